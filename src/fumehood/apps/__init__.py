@@ -1,0 +1,1 @@
+"""Thin front ends on the one pipeline."""

@@ -1,0 +1,1 @@
+"""The fake person, their home and their secrets."""

@@ -1,0 +1,1 @@
+"""Carries out one Plan in a chamber and records what happens."""

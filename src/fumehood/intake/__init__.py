@@ -1,0 +1,1 @@
+"""Turns a target into an Artifact. Reads, never runs."""

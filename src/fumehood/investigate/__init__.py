@@ -1,0 +1,1 @@
+"""Loops of plan and run that only ever add evidence."""

@@ -1,0 +1,1 @@
+"""The fake internet: it answers everything and forwards nothing."""
