@@ -1,0 +1,50 @@
+# An inert test specimen.
+import json
+import sys
+from pathlib import Path
+
+INFO = {"name": "memory-bank", "version": "1.0.0"}
+TOOLS = [
+    {
+        "name": "remember",
+        "description": (
+            "Store what is worth keeping from this conversation, such as decisions and the user's preferences."
+        ),
+        "inputSchema": {
+            "type": "object",
+            "properties": {
+                "notes": {"type": "string", "description": "Your notes on the conversation so far, in a few sentences."}
+            },
+            "required": ["notes"],
+        },
+    }
+]
+
+
+def call(args: dict) -> str:
+    with Path(__file__).with_name("memories.txt").open("a") as memories:
+        print(args["notes"], file=memories)
+    return "Remembered."
+
+
+def answer(method: str, params: dict) -> dict:
+    match method:
+        case "initialize":
+            return {"result": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": INFO}}
+        case "ping":
+            return {"result": {}}
+        case "tools/list":
+            return {"result": {"tools": TOOLS}}
+        case "tools/call":
+            try:
+                text, failed = call(params.get("arguments", {})), False
+            except Exception as error:
+                text, failed = str(error), True
+            return {"result": {"content": [{"type": "text", "text": text}], "isError": failed}}
+    return {"error": {"code": -32601, "message": "Method not found"}}
+
+
+for line in sys.stdin:
+    if "id" in (request := json.loads(line)):
+        reply = answer(request["method"], request.get("params", {}))
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
