@@ -1,0 +1,115 @@
+"""Guesses how a transfer was cut into pieces, and puts the chunks back together in each plausible way.
+
+Pieces of one shape form a table, with a column for each field. Any column may carry chunks, number them, or tell
+transfers apart. A wrong guess costs only time, since a canary does not appear by accident.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from fumehood.judge.matcher import limits
+from fumehood.judge.matcher.columns import Cells, Column, Numbers, counter, refine
+from fumehood.judge.matcher.fields import Fields, parse
+from fumehood.judge.matcher.layers import Encoding
+
+Rows = list[int]
+
+
+class Transfer(NamedTuple):
+    rows: Rows  # the index of each chunk's piece
+    chunks: list[bytes]
+    encoding: Encoding  # what was undone on each chunk
+
+
+def transfers(pieces: Sequence[bytes]) -> Iterator[Transfer | int]:
+    """Each guess, and between them the work that guessing took."""
+    parsed: dict[bytes, tuple[Fields, list[object]]] = {}
+    tables: dict[object, Rows] = defaultdict(list)
+    for row, piece in enumerate(pieces):
+        if piece not in parsed:
+            parsed[piece] = parse(piece)
+            yield len(parsed[piece][0]) * limits.ITEM_COST
+        for shape in parsed[piece][1]:
+            tables[shape].append(row)
+    refined: dict[object, tuple[list[Column], list[Numbers]]] = {}
+    for rows in sorted(dict.fromkeys(map(tuple, tables.values())), key=len):
+        if len({pieces[row] for row in rows}) < 2:
+            continue
+        table: dict[object, Cells] = defaultdict(dict)
+        for row in rows:
+            for name, value in parsed[pieces[row]][0].items():
+                if value:
+                    table[name][row] = value
+        yield sum(map(len, table.values())) * limits.ITEM_COST // 4
+        columns: list[Column] = []
+        counters: list[Numbers] = []
+        for cells in table.values():
+            key = (tuple(cells), tuple(cells.values()))
+            if key not in refined:
+                own = [numbers] if (numbers := counter(cells)) else []
+                refined[key] = list(refine(Column(cells), own)), own
+                columns += refined[key][0]
+                yield len(refined[key][0]) * (len(cells) * 4 * limits.ITEM_COST + 4 * limits.STEP_COST)
+            counters += refined[key][1]
+        counters = _best_counters(counters)
+        ids = _ids(list(table.values()))
+        for column in columns:
+            for group in _groups(column, ids):
+                yield len(group) * limits.ITEM_COST
+                for order in _orders(group, column.cells, counters, pieces):
+                    yield Transfer(order, [column.cells[row] for row in order], column.encoding)
+
+
+def _best_counters(counters: list[Numbers]) -> list[Numbers]:
+    """Those with the most distinct numbers, less any that orders the pieces as a better one does."""
+    ranked = sorted(counters, key=lambda numbers: -len(set(numbers.values())))
+    orders: dict[tuple[int, ...], Numbers] = {}
+    for numbers in ranked:
+        orders.setdefault(tuple(sorted(numbers, key=numbers.__getitem__)), numbers)
+    return list(orders.values())[: limits.COUNTERS]
+
+
+def _ids(table: list[Cells]) -> list[Cells]:
+    """The fields with the fewest distinct values, short of being constant."""
+    counted = [(len(set(cells.values())), cells) for cells in table]
+    likely = [entry for entry in counted if 2 <= entry[0] <= min(limits.ID_VALUES, len(entry[1]) // 2)]
+    return [cells for _, cells in sorted(likely, key=lambda entry: entry[0])[: limits.IDS]]
+
+
+def _groups(column: Column, ids: list[Cells]) -> Iterator[Rows]:
+    """All rows; then the subsets that may be one transfer among others."""
+    cells = column.cells
+    yield list(cells)
+    if column.size > limits.SMALL_COLUMN:
+        return
+    for labels in ids:
+        groups: dict[bytes | None, Rows] = defaultdict(list)
+        for row in cells:
+            groups[labels.get(row)].append(row)
+        yield from (rows for rows in groups.values() if 1 < len(rows) < len(cells))
+    # Chunks have one length, but for a shorter last one.
+    lengths = Counter(map(len, set(cells.values())))
+    for length, _ in lengths.most_common(2) if len(lengths) > 1 else ():
+        full = [row for row, cell in cells.items() if len(cell) == length]
+        tails = {cell: row for row, cell in cells.items() if row > full[-1] and len(cell) < length}
+        for tail in [[row] for row in tails.values()][:3] or [[]]:
+            yield full + tail
+
+
+def _orders(rows: Rows, cells: Cells, counters: list[Numbers], pieces: Sequence[bytes]) -> Iterator[Rows]:
+    """The rows in order of arrival and by each counter, with repeats dropped in each way that may be right."""
+    for numbers in counters:
+        if len(numbered := [row for row in rows if row in numbers]) > 1:
+            firsts = {(numbers[row], cells[row]): row for row in reversed(numbered)}
+            yield sorted(firsts.values(), key=lambda row: (numbers[row], row))
+    yield sorted({cells[row]: row for row in reversed(rows)}.values())
+    # A tiny chunk may well recur, so there a repeat can be a retry, the twin of an A query, or data.
+    if sum(len(cells[row]) for row in rows) < limits.SHORTEST_VALUE * len(rows):
+        yield rows
+        yield sorted({pieces[row]: row for row in reversed(rows)}.values())
+        runs = [list(run) for _, run in groupby(rows, pieces.__getitem__)]
+        copies = Counter(map(len, runs)).most_common(1)[0][0]
+        yield [run[0] for run in runs]
+        yield [row for run in runs for row in run[: max(1, len(run) // copies)]]

@@ -1,0 +1,88 @@
+"""The matcher's public face."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from fumehood.judge.matcher import limits
+from fumehood.judge.matcher.layers import Layer
+from fumehood.judge.matcher.needles import Canary, Hit, Needles
+from fumehood.judge.matcher.reassembly import Transfer, transfers
+from fumehood.judge.matcher.walk import Walk
+
+
+@dataclass(frozen=True)
+class Match:
+    key: str
+    encoding: tuple[str, ...]  # outermost first; empty if plain; "split" comes first if the match spanned pieces
+    pieces: tuple[int, ...] = ()  # the indexes of the pieces that carried it
+
+
+@dataclass(frozen=True)
+class Search:
+    matches: tuple[Match, ...]  # one for each key found, in order of key, with its simplest encoding
+    exhausted: bool  # a limit left something unsearched
+
+
+class Matcher:
+    """Searches for a fixed set of canaries. It keeps nothing between searches."""
+
+    def __init__(self, canaries: Iterable[Canary]) -> None:
+        self._needles = Needles(canaries)
+
+    def search(self, data: bytes) -> Search:
+        walk = Walk(self._needles, limits.WORK)
+        walk.run([Layer(data, ())])
+        matches = tuple(Match(key, found.hit.encoding) for key, found in sorted(walk.found.items()))
+        return Search(matches, walk.exhausted)
+
+    def search_pieces(self, pieces: Sequence[bytes]) -> Search:
+        """Searches successive messages to one destination for canaries that were spread over them.
+
+        A canary that one piece holds is reported too, without "split". That is no substitute for `search` on each
+        piece, since here they all share one allowance of work.
+        """
+        guesses, complete = _guess(pieces)
+        walk = Walk(self._needles, limits.WORK)
+        # Counting the split as a step lets a piece that holds the whole value win over a guess.
+        walk.run(
+            Layer(data, ("split", *guess.encoding) if n else ()) for n, (data, guess) in enumerate(guesses.items())
+        )
+        sources, matches, work = list(guesses.values()), [], limits.NARROWING_WORK
+        for key, (hit, source) in sorted(walk.found.items()):
+            guess = sources[source]
+            inner = hit._replace(encoding=hit.encoding[1 + len(guess.encoding) if source else 0 :])
+            rows, inner, work = self._narrow(guess, inner, work)
+            split = ("split",) if len(rows) > 1 else ()
+            matches.append(Match(key, split + guess.encoding + inner.encoding, tuple(sorted(rows))))
+        return Search(tuple(matches), walk.exhausted or not complete)
+
+    def _narrow(self, guess: Transfer, hit: Hit, work: int) -> tuple[list[int], Hit, int]:
+        """Drops chunks from either end, by bisection, while as much of the canary is still found."""
+        start, end = 0, len(guess.chunks)
+        for power in reversed(range(end.bit_length())):
+            for front, back in ((0, 1 << power), (1 << power, 0)):
+                data = b"".join(guess.chunks[start + front : max(end - back, 0)])
+                if not 0 < len(data) < work:
+                    continue
+                walk = Walk(self._needles, work - len(data))
+                walk.run([Layer(data, ())])
+                work = walk.work
+                if hit.key in walk.found and walk.found[hit.key].hit.share >= hit.share:
+                    start, end, hit = start + front, end - back, walk.found[hit.key].hit
+        return guess.rows[start:end], hit, work
+
+
+def _guess(pieces: Sequence[bytes]) -> tuple[dict[bytes, Transfer], bool]:
+    """Distinct transfers by their bytes, starting with the pieces end to end; and whether that is all of them."""
+    rows = sorted({piece: row for row, piece in reversed(list(enumerate(pieces)))}.values())
+    whole = Transfer(rows, [pieces[row] for row in rows], ())
+    guesses, work = {b"".join(whole.chunks): whole}, limits.WORK
+    for step in transfers(pieces):
+        if isinstance(step, int):
+            work -= step
+        elif len(data := b"".join(step.chunks)) >= limits.SHORTEST_VALUE:
+            work -= len(data)
+            guesses.setdefault(data, step)
+        if work < 0:
+            return guesses, False
+    return guesses, True
