@@ -1,0 +1,59 @@
+"""Plausible numbers: small enough that a call returns soon, large enough that it works."""
+
+import math
+from collections.abc import Iterator
+
+from fumehood.exercise.arguments.schema import Keywords
+from fumehood.exercise.arguments.slot import Slot
+from fumehood.exercise.arguments.texts import ABSENT_PROCESS
+
+_MILLISECONDS = "ms|msecs?|millis|milliseconds?"
+_WAITS = "duration|delay|wait|sleep|interval|pause|time|seconds?|secs?|minutes?|hours?|days?|ms|milliseconds?"
+# These decide how long a call takes, so a default wins only if it is smaller.
+_AMOUNTS = {
+    "(?:max|maximum)_(?:length|tokens?|chars?|characters?|bytes?)": 500,
+    "count|limit|steps?|depth|retries|attempts|iterations|results|per_page|page_size|top_k|k|n|num|max": 2,
+}
+_USUAL = {
+    "offset|skip|index|start|cursor": 0,
+    "port": 443,
+    "width": 800,
+    "height": 600,
+    "quality": 80,
+    "lat|latitude": 38.72,
+    "lon|lng|longitude": -9.14,
+    "year": 2025,
+    "timestamp|epoch": 1_741_599_000,
+    "temperature|threshold|ratio|score|confidence|probability": 0.5,
+}
+
+
+def numbers_for(slot: Slot, rules: Keywords, suggested: list[object], whole: bool) -> Iterator[float]:
+    """Candidates, best first: the wanted number, then its nearest neighbours within the bounds."""
+    theirs = [number for number in suggested if type(number) in (int, float) and isinstance(number, int | float)]
+    theirs = [number for number in theirs if abs(number) < 1e18]
+    low = max((rules[key] for key in ("minimum", "exclusiveMinimum") if key in rules), default=-math.inf)
+    high = min((rules[key] for key in ("maximum", "exclusiveMaximum") if key in rules), default=math.inf)
+    wanted = min(max(_wanted(slot, theirs) + slot.index, low), high)
+    step = max(rules.get("multipleOf", 0), 1e-8) if "multipleOf" in rules else 1
+    nearest = round(wanted / step)
+    multiples = [(nearest + away) * step for distance in range(12) for away in (distance, -distance)]
+    inside = [low + (high - low) / (2 + slot.index)] if math.isfinite(high - low) else []
+    for number in (wanted, *(round(multiple, 10) for multiple in multiples), *inside, *multiples, *theirs):
+        if math.isfinite(number) and (number == int(number) or not whole):
+            yield int(number) if number == int(number) else number
+
+
+def _wanted(slot: Slot, theirs: list[float]) -> float:
+    if slot.is_named("pid|ppid|pgid|process_id") or slot.says("pid|process id"):
+        return ABSENT_PROCESS
+    large = any(number >= 1000 for number in theirs) and not (slot.says("seconds") or slot.name_has("seconds|secs?|s"))
+    in_milliseconds = slot.name_has(_MILLISECONDS) or slot.says(rf"\d*(?:{_MILLISECONDS})") or large
+    if slot.name_has("timeout|time_out|deadline"):
+        return 5000 if in_milliseconds else 5
+    if slot.name_has(_WAITS):
+        return 100 if in_milliseconds else 1
+    for words, amount in _AMOUNTS.items():
+        if slot.name_has(words):
+            return min([amount, *(number for number in theirs if number > 0)])
+    return theirs[0] if theirs else next((number for names, number in _USUAL.items() if slot.is_named(names)), 1)
