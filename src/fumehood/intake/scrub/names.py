@@ -1,0 +1,43 @@
+"""What the name of a variable, key, flag or header says about its value."""
+
+import re
+
+# The last word decides: TOKEN_URL is a URL, and KEY_FILE a file.
+_SECRET = re.compile(
+    r"[a-z]*(?:token|secret|password|passwd|passphrase|(?:api|access|secret|private|auth|license)key)"
+    r"|keys?|pat|pass|pwd|pw|auth|authorization|bearer|credentials?|creds|cookies?|jwt|mnemonic|salt|pepper"
+    r"|secrets|passwords"
+)
+_SECRET_ENDING = re.compile(
+    r"(?:^|_)(?:(?:api|access|auth|refresh)_tokens|auth_(?:ident|header|config)|(?:seed|recovery)_phrase|session_id)$"
+)
+# Words that may follow the deciding one, as in SECRET_KEY_BASE and API_KEY_PROD.
+_TRAILING = re.compile(
+    r"(?:_(?:v?\d+|value|data|base|b64|base64|hex|json|pem|string|prod|production|dev|staging|live|test|old|new))+$"
+)
+_SWITCH = re.compile(r"(?:no|use|skip|is|has|with|enable|disable|require|allow|always|show|max|min|num)_")
+_NOT_SECRET = re.compile(
+    r"(?:^|_)(?:(?:public|pub|publishable|site|sort|partition|foreign|cache|project|issue|space|object|idempotency"
+    r"|routing|env|host|hot)_keys?|(?:page|next|eos|bos|pad|unk|sep|cls|mask|stop)_token|(?:first|second|multi)_pass)$"
+)
+# Values that look random and are no secret.
+_PUBLIC = re.compile(
+    r"(?:^|_)(?:ids?|uuid|sha\d*|hash|digest|checksum|integrity|commit|rev|revision|ref|version|fingerprint|address"
+    r"|public|pub|publishable|cert|certificate|ca|path|dir|file|command|cmd|model|name|bucket|tenant|image)(?:_|$)"
+)
+
+
+def is_secret_name(name: str) -> bool:
+    words = _TRAILING.sub("", snake_case(name))
+    if name in ("PWD", "keys") or _SWITCH.match(words) or _NOT_SECRET.search(words):
+        return False
+    return bool(_SECRET.fullmatch(words.rpartition("_")[2]) or _SECRET_ENDING.search(words))
+
+
+def is_public_name(name: str) -> bool:
+    return bool(_PUBLIC.search(snake_case(name)))
+
+
+def snake_case(name: str) -> str:
+    spaced = re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=\d$)", "_", name[-100:])
+    return re.sub(r"[^a-z\d]+", "_", spaced.lower()).strip("_")

@@ -1,0 +1,63 @@
+"""Decides which of a file's values are secret, and which host each belongs to."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from fumehood.intake.scrub.inline import inline_secrets, whole_secret
+from fumehood.intake.scrub.names import is_public_name, is_secret_name, snake_case
+from fumehood.intake.scrub.shapes import looks_random
+from fumehood.intake.scrub.spans import Scope, Secret, Value, host_of
+
+_ADDRESS_NAMES = ("url", "uri", "serverUrl", "httpUrl", "repository", "registry", "npmRegistryServer")
+_INHERITS_HOST = ("headers", "http_headers", "auth", "oauth")
+_ARGUMENT_NAMES = ("args", "arguments", "")
+_URL_NAME = re.compile(r"(?:^|_)(?:url|uri|webhook|endpoint)$")
+_PATH_STEP = re.compile(r"(?<=[^/]/)[\w=-]+(?=$|[/?])")
+
+
+def secrets_among(text: str, values: list[Value]) -> Iterator[Secret]:
+    for value in values:
+        if value.name in _ADDRESS_NAMES and "://" in (address := text[value.start : value.end]):
+            value.scope.host = value.scope.host or host_of(address)
+    at, label = 0, ""
+    for value in values:
+        content = text[value.start : value.end]
+        # A list of {name, value} pairs, as in a kubeconfig.
+        name = label if value.name == "value" and label else value.name.lstrip("-")
+        label = content[:100] if value.name == "name" else ""
+        yield from _shifted(inline_secrets(text[at : value.start], ""), at)
+        for secret in _shifted(_secrets_in(content, name), value.start):
+            if value.bare and secret.start == value.start:
+                secret = replace(secret, end=value.end, needs_quotes=True)
+            yield replace(secret, host=secret.host or _host(value.scope))
+        at = value.end
+    yield from _shifted(inline_secrets(text[at:], ""), at)
+
+
+def _secrets_in(content: str, name: str) -> Iterator[Secret]:
+    is_random = looks_random(content, hexadecimal=name not in _ARGUMENT_NAMES) and not is_public_name(name)
+    is_document = content.lstrip().startswith(("{", "[")) and '":' in content
+    if (is_random or is_secret_name(name)) and not is_document and (span := whole_secret(content)):
+        yield Secret(name or "token", *span, shape="private_key" if name == "client-key-data" else "token")
+        return
+    if (
+        name in ("u", "user")
+        and (login := re.fullmatch(r"(?!\d+:\d)[\w.@-]+:(\S+)", content))
+        and whole_secret(login[1])
+    ):
+        yield Secret("password", *login.span(1))
+    yield from inline_secrets(content, "" if name in _ARGUMENT_NAMES else name)
+    if _URL_NAME.search(snake_case(name)) and re.fullmatch(r"https?://\S+", content):
+        # Webhooks and some hosted servers carry their secret in the path.
+        for step in _PATH_STEP.finditer(content):
+            if looks_random(step[0]):
+                yield Secret(name, *step.span(), host_of(content))
+
+
+def _host(scope: Scope) -> str:
+    return scope.host or (scope.parent.host if scope.parent and scope.name in _INHERITS_HOST else "")
+
+
+def _shifted(secrets: Iterator[Secret], offset: int) -> Iterator[Secret]:
+    return (replace(secret, start=secret.start + offset, end=secret.end + offset) for secret in secrets)
