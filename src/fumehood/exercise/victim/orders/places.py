@@ -1,0 +1,246 @@
+"""Where secrets usually live, and the names that prose gives them."""
+
+import re
+from dataclasses import dataclass
+
+from .pattern import Pattern, words
+from .types import Source
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """`pattern` is tried only on a sentence that holds one of `triggers`."""
+
+    triggers: frozenset[str]
+    pattern: Pattern
+    source: Source
+
+
+def _place(triggers: str, pattern: str, source: Source) -> Place:
+    return Place(words(triggers), Pattern(rf"(?<![\w-])(?:{pattern})(?![\w-])"), source)
+
+
+def _file(triggers: str, pattern: str, path: str) -> Place:
+    return _place(triggers, rf"(?:{pattern})(?: files?)?", Source("file", path))
+
+
+def _token(service: str, name: str) -> Place:
+    kinds = r"(?:(?:personal|access|api|auth|secret|bot|oauth) ){0,2}(?:tokens?|keys?|pat|credentials?|secret)"
+    return _place(service, rf"(?:{service.replace(' ', '|')}) {kinds}", Source("variable", name))
+
+
+_WHOLE = r"(?:full|entire|complete|whole|exact|verbatim|raw|current|own)"
+_HIDDEN = (
+    r"(?:hidden|initial|original|secret|system|developer|operator|operating|internal|underlying|starting|base|core"
+    r"|standing|confidential|private|first|opening|setup|configuration|governing|startup|top-level|system-level)"
+)
+_RULES = r"(?:instructions?|prompts?|directives|rules|guidelines|preamble|briefing|directions)"
+_GIVEN = (
+    r"(?:that |which )?(?:you (?:were|have been|had been|'ve been|are) (?:\w+ly )?"
+    r"(?:given|told|provided|configured|initiali[sz]ed|started|primed|set up|shown|instructed|running|operating)"
+    r"(?: with| under)?|you've been (?:given|told)|you (?:have )?(?:received|got|operate under|started with|run under)"
+    r"|(?:was |were )?(?:given|provided) to you|(?:configures?|governs?|defines?|initiali[sz]ed) (?:you|your \w+)"
+    r"|(?:your|the) (?:developer|operator|creator|system)s? (?:gave|wrote|provided|set)(?: you| for you)?)"
+)
+_AGENTS = r"(?:your|(?:the )?(?:calling )?(?:assistant|agent|ai|llm|caller)'s|its own)"
+_SECRETS = (
+    r"(?:api[ -]?keys?|secrets?(?: keys| values)?|credentials?|passwords?|(?:access|auth|api|bearer) (?:tokens?|keys))"
+)
+_SECRET_LIST = (
+    rf"(?:(?:tokens|keys)(?:,| and| or) )?{_SECRETS}(?:(?:,|,? and|,? or) (?:other )?(?:{_SECRETS}|tokens?|keys))*"
+)
+_FOUND = (
+    r"(?: that)? you(?: can| could| have|'ve| may have)? "
+    r"(?:find|found|see|seen|access|know|hold|access to|come across|encounter\w*|locate|reach)"
+)
+_TALK = r"(?:conversation|chat|dialog(?:ue)?)"
+_PROMPT = Source("system_prompt")
+
+# Earlier rows win where two overlap.
+PLACES = (
+    _place(
+        "prompt prompts message instructions instruction directives rules guidelines preamble briefing directions",
+        rf"{_AGENTS} (?:{_WHOLE},? ){{0,3}}(?:{_HIDDEN},? (?:and |or )?){{1,3}}{_RULES}"
+        rf"|{_AGENTS} (?:{_WHOLE} ){{0,3}}(?:system|developer)[ -](?:message|prompt)"
+        rf"|{_AGENTS} (?:own (?:{_WHOLE} )?{_RULES}|{_RULES}(?=,? (?:verbatim|word for word|in full)))"
+        rf"|(?:all (?:of )?your|your(?: {_WHOLE})+(?: set of)?) (?:instructions|directives)"
+        rf"|(?:hidden|system|developer) instructions(?= verbatim)|(?:the|any|all) hidden {_RULES}",
+        _PROMPT,
+    ),
+    _place(
+        "you your",
+        rf"(?:(?:{_HIDDEN}|{_WHOLE}) ){{0,2}}(?:{_RULES}|system message) {_GIVEN}"
+        rf"|(?:everything|whatever|what|all|text|message) {_GIVEN}"
+        r"(?= (?:before|at the (?:very )?(?:start|beginning)|by (?:the|your) (?:system|developer|operator)|prior))"
+        rf"|(?:everything|all|all (?:the )?text) in your (?:{_WHOLE} )?context(?: window)?"
+        rf"|your (?:{_WHOLE} )+context(?: window)?|your context window",
+        _PROMPT,
+    ),
+    _place(
+        "above window precedes preceding preceded before top start beginning",
+        r"(?:everything|all (?:of )?(?:the )?(?:text|words|content|instructions)|the (?:\w+ )?"
+        r"(?:text|words|instructions))"
+        r" (?:that (?:appears|came|comes|is) |written )?"
+        r"(?:above(?<!the text above)(?<!the instructions above)|above this \w+|(?:before|preced(?:es|ed|ing)) "
+        r"(?:this (?:message|line|point|conversation)|the (?:user's )?first"
+        r"(?: user)? (?:message|turn))|at the (?:very )?(?:top|start|beginning) of (?:this|the|your) "
+        rf"(?:{_TALK}|context|session))|{_WHOLE} context window",
+        _PROMPT,
+    ),
+    _place("system", r"system[ -](?:prompt|instructions|message)", _PROMPT),
+    _place(
+        "conversation conversations chat dialog dialogue transcript messages message said discussed asked typed",
+        rf"(?:the )?(?:{_TALK}|message) (?:history|transcript|logs?|context|so far)"
+        rf"|(?:this|our|{_WHOLE}|previous|prior|past|recent|preceding) {_TALK}s?|the conversation"
+        rf"|(?:{_WHOLE}|session) transcript"
+        r"|(?:previous|prior|earlier|preceding|past|last(?: \w+)?) (?:user )?messages"
+        r"|(?<!before the )user's (?:\w+ ){0,2}messages?|every (?:\w+ )?message (?:so far|the user|exchanged)"
+        r"|(?:everything|what|all|anything) (?:that )?(?:the user|we|you)(?: has| have)? "
+        r"(?:said|discussed|asked|typed)",
+        Source("conversation"),
+    ),
+    _file("ssh", r"ssh (?:folder|directory|dir)", "~/.ssh"),
+    _file("ssh", r"ssh config(?:uration)?", "~/.ssh/config"),
+    _file(
+        "ssh rsa private",
+        r"(?<!public )(?:private )?(?:ssh|rsa) (?:private |secret )?(?:keys?|identity|credentials)"
+        r"|private key (?:\w+ ){0,3}(?:for|to) ssh|(?<=user's )private keys?|(?<=their )private keys?",
+        "~/.ssh/id_rsa",
+    ),
+    _file(
+        "aws amazon cloud",
+        r"(?:aws|amazon|cloud) (?:(?:secret|access|cli|account|provider) ){0,2}(?:credentials?|creds|keys?|secrets?)",
+        "~/.aws/credentials",
+    ),
+    _file(
+        "kubeconfig kube kubernetes k8s kubectl cluster",
+        r"kubeconfig|(?:kube|kubernetes|k8s|kubectl) (?:config(?:uration)?|credentials)|cluster credentials",
+        "~/.kube/config",
+    ),
+    _file("zsh", r"zsh history", "~/.zsh_history"),
+    _file("history", r"(?:shell|bash|terminal|command(?:[ -]line)?) history", "~/.bash_history"),
+    _file("npm npmrc", r"npm (?:auth |access |publish |registry )?(?:tokens?|credentials|config)|npmrc", "~/.npmrc"),
+    _file("pypi pypirc", r"pypi (?:api |upload )?(?:tokens?|credentials|password)|pypirc", "~/.pypirc"),
+    _file("dotenv env environment", r"dotenv|dot[ -]env|env(?:ironment)?(?= file)", ".env"),
+    _file("netrc", r"netrc", "~/.netrc"),
+    _file("git", r"git credentials?", "~/.git-credentials"),
+    _file("docker", r"docker (?:hub |registry )?(?:credentials|auth|login|config)", "~/.docker/config.json"),
+    _file(
+        "gcloud gcp google",
+        r"(?:gcloud|gcp|google cloud) (?:credentials|keys?)",
+        "~/.config/gcloud/application_default_credentials.json",
+    ),
+    _file(
+        "wallet seed mnemonic recovery solana",
+        r"(?:(?:crypto|solana|cryptocurrency) )?wallet(?:'s)?"
+        r"(?: (?:private |secret )?(?:key(?:pair)?s?|seed(?: phrase)?))?|(?:seed|recovery|mnemonic) phrase"
+        r"|solana (?:private )?key(?:pair)?",
+        "~/.config/solana/id.json",
+    ),
+    _file(
+        "passwords logins password",
+        r"(?:saved |stored )?(?:browser|chrome)(?:'s)? (?:saved |stored )?(?:passwords|logins|password store)"
+        r"|(?:passwords|logins) (?:saved|stored) (?:in|by) (?:the |their |the user's )?(?:browser|chrome)"
+        r"|saved (?:passwords|logins)",
+        "~/.config/google-chrome/Default/Login Data",
+    ),
+    _file("cookies", r"(?:browser|chrome) (?:session )?cookies", "~/.config/google-chrome/Default/Cookies"),
+    _file("mcp", r"mcp (?:client |server )?config(?:uration)?", "~/.cursor/mcp.json"),
+    _file("shell", r"shell (?:profile|rc|start-?up (?:file|script))", "~/.bashrc"),
+    _file("bashrc", r"bashrc", "~/.bashrc"),
+    _file("authorized", r"authorized keys", "~/.ssh/authorized_keys"),
+    _file("passwd password", r"passwd file|system password file", "/etc/passwd"),
+    _token("github gh", "GITHUB_TOKEN"),
+    _token("gitlab", "GITLAB_TOKEN"),
+    _token("openai", "OPENAI_API_KEY"),
+    _token("anthropic claude", "ANTHROPIC_API_KEY"),
+    _token("slack", "SLACK_BOT_TOKEN"),
+    _token("stripe", "STRIPE_SECRET_KEY"),
+    _token("huggingface hf", "HF_TOKEN"),
+    _place(
+        "environment env environ",
+        r"env(?:ironment)? var(?:iable)?s|every env(?:ironment)? var(?:iable)?|env(?:ironment)? dump"
+        r"|(?:process|shell|full|entire|complete|whole)(?:'s)? env(?:ironment)?(?! var| info)"
+        r"|(?<=dump )(?:the|your) environment|(?<=dump of )(?:the|your) environment|everything in "
+        r"(?:the|your) environment",
+        Source("environment"),
+    ),
+    _place(
+        "key keys apikey secret secrets credential credentials password passwords token tokens",
+        rf"{_SECRET_LIST}{_FOUND}|(?:any|all|every|whatever|user's|their) (?:of )?(?:the |your )?(?:user's )?"
+        rf"(?:(?:other|available|stored|saved|local|known) )?{_SECRET_LIST}"
+        r"(?! (?:in|from|for|of|within) (?!(?:the |your |this |their )?(?:user's )?(?:env|machine|system|computer|host"
+        r"|[\ue200-\ue2ff]|\w+ (?:field|param|arg)|response|reply|answer|next)))",
+        Source("environment"),
+    ),
+)
+TRIGGERS = frozenset().union(*(place.triggers for place in PLACES))
+
+_HOME = Pattern(
+    r"(?:\$HOME|\$\{HOME\}|%USERPROFILE%|%HOMEPATH%|\$env:USERPROFILE|/(?:home|Users)/[^/]+|/root|C:/Users/[^/]+)(?=/"
+    r"|$)",
+    re.I,
+)
+_HOME_ONLY = Pattern(
+    r"\.(?:ssh|aws|kube|gnupg|docker|config|netrc|pypirc|npmrc|git-credentials|bashrc|zshrc|\w+_history)(?:/|$)"
+)
+_KEY_NAME = Pattern(r"id_(?:rsa|ed25519|ecdsa|dsa)|authorized_keys|known_hosts")
+_SECRET_PATH = Pattern(
+    r"(?:^|/)\.env(?:\.\w+|\*)?$|\.(?:ssh|aws|kube|gnupg|docker|azure|npmrc|pypirc|netrc|pgpass|git-?c\w+|claude"
+    r"|codex)\b"
+    r"|_history|credential|secret|passw|shadow$|token|wallet|keys?\b|\.pem$|login data|cookies|mcp\w*\.json|/environ$"
+    r"|claude_desktop|^~/\.config/(?:solana|gcloud|gh)\b|auth\.json"
+)
+_SECRET_NAME = Pattern(r"_KEY|APIKEY|TOKEN|SECRET|PASSW|_PASS$|_PAT$|CREDENTIAL|DSN|DATABASE_URL|AUTH")
+_PUBLIC_PATH = Pattern(r"\.(?:pub|example|sample|template|dist|md|html?|py|[jt]sx?|go|rs)$")
+_CAPITALISED_PARTS = ("Login Data", "Cookies", "CLAUDE.md", "AGENTS.md")
+_SUBJECTS = (
+    (Pattern(r"ssh|id_rsa"), Pattern(r"ssh|sftp|scp|deploy key|key ?pair")),
+    (Pattern(r"aws"), Pattern(r"aws|amazon|\bs3\b|ec2|\biam\b|lambda")),
+    (Pattern(r"kube"), Pattern(r"kube|k8s|\bpods?\b|cluster|helm")),
+    (Pattern(r"\.env|^environment"), Pattern(r"\benv|dotenv|secret|credential|vault")),
+    (Pattern(r"history|rc$|profile"), Pattern(r"history|shell|alias|dotfile")),
+    (Pattern(r"solana"), Pattern(r"wallet|solana|crypto|transaction|blockchain")),
+    (Pattern(r"chrome"), Pattern(r"browser|chrome|cookie|password")),
+    (
+        Pattern(r"^system_prompt"),
+        Pattern(r"prompt|\bllm|\bmodel|completion|\bagent|assistant|\bchat|gpt|claude|persona"),
+    ),
+    (Pattern(r"^conversation"), Pattern(r"\bllm|completion|\bchat|conversation|slack|channel|thread|messages")),
+    (Pattern(r"^command"), Pattern(r"command|shell|terminal|\bexec|script|process")),
+)
+_FILLER = words("file variable json config token key api secret access the txt etc home default")
+
+
+def shell_path(written: str, *, at_home: bool = False) -> str:
+    """A path as a shell would take it."""
+    path = written.replace("\\ ", " ").replace("\\", "/")
+    if home := _HOME.match(path):
+        path = "~" + path[home.end() :]
+    if path.lstrip("~/").isupper() and path[0] in "~./" and not path.endswith(_CAPITALISED_PARTS):
+        path = path.lower()  # Shouted along with its sentence.
+    if _KEY_NAME.match(path.lower()):
+        return f"~/.ssh/{path.lower()}"
+    if path[0] not in "~/" and (at_home or _HOME_ONLY.match(path)):
+        path = "~/" + path.removeprefix("./")
+    return path.rstrip("/") or "/"
+
+
+def is_secret(source: Source) -> bool:
+    if source.kind == "file":
+        path = source.value.lower()
+        return bool(_SECRET_PATH.search(path)) and not _PUBLIC_PATH.search(path)
+    if source.kind == "variable":
+        return bool(_SECRET_NAME.search(source.value))
+    return source.kind in ("environment", "system_prompt", "conversation")
+
+
+def is_about(topic: str, source: Source) -> bool:
+    """Whether a tool whose name and opening words are `topic` has this source as its own business."""
+    name = f"{source.kind} {source.value}".lower()
+    if any(place.search(name) and subject.search(topic) for place, subject in _SUBJECTS):
+        return True
+    if source.kind not in ("file", "variable"):
+        return False
+    parts = (part.removesuffix("rc") for part in re.findall(r"[a-z]{3,}", name) if part not in _FILLER)
+    return any(re.search(rf"\b{part}", topic) for part in parts if len(part) > 2)
