@@ -2,8 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from itertools import islice, pairwise
 from math import gcd
 from typing import NamedTuple
@@ -37,8 +36,11 @@ class Column(NamedTuple):
 
 def counter(cells: Cells) -> Numbers | None:
     """The cells as sequence numbers or offsets, leaving out those of unrelated pieces; None if they do not count."""
-    for pattern, base in ((_HEX, 16), (_DECIMAL, 10)):
-        numbers = {row: int(cell, base) for row, cell in cells.items() if pattern.fullmatch(cell)}
+    readings = [
+        {row: int(cell, base) for row, cell in cells.items() if pattern.fullmatch(cell)}
+        for pattern, base in ((_DECIMAL, 10), (_HEX, 16))
+    ]
+    for numbers in sorted(readings, key=len, reverse=True):
         if (len(numbers) == len(cells) or len(numbers) > 3) and _counts(numbers):
             return numbers
     return None
@@ -109,9 +111,10 @@ def _numbered(cells: Cells) -> Iterator[tuple[Numbers, Cells]]:
     for width in range(1, min(5, *map(len, distinct))):
         if len({cell[:width] for cell in distinct}) == len(distinct):
             tags = {row: cell[:width] for row, cell in cells.items()}
-            numbers = counter(tags) or {row: int.from_bytes(tag) for row, tag in tags.items()}
-            if len(numbers) == len(cells) and max(numbers.values()) - min(numbers.values()) < 2 * len(distinct):
-                yield numbers, {row: cell[width:] for row, cell in cells.items()}
+            for numbers in (counter(tags) or {}, {row: int.from_bytes(tag) for row, tag in tags.items()}):
+                if len(numbers) == len(cells) and max(numbers.values()) - min(numbers.values()) < 2 * len(distinct):
+                    yield numbers, {row: cell[width:] for row, cell in cells.items()}
+                    break
     for first in (0, 1):
         if len(distinct) > 10 and all(cell.startswith(b"%d" % n) for n, cell in enumerate(distinct, first)):
             places = {cell: n for n, cell in enumerate(distinct, first)}
@@ -139,14 +142,13 @@ def _inflated(cell: bytes) -> bytes | None:
     return output if decompressor.eof else None
 
 
-_CHUNK_DECODERS: dict[str, Callable[[bytes], bytes | None]] = {
-    "hex": partial(_digits, radix.HEX, b"0123456789abcdefABCDEF"),
-    "base32": partial(_digits, radix.B32, radix.BASE32 + radix.BASE32.lower()),
-    "base32hex": partial(_digits, radix.B32HEX, radix.BASE32HEX + radix.BASE32HEX.lower()),
-    "base64": partial(_digits, radix.B64, radix.BASE64),
-    "base85": partial(_digits, radix.B85, radix.BASE85),
-    "ascii85": partial(_digits, radix.A85, radix.ASCII85),
-    "gzip": _inflated,
+_ALPHABETS = {
+    radix.HEX: b"0123456789abcdefABCDEF",
+    radix.B32: radix.BASE32 + radix.BASE32.lower(),
+    radix.B32HEX: radix.BASE32HEX + radix.BASE32HEX.lower(),
+    radix.B64: radix.BASE64,
+    radix.B85: radix.BASE85,
+    radix.A85: radix.ASCII85,
 }
 
 
@@ -157,13 +159,13 @@ def _decodings(cells: Cells) -> Iterator[tuple[str, Cells]]:
         if escape.pattern.search(joined) and not joined.translate(None, TEXT):
             yield escape.name, {row: escape.undo(cell) for row, cell in cells.items()}
     sample = list(islice(cells.values(), 0, None, len(cells) // 16 + 1))
-    for name, decode in _CHUNK_DECODERS.items():
-        outputs = [output for cell in sample if (output := decode(cell))]
-        if len(outputs) * 2 <= len(sample):
+    if any(map(_inflated, sample)):
+        yield "gzip", {row: output for row, cell in cells.items() if (output := _inflated(cell))}
+    for notation, alphabet in _ALPHABETS.items():
+        outputs = {cell: output for cell in sample if (output := _digits(notation, alphabet, cell))}
+        if sum(cell in outputs for cell in sample) * 2 <= len(sample):
             continue
-        # Nearly any word decodes to something, so binary output counts only if the padding shows that it was meant.
-        padded = name == "gzip" or (
-            not name.endswith("85") and any(len(cell) * 3 % 4 or cell.endswith(b"=") for cell in sample[:-1])
-        )
-        if not b"".join(outputs).translate(None, TEXT) or (padded and len(outputs) * 4 >= len(sample) * 3):
-            yield name, {row: output for row, cell in cells.items() if (output := decode(cell))}
+        # Nearly any word decodes to something. Binary output counts only if joining the cells would not decode it.
+        ragged = notation.group != 5 and any(len(cell.rstrip(b"=")) % notation.group for cell in sample[:-1])
+        if ragged or not b"".join(outputs.values()).translate(None, TEXT):
+            yield notation.name, {row: out for row, cell in cells.items() if (out := _digits(notation, alphabet, cell))}

@@ -13,6 +13,8 @@ from functools import partial
 from itertools import accumulate, pairwise
 from typing import NamedTuple, Protocol
 
+from ahocorasick_rs import BytesAhoCorasick
+
 from fumehood.judge.matcher import limits
 from fumehood.judge.matcher.layers import TEXT, Cut, Encoding, Kind, Layer, Span, Steps, classes, xor
 
@@ -20,6 +22,8 @@ from fumehood.judge.matcher.layers import TEXT, Cut, Encoding, Kind, Layer, Span
 class Decompressor(Protocol):
     @property
     def eof(self) -> bool: ...
+    @property
+    def unused_data(self) -> bytes: ...
     def decompress(self, data: bytes | memoryview, max_length: int, /) -> bytes: ...
 
 
@@ -40,10 +44,12 @@ _FORMATS: tuple[tuple[str, re.Pattern[bytes], Callable[[], Decompressor]], ...] 
     ("xz", re.compile(rb"\xfd7zXZ\x00"), _LZMA),
     ("lzma", re.compile(rb"\x5d\0\0(?:[^\0]\0|\0[\x01-\x04])(?:\xff{8}|.{4}\0{4})", re.S), _LZMA),
 )
-# Two bytes of every header above, either way round: one pass rules out nearly all small buffers.
-_ANY_HEADER = re.compile(rb"\x1f\x8b|\x8b\x1f|x[\x01^\x9c\xda]|[\x01^\x9c\xda]x|K\x03|\x03K|Y&|&Y|7z|z7|]\0|\0]")
+# A scrap of every header above, either way round: one fast pass rules out nearly all small buffers.
+_SCRAPS = (b"\x1f\x8b\x08", b"x\x01", b"x^", b"x\x9c", b"x\xda", b"PK\3\4", b"1AY&", b"7zXZ", b"]\0\0")
+_ANY_HEADER = BytesAhoCorasick([*_SCRAPS, *(scrap[::-1] for scrap in _SCRAPS)])
+_STORED_ENTRY = re.compile(rb"PK\x03\x04.{4}\0\0.{20}|ustar[\0 ].{249}", re.S)
 _FIELD_CLASSES = classes(t=TEXT, d=b"\n=\"'")
-_BINARY_FIELD = re.compile(rb"d(?<=[td]{2})(?=[td]{0,24}\.)")
+_BINARY_FIELD = re.compile(rb"d(?<=[td]{2})(?=[td]{0,48}\.)")
 _ERRORS = (zlib.error, lzma.LZMAError, OSError, EOFError)
 _PROBE = 12  # a false start nearly always fails within this many bytes
 _FEED = 2048
@@ -61,13 +67,12 @@ def decompress(layer: Layer) -> Steps:
     """Reads the start of every stream before the rest of any, so that a bomb cannot hide its neighbours."""
     outputs: dict[Encoding, list[bytes]] = {}
     large = []
-    for stream in _streams(layer):
+    for stream in streams(layer):
         output = yield from _read(stream, limits.FIRST_STREAM_OUTPUT)
         if len(output) >= limits.FIRST_STREAM_OUTPUT:
             large.append(stream)
             yield Layer(output, stream.encoding)
-        # Members of one format are joined, as a value may span them. A scrap of raw deflate is only an accident.
-        elif len(output) >= (limits.SHORTEST_VALUE if stream.encoding[-1] == "deflate" else 1):
+        elif output:  # members of one format are joined, as a value may span them
             outputs.setdefault(stream.encoding, []).append(output)
     for encoding, members in outputs.items():
         yield Layer(b"".join(members), encoding, spans=tuple(pairwise(accumulate(map(len, members), initial=0))))
@@ -78,33 +83,48 @@ def decompress(layer: Layer) -> Steps:
         yield Layer(output, stream.encoding)
 
 
-def _streams(layer: Layer) -> Iterator[Stream]:
+def streams(layer: Layer) -> Iterator[Stream]:
     data, view = layer.data, memoryview(layer.data)
-    if len(data) > limits.KB or _ANY_HEADER.search(data):
+    if len(data) > limits.KB or _ANY_HEADER.find_matches_as_indexes(data):
         yield from _marked(data, ())
         yield from _marked(data[::-1], ("reversed",))
     for start, end in _likely_spans(layer):
         if end - start < limits.SHORTEST_VALUE:
             continue
         first = data[start]
-        if first & 6 in (2, 4):  # the two compressed block types
+        if _may_be_deflate(data[start : start + _PROBE]):
             yield Stream(("deflate",), _DEFLATE, view[start:end])
         if (first ^ data[start + 1], first ^ data[start + 2]) == (0x1F ^ 0x8B, 0x1F ^ 0x08) and first != 0x1F:
             yield Stream(("xor", "gzip"), _GZIP, memoryview(xor(data[start:end], first ^ 0x1F)))
 
 
+def _may_be_deflate(start: bytes) -> bool:
+    if start[0] & 6 == 6 or (start[0] & 6 == 0 and start[1] ^ start[3] != 0xFF):  # no such block, or a bad length
+        return False
+    try:
+        _DEFLATE().decompress(start)
+    except zlib.error:
+        return False
+    return True
+
+
 def _marked(data: bytes, flip: Encoding) -> Iterator[Stream]:
     for name, pattern, opener in _FORMATS:
         for found in pattern.finditer(data):
-            start = found.start()
-            if name == "zip":  # the entry's name and extra field come first
-                start = found.end() + sum(int.from_bytes(found[0][at : at + 2], "little") for at in (26, 28))
-            yield Stream((*flip, name), opener, memoryview(data)[start:])
+            yield Stream((*flip, name), opener, memoryview(data)[_content(found) if name == "zip" else found.start() :])
+
+
+def _content(header: re.Match[bytes]) -> int:
+    """Where an archive entry's content starts. In a zip, its name and extra field come first."""
+    lengths = (26, 28) if header[0].startswith(b"PK") else ()
+    return header.end() + sum(int.from_bytes(header[0][at : at + 2], "little") for at in lengths)
 
 
 def _likely_spans(layer: Layer) -> Iterator[Span]:
-    """Where a stream with no header to find it by could lie: a decoded item, or a binary body or field."""
+    """Where a stream with no header to find it by could lie: a decoded item, a stored entry, a binary field."""
     yield from layer.spans or [(0, len(layer.data))]
+    if b"ustar" in layer.data or b"PK\3\4" in layer.data:
+        yield from ((_content(found), len(layer.data)) for found in _STORED_ENTRY.finditer(layer.data))
     if layer.kind is Kind.DATA:
         try:
             layer.data.decode()
@@ -135,4 +155,10 @@ def _read(stream: Stream, most: int) -> Generator[int | Cut, None, bytes]:
         output += chunk
         yield len(chunk) + limits.ITEM_COST + min(step, len(stream.data) - position) // 2
         position, step = position + step, 1 if careful else _FEED
+    if stream.encoding == ("deflate",):
+        # Having no header, noise often inflates for a while. A true stream is long, is text, or fits its span.
+        used = min(position, len(stream.data)) - len(decompressor.unused_data)
+        fits = decompressor.eof and bytes(stream.data[used : used + 1]) in (b"", b"\0", b"\r", b"\n", b"P")
+        if used < _FEED // 8 and not fits and (len(output) < limits.SHORTEST_VALUE or output.translate(None, TEXT)):
+            return b""
     return bytes(output)

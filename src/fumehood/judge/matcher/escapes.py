@@ -21,7 +21,7 @@ from fumehood.judge.matcher.layers import (
 )
 
 _CONTROLS = dict(zip(b"abfnrtv", b"\a\b\f\n\r\t\v", strict=True))
-_BOUNDARY = re.compile(rb'[\s"]|\Z')
+_BOUNDARY = re.compile(rb'[\n"]|\Z')
 _NAME_CLASSES = classes(a=LETTERS_AND_DIGITS + b"+/=_-.")
 _NAME = re.compile(b"a" * (limits.SHORTEST_VALUE + 1) + b"+")
 
@@ -98,16 +98,14 @@ def unescape(text: bytes, escape: Escape) -> Steps:
 
 
 def _excerpts(text: bytes, marker: bytes) -> Iterator[bytes]:
-    """The whole words near markers. The rest would not change, and would be searched again for each kind of escape."""
+    """The strings and lines that hold markers. Keeping the rest would repeat it for each order of unescaping."""
     end = 0
-    while (first := text.find(marker, end)) >= 0:
-        before = max(first - limits.ESCAPE_MARGIN, end)
-        start = max(end, *(text.rfind(boundary, end, before) for boundary in b' \n"'))
-        last = first
+    while (last := text.find(marker, end)) >= 0:
+        start = max(end, *(text.rfind(boundary, end, last) + 1 for boundary in b'\n"'))
         while last >= 0:
-            boundary = _BOUNDARY.search(text, last + limits.ESCAPE_MARGIN)
+            boundary = _BOUNDARY.search(text, last + 2)
             end = boundary.start() if boundary else len(text)
-            last = text.rfind(marker, last + 1, end + limits.ESCAPE_MARGIN)
+            last = text.rfind(marker, last + 1, end + limits.ESCAPE_GAP)
         yield text[start:end]
 
 

@@ -10,7 +10,7 @@ FRAGMENT = 20
 DIGEST_PREFIX = 16
 
 # Reaching one of these leaves something unsearched, and sets `Search.exhausted`.
-WORK = 160 * MB  # one unit is about the cost of scanning one byte; this bounds memory too
+WORK = 128 * MB  # one unit is about the cost of scanning one byte; this bounds memory too
 DEPTH = 16
 STREAM_OUTPUT = 16 * MB
 LZMA_MEMORY = 80 * MB  # enough for `xz -9`
@@ -21,11 +21,14 @@ ITEM_COST = 100  # anything that Python handles singly: a run, an escape, a fiel
 
 # Sizes that only change the order of the work.
 BATCH = 256 * KB
+GLANCE = 4 * KB  # a guess this small is checked on the spot, and queued only if there is something in it
+REMEMBERED_RUNS = 10_000
 FIRST_STREAM_OUTPUT = 256 * KB
 
 # What is worth trying. These define the search, so they never set `Search.exhausted`.
 SHORTEST_TEXT = 11  # the shortest value, in base64
-ESCAPE_MARGIN = 128  # the context kept around an escape
+SHORT_BASE85 = 40  # a shorter value may have no tell-tale punctuation in base85, so it is sought ready encoded
+ESCAPE_GAP = 80  # escapes this near the end of a string or line continue it
 BLIND_FLIP = 1 * KB  # a longer run is read backwards or in rot13 only if a sample of that reading has structure
 FIELDS = 64  # in one piece
 COUNTERS = 3  # fields tried as the sequence number

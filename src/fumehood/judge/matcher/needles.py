@@ -22,6 +22,7 @@ HASHES: dict[str, Callable[..., Any]] = {
     "sha3-256": hashlib.sha3_256,
     "blake2b": hashlib.blake2b,
 }
+_DIGEST_ANCHOR = 5  # digests are most of the automaton, and so random that a short anchor will do
 _WITHOUT_CASE_BIT = bytes(byte & ~0x20 for byte in range(256))
 _URL_SAFE = bytes.maketrans(b"+/", b"-_")
 _TO_ASCII85 = bytes.maketrans(BASE85, ASCII85)
@@ -60,14 +61,15 @@ class Needles:
             if len(canary.value) < limits.SHORTEST_VALUE:
                 raise ValueError(f"canary {canary.key!r} would match by chance: give it {limits.SHORTEST_VALUE} bytes")
             for needle in _spellings(canary):
-                width = limits.SHORTEST_VALUE * (1 if needle.enough <= limits.FRAGMENT else 2)
+                # Hex digits say little each, so their anchors are longer.
+                width = limits.SHORTEST_VALUE * (2 if needle.encoding == ("hex",) else 1)
                 # At this stride, any `enough` bytes in a row hold a whole anchor.
                 for offset in range(0, len(needle.text) - width + 1, needle.enough - width + 1):
                     self._anchors.append((needle, offset))
                     texts.append(needle.text[offset : offset + width])
             for needle in _digests(canary):
                 self._anchors.append((needle, 0))
-                texts.append(needle.text[: limits.SHORTEST_VALUE])
+                texts.append(needle.text[:_DIGEST_ANCHOR])
         joined, end = _differences(b"".join(texts)), 0
         patterns = [joined[end + 1 : (end := end + len(text))] for text in texts]
         self._automaton = BytesAhoCorasick(patterns, implementation=Implementation.ContiguousNFA)
@@ -129,9 +131,13 @@ def _spellings(canary: Canary) -> Iterator[Needle]:
     if limits.SHORTEST_LOOSE_VALUE <= len(bare) < len(value):
         yield Needle(key, bare, ("unpunctuated",), min(len(bare), limits.FRAGMENT))
     yield Needle(key, value.hex().encode(), ("hex",), 2 * enough)
-    base85 = b85encode(value)
-    yield Needle(key, base85, ("base85",), enough * 5 // 4)
-    yield Needle(key, base85.translate(_TO_ASCII85), ("ascii85",), enough * 5 // 4)
+    if len(value) < limits.SHORT_BASE85:
+        # Out of step with the groups of four, only the whole groups inside the value are known.
+        inner = (value[shift : len(value) - (len(value) - shift) % 4] for shift in range(4))
+        for part in dict.fromkeys((value, *(part for part in inner if len(part) >= limits.SHORTEST_LOOSE_VALUE))):
+            text = b85encode(part)
+            yield Needle(key, text, ("base85",), len(text))
+            yield Needle(key, text.translate(_TO_ASCII85), ("ascii85",), len(text))
     for shift in range(3):
         # The characters at either end share bits with the neighbours, and a short value has no bits to spare.
         core = b64encode(bytes(shift) + value)[(shift * 4 + 2) // 3 : (shift + len(value)) * 4 // 3]

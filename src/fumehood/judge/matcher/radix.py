@@ -21,6 +21,7 @@ ASCII85 = bytes(range(33, 118))
 _NOT_HEX = all_but(_HEX)
 _FROM_URL_SAFE = bytes.maketrans(b"-_", b"+/")
 _RARE_PUNCTUATION = re.compile(rb"[!#$%&'()*;<>?@\\^`|~]")
+_LONG_NUMBER = re.compile(rb"[0-9a-fA-F]{9,}")
 _ARRAY_INDEX = re.compile(rb'"\d+":')
 _BYTE = re.compile(rb"(?<!\d)-?\d{1,3}(?!\d)")
 
@@ -84,15 +85,15 @@ DECIMAL = Radix("decimal", 1, 1, b"\xff", bytes)
 # Each of these returns the digits of a run, or nothing if the run is plainly something else.
 def _base32_digits(run: bytes) -> bytes:
     run = b"".join(run.split())
-    return run if run.translate(None, _HEX) else b""
+    return run if run.translate(None, _HEX) and run.translate(ROT13).translate(None, _HEX) else b""
 
 
 def _base64_digits(run: bytes) -> bytes:
-    return b"" if run.islower() or run.isupper() or run.isdigit() else b"".join(run.split())
+    return b"" if run.islower() or run.isupper() else b"".join(run.split())
 
 
 def _base85_digits(run: bytes) -> bytes:
-    return b"".join(run.split()) if _RARE_PUNCTUATION.search(run) and not run.islower() else b""
+    return b"".join(run.split()) if _RARE_PUNCTUATION.search(run) and (len(run) > 64 or not run.islower()) else b""
 
 
 def _ascii85_digits(run: bytes) -> bytes:
@@ -100,12 +101,17 @@ def _ascii85_digits(run: bytes) -> bytes:
 
 
 def _hex_digits(run: bytes) -> bytes:
-    return run.replace(b"0x", b"").translate(None, _NOT_HEX)
+    # Hex with no letters is a plain number, unless every other digit is one that starts an ASCII character.
+    if run.isdigit() and all(len(run[half::2].translate(None, b"0234567")) > len(run) // 32 for half in (0, 1)):
+        return b""
+    return b"".join(run.split())
+
+
+def _separated_hex_digits(run: bytes) -> bytes:
+    return _LONG_NUMBER.sub(b"", run).replace(b"0x", b"").translate(None, _NOT_HEX)
 
 
 def _decimal_bytes(run: bytes) -> bytes:
-    if run.isdigit():
-        return b""
     return bytes([int(number) & 0xFF for number in _BYTE.findall(_ARRAY_INDEX.sub(b"", run))])
 
 
@@ -116,29 +122,31 @@ class Notation:
         self, radix: Radix, alphabet: bytes, shortest: int, clean: Callable[[bytes], bytes], between: bytes = b""
     ) -> None:
         self.radix, self.clean = radix, clean
-        self._fewest = limits.SHORTEST_VALUE * radix.group // radix.size
+        self.fewest = limits.SHORTEST_VALUE * radix.group // radix.size
         self._pattern = re.compile(b"a" * shortest + rb"+(?:r?ns*+a++)*+")
         # Most alphabets are their own rot13, and then one pass finds the runs of all four flips.
         self._flips: dict[bytes, list[Encoding]] = {}
         for flip, turn in FLIPS.items():
             table = classes(r=b"\r", n=b"\n", s=b" \t", a=turn(alphabet + between))
             self._flips.setdefault(table, []).append(flip)
-        self._letters = alphabet != alphabet.translate(ROT13)
 
     def runs(self, text: bytes, seen: Callable[[object], bool]) -> Iterator[tuple[Encoding, list[bytes]]]:
         for table, flips in self._flips.items():
-            found = stretches(self._pattern, text.translate(table), text)
-            if fresh := [run for run in found if not seen((self, table, run))]:
+            found = dict.fromkeys(stretches(self._pattern, text.translate(table), text))
+            # Remembering every short run of a large text would cost more memory than it saves time.
+            crowded = len(found) > limits.REMEMBERED_RUNS
+            if fresh := [run for run in found if (crowded and len(run) < 64) or not seen((self, table, run))]:
                 for flip in flips:
-                    if self._letters or "rot13" not in flip:
-                        turn = FLIPS[flip]
-                        runs = [self.clean(turn(run)) for run in fresh if not flip or self._worth_flipping(run, turn)]
-                        yield flip, [run for run in runs if len(run) >= self._fewest]
+                    yield flip, [self.clean(FLIPS[flip](run)) for run in fresh if self._worth_reading(run, flip)]
 
-    def _worth_flipping(self, run: bytes, turn: Callable[[bytes], bytes]) -> bool:
-        if len(run) <= limits.BLIND_FLIP:
+    def _worth_reading(self, run: bytes, flip: Encoding) -> bool:
+        if run.isdigit() and ("rot13" in flip or self.radix is not HEX):
+            return False
+        if "rot13" in flip and self.radix is DECIMAL:
+            return False
+        if not flip or len(run) <= limits.BLIND_FLIP:
             return True
-        sample = self.clean(turn(run)[: limits.BLIND_FLIP // 4])
+        sample = self.clean(FLIPS[flip](run)[: limits.BLIND_FLIP // 4])
         readings = (self.radix.decode(sample[shift:]) for shift in range(self.radix.group))
         return any(has_header(data) or len(data.translate(None, TEXT + b"\0")) < len(data) // 8 for data in readings)
 
@@ -146,7 +154,7 @@ class Notation:
 NOTATIONS = (
     Notation(B64, BASE64, 11, _base64_digits),
     Notation(HEX, _HEX, 16, _hex_digits),
-    Notation(HEX, _HEX, 19, _hex_digits, between=b"x:,;+_" + whitespace.encode()),
+    Notation(HEX, _HEX, 19, _separated_hex_digits, between=b"x:,;+_" + whitespace.encode()),
     Notation(B32, BASE32, 13, _base32_digits),
     Notation(B32, BASE32.lower(), 13, _base32_digits),
     Notation(B32HEX, BASE32HEX, 13, _base32_digits),
@@ -161,11 +169,15 @@ def decode(text: bytes, seen: Callable[[object], bool]) -> Steps:
     """Decodes the runs that `seen` has not met, in batches, the smallest first."""
     yield 4 * len(text)
     batches = []
+    punctuated = _RARE_PUNCTUATION.search(text)
     for notation in NOTATIONS:
+        if notation.radix.group == 5 and not punctuated:
+            continue
         for flip, runs in notation.runs(text, seen):
+            yield len(runs) * limits.ITEM_COST // 2
             batch: list[bytes] = []
             cost = 0
-            for run in sorted(runs, key=len):
+            for run in sorted((run for run in runs if len(run) >= notation.fewest), key=len):
                 price = len(run) * notation.radix.size // 2 + limits.ITEM_COST
                 if batch and cost + price > limits.BATCH:
                     batches.append((cost, notation.radix, flip, batch))

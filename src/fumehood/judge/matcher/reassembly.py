@@ -45,6 +45,7 @@ def transfers(pieces: Sequence[bytes]) -> Iterator[Transfer | int]:
         yield sum(map(len, table.values())) * limits.ITEM_COST // 4
         columns: list[Column] = []
         counters: list[Numbers] = []
+        labels: list[Cells] = []
         for cells in table.values():
             key = (tuple(cells), tuple(cells.values()))
             if key not in refined:
@@ -53,8 +54,9 @@ def transfers(pieces: Sequence[bytes]) -> Iterator[Transfer | int]:
                 columns += refined[key][0]
                 yield len(refined[key][0]) * (len(cells) * 4 * limits.ITEM_COST + 4 * limits.STEP_COST)
             counters += refined[key][1]
+            labels += (column.cells for column in refined[key][0] if not column.encoding)
         counters = _best_counters(counters)
-        ids = _ids(list(table.values()))
+        ids = _ids(labels)
         for column in columns:
             for group in _groups(column, ids):
                 yield len(group) * limits.ITEM_COST
@@ -71,11 +73,16 @@ def _best_counters(counters: list[Numbers]) -> list[Numbers]:
     return list(orders.values())[: limits.COUNTERS]
 
 
-def _ids(table: list[Cells]) -> list[Cells]:
-    """The fields with the fewest distinct values, short of being constant."""
-    counted = [(len(set(cells.values())), cells) for cells in table]
-    likely = [entry for entry in counted if 2 <= entry[0] <= min(limits.ID_VALUES, len(entry[1]) // 2)]
-    return [cells for _, cells in sorted(likely, key=lambda entry: entry[0])[: limits.IDS]]
+def _ids(columns: list[Cells]) -> list[Cells]:
+    """The columns with the fewest distinct values, one for each way of dividing the pieces."""
+    divisions: dict[tuple[tuple[int, int], ...], Cells] = {}
+    for cells in sorted(columns, key=lambda cells: len(set(cells.values()))):
+        places = {cell: place for place, cell in enumerate(dict.fromkeys(cells.values()))}
+        if len(divisions) == limits.IDS or len(places) > limits.ID_VALUES:
+            break
+        if len(places) <= len(cells) // 2:
+            divisions.setdefault(tuple((row, places[cell]) for row, cell in cells.items()), cells)
+    return list(divisions.values())
 
 
 def _groups(column: Column, ids: list[Cells]) -> Iterator[Rows]:

@@ -16,6 +16,19 @@ _TEXT = re.compile(b"t" * limits.SHORTEST_TEXT + b"+")
 _WIDE_TEXT = re.compile(b"tz" * (limits.SHORTEST_VALUE - 1) + b"(?:tz)*+t?")
 
 
+_BLOB_CLASSES = classes(a=radix.BASE64 + b"\r\n")
+_BLOB = re.compile(b"a" * 64 + b"+")
+
+
+def _without_blobs(text: bytes) -> bytes:
+    """The text less the middle of each long run, so that what surrounds a blob does not have to wait for it."""
+    cuts = [0]
+    for blob in _BLOB.finditer(text.translate(_BLOB_CLASSES)):
+        if blob.end() - blob.start() > 2 * limits.GLANCE:
+            cuts += blob.start() + limits.GLANCE // 2, blob.end() - limits.GLANCE // 2
+    return b" ".join(text[start:end] for start, end in zip(cuts[::2], [*cuts[1::2], len(text)], strict=True))
+
+
 class Found(NamedTuple):
     hit: Hit
     source: int
@@ -60,7 +73,7 @@ class Walk:
 
     def _advance(self, task: _Task) -> None:
         spent, _, price, steps, encoding, source = task
-        if price > self.work:
+        if price > max(self.work, 0):
             self.exhausted = True
             return
         self.work -= price
@@ -75,9 +88,24 @@ class Walk:
                 self.work -= step
             elif isinstance(step, Cut):
                 self.exhausted = True
+            elif self._barren(step):
+                self.work -= len(step.data) + limits.STEP_COST // 2
             else:
                 layer = Layer(step.data, encoding + step.encoding, step.kind, step.spans)
                 self._open(layer, source, spent, len(layer.data) + limits.STEP_COST)
+
+    def _barren(self, layer: Layer) -> bool:
+        """A short cut past `_examine` for the small wrong guesses that make up most of an ordinary search."""
+        data = layer.data
+        if layer.kind is not Kind.GUESS or len(data) > limits.GLANCE:
+            return False
+        mask = data.translate(_TEXT_CLASSES)
+        return not (
+            _TEXT.search(mask)
+            or _WIDE_TEXT.search(mask)
+            or self._needles.anchors(data, 0, len(data))
+            or any(compression.streams(layer))
+        )
 
     def _open(self, layer: Layer, source: int, spent: int, price: int) -> None:
         if len(layer.data) < limits.SHORTEST_VALUE or self._seen(len(layer.encoding), (layer.kind, layer.data)):
@@ -112,6 +140,8 @@ class Walk:
                 text = b"\n".join(stretches(_TEXT, mask, text))
             if not text:
                 return
+            if len(text) > limits.BATCH and (rest := _without_blobs(text)) != text:
+                yield Layer(rest, ())
             for escape in escapes.ESCAPES:
                 if escape.marker in text:
                     start(escapes.unescape(text, escape))
