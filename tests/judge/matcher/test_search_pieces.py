@@ -154,6 +154,12 @@ def test_only_the_pieces_that_carried_it_are_named(matcher, canaries):
     assert matcher.search_pieces(pieces).matches == (Match("token", ("split", "hex"), tuple(range(11, 20))),)
 
 
+def test_narrowing_keeps_the_header_of_a_compressed_transfer(matcher, canaries):
+    pieces = send(NUMBERED["label"], cut(ENCODERS["gzip, base32"](b"a" * 50 + canaries["token"].value), 8))
+    (match,) = matcher.search_pieces(pieces).matches
+    assert (match.encoding, match.pieces[0]) == (("split", "base32", "gzip"), 0)
+
+
 def test_a_value_in_one_piece_is_not_called_split(matcher, canaries):
     pieces = [http(b"/p?d=" + value) for value in (b"one", canaries["token"].value, b"three")]
     assert matcher.search_pieces(pieces).matches == (Match("token", (), (1,)),)

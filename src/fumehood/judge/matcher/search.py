@@ -67,8 +67,10 @@ class Matcher:
                 walk = Walk(self._needles, work - len(data))
                 walk.run([Layer(data, ())])
                 work = walk.work
-                if hit.key in walk.found and walk.found[hit.key].hit.share >= hit.share:
-                    start, end, hit = start + front, end - back, walk.found[hit.key].hit
+                found = walk.found[hit.key].hit if hit.key in walk.found else None
+                # Gzip without its header still reads as raw deflate, but the header was part of the transfer.
+                if found and found.share >= hit.share and ("deflate" in found.encoding) <= ("deflate" in hit.encoding):
+                    start, end, hit = start + front, end - back, found
         return guess.rows[start:end], hit, work
 
 
