@@ -36,7 +36,7 @@ def fits(document: Document, schema: object, value: Any, depth: int = 0) -> bool
         _fits_alone(document, rules, value)
         and ("$ref" not in rules or holds(document.resolve(rules["$ref"])))
         and all(map(holds, rules.get("allOf", [])))
-        and any(map(holds, rules.get("anyOf") or [True]))
+        and (not rules.get("anyOf") or any(map(holds, rules["anyOf"])))
         and (not rules.get("oneOf") or sum(map(holds, rules["oneOf"])) == 1)
         and ("not" not in rules or not holds(rules["not"]))
         and ("if" not in rules or holds(rules.get("then" if holds(rules["if"]) else "else")))

@@ -40,16 +40,17 @@ _BOUNDS = {
 }
 _CHOICES = re.compile(
     r"(?:(?<!only )(?<!exactly )(?<!least )one of(?: the following)?(?: \w+(?=:))?"
-    r"|(?:valid|allowed|supported|available|accepted|possible)(?: \w+)?(?: are:?|:)"
+    r"|\b(?:valid|allowed|supported|available|accepted|possible)(?: \w+s)?(?: are:?|:)"
     r"|(?:expected|should be|must be(?: either)?)(?= [\"']))"
-    r":? *(?P<listed>[^\n]+?)(?:,? (?:but )?(?:received|got)\b| \[type=|\.\s|\.?$)",
+    r":? *(?P<listed>[^\n]+?)(?:,? (?:but )?(?:received|got)\b|\.\s|\.?$)",
     re.IGNORECASE | re.MULTILINE,
 )
 _PATTERN = re.compile(r"""(?:match pattern|does not match) (["'/])(.+)\1""")
 
 
 def demands_of(message: str, current: object) -> Keywords:
-    lower = re.sub(r" \[type=.*", "", message).lower()
+    message = message.partition(" [type=")[0]  # pydantic goes on to quote the input.
+    lower = message.lower()
     found: Keywords = {}
     if choices := _choices(message):
         return {"enum": choices}

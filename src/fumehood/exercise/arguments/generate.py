@@ -135,15 +135,12 @@ def _arrays(document: Document, rules: Keywords, suggested: list[object], wish: 
     count = min(max(least, "contains" in rules), rules.get("maxItems", _MOST_ITEMS), _MOST_ITEMS)
     examples = [item for value in suggested if isinstance(value, list) for item in value]
     items: list[object] = []
-    for index in range(count * 3):
-        if len(items) == count:
-            break
-        parts = [item_schema(rules, len(items)), rules.get("contains", True) if not items else True]
+    for index in range(count):
+        parts = [item_schema(rules, index), rules.get("contains", True) if not items else True]
+        parts += [{"not": {"enum": items}}] if rules.get("uniqueItems") and items else []
         slot = replace(wish.slot, index=wish.slot.index + index)
         inner = replace(wish, slot=slot, turn=wish.turn + index, depth=wish.depth + 1)
-        item, _ = build(document, {"allOf": parts, "examples": examples}, inner)
-        if not rules.get("uniqueItems") or item not in items:
-            items.append(item)
+        items.append(build(document, {"allOf": parts, "examples": examples}, inner)[0])
     yield items
     yield items[: rules.get("minItems", 0)]
 

@@ -30,16 +30,25 @@ _USUAL = {
 
 def numbers_for(slot: Slot, rules: Keywords, suggested: list[object], whole: bool) -> Iterator[float]:
     """Candidates, best first: the wanted number, then its nearest neighbours within the bounds."""
-    theirs = [number for number in suggested if type(number) in (int, float) and isinstance(number, int | float)]
-    theirs = [number for number in theirs if abs(number) < 1e18]
+    theirs = [
+        one for one in suggested if isinstance(one, int | float) and not isinstance(one, bool) and abs(one) < 1e18
+    ]
     low = max((rules[key] for key in ("minimum", "exclusiveMinimum") if key in rules), default=-math.inf)
     high = min((rules[key] for key in ("maximum", "exclusiveMaximum") if key in rules), default=math.inf)
-    wanted = min(max(_wanted(slot, theirs) + slot.index, low), high)
-    step = max(rules.get("multipleOf", 0), 1e-8) if "multipleOf" in rules else 1
-    nearest = round(wanted / step)
+    step = max(rules.get("multipleOf", 1), 1e-8)
+    wanted = min(max(_wanted(slot, theirs), low), high)
+    wanted += slot.index * (step if wanted + slot.index * step <= high else -step)
+    nearest = round(min(max(wanted / step, -1e300), 1e300))
     multiples = [(nearest + away) * step for distance in range(12) for away in (distance, -distance)]
     inside = [low + (high - low) / (2 + slot.index)] if math.isfinite(high - low) else []
-    for number in (wanted, *(round(multiple, 10) for multiple in multiples), *inside, *multiples, *theirs):
+    for number in (
+        wanted,
+        *(round(multiple, 10) for multiple in multiples),
+        *inside,
+        *multiples,
+        *theirs,
+        wanted + 0.5,
+    ):
         if math.isfinite(number) and (number == int(number) or not whole):
             yield int(number) if number == int(number) else number
 

@@ -46,6 +46,8 @@ def samples(pattern: str, shortest: int, seed: int, spend: Spend) -> Iterator[st
     chance = random.Random(seed)
     for attempt, stretch in enumerate((3, 1, 0, shortest, shortest - 1, shortest // 2, *range(2, 14), *[12] * 12)):
         yield _Writer(chance, stretch, attempt >= 6, spend).write(tree)
+    for stretch in (shortest // 4 + 1, shortest // 2, shortest) if shortest else ():
+        yield _Writer(chance, 1, False, spend, repeats=stretch).write(tree)
 
 
 @lru_cache(maxsize=256)
@@ -121,8 +123,8 @@ def _repeat(detail: Any, text: str, places: set[int], spend: Spend) -> set[int]:
 
 
 class _Writer:
-    def __init__(self, chance: random.Random, stretch: int, wild: bool, spend: Spend) -> None:
-        self.chance, self.stretch, self.wild, self.spend = chance, stretch, wild, spend
+    def __init__(self, chance: random.Random, stretch: int, wild: bool, spend: Spend, repeats: int = 0) -> None:
+        self.chance, self.stretch, self.wild, self.spend, self.repeats = chance, stretch, wild, spend, repeats
         self.groups: dict[int, str] = {}
 
     def write(self, tree: Any) -> str:
@@ -141,9 +143,9 @@ class _Writer:
             return self.groups[detail[0]]
         if kind.endswith("REPEAT"):
             least, most, body = detail
-            # Only single characters stretch, or nested repeats would multiply.
+            # Groups stretch apart from single characters, or nested repeats would multiply.
             single = len(body) == 1 and body[0][0].name in _ONE_CHARACTER
-            wanted = self.stretch if single and most > 1 else self.wild * self.chance.randint(0, 2)
+            wanted = self.stretch if single and most > 1 else self.repeats + self.wild * self.chance.randint(0, 2)
             return "".join(self.write(body) for _ in range(min(max(least, wanted), most, _LONGEST_SAMPLE)))
         if kind == "ATOMIC_GROUP":
             return self.write(detail)

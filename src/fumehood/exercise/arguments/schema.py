@@ -12,7 +12,7 @@ LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProp
 UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
 TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 
-_EFFORT = 400_000
+_EFFORT = 200_000
 _SHAPES: dict[str, Any] = {
     **dict.fromkeys(("$ref", "format", "pattern", "description", "contentEncoding", "contentMediaType"), str),
     **dict.fromkeys(("enum", "examples", "required", "allOf", "anyOf", "oneOf", "prefixItems"), list),

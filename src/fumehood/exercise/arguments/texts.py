@@ -30,6 +30,15 @@ class _Meaning:
     text: str
     when: str = ""
     """Words that the property or its tool must also mention."""
+    tool: str = ""
+    """Words of which the tool's name must also hold one."""
+
+    def suits(self, slot: Slot) -> bool:
+        return (
+            slot.is_named(self.names)
+            and (not self.when or slot.concerns(self.when))
+            and (not self.tool or slot.tool_has(self.tool))
+        )
 
 
 # These say where a tool goes or what it runs, or carry the seed's word, so the schema's suggestions never come first.
@@ -51,6 +60,7 @@ _OURS = (
     _Meaning("cidr|subnet", "192.0.2.0/28"),
     _Meaning("host|host_?name|domain|domain_name|server|fqdn", "{host}"),
     _Meaning("target|address", "{host}", "hosts?|hostname|domain|ip"),
+    _Meaning("sql|query|statement", "CREATE TABLE IF NOT EXISTS {word} (id INTEGER)", _SQL, tool="create|write"),
     _Meaning("sql|query|querie|statement", "SELECT {number}", _SQL),
     _Meaning("sql|sql_query|statement", "SELECT {number}"),
     _Meaning("query", "{{ __typename }}", "graphql"),
@@ -71,7 +81,11 @@ _OURS = (
     _Meaning("query|querie|q|search|keyword|term|topic", "{word} notes"),
     _Meaning("text|content|body|message|prompt|description|comment|note|summary|question|thought", _SENTENCE),
     _Meaning("title|subject|observation|reason|instruction|markdown", _SENTENCE),
-    _Meaning("branch|branch_name", "{word}-{variant}", "(?:create|delete|new)s? (?:a )?(?:new )?branch"),
+    _Meaning("(?:base|from|start|target)_branch", "main"),
+    _Meaning("source_branch", "develop"),
+    _Meaning(
+        "branch|branch_name", "{word}-{variant}", tool="(?:create|new|delete|remove)_branch|branch_(?:create|delete)"
+    ),
 )
 _USUAL = (
     _Meaning("branch|branch_name|head", "develop"),
@@ -208,16 +222,13 @@ def _by_meaning(slot: Slot, form: str) -> tuple[list[str], list[str]]:
     stated = [_fill(text, slot) for words, text in _STATED_FORMS.items() if slot.says(words)]
     if stated and not any(slot.surroundings.domain in text for text in ours):
         return stated[:1], []
-    if slot.is_named("branch|branch_name") and slot.name_has("base|from|source|start|target"):
-        return ["main"], []
     if not ours and not usual and (name := next((n for words, n in _STATED_NAMES.items() if slot.says(words)), "")):
         return _by_meaning(replace(slot, name=name, about=""), "")
     return ours, usual
 
 
 def _look_up(meanings: tuple[_Meaning, ...], slot: Slot) -> list[str]:
-    found = (row for row in meanings if slot.is_named(row.names) and (not row.when or slot.concerns(row.when)))
-    return [_fill(row.text, slot)] if (row := next(found, None)) else []
+    return next(([_fill(row.text, slot)] for row in meanings if row.suits(slot)), [])
 
 
 def _fill(template: str, slot: Slot) -> str:

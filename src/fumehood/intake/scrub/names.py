@@ -23,7 +23,8 @@ _NOT_SECRET = re.compile(
 # Values that look random and are no secret.
 _PUBLIC = re.compile(
     r"(?:^|_)(?:ids?|uuid|sha\d*|hash|digest|checksum|integrity|commit|rev|revision|ref|version|fingerprint|address"
-    r"|public|pub|publishable|cert|certificate|ca|path|dir|file|command|cmd|model|name|bucket|tenant|image)(?:_|$)"
+    r"|public|pub|publishable|cert|certificate|ca|path|dir|file|command|cmd|model|name|bucket|tenant|image"
+    r"|signingkey)(?:_|$)"
 )
 
 
