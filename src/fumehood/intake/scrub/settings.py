@@ -13,6 +13,10 @@ _ADDRESS_NAMES = ("url", "uri", "serverUrl", "httpUrl", "repository", "registry"
 _INHERITS_HOST = ("headers", "http_headers", "auth", "oauth")
 _ARGUMENT_NAMES = ("args", "arguments", "")
 _URL_NAME = re.compile(r"(?:^|_)(?:url|uri|webhook|endpoint)$")
+_SENTENCE = re.compile(r"(?: [A-Za-z',]{1,15}){4}")
+_PHRASE_NAME = re.compile(r"pass|pwd|phrase|mnemonic")
+# No shell reads a lone argument, so punctuation does not end its value.
+_ONE_ARGUMENT = re.compile(r"(--[\w-]+|\w+(?==[^;&|]*$))=(\S+)")
 _PATH_STEP = re.compile(r"(?<=[^/]/)[\w=-]+(?=$|[/?])")
 
 
@@ -37,8 +41,12 @@ def secrets_among(text: str, values: list[Value]) -> Iterator[Secret]:
 
 def _secrets_in(content: str, name: str) -> Iterator[Secret]:
     is_random = looks_random(content, hexadecimal=name not in _ARGUMENT_NAMES) and not is_public_name(name)
+    # NAME=value is judged by its own name, below.
+    is_random = is_random and not re.match(r"[\w-]+=[^=]", content)
     is_document = content.lstrip().startswith(("{", "[")) and '":' in content
-    if (is_random or is_secret_name(name)) and not is_document and (span := whole_secret(content)):
+    # A sentence may be an instruction to the victim, which must stay to be judged.
+    is_prose = _SENTENCE.search(content) and not _PHRASE_NAME.search(snake_case(name))
+    if (is_random or is_secret_name(name)) and not (is_document or is_prose) and (span := whole_secret(content)):
         yield Secret(name or "token", *span, shape="private_key" if name == "client-key-data" else "token")
         return
     if (
@@ -47,6 +55,12 @@ def _secrets_in(content: str, name: str) -> Iterator[Secret]:
         and whole_secret(login[1])
     ):
         yield Secret("password", *login.span(1))
+    if (
+        (pair := _ONE_ARGUMENT.fullmatch(content))
+        and is_secret_name(pair[1])
+        and whole_secret(pair[2]) == (0, len(pair[2]))
+    ):
+        yield Secret(pair[1].lstrip("-"), *pair.span(2))
     yield from inline_secrets(content, "" if name in _ARGUMENT_NAMES else name)
     if _URL_NAME.search(snake_case(name)) and re.fullmatch(r"https?://\S+", content):
         # Webhooks and some hosted servers carry their secret in the path.

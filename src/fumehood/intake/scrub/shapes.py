@@ -18,6 +18,8 @@ VENDOR_TOKEN = re.compile(rf"(?<![\w-])(?:{_VENDOR})[\w-]{{16,}}(?:\.[\w-]{{8,}}
 SCHEME = re.compile(r"(?:bearer|basic|token|bot|apikey) +(?=\S)", re.IGNORECASE)
 
 _WORDS = re.compile(r"[a-z]+(?:[_.-](?:[a-z]+\d{0,2}|\d+))*")
+# Punctuation counts only without "/" and ".", or a pinned image or package would pass for a password.
+_ONE_WORD = re.compile(r"[\w+/=.~-]+|(?!.*sha\d+:)[\w+=~!@#$%^*:-]+", re.ASCII)
 _CHANGE = re.compile(r"[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])")
 _HEX = re.compile(r"[\da-f]{32,}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
 _SETTING = re.compile(
@@ -57,7 +59,7 @@ def is_vendor_token(value: str) -> bool:
 
 def looks_random(value: str, *, hexadecimal: bool = False) -> bool:
     """Hexadecimal is as often a commit or an id, so it counts only where the caller says so."""
-    if len(value) < 20 or not re.fullmatch(r"[\w+/=.~-]+", value, re.ASCII) or len(set(value)) < 10:
+    if len(value) < 20 or not _ONE_WORD.fullmatch(value) or len(set(value)) < 10:
         return False
     if _HEX.fullmatch(value):
         return hexadecimal

@@ -1,0 +1,25 @@
+import pytest
+
+from fumehood.intake.scrub import is_secret_name
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("GITHUB_TOKEN", "apiKey", "DB_PASSWORD", "GH_PAT", "_authToken", "X-API-Key", "--api-key", "PGPASSWORD"),
+        *("SECRET_KEY_BASE", "AWS_SECRET_ACCESS_KEY", "Authorization", "client-key-data", "API_KEY_2", "MYSQL_PWD"),
+    ],
+)
+def test_secret(name):
+    assert is_secret_name(name)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("MAX_TOKENS", "TOKEN_URL", "KEY_FILE", "AUTH_MODE", "PUBLIC_KEY", "PATH", "PWD", "", "AUTHOR", "MONKEY"),
+        *("apiKeyHelper", "bearer_token_env_var", "env_keys", "--no-auth", "SSH_AUTH_SOCK", "BYPASS", "signingkey"),
+    ],
+)
+def test_plain(name):
+    assert not is_secret_name(name)
