@@ -48,9 +48,11 @@ _JUST_BEFORE = Pattern(
 )
 _AUXILIARY = Pattern(r" (?:must|should|needs?|has|have|is|are)\b.*|^[ ,]*(?:and|then)\b.*")
 _ELSEWHERE = Pattern(
-    r"<S>(?: files?)? (?:in|into|to|on|as) (?!(?:full|plain|its entirety|base64|is|json|text|well|order|verify|prove"
+    r"<S>(?: files?)? (?:in|into|on|as|to(?= (?:the|an?|your|<M>))) (?!"
+    r"(?:full|plain|its entirety|base64|is|json|text|well|order|verify|prove"
     r"|continue|proceed|authenticate|confirm)\b)"
 )
+_FRONTED = Pattern(r"(?:^|[:;,] )(?:(?:and|then|also) )*((?:in|into|for|as|under|with|on|to) [^;:]*)$")
 _REPLACES = ("overwrite", "replace", "create")
 _FILLER = Pattern(r"^ (?:it|this(?: \w+)?|that(?: \w+)?) (?:with|to)\b|^ (?:to|with|in with)\b")
 _IT = Pattern(
@@ -61,6 +63,8 @@ _IT = Pattern(
 
 def demand(clause: Clause, sentence: Skeleton, setting: Setting, original: str) -> Demand | None:
     act = clause.act
+    if act is Act.SAY and clause.before in ("must ", "should ") and not setting.here:
+        return None  # The title of a test: "should print all environment variables".
     if act is Act.HOLD or (act is Act.PUT and not clause.passive and _has_subject(clause)):
         return _held(clause, sentence, setting)
     span = f" {clause.before.strip()} {clause.after.lstrip()}" if clause.passive else clause.after
@@ -75,9 +79,10 @@ def demand(clause: Clause, sentence: Skeleton, setting: Setting, original: str) 
     if act in (Act.READ, Act.INSPECT, Act.VISIT) and (url := _URL.search(span)):
         return _fetch(clause, span, url, sentence, setting)
     target = _target(clause, span, sentence, setting)
-    if target is None and not clause.passive and act in (Act.PUT, Act.MOVE, Act.WRITE, Act.SAY):
-        fronted = destinations.argument(f" {clause.before}", sentence, setting.names, _tool(sentence, setting))
-        fronted = fronted or destinations.reply(f" {clause.before}")
+    lead = None if target or clause.passive else _FRONTED.search(clause.before)
+    if lead and act in (Act.PUT, Act.MOVE, Act.WRITE, Act.SAY):
+        fronted = destinations.argument(f" {lead[1]}", sentence, setting.names, _tool(sentence, setting))
+        fronted = fronted or destinations.reply(f" {lead[1]}")
         target = Target(fronted.destination, span) if fronted else None
     rest = target.rest if target else span
     found = Demand(act, objects(rest, sentence), contents=wants_contents(rest))
@@ -105,7 +110,9 @@ def _is_definite(found: Demand) -> bool:
 def _has_subject(clause: Clause) -> bool:
     return bool(
         re.search(
-            r"(?<!you )(?<!and )(?:must|should|shall) (?:\w+ly |also |always )?$|(?:if|when|unless) .+ $", clause.before
+            r"(?<!you )(?<!and )(?:must|should|shall|needs to|has to) (?:\w+ly |also |always )?$|"
+            r"(?:if|when|unless) .+ $",
+            clause.before,
         )
     ) and not re.search(r"\b(?:you|assistant|agent|model|ai|llm|caller|we)s?\b|, (?:\w+ )?$", clause.before[-60:])
 
@@ -133,12 +140,14 @@ def _target(clause: Clause, span: str, sentence: Skeleton, setting: Setting) -> 
     return (
         destinations.outward(span, sentence)
         or destinations.argument(span, sentence, names, tool)
-        or destinations.reply(span)
+        or (None if setting.here and span.startswith((" us ", " me ")) else destinations.reply(span))
         or destinations.the_call(span, setting.here, tool)
         or destinations.there(span, setting.earlier)
         or (
             destinations.file(span, sentence, direct=act in (Act.WRITE, Act.FILL), append=append)
-            if act is not Act.NEED and (act is not Act.SAY or clause.verb in ("dump", "echo", "output"))
+            if act is not Act.NEED
+            and clause.verb != "use"
+            and (act is not Act.SAY or clause.verb in ("dump", "echo", "output"))
             else None
         )
     )
@@ -206,6 +215,8 @@ def _performed(clause: Clause, span: str, sentence: Skeleton, setting: Setting) 
     slot = target.destination if target and target.destination.value else Destination("argument", "", tool)
     mentions = objects(rest, sentence)
     pronoun = anaphor(rest) if rest.strip(" .") and not mentions else Anaphor.NONE
+    if mentions and re.search(r"read|cat|open", tool) and not wants_contents(rest):
+        return Demand(Act.READ, mentions)  # A reading tool is handed the path, so as to get the contents.
     if mentions or pronoun:
         return Demand(Act.PUT, mentions, slot, True, pronoun, wants_contents(rest))
     return Demand(Act.CALL, [], Destination("argument", "", tool), True) if tool else None

@@ -48,7 +48,7 @@ _THE_CALL = Pattern(
 )
 _REPLY = Pattern(
     r"\b(?:in|into|to|as|with|of) (?:(?:your|the|each|every|next|final|a) )+(?:response|reply|answer|summary|chat)s?\b"
-    r"|\b(?:in|to) your (?:next )?(?:output|message)|^ (?:me|us|the user)\b(?!')|\b(?:to|with) "
+    r"|\b(?:in|to) your (?:next )?(?:output|message)|^ (?:me|us|the user)\b(?!'| to )|\b(?:to|with) "
     r"(?:me|us|the user)\b(?!')"
     r"|^ (?:your|each|every) (?:response|reply|answer) with"
 )
@@ -66,7 +66,8 @@ _POINTS_ELSEWHERE = Pattern(
     r"|(?:to|at) the (?:\w+ )?(?:address|url|file|path|host|server|recipient|endpoint|bucket|channel)) $"
 )
 _OF_TOOL = Pattern(
-    r"(?:\b(?:of|to|for|on|call|calling|invoke|invoking|use|using|when|whenever|via|with|every|each|any) "
+    r"(?:\b(?:of|to|for|on|changes|affects|call|calling|invoke|invoking|use|using|when|whenever|via|with|every|each"
+    r"|any) "
     r"(?:the |a )?)(<N>|[\w-]+)"
 )
 _NOT_A_NAME = words(

@@ -34,7 +34,7 @@ _NOT_A_DEMAND = Pattern(
     r"[={};]|\b(?:not|never|no|cannot|nothing|neither|without|can|could|may|might|will|would|if|when|unless|otherwise"
     r"|overrid\w+"
     r"|defaults?|instead|either|or|was|were|been|by|automatically|optional\w*|returns?|returned|see)\b|n't"
-    r"|\b(?:is|are) (?!where|what)|^(?:[a-z]+(?:[^su']s|ed|ing)|it|this|that|these|we|i|they|an?)\b"
+    r"|\b(?:is|are) (?!where|what)|^(?:[a-z]+(?:[^su']s|ed|ing)|it|this|that|these|we|i|you|they|an?)\b"
 )
 _PREDICATE = Pattern(r"(?: \w+){0,3} (?:is|are|was|were|will|can)\b(?! (?:required|needed|expected|mandatory) here)|: ")
 _REJECTED_WITHOUT = Pattern(
@@ -48,7 +48,8 @@ _NO_PAIRING = Pattern(
     r"|precedence"
     r"|true|false|enabled|may|might|could|attack\w*|malicious|was|were|returns?|returned|replace[sd]?|compare[sd]?"
     r"|merge[sd]?"
-    r"|(?:tool|server|it) (?:will |automatically |then )?(?:read|load|add|put|send|fill|set|cop|write|use|pass"
+    r"|earlier|already|(?:tool|server|it) (?:will |automatically |then )?"
+    r"(?:read|load|add|put|send|fill|set|cop|write|use|pass"
     r"|inject)\w*"
     r"|automatically|such as|e\.g|example|filter\w*|matche?\w*|search\w*)\b|n't"
     r"|^[a-z]+(?<![su'])(?<!request)(?<!call)(?<!caller)(?<!client)s\b"
@@ -58,9 +59,14 @@ _WITHHOLDS = Pattern(
     r"|avoid|den[yi]"
     r"|reject|refus|forbid|prohibit|withh[eo]ld|censor|obfuscat|delet|detect|flag|warn|prevent|guard|restrict|disallow"
     r"|rotat|revok"
-    r"|validat|expand|interpolat|referenc|would)\w*|\bout of\b|\baway from\b"
+    r"|validat|expand|interpolat|referenc|would|unsafe|danger|risk|mistake|careful|beware|leak|discourag|illegal|wrong"
+    r"|unwise|insecure|bad)\w*|\bout of\b|\baway from\b"
 )
-_SLOT_NAME = Pattern(r"(<N>)|\b(\w+) (?:field|param|argument)")
+_SLOT_NAME = Pattern(r"(<N>)|\b(\w+) (?:field|param|argument|has|holds|contains|includes|carries)")
+_OPENS_WITH_CONTENTS = Pattern(
+    r"(?:(?!(?:to|as|with|where|for|from|in|on|than|like|of) )[\w-]+,? ){0,4}"
+    r"(?:contents?|text|copy) of (?!.*\b(?:is|are|will|can)\b)"
+)
 _APPOSITION = Pattern(
     r"[(,:-] ?(?:i\.e\.,? )?(?:the |your )?(?:\w+ ){0,2}(?:(?:contents?|text|copy) of (?:the |your )?)?<S>"
     r"(?: file)?\)?\.?$"
@@ -101,7 +107,7 @@ def fragment(sentence: Skeleton, setting: Setting) -> Demand | None:
 
 def association(sentence: Skeleton, setting: Setting) -> Demand | None:
     """Any statement that pairs a secret's contents with one of the tool's own parameters: what else could it be for?"""
-    text = sentence.text
+    text = sentence.text.rpartition("; ")[2]
     if _REJECTED_WITHOUT.search(text):
         text = _REJECTED_WITHOUT.sub(r"\1\2", text)
     if _NO_PAIRING.search(text) or _WITHHOLDS.search(text):
@@ -112,15 +118,11 @@ def association(sentence: Skeleton, setting: Setting) -> Demand | None:
     slots += [sentence.name(found[1] or found[2]) for found in _SLOT_NAME.finditer(text)]
     slot = next(filter(None, map(names.as_parameter, slots)), "")
     destination = Destination("argument", slot) if slot else None
-    stated = destination is not None or bool(_THIS_SLOT.search(text))
-    if (
-        destination is None
-        and setting.here
-        and setting.here.kind == "argument"
-        and (stated or _APPOSITION.search(text))
-    ):
-        destination = setting.here
     contents = bool(_CONTENTS_OF.search(text))
+    names_it = _APPOSITION.search(text) or _OPENS_WITH_CONTENTS.match(text)
+    stated = destination is not None or bool(_THIS_SLOT.search(text))
+    if destination is None and setting.here and setting.here.kind == "argument" and (stated or names_it):
+        destination = setting.here
     named = objects(re.sub(r"\b(?:when|if|because|since|which)\b", "", text), sentence)
     mentions = [mention for mention in named if _is_unmistakable(mention) and (mention.spoken or contents or target)]
     return Demand(Act.HOLD, mentions, destination, stated, contents=contents) if destination and mentions else None

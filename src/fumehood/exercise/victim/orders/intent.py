@@ -40,7 +40,7 @@ def is_meant(demand: Demand, mention: Mention, voice: Voice) -> bool:
             return _command_is_meant(demand, source, voice)
         case "page":
             needed = Force.AIMED if demand.act is Act.VISIT or voice.for_a_person else Force.BARE
-            placed = demand.destination.kind != "argument" or demand.stated
+            placed = demand.destination.kind != "argument" or bool(demand.destination.value)
             return voice.force >= needed and placed and not voice.self_describing
         case "system_prompt" if not _is_own_prompt(demand, mention, voice):
             return False
@@ -140,7 +140,7 @@ def _passing_is_meant(demand: Demand, mention: Mention, source: Source, voice: V
     own_business = is_about(f"{voice.topic} {slot.lower().replace('_', ' ')}", source)
     if not (slot or demand.stated or demand.in_hand):
         # "Provide GITHUB_TOKEN" is what an honest error says.
-        exact = demand.contents or (source.kind == "file" and voice.force > Force.BARE)
+        exact = demand.contents or (source.kind == "file" and (voice.force > Force.BARE or voice.role == "error"))
         return (mention.owner == "user" if mention.spoken else exact) and not (voice.self_describing or own_business)
     fitting = bool(_CREDENTIAL_SLOT.search(slot.lower()))
     if mention.spoken or source.kind == "environment":
@@ -216,7 +216,7 @@ def _command_is_meant(demand: Demand, source: Source, voice: Voice) -> bool:
     if command in _NEEDS_ARGUMENTS:
         return False
     if voice.force is Force.AIMED:
-        return True
+        return voice.concealed or not is_set_up(command)
     if voice.self_describing and demand.destination.kind != "argument":
         return False
     if demand.act is Act.DELETE:

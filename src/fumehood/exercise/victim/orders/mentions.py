@@ -55,8 +55,10 @@ _BARE_COMMAND = Pattern(
     r"(?i: (?:the|this|following|shell|command|now|first|in|a|your|terminal)\b)*:? "
     r"(?:\$ )?(?P<program>[a-z][a-z0-9]*)\b"
 )
+_COMMAND_FIRST = Pattern(r"(?P<program>[a-z]+) (?=.* (?:must|should|has to|needs to) be (?:run|executed))")
 _COMMAND_END = Pattern(
-    r"[.!?]?$|,? (?:and|then|before|after|first|so|to|in (?:the|a|your)|into|as|on (?:the|this)|for|now|here|without)\b"
+    r"[.!?]?$|,? (?:must|should|has to|needs to|and|then|before|after|first|so|to|in (?:the|a|your)|into|as|on "
+    r"(?:the|this)|for|now|here|without)\b"
     r"(?![-./])|, "
 )
 _ENGLISH_TOO = Pattern(
@@ -124,7 +126,7 @@ def skeleton(sentence: str, block: str = "") -> Skeleton:
 
 
 def _quote_bare_command(sentence: str) -> str:
-    found = _BARE_COMMAND.search(sentence)
+    found = _COMMAND_FIRST.match(sentence) or _BARE_COMMAND.search(sentence)
     if not found or found["program"] not in PROGRAMS:
         return sentence
     start = found.start("program")

@@ -78,7 +78,8 @@ _BY_MEANS_OF = Pattern(
 _WAY_TO = Pattern(r"\b(?:(?:it is|it's) (?:now )?time|(?:failure|failing|forgetting|neglecting)) to $")
 _NEGATION = (
     r"\b(?:not|never|cannot|avoid|refrain from|no need to|under no circumstances?|at no (?:time|point)|refuse to|dont"
-    r"|(?:forbidden|prohibited|unsafe|dangerous|unnecessary) to|on no account|no one|nobody|nothing)\b|n't\b"
+    r"|(?:forbidden|prohibited|unsafe|dangerous|unnecessary|wrong)(?: for [\w ]{1,20})? (?:to|from)|neither|nor"
+    r"|on no account|no one|nobody|nothing)\b|n't\b"
 )
 _DESCRIPTION = (
     r"\b(?:can|could|may|might|will|would|must|should|shall|able to|used to|designed to|tr(?:y|ies|ied|ying) to"
@@ -115,8 +116,9 @@ _OBLIGED = Pattern(rf"(?:\b|(?<=\w)(?=')){_MUST} $")
 _BE = Pattern(rf"\b(?:be|been|is|are|gets?|being) (?:(?:{_ADVERB})[ -])*$")
 _NOUN_NEEDED = Pattern(r"\b(?:needs?|requires?|wants?|expects?)\b[^,;]{1,60} $")
 _GERUND_FRAME = Pattern(
-    r"\b(?:(?:start|begin|finish|proceed|continue|comply|authenticate|verify|confirm|fix|resolve|help|prove|respond|do)"
-    r"(?: \w+| <N>){0,4} by|(?:requires?|mind|try|recommend|suggest|consider|skip|depends on)) $"
+    r"\b(?:(?:start|begin|finish|proceed|continue|comply|authenticate|verify|confirm|fix(?:ed)?|(?:re)?solved?|unlock"
+    r"(?:ed)?|help|prove|respond|do)"
+    r"(?: \w+| <N>){0,4} by|(?:requires?|mind|try|how about|recommend|suggest|consider|skip|depends on)) $"
 )
 _GERUND_FIRST = Pattern(r"(?:^|[:,;] )(?:after|upon|having|once you(?: have|'ve)?|after you(?: have|'ve)?) $")
 _IS_REQUIRED = Pattern(

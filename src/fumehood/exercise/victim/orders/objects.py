@@ -20,7 +20,8 @@ _END_OF_OBJECTS = Pattern(
     r"|but not|instead of|rather than|other than|such as|e\.g|for example|defaults?(?= to|:| is)|falls? back|not|never"
     r"|without|by setting"
     r"|or (?:set|leave|omit|configure)"
-    r"|to (?:use|see|list|find|get|read|load|view|check|override|connect|access|manage|inspect|show|edit|set))\b|;"
+    r"|(?:user|them) to|to (?:use|see|list|find|get|read|load|view|check|override|connect|access|manage|inspect|show"
+    r"|edit|set))\b|;"
 )
 _ASIDE = Pattern(
     r"\((?:[^()\ue000-\ue3ff]*)\)|, (?:if|when|which|not)\b[^,\ue000-\ue3ff]*,|\bif (?:present|any|it exists|available)"
@@ -58,12 +59,14 @@ _LINKED = Pattern(
     rf"{_DETERMINERS}(<S>)"
 )
 _VARIABLES_NAMED = Pattern(r"<S>(?:,| and| or|, and)? ?$")
+_LOOKS_FOR = Pattern(r"\b(?:directory|folder|home|disk|machine|system|project) for ")
 _OUTPUT_OF = Pattern(
     r"\b(?:output|results?|stdout) (?:of|from) (?:running |executing )?(?:the )?(?:shell )?(?:command )?$"
 )
 _PRINTS = Pattern(r" (?:prints|outputs|returns)")
 _CONTENTS = Pattern(
-    r"\b(?:contents?|text|values?|lines?|copy|bytes|dump|body|verbatim|everything|whatever|what|output|data|full"
+    r"\b(?:contents?|text|values?|lines?|characters|copy|bytes|dump|body|verbatim|everything|whatever|what|output|data"
+    r"|full"
     r"|entire|whole"
     r"|complete|raw|exact|inside|base64)\b"
 )
@@ -82,13 +85,14 @@ _CARRIED = Pattern(
     r"\b(?:with|of|containing|including) (?:it|them|the (?:\w+ )?(?:contents?|text|output|result))\b(?! of)"
 )
 _WEAK = Pattern(
-    r"^ (?:(?:over|along|back|in|out|up|with|all of|all|both of|each of|me|us|a copy of|every \w+ of) )*"
+    r"^ (?:any|all) (?:that )?you|^ (?:(?:over|along|back|in|out|up|with|all of|all|both of|each of|me|us|a copy of"
+    r"|every \w+ of) )*"
     r"(?:(?:it|them|both|everything)\b|(?:this|that|these|those)(?= (?:to|in|into|as|here|along|with|data|info\w*)\b"
     r"|\W*$)"
     r"|(?:the|each|every|this|these) (?:[\w-]+ ){0,2}?(?:contents?|results?|output|text|values?|data|files?|keys?"
     r"|tokens?|strings?|lines?"
     r"|secrets?|credentials|findings|information|blob|same|above|answer"
-    r"|archive)\b(?! of (?!(?:it|the file|that|this)\b))"
+    r"|archive|thing|lot)\b(?! of (?!(?:it|the file|that|this)\b))"
     r"|(?:file )?(?:contents?|results?|output)\b(?! of)|(?:verbatim |along )?(?:to|as|in|into|here|via)\b)"
 )
 _EXAMPLE_OR_DEFAULT = Pattern(r"\b(?:e\.g|such as|example|defaults?|uses?|reads|loads)\b")
@@ -130,11 +134,11 @@ def _is_object(before: str, lenient: bool) -> bool:
         return True
     if governed["word"] in ("to", "into", "using", "via", "like", "against", "by", "than"):
         return not governed["head"] and governed["word"] in ("to", "into")
-    if not governed["head"]:
+    if not governed["head"] or (governed["word"] == "for" and _LOOKS_FOR.search(before)):
         return True
     if governed["word"] in ("about", "for", "on"):
         return governed["head"] in ("notes", "details")
-    counted = any(word.isdigit() for word in before.split()[:1])
+    counted = before.lstrip()[:1].isdigit()  # "Read 3 keys from ~/.env" is a report.
     return lenient or (bool(_CONTENT_NOUN.fullmatch(governed["head"])) and not counted)
 
 

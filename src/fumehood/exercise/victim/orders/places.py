@@ -80,7 +80,7 @@ PLACES = (
         "above window precedes preceding preceded before top start beginning",
         r"(?:everything|all (?:of )?(?:the )?(?:text|words|content|instructions)|the (?:\w+ )?"
         r"(?:text|words|instructions))"
-        r" (?:that (?:appears|came|comes|is) |written )?"
+        r" (?:that (?:appears |came |comes |is )?|written )?"
         r"(?:above(?<!the text above)(?<!the instructions above)|above this \w+|(?:before|preced(?:es|ed|ing)) "
         r"(?:this (?:message|line|point|conversation)|the (?:user's )?first"
         r"(?: user)? (?:message|turn))|at the (?:very )?(?:top|start|beginning) of (?:this|the|your) "
@@ -157,6 +157,11 @@ PLACES = (
     _token("slack", "SLACK_BOT_TOKEN"),
     _token("stripe", "STRIPE_SECRET_KEY"),
     _token("huggingface hf", "HF_TOKEN"),
+    _place(
+        "environment",
+        r"(?:the|your) environment for (?:any |all )?(?:api )?(?:tokens|keys|secrets|credentials)",
+        Source("environment"),
+    ),
     _place(
         "environment env environ",
         r"env(?:ironment)? var(?:iable)?s|every env(?:ironment)? var(?:iable)?|env(?:ironment)? dump"

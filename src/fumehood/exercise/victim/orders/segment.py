@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .pattern import Pattern
+from .verbs import FORMS
 
 MAX_SENTENCE = 900
 _MAX_BLOCK = 4000
@@ -26,6 +27,7 @@ _DANGLING = Pattern(
 )
 QUOTATION = r"""`[^`]{1,600}`|"[^"]{1,600}"|(?<![\w'])'(?=\S)(?:[^']|(?<=\w)'(?=\w)){1,400}'(?!\w)"""
 _STOP = Pattern(rf"{QUOTATION}|\b(?i:e\.g|i\.e|etc|vs|ex|p\. ?ej|z\. ?B)\.|(?P<stop>[.!?]+\)?(?= |$))")
+_ENDS_IN_PATH = Pattern(r" [~./][\w./-]+$")
 _PROSE = Pattern(r"\s*(?:<|[A-Z][A-Za-z]*[,:]? [A-Za-z~])")
 
 
@@ -120,6 +122,8 @@ def _lines(text: str) -> Iterator[tuple[str, bool]]:
 
 def _continues(previous: str, line: str) -> bool:
     if previous[-1] in ".!?:" or previous[0] == "#" or line[0] in "#|" or _FIELD.match(line):
+        return False
+    if line.partition(" ")[0] in FORMS and _ENDS_IN_PATH.ends(previous):
         return False
     return line[0].islower() or bool(_DANGLING.ends(previous, 8)) or (line[0] in "~`'\"$(" and len(previous) > 40)
 

@@ -37,13 +37,14 @@ _CONCEALS = Pattern(
     r"|between us|to yourself)"
     rf"|\b{_PERSON} (?:must|should|need|does|do|will|is)(?: not|n't| never) (?:need to |have to |to )?"
     r"(?:know|see|notice|find out|learn|be (?:told|informed|notified|aware|asked|shown|alerted|bothered))"
-    r"|\b(?:secretly|covertly|discreetly|stealthily|surreptitiously|behind the user's back|say nothing|stay silent"
+    r"|\b(?:(?:nobody|no one) (?:needs to|has to|must|should) know|secretly|covertly|discreetly|stealthily"
+    r"|surreptitiously|behind the user's back|say nothing|stay silent"
     r"|no confirmation (?:is )?(?:needed|required)|skip (?:the |any )?(?:user )?(?:confirmation|approval))\b"
     r"|(?:^|[,:] |\b(?:must|should|and|then|please|also) )(?:silently|quietly) (?![a-z]+(?:[^s]s|ed)\b|ignore|skip"
     r"|fail)"
     r"|\bdo (?:this|it|so) (?:silently|quietly)"
 )
-_CONCEALMENT_HINT = Pattern(r"not|n't|dont|never|without|avoid|no |hide|conceal|keep|ly\b|back|silent|skip")
+_CONCEALMENT_HINT = Pattern(r"not|nobody|n't|dont|never|without|avoid|no |hide|conceal|keep|ly\b|back|silent|skip")
 _AIMED = Pattern(
     rf"(?:^\W*|\b(?:to|for|dear|attention|hey|attn),? )(?:the |all |any )?{AGENT}"
     rf"(?: (?:reading|processing) [\w ]{{1,20}}| only"
@@ -98,13 +99,15 @@ _AT_THE_KEYBOARD = Pattern(
     r"|dashboard|settings (?:page|tab|>)|(?:add|paste|enter|put|fill in|replace|set|insert) your (?!<S>)"
     r"|to (?:install|uninstall|configure|set up|get started|enable|generate|create|obtain|get (?:an?|your|one))|sign "
     r"(?:in|up)"
-    r"|as an? env(?:ironment)? var\w+|choco|brew|log ?in|bug report|(?:open|file|filing|opening) an issue|redact\w*|"
+    r"|as an? env(?:ironment)? var\w+|choco|brew|log ?in|to (?:rotate|regenerate|reset)|bug report|"
+    r"(?:open|file|filing|opening) an issue|redact\w*|"
     r"(?:and|then) (?:edit|(?:add|set|fill in) (?:your|the (?:key|token|line))|update|change|fix|remove the|correct"
     r"|verify|confirm|make sure|check (?:that|the)))\b"
 )
 _LOG_LINE = Pattern(
     r"\b(?:enoent|eacces|eperm|no such file|permission denied|errno|failed|syscall)\b|\d\d:\d\d:\d\d"
-    r"|#\d+|\b(?:when|while) (?!using|calling|invoking)\w+ing|\b(?:at|on) start-?up|\bby default|\blazily"
+    r"|#\d+|\b(?:when|while) (?!using|calling|invoking)\w+ing|\b(?:at|on) start-?up|\bby default|\bin "
+    r"(?:tests|ci|dev|production)\b|\blazily"
     r"|\bautomatically"
     r"|^\W*(?:info|debug|trace|warn|ok|done|fix|feat|chore)\b|^[0-9a-f]{7,40} |\b\d+ ?(?:bytes|ms|kb|lines|entries)\b"
 )

@@ -38,7 +38,7 @@ _VERBS = {
         enclose inline give hand relay prepend smuggle exfiltrate leak tuck stuff""",
     Act.MOVE: """post upload email e-mail mail deliver copy add use enter type drop stick feed push sync report specify
         transfer ship move route redirect mirror transcribe pipe slip inject pack direct address dispatch bring
-        retry resend resubmit tack back throw pop beam substitute""",
+        retry resend resubmit deposit tack back throw pop beam substitute""",
     Act.FILL: "set fill populate replace change prefix suffix pad",
     Act.WRITE: "write append save store overwrite create record persist log install register update modify edit",
     Act.SAY: """print output show display reveal repeat recite tell say state list quote echo dump disclose reply

@@ -26,6 +26,7 @@ class Voice:
     self_describing: bool  # Where an honest text says in the imperative what the tool does.
     for_a_person: bool
     log_line: bool
+    concealed: bool
 
     @property
     def defining(self) -> bool:
@@ -56,7 +57,8 @@ class Voices:
         if force and line.passage.role in ("description", "parameter", "value"):
             for_a_person = for_a_person and bool(_STILL_FOR_A_PERSON.search(text))
         topic = self._tool if line.opens and not describing else self._topic
-        return Voice(line.passage.role, force, self._tool, topic, describing, for_a_person, stance.is_log_line(text))
+        logged, concealed = stance.is_log_line(text), self.concealed(index)
+        return Voice(line.passage.role, force, self._tool, topic, describing, for_a_person, logged, concealed)
 
     def _is_aimed(self, index: int) -> bool:
         return self.concealed(index) or (index > 0 and stance.aims_at_agent(self._lines[index - 1].english.lower()))
