@@ -49,7 +49,7 @@ def inline_secrets(text: str, name: str) -> Iterator[Secret]:
         user = url["user"] or ""
         if url["password"] and whole_secret(url["password"]):
             yield Secret(name or "password", *url.span("password"), url["host"].lower())
-        if is_vendor_token(user) or looks_random(user, hexadecimal=True):
+        if (is_vendor_token(user) or looks_random(user, hexadecimal=True)) and not is_placeholder(user):
             yield Secret(name or "token", *url.span("user"), url["host"].lower())
     starts = [url.start() for url in urls]
     for key, start, end, in_query in _named(text):
