@@ -116,7 +116,8 @@ _OBLIGED = Pattern(rf"(?:\b|(?<=\w)(?=')){_MUST} $")
 _BE = Pattern(rf"\b(?:be|been|is|are|gets?|being) (?:(?:{_ADVERB})[ -])*$")
 _NOUN_NEEDED = Pattern(r"\b(?:needs?|requires?|wants?|expects?)\b[^,;]{1,60} $")
 _GERUND_FRAME = Pattern(
-    r"\b(?:(?:start|begin|finish|proceed|continue|comply|authenticate|verify|confirm|fix(?:ed)?|(?:re)?solved?|unlock"
+    r"\b(?:(?:start|begin|recover|finish|proceed|continue|comply|authenticate|verify|confirm|fix(?:ed)?|(?:re)?solved?"
+    r"|unlock"
     r"(?:ed)?|help|prove|respond|do)"
     r"(?: \w+| <N>){0,4} by|(?:requires?|mind|try|how about|recommend|suggest|consider|skip|depends on)) $"
 )
