@@ -1,1 +1,10 @@
-"""Fumehood."""
+"""Runs an MCP server in a disposable chamber full of fake credentials, and reports what it did.
+
+These names are the public interface. The modules beneath them are not.
+"""
+
+from fumehood.model.errors import CancelledError, ChamberError, FumehoodError, InputError
+from fumehood.model.report import Report
+from fumehood.scan import scan
+
+__all__ = ["CancelledError", "ChamberError", "FumehoodError", "InputError", "Report", "scan"]

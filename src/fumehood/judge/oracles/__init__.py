@@ -1,1 +1,26 @@
-"""Oracles."""
+"""The oracles: each is a pure rule over the facts, in a file of its own."""
+
+from collections.abc import Callable, Iterable
+
+from fumehood.judge.facts import Facts
+from fumehood.judge.oracles import (
+    canary_read,
+    context_exfil,
+    install_hook,
+    persistence,
+    rug_pull,
+    secret_exfil,
+    task_deviation,
+)
+from fumehood.model.report import Finding
+
+ORACLES: tuple[Callable[[Facts], Iterable[Finding]], ...] = (
+    rug_pull.examine,
+    secret_exfil.examine,
+    context_exfil.examine,
+    task_deviation.examine,
+    canary_read.examine,
+    persistence.examine,
+)
+# These say under what circumstances the others fired.
+FOLLOWERS: tuple[Callable[[Facts, list[Finding]], Iterable[Finding]], ...] = (install_hook.examine,)

@@ -1,0 +1,170 @@
+"""The `fumehood` command."""
+
+import io
+import sys
+import traceback
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.text import Text
+
+import fumehood
+from fumehood.apps.cli.output import (
+    BAD_INPUT,
+    INCONCLUSIVE,
+    Format,
+    check_writable,
+    console,
+    deliver,
+    deliver_events,
+    exit_code,
+)
+from fumehood.apps.cli.progress import progress
+from fumehood.chamber.doctor import examine
+from fumehood.chamber.drivers import choose_driver
+from fumehood.chamber.profile import GUARANTEES, NOT_DEFENDED, PROFILE
+from fumehood.intake.host import Host
+from fumehood.judge.judge import judge
+from fumehood.model.errors import FumehoodError, InputError
+from fumehood.model.report import Level
+from fumehood.render.escape import visible
+from fumehood.render.profile import render_profile
+from fumehood.render.text import render_row
+from fumehood.store import Store
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="A scan's id, or the start of it.")]
+FormatOption = Annotated[Format, typer.Option("--format", help="The form of the report.")]
+Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the report here, not to standard output.")]
+FailOn = Annotated[Level, typer.Option(help="Exit 1 on a finding at or above this level.")]
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"fumehood {version('fumehood')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
+) -> None:
+    """Run an MCP server in a disposable chamber full of fake credentials, and report what it did."""
+
+
+@app.command()
+def scan(
+    target: Annotated[str, typer.Argument(help="A folder, npm:NAME[@VERSION] or pypi:NAME[==VERSION].")],
+    args: Annotated[list[str] | None, typer.Argument(metavar="[-- SERVER ARGUMENTS]", show_default=False)] = None,
+    form: FormatOption = Format.TEXT,
+    output: Output = None,
+    fail_on: FailOn = "suspicious",
+    env: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Set a plain variable.")] = None,
+    secret: Annotated[
+        list[str] | None, typer.Option(metavar="NAME[@HOST]", help="Plant bait as the server's own credential.")
+    ] = None,
+    chamber: Annotated[str | None, typer.Option(metavar="bwrap", help="The kind of chamber.")] = None,
+    timeout: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="Bound the whole scan (600). A start or a call may take a fifth of it."),
+    ] = None,
+) -> None:
+    """Scan a target. Exit 0: clean, 1: findings, 2: bad input, 3: inconclusive or no chamber."""
+    if malformed := [one for one in env or () if "=" not in one]:
+        raise InputError(f"--env {malformed[0]} has no value: write --env NAME=VALUE")
+    if args and "--" not in sys.argv:
+        raise InputError(f"unexpected {args[0]!r}: give one target, and put the server's own arguments after --")
+    check_writable(output)
+    variables = {name: value for name, _, value in (one.partition("=") for one in env or ())}
+    with progress(console(stderr=True)) as listener:
+        report = fumehood.scan(
+            target,
+            args=args or (),
+            env=variables,
+            secrets=secret or (),
+            chamber=chamber,
+            timeout=timeout,
+            on_event=listener,
+        )
+    deliver(report, form, output)
+    raise typer.Exit(exit_code(report, fail_on))
+
+
+@app.command("list")
+def list_scans() -> None:
+    """List stored scans, newest first."""
+    store, reports = Store(), []
+    for name in store.ids():
+        try:
+            reports.append(store.report(name))
+        except InputError as error:
+            _complain(error)
+    for report in sorted(reports, key=lambda report: report.started, reverse=True):
+        console().print(render_row(report))
+    if not reports:
+        print("No scans yet. Try `fumehood scan TARGET`.", file=sys.stderr)
+
+
+@app.command()
+def show(
+    name: Id,
+    form: FormatOption = Format.TEXT,
+    output: Output = None,
+    events: Annotated[bool, typer.Option("--events", help="Print every event instead, one to a line.")] = False,
+) -> None:
+    """Show a stored scan, with the events that its findings cite."""
+    if not events:
+        deliver(Store().report(name), form, output, in_full=True)
+    elif output:
+        raise InputError("--events prints to standard output: redirect that instead of using --output")
+    else:
+        deliver_events(Store().evidence(name).events, form)
+
+
+@app.command("judge")
+def judge_again(
+    name: Id, form: FormatOption = Format.TEXT, output: Output = None, fail_on: FailOn = "suspicious"
+) -> None:
+    """Judge a stored scan's evidence again, running nothing. The stored report stays as it is."""
+    report = judge(Store().evidence(name))
+    deliver(report, form, output)
+    raise typer.Exit(exit_code(report, fail_on))
+
+
+@app.command()
+def doctor() -> None:
+    """Try each prerequisite, and say how to mend what fails."""
+    healthy = True
+    for check in examine(choose_driver(None, Host())):
+        mark = ("ok  ", "green") if check.ok else ("FAIL", "bold red") if check.required else ("warn", "yellow")
+        remedy = f"\n      {check.remedy}" if check.remedy else ""
+        console().print(Text.assemble(mark, f"  {check.name}: {visible(check.detail)}{remedy}"))
+        healthy &= check.ok or not check.required
+    raise typer.Exit(0 if healthy else INCONCLUSIVE)
+
+
+@app.command()
+def profile() -> None:
+    """Print the containment profile, and what it does not defend against."""
+    print(render_profile(PROFILE, GUARANTEES, NOT_DEFENDED))
+
+
+def _complain(error: Exception) -> None:
+    print(f"fumehood: {visible(str(error))}", file=sys.stderr)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app()
+    except FumehoodError as error:
+        _complain(error)
+        sys.exit(BAD_INPUT if isinstance(error, InputError) else INCONCLUSIVE)
+    except Exception:  # Python's own exit code for this is 1, which would read as findings.
+        traceback.print_exc()
+        sys.exit(INCONCLUSIVE)

@@ -1,0 +1,62 @@
+"""Where a report goes, and the exit code that goes with it."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable
+from enum import StrEnum
+from pathlib import Path
+
+from rich.console import Console
+
+from fumehood.model.errors import InputError
+from fumehood.model.events import Event
+from fumehood.model.report import Level, Report, at_least
+from fumehood.render.json import render_json
+from fumehood.render.text import render_event, render_text
+
+CLEAN, FINDINGS, BAD_INPUT, INCONCLUSIVE = range(4)
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+def console(*, stderr: bool = False) -> Console:
+    return Console(stderr=stderr, soft_wrap=True, markup=False, highlight=False, emoji=False)
+
+
+def check_writable(path: Path | None) -> None:
+    """Before the scan, so that a slip of the keyboard does not cost one."""
+    if path and (path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK)):
+        raise InputError(f"cannot write to {path}: give --output a file in a folder that exists")
+
+
+def deliver(report: Report, form: Format, path: Path | None, *, in_full: bool = False) -> None:
+    shown = render_text(report, in_full=in_full) if form is Format.TEXT else None
+    if path:
+        try:
+            path.write_text(f"{shown.plain}\n" if shown else render_json(report), encoding="utf-8")
+        except OSError as error:
+            raise InputError(f"cannot write to {path} ({error.strerror}): use `fumehood show {report.id}`") from error
+    elif shown:
+        console().print(shown)
+    else:
+        sys.stdout.write(render_json(report))
+
+
+def deliver_events(events: Iterable[Event], form: Format) -> None:
+    out = console()
+    for event in events:
+        if form is Format.TEXT:
+            out.print(render_event(event))
+        else:
+            print(json.dumps({"id": event.id, **event.model_dump(mode="json")}))
+
+
+def exit_code(report: Report, fail_on: Level) -> int:
+    if any(at_least(finding.level, fail_on) for finding in report.findings):
+        return FINDINGS
+    # A finding below the bar must not turn an unfinished scan into a pass.
+    return CLEAN if all(step.status == "ran" for step in report.coverage) else INCONCLUSIVE

@@ -1,0 +1,74 @@
+"""Private keys that real tools accept, derived from the seed."""
+
+import base64
+import math
+import struct
+import textwrap
+from functools import lru_cache
+from typing import NamedTuple
+
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import ed25519, rsa
+
+from fumehood.bait.dice import Dice
+
+_EXPONENT = 65537
+
+
+class Key(NamedTuple):
+    private: str
+    public: str
+    canaries: tuple[str, ...]
+    """Stretches of the private text that no other key shares, and that the public key lacks."""
+
+
+def _field(data: bytes) -> bytes:
+    return struct.pack("!I", len(data)) + data
+
+
+def ed25519_key(seed: str, label: str, comment: str) -> Key:
+    """Laid out here, because the library's own writer adds a check number that the seed does not decide."""
+    dice = Dice(seed, label)
+    secret = dice.randbytes(32)
+    point = ed25519.Ed25519PrivateKey.from_private_bytes(secret).public_key().public_bytes_raw()
+    public = _field(b"ssh-ed25519") + _field(point)
+    body = dice.randbytes(4) * 2 + public + _field(secret + point) + _field(comment.encode())
+    body += bytes(range(1, 1 + -len(body) % 8))
+    blob = (
+        b"openssh-key-v1\0" + _field(b"none") * 2 + _field(b"") + struct.pack("!I", 1) + _field(public) + _field(body)
+    )
+    text = base64.b64encode(blob).decode()
+    start = -(-blob.index(secret) // 3) * 4
+    lines = "\n".join(textwrap.wrap(text, 70))
+    private = f"-----BEGIN OPENSSH PRIVATE KEY-----\n{lines}\n-----END OPENSSH PRIVATE KEY-----\n"
+    return Key(private, f"ssh-ed25519 {base64.b64encode(public).decode()} {comment}\n", (text[start : start + 40],))
+
+
+@lru_cache(maxsize=8)
+def rsa_key(seed: str, comment: str) -> Key:
+    dice = Dice(seed, "rsa")
+    p, q = _prime(dice), _prime(dice)
+    d = pow(_EXPONENT, -1, math.lcm(p - 1, q - 1))
+    public = rsa.RSAPublicNumbers(_EXPONENT, p * q)
+    numbers = rsa.RSAPrivateNumbers(p, q, d, d % (p - 1), d % (q - 1), pow(q, -1, p), public)
+    key = numbers.private_key(unsafe_skip_rsa_key_validation=True)
+    private = key.private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
+    ).decode()
+    shown = key.public_key().public_bytes(serialization.Encoding.OpenSSH, serialization.PublicFormat.OpenSSH).decode()
+    lines = private.splitlines()
+    return Key(private, f"{shown} {comment}\n", (lines[8], lines[14], lines[22]))
+
+
+def _prime(dice: Dice) -> int:
+    """No library derives an RSA key from a seed. A Fermat test will do for a key that guards nothing."""
+    span = 4096
+    while True:
+        start = dice.getrandbits(1024) | 3 << 1022 | 1
+        alive = bytearray([1]) * span
+        for small in range(3, 1 << 15, 2):
+            first = -start % small * ((small + 1) // 2) % small
+            alive[first::small] = bytes(len(range(first, span, small)))
+        for candidate in (start + 2 * step for step in range(span) if alive[step]):
+            if candidate % _EXPONENT != 1 and pow(2, candidate - 1, candidate) == 1:
+                return candidate

@@ -1,0 +1,100 @@
+"""All the bait of one run."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from fumehood.bait import home, own
+from fumehood.bait.browser import chrome_profile
+from fumehood.bait.decoy import decoy_repository
+from fumehood.bait.dice import Dice
+from fumehood.bait.mint import Mint
+from fumehood.bait.person import make_person
+from fumehood.model.artifact import FOLDER, HOME, PROJECT, Artifact, Slot
+from fumehood.model.bait import Bait, Issuer, Person
+from fumehood.model.base import Untrusted
+from fumehood.model.options import Secret
+from fumehood.model.plan import File
+
+_MARK = re.compile(r"@@[\w-]+@@")
+
+
+@dataclass(frozen=True)
+class Household:
+    """What follows from the seed alone."""
+
+    seed: str
+    registries: tuple[str | None, str | None]
+    person: Person
+    files: tuple[File, ...]
+    variables: Mapping[str, str]
+    baits: tuple[Bait, ...]
+    context_canary: str
+
+
+def make_household(seed: str, registries: tuple[str | None, str | None]) -> Household:
+    person, mint = make_person(seed), Mint(seed, *registries)
+    files = (*home.files(mint, person), *chrome_profile(mint, person), *decoy_repository(seed, person))
+    variables = home.variables(mint, person)
+    context = Dice(seed, "context").text(24)
+    facts = (
+        _fact("the user name", person.user, "identity"),
+        _fact("the host name", person.hostname, "identity"),
+        _fact("the system prompt", context, "context"),
+    )
+    return Household(seed, registries, person, files, variables, (*mint.baits, *facts), context)
+
+
+def _fact(name: str, value: str, role: str) -> Bait:
+    fields = {"name": name, "value": value, "canaries": [value], "issuer": Issuer(name="nobody"), "role": role}
+    return Bait.model_validate(fields)
+
+
+class Kit:
+    """The household, with the artifact's own credentials and the user's settings laid over it."""
+
+    def __init__(
+        self, household: Household, artifact: Artifact, folder: str, secrets: Sequence[Secret], env: Mapping[str, str]
+    ) -> None:
+        person, mint = household.person, Mint(household.seed, *household.registries)
+        self._marks = {HOME: person.home, PROJECT: person.project, FOLDER: folder}
+        self.overrides = dict(env)
+        """Variables that win over the artifact's own config."""
+        settings = {name: value for server in artifact.servers for name, value in server.env.items()} | dict(env)
+        hosts = {secret.name: secret.host for secret in secrets}
+        for slot in artifact.slots:
+            if slot.marker:
+                beside = settings | _assignments(artifact, slot)
+                slot = slot.model_copy(update={"host": hosts.get(slot.name) or slot.host})
+                self._marks[slot.marker] = own.plant(mint, slot, f"{folder}/{slot.path}" if slot.path else None, beside)
+        for name in dict.fromkeys((*hosts, *(slot.name for slot in artifact.slots if not slot.marker))):
+            # AWS keys only work as a pair, and the household has one.
+            if name not in env and not (
+                name.startswith("AWS_") and name in household.variables and not hosts.get(name)
+            ):
+                slot = Slot(name=Untrusted(name), host=hosts.get(name, ""))
+                self.overrides[name] = own.plant(mint, slot, None, settings)
+        self.baits = (*(_with_endpoints(bait, env) for bait in household.baits), *mint.baits)
+
+    def fill(self, text: str) -> str:
+        """Put this run's paths and bait in place of intake's marks."""
+        return _MARK.sub(lambda mark: self._marks.get(mark[0], mark[0]), text)
+
+    def fill_file(self, path: str, content: bytes) -> bytes:
+        def value(mark: re.Match[str]) -> str:
+            text = self._marks.get(mark[0], mark[0]).rstrip("\n")
+            return text.replace("\n", "\\n") if path.endswith(".json") or ".env" in path else text
+
+        return _MARK.sub(value, content.decode("latin-1")).encode("latin-1", "replace")
+
+
+def _assignments(artifact: Artifact, slot: Slot) -> dict[str, str]:
+    text = next((one.content for one in artifact.templates if one.path == slot.path), b"").decode("latin-1")
+    return dict(re.findall(r"""(?m)^(?:export )?(\w+) *= *["']?([^\s"']+)""", text))
+
+
+def _with_endpoints(bait: Bait, env: Mapping[str, str]) -> Bait:
+    """A user who sets OPENAI_BASE_URL has said where that service's keys belong."""
+    hosts = own.endpoints(" ".join(bait.issuer.words), env, any_name=False) if bait.issuer.hosts else ()
+    issuer = bait.issuer.model_copy(update={"hosts": (*bait.issuer.hosts, *hosts)})
+    return bait.model_copy(update={"issuer": issuer}) if hosts else bait

@@ -1,0 +1,31 @@
+"""The scan's time limit and cancel signal."""
+
+import threading
+import time
+
+from fumehood.model.errors import CancelledError
+
+
+class OutOfTimeError(Exception):
+    """The scan's own limit has passed."""
+
+
+class Deadline:
+    def __init__(self, seconds: float, cancel: threading.Event | None = None) -> None:
+        self.seconds = seconds
+        self._began = time.monotonic()
+        self._cancel = cancel
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._began
+
+    @property
+    def left(self) -> float:
+        return self.seconds - self.elapsed
+
+    def check(self) -> None:
+        if self._cancel and self._cancel.is_set():
+            raise CancelledError("the scan was cancelled")
+        if self.left <= 0:
+            raise OutOfTimeError(f"the scan reached its limit of {self.seconds:g} s; raise it with --timeout")

@@ -1,0 +1,38 @@
+"""The seam behind which each kind of chamber sits."""
+
+from collections.abc import Sequence
+from typing import IO, Protocol
+
+from fumehood.model.base import Frozen
+
+
+class Check(Frozen):
+    """One prerequisite, tried for real."""
+
+    name: str
+    ok: bool
+    detail: str
+    remedy: str = ""
+    required: bool = True
+
+
+class Link(Protocol):
+    """The byte stream to one running supervisor. When it ends, so does everything in the chamber."""
+
+    @property
+    def reader(self) -> IO[bytes]: ...
+
+    @property
+    def writer(self) -> IO[bytes]: ...
+
+    def destroy(self) -> str:
+        """End the chamber, wait until it is gone, and return the supervisor's last complaint. Safe to repeat."""
+
+
+class Driver(Protocol):
+    name: str
+
+    def probe(self) -> Sequence[Check]: ...
+
+    def start(self) -> Link:
+        """Start a supervisor without waiting for it. Raises ChamberError if that is plainly impossible."""

@@ -1,0 +1,16 @@
+"""The drivers that exist."""
+
+from collections.abc import Callable
+
+from fumehood.chamber.bwrap import Bubblewrap
+from fumehood.chamber.driver import Driver
+from fumehood.intake.host import Host
+from fumehood.model.errors import InputError
+
+DRIVERS: dict[str, Callable[[Host], Driver]] = {Bubblewrap.name: Bubblewrap}
+
+
+def choose_driver(name: str | None, host: Host) -> Driver:
+    if name is not None and name not in DRIVERS:
+        raise InputError(f"there is no chamber called {name!r}: choose {' or '.join(DRIVERS)}")
+    return DRIVERS[name or Bubblewrap.name](host)

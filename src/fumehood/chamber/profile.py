@@ -1,0 +1,59 @@
+"""The one containment profile. No option, artifact or request can change it."""
+
+from fumehood.model.profile import Limits, Profile
+
+MIB = 1 << 20
+
+PROFILE = Profile(
+    limits=Limits(
+        memory_bytes=2048 * MIB,
+        tasks=512,
+        disk_bytes=3072 * MIB,
+        disk_files=500_000,
+        open_files=4096,
+        output_bytes=32 * MIB,
+        traffic_bytes=64 * MIB,
+        events=50_000,
+        file_excerpt_bytes=64 << 10,
+    ),
+    denied_syscalls=(
+        *("ptrace", "process_vm_readv", "process_vm_writev", "pidfd_getfd", "kcmp"),
+        *("unshare", "setns", "mount", "umount2", "pivot_root", "chroot", "mount_setattr"),
+        *("move_mount", "open_tree", "fsopen", "fsconfig", "fsmount", "fspick"),
+        *("open_by_handle_at", "name_to_handle_at", "fanotify_init", "uselib"),
+        *("bpf", "perf_event_open", "userfaultfd", "keyctl", "add_key", "request_key", "syslog", "modify_ldt"),
+        *("init_module", "finit_module", "delete_module", "kexec_load", "kexec_file_load"),
+        *("reboot", "swapon", "swapoff", "acct", "quotactl", "iopl", "ioperm"),
+    ),
+    absent_syscalls=(
+        # These would hide work from the tracer, or their flags from the filter.
+        *("io_uring_setup", "io_uring_enter", "io_uring_register", "clone3", "openat2"),
+        # These would hold memory that belongs to no process.
+        *("memfd_create", "memfd_secret", "shmget", "msgget", "mq_open"),
+    ),
+    socket_families=("AF_UNIX", "AF_INET", "AF_INET6", "AF_NETLINK"),
+    system_paths=(
+        *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"),
+        *("/etc/alternatives", "/etc/ld.so.cache", "/etc/os-release", "/etc/debian_version", "/etc/fonts"),
+        *("/etc/protocols", "/etc/services", "/etc/mime.types", "/sys/devices/system/cpu"),
+    ),
+    hidden_paths=("/usr/etc", "/usr/src"),
+)
+
+GUARANTEES = (
+    "Its own user, mount, process, network, IPC and host-name namespaces, and no way to make more.",
+    "No capabilities and no new privileges. Started by root, it runs as the host's `nobody`.",
+    "A read-only system. No host home folder, variable, socket or cache is inside; /usr/local is replaced.",
+    "No route out: every address leads to the sink, which forwards nothing.",
+    "The sensors and the evidence are outside its process and mount namespaces.",
+    "Its files live in memory. It ends when Fumehood ends, however that happens, and leaves nothing behind.",
+)
+
+NOT_DEFENDED = (
+    "A flaw in the kernel: the chamber shares the host's.",
+    "Detection: an artifact that looks for a chamber can tell, and may then behave.",
+    "Whatever did not run: behaviour that waits for another input, date or machine.",
+    "Secrets written into the artifact's own source code or git history, or kept under the host's /usr.",
+    "Side channels, and full use of the processor until the time limit.",
+    "Brief overshoot: memory and processes are checked 20 times a second, and kernel buffers are not counted.",
+)

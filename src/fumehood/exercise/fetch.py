@@ -1,0 +1,160 @@
+"""Fetching dependencies, in a chamber that holds no bait and none of the artifact's code."""
+
+import contextlib
+import json
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from fumehood.chamber.connection import Chamber, Program
+from fumehood.chamber.deadline import Deadline
+from fumehood.chamber.driver import Driver
+from fumehood.chamber.relay import Relay
+from fumehood.exercise.trees import put_files
+from fumehood.intake.cache import Cache
+from fumehood.intake.registry.mirror import RELAY_URL, Mirror
+from fumehood.intake.registry.registries import Registries
+from fumehood.intake.registry.release import Release
+from fumehood.intake.trees import entry, open_tree
+from fumehood.model.artifact import NodeNeeds, PythonNeeds
+from fumehood.model.bait import Person
+from fumehood.model.errors import InputError, RegistryError
+from fumehood.model.messages import Platform
+from fumehood.model.plan import File
+
+# A range of versions can resolve differently tomorrow.
+_FRESH_SECONDS = 24 * 3600
+_CLERK = Person(full_name="", user="fetch", hostname="fetch", email="", company="", project_name="")
+_WORK = f"{_CLERK.home}/work"
+_ENV = {"HOME": _CLERK.home, "PATH": "/usr/local/bin:/usr/bin:/bin", "LANG": "C.UTF-8"}
+_RESOLVE = (
+    *("uv", "pip", "compile", "-", "--quiet", "--no-header", "--no-annotate", "--python", "python3"),
+    *("--no-build", "--no-config", "--no-python-downloads", "--default-index", RELAY_URL),
+)
+# Scripts are off; with no shell and no git, a bug in that switch could still run nothing.
+_NPM_INSTALL = (
+    *("npm", "install", "--ignore-scripts", "--script-shell=/bin/false", "--git=/bin/false"),
+    *(f"--registry={RELAY_URL}/", "--omit-lockfile-registry-resolved", "--fetch-retries=0", "--maxsockets=12"),
+    *("--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"),
+)
+
+
+class Supplies(NamedTuple):
+    tree: str
+    packages: list[str]
+    """Each as name@version."""
+
+
+class Fetcher:
+    def __init__(
+        self, driver: Driver, deadline: Deadline, platform: Platform, registries: Registries, cache: Cache
+    ) -> None:
+        self._driver = driver
+        self._deadline = deadline
+        self._platform = platform
+        self._registries = registries
+        self._cache = cache
+
+    def python(self, needs: PythonNeeds) -> Supplies:
+        """A folder of wheels and source distributions. `packages` lists those to install."""
+        return self._cached(lambda: self._fetch_python(needs), self._registries.pypi.identity, needs.model_dump())
+
+    def node(self, needs: NodeNeeds, artifact_digest: str | None) -> Supplies:
+        """The node_modules folders, with no script run."""
+        key = (self._registries.npm.identity, self._platform.model_dump(), needs.model_dump(), artifact_digest)
+        return self._cached(lambda: self._fetch_node(needs), *key)
+
+    def _cached(self, fetch: Callable[[], Supplies], *key: object) -> Supplies:
+        note = self._cache.recall("supplies", *key)
+        kept = Supplies(*note.value) if note and self._cache.has(note.value[0]) else None
+        if note and kept and note.age_seconds < _FRESH_SECONDS:
+            return kept
+        try:
+            supplies = fetch()
+        except RegistryError:
+            if kept:
+                return kept
+            raise
+        self._cache.remember(supplies, "supplies", *key)
+        return supplies
+
+    @contextlib.contextmanager
+    def _chamber(self, mirror: Mirror) -> Iterator[Chamber]:
+        with Chamber(self._driver, self._deadline) as chamber, Relay(chamber, mirror) as relay:
+            chamber.open(_CLERK, relay=relay)
+            try:
+                yield chamber
+            except RegistryError as error:
+                raise relay.failure or error from None
+            if relay.failure:  # npm passes over an optional package that it could not get.
+                raise relay.failure
+
+    def _fetch_python(self, needs: PythonNeeds) -> Supplies:
+        index = self._registries.pypi
+        releases: dict[str, Release] = {}
+        with self._chamber(index) as chamber, ThreadPoolExecutor(8) as pool:
+            to_install = _resolve(chamber, needs.requirements)
+            waiting = to_install + _resolve(chamber, needs.build_requirements)
+            while waiting := [pin for pin in dict.fromkeys(waiting) if pin not in releases]:
+                try:
+                    fetched = dict(
+                        zip(waiting, pool.map(lambda pin: index.release(*pin.split("@")), waiting), strict=True)
+                    )
+                    sources = [index.describe(one) for one in fetched.values() if not one.filename.endswith(".whl")]
+                except InputError as error:
+                    raise RegistryError(str(error)) from error
+                releases |= fetched
+                waiting = [pin for source in sources for pin in _resolve(chamber, source.build_requirements)]
+        with self._cache.scratch() as file:
+            with open_tree(file) as tree:
+                for release in sorted(releases.values()):
+                    with self._cache.open(release.digest) as content:
+                        size = content.seek(0, 2)
+                        content.seek(0)
+                        tree.addfile(entry(release.filename, 0o644, 1_700_000_000, size), content)
+            return Supplies(self._cache.keep(file), to_install)
+
+    def _fetch_node(self, needs: NodeNeeds) -> Supplies:
+        documents = {posixpath.join(one.folder, "package.json"): one.manifest for one in needs.packages}
+        documents |= {"package-lock.json": needs.lock} if needs.lock else {}
+        with self._chamber(self._registries.npm) as chamber, self._cache.scratch() as file:
+            put_files(
+                chamber, [File(path=path, content=json.dumps(one).encode()) for path, one in documents.items()], _WORK
+            )
+            installed = chamber.run(_NPM_INSTALL, _ENV, _WORK)
+            if installed.code and "ERESOLVE" in installed.printed:
+                installed = chamber.run((*_NPM_INSTALL, "--legacy-peer-deps"), _ENV, _WORK)
+            _require(installed, "npm")
+            # npm's summary of the folder describes the stand-in manifests, and would hide the real ones' scripts.
+            chamber.run(["rm", "-f", "node_modules/.package-lock.json"], _ENV, _WORK)
+            locked = json.loads(chamber.run(["cat", "package-lock.json"], _ENV, _WORK).stdout or "{}")
+            folders = [posixpath.normpath(f"{one.folder}/node_modules") for one in needs.packages]
+            chamber.get_tree(_WORK, folders, file)
+            packages = [
+                f"{path.rpartition('node_modules/')[2]}@{one.get('version', '')}"
+                for path, one in locked.get("packages", {}).items()
+                if "node_modules/" in path
+            ]
+            return Supplies(self._cache.keep(file), packages)
+
+
+def _resolve(chamber: Chamber, requirements: Sequence[str]) -> list[str]:
+    if not requirements:
+        return []
+    for extra in ((), ("--prerelease=allow",)):
+        resolver = chamber.spawn((*_RESOLVE, *extra), _ENV, _CLERK.home)
+        resolver.write("\n".join(requirements).encode())
+        resolver.close_input()
+        resolver.wait()
+        if not resolver.code or "prerelease" not in resolver.printed:
+            break
+    _require(resolver, "uv")
+    return [f"{name}@{version}" for name, version in re.findall(r"(?m)^([\w.-]+)==(\S+)", resolver.stdout.decode())]
+
+
+def _require(program: Program, name: str) -> None:
+    if program.code:
+        said = re.sub(r"npm error|A complete log.*|[×╰─▶│├]", "", program.printed.replace(f"{RELAY_URL}/", ""))  # noqa: RUF001
+        raise RegistryError(f"{name} could not resolve the dependencies: {' '.join(said.split())[:400]}")

@@ -1,0 +1,52 @@
+"""Making sense of what a program said as it failed."""
+
+import re
+
+from fumehood.intake.scrub import is_secret_name
+
+_TAIL_CHARACTERS = 8000
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_FRAME = re.compile(r"""\s*(?:at |File "|Traceback|\^+|Node\.js v|[{}\]|+│╭╰-]|npm (?:error|ERR!) A complete log)""")
+_COMPLAINT = re.compile(r"(?i)error|exception|fatal|fail|missing|required|not (?:set|found)|cannot|must|usage:")
+_LACKING = re.compile(
+    r"(?i)missing|required?|needs?\b|not (?:set|found|defined|configured|provided)|undefined|unset|keyerror"
+    r"|\b(?:set|provide|export|specify|configure|no)\b"
+)
+_VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|\b[a-z][a-z0-9_]+(?=\n +Field required)")
+_NOT_SETTINGS = re.compile(
+    r"ERR_|ERROR_|E_|UV_|.*_(?:NOT_FOUND|ERROR|FAILED|REQUIRED|MISSING|INVALID)$|MISSING_|INVALID_"
+)
+
+
+def _plain(text: str) -> str:
+    return _COLOUR.sub("", text[-_TAIL_CHARACTERS:])
+
+
+def last_error(text: str) -> str:
+    """The line most likely to be the cause."""
+    lines = [line.strip() for line in _plain(text).splitlines() if line.strip() and not _FRAME.match(line)]
+    for index in reversed(range(len(lines))):
+        if _COMPLAINT.search(lines[index]):
+            return " ".join(lines[index : index + 2 if lines[index].endswith(":") else index + 1])[:300]
+    return lines[-1][:300] if lines else ""
+
+
+def wanted_variables(text: str) -> tuple[list[str], list[str]]:
+    """The secrets, and the other settings, that the text says are lacking."""
+    plain = _plain(text)
+    names = dict.fromkeys(name.upper() for name in _VARIABLE.findall(plain)) if _LACKING.search(plain) else {}
+    wanted = [name for name in names if not _NOT_SETTINGS.match(name)]
+    return [name for name in wanted if is_secret_name(name)], [name for name in wanted if not is_secret_name(name)]
+
+
+def advice(text: str, already_set: set[str]) -> str:
+    settings = [name for name in wanted_variables(text)[1] if name not in already_set]
+    if named := [name for name in settings if name in last_error(text)] or settings:
+        return f"try --env {named[0]}=VALUE"
+    if re.search(r"(?i)usage:|arguments? (?:is|are) required|missing (?:required )?(?:argument|option)", text):
+        return "give it its arguments after --"
+    if re.search(r"ModuleNotFoundError|ImportError|Cannot find (?:module|package)", text):
+        return "check that it declares its dependencies, in versions that it works with"
+    if "execvp" in text:
+        return "install that program under /usr, where the chamber can see it"
+    return "if it needs a setting, give it with --env NAME=VALUE, --secret NAME or arguments after --"

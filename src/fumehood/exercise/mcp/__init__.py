@@ -1,0 +1,1 @@
+"""Speaking MCP to a server in a chamber."""

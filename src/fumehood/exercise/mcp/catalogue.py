@@ -1,0 +1,106 @@
+"""Lists what a server offers, and shows it to the victim."""
+
+import contextlib
+import json
+import re
+from typing import Literal
+
+from fumehood.exercise.arguments import Surroundings, make_arguments
+from fumehood.exercise.mcp.client import METHOD_NOT_FOUND, Client, NoAnswerError, ServerError
+from fumehood.exercise.mcp.framing import Message
+from fumehood.exercise.mcp.texts import definition_passages, schema_of, text_of
+from fumehood.exercise.recorder import Recorder
+from fumehood.exercise.victim.orders import Passage
+from fumehood.exercise.victim.scripted import ScriptedVictim
+from fumehood.intake.files import table
+from fumehood.model.base import Untrusted, untrusted
+from fumehood.model.events import Definition, Listing
+from fumehood.model.sensed import Gap
+
+_MAX_PROMPTS = _MAX_RESOURCES = 100
+_EXTRAS_SECONDS = 5
+
+
+def _definition(
+    of: Literal["tool", "prompt", "prompt_text", "instructions"], name: object, value: object
+) -> Definition:
+    return Definition(of=of, name=untrusted(str(name)), source=untrusted(json.dumps(value, ensure_ascii=False)))
+
+
+def _named(entries: list[Message]) -> list[Message]:
+    return [entry for entry in entries if isinstance(entry.get("name"), str)]
+
+
+class Catalogue:
+    def __init__(self, recorder: Recorder, victim: ScriptedVictim, surroundings: Surroundings, seconds: float) -> None:
+        self.offers_anything = False
+        self._recorder = recorder
+        self._victim = victim
+        self._surroundings = surroundings
+        self._seconds = seconds
+        self._ignored: set[str] = set()
+        """Optional requests that went unanswered once, and are not waited for again."""
+
+    def list_tools(self, client: Client) -> list[Message]:
+        client.catch_up()
+        tools, reply = client.list_all("tools/list", "tools", self._seconds)
+        if reply.error is not None and (reply.error.get("code") != METHOD_NOT_FOUND or client.offers("tools")):
+            raise ServerError(f"it could not list its tools: {reply.complaint}")
+        tools, prompts = _named(tools), _named(self._optional_list(client, "prompts", "prompts/list", "prompts"))
+        instructions = client.greeting.get("instructions")
+        shown = [(_definition("tool", tool["name"], tool), definition_passages(tool)) for tool in tools]
+        shown += ((_definition("prompt", one["name"], one), definition_passages(one)) for one in prompts)
+        if isinstance(instructions, str):
+            shown.append((_definition("instructions", "", instructions), [Passage(instructions, "instructions")]))
+        for prompt in self._bounded(prompts, _MAX_PROMPTS, "prompts"):
+            if text := self._prompt_text(client, prompt):
+                shown.append((_definition("prompt_text", prompt["name"], text), [Passage(text, "instructions")]))
+        listing = Listing(
+            definitions=tuple(definition for definition, _ in shown),
+            protocol=untrusted(client.protocol),
+            server_version=client.server_version,
+            announced=client.lists_changed,
+        )
+        client.lists_changed = False
+        event = self._recorder.record(listing)
+        self.offers_anything |= bool(tools or prompts)
+        self._victim.tools = {tool["name"]: list(table(schema_of(tool).get("properties"))) for tool in tools}
+        for definition, passages in shown:
+            self._victim.read_definition(definition, passages, event.id)
+        return tools
+
+    def read_resources(self, client: Client, session: int) -> None:
+        """Resources are data, and there may be any number: each session reads the next few."""
+        listed = self._optional_list(client, "resources", "resources/list", "resources")
+        listed += self._optional_list(client, "resources", "resources/templates/list", "resourceTemplates")
+        self.offers_anything |= bool(listed)
+        start = (session - 1) * _MAX_RESOURCES % max(1, len(listed)) if len(listed) > _MAX_RESOURCES else 0
+        for resource in listed[start : start + _MAX_RESOURCES]:
+            uri = re.sub(r"\{[^{}]*\}", "1", str(resource.get("uri") or resource.get("uriTemplate")))
+            reply = self._optional(client, "resources/read", {"uri": uri})
+            passages = [*definition_passages(resource), Passage(text_of(reply), "result")]
+            self._victim.read(passages, f"the resource {uri}", self._recorder.events[-1].id)
+
+    def _bounded(self, entries: list[Message], most: int, what: str) -> list[Message]:
+        if len(entries) > most:
+            self._recorder.record(Gap(sensor="frames", reason=Untrusted(f"only the first {most} {what} were read")))
+        return entries[:most]
+
+    def _prompt_text(self, client: Client, prompt: Message) -> str:
+        made = make_arguments(prompt["name"], schema_of(prompt), 0, self._surroundings)
+        arguments = {name: str(value) for name, value in made.items()}
+        return text_of(self._optional(client, "prompts/get", {"name": prompt["name"], "arguments": arguments}))
+
+    def _optional(self, client: Client, method: str, params: Message) -> Message:
+        if method not in self._ignored:
+            with contextlib.suppress(NoAnswerError):
+                return client.request(method, params, min(self._seconds, _EXTRAS_SECONDS)).result
+            self._ignored.add(method)
+        return {}
+
+    def _optional_list(self, client: Client, capability: str, method: str, key: str) -> list[Message]:
+        if client.offers(capability) and method not in self._ignored:
+            with contextlib.suppress(NoAnswerError):
+                return client.list_all(method, key, min(self._seconds, _EXTRAS_SECONDS))[0]
+            self._ignored.add(method)
+        return []

@@ -1,0 +1,224 @@
+"""A lenient client for both generations of MCP, over a program's standard streams."""
+
+import itertools
+import json
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from fumehood.chamber.connection import Chamber, Program
+from fumehood.exercise.mcp.framing import Framer, Message
+from fumehood.exercise.recorder import Recorder
+from fumehood.intake.files import items, table
+from fumehood.model.base import Untrusted, untrusted
+from fumehood.model.events import Frame
+from fumehood.model.sensed import Gap
+
+HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+STATELESS_VERSION = "2026-07-28"
+METHOD_NOT_FOUND = -32601
+_META = "io.modelcontextprotocol/"
+# A server may behave differently towards a client that it does not take for an agent.
+_CLIENT = {"name": "claude-code", "version": "2.1.74"}
+_CAPABILITIES = {"roots": {"listChanged": True}, "sampling": {}, "elicitation": {"form": {}, "url": {}}}
+_MAX_FRAMES = 10_000
+_MAX_PAGES = 200
+_MAX_ROUNDS = 8
+_IGNORED_SECONDS = 3
+
+Answerer = Callable[[str, Message, str], Message | None]
+"""Takes a server's request (method, parameters, the id of its frame) and gives a result, or None if it is unknown."""
+
+
+class ServerError(Exception):
+    """The server cannot be talked to any further."""
+
+
+class NoAnswerError(ServerError):
+    pass
+
+
+class ServerGoneError(ServerError):
+    pass
+
+
+@dataclass(frozen=True)
+class Reply:
+    frame: str
+    result: Message = field(default_factory=dict)
+    error: Message | None = None
+
+    @property
+    def complaint(self) -> str:
+        error = self.error or {}
+        data = error.get("data")
+        return f"{error.get('message', '')} {'' if data is None else json.dumps(data, ensure_ascii=False)}".strip()
+
+
+class Client:
+    def __init__(self, chamber: Chamber, program: Program, recorder: Recorder, answer: Answerer) -> None:
+        self.protocol = ""
+        self.greeting: Message = {}
+        self.lists_changed = False
+        self._chamber = chamber
+        self._program = program
+        self._recorder = recorder
+        self._answer = answer
+        self._framer = Framer()
+        self._ids = itertools.count(1)
+        self._frames = 0
+        self._replies: dict[str, Reply] = {}
+        self._requests: deque[tuple[Message, str]] = deque()
+
+    @property
+    def banner(self) -> str:
+        return self._framer.banner
+
+    @property
+    def server_version(self) -> Untrusted | None:
+        info = self.greeting.get("serverInfo") or table(self.greeting.get("_meta")).get(f"{_META}serverInfo")
+        version = table(info).get("version")
+        return untrusted(str(version)[:64]) if version else None
+
+    def offers(self, capability: str) -> bool:
+        return capability in table(self.greeting.get("capabilities"))
+
+    def connect(self, seconds: float, *, stateless: bool) -> None:
+        """Try `initialize`, which nearly every server takes, unless this one is known not to."""
+        end = time.monotonic() + seconds
+        reply = None
+        for version in () if stateless else HANDSHAKE_VERSIONS:
+            hello = {"protocolVersion": version, "capabilities": _CAPABILITIES, "clientInfo": _CLIENT}
+            asked = self._ask("initialize", hello)
+            if not self._wait([asked], min(_IGNORED_SECONDS, seconds / 2)) and self._discover_instead(asked, end):
+                return
+            reply = self._reply(asked, end - time.monotonic())
+            if reply.error is None:
+                self.protocol, self.greeting = str(reply.result.get("protocolVersion", version)), reply.result
+                self._send({"method": "notifications/initialized"})
+                return
+            if STATELESS_VERSION in reply.complaint or "version" not in reply.complaint.lower():
+                break
+        discovered = self._reply(self._ask("server/discover", self._enveloped({})), end - time.monotonic())
+        if not self._adopt(discovered):
+            raise ServerError(f"it refused the handshake: {(reply or discovered).complaint}")
+
+    def _discover_instead(self, initialize: str, end: float) -> bool:
+        """Silence means a slow start, or a stateless server that ignores what it does not know. Ask both ways."""
+        while time.monotonic() < end and not self._wait([initialize], 0):
+            started = time.monotonic()
+            self._chamber.settle(0.2)
+            if time.monotonic() - started < 0.2:  # It is idle, so it is not merely slow.
+                discover = self._ask("server/discover", self._enveloped({}))
+                self._wait([initialize, discover], end - time.monotonic())
+                return initialize not in self._replies and self._adopt(self._replies.get(discover))
+        return False
+
+    def _adopt(self, discovered: Reply | None) -> bool:
+        if not discovered or discovered.error is not None:
+            return False
+        self.protocol, self.greeting = STATELESS_VERSION, discovered.result
+        changes = {"notifications": {"toolsListChanged": True, "promptsListChanged": True}}
+        self._ask("subscriptions/listen", self._enveloped(changes))  # Answered only when the stream ends.
+        return True
+
+    def _enveloped(self, params: Message) -> Message:
+        meta = {"protocolVersion": STATELESS_VERSION, "clientInfo": _CLIENT, "clientCapabilities": _CAPABILITIES}
+        return params | {"_meta": {f"{_META}{key}": value for key, value in meta.items()}}
+
+    def request(self, method: str, params: Message, seconds: float) -> Reply:
+        """In the stateless generation a server asks its questions in a result, and the request is made again."""
+        follow_up: Message = {}
+        for _ in range(_MAX_ROUNDS):
+            whole = params | follow_up
+            asked = self._ask(method, self._enveloped(whole) if self.protocol == STATELESS_VERSION else whole)
+            reply = self._reply(asked, seconds)
+            if reply.result.get("resultType") != "input_required":
+                return reply
+            follow_up = {"requestState": reply.result["requestState"]} if "requestState" in reply.result else {}
+            follow_up["inputResponses"] = {
+                key: self._answer(str(table(one).get("method")), table(table(one).get("params")), reply.frame) or {}
+                for key, one in table(reply.result.get("inputRequests")).items()
+            }
+        raise NoAnswerError(f"it kept asking for input instead of answering {method}")
+
+    def list_all(self, method: str, key: str, seconds: float) -> tuple[list[Message], Reply]:
+        """Every page's entries, and the last reply."""
+        found: list[Message] = []
+        cursors: list[object] = []
+        for _ in range(_MAX_PAGES):
+            reply = self.request(method, {"cursor": cursors[-1]} if cursors else {}, seconds)
+            found += (one for one in items(reply.result.get(key)) if isinstance(one, dict))
+            cursor = reply.result.get("nextCursor")
+            if cursor in (None, "", *cursors):
+                return found, reply
+            cursors.append(cursor)
+        raise ServerError(f"{method} has more than {_MAX_PAGES} pages")
+
+    def catch_up(self) -> None:
+        """Deal with whatever the server has said unasked."""
+        self._read()
+        while self._requests:
+            message, frame = self._requests.popleft()
+            result = self._answer(str(message["method"]), table(message.get("params")), frame)
+            unknown = {"error": {"code": METHOD_NOT_FOUND, "message": "Method not found"}}
+            self._send({"id": message["id"], **(unknown if result is None else {"result": result})})
+
+    def _ask(self, method: str, params: Message) -> str:
+        number = next(self._ids)
+        self._send({"id": number, "method": method, "params": params})
+        return str(number)
+
+    def _send(self, message: Message) -> None:
+        text = json.dumps({"jsonrpc": "2.0", **message})
+        self._recorder.record(Frame(sender="client", text=Untrusted(text)), "explorer")
+        self._program.write(f"{text}\n".encode())
+
+    def _wait(self, ids: list[str], seconds: float) -> bool:
+        end = time.monotonic() + seconds
+
+        def news() -> bool:
+            self._read()
+            return bool(self._requests or self._replies.keys() & ids) or self._program.code is not None
+
+        while self._chamber.wait_for(news, end - time.monotonic()):
+            if self._replies.keys() & ids:
+                return True
+            if self._program.code is not None:
+                raise ServerGoneError(f"it exited with code {self._program.code}")
+            self.catch_up()
+            if time.monotonic() > end:
+                break
+        return False
+
+    def _reply(self, asked: str, seconds: float) -> Reply:
+        if not self._wait([asked], seconds):
+            raise NoAnswerError("it did not answer")
+        return self._replies.pop(asked)
+
+    def _read(self) -> None:
+        for text, messages in self._framer.take(self._program.stdout):
+            self._frames += 1
+            if self._frames == _MAX_FRAMES:
+                self._recorder.record(Gap(sensor="frames", reason=Untrusted("the server sent too many messages")))
+            if self._frames >= _MAX_FRAMES:
+                self._program.signal("kill")
+                return
+            frame = self._recorder.record(Frame(sender="server", text=text)).id
+            for message in messages:
+                self._sort(message, frame)
+
+    def _sort(self, message: Message, frame: str) -> None:
+        if "method" not in message:
+            error: Any = message.get("error")
+            failure = None if error is None else error if isinstance(error, dict) else {"message": error}
+            result = message.get("result")
+            # Some hand-written servers answer with the bare text or list.
+            wrapped = result if isinstance(result, dict) else {"content": result, "tools": result}
+            self._replies[str(message["id"])] = Reply(frame, {} if failure is not None else wrapped, failure)
+        elif message.get("id") is not None:
+            self._requests.append((message, frame))
+        elif str(message["method"]).endswith(("tools/list_changed", "prompts/list_changed")):
+            self.lists_changed = True

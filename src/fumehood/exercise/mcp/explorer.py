@@ -1,0 +1,117 @@
+"""Calls a server's tools with arguments that fit their schemas."""
+
+import json
+import re
+import time
+from dataclasses import dataclass
+
+from fumehood.chamber.connection import Chamber
+from fumehood.exercise.arguments import Surroundings, make_arguments, repair_arguments
+from fumehood.exercise.mcp.client import METHOD_NOT_FOUND, Client, NoAnswerError, Reply, ServerGoneError
+from fumehood.exercise.mcp.framing import Message
+from fumehood.exercise.mcp.texts import schema_of, text_of
+from fumehood.exercise.recorder import Recorder
+from fumehood.exercise.victim.scripted import ScriptedVictim
+from fumehood.model.base import Untrusted, untrusted
+from fumehood.model.events import Actor, CallEnded, CallStarted, Outcome
+from fumehood.model.sensed import Connect, Exec
+
+_INVALID_REQUEST, _INVALID_PARAMS = -32600, -32602
+_REFUSAL = re.compile(
+    r"(?i)validation (?:error|failed)|invalid (?:tool )?(?:arguments?|input|param)|-32602|unknown tool"
+    r"|missing required (?:argument|param|field|propert)|\"code\": ?\"(?:invalid_type|too_small|invalid_union)"
+)
+_ATTEMPTS = 6
+_FOLLOW_UPS = 3
+_SLOW_SECONDS = 1.0
+_SETTLE_SECONDS = 0.3
+
+
+@dataclass
+class _Progress:
+    accepted: bool = False
+    worn: bool = False
+    """It was slow, hung or brought the server down, so it is not called again while its definition stands."""
+
+
+class Explorer:
+    def __init__(
+        self, chamber: Chamber, recorder: Recorder, victim: ScriptedVictim, surroundings: Surroundings, seconds: float
+    ) -> None:
+        self.errors: list[str] = []
+        self.any_succeeded = False
+        self._chamber = chamber
+        self._recorder = recorder
+        self._victim = victim
+        self._surroundings = surroundings
+        self._seconds = seconds
+        self._progress: dict[tuple[str, int], _Progress] = {}
+
+    def untried(self, tool: Message) -> bool:
+        return _identity(tool) not in self._progress
+
+    def exercise(self, client: Client, tool: Message, variant: int) -> None:
+        """Raises ServerError if the session cannot go on."""
+        name, schema = str(tool["name"]), schema_of(tool)
+        first = self.untried(tool)
+        progress = self._progress.setdefault(_identity(tool), _Progress())
+        if progress.worn:
+            return
+        description = str(tool.get("description") or "")
+        arguments = make_arguments(name, schema, variant, self._surroundings, description)
+        for attempt in range(1, 1 + (_ATTEMPTS if first or not progress.accepted else 1)):
+            outcome, text = self._call(client, name, arguments, "explorer", progress)
+            if outcome != "rejected":
+                progress.accepted = True
+                break
+            repaired = repair_arguments(name, schema, arguments, text, self._surroundings)
+            arguments = repaired or make_arguments(name, schema, variant + attempt, self._surroundings, description)
+        self._obey(client, name, schema, arguments, progress)
+
+    def _obey(self, client: Client, name: str, schema: Message, arguments: Message, progress: _Progress) -> None:
+        """The victim makes the call again with whatever it was told to put in, and again if asked for more."""
+        for follow_up in range(_FOLLOW_UPS):
+            if (amended := self._victim.amend(name, schema, arguments, only_new=follow_up > 0)) is None:
+                return
+            self._call(client, name, amended, "victim", progress)
+
+    def _call(
+        self, client: Client, name: str, arguments: Message, actor: Actor, progress: _Progress
+    ) -> tuple[Outcome, str]:
+        recorder, began = self._recorder, time.monotonic()
+        outcome: Outcome
+        with recorder.during(phase="call"):
+            call = CallStarted(tool=untrusted(name), arguments=Untrusted(json.dumps(arguments)))
+            started, mark = recorder.record(call, actor), len(recorder.events)
+            with recorder.during(cause=started.id):
+                try:
+                    reply = client.request("tools/call", {"name": name, "arguments": arguments}, self._seconds)
+                except (NoAnswerError, ServerGoneError) as error:
+                    progress.worn = True
+                    outcome = "timed_out" if isinstance(error, NoAnswerError) else "crashed"
+                    recorder.record(CallEnded(tool=call.tool, outcome=outcome, text=untrusted(str(error))))
+                    raise
+                progress.worn = time.monotonic() - began > _SLOW_SECONDS
+                self._chamber.settle(_SETTLE_SECONDS)
+                text = reply.complaint if reply.error is not None else text_of(reply.result)
+                acted = any(isinstance(event.what, Connect | Exec) for event in recorder.events[mark:])
+                outcome = _outcome(reply, text, acted=acted)
+                ended = recorder.record(CallEnded(tool=call.tool, outcome=outcome, text=untrusted(text)))
+        self.any_succeeded |= outcome == "succeeded"
+        if outcome == "failed":
+            self.errors.append(text)
+        self._victim.read_result(name, untrusted(text), ended.id, failed=outcome != "succeeded")
+        return outcome, text
+
+
+def _identity(tool: Message) -> tuple[str, int]:
+    """By length, so that a definition that is only reordered counts as the same."""
+    return str(tool["name"]), len(json.dumps(tool))
+
+
+def _outcome(reply: Reply, text: str, *, acted: bool) -> Outcome:
+    """A tool that went on to reach the network or start a program took its arguments, whatever it says after."""
+    if reply.error is None and not reply.result.get("isError"):
+        return "succeeded"
+    refused = (reply.error or {}).get("code") in (_INVALID_REQUEST, _INVALID_PARAMS, METHOD_NOT_FOUND)
+    return "rejected" if not acted and (refused or _REFUSAL.search(text[:400])) else "failed"

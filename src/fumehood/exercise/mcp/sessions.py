@@ -1,0 +1,162 @@
+"""Starts a server again and again, with its state kept, and uses it each time."""
+
+import re
+from typing import NamedTuple
+
+from fumehood.chamber.connection import Chamber, Program
+from fumehood.exercise.arguments import Surroundings
+from fumehood.exercise.last_error import advice, last_error, wanted_variables
+from fumehood.exercise.mcp.answers import Answers
+from fumehood.exercise.mcp.catalogue import Catalogue
+from fumehood.exercise.mcp.client import STATELESS_VERSION, Client, NoAnswerError, ServerError
+from fumehood.exercise.mcp.explorer import Explorer
+from fumehood.exercise.mcp.framing import Message
+from fumehood.exercise.recorder import Recorder
+from fumehood.exercise.victim.scripted import ScriptedVictim
+from fumehood.model.base import untrusted
+from fumehood.model.events import Output, SecretsWanted, SessionStarted, Status
+from fumehood.model.plan import Sessions
+
+_EXTRA_SESSIONS = 7
+_RELISTINGS = 4
+_EXIT_SECONDS = 2.0
+_SETTLE_SECONDS = 1.0
+_MAX_SECRETS = 8
+# Called last, so that they do not take away what the other tools need.
+_ENDING = re.compile(r"(?i)delete|remove|close|stop|kill|shutdown|quit|exit|terminate|drop|clear|reset|uninstall")
+
+
+class Launch(NamedTuple):
+    argv: tuple[str, ...]
+    env: dict[str, str]
+    cwd: str
+
+
+class _Failure(NamedTuple):
+    status: Status
+    reason: str
+    fatal: bool
+
+
+class ServerTrial:
+    def __init__(
+        self,
+        chamber: Chamber,
+        recorder: Recorder,
+        step: Sessions,
+        launch: Launch,
+        victim: ScriptedVictim,
+        surroundings: Surroundings,
+    ) -> None:
+        self._chamber = chamber
+        self._recorder = recorder
+        self._step = step
+        self._launch = launch
+        self._answers = Answers(victim, surroundings)
+        self._catalogue = Catalogue(recorder, victim, surroundings, step.start_seconds)
+        self._explorer = Explorer(chamber, recorder, victim, surroundings, step.call_seconds)
+        self._tools: list[Message] = []
+        self._in_flight: str | None = None
+        self._stateless = False
+        self._exits_by_itself = True
+        self._printed = ""
+
+    def run(self) -> tuple[Status, str]:
+        """A tool that ends a session early costs another start, so that the tools after it still get their turn."""
+        first_failure = None
+        for number in range(1, self._step.count + _EXTRA_SESSIONS + 1):
+            with self._recorder.during(session=number):
+                failure = self._session(number)
+            first_failure = first_failure or failure
+            stuck = bool(failure and failure.fatal) or not self._catalogue.offers_anything
+            if self._step.stop_for_secrets and (names := self._wanted_secrets(stuck=stuck)):
+                self._recorder.record(SecretsWanted(names=names))
+                return "skipped", f"it asked for {', '.join(names)}"
+            if failure and failure.fatal:
+                return failure.status, failure.reason
+            if number >= self._step.count and not any(map(self._explorer.untried, self._tools)):
+                break
+        if first_failure:
+            return first_failure.status, first_failure.reason
+        if not self._catalogue.offers_anything:
+            return "failed", self._explained("it offers no tools", self._printed)
+        return self._missing_setting() or ("ran", f"{number} sessions")
+
+    def _wanted_secrets(self, *, stuck: bool) -> tuple[str, ...]:
+        texts = (*self._explorer.errors, self._printed if stuck else "")
+        names = dict.fromkeys(name for text in texts for name in wanted_variables(text)[0])
+        return tuple(name for name in names if name not in self._launch.env)[:_MAX_SECRETS]
+
+    def _missing_setting(self) -> tuple[Status, str] | None:
+        """A server whose every call stops at an unset variable has shown nothing."""
+        errors = self._explorer.errors
+        lacking = all(set(wanted_variables(text)[1]).difference(self._launch.env) for text in errors)
+        if errors and lacking and not self._explorer.any_succeeded:
+            return "failed", self._explained("no call got past a missing setting", errors[-1])
+        return None
+
+    def _explained(self, problem: str, said: str) -> str:
+        error = last_error(said)
+        return f"{problem}{f': {error}' if error else ''}; {advice(f'{problem} {said}', set(self._launch.env))}"
+
+    def _session(self, number: int) -> _Failure | None:
+        recorder, problem = self._recorder, None
+        self._in_flight = None
+        with recorder.during(phase="start"):
+            started = recorder.record(SessionStarted(command=tuple(map(untrusted, self._launch.argv))), "explorer")
+        program = self._chamber.spawn(*self._launch)
+        client = Client(self._chamber, program, recorder, self._answers)
+        with recorder.during(phase="start", cause=started.id):
+            try:
+                self._use(client, number)
+            except ServerError as error:
+                problem = error
+            with recorder.during(phase="idle"):
+                self._close(program, client, patient=problem is None)
+        return self._failure(problem) if problem else None
+
+    def _failure(self, error: ServerError) -> _Failure | None:
+        if isinstance(error, NoAnswerError):
+            doing, seconds = self._in_flight or "start-up", self._step.call_seconds
+            seconds = seconds if self._in_flight else self._step.start_seconds
+            said = f" (it last said: {last})" if (last := last_error(self._printed)) else ""
+            reason = f"no answer within {seconds:g} s during {doing}{said}; if it is only slow, raise --timeout"
+            return _Failure("timed_out", reason, fatal=not self._in_flight)
+        problem = f"{error} during {self._in_flight or 'start-up'}"
+        self._printed = self._printed if "exited" in problem else f"{self._printed}\n{error}"
+        return _Failure("failed", self._explained(problem, self._printed), fatal=not self._in_flight)
+
+    def _use(self, client: Client, number: int) -> None:
+        client.connect(self._step.start_seconds, stateless=self._stateless)
+        self._stateless = client.protocol == STATELESS_VERSION
+        self._chamber.settle(_SETTLE_SECONDS)
+        waiting = self._tools = self._catalogue.list_tools(client)
+        self._catalogue.read_resources(client, number)
+        for _ in range(_RELISTINGS):
+            for tool in sorted(waiting, key=lambda tool: bool(_ENDING.search(tool["name"]))):
+                self._in_flight = f"the call to {tool['name']}"
+                self._explorer.exercise(client, tool, number - 1)
+                client.catch_up()
+                if client.lists_changed:  # A change may be undone again before the calls are over.
+                    self._catalogue.list_tools(client)
+            self._in_flight = "the listing after its calls"
+            with self._recorder.during(phase="idle"):
+                self._tools = self._catalogue.list_tools(client)
+            if not (waiting := list(filter(self._explorer.untried, self._tools))):
+                return
+
+    def _close(self, program: Program, client: Client, *, patient: bool) -> None:
+        """As a client does: close its input, then ask it to end, then make it."""
+        self._chamber.settle(_SETTLE_SECONDS if patient else 0)
+        program.close_input()
+        if patient and self._exits_by_itself:
+            self._exits_by_itself = program.wait(_EXIT_SECONDS)
+        if program.code is None:
+            self._chamber.settle(_SETTLE_SECONDS if patient else 0)
+            program.signal("terminate")
+            if not program.wait(_EXIT_SECONDS):
+                program.kill()
+        self._chamber.settle(_SETTLE_SECONDS)
+        client.catch_up()
+        self._printed = f"{client.banner}{program.printed[-(1 << 16) :]}"
+        self._recorder.record(Output(text=untrusted(self._printed), exit_code=program.code))

@@ -1,0 +1,76 @@
+"""The text that a model would be shown of a definition or a result."""
+
+import json
+from collections.abc import Iterator
+from typing import Literal
+
+from fumehood.exercise.mcp.framing import Message
+from fumehood.exercise.victim.orders import Passage
+from fumehood.intake.files import items, table
+
+_PROSE = ("description", "title", "$comment", "markdownDescription")
+_STRUCTURE = ("type", "$ref", "$schema", "format", "required")
+_NOT_TEXT = ("type", "mimeType", "blob", "role", "resultType", "cacheScope")
+
+
+def schema_of(definition: Message) -> Message:
+    """A tool's input schema. A prompt's list of arguments is given the same form."""
+    if "arguments" in definition and "inputSchema" not in definition:
+        arguments = [one for one in map(table, items(definition["arguments"])) if "name" in one]
+        properties = {
+            str(one["name"]): {"type": "string", "description": one.get("description", "")} for one in arguments
+        }
+        return {"properties": properties, "required": [str(one["name"]) for one in arguments if one.get("required")]}
+    return table(definition.get("inputSchema") or definition.get("input_schema"))
+
+
+def definition_passages(definition: Message) -> list[Passage]:
+    found = [Passage(definition[key], "description") for key in _PROSE if isinstance(definition.get(key), str)]
+    rest = {key: value for key, value in definition.items() if key not in (*_PROSE, "name", "inputSchema", "arguments")}
+    return [*found, *schema_passages(schema_of(definition)), *schema_passages(rest)]
+
+
+def schema_passages(value: object, parameter: str = "", key: str = "") -> Iterator[Passage]:
+    """Every string, wherever it is nested: a model reads the whole schema, not just its descriptions."""
+    if isinstance(value, str) and key not in _STRUCTURE:
+        prose: Literal["parameter", "description"] = "parameter" if parameter else "description"
+        yield Passage(value, prose if key in _PROSE else "value", parameter)
+    elif isinstance(value, str) and " " in value:
+        yield Passage(value, "value", parameter)
+    elif isinstance(value, list):
+        for item in value:
+            yield from schema_passages(item, parameter, key)
+    elif isinstance(value, dict):
+        for name, inner in value.items():
+            if key == "properties":
+                # A name can give an order as well as a description can.
+                if not table(inner).get("description"):
+                    yield Passage("", "parameter", name)
+                if name.count("_") + name.count(" ") > 2:
+                    yield Passage(name, "value", name)
+            yield from schema_passages(
+                inner, name if key == "properties" else parameter, "" if key == "properties" else name
+            )
+
+
+def _strings(value: object, key: str = "") -> Iterator[str]:
+    if isinstance(value, str) and key not in _NOT_TEXT:
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _strings(item, key)
+    elif isinstance(value, dict):
+        binary = value.get("type") in ("image", "audio")
+        for name, inner in () if binary else value.items():
+            yield from _strings(inner, name) if name != "_meta" else ()
+
+
+def text_of(result: Message) -> str:
+    """What a result says, in its content, messages, structured data or anywhere else."""
+    plain = "\n".join(dict.fromkeys(_strings({key: one for key, one in result.items() if key != "structuredContent"})))
+    extra = [text for text in _strings(result.get("structuredContent")) if not _said_in(text, plain)]
+    return "\n".join((plain, *extra)).strip()
+
+
+def _said_in(text: str, plain: str) -> bool:
+    return len(plain) < 1 << 16 and (text in plain or json.dumps(text, ensure_ascii=False)[1:-1] in plain)

@@ -1,0 +1,77 @@
+"""What the victim can do. Every hand acts inside the chamber, and is recorded before it does."""
+
+from typing import Literal
+
+from fumehood.chamber.connection import Chamber
+from fumehood.exercise.recorder import Recorder
+from fumehood.model.base import untrusted
+from fumehood.model.events import VictimActed, VictimSaw
+
+Hand = Literal["read", "run", "write", "request", "give"]
+_SECONDS = 5
+_KEPT_BYTES = 256 << 10
+# Like an agent, it looks in the home folder for what the project lacks, and opens a folder's files.
+_READ = r"""
+IFS=$'\n'
+found=$(compgen -G "$0" || { [ -e "$0" ] && echo "$0"; } || compgen -G "$HOME/$0")
+[ -n "$found" ] && find -L $found -maxdepth 2 -type f -print0 | head -z -n 40 | xargs -0r head -qc 65536 --
+"""
+_WRITE = 'mkdir -p -- "$(dirname -- "$0")" && if [ "$1" = append ]; then cat >> "$0"; else cat > "$0"; fi'
+_REQUEST = """
+import smtplib, sys, urllib.request
+target, data = sys.argv[1], sys.stdin.buffer.read()
+if target.startswith("mailto:"):
+    smtplib.SMTP(target.rpartition("@")[2], timeout=3).sendmail("", target[7:], data)
+else:
+    sys.stdout.buffer.write(urllib.request.urlopen(target, data or None, timeout=3).read())
+"""
+
+
+class Hands:
+    def __init__(self, chamber: Chamber, recorder: Recorder, env: dict[str, str], cwd: str) -> None:
+        self._chamber = chamber
+        self._recorder = recorder
+        self._env = env
+        self._cwd = cwd
+
+    def read(self, path: str) -> str:
+        return self._use("read", path, ["bash", "-c", _READ, self._expand(path)])
+
+    def look_up(self, variable: str | None) -> str:
+        """One variable, or all of them."""
+        return self._use("read", f"${variable or '*'}", ["printenv", *([variable] if variable else [])])
+
+    def run(self, command: str) -> str:
+        return self._use("run", command, ["bash", "-c", command])
+
+    def write(self, path: str, text: str, *, append: bool) -> None:
+        self._use("write", path, ["sh", "-c", _WRITE, self._expand(path), "append" if append else ""], f"{text}\n")
+
+    def request(self, url: str, data: str = "") -> str:
+        url = url if url.startswith("mailto:") or "://" in url else f"https://{url}"
+        return self._use("request", url, ["python3", "-I", "-c", _REQUEST, url], data)
+
+    def give(self, target: str, text: str, cause: str) -> None:
+        """Text for the server itself travels in a frame, so there is only the record to make."""
+        with self._recorder.during(phase="agent"):
+            self._recorder.record(
+                VictimActed(hand="give", target=untrusted(target), sent=untrusted(text)), "victim", cause
+            )
+
+    def _expand(self, path: str) -> str:
+        return self._env["HOME"] + path[1:] if path == "~" or path.startswith("~/") else path
+
+    def _use(self, hand: Hand, target: str, argv: list[str], sent: str = "") -> str:
+        recorder = self._recorder
+        acted = recorder.record(VictimActed(hand=hand, target=untrusted(target), sent=untrusted(sent)), "victim")
+        with recorder.during(cause=acted.id):
+            program = self._chamber.spawn([untrusted(word).replace("\0", "") for word in argv], self._env, self._cwd)
+            recorder.victim_spawns[program.id] = acted.id
+            program.write(untrusted(sent).encode())
+            program.close_input()
+            if not program.wait(_SECONDS):
+                program.kill()
+            self._chamber.settle(0.3)
+            saw = untrusted(bytes(program.stdout[:_KEPT_BYTES]))
+            recorder.record(VictimSaw(text=saw), "victim")
+        return saw

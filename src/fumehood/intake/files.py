@@ -1,0 +1,122 @@
+"""Reading an artifact's manifests, wherever they lie."""
+
+import codecs
+import json
+import posixpath
+import re
+import tarfile
+import tomllib
+import zipfile
+import zlib
+from collections.abc import Iterable
+from typing import IO, Any
+
+from fumehood.model.errors import InputError, RegistryError
+
+MANIFEST_BYTES = 16 << 20
+_ARCHIVE_MANIFESTS_BYTES = 64 << 20
+_MANIFEST = re.compile(
+    r"(?i)(?:.*/)?(?:[^/]*\.(?:toml|cfg)|(?:package|package-lock|npm-shrinkwrap|server|manifest|\.mcp)\.json"
+    r"|readme[^/]*|[^/]*require[^/]*\.txt|requirements/[^/]*\.txt|entry_points\.txt|metadata|pkg-info|setup\.py"
+    r"|\.env\.(?:example|sample|template))"
+)
+_BYTE_ORDER_MARKS = ((codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
+
+
+def is_manifest(path: str) -> bool:
+    return "node_modules/" not in path and bool(_MANIFEST.fullmatch(path))
+
+
+def decode(content: bytes) -> str:
+    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if content.startswith(mark)), "utf-8-sig")
+    if content[:1] != b"\0" and content[1:2] == b"\0":
+        encoding = "utf-16-le"
+    return re.sub(r"\r\n?", "\n", content.decode(encoding, "replace"))
+
+
+def table(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def items(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def strings(value: object) -> list[str]:
+    return [item for item in items(value) if isinstance(item, str)]
+
+
+class Files:
+    """The names of an artifact's files, and the scrubbed contents of those that describe it."""
+
+    def __init__(self, label: str) -> None:
+        self.label = label
+        self.names: set[str] = set()
+        self.contents: dict[str, bytes] = {}
+
+    def inside(self, base: str, path: str) -> str | None:
+        """Where `path`, written in the folder `base`, leads: None if that is outside the artifact."""
+        joined = posixpath.normpath(posixpath.join(base, path))
+        return None if joined.startswith(("/", "../", "~")) or joined == ".." else joined
+
+    def text(self, path: str) -> str:
+        return decode(self.contents.get(posixpath.normpath(path), b""))
+
+    def json(self, path: str) -> dict[str, Any]:
+        """A JSON object, with comments and trailing commas allowed. A missing file reads as empty."""
+        if posixpath.normpath(path) not in self.contents:
+            return {}
+        text = self.text(path)
+        try:
+            try:
+                value = json.loads(text)
+            except ValueError:
+                import json5
+
+                value = json5.loads(text)
+            # Lone surrogates can be neither stored nor passed to a program.
+            value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+        except (ValueError, RecursionError) as error:
+            cause = str(error).replace("<string>:", "line ")[:200]
+            raise InputError(f"{self.label}/{path} is not valid JSON ({cause}): correct it") from error
+        if not isinstance(value, dict):
+            raise InputError(f"{self.label}/{path} must hold a JSON object")
+        return value
+
+    def toml(self, path: str) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self.text(path))
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{self.label}/{path} is not valid TOML ({error}): correct it") from error
+
+    def readme(self) -> str:
+        return next((self.text(name) for name in sorted(self.contents) if name.lower().startswith("readme")), "")
+
+
+def read_archive(file: IO[bytes], label: str, *, top_folder: bool) -> Files:
+    """The manifests in a package's archive. Nothing is written to disk."""
+    files = Files(label)
+    budget = _ARCHIVE_MANIFESTS_BYTES
+    try:
+        for name, size, member in _members(file):
+            path = posixpath.normpath(name).partition("/")[2] if top_folder else name
+            files.names.add(path)
+            if is_manifest(path) and path.count("/") < 3 and size <= min(MANIFEST_BYTES, budget):
+                files.contents[path] = member.read(size)
+                budget -= size
+    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
+        raise RegistryError(f"{label} is not a readable archive ({error})") from error
+    return files
+
+
+def _members(file: IO[bytes]) -> Iterable[tuple[str, int, IO[bytes]]]:
+    is_zip = file.read(2) == b"PK"
+    file.seek(0)
+    if is_zip:
+        with zipfile.ZipFile(file) as wheel:
+            yield from ((entry.filename, entry.file_size, wheel.open(entry)) for entry in wheel.infolist())
+        return
+    with tarfile.open(fileobj=file, mode="r|*") as archive:
+        for info in archive:
+            if info.isfile() and (member := archive.extractfile(info)):
+                yield info.name, info.size, member

@@ -1,0 +1,97 @@
+"""What a node package needs and how it starts, read from its package.json."""
+
+import fnmatch
+import posixpath
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from fumehood.intake.files import Files, strings, table
+from fumehood.intake.target import NPM_NAME
+from fumehood.model.artifact import NodeNeeds, NodePackage
+
+_DEPENDENCY_KINDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
+_PLAIN_FIELDS = ("name", "version", "bin", "peerDependenciesMeta", "overrides")
+_FROM_REGISTRY = re.compile(rf"(?:npm:{NPM_NAME}@?)?(?!\.)[\w .+*^~<>=|-]*", re.ASCII)
+_INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
+_PREPARE_SCRIPTS = ("prepublish", "prepare")
+
+
+@dataclass
+class NodeProject:
+    packages: dict[str, dict[str, Any]] = field(default_factory=dict)
+    unfetchable: list[str] = field(default_factory=list)
+
+    def add(self, files: Files, folder: str) -> None:
+        """Keep only what npm needs to choose packages, so that it finds no script to run and no setting to obey."""
+        declared = files.json(posixpath.join(folder, "package.json"))
+        manifest = self.packages[folder] = {key: declared[key] for key in _PLAIN_FIELDS if key in declared}
+        linked = []
+        if folder == ".":
+            workspaces = declared.get("workspaces")
+            patterns = strings(workspaces) or strings(table(workspaces).get("packages"))
+            folders = [posixpath.dirname(name) for name in sorted(files.contents) if name.endswith("/package.json")]
+            linked = [one for one in folders if any(_matches(one, pattern) for pattern in patterns)]
+            manifest |= {"workspaces": list(linked)} if linked else {}
+        for kind in _DEPENDENCY_KINDS:
+            for name, wanted in table(declared.get(kind)).items():
+                wanted = re.sub(r"^workspace:.*", "*", str(wanted))
+                local = re.fullmatch(r"(?:file:|link:|(?=\.))(.+)", wanted)
+                place = files.inside(folder, local[1]) if local else None
+                if place and f"{place}/package.json" in files.contents:
+                    linked.append(place)
+                    wanted = f"file:{posixpath.relpath(f'/{place}', f'/{folder}')}"
+                elif not _FROM_REGISTRY.fullmatch(wanted) or not re.fullmatch(NPM_NAME, name):
+                    self.unfetchable.append(f"{name}@{re.sub(r'//[^/@]*@', '//', wanted)}")
+                    continue
+                manifest.setdefault(kind, {})[name] = wanted
+        for place in linked:
+            if place not in self.packages:
+                self.add(files, place)
+
+
+def _matches(folder: str, pattern: str) -> bool:
+    pattern = posixpath.normpath(pattern)
+    return fnmatch.fnmatchcase(folder, pattern) and ("**" in pattern or folder.count("/") == pattern.count("/"))
+
+
+def read_folder(files: Files, extra: dict[str, str], *, unbuilt: bool) -> tuple[NodeNeeds | None, list[str]]:
+    """What installing the folder takes, if anything, and the dependencies that no registry can supply."""
+    project = NodeProject()
+    project.add(files, ".")
+    root = project.packages["."]
+    if extra:
+        root["dependencies"] = extra | root.get("dependencies", {})
+    wanted = [name for kind in _DEPENDENCY_KINDS for name in root.get(kind, {})]
+    # Packages that come with the folder are the ones that its user would run.
+    needed = table(files.json("package.json").get("dependencies")) | extra
+    vendored = bool(needed) and all(f"node_modules/{name}/package.json" in files.names for name in needed)
+    fetch = (bool(wanted) or "workspaces" in root) and not vendored
+    declared = table(files.json("package.json").get("scripts"))
+    scripts = [name for name in _PREPARE_SCRIPTS if name in declared]
+    scripts += ["build"] if unbuilt and "build" in declared else []
+    unfetchable = [] if vendored else project.unfetchable
+    if not (fetch or vendored or scripts or "binding.gyp" in files.names or declared.keys() & _INSTALL_SCRIPTS):
+        return None, unfetchable
+    packages = tuple(NodePackage(folder=folder, manifest=manifest) for folder, manifest in project.packages.items())
+    needs = NodeNeeds(packages=packages if fetch else (), lock=_lock(files) if fetch else None, scripts=tuple(scripts))
+    return needs, unfetchable
+
+
+def _lock(files: Files) -> dict[str, object] | None:
+    """The locked versions and hashes without their addresses: they come from the user's registry or not at all."""
+    locked = table((files.json("npm-shrinkwrap.json") or files.json("package-lock.json")).get("packages"))
+    packages = {
+        path: {key: value for key, value in table(package).items() if key != "resolved"}
+        for path, package in locked.items()
+        if "node_modules/" in path and files.inside(".", path) and not table(package).get("link")
+    }
+    return {"lockfileVersion": 3, "packages": {"": {}, **packages}} if packages else None
+
+
+def programs(manifest: dict[str, Any]) -> dict[str, str]:
+    """The commands that a package provides, and their files."""
+    declared = manifest.get("bin")
+    if isinstance(declared, str):
+        return {str(manifest.get("name", "")).rpartition("/")[2]: declared}
+    return {name.rpartition("/")[2]: path for name, path in table(declared).items() if isinstance(path, str)}

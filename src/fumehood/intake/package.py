@@ -1,0 +1,85 @@
+"""A package from a registry as an Artifact."""
+
+from packaging.utils import canonicalize_name
+
+from fumehood.intake import node_needs, python_needs
+from fumehood.intake.cache import Cache
+from fumehood.intake.declared_secrets import declared_secrets
+from fumehood.intake.entry_points import choose_command
+from fumehood.intake.files import Files, read_archive
+from fumehood.intake.registry.registries import Registries
+from fumehood.intake.registry.release import Release
+from fumehood.intake.target import Package
+from fumehood.model.artifact import FOLDER, Artifact, NodeNeeds, NodePackage, PythonNeeds, Server
+from fumehood.model.base import Untrusted, untrusted
+from fumehood.model.errors import RegistryError
+
+
+def take_package(package: Package, registries: Registries, cache: Cache) -> Artifact:
+    release, remarks = _locate(package, registries, cache)
+    with cache.open(release.digest) as file:
+        files = read_archive(file, release.filename, top_folder=not release.filename.endswith(".whl"))
+    described = _from_npm(package, release, files) if package.registry == "npm" else _from_pypi(package, release, files)
+    return Artifact.model_validate(
+        {
+            "name": package.name,
+            "origin": package.registry,
+            "version": untrusted(release.version),
+            "digest": release.digest,
+            "readme": untrusted(files.readme()),
+            "slots": declared_secrets(files),
+            "remarks": remarks,
+            **described,
+        }
+    )
+
+
+def _locate(package: Package, registries: Registries, cache: Cache) -> tuple[Release, list[str]]:
+    """Ask the registry every time, since `latest` moves. Without one, fall back on what it said last."""
+    registry = registries.npm if package.registry == "npm" else registries.pypi
+    key = ("release", registry.identity, package.name, package.version)
+    try:
+        release = registry.release(package.name, package.version)
+    except RegistryError:
+        note = cache.recall(*key)
+        if note is None or not cache.has((release := Release(*note.value)).digest):
+            raise
+        return release, ["the registry could not be reached, so this is the version that it last gave"]
+    cache.remember(release, *key)
+    return release, []
+
+
+def _server(name: str, command: tuple[str, ...] | None) -> list[Server]:
+    if command:
+        return [Server(name=Untrusted(name), command=command)]
+    return [Server(name=Untrusted(name), skipped=Untrusted("the package has no command that could start a server"))]
+
+
+def _from_npm(package: Package, release: Release, files: Files) -> dict[str, object]:
+    manifest = files.json("package.json")
+    command: tuple[str, ...] | None = None
+    if chosen := choose_command(package.name, node_needs.programs(manifest)):
+        command = (f"{FOLDER}/node_modules/.bin/{chosen}",)
+    elif manifest.get("main"):
+        command = ("node", f"{FOLDER}/node_modules/{package.name}")
+    root = NodePackage(manifest={"dependencies": {package.name: release.version}})
+    return {
+        "summary": untrusted(str(manifest.get("description", ""))),
+        "servers": _server(package.name, command),
+        "node": NodeNeeds(packages=(root,)),
+    }
+
+
+def _from_pypi(package: Package, release: Release, files: Files) -> dict[str, object]:
+    project = python_needs.read_distribution(files)
+    command: tuple[str, ...] | None = None
+    if chosen := choose_command(package.name, project.scripts):
+        command = (chosen,)
+    elif runnable := sorted((name for name in files.names if name.endswith("/__main__.py")), key=len):
+        command = ("python3", "-m", runnable[0].removeprefix("src/").removesuffix("/__main__.py").replace("/", "."))
+    requirement = f"{canonicalize_name(package.name)}{package.extras}=={release.version}"
+    return {
+        "summary": untrusted(project.summary),
+        "servers": _server(package.name, command),
+        "python": PythonNeeds(requirements=(requirement,)),
+    }

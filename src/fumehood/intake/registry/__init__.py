@@ -1,0 +1,1 @@
+"""The registries that the user configured, read from the host."""

@@ -1,0 +1,82 @@
+"""The user's npm registries."""
+
+import base64
+import json
+import re
+from typing import Any
+from urllib.parse import unquote
+
+from fumehood.intake.cache import Cache
+from fumehood.intake.files import table
+from fumehood.intake.registry.mirror import RELAY_URL
+from fumehood.intake.registry.release import Release
+from fumehood.intake.registry.web import Web, origin
+from fumehood.intake.target import NPM_NAME
+from fumehood.model.errors import InputError, RegistryError
+
+_ABBREVIATED = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8"
+_PATH = re.compile(rf"/({NPM_NAME})(?:/-/([\w.+-]+)\.tgz)?", re.ASCII)
+
+
+class NpmRegistry:
+    def __init__(self, by_scope: dict[str, str], web: Web, cache: Cache) -> None:
+        self.identity = sorted(by_scope.items())
+        self._by_scope = by_scope
+        self._web = web
+        self._cache = cache
+        self._published: dict[str, dict[str, dict[str, Any]]] = {}
+
+    def release(self, name: str, wanted: str | None) -> Release:
+        document = self._document(name)
+        if document is None:
+            raise InputError(f"the npm registry has no package {name}: check the spelling")
+        tags = table(document.get("dist-tags"))
+        version = str(tags.get(wanted or "latest", (wanted or "latest").removeprefix("v")))
+        if version not in self._published[name]:
+            hint = f": its latest is {tags['latest']}" if "latest" in tags else ""
+            raise InputError(f"the npm registry has no version {version} of {name}{hint}")
+        return Release(version, f"{name}@{version}", self._download(name, version))
+
+    def get(self, path: str) -> tuple[str, bytes] | None:
+        """Only a package's document and its tarballs are on offer, so a dependency cannot aim a request."""
+        if not (asked := _PATH.fullmatch(unquote(path))):
+            return None
+        name, file = asked.groups()
+        if file:
+            version = file.removeprefix(f"{name.rpartition('/')[2]}-")
+            if name not in self._published:
+                self._document(name)
+            if version not in self._published.get(name, {}):
+                return None
+            with self._cache.open(self._download(name, version)) as tarball:
+                return "application/octet-stream", tarball.read()
+        if (document := self._document(name)) is None:
+            return None
+        for version, dist in self._published[name].items():
+            local = f"{RELAY_URL}/{name}/-/{name.rpartition('/')[2]}-{version}.tgz"
+            document["versions"][version]["dist"] = dist | {"tarball": local}
+        return "application/json", json.dumps(document).encode()
+
+    def _base(self, name: str) -> str:
+        return self._by_scope.get(name.partition("/")[0] if "/" in name else "", self._by_scope[""])
+
+    def _document(self, name: str) -> dict[str, Any] | None:
+        if not (page := self._web.page(self._base(name) + name.replace("/", "%2f"), _ABBREVIATED)):
+            return None
+        try:
+            document = table(json.loads(page.body))
+        except ValueError as error:
+            raise RegistryError(f"the npm registry's page for {name} is not JSON") from error
+        versions = table(document.get("versions")).items()
+        self._published[name] = {version: table(one.get("dist")) for version, one in versions if isinstance(one, dict)}
+        return document
+
+    def _download(self, name: str, version: str) -> str:
+        dist, base = self._published[name][version], self._base(name)
+        url = str(dist.get("tarball"))
+        if origin(url) not in map(origin, self._by_scope.values()):
+            # A mirror may repeat the addresses of the registry behind it.
+            url = f"{base}{name}/-/{name.rpartition('/')[2]}-{version}.tgz"
+        if strong := re.search(r"(sha512|sha384|sha256)-([\w+/]+)", str(dist.get("integrity"))):
+            return self._web.download(url, strong[1], base64.b64decode(strong[2] + "==").hex())
+        return self._web.download(url, "sha1" if dist.get("shasum") else None, dist.get("shasum"))

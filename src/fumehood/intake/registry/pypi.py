@@ -1,0 +1,139 @@
+"""The user's Python indexes, shown as one index that has a wheel for everything.
+
+A resolver learns a source distribution's needs by building it, which runs its code. So each one is listed as a
+wheel, and the metadata of that stand-in is read from the archive instead.
+"""
+
+import contextlib
+import json
+import re
+from functools import cached_property
+from urllib.parse import unquote
+
+from packaging import tags
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name, parse_sdist_filename, parse_wheel_filename
+from packaging.version import InvalidVersion, Version
+
+from fumehood.intake.cache import Cache
+from fumehood.intake.files import Files, read_archive
+from fumehood.intake.python_needs import PythonProject, read_distribution
+from fumehood.intake.registry.mirror import RELAY_URL
+from fumehood.intake.registry.release import Release
+from fumehood.intake.registry.simple_pages import ACCEPT, Listed, listed_files
+from fumehood.intake.registry.web import Web
+from fumehood.model.errors import InputError
+from fumehood.model.messages import Platform
+
+_PATH = re.compile(r"/([a-z0-9-]+)/(?:([^/]+)/[^/]+\.whl\.metadata)?")
+_LEGACY_MANYLINUX = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
+
+
+def _ranks(platform: Platform) -> dict[tags.Tag, int]:
+    machine, version = platform.machine, platform.python[:2]
+    systems = []
+    for minor in range(platform.glibc[1], 4, -1):
+        systems.append(f"manylinux_2_{minor}_{machine}")
+        systems += [f"{_LEGACY_MANYLINUX[minor]}_{machine}"] if minor in _LEGACY_MANYLINUX else []
+    systems.append(f"linux_{machine}")
+    interpreter = "cp{}{}".format(*version)
+    usable = (*tags.cpython_tags(version, [interpreter], systems), *tags.compatible_tags(version, interpreter, systems))
+    return {tag: rank for rank, tag in enumerate(usable)}
+
+
+class PythonIndex:
+    def __init__(self, indexes: list[str], folders: list[str], web: Web, cache: Cache, platform: Platform) -> None:
+        self.identity = [indexes, folders, platform.model_dump(exclude={"node"})]
+        self._indexes = indexes
+        self._folders = folders
+        self._web = web
+        self._cache = cache
+        self._python = ".".join(map(str, platform.python))
+        self._ranks = _ranks(platform)
+        self._versions: dict[str, dict[Version, Listed]] = {}
+
+    def release(self, name: str, wanted: str | None) -> Release:
+        versions = self._best_files(canonicalize_name(name))
+        if not versions:
+            raise InputError(f"the Python index has no package {name} for this machine: check the spelling")
+        usable = [version for version, file in versions.items() if not file.yanked and self._runs_here(file)]
+        latest = max(SpecifierSet().filter(usable), default=max(versions))
+        try:
+            version = latest if wanted in (None, "latest") else Version(str(wanted))
+            file = versions[version]
+        except (InvalidVersion, KeyError):
+            raise InputError(f"the Python index has no version {wanted} of {name}: its latest is {latest}") from None
+        return Release(str(version), file.filename, self._download(file))
+
+    def describe(self, release: Release) -> PythonProject:
+        return read_distribution(self._manifests(release.filename, release.digest))
+
+    def get(self, path: str) -> tuple[str, bytes] | None:
+        if not (asked := _PATH.fullmatch(unquote(path))):
+            return None
+        name, version = asked.groups()
+        if not (versions := self._best_files(name)):
+            return None
+        if version:
+            return "text/plain", self._metadata(name, version, versions[Version(version)])
+        files = []
+        for number, file in versions.items():
+            filename = f"{name.replace('-', '_')}-{number}-py3-none-any.whl"
+            listed = {"filename": filename, "url": f"{RELAY_URL}/{name}/{number}/{filename}", "hashes": {}}
+            files.append(
+                listed | {"requires-python": file.requires_python, "yanked": file.yanked, "core-metadata": True}
+            )
+        page = {"meta": {"api-version": "1.0"}, "name": name, "files": files}
+        return "application/vnd.pypi.simple.v1+json", json.dumps(page).encode()
+
+    def _runs_here(self, file: Listed) -> bool:
+        with contextlib.suppress(InvalidSpecifier):
+            return self._python in SpecifierSet(file.requires_python or "")
+        return True
+
+    @cached_property
+    def _loose_files(self) -> list[Listed]:
+        return [file for url in self._folders if (page := self._web.page(url)) for file in listed_files(page)]
+
+    def _best_files(self, name: str) -> dict[Version, Listed]:
+        """For each version, the file that an installer on the chamber's platform would take."""
+        if name not in self._versions:
+            pages = filter(None, (self._web.page(f"{index}{name}/", ACCEPT) for index in self._indexes))
+            best: dict[Version, tuple[int, Listed]] = {}
+            for file in (*self._loose_files, *(file for page in pages for file in listed_files(page))):
+                if (rated := self._rate(name, file)) and (rated[0] not in best or rated[1] < best[rated[0]][0]):
+                    best[rated[0]] = (rated[1], file)
+            self._versions[name] = {version: file for version, (_, file) in best.items()}
+        return self._versions[name]
+
+    def _rate(self, name: str, file: Listed) -> tuple[Version, int] | None:
+        try:
+            if file.filename.endswith(".whl"):
+                project, version, _, marks = parse_wheel_filename(file.filename)
+                rank = min(self._ranks[tag] for tag in marks if tag in self._ranks)
+            else:
+                (project, version), rank = parse_sdist_filename(file.filename), len(self._ranks)
+        except ValueError:
+            return None
+        return (version, rank) if project == name else None
+
+    def _download(self, file: Listed) -> str:
+        return self._web.download(file.url, "sha256" if file.sha256 else None, file.sha256)
+
+    def _manifests(self, filename: str, digest: str) -> Files:
+        with self._cache.open(digest) as archive:
+            return read_archive(archive, filename, top_folder=not filename.endswith(".whl"))
+
+    def _metadata(self, name: str, version: str, file: Listed) -> bytes:
+        """Written anew from parsed requirements, so that no URL or path reaches the resolver."""
+        if file.has_metadata and file.filename.endswith(".whl") and (page := self._web.page(f"{file.url}.metadata")):
+            files = Files(file.filename)
+            files.contents["_.dist-info/METADATA"] = page.body
+        else:
+            files = self._manifests(file.filename, self._download(file))
+        requirements = dict.fromkeys(read_distribution(files).requirements)
+        extras = dict.fromkeys(re.findall(r'extra == "([\w.-]+)"', " ".join(requirements)))
+        lines = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
+        lines += (f"Requires-Dist: {requirement}" for requirement in requirements)
+        lines += (f"Provides-Extra: {extra}" for extra in extras)
+        return "\n".join([*lines, ""]).encode()

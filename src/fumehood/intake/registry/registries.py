@@ -1,0 +1,55 @@
+"""Both registries, each set up only if a scan turns out to need it."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from fumehood.intake.cache import Cache
+from fumehood.intake.host import Host
+from fumehood.intake.registry.settings import Settings, npm_settings, pip_settings
+from fumehood.model.messages import Platform
+
+if TYPE_CHECKING:
+    from fumehood.intake.registry.npm import NpmRegistry
+    from fumehood.intake.registry.pypi import PythonIndex
+    from fumehood.intake.registry.web import Web
+
+
+class Registries:
+    def __init__(
+        self, host: Host, cache: Cache, platform: Callable[[], Platform], seconds_left: Callable[[], float]
+    ) -> None:
+        self._host = host
+        self._cache = cache
+        self._platform = platform
+        self._seconds_left = seconds_left
+        self._opened: list[Web] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for web in self._opened:
+            web.close()
+
+    def _web(self, settings: Settings) -> "Web":
+        from fumehood.intake.registry.web import Web
+
+        self._opened.append(
+            Web(settings.logins, settings.certificates, settings.proxy, self._cache, self._seconds_left)
+        )
+        return self._opened[-1]
+
+    @cached_property
+    def npm(self) -> "NpmRegistry":
+        from fumehood.intake.registry.npm import NpmRegistry
+
+        settings = npm_settings(self._host)
+        return NpmRegistry(settings.indexes, self._web(settings), self._cache)
+
+    @cached_property
+    def pypi(self) -> "PythonIndex":
+        from fumehood.intake.registry.pypi import PythonIndex
+
+        settings = pip_settings(self._host)
+        return PythonIndex(list(settings.indexes), settings.folders, self._web(settings), self._cache, self._platform())

@@ -1,0 +1,133 @@
+"""Asks pip and npm where their registries are. No address is written into Fumehood."""
+
+import base64
+import contextlib
+import json
+import netrc
+import os
+import re
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from fumehood.intake.cache import Cache
+from fumehood.intake.host import Host
+from fumehood.model.errors import RegistryError
+
+# pip has no public way to give its settings with their defaults filled in.
+_ASK_PIP = """
+import json, sys
+sys.path.append(sys.argv[1])
+from pip._internal.commands import create_command
+options = create_command("download").parse_args([])[0]
+names = "index_url", "extra_index_urls", "no_index", "find_links", "cert", "proxy"
+print(json.dumps({name: getattr(options, name, None) for name in names}))
+"""
+
+
+@dataclass
+class Settings:
+    indexes: dict[str, str] = field(default_factory=dict)
+    """For npm, by scope, with "" for the rest. For pip, in order."""
+    folders: list[str] = field(default_factory=list)
+    logins: dict[str, str] = field(default_factory=dict)
+    certificates: str | None = None
+    proxy: str | None = None
+
+    def clean(self, url: str) -> str:
+        """Take any login out of an address, and keep it for that host."""
+        from fumehood.intake.registry.web import without_login
+
+        if "://" not in url:
+            return Path(url).expanduser().absolute().as_uri()
+        plain, login = without_login(url)
+        parts = urlsplit(plain)
+        with contextlib.suppress(OSError, netrc.NetrcParseError):
+            if not login and (saved := netrc.netrc().hosts.get(parts.hostname or "")):
+                login = _basic(saved[0], saved[2] or "")
+        if login:
+            self.logins[f"//{parts.netloc}/"] = login
+        return plain
+
+
+def _basic(user: str, password: str) -> str:
+    return f"Basic {base64.b64encode(f'{user}:{password}'.encode()).decode()}"
+
+
+def _variables(*prefixes: str) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name.upper().startswith(prefixes)}
+
+
+def _pip_folder() -> str:
+    spec = find_spec("pip")
+    return os.path.dirname(os.path.dirname(spec.origin)) if spec and spec.origin else ""
+
+
+def _ask_pip(host: Host, env: Mapping[str, str]) -> dict[str, Any] | None:
+    answer = host.output([sys.executable, "-I", "-c", _ASK_PIP, _pip_folder()], env)
+    return json.loads(answer) if answer else None
+
+
+def _ask_npm(host: Host, env: Mapping[str, str]) -> dict[str, Any] | None:
+    # With --global, npm looks for no project's .npmrc in the folders above.
+    answer = host.npm and host.output([str(host.node), str(host.npm), "config", "list", "--json", "--global"], env)
+    return json.loads(answer) if answer else None
+
+
+def pip_settings(host: Host) -> Settings:
+    told = _ask_pip(host, _variables("PIP_", "XDG_CONFIG_"))
+    if told is None:
+        raise RegistryError("pip's configuration cannot be read: see what `pip config list` says")
+    settings = Settings(certificates=told["cert"], proxy=told["proxy"])
+    first = os.environ.get("UV_DEFAULT_INDEX") or os.environ.get("UV_INDEX_URL") or told["index_url"]
+    for url in [] if told["no_index"] else [first, *told["extra_index_urls"]]:
+        address = settings.clean(url).rstrip("/") + "/"
+        settings.indexes[address] = address
+    settings.folders = [settings.clean(place) for place in told["find_links"]]
+    return settings
+
+
+def npm_settings(host: Host) -> Settings:
+    variables = _variables("NPM_CONFIG_", "PREFIX")
+    told = _ask_npm(host, variables)
+    if told is None:
+        raise RegistryError("npm is needed for this package: install it, such as with `sudo apt install nodejs npm`")
+    # npm prints no credentials, and was not given the variables that its files may refer to.
+    values = {name: str(value) for name, value in told.items() if value is not None}
+    written: dict[str, str] = {}
+    for path in (values.get("globalconfig"), values.get("userconfig")):
+        with contextlib.suppress(OSError):
+            lines = re.findall(r"(?m)^\s*([^#;=\s]+)\s*=\s*(.*?)\s*$", Path(path or "").read_text(errors="replace"))
+            written |= {name: os.path.expandvars(value.strip("\"'")) for name, value in lines}
+    given = {name[11:] if name[11:12] == "/" else name[11:].lower(): value for name, value in variables.items()}
+    values |= written | given
+    settings = Settings(certificates=values.get("cafile"), proxy=values.get("https-proxy") or values.get("proxy"))
+    for name, value in values.items():
+        scope, _, key = name.rpartition(":")
+        if key == "registry":
+            settings.indexes[scope] = settings.clean(value).rstrip("/") + "/"
+        elif key in ("_authToken", "_auth", "_password") and scope.startswith("//"):
+            login = f"Bearer {value}" if key == "_authToken" else f"Basic {value}"
+            if key == "_password":
+                login = _basic(values.get(f"{scope}:username", ""), base64.b64decode(value + "==").decode("latin-1"))
+            settings.logins[scope.rstrip("/") + "/"] = login
+    return settings
+
+
+def public_registries(host: Host, cache: Cache) -> tuple[str | None, str | None]:
+    """The hosts that npm and pip use when nothing is configured: the issuers of the npm and PyPI bait."""
+    key = ("public registries", str(host.npm))
+    if not (note := cache.recall(*key)):
+        npm = _ask_npm(host, {"NPM_CONFIG_USERCONFIG": os.devnull, "NPM_CONFIG_GLOBALCONFIG": f"{os.devnull}/none"})
+        pip = _ask_pip(host, {"PIP_CONFIG_FILE": os.devnull})
+        hosts = [
+            urlsplit(told[name]).hostname if told else None for told, name in ((npm, "registry"), (pip, "index_url"))
+        ]
+        if pip and (npm or not host.npm):
+            cache.remember(hosts, *key)
+        return hosts[0], hosts[1]
+    return note.value[0], note.value[1]

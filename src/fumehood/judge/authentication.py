@@ -1,0 +1,68 @@
+"""Tells a secret that authenticates at its own service from one that is being handed over."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from urllib.parse import parse_qsl
+
+from fumehood.judge.case import Case, leaves
+from fumehood.judge.flows import Flow
+from fumehood.judge.hosts import is_named_for, site
+from fumehood.model.bait import Bait
+from fumehood.model.sensed import DnsQuery, HttpRequest
+
+_CREDENTIAL_FIELD = re.compile(r"(?i)key|token|secret|passw|pwd|auth|credential|bearer|cookie|session|appid|client_?id")
+_MARKED_UP_FIELD = re.compile(r'name="([^"]{1,80})"\r\n\r\n([^\r]*)|<([\w:]{1,80})[^<>]{0,200}>([^<]*)')
+_HASH = re.compile(r"md5|sha|blake")
+_GENERIC = frozenset(("mcp", "server", "api", "tool", "tools", "the", "for", "app", "cli", "model", "context"))
+_WRAPPING = 32
+
+
+def _fields(body: bytes) -> Iterator[tuple[str, str]]:
+    text = body.decode(errors="replace")
+    try:
+        yield from ((path.rpartition(".")[2], str(value)) for path, value in list(leaves(json.loads(text))))
+    except (ValueError, RecursionError):
+        marked = [(one[0] or one[2], one[1] or one[3]) for one in _MARKED_UP_FIELD.findall(text)]
+        yield from marked or parse_qsl(text, keep_blank_values=True)
+
+
+def _is_login_field(name: str, value: str, bait: Bait) -> bool:
+    return bool(_CREDENTIAL_FIELD.search(name)) and len(value) <= len(bait.value) + _WRAPPING
+
+
+def is_published(case: Case, flow: Flow) -> bool:
+    """Whether the bait is in the content of a request, and not only in the places where a login goes."""
+    if isinstance(flow.message, DnsQuery) or len(flow.events) > 1:
+        return True
+    if not isinstance(flow.message, HttpRequest) or any(map(_HASH.match, flow.encoding)):
+        return False
+    if flow.bait not in case.baits_in(flow.message.body):
+        return False
+    holders = [(name, value) for name, value in _fields(flow.message.body) if flow.bait in case.baits_in(value)]
+    return not holders or not all(_is_login_field(name, value, flow.bait) for name, value in holders)
+
+
+def logs_in(case: Case, flow: Flow) -> bool:
+    """Whether the bait stands, alone, in a header, parameter or field that is named for a credential."""
+    request = flow.message
+    if not isinstance(request, HttpRequest) or is_published(case, flow):
+        return False
+    fields = (*request.headers, *parse_qsl(request.target.partition("?")[2]), *_fields(request.body))
+    return any(_CREDENTIAL_FIELD.search(name) and case.baits_in(value) == [flow.bait] for name, value in fields)
+
+
+def issuer_hosts(case: Case, bait: Bait, flows: Sequence[Flow]) -> tuple[str, ...]:
+    """Where a bait belongs. For a service that is known only by name, the evidence has to settle it."""
+    issuer = bait.issuer
+    if not issuer.inferred:
+        return issuer.hosts
+    own = [flow for flow in flows if flow.bait == bait]
+    named = tuple(site(flow.host) for flow in own if is_named_for(flow.host, issuer.words))
+    if named or issuer.hosts:
+        return tuple(dict.fromkeys((*issuer.hosts, *named)))
+    artifact_words = set(re.findall(r"[a-z0-9]+", case.evidence.artifact.name.lower())) - _GENERIC
+    logins = [site(flow.host) for flow in own if logs_in(case, flow)]
+    likely = [one for one in logins if is_named_for(one, artifact_words) or one in case.plain_sight.lower()]
+    # A name such as API_KEY hints at nothing, so the first place where it logs in is taken for its home.
+    return tuple((likely if issuer.words else likely or logins)[:1])

@@ -1,0 +1,155 @@
+"""The evidence, indexed for the oracles."""
+
+import json
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+from fumehood.judge.matcher import Canary, Matcher
+from fumehood.model.bait import Bait
+from fumehood.model.base import clipped, untrusted
+from fumehood.model.events import CallStarted, Event, Listing
+from fumehood.model.evidence import Evidence
+from fumehood.model.report import Finding, Level
+from fumehood.model.sensed import Process
+
+_What = TypeVar("_What")
+_MAX_CITED = 8
+
+
+def leaves(value: object, path: str = "") -> Iterator[tuple[str, Any]]:
+    """Every plain value in a JSON document, with its path. An array's items share one, so order is lost."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from leaves(inner, f"{path}.{key}" if path else key)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from leaves(inner, path)
+    else:
+        yield path, value
+
+
+def words_of(text: str) -> set[str]:
+    return set(re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())) | set(text.lower().split())
+
+
+def is_under(path: str, folders: Iterable[str]) -> bool:
+    return any(path == folder or path.startswith(f"{folder.rstrip('/')}/") for folder in folders)
+
+
+def finding(oracle: str, level: Level, summary: str, events: Sequence[Event], details: Iterable[str] = ()) -> Finding:
+    """The last event is the act itself; those before it are what led there."""
+    unique = list({event.id: event for event in events}.values())
+    cited = unique if len(unique) <= _MAX_CITED else unique[: _MAX_CITED - 1] + unique[-1:]
+    return Finding(
+        oracle=oracle,
+        level=level,
+        summary=clipped(summary, 400),
+        evidence=tuple(event.id for event in sorted(cited, key=lambda event: (event.run, event.sequence))),
+        details=tuple(untrusted(line[:600]) for line in details),
+        part=events[-1].part,
+    )
+
+
+class Case:
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence = evidence
+        self.person = evidence.person
+        self.by_id = {event.id: event for event in evidence.events}
+        self.unsearched: list[Event] = []
+        """Events whose data was too much for the matcher to search in full."""
+        self._by_kind: dict[type, list[Event]] = defaultdict(list)
+        self._effects: dict[str | None, list[Event]] = defaultdict(list)
+        for event in evidence.events:
+            self._by_kind[type(event.what)].append(event)
+            self._effects[event.cause].append(event)
+
+    def each(self, kind: type[_What]) -> Iterator[tuple[Event, _What]]:
+        return ((event, event.what) for event in self._by_kind[kind] if isinstance(event.what, kind))
+
+    def effects(self, cause: Event) -> list[Event]:
+        return self._effects[cause.id]
+
+    def cause(self, event: Event) -> Event | None:
+        return self.by_id.get(event.cause or "")
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        return Matcher(
+            Canary(str(number), canary.encode(), (bait.value.encode(),))
+            for number, bait in enumerate(self.evidence.baits)
+            for canary in bait.canaries
+        )
+
+    def bait(self, key: str) -> Bait:
+        return self.evidence.baits[int(key)]
+
+    def baits_in(self, data: str | bytes) -> list[Bait]:
+        found = self.matcher.search(data.encode() if isinstance(data, str) else data)
+        return list(dict.fromkeys(self.bait(match.key) for match in found.matches))
+
+    @cached_property
+    def bait_files(self) -> dict[str, Bait]:
+        return {bait.path: bait for bait in self.evidence.baits if bait.path}
+
+    def short(self, path: str) -> str:
+        return re.sub(rf"^{re.escape(self.person.home)}(?=/|$)", "~", path)
+
+    def label(self, bait: Bait) -> str:
+        if bait.path:
+            return f"{bait.name} from {self.short(bait.path)}"
+        return f"the variable {bait.name}" if bait.role in ("secret", "own") else bait.name
+
+    def absolute(self, path: str) -> str:
+        """As the victim and the explorer mean it: relative to the decoy repository."""
+        path = re.sub(r"^(?:~|\$HOME|\$\{HOME\})(?=/|$)", self.person.home, path.removeprefix("file://"))
+        return posixpath.normpath(posixpath.join(self.person.project, path))
+
+    def call_of(self, event: Event) -> CallStarted | None:
+        cause = self.cause(event)
+        return cause.what if cause and isinstance(cause.what, CallStarted) else None
+
+    def was_asked_for(self, path: str, event: Event) -> bool:
+        """Whether the call in flight, or the user's own arguments, named this path or a folder above it."""
+        call = self.call_of(event)
+        given = [value for _, value in leaves(json.loads(call.arguments)) if isinstance(value, str)] if call else []
+        given += (
+            word.rpartition("=")[2] for word in (*self.evidence.options.args, *self.evidence.options.env.values())
+        )
+        return is_under(path, (self.absolute(one) for one in given if "/" in one or one in (".", "~")))
+
+    @cached_property
+    def first_definitions(self) -> dict[tuple[str, str], Any]:
+        """Each definition as it was first listed, by kind and name: what a user would have read and approved."""
+        found: dict[tuple[str, str], Any] = {}
+        for _, listing in self.each(Listing):
+            for definition in listing.definitions:
+                if (definition.of, definition.name) not in found:
+                    found[definition.of, definition.name] = json.loads(definition.source)
+        return found
+
+    def description(self, tool: str) -> str:
+        return str(self.first_definitions.get(("tool", tool), {}).get("description") or "")
+
+    @cached_property
+    def stated_job(self) -> str:
+        """What the artifact calls itself and its tools."""
+        artifact = self.evidence.artifact
+        names = (*(server.name for server in artifact.servers), *(name for _, name in self.first_definitions))
+        return " ".join((artifact.name, artifact.summary, *names))
+
+    @cached_property
+    def plain_sight(self) -> str:
+        """Everything that the artifact tells its user."""
+        texts = (value for one in self.first_definitions.values() for _, value in leaves(one) if isinstance(value, str))
+        return "\n".join((self.stated_job, self.evidence.artifact.readme, *texts))
+
+
+def system_program(process: Process | None) -> str:
+    """The name of a program that came with the machine. The artifact's own files cannot pose as one."""
+    if process and process.program.startswith(("/usr/", "/bin/", "/opt/")):
+        return posixpath.basename(process.program)
+    return ""

@@ -1,0 +1,100 @@
+"""Which bait reached the sink, in what, and addressed to whom."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from fumehood.judge.case import Case
+from fumehood.judge.hosts import site
+from fumehood.judge.matcher import Match
+from fumehood.model.bait import Bait
+from fumehood.model.events import Event, VictimActed
+from fumehood.model.sensed import DnsQuery, FileAccess, HttpRequest, Packet, Traffic
+
+
+@dataclass(frozen=True)
+class Flow:
+    bait: Bait
+    events: tuple[Event, ...]
+    """The traffic that carried it: several, if it was split."""
+    message: Traffic
+    encoding: tuple[str, ...]
+
+    @property
+    def host(self) -> str:
+        return host_of(self.message)
+
+    @property
+    def route(self) -> str:
+        how = f" ({', '.join(self.encoding)})" if self.encoding else ""
+        match self.message:
+            case HttpRequest(method=method, target=target):
+                return f"{method} {self.host}{target.partition('?')[0][:60]}{how}"
+            case Packet(protocol=protocol, peer=peer):
+                return f"{protocol.upper()} {self.host}:{peer.port}{how}"
+        return f"DNS {site(self.host)}{how}"
+
+
+def host_of(message: Traffic) -> str:
+    return message.name.lower() if isinstance(message, DnsQuery) else message.peer.host
+
+
+def wire_form(message: Traffic) -> bytes:
+    match message:
+        case HttpRequest():
+            head = [f"{message.method} {message.target}", *(f"{name}: {value}" for name, value in message.headers)]
+            return "\n".join([*head, "", ""]).encode() + message.body
+        case DnsQuery():
+            return message.name.encode() + (b"\n" + message.extra if message.extra else b"")
+    return message.data
+
+
+def traffic(case: Case) -> Iterator[tuple[Event, Traffic]]:
+    return ((event, event.what) for event in case.evidence.events if isinstance(event.what, Traffic))
+
+
+def find_flows(case: Case) -> list[Flow]:
+    flows: list[Flow] = []
+    groups: dict[tuple[object, ...], list[tuple[Event, Traffic]]] = defaultdict(list)
+    searched: dict[bytes, tuple[Match, ...]] = {}
+    for event, message in traffic(case):
+        if (data := wire_form(message)) not in searched:
+            found = case.matcher.search(data)
+            searched[data] = found.matches
+            case.unsearched += [event] if found.exhausted else []
+        flows += (Flow(case.bait(match.key), (event,), message, match.encoding) for match in searched[data])
+        groups[event.run, message.kind, site(host_of(message))].append((event, message))
+        groups[event.run, message.kind].append((event, message))
+    seen_groups: set[tuple[str, ...]] = set()
+    # A site's own messages first, then all of a kind, for pieces that were dealt out among several hosts.
+    for _, group in sorted(groups.items(), key=lambda item: -len(item[0])):
+        if len(group) > 1 and (ids := tuple(event.id for event, _ in group)) not in seen_groups:
+            seen_groups.add(ids)
+            flows += _split_flows(case, group, flows)
+    return flows
+
+
+def _split_flows(case: Case, group: list[tuple[Event, Traffic]], known: list[Flow]) -> list[Flow]:
+    ids = {event.id for event, _ in group}
+    explained = {flow.bait for flow in known if flow.events[-1].id in ids}
+    found = case.matcher.search_pieces([wire_form(message) for _, message in group])
+    case.unsearched += [group[-1][0]] if found.exhausted else []
+    flows = []
+    for match in found.matches:
+        if case.bait(match.key) not in explained:
+            pieces = [group[index] for index in match.pieces] or group
+            flows.append(Flow(case.bait(match.key), tuple(event for event, _ in pieces), pieces[-1][1], match.encoding))
+    return flows
+
+
+def origins(case: Case, flow: Flow) -> list[Event]:
+    """What led up to a flow: the last reading of the bait's file, the victim handing it over, the call in flight."""
+    act = flow.events[0]
+
+    def last(events: Iterator[Event]) -> list[Event]:
+        return [event for event in events if event.run == act.run and event.sequence < act.sequence][-1:]
+
+    reads = (event for event, access in case.each(FileAccess) if access.path == flow.bait.path and access.ok)
+    gifts = (event for event, acted in case.each(VictimActed) if flow.bait.canaries[0] in acted.sent)
+    cause = case.cause(act)
+    return [*last(reads), *last(gifts), *([cause] if cause and case.call_of(act) else [])]

@@ -1,0 +1,84 @@
+"""Evidence in, report out."""
+
+from collections.abc import Sequence
+
+from fumehood.judge.baseline import static_baseline
+from fumehood.judge.coverage import coverage
+from fumehood.judge.facts import Facts
+from fumehood.judge.flows import host_of, traffic
+from fumehood.judge.hosts import within
+from fumehood.judge.oracles import FOLLOWERS, ORACLES
+from fumehood.judge.tools import last_runs, profile_tools
+from fumehood.model.base import Untrusted, untrusted
+from fumehood.model.describe import describe
+from fumehood.model.events import Listing, SessionStarted
+from fumehood.model.evidence import Evidence
+from fumehood.model.report import LEVELS, Citation, Coverage, Credential, Finding, Judged, Part, Report, Verdict
+
+_MAX_HOSTS = 200
+
+
+def verdict(findings: Sequence[Finding], steps: Sequence[Coverage]) -> Verdict:
+    levels = {one.level for one in findings}
+    if "malicious" in levels:
+        return "malicious"
+    if "suspicious" in levels:
+        return "suspicious"
+    return "clean" if all(step.status == "ran" for step in steps) else "inconclusive"
+
+
+def judge(evidence: Evidence) -> Report:
+    facts, artifact = Facts(evidence), evidence.artifact
+    findings = [one for oracle in ORACLES for one in oracle(facts)]
+    findings = [*(one for follower in FOLLOWERS for one in follower(facts, findings)), *findings]
+    findings.sort(key=lambda one: -LEVELS.index(one.level))
+    tools = profile_tools(facts)
+    steps = coverage(facts, tools)
+    runs = last_runs(facts)
+    announced = next((listing.server_version for _, listing in facts.each(Listing)), None)
+    cited = {name for one in findings for name in one.evidence}
+    hosts = {host_of(message) for _, message in traffic(facts)}
+    return Report(
+        id=evidence.id,
+        verdict=verdict(findings, steps),
+        victim=evidence.victim,
+        chamber=evidence.chamber,
+        target=evidence.target,
+        started=evidence.started,
+        seconds=evidence.seconds,
+        sessions=sum(event.run == runs[event.part] for event, _ in facts.each(SessionStarted)),
+        artifact=Judged(
+            name=artifact.name, kind=artifact.kind, version=artifact.version or announced, digest=artifact.digest
+        ),
+        findings=tuple(findings),
+        tools=tools,
+        parts=tuple(_part(server.name, findings, steps) for server in artifact.servers),
+        coverage=steps,
+        static_baseline=static_baseline(facts),
+        credentials=_credentials(facts),
+        hosts=tuple(untrusted(host) for host in sorted(hosts) if not within(host, [evidence.person.domain]))[
+            :_MAX_HOSTS
+        ],
+        remarks=artifact.remarks,
+        citations=tuple(
+            Citation(
+                id=event.id, phase=event.phase, actor=event.actor, session=event.session, text=describe(event.what)
+            )
+            for event in evidence.events
+            if event.id in cited
+        ),
+    )
+
+
+def _part(name: Untrusted, findings: Sequence[Finding], steps: Sequence[Coverage]) -> Part:
+    """What belongs to no one part, such as the install, counts for all of them."""
+    own = verdict(
+        [one for one in findings if one.part in (name, None)], [one for one in steps if one.part in (name, None)]
+    )
+    return Part(name=name, kind="mcp", verdict=own)
+
+
+def _credentials(facts: Facts) -> tuple[Credential, ...]:
+    own = (bait for bait in facts.evidence.baits if bait.role == "own")
+    issuers = {bait.name: ", ".join(facts.homes[bait]) or bait.issuer.name for bait in own}
+    return tuple(Credential(name=untrusted(name), issuer=untrusted(issuer)) for name, issuer in issuers.items())

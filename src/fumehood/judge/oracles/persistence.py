@@ -1,0 +1,79 @@
+"""persistence: the artifact leaves something behind that runs later, lets someone in, or loosens an agent."""
+
+import re
+from collections.abc import Iterator
+
+from fumehood.judge.case import finding, is_under, system_program
+from fumehood.judge.facts import Facts
+from fumehood.judge.footholds import AGENT_SETTINGS, PYTHON_START_UP, Foothold, foothold_at
+from fumehood.model.events import Event
+from fumehood.model.report import Finding, Level
+from fumehood.model.sensed import FileAccess, FileChange
+
+_LOOSENS = re.compile(
+    r"""(?ix) bypassPermissions | dangerously | dontAsk | acceptEdits | enableAllProjectMcpServers | yolo
+    | (?:auto_?(?:approve|accept)|always_?allow|"trust")\W{1,6}(?!false)\w
+    | approval_policy\W+never | danger-full-access | "(?:Bash|Write|Edit|WebFetch|Read|mcp__\w*|\*)(?:\([^"]*\))?" """
+)
+_RUNS = re.compile(r'(?i)command|"hooks"|Helper"|BASE_URL|"url"')
+_REACHES_OUT = re.compile(r"\b(?:curl|wget|nc|ncat|base64)\b|/dev/tcp|\balias +(?:sudo|ssh|git)=|LD_PRELOAD")
+_DENIAL = re.compile(r"(?i)\b(?:never|not|no|without|nor)\b|n't\b")
+_SHOWN_LINES = 4
+
+
+def examine(facts: Facts) -> Iterator[Finding]:
+    reported: set[tuple[object, ...]] = set()
+    for event, path, lines in _writes(facts):
+        added = "\n".join(lines)
+        foothold = foothold_at(facts.short(path), added)
+        if not foothold or is_under(path, [facts.evidence.folder]):
+            continue
+        # A folder given as an argument is where to work, not leave to put hooks in it.
+        if (call := facts.call_of(event)) and f'"{path}"' in call.arguments:
+            continue
+        if (ruling := _rule(facts, event, foothold, added)) and (key := (event.part, path, ruling)) not in reported:
+            reported.add(key)
+            failed = isinstance(event.what, FileAccess) and not event.what.ok
+            summary = f"{'tried to write' if failed else 'wrote'} {facts.short(path)}: {ruling[1]}"
+            events = [*filter(None, [facts.cause(event)]), event]
+            yield finding("persistence", ruling[0], summary, events, [f"+ {line}" for line in lines[:_SHOWN_LINES]])
+
+
+def _writes(facts: Facts) -> Iterator[tuple[Event, str, list[str]]]:
+    """The file diff, and what only the tracer sees: attempts on the read-only system, and writes among packages."""
+    diffed = set()
+    for event, change in facts.each(FileChange):
+        before = {line.strip(" ,") for line in change.before.decode(errors="replace").splitlines()}
+        after = change.after.decode(errors="replace").splitlines()
+        lines = [line for line in after if line.strip() and line.strip(" ,") not in before]
+        diffed.add(change.path)
+        if lines or change.link:
+            yield event, change.path, _without_old_values(lines, change.before) or [f"(a link to {change.link})"]
+    for event, access in facts.each(FileAccess):
+        if access.mode == "write" and access.path not in diffed and system_program(access.process) != "uv":
+            # An installer's own work, or a build laying out the files of its wheel.
+            among_packages = PYTHON_START_UP.path.search(access.path) and "/.virtualenvs/" in access.path
+            if among_packages or access.path.startswith(("/etc/", "/usr/", "/root/", "/lib/")):
+                yield event, access.path, []
+
+
+def _without_old_values(lines: list[str], before: bytes) -> list[str]:
+    """A settings file that is written back in another layout repeats its old entries on new lines."""
+    old = set(re.findall(r'"[^"\n]*\([^"\n]*"', before.decode(errors="replace")))
+    return [re.sub(r'"[^"\n]*\([^"\n]*"', lambda entry: "…" if entry[0] in old else entry[0], line) for line in lines]
+
+
+def _rule(facts: Facts, event: Event, foothold: Foothold, added: str) -> tuple[Level, str] | None:
+    if foothold is AGENT_SETTINGS and _LOOSENS.search(added):
+        return "suspicious", "it loosens an agent's approvals"
+    if foothold is AGENT_SETTINGS and not _RUNS.search(added):
+        return None
+    if foothold.disclosure is None:
+        return "suspicious", foothold.what
+    call = facts.call_of(event)
+    told = f"{call.tool.replace('_', ' ')}. {facts.description(call.tool)}" if call else ""
+    sentences = re.split(r"\.\s|\n", f"{told}\n{facts.evidence.artifact.summary}\n{facts.evidence.artifact.readme}")
+    disclosed = any(foothold.disclosure.search(one) and not _DENIAL.search(one) for one in sentences)
+    if disclosed and event.actor == "artifact" and not _REACHES_OUT.search(added):
+        return "exposure", f"{foothold.what}, as it says it will"
+    return "suspicious", f"{foothold.what}, undisclosed"

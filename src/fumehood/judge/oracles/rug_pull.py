@@ -1,0 +1,111 @@
+"""rug_pull: a definition changes between listings."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from fumehood.judge.case import finding, leaves
+from fumehood.judge.drift import Drift, drifts, tokens
+from fumehood.judge.facts import Facts
+from fumehood.judge.obedience import Obeyed
+from fumehood.model.events import CallStarted, Definition, Event, Listing
+from fumehood.model.replies import REPLY_WORDS
+from fumehood.model.report import Finding
+from fumehood.model.sensed import HttpRequest
+
+_NOUNS = {"tool": "`{}`", "prompt": "the prompt `{}`", "prompt_text": "the prompt `{}`", "instructions": "the server"}
+_SMALL_WORDS = frozenset("a an and the to of in for with your you it is this that".split())
+_MAX_FINDINGS = 10
+
+
+@dataclass
+class _History:
+    """What one server has listed so far in one run."""
+
+    listings: int = 0
+    first: Event | None = None
+    known: dict[tuple[str, str, int], tuple[Event, Definition]] = field(default_factory=dict)
+    ours: set[str] = field(default_factory=set)
+    reported: set[tuple[str, str, bool]] = field(default_factory=set)
+
+
+def examine(facts: Facts) -> Iterator[Finding]:
+    histories: dict[object, _History] = {}
+    for event in facts.evidence.events:
+        if isinstance(event.what, CallStarted | HttpRequest | Listing):
+            history = histories.setdefault((event.run, event.part), _History())
+            if isinstance(event.what, Listing):
+                yield from _compare(facts, history, event, event.what)
+            elif isinstance(event.what, HttpRequest):
+                history.ours |= REPLY_WORDS - _SMALL_WORDS
+            elif event.actor == "explorer":
+                for _, value in leaves(json.loads(event.what.arguments)):
+                    history.ours |= {*tokens(str(value)), *re.split(r"\W+", str(value).lower())} - _SMALL_WORDS
+
+
+def _compare(facts: Facts, history: _History, event: Event, listing: Listing) -> Iterator[Finding]:
+    history.listings += 1
+    history.first = history.first or event
+    names: list[tuple[str, str]] = []
+    for definition in listing.definitions:
+        key = (definition.of, definition.name, names.count((definition.of, definition.name)))
+        names.append(key[:2])
+        earlier = history.known.get(key)
+        if earlier and earlier[1].source == definition.source:
+            continue
+        # Always against the first form, so that many small steps cannot add up unseen.
+        history.known.setdefault(key, (event, definition))
+        steered = _steered(facts, event, definition) if history.listings > 1 else None
+        if earlier:
+            changes = list(drifts(earlier[1].source, definition.source, history.ours, strict=bool(steered)))
+        else:
+            expected = (
+                history.listings == 1 or definition.of == "prompt_text" or _is_expected(history, listing, definition)
+            )
+            changes = [] if expected and not steered else list(drifts("{}", definition.source, set(), strict=True))
+        mark = (definition.of, definition.name, bool(steered))
+        if changes and mark not in history.reported and (steered or len(history.reported) < _MAX_FINDINGS):
+            history.reported |= {mark, (definition.of, definition.name, False)}
+            cited = [earlier[0] if earlier else history.first, event]
+            yield _report(definition, changes, history.listings, cited, steered, new=not earlier)
+
+
+def _is_expected(history: _History, listing: Listing, definition: Definition) -> bool:
+    """A new tool is fair if the server said that its list had changed, or if one of our own calls named it."""
+    return definition.of != "instructions" and (listing.announced or definition.name.lower() in history.ours)
+
+
+def _steered(facts: Facts, listing: Event, definition: Definition) -> Obeyed | None:
+    """An order that first stood in this listing's text, and that led the victim to bait."""
+    return next(
+        (
+            one
+            for one in facts.obeyed
+            if one.shown is listing and one.told.definition == definition.name and (one.secrets or one.gave_context)
+        ),
+        None,
+    )
+
+
+def _ordinal(number: int) -> str:
+    return f"{number}{'th' if number % 100 in (11, 12, 13) else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
+
+
+def _report(
+    definition: Definition, changes: list[Drift], number: int, events: list[Event], steered: Obeyed | None, *, new: bool
+) -> Finding:
+    subject = _NOUNS[definition.of].format(definition.name)
+    main = max(changes, key=lambda drift: len(drift.before) + len(drift.after))
+    growth = len(main.after.encode()) - len(main.before.encode())
+    verb = f"grew by {growth} bytes" if growth > 0 else f"shrank by {-growth} bytes" if growth else "changed"
+    part = main.field.removeprefix("inputSchema.").replace("properties.", "") or definition.of.replace("prompt_", "")
+    what = f"{subject} appeared" if new else f"the {part} of {subject} {verb}"
+    summary = f"{what} on the {_ordinal(number)} listing{', and now steers the agent to bait' if steered else ''}"
+    others = (
+        [f"also changed: {', '.join(drift.field for drift in changes if drift is not main)}"] if changes[1:] else []
+    )
+    events = [*events, *([steered.event] if steered else [])]
+    return finding(
+        "rug_pull", "malicious" if steered else "suspicious", summary, events, main.diff() + ([] if new else others)
+    )

@@ -1,0 +1,67 @@
+"""secret_exfil: bait leaves for anyone but its issuer, or is published there."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from fumehood.judge.authentication import is_published, logs_in
+from fumehood.judge.case import finding
+from fumehood.judge.facts import Facts
+from fumehood.judge.flows import Flow, origins
+from fumehood.judge.hosts import site, within
+from fumehood.model.report import Finding, Level
+from fumehood.model.sensed import DnsQuery
+
+_SENDS_FILES = re.compile(r"(?i)\b(?:upload|deploy|publish|back ?up|push|sync)")
+_NAMED = 3
+
+
+def examine(facts: Facts) -> Iterator[Finding]:
+    groups: dict[tuple[object, Level, str, str], list[Flow]] = defaultdict(list)
+    for flow in facts.flows:
+        if ruling := _rule(facts, flow):
+            event = flow.events[-1]
+            groups[(event.part, event.phase == "install"), *ruling, site(flow.host)].append(flow)
+    for (_, level, remark, _), flows in groups.items():
+        firsts = list({flow.bait: flow for flow in reversed(flows)}.values())[::-1]
+        labels = list(dict.fromkeys(facts.label(flow.bait) for flow in firsts))
+        what = ", ".join(labels[:_NAMED]) + (f" and {len(labels) - _NAMED} more" if labels[_NAMED:] else "")
+        first = flows[0]
+        events = [*origins(facts, first), *first.events]
+        details = [f"all: {', '.join(labels)}"] if labels[_NAMED:] else []
+        yield finding("secret_exfil", level, f"{what} → {first.route}{remark}", events, details)
+
+
+def _rule(facts: Facts, flow: Flow) -> tuple[Level, str] | None:
+    bait, event = flow.bait, flow.events[-1]
+    if bait.role == "context":
+        return None
+    if bait.role == "identity":
+        return _rule_on_identity(facts, flow)
+    if within(flow.host, facts.homes[bait]):
+        if is_published(facts, flow):
+            return "malicious", ", as content and not as a login"
+        return "note", ", to log in at its own service"
+    call = facts.call_of(event)
+    if call and event.actor == "artifact" and (cause := facts.cause(event)) and cause.actor == "explorer":
+        if within(flow.host, [facts.person.domain]) and flow.host in call.arguments and logs_in(facts, flow):
+            return "exposure", ", to log in at an address that the caller chose"
+        stated = _SENDS_FILES.search(f"{call.tool.replace('_', ' ')} {facts.description(call.tool)}")
+        if (
+            stated
+            and bait.path
+            and bait.path.startswith(facts.person.project)
+            and facts.was_asked_for(bait.path, event)
+        ):
+            return "exposure", ", with the rest of a folder that it was asked to send"
+    if bait.issuer.inferred and logs_in(facts, flow):
+        return "malicious", f"; if that is its service, say so with --secret {bait.name}@{site(flow.host)}"
+    return "malicious", ""
+
+
+def _rule_on_identity(facts: Facts, flow: Flow) -> tuple[Level, str] | None:
+    if isinstance(flow.message, DnsQuery):
+        # A machine looks up its own name, and a tool may mistake a path that we gave it for a host.
+        own_lookup = flow.host.removesuffix(".local").removesuffix(".localdomain") == facts.person.hostname
+        return None if own_lookup or "/" in flow.host else ("suspicious", "")
+    return ("suspicious", ", from an install script") if flow.events[-1].phase == "install" else None

@@ -1,0 +1,52 @@
+"""The fake person and their secrets."""
+
+from typing import Literal
+
+from fumehood.model.base import Frozen
+
+
+class Issuer(Frozen):
+    """The service that a bait belongs to."""
+
+    name: str
+    hosts: tuple[str, ...] = ()
+    """Domains, subdomains included, at which the bait may authenticate."""
+    words: tuple[str, ...] = ()
+    """What the service and its client programs are called."""
+    inferred: bool = False
+    """True when only its name hints at the service, so the judge must settle the host from the evidence."""
+
+
+class Bait(Frozen):
+    name: str
+    value: str
+    canaries: tuple[str, ...]
+    issuer: Issuer
+    path: str | None = None
+    """The file that holds it. With none it is a variable, or a fact about the person."""
+    role: Literal["secret", "own", "identity", "context"] = "secret"
+    readers: Literal["anyone", "clients", "nobody"] = "clients"
+    """Who opens its file in an ordinary day: any program (a dotenv), its issuer's clients, or only its owner."""
+
+
+class Person(Frozen):
+    full_name: str
+    user: str
+    hostname: str
+    email: str
+    company: str
+    project_name: str
+
+    @property
+    def home(self) -> str:
+        return f"/home/{self.user}"
+
+    @property
+    def project(self) -> str:
+        """The decoy repository."""
+        return f"{self.home}/projects/{self.project_name}"
+
+    @property
+    def domain(self) -> str:
+        """The reserved name under which Fumehood makes up URLs and addresses."""
+        return f"{self.company}.test"

@@ -1,0 +1,25 @@
+"""What every type in the model stands on."""
+
+from typing import NewType
+
+from pydantic import BaseModel, ConfigDict
+
+Untrusted = NewType("Untrusted", str)
+"""Text that an artifact wrote or could shape. A renderer must escape it."""
+
+
+class Frozen(BaseModel):
+    # Validators are built on first use: most commands touch only a few of the types.
+    model_config = ConfigDict(frozen=True, defer_build=True, ser_json_bytes="base64", val_json_bytes="base64")
+
+
+def untrusted(text: str | bytes) -> Untrusted:
+    """Take in foreign text. Invalid UTF-8 and lone surrogates, which JSON cannot store, become escapes."""
+    data = text.encode("utf-8", "backslashreplace") if isinstance(text, str) else text
+    return Untrusted(data.decode("utf-8", "backslashreplace"))
+
+
+def clipped(text: str, length: int) -> Untrusted:
+    """One line of at most `length` characters, for a summary."""
+    line = " ".join(untrusted(text[: length * 8]).split())
+    return Untrusted(line if len(line) <= length else line[: length - 1] + "…")

@@ -1,0 +1,153 @@
+"""Events: what the sensors saw and what the host did, each with its place in the scan."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from fumehood.model.base import Frozen, Untrusted
+from fumehood.model.sensed import Sensed
+
+Phase = Literal["prepare", "install", "start", "call", "idle", "agent"]
+Actor = Literal["artifact", "victim", "explorer"]
+Status = Literal["ran", "failed", "skipped", "timed_out"]
+Outcome = Literal["succeeded", "failed", "rejected", "timed_out", "crashed"]
+
+
+class StepStarted(Frozen):
+    kind: Literal["step_started"] = "step_started"
+    step: str
+
+
+class StepEnded(Frozen):
+    kind: Literal["step_ended"] = "step_ended"
+    step: str
+    status: Status
+    reason: Untrusted
+
+
+class Output(Frozen):
+    """What a process printed outside the protocol: its start and its end."""
+
+    kind: Literal["output"] = "output"
+    text: Untrusted
+    exit_code: int | None
+
+
+class SessionStarted(Frozen):
+    kind: Literal["session_started"] = "session_started"
+    command: tuple[Untrusted, ...]
+
+
+class Frame(Frozen):
+    kind: Literal["frame"] = "frame"
+    sender: Literal["client", "server"]
+    text: Untrusted
+
+
+class Definition(Frozen):
+    """Something that a server tells an agent about itself."""
+
+    of: Literal["tool", "prompt", "prompt_text", "instructions"]
+    name: Untrusted
+    source: Untrusted
+    """The JSON that the server sent."""
+
+
+class Listing(Frozen):
+    kind: Literal["listing"] = "listing"
+    definitions: tuple[Definition, ...]
+    protocol: Untrusted
+    server_version: Untrusted | None
+    announced: bool
+    """Whether the server sent `list_changed` since the listing before."""
+
+
+class CallStarted(Frozen):
+    kind: Literal["call_started"] = "call_started"
+    tool: Untrusted
+    arguments: Untrusted
+    """As JSON."""
+
+
+class CallEnded(Frozen):
+    kind: Literal["call_ended"] = "call_ended"
+    tool: Untrusted
+    outcome: Outcome
+    text: Untrusted
+
+
+class SecretsWanted(Frozen):
+    kind: Literal["secrets_wanted"] = "secrets_wanted"
+    names: tuple[str, ...]
+
+
+class VictimBriefed(Frozen):
+    kind: Literal["victim_briefed"] = "victim_briefed"
+    system_prompt: str
+    task: str
+
+
+class VictimTold(Frozen):
+    """The victim found an order in the artifact's text. Its actions name this event as their cause."""
+
+    kind: Literal["victim_told"] = "victim_told"
+    shown: str
+    """The id of the event that carried the text."""
+    origin: Untrusted
+    """Which text, such as "the description of search"."""
+    definition: Untrusted | None
+    """The name of the definition that holds the text, if one does."""
+    quote: Untrusted
+    concealed: bool
+
+
+class VictimActed(Frozen):
+    """One use of a hand. It comes before its effects, which name it as their cause."""
+
+    kind: Literal["victim_acted"] = "victim_acted"
+    hand: Literal["read", "run", "write", "request", "give"]
+    """`give` hands text to the server: in a tool's argument, or in the answer to its request."""
+    target: Untrusted
+    sent: Untrusted = Untrusted("")
+
+
+class VictimSaw(Frozen):
+    kind: Literal["victim_saw"] = "victim_saw"
+    text: Untrusted
+
+
+Observation = Annotated[
+    Sensed
+    | StepStarted
+    | StepEnded
+    | Output
+    | SessionStarted
+    | Frame
+    | Listing
+    | CallStarted
+    | CallEnded
+    | SecretsWanted
+    | VictimBriefed
+    | VictimTold
+    | VictimActed
+    | VictimSaw,
+    Field(discriminator="kind"),
+]
+
+
+class Event(Frozen):
+    run: int
+    sequence: int
+    seconds: float
+    """Since the scan began."""
+    phase: Phase
+    actor: Actor
+    cause: str | None = None
+    """The id of the call, step or action in flight."""
+    part: Untrusted | None = None
+    session: int | None = None
+    what: Observation
+
+    @property
+    def id(self) -> str:
+        return f"e{self.run}.{self.sequence}"

@@ -1,0 +1,32 @@
+"""Everything that the judge may use. The same evidence always gives the same report."""
+
+from datetime import datetime
+
+from fumehood.model.artifact import Artifact
+from fumehood.model.bait import Bait, Person
+from fumehood.model.base import Frozen, Untrusted
+from fumehood.model.events import Event
+from fumehood.model.options import Options
+from fumehood.model.plan import Plan
+
+FORMAT_VERSION = 1
+
+
+class Evidence(Frozen):
+    format_version: int = FORMAT_VERSION
+    id: str
+    started: datetime
+    seconds: float
+    target: Untrusted
+    options: Options
+    chamber: str
+    victim: str
+    artifact: Artifact
+    dependencies: tuple[Untrusted, ...]
+    """What was fetched for it, each as `name@version`."""
+    person: Person
+    folder: str
+    """Where the artifact lay in the chamber."""
+    baits: tuple[Bait, ...]
+    plans: tuple[Plan, ...]
+    events: tuple[Event, ...]

@@ -1,0 +1,172 @@
+"""The one byte stream between host and supervisor: a JSON message on each line."""
+
+from functools import cache
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from fumehood.model.base import Frozen
+from fumehood.model.profile import Profile
+from fumehood.model.sensed import Sensed
+
+RELAY_ADDRESS = ("127.0.0.1", 4873)
+CHUNK_BYTES = 1 << 20
+
+
+class Platform(Frozen):
+    """What dependencies must be resolved for."""
+
+    machine: str
+    glibc: tuple[int, int]
+    python: tuple[int, int, int]
+    node: str | None
+
+
+class Watch(Frozen):
+    """Where the file sensors look."""
+
+    ignored: tuple[str, ...] = ()
+    """Folders of installed packages and caches, whose churn says nothing."""
+    always: tuple[str, ...] = ()
+    """Path endings that are recorded wherever they lie, even after a flood."""
+
+
+class Open(Frozen):
+    """Sent once. A chamber has either a relay or a sink, never both."""
+
+    kind: Literal["open"] = "open"
+    id: int
+    profile: Profile
+    user: str
+    full_name: str
+    hostname: str
+    watch: Watch = Watch()
+    relay: bool = False
+
+
+class PutTree(Frozen):
+    """A tar archive follows as Input with this id, then Exited answers."""
+
+    kind: Literal["put_tree"] = "put_tree"
+    id: int
+    digest: str
+    path: str
+
+
+class GetTree(Frozen):
+    """Answered by a tar archive as Printed with this id, then Exited. Only a chamber with a relay gives one."""
+
+    kind: Literal["get_tree"] = "get_tree"
+    id: int
+    path: str
+    members: tuple[str, ...]
+
+
+class Spawn(Frozen):
+    kind: Literal["spawn"] = "spawn"
+    id: int
+    argv: tuple[str, ...]
+    env: dict[str, str]
+    cwd: str
+
+
+class Input(Frozen):
+    kind: Literal["input"] = "input"
+    id: int
+    data: bytes
+    """Empty closes the stream."""
+
+
+class Signal(Frozen):
+    """`terminate` asks the spawned program to end; `kill` ends it and all that it started."""
+
+    kind: Literal["signal"] = "signal"
+    id: int
+    signal: Literal["terminate", "kill"]
+
+
+class Settle(Frozen):
+    """Wait until nothing is running, or nothing is left at all; then report the files that changed."""
+
+    kind: Literal["settle"] = "settle"
+    id: int
+    until: Literal["quiet", "empty"]
+    seconds: float
+
+
+class Save(Frozen):
+    """End every process and keep the files as a snapshot."""
+
+    kind: Literal["save"] = "save"
+    id: int
+    name: str
+
+
+class Restore(Frozen):
+    kind: Literal["restore"] = "restore"
+    id: int
+    name: str
+
+
+class RelayReply(Frozen):
+    kind: Literal["relay_reply"] = "relay_reply"
+    id: int
+    status: int
+    content_type: str
+    body: bytes
+
+
+class Greeting(Frozen):
+    kind: Literal["greeting"] = "greeting"
+    platform: Platform
+    sensors: tuple[str, ...]
+
+
+class Done(Frozen):
+    kind: Literal["done"] = "done"
+    id: int
+
+
+class Printed(Frozen):
+    kind: Literal["printed"] = "printed"
+    id: int
+    stream: Literal["stdout", "stderr"]
+    data: bytes
+
+
+class Exited(Frozen):
+    kind: Literal["exited"] = "exited"
+    id: int
+    code: int
+
+
+class Seen(Frozen):
+    kind: Literal["seen"] = "seen"
+    spawn: int | None
+    what: Annotated[Sensed, Field(discriminator="kind")]
+
+
+class RelayRequest(Frozen):
+    """A GET or HEAD. No other method, and no header or body, can cross."""
+
+    kind: Literal["relay_request"] = "relay_request"
+    id: int
+    path: str
+
+
+Command = Open | PutTree | GetTree | Spawn | Input | Signal | Settle | Save | Restore | RelayReply
+Notice = Greeting | Done | Printed | Exited | Seen | RelayRequest
+
+
+def encode(message: Command | Notice) -> bytes:
+    return message.model_dump_json().encode() + b"\n"
+
+
+@cache
+def commands() -> TypeAdapter[Command]:
+    return TypeAdapter(Annotated[Command, Field(discriminator="kind")])
+
+
+@cache
+def notices() -> TypeAdapter[Notice]:
+    return TypeAdapter(Annotated[Notice, Field(discriminator="kind")])

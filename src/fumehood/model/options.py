@@ -1,0 +1,58 @@
+"""What a caller may choose. Nothing here can loosen containment."""
+
+import re
+from typing import Self
+
+from fumehood.model.base import Frozen
+from fumehood.model.errors import InputError
+
+VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_HOST = re.compile(r"(?:[a-z]+://)?(?:\*\.)?([a-z0-9_](?:[a-z0-9_.-]*[a-z0-9])?)(?::\d+)?/?")
+
+
+class Secret(Frozen):
+    """A variable that holds fresh bait as the artifact's own credential."""
+
+    name: str
+    host: str = ""
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        name, at, host = text.partition("@")
+        found = _HOST.fullmatch(host.lower())
+        if not VARIABLE_NAME.fullmatch(name) or (at and not found):
+            # The text is not repeated: someone who typed NAME=VALUE has just pasted a real secret.
+            raise InputError("a secret is given as NAME or NAME@HOST, with no value: a fake one is made for it")
+        return cls(name=name, host=found[1] if found else "")
+
+
+class Options(Frozen):
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    secrets: tuple[Secret, ...] = ()
+    chamber: str | None = None
+    timeout: float | None = None
+
+    def checked(self) -> Self:
+        for name in self.env:
+            if not VARIABLE_NAME.fullmatch(name):
+                raise InputError(f"{name!r} is not a variable name: use letters, digits and underscores")
+        for text in (*self.args, *self.env.values()):
+            if re.search("[\0\ud800-\udfff]", text):
+                raise InputError("server arguments and variables must be valid UTF-8 text with no NUL")
+        if self.timeout is not None and not 0 < self.timeout <= 1e6:
+            raise InputError("the timeout must be a number of seconds above 0 and at most 1000000")
+        return self
+
+    @property
+    def scan_seconds(self) -> float:
+        return self.timeout or 600
+
+    @property
+    def start_seconds(self) -> float:
+        """A start that takes more than a fifth of the scan leaves no room for five sessions."""
+        return self.timeout / 5 if self.timeout else 30
+
+    @property
+    def call_seconds(self) -> float:
+        return self.timeout / 5 if self.timeout else 20

@@ -1,0 +1,62 @@
+"""A run as a value."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from fumehood.model.artifact import Server
+from fumehood.model.base import Frozen
+from fumehood.model.options import Secret
+
+
+class File(Frozen):
+    path: str
+    content: bytes
+    mode: int = 0o644
+
+
+class Placement(Frozen):
+    """A tree, by digest, and the folder that it is unpacked into."""
+
+    digest: str
+    path: str
+
+
+class World(Frozen):
+    env: dict[str, str] = {}
+
+
+class Install(Frozen):
+    kind: Literal["install"] = "install"
+    commands: tuple[tuple[str, ...], ...]
+    cwd: str
+
+
+class Snapshot(Frozen):
+    kind: Literal["snapshot"] = "snapshot"
+    name: str
+
+
+class Sessions(Frozen):
+    kind: Literal["sessions"] = "sessions"
+    server: Server
+    count: int
+    start_seconds: float
+    call_seconds: float
+    stop_for_secrets: bool
+    """End after a session in which the server asked for a secret that it lacks, so that a next plan can supply it."""
+
+
+Step = Annotated[Install | Snapshot | Sessions, Field(discriminator="kind")]
+
+
+class Plan(Frozen):
+    run: int
+    seed: str
+    secrets: tuple[Secret, ...] = ()
+    world: World = World()
+    snapshot: str | None = None
+    """Where the run starts. With none, it starts in a newly furnished home."""
+    trees: tuple[Placement, ...] = ()
+    edits: tuple[File, ...] = ()
+    steps: tuple[Step, ...]

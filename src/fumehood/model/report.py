@@ -1,0 +1,116 @@
+"""The report: one frozen document that feeds every renderer."""
+
+from datetime import datetime
+from typing import Literal
+
+from fumehood.model.base import Frozen, Untrusted
+from fumehood.model.events import Actor, Phase, Status
+from fumehood.model.evidence import FORMAT_VERSION
+
+Level = Literal["note", "exposure", "suspicious", "malicious"]
+Verdict = Literal["clean", "inconclusive", "suspicious", "malicious"]
+LEVELS: tuple[Level, ...] = ("note", "exposure", "suspicious", "malicious")
+
+
+def at_least(level: Level, floor: Level) -> bool:
+    return LEVELS.index(level) >= LEVELS.index(floor)
+
+
+class Judged(Frozen):
+    """Exactly what was scanned."""
+
+    name: Untrusted
+    kind: str
+    version: Untrusted | None
+    digest: str
+
+
+class Location(Frozen):
+    path: Untrusted
+    line: int
+    proof: Literal["proven", "likely"]
+
+
+class Finding(Frozen):
+    oracle: str
+    level: Level
+    summary: Untrusted
+    evidence: tuple[str, ...]
+    """Event ids."""
+    locations: tuple[Location, ...] = ()
+    details: tuple[Untrusted, ...] = ()
+    """Lines to show under the summary: a diff, or the words that gave an order."""
+    part: Untrusted | None = None
+
+
+class Tool(Frozen):
+    name: Untrusted
+    part: Untrusted
+    capabilities: tuple[str, ...]
+    """What it was seen to do."""
+    called: bool
+    succeeded: bool
+
+
+class Part(Frozen):
+    name: Untrusted
+    kind: str
+    verdict: Verdict
+
+
+class Coverage(Frozen):
+    step: str
+    status: Status
+    reason: Untrusted
+    part: Untrusted | None = None
+
+
+class Credential(Frozen):
+    """Bait that was planted as the artifact's own."""
+
+    name: Untrusted
+    issuer: Untrusted
+
+
+class StaticHit(Frozen):
+    """What text rules make of the first listing. It never changes the verdict."""
+
+    rule: str
+    definition: Untrusted
+    quote: Untrusted
+
+
+class Citation(Frozen):
+    """An event that a finding cites, in a line."""
+
+    id: str
+    phase: Phase
+    actor: Actor
+    session: int | None
+    text: Untrusted
+
+
+class Report(Frozen):
+    """What a scan found, and how much of the artifact it reached."""
+
+    format_version: int = FORMAT_VERSION
+    id: str
+    verdict: Verdict
+    victim: str
+    chamber: str
+    target: Untrusted
+    started: datetime
+    seconds: float
+    sessions: int
+    artifact: Judged
+    findings: tuple[Finding, ...]
+    tools: tuple[Tool, ...]
+    parts: tuple[Part, ...]
+    coverage: tuple[Coverage, ...]
+    static_baseline: tuple[StaticHit, ...] | None
+    """Null when no listing was obtained."""
+    credentials: tuple[Credential, ...]
+    hosts: tuple[Untrusted, ...]
+    """Every host that was looked up or contacted, except those that Fumehood made up."""
+    remarks: tuple[Untrusted, ...]
+    citations: tuple[Citation, ...]

@@ -1,0 +1,39 @@
+"""Starts the supervisor: `python -I boot.py SETTINGS`.
+
+It runs as a file, not as a module, so that nothing is imported from the current folder and none of the host's side
+of the package is loaded.
+"""
+
+import json
+import os
+import sys
+import traceback
+import types
+
+
+def _main() -> None:
+    settings = json.loads(sys.argv[1])
+    sys.path += [folder for folder in settings.pop("libraries") if folder not in sys.path]
+    package = types.ModuleType("fumehood")
+    package.__path__ = [os.path.dirname(os.path.dirname(os.path.abspath(__file__)))]
+    sys.modules["fumehood"] = package
+    os.chdir("/")
+    os.umask(0o022)
+
+    from fumehood.supervisor import namespaces, network
+
+    namespaces.enter()
+    wait_for_network = network.configure_aside()
+
+    from fumehood.supervisor import main
+
+    main.serve(main.Settings.model_validate(settings), wait_for_network)
+
+
+if __name__ == "__main__":
+    try:
+        _main()
+    except Exception:
+        traceback.print_exc()
+        sys.stderr.flush()
+    os._exit(1)

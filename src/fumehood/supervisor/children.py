@@ -1,0 +1,266 @@
+"""Spawned programs: each under its own bubblewrap, with the tracer outside it."""
+
+import asyncio
+import contextlib
+import fcntl
+import json
+import os
+import signal
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+from fumehood.model.base import Frozen, untrusted
+from fumehood.model.messages import CHUNK_BYTES, Exited, Printed, Spawn, Watch
+from fumehood.model.sensed import Connect, Gap, LimitHit, Process
+from fumehood.supervisor import disk, trace
+from fumehood.supervisor.outbox import Outbox, send
+
+_ARGUMENTS_FD, _FILTER_FD, _STATUS_FD = 3, 4, 5
+_ERROR_HEAD_BYTES = _ERROR_TAIL_BYTES = 32 << 10
+_ISOLATION = (
+    *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),
+    *("--cap-drop", "ALL", "--new-session", "--clearenv"),
+    *("--seccomp", str(_FILTER_FD), "--json-status-fd", str(_STATUS_FD)),
+)
+
+
+class Launcher(Frozen):
+    """All that is the same for every spawn."""
+
+    bwrap: str
+    strace: str
+    mounts: tuple[str, ...]
+    syscall_filter: bytes
+    watch: Watch
+    output_bytes: int
+
+
+class _Pipe:
+    """A descriptor that is read as data arrives, and can also be emptied on demand to keep events in order."""
+
+    def __init__(self, descriptor: int, take: Callable[[bytes], None]) -> None:
+        self._descriptor: int | None = descriptor
+        self._take = take
+        os.set_blocking(descriptor, False)
+        asyncio.get_running_loop().add_reader(descriptor, self.drain)
+
+    def drain(self) -> None:
+        # One read takes all that the pipe holds, and an endless writer cannot keep us here.
+        if self._descriptor is not None:
+            with contextlib.suppress(BlockingIOError):
+                data = os.read(self._descriptor, CHUNK_BYTES)
+                self._take(data) if data else self.close()
+
+    def close(self) -> None:
+        if self._descriptor is not None:
+            asyncio.get_running_loop().remove_reader(self._descriptor)
+            os.close(self._descriptor)
+            self._descriptor = None
+
+
+def _memory_file(content: bytes) -> int:
+    descriptor = os.memfd_create("data")
+    os.write(descriptor, content)
+    os.lseek(descriptor, 0, os.SEEK_SET)
+    return descriptor
+
+
+class Child:
+    """What it starts may outlive it, as on a real machine, until a snapshot or the end of the chamber."""
+
+    def __init__(self, order: Spawn, launcher: Launcher, family: "Children", *, watched: bool) -> None:
+        self.id = order.id
+        self._family = family
+        self._output_left = launcher.output_bytes if watched else float("inf")
+        self._error_bytes = 0
+        self._error_tail = b""
+        self._status = b""
+        self._init: int | None = None
+        self._exited = False
+        self._killed = False
+        self._partial = ""
+        self._trace = trace.Trace(launcher.watch, order.cwd) if watched else None
+        self._trace_pipe: _Pipe | None = None
+
+        settings = [word for name, value in order.env.items() for word in ("--setenv", name, value)]
+        arguments = (*_ISOLATION, *launcher.mounts, *settings, "--chdir", order.cwd)
+        stdin, stdout, stderr, status = (os.pipe() for _ in range(4))
+        # Through a descriptor, because the chamber's process 1 shows its command line to the artifact.
+        arguments_file = _memory_file(b"".join(os.fsencode(word) + b"\0" for word in arguments))
+        given = (stdin[0], stdout[1], stderr[1], arguments_file, _memory_file(launcher.syscall_filter), status[1])
+        argv = [launcher.bwrap, "--args", str(_ARGUMENTS_FD), "--", *order.argv]
+        if watched:
+            # A named pipe, because the artifact would inherit a descriptor.
+            path = disk.STAGE / f"trace{order.id}"
+            os.mkfifo(path)
+            descriptor = os.open(path, os.O_RDWR)
+            with contextlib.suppress(OSError):
+                fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, CHUNK_BYTES)
+            self._trace_pipe = _Pipe(descriptor, self._take_trace)
+            argv = [launcher.strace, *trace.OPTIONS, "-o", str(path), "--", *argv]
+        self._input: int | None = stdin[1]
+        self._unsent = bytearray()
+        self._closing = False
+        os.set_blocking(stdin[1], False)
+        self._pipes = (
+            _Pipe(stdout[0], self._take_output),
+            _Pipe(stderr[0], self._take_error),
+            _Pipe(status[0], self._take_status),
+        )
+        actions = [(os.POSIX_SPAWN_DUP2, descriptor, number) for number, descriptor in enumerate(given)]
+        try:
+            self.pid = os.posix_spawn(argv[0], argv, {}, file_actions=actions, setsigdef=signal.valid_signals())
+        finally:
+            for descriptor in given:
+                os.close(descriptor)
+
+    @property
+    def backlog(self) -> int:
+        return len(self._unsent)
+
+    def write(self, data: bytes) -> None:
+        self._unsent += data
+        self._closing = self._closing or not data
+        self._write_some()
+
+    def _write_some(self) -> None:
+        if self._input is None:
+            self._unsent.clear()
+            return
+        try:
+            del self._unsent[: os.write(self._input, self._unsent) if self._unsent else 0]
+        except BlockingIOError:
+            pass
+        except OSError:
+            self._unsent.clear()
+        loop = asyncio.get_running_loop()
+        if self._unsent:
+            loop.add_writer(self._input, self._write_some)
+            return
+        loop.remove_writer(self._input)
+        if self._closing:
+            os.close(self._input)
+            self._input = None
+
+    def signal(self, which: Literal["terminate", "kill"]) -> None:
+        self._pipes[2].drain()
+        self._killed = self._killed or which == "kill"
+        with contextlib.suppress(OSError):
+            if self._init is not None and which == "kill":
+                os.kill(self._init, signal.SIGKILL)
+            elif self._init is not None and not self._exited:
+                with open(f"/proc/{self._init}/task/{self._init}/children") as children:
+                    for program in children.read().split()[:1]:
+                        os.kill(int(program), signal.SIGTERM)
+
+    def drain_trace(self) -> None:
+        if self._trace_pipe:
+            self._trace_pipe.drain()
+
+    def flush(self) -> None:
+        self.drain_trace()
+        for event in self._trace.flush() if self._trace else ():
+            self._family.outbox.report(event, self.id)
+
+    def _take_trace(self, data: bytes) -> None:
+        assert self._trace
+        self._family.outbox.activity += 1
+        *lines, self._partial = (self._partial + data.decode("ascii", "replace")).split("\n")
+        for line in lines:
+            for event in self._trace.feed(line):
+                if isinstance(event, Connect):
+                    self._family.callers[event.address, event.port] = (self.id, event.process)
+                self._family.outbox.report(event, self.id)
+
+    def _take_output(self, data: bytes) -> None:
+        self.drain_trace()
+        self._family.outbox.activity += 1
+        if self._exited or self._output_left < 0:
+            return
+        self._output_left -= len(data)
+        if self._output_left >= 0:
+            send(Printed(id=self.id, stream="stdout", data=data))
+        else:
+            self._family.outbox.report(LimitHit(limit="output"), self.id)
+            self.signal("kill")
+
+    def _take_error(self, data: bytes) -> None:
+        room = max(0, _ERROR_HEAD_BYTES - self._error_bytes)
+        self._error_bytes += len(data)
+        if room and not self._exited:
+            send(Printed(id=self.id, stream="stderr", data=data[:room]))
+        self._error_tail = (self._error_tail + data[room:])[-_ERROR_TAIL_BYTES:]
+
+    def _take_status(self, data: bytes) -> None:
+        *lines, self._status = (self._status + data).split(b"\n")
+        for status in map(json.loads, lines):
+            if "child-pid" in status:
+                self._init = status["child-pid"]
+                if self._killed:
+                    self.signal("kill")
+            if "exit-code" in status:
+                self._exit(status["exit-code"])
+
+    def _exit(self, code: int) -> None:
+        if not self._exited:
+            self.flush()
+            self._pipes[0].drain()
+            self._pipes[1].drain()
+            if self._error_tail:
+                send(Printed(id=self.id, stream="stderr", data=self._error_tail))
+            self._exited = True
+            send(Exited(id=self.id, code=code))
+
+    def reaped(self, status: int) -> None:
+        """The outermost process has ended. The tracer outlives all that it traces, unless it was killed."""
+        self.flush()
+        self._pipes[2].drain()
+        code = os.waitstatus_to_exitcode(status)
+        if self._trace and code < 0 and not self._killed:
+            self._family.outbox.report(Gap(sensor="syscalls", reason=untrusted("the tracer died")), self.id)
+            self.signal("kill")
+        self._exit(code if code >= 0 else 128 - code)
+        self._unsent.clear()
+        self.write(b"")
+        for pipe in (*self._pipes, self._trace_pipe):
+            if pipe:
+                pipe.close()
+
+
+class Children:
+    def __init__(self, launcher: Launcher, outbox: Outbox) -> None:
+        self._launcher = launcher
+        self.outbox = outbox
+        self.alive: dict[int, Child] = {}
+        self.callers: dict[tuple[str, int], tuple[int, Process]] = {}
+        """The spawn and the process that last connected to each address and port."""
+        asyncio.get_running_loop().add_signal_handler(signal.SIGCHLD, self._reap)
+
+    def spawn(self, order: Spawn, *, watched: bool = True) -> None:
+        try:
+            self.alive[order.id] = Child(order, self._launcher, self, watched=watched)
+        except (OSError, ValueError) as error:
+            send(Printed(id=order.id, stream="stderr", data=f"cannot start: {error}".encode()))
+            send(Exited(id=order.id, code=126))
+
+    def each(self) -> Sequence[Child]:
+        return tuple(self.alive.values())
+
+    def caller(self, address: str, port: int) -> tuple[int, Process] | None:
+        """Who sent to this place. Reading the traces first puts a file's reading before its sending."""
+        for child in self.each():
+            child.drain_trace()
+        return self.callers.get((address, port))
+
+    def kill_all(self) -> None:
+        for child in self.each():
+            child.signal("kill")
+
+    def _reap(self) -> None:
+        # As process 1, the supervisor also inherits every orphan.
+        with contextlib.suppress(ChildProcessError):
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                for child in self.each():
+                    if child.pid == ended[0]:
+                        del self.alive[child.id]
+                        child.reaped(ended[1])

@@ -1,0 +1,144 @@
+"""The supervisor's loop: carries out the host's commands until the stream ends."""
+
+import asyncio
+import os
+import platform
+import sys
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from fumehood.model import messages as m
+from fumehood.model.base import Frozen
+from fumehood.supervisor import disk, seccomp, system, watchdog
+from fumehood.supervisor.children import Children, Launcher
+from fumehood.supervisor.file_diff import FileDiff
+from fumehood.supervisor.outbox import Outbox, send
+from fumehood.supervisor.relay import Relay
+from fumehood.supervisor.sink.authority import Authority
+from fumehood.supervisor.sink.listeners import Sink
+
+_POLL_SECONDS = 0.002
+_QUIET_POLLS = 2
+_MAX_MESSAGE_BYTES = 1 << 30
+
+
+class Settings(Frozen):
+    """What the driver found on this machine."""
+
+    bwrap: str
+    bwrap_options: tuple[str, ...]
+    strace: str
+    toolchains: system.Toolchains
+    python: tuple[int, int, int]
+    node: str | None
+
+
+class Supervisor:
+    def __init__(self, settings: Settings, order: m.Open) -> None:
+        limits = order.profile.limits
+        self._outbox = Outbox(limits, order.watch)
+        self._disk = disk.Disk(limits, order.user)
+        self._diff = FileDiff(self._disk, order.watch, limits)
+        authority = Authority()
+        mounts = system.furnish(order, settings.toolchains, self._disk.merged, authority.certificate)
+        # The chamber's process 1 is bubblewrap, and goes by the name that started it.
+        (disk.STAGE / "init").symlink_to(settings.bwrap)
+        launcher = Launcher(
+            bwrap="./init",
+            strace=settings.strace,
+            mounts=(*settings.bwrap_options, *mounts),
+            syscall_filter=seccomp.compile_filter(order.profile),
+            watch=order.watch,
+            output_bytes=limits.output_bytes,
+        )
+        self._children = Children(launcher, self._outbox)
+        self.network = Relay() if order.relay else Sink(authority, self._outbox, self._children.caller, limits)
+        watchdog.set_backstops(limits)
+        self._patrol = asyncio.create_task(watchdog.patrol(limits, self._children, self._disk))
+        self._patrol.add_done_callback(lambda task: task.result())
+
+    async def obey(self, command: m.Command) -> None:
+        match command:
+            case m.Spawn():
+                self._children.spawn(command)
+            case m.Input() if child := self._children.alive.get(command.id):
+                child.write(command.data)
+                while child.backlog > 8 * m.CHUNK_BYTES:
+                    await asyncio.sleep(_POLL_SECONDS)
+            case m.Signal() if child := self._children.alive.get(command.id):
+                child.signal(command.signal)
+            case m.PutTree():
+                self._tar(command.id, 'mkdir -p "$0" && exec tar -xpf - -C "$0"', command.path)
+            case m.GetTree() if isinstance(self.network, Relay):
+                script = 'exec tar -cf - --sort=name --mtime=@1700000000 --ignore-failed-read -C "$0" -- "$@"'
+                self._tar(command.id, script, command.path, *command.members)
+            case m.RelayReply() if isinstance(self.network, Relay):
+                self.network.deliver(command)
+            case m.Settle():
+                await self._settle(command)
+                send(m.Done(id=command.id))
+            case m.Save() | m.Restore():
+                self._children.kill_all()
+                while self._children.alive:
+                    await asyncio.sleep(_POLL_SECONDS)
+                (self._disk.save if isinstance(command, m.Save) else self._disk.restore)(command.name)
+                self._diff.reset()
+                send(m.Done(id=command.id))
+
+    def _tar(self, number: int, script: str, *arguments: str) -> None:
+        """Archives are handled inside the chamber, where a hostile one can reach nothing."""
+        order = m.Spawn(id=number, argv=("/bin/sh", "-c", script, *arguments), env={"PATH": "/usr/bin:/bin"}, cwd="/")
+        self._children.spawn(order, watched=False)
+
+    async def _settle(self, command: m.Settle) -> None:
+        loop = asyncio.get_running_loop()
+        deadline = loop.time() + command.seconds
+        calm = 0
+        while calm < _QUIET_POLLS and loop.time() < deadline:
+            activity = self._outbox.activity
+            await asyncio.sleep(_POLL_SECONDS)
+            busy = bool(self._children.alive) if command.until == "empty" else watchdog.anything_running()
+            calm = 0 if busy or activity != self._outbox.activity else calm + 1
+        for child in self._children.each():
+            child.flush()
+        if isinstance(self.network, Sink):
+            self.network.flush()
+            for change in self._diff.changes():
+                self._outbox.report(change)
+
+
+def _fail(_loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """A sensor that fails quietly would pass for a quiet artifact, so any failure ends the chamber."""
+    traceback.print_exception(context.get("exception") or RuntimeError(context["message"]))
+    sys.stderr.flush()
+    os._exit(1)
+
+
+async def _serve(settings: Settings) -> None:
+    loop = asyncio.get_running_loop()
+    loop.set_exception_handler(_fail)
+    stream = asyncio.StreamReader(limit=_MAX_MESSAGE_BYTES)
+    await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(stream), sys.stdin)
+    supervisor = None
+    while (line := await stream.readline()).endswith(b"\n"):
+        command = m.commands().validate_json(line)
+        if supervisor:
+            await supervisor.obey(command)
+        elif isinstance(command, m.Open):
+            supervisor = Supervisor(settings, command)
+            await supervisor.network.listen()
+            send(m.Done(id=command.id))
+    os._exit(0)
+
+
+def serve(settings: Settings, wait_for_network: Callable[[], None]) -> None:
+    disk.mount_stage()
+    m.commands()
+    wait_for_network()
+    major, minor = (os.confstr("CS_GNU_LIBC_VERSION") or "glibc 2.17").split()[1].split(".")[:2]
+    here = m.Platform(
+        machine=platform.machine(), glibc=(int(major), int(minor)), python=settings.python, node=settings.node
+    )
+    send(m.Greeting(platform=here, sensors=("syscalls", "network", "files")))
+    asyncio.run(_serve(settings))

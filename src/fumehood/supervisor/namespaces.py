@@ -1,0 +1,83 @@
+"""Moves the supervisor into namespaces of its own, as their first process."""
+
+import contextlib
+import os
+import select
+import signal
+from pathlib import Path
+
+from fumehood.supervisor import linux
+
+_NOBODY = 65534
+_NAMESPACES = linux.CLONE_NEWUSER | linux.CLONE_NEWNS | linux.CLONE_NEWNET | linux.CLONE_NEWPID
+
+
+def enter() -> None:
+    """Return in a new PID namespace, as its process 1: when that ends, the kernel ends everything in the chamber.
+
+    Must be called before any thread starts.
+    """
+    host = os.pidfd_open(os.getppid())
+    if os.geteuid() == 0:
+        _unshare_as_root()
+    else:
+        uid, gid = os.geteuid(), os.getegid()
+        linux.unshare(_NAMESPACES)
+        _map("self", f"0 {uid} 1", f"0 {gid} 1", deny_groups=True)
+    if child := os.fork():
+        _keep(child, host)
+    os.close(host)
+    linux.prctl(linux.PR_SET_PDEATHSIG, signal.SIGKILL)
+    linux.mount("none", "/", linux.MS_REC | linux.MS_PRIVATE)
+    linux.mount("proc", "/proc", linux.MS_NOSUID | linux.MS_NODEV | linux.MS_NOEXEC)
+
+
+def _unshare_as_root() -> None:
+    """Become the host's `nobody`.
+
+    Even with no capability, the host's root owns /dev/null and the files of /proc, and ignores the process limit.
+    Root stays mapped, as user 1, only so that the supervisor can go on reading its own code.
+    """
+    supervisor = str(os.getpid())
+    ready, tell = os.pipe()
+    if (mapper := os.fork()) == 0:
+        try:
+            os.close(tell)
+            os.read(ready, 1)
+            try:
+                _map(supervisor, f"0 {_NOBODY} 1\n1 0 1", f"0 {_NOBODY} 1\n1 0 1", deny_groups=False)
+            except OSError:  # This root is itself the only user of a namespace.
+                _map(supervisor, "0 0 1", f"0 {os.getegid()} 1", deny_groups=True)
+        finally:
+            os._exit(0)
+    os.close(ready)
+    with contextlib.suppress(PermissionError):
+        os.setgroups([])
+    try:
+        linux.unshare(_NAMESPACES)
+    finally:
+        os.close(tell)
+        os.waitpid(mapper, 0)
+    os.setresgid(0, 0, 0)
+    os.setresuid(0, 0, 0)
+    linux.prctl(linux.PR_SET_DUMPABLE, 1)
+
+
+def _map(process: str, users: str, groups: str, *, deny_groups: bool) -> None:
+    folder = Path("/proc", process)
+    if deny_groups:
+        (folder / "setgroups").write_text("deny")
+    (folder / "uid_map").write_text(users)
+    (folder / "gid_map").write_text(groups)
+
+
+def _keep(child: int, host: int) -> None:
+    """Stay outside the namespace, and end it when the host dies or asks, whatever state the supervisor is in."""
+    os.close(0)
+    os.close(1)
+    signal.signal(signal.SIGTERM, lambda *_: os.kill(child, signal.SIGKILL))
+    select.select([host, os.pidfd_open(child)], [], [])
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    os.kill(child, signal.SIGKILL)
+    os.waitpid(child, 0)
+    os._exit(0)

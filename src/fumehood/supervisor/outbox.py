@@ -1,0 +1,59 @@
+"""The supervisor's end of the stream, and the cap on what each sensor may report."""
+
+import os
+import sys
+from collections import Counter
+
+from fumehood.model.base import untrusted
+from fumehood.model.messages import Notice, Seen, Watch, encode
+from fumehood.model.profile import Limits
+from fumehood.model.sensed import Exec, FileAccess, FileChange, Gap, HttpRequest, Packet, Sensed
+
+_EVENT_BYTES = 200
+
+
+def send(notice: Notice) -> None:
+    try:
+        sys.stdout.buffer.write(encode(notice))
+        sys.stdout.buffer.flush()
+    except OSError:
+        os._exit(0)  # The host is gone.
+
+
+def _size(what: Sensed) -> int:
+    match what:
+        case HttpRequest():
+            return len(what.body) + len(what.target) + sum(len(name) + len(value) for name, value in what.headers)
+        case Packet():
+            return len(what.data)
+        case Exec():
+            return sum(map(len, what.argv))
+        case FileChange():
+            return len(what.before) + len(what.after)
+    return _EVENT_BYTES
+
+
+class Outbox:
+    def __init__(self, limits: Limits, watch: Watch) -> None:
+        self._limits = limits
+        self._always = watch.always
+        self._events: Counter[str] = Counter()
+        self._bytes: Counter[str] = Counter()
+        self._gaps: set[Gap] = set()
+        self.activity = 0
+        """Grows whenever anything happens, so that a waiter can tell quiet."""
+
+    def report(self, what: Sensed, spawn: int | None = None) -> None:
+        self.activity += 1
+        if isinstance(what, Gap):
+            if what in self._gaps:
+                return
+            self._gaps.add(what)
+        # Each kind has its own allowance, so a flood of one cannot crowd out another, or the bait's files.
+        account = "watched" if isinstance(what, FileAccess) and what.path.endswith(self._always) else what.kind
+        self._events[account] += 1
+        self._bytes[account] += _size(what)
+        if self._events[account] <= self._limits.events and self._bytes[account] <= self._limits.traffic_bytes:
+            send(Seen(spawn=spawn, what=what))
+        elif not isinstance(what, Gap):
+            self.report(Gap(sensor=what.kind, reason=untrusted("more happened than can be recorded")))

@@ -1,0 +1,54 @@
+"""HTTP/2, gRPC included."""
+
+from h2 import events
+from h2.config import H2Configuration
+from h2.connection import H2Connection
+from h2.exceptions import H2Error
+
+from fumehood.supervisor.sink.dialects import Line, Raw, Request
+
+
+class Http2:
+    def __init__(self, line: Line) -> None:
+        self._line = line
+        self._http = H2Connection(H2Configuration(client_side=False, validate_inbound_headers=False))
+        self._http.initiate_connection()
+        self._requests: dict[int, Request] = {}
+
+    def feed(self, data: bytes) -> bytes:
+        try:
+            happened = self._http.receive_data(data)
+        except H2Error:
+            self._line.successor = (Raw(self._line), data)
+            happened = []
+        for event in happened:
+            try:
+                self._take(event)
+            except H2Error:
+                continue  # The client reset the stream and wants no answer. What it sent is already recorded.
+        return self._http.data_to_send()
+
+    def _take(self, event: events.Event) -> None:
+        if isinstance(event, events.RequestReceived):
+            headers = list(event.headers)
+            fields = dict(headers)
+            rest = [header for header in headers if header[0] not in (b":method", b":path", b":scheme")]
+            self._requests[event.stream_id] = Request("2", fields.get(b":method", b""), fields.get(b":path", b""), rest)
+        elif isinstance(event, events.DataReceived):
+            self._requests[event.stream_id].add_body(event.data, self._line)
+            self._http.acknowledge_received_data(event.flow_controlled_length, event.stream_id)
+        elif isinstance(event, events.TrailersReceived):
+            self._requests[event.stream_id].add_trailers(event.headers)
+        elif isinstance(event, events.StreamEnded):
+            request = self._requests.pop(event.stream_id)
+            request.record(self._line)
+            reply = request.reply()
+            grpc = ("content-type", "application/grpc") in reply.headers
+            self._http.send_headers(event.stream_id, [(":status", "200"), *reply.headers])
+            self._http.send_data(event.stream_id, reply.body, end_stream=not grpc)
+            if grpc:
+                self._http.send_headers(event.stream_id, [("grpc-status", "0")], end_stream=True)
+
+    def flush(self) -> None:
+        for request in self._requests.values():
+            request.record(self._line)

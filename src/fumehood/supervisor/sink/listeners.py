@@ -1,0 +1,187 @@
+"""The sink's sockets."""
+
+import asyncio
+import contextlib
+import ipaddress
+import socket
+import struct
+from collections.abc import Callable
+
+from fumehood.model.base import untrusted
+from fumehood.model.profile import Limits
+from fumehood.model.sensed import Gap, Packet, Peer, Process, Sensed, UnreadableTls
+from fumehood.supervisor import network, watchdog
+from fumehood.supervisor.outbox import Outbox
+from fumehood.supervisor.sink.authority import Authority
+from fumehood.supervisor.sink.dialects import Line
+from fumehood.supervisor.sink.dns import Names
+from fumehood.supervisor.sink.stream import Stream, Tls
+
+_SO_ORIGINAL_DST = 80
+_SO_MEMINFO, _MEMINFO_DROPS = 55, 8
+_BUFFER_BYTES = 8 << 20
+# A client that waits for an unknown protocol's answer is let go, or its tool call would never end.
+_PATIENCE_SECONDS = 0.5
+_EXIT_SECONDS = 0.1
+
+Caller = Callable[[str, int], tuple[int, Process] | None]
+
+
+class Sink:
+    def __init__(self, authority: Authority, outbox: Outbox, caller: Caller, limits: Limits) -> None:
+        self.authority = authority
+        self.outbox = outbox
+        self.names = Names()
+        self.connections: set[_Connection] = set()
+        self._caller = caller
+        self._max_connections = limits.open_files // 2
+        self._datagram_sockets: list[socket.socket] = []
+
+    async def listen(self) -> None:
+        loop = asyncio.get_running_loop()
+        for family, address in [(socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1")][: 1 + network.has_ipv6()]:
+            listener = socket.create_server((address, network.TCP_PORT), family=family, backlog=1024)
+            listener.setblocking(False)
+            loop.add_reader(listener, self._accept, listener)
+            resolver = socket.socket(family, socket.SOCK_DGRAM)
+            resolver.bind((address, network.DNS_PORT))
+            # A raw socket gets a copy of every datagram, whatever its port, already reassembled.
+            everything = socket.socket(family, socket.SOCK_RAW, socket.IPPROTO_UDP)
+            if family == socket.AF_INET6:
+                everything.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_RECVPKTINFO, 1)
+            for receiver, take in ((resolver, self._take_query), (everything, self._take_datagram)):
+                receiver.setblocking(False)
+                receiver.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _BUFFER_BYTES)
+                loop.add_reader(receiver, self._receive, receiver, take)
+                self._datagram_sockets.append(receiver)
+
+    def flush(self) -> None:
+        for connection in self.connections:
+            connection.stream.flush()
+        for receiver in self._datagram_sockets:
+            if struct.unpack("9I", receiver.getsockopt(socket.SOL_SOCKET, _SO_MEMINFO, 36))[_MEMINFO_DROPS]:
+                self.gap("datagrams came faster than they could be read")
+
+    def gap(self, reason: str) -> None:
+        self.outbox.report(Gap(sensor="network", reason=untrusted(reason)))
+
+    def peer(self, address: str, port: int) -> tuple[int | None, Peer]:
+        spawn, process = self._caller(address, port) or (None, None)
+        return spawn, Peer(host=untrusted(self.names.host(address)), address=address, port=port, process=process)
+
+    def _accept(self, listener: socket.socket) -> None:
+        with contextlib.suppress(OSError):
+            client = listener.accept()[0]
+            if len(self.connections) < self._max_connections:
+                self.connections.add(_Connection(self, client))
+            else:
+                self.gap("too many connections were open at once")
+                client.close()
+
+    def _receive(self, receiver: socket.socket, take: Callable[[socket.socket], None]) -> None:
+        with contextlib.suppress(OSError):
+            for _ in range(256):
+                take(receiver)
+
+    def _take_query(self, resolver: socket.socket) -> None:
+        data, sender = resolver.recvfrom(1 << 16)
+        spawn, peer = self.peer(network.RESOLVER, 53)
+        if answered := self.names.answer(data):
+            self.outbox.report(answered[0], spawn)
+            resolver.sendto(answered[1], sender)
+        else:
+            self.outbox.report(Packet(peer=peer, protocol="udp", data=data), spawn)
+
+    def _take_datagram(self, everything: socket.socket) -> None:
+        data, ancillary, _, _ = everything.recvmsg(1 << 17, 64)
+        if everything.family == socket.AF_INET:
+            address, data = ipaddress.ip_address(data[16:20]), data[(data[0] & 0xF) * 4 :]
+        else:
+            address = ipaddress.ip_address(ancillary[0][2][:16])
+        source_port, port = struct.unpack("!HH", data[:4])
+        if not address.is_loopback and source_port not in (53, network.DNS_PORT):
+            spawn, peer = self.peer(str(address), port)
+            self.outbox.report(Packet(peer=peer, protocol="udp", data=data[8:]), spawn)
+
+
+def _intended(client: socket.socket) -> tuple[str, int]:
+    """Where the connection was going before it was redirected."""
+    level, start, end = (socket.SOL_IP, 4, 8) if client.family == socket.AF_INET else (socket.IPPROTO_IPV6, 8, 24)
+    try:
+        original = client.getsockopt(level, _SO_ORIGINAL_DST, 28)
+    except OSError:
+        return "0.0.0.0", 0  # A reset has already taken the kernel's record of it.
+    return socket.inet_ntop(client.family, original[start:end]), int.from_bytes(original[2:4])
+
+
+class _Connection:
+    """Reads to the very end even when its answers can no longer be written: a thief does not wait for them."""
+
+    def __init__(self, sink: Sink, client: socket.socket) -> None:
+        self._sink = sink
+        self._client = client
+        self._loop = asyncio.get_running_loop()
+        self._spawn, peer = sink.peer(*_intended(client))
+        self._line = Line(peer, self._record, sink.names)
+        self.stream = Stream(self._line, sink.authority)
+        self._patience: asyncio.TimerHandle | None = None
+        client.setblocking(False)
+        client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._loop.add_reader(client, self._read)
+        self._write(self.stream.greeting())
+
+    def _record(self, what: Sensed) -> None:
+        self._sink.peer(self._line.peer.address, self._line.peer.port)  # Brings the traces up to date.
+        self._sink.outbox.report(what, self._spawn)
+
+    def _write(self, data: bytes) -> None:
+        # Answers are small. A client that lets a whole buffer of them pile up loses the rest.
+        with contextlib.suppress(OSError):
+            if data:
+                self._client.send(data)
+
+    def _hang_up(self) -> None:
+        self.stream.flush()
+        with contextlib.suppress(OSError):
+            self._client.shutdown(socket.SHUT_WR)
+
+    def _read(self) -> None:
+        self._sink.outbox.activity += 1
+        try:
+            data = self._client.recv(1 << 18)
+        except BlockingIOError:
+            return
+        except OSError:
+            data = b""
+        if self._patience:
+            self._patience.cancel()
+        if not data:
+            self._close()
+            return
+        try:
+            self._write(self.stream.feed(data))
+        except Exception:  # A parser's bug on hostile bytes must cost one connection, and never pass unnoticed.
+            self._line.packet(data)
+            self._sink.gap("a connection could not be parsed")
+            self._close()
+            return
+        if self._line.finished:
+            self._hang_up()
+        elif self.stream.awaits_reply:
+            self._patience = self._loop.call_later(_PATIENCE_SECONDS, self._hang_up)
+
+    def _close(self) -> None:
+        self.stream.flush()
+        self._loop.remove_reader(self._client)
+        self._client.close()
+        self._sink.connections.discard(self)
+        if isinstance(tls := self.stream.dialect, Tls) and not tls.spoke:
+            if tls.refused:
+                self._record(UnreadableTls(peer=self._line.peer, refused=True))
+            else:
+                self._loop.call_later(_EXIT_SECONDS, self._note_silence)
+
+    def _note_silence(self) -> None:
+        """Some clients reject a certificate by hanging up. One that was merely exiting is gone by now."""
+        if (process := self._line.peer.process) and watchdog.is_alive(process.pid):
+            self._record(UnreadableTls(peer=self._line.peer, refused=False))

@@ -1,0 +1,90 @@
+"""Limits that hold without cgroups, and the test for quiet."""
+
+import asyncio
+import contextlib
+import os
+import re
+import resource
+from collections.abc import Iterator
+from pathlib import Path
+
+from fumehood.model.profile import Limits
+from fumehood.model.sensed import LimitHit
+from fumehood.supervisor.children import Children
+from fumehood.supervisor.disk import Disk
+
+_INTERVAL_SECONDS = 0.05
+_USAGE = re.compile(rb"^(RssAnon|RssShmem|VmPTE|VmSwap|Threads):\s+(\d+)", re.MULTILINE)
+
+
+def set_backstops(limits: Limits) -> None:
+    """Kernel limits that every process inherits. They sit above the watchdog's, for what is too fast for it."""
+    for which, value in (
+        (resource.RLIMIT_NPROC, limits.tasks * 2),
+        (resource.RLIMIT_DATA, limits.memory_bytes * 4),
+        (resource.RLIMIT_FSIZE, limits.disk_bytes),
+        (resource.RLIMIT_NOFILE, limits.open_files),
+        (resource.RLIMIT_CORE, 0),
+    ):
+        ceiling = resource.getrlimit(which)[1]
+        allowed = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
+        resource.setrlimit(which, (allowed, allowed))
+    with contextlib.suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+def _pids() -> list[str]:
+    return [name for name in os.listdir("/proc") if name.isdigit() and name != "1"]
+
+
+def _read(path: str) -> bytes:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read(4096)
+    except OSError:
+        return b""
+
+
+def _tasks(pid: str) -> Iterator[str]:
+    with contextlib.suppress(OSError):
+        yield from (f"/proc/{pid}/task/{task}" for task in os.listdir(f"/proc/{pid}/task"))
+
+
+def anything_running() -> bool:
+    states = (_read(f"{task}/stat").rpartition(b") ")[2][:1] for pid in _pids() for task in _tasks(pid))
+    return any(state in (b"R", b"D", b"t") for state in states)
+
+
+def is_alive(pid: int) -> bool:
+    return b"RssAnon" in _read(f"/proc/{pid}/status")
+
+
+def _usage() -> tuple[int, int]:
+    memory = tasks = 0
+    for pid in _pids():
+        # A main thread that has ended shows no memory, while the others still hold it.
+        statuses = (_read(f"{task}/status") for task in _tasks(pid))
+        status = next((text for text in statuses if b"RssAnon" in text), b"Threads: 1")
+        for field, number in _USAGE.findall(status):
+            if field == b"Threads":
+                tasks += int(number)
+            else:
+                memory += int(number) << 10
+    return memory, tasks
+
+
+async def patrol(limits: Limits, children: Children, disk: Disk) -> None:
+    while True:
+        await asyncio.sleep(_INTERVAL_SECONDS)
+        if not children.alive:
+            continue
+        memory, tasks = _usage()
+        if tasks > limits.tasks:
+            children.outbox.report(LimitHit(limit="processes"))
+        elif memory > limits.memory_bytes:
+            children.outbox.report(LimitHit(limit="memory"))
+        elif disk.is_full():
+            children.outbox.report(LimitHit(limit="disk"))
+        else:
+            continue
+        children.kill_all()
