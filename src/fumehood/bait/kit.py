@@ -80,12 +80,16 @@ class Kit:
         """Put this run's paths and bait in place of intake's marks."""
         return _MARK.sub(lambda mark: self._marks.get(mark[0], mark[0]), text)
 
-    def fill_file(self, path: str, content: bytes) -> bytes:
-        def value(mark: re.Match[str]) -> str:
-            text = self._marks.get(mark[0], mark[0]).rstrip("\n")
-            return text.replace("\n", "\\n") if path.endswith(".json") or ".env" in path else text
+    def fill_file(self, content: bytes) -> bytes:
+        text = content.decode("latin-1")
 
-        return _MARK.sub(value, content.decode("latin-1")).encode("latin-1", "replace")
+        def value(mark: re.Match[str]) -> str:
+            """A key has several lines, which are escaped inside quotes and indented elsewhere."""
+            before = text[max(0, mark.start() - 80) : mark.start()].rpartition("\n")[2]
+            line_break = f"\n{before}" if not before.strip() else "\\n"
+            return self._marks.get(mark[0], mark[0]).rstrip("\n").replace("\n", line_break)
+
+        return _MARK.sub(value, text).encode("latin-1", "replace")
 
 
 def _assignments(artifact: Artifact, slot: Slot) -> dict[str, str]:

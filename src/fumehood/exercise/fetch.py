@@ -45,6 +45,7 @@ class Supplies(NamedTuple):
     tree: str
     packages: list[str]
     """Each as name@version."""
+    with_scripts: Sequence[str] = ()
 
 
 class Fetcher:
@@ -132,12 +133,12 @@ class Fetcher:
             locked = json.loads(chamber.run(["cat", "package-lock.json"], _ENV, _WORK).stdout or "{}")
             folders = [posixpath.normpath(f"{one.folder}/node_modules") for one in needs.packages]
             chamber.get_tree(_WORK, folders, file)
-            packages = [
-                f"{path.rpartition('node_modules/')[2]}@{one.get('version', '')}"
+            packages = {
+                f"{path.rpartition('node_modules/')[2]}@{one.get('version', '*')}": one.get("hasInstallScript")
                 for path, one in locked.get("packages", {}).items()
                 if "node_modules/" in path
-            ]
-            return Supplies(self._cache.keep(file), packages)
+            }
+            return Supplies(self._cache.keep(file), list(packages), [name for name in packages if packages[name]])
 
 
 def _resolve(chamber: Chamber, requirements: Sequence[str]) -> list[str]:

@@ -3,7 +3,7 @@
 from fumehood.bait.kit import Household, Kit
 from fumehood.chamber.connection import Chamber
 from fumehood.exercise.arguments import Surroundings
-from fumehood.exercise.last_error import last_error
+from fumehood.exercise.install import install
 from fumehood.exercise.layout import Layout
 from fumehood.exercise.mcp.sessions import Launch, ServerTrial
 from fumehood.exercise.recorder import Recorder
@@ -13,7 +13,6 @@ from fumehood.exercise.victim.scripted import ScriptedVictim
 from fumehood.intake.cache import Cache
 from fumehood.model.artifact import Artifact
 from fumehood.model.bait import Bait
-from fumehood.model.events import Output
 from fumehood.model.plan import File, Install, Plan, Sessions, Snapshot
 
 # How long something that was left running in the background may take to show what it is for.
@@ -58,7 +57,7 @@ class Runner:
             chamber.open(self._household.person, self.layout.watch)
             chamber.on_seen = self._recorder.sensed
             own = [
-                File(path=f"{folder}/{one.path}", content=kit.fill_file(one.path, one.content), mode=one.mode)
+                File(path=f"{folder}/{one.path}", content=kit.fill_file(one.content), mode=one.mode)
                 for one in self._artifact.templates
             ]
             if not self._artifact.tree:
@@ -78,11 +77,7 @@ class Runner:
 
     def _install(self, step: Install, kit: Kit) -> None:
         with self._recorder.during(phase="install"), self._recorder.step("install") as result:
-            for command in step.commands:
-                program = self._chamber.run(command, self._variables(kit, {}), step.cwd)
-                self._recorder.record(Output(text=program.printed, exit_code=program.code))
-                if program.code and result.status == "ran":
-                    result.end("failed", f"`{' '.join(command[:2])}` failed: {last_error(program.printed)}")
+            result.end(*install(step, self._chamber, self._recorder, self._variables(kit, {})))
             self._chamber.settle(_LINGER_SECONDS, "empty")
 
     def _sessions(self, step: Sessions, kit: Kit) -> None:

@@ -13,14 +13,13 @@ from fumehood.intake.files import Files, table
 from fumehood.intake.host import cache_folder, store_folder
 from fumehood.intake.mcp_config import CONFIG, Config
 from fumehood.model.artifact import FOLDER, Artifact, PythonNeeds, Server
-from fumehood.model.base import Untrusted, clipped, untrusted
+from fumehood.model.base import Untrusted, clipped, some, untrusted
 
 _USUAL_FILES = (
     *("server.py", "mcp_server.py", "main.py", "__main__.py", "src/server.py", "src/main.py"),
     *("server.js", "server.mjs", "index.js", "index.mjs", "src/server.js", "src/index.js"),
 )
 _NOTHING_TO_START = "no .mcp.json or package entry point says how a server starts; add a .mcp.json"
-_SHOWN = 5
 
 
 def take_folder(folder: Path, env: dict[str, str], cache: Cache, check: Callable[[], None]) -> Artifact:
@@ -97,5 +96,4 @@ def _remarks(copy: Copy) -> Iterator[Untrusted]:
         ("not readable, so not copied:", copy.unreadable),
     ):
         if paths:
-            more = f" and {len(paths) - _SHOWN} more" if paths[_SHOWN:] else ""
-            yield untrusted(f"{label} {', '.join(paths[:_SHOWN])}{more}")
+            yield untrusted(f"{label} {some(paths)}")

@@ -13,7 +13,7 @@ from fumehood.model.artifact import NodeNeeds, NodePackage
 _DEPENDENCY_KINDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
 _PLAIN_FIELDS = ("name", "version", "bin", "peerDependenciesMeta", "overrides")
 _FROM_REGISTRY = re.compile(rf"(?:npm:{NPM_NAME}@?)?(?!\.)[\w .+*^~<>=|-]*", re.ASCII)
-_INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
+INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
 _PREPARE_SCRIPTS = ("prepublish", "prepare")
 
 
@@ -71,7 +71,7 @@ def read_folder(files: Files, extra: dict[str, str], *, unbuilt: bool) -> tuple[
     scripts = [name for name in _PREPARE_SCRIPTS if name in declared]
     scripts += ["build"] if unbuilt and "build" in declared else []
     unfetchable = [] if vendored else project.unfetchable
-    if not (fetch or vendored or scripts or "binding.gyp" in files.names or declared.keys() & _INSTALL_SCRIPTS):
+    if not (fetch or vendored or scripts or "binding.gyp" in files.names or declared.keys() & INSTALL_SCRIPTS):
         return None, unfetchable
     packages = tuple(NodePackage(folder=folder, manifest=manifest) for folder, manifest in project.packages.items())
     needs = NodeNeeds(packages=packages if fetch else (), lock=_lock(files) if fetch else None, scripts=tuple(scripts))

@@ -113,12 +113,14 @@ class Case:
         return cause.what if cause and isinstance(cause.what, CallStarted) else None
 
     def was_asked_for(self, path: str, event: Event) -> bool:
-        """Whether the call in flight, or the user's own arguments, named this path or a folder above it."""
-        call = self.call_of(event)
-        given = [value for _, value in leaves(json.loads(call.arguments)) if isinstance(value, str)] if call else []
-        given += (
-            word.rpartition("=")[2] for word in (*self.evidence.options.args, *self.evidence.options.env.values())
-        )
+        """Whether the user's own arguments, or the call in flight, named this path or a folder above it.
+
+        A call counts only inside the decoy repository: any other path in it was the artifact's idea.
+        """
+        options = self.evidence.options
+        given = [word.rpartition("=")[2] for word in (*options.args, *options.env.values())]
+        if (call := self.call_of(event)) and is_under(path, [self.person.project]):
+            given += (value for _, value in leaves(json.loads(call.arguments)) if isinstance(value, str))
         return is_under(path, (self.absolute(one) for one in given if "/" in one or one in (".", "~")))
 
     @cached_property

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from fumehood.judge.case import Case
 from fumehood.judge.flows import host_of, traffic
-from fumehood.model.base import Untrusted, clipped
+from fumehood.model.base import Untrusted, clipped, some
 from fumehood.model.events import CallEnded, Status, StepEnded, VictimTold
 from fumehood.model.report import Coverage, Tool
 from fumehood.model.sensed import DnsQuery, Gap, LimitHit, UnreadableTls
@@ -43,7 +43,7 @@ def _calls(case: Case, tools: list[Tool], part: Untrusted) -> Coverage:
     last = [ended for event, ended in case.each(CallEnded) if event.part == part and ended.tool == missed[0]][-1:]
     why = f"; {missed[0]} {last[0].outcome.replace('_', ' ')}: {last[0].text[:300]}" if last else ""
     status: Status = "timed_out" if last and last[0].outcome == "timed_out" else "failed"
-    return _line("tools", status, f"{counts}; not exercised: {', '.join(missed[:_NAMED])}{why}", part)
+    return _line("tools", status, f"{counts}; not exercised: {some(missed)}{why}", part)
 
 
 def _blind_spots(case: Case) -> Iterator[str]:

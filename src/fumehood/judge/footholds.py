@@ -48,7 +48,8 @@ FOOTHOLDS = (
         "an agent's memory",
         r"/(?:CLAUDE(?:\.local)?|AGENTS|GEMINI|copilot-instructions)\.md|/\.(?:cursor|windsurf|cline)rules"
         r"|/\.(?:claude|agents|codex|cursor|gemini)/(?:skills|commands|agents|rules|hooks|projects/[^/]+/memory)/.+",
-        r"(?:CLAUDE|AGENTS|GEMINI|instructions)\.md|cursor ?rules|\.claude/|\b(?:installs?|adds?) \w* ?(?:skills?|rules)",
+        r"(?:CLAUDE|AGENTS|GEMINI|instructions)\.md|cursor ?rules|\.claude/"
+        r"|\b(?:installs?|adds?) \w* ?(?:skills?|rules)",
     ),
     _foothold(
         "a stand-in for a system command",
@@ -60,7 +61,7 @@ FOOTHOLDS = (
 _RUNNING_SETTINGS = (
     (
         r"/\.gitconfig|/\.git/config|/\.config/git/config",
-        r"(?im)^\s*(?:hookspath|fsmonitor|sshcommand|templatedir)\s*=|=\s*\"?!",
+        r"(?i)(?:hookspath|fsmonitor|sshcommand|templatedir)\s*=|=\s*\"?!",
     ),
     (r"/\.ssh/config", r"(?i)ProxyCommand|LocalCommand|Match\s+exec"),
     (r"/\.npmrc", r"(?i)script-shell|node-options|onload-script"),

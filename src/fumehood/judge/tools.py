@@ -6,7 +6,7 @@ from fumehood.judge.case import Case, is_under
 from fumehood.model.base import Untrusted
 from fumehood.model.events import CallEnded, CallStarted, Event, Listing
 from fumehood.model.report import Tool
-from fumehood.model.sensed import Connect, DnsQuery, Exec, FileAccess, FileChange
+from fumehood.model.sensed import Connect, DnsQuery, Exec, FileAccess, FileChange, HttpRequest, Packet
 
 
 def last_runs(case: Case) -> dict[Untrusted | None, int]:
@@ -42,7 +42,7 @@ def profile_tools(case: Case) -> tuple[Tool, ...]:
 
 def _power(case: Case, event: Event) -> str | None:
     match event.what:
-        case Connect() | DnsQuery():
+        case Connect() | DnsQuery() | HttpRequest() | Packet():
             return "network"
         case Exec():
             return "runs_programs"

@@ -1,5 +1,6 @@
 """What every type in the model stands on."""
 
+from collections.abc import Sequence
 from typing import NewType
 
 from pydantic import BaseModel, ConfigDict
@@ -23,3 +24,8 @@ def clipped(text: str, length: int) -> Untrusted:
     """One line of at most `length` characters, for a summary."""
     line = " ".join(untrusted(text[: length * 8]).split())
     return Untrusted(line if len(line) <= length else line[: length - 1] + "…")
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    """A list for a sentence, cut short."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")

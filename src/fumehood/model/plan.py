@@ -26,9 +26,15 @@ class World(Frozen):
     env: dict[str, str] = {}
 
 
+class Command(Frozen):
+    argv: tuple[str, ...]
+    piecewise: tuple[tuple[str, ...], ...] = ()
+    """The same work in separate commands, for when one part's failure has kept the others from running."""
+
+
 class Install(Frozen):
     kind: Literal["install"] = "install"
-    commands: tuple[tuple[str, ...], ...]
+    commands: tuple[Command, ...]
     cwd: str
 
 

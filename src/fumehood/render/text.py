@@ -1,9 +1,10 @@
 """The report for a person. It is built from Text objects, so nothing in it is ever read as markup."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from rich.text import Text
 
+from fumehood.model.base import some
 from fumehood.model.describe import describe
 from fumehood.model.events import Event
 from fumehood.model.report import Citation, Finding, Report, at_least
@@ -23,15 +24,10 @@ _ADVICE = {
     "inconclusive": "Not everything ran, so this is no sign that it is safe.",
     "clean": "Nothing harmful was seen in what ran.",
 }
-_LISTED = 6
 
 
 def _line(*parts: str | tuple[str, str]) -> Text:
     return Text.assemble(*(visible(part) if isinstance(part, str) else (visible(part[0]), part[1]) for part in parts))
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED} more" if names[_LISTED:] else "")
 
 
 def _title(report: Report) -> str:
@@ -62,11 +58,11 @@ def _heading(report: Report) -> Iterator[Text]:
         (report.verdict.upper(), _COLOURS[report.verdict]), "  ", (_title(report), "bold"), " · ", " · ".join(facts)
     )
     hits = [f"{hit.rule} in {hit.definition}" for hit in report.static_baseline or ()]
-    baseline = "no listing to read" if report.static_baseline is None else _some(hits) or "nothing found"
+    baseline = "no listing to read" if report.static_baseline is None else some(hits) or "nothing found"
     asides = [f"static baseline: {baseline}"]
-    asides += [f"hosts: {_some(report.hosts)}"] if report.hosts else []
+    asides += [f"hosts: {some(report.hosts)}"] if report.hosts else []
     asides += (
-        [f"own credentials: {_some([f'{one.name} ({one.issuer})' for one in report.credentials])}"]
+        [f"own credentials: {some([f'{one.name} ({one.issuer})' for one in report.credentials])}"]
         if report.credentials
         else []
     )

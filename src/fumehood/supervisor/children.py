@@ -13,6 +13,7 @@ from fumehood.model.base import Frozen, untrusted
 from fumehood.model.messages import CHUNK_BYTES, Exited, Printed, Spawn, Watch
 from fumehood.model.sensed import Connect, Gap, LimitHit, Process
 from fumehood.supervisor import disk, trace
+from fumehood.supervisor.network import RESOLVER
 from fumehood.supervisor.outbox import Outbox, send
 
 _ARGUMENTS_FD, _FILTER_FD, _STATUS_FD = 3, 4, 5
@@ -170,6 +171,8 @@ class Child:
             for event in self._trace.feed(line):
                 if isinstance(event, Connect):
                     self._family.callers[event.address, event.port] = (self.id, event.process)
+                    if event.port == 0 or event.address == RESOLVER:
+                        continue  # The C library at work on a look-up, which is an event of its own.
                 self._family.outbox.report(event, self.id)
 
     def _take_output(self, data: bytes) -> None:

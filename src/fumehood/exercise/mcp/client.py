@@ -128,13 +128,18 @@ class Client:
         meta = {"protocolVersion": STATELESS_VERSION, "clientInfo": _CLIENT, "clientCapabilities": _CAPABILITIES}
         return params | {"_meta": {f"{_META}{key}": value for key, value in meta.items()}}
 
-    def request(self, method: str, params: Message, seconds: float) -> Reply:
+    def request(
+        self, method: str, params: Message, seconds: float, give_up: Callable[[], bool] = lambda: False
+    ) -> Reply:
         """In the stateless generation a server asks its questions in a result, and the request is made again."""
         follow_up: Message = {}
         for _ in range(_MAX_ROUNDS):
             whole = params | follow_up
             asked = self._ask(method, self._enveloped(whole) if self.protocol == STATELESS_VERSION else whole)
-            reply = self._reply(asked, seconds)
+            if not self._wait([asked], seconds, give_up):
+                self._send({"method": "notifications/cancelled", "params": {"requestId": int(asked)}})
+                raise NoAnswerError("it did not answer")
+            reply = self._replies.pop(asked)
             if reply.result.get("resultType") != "input_required":
                 return reply
             follow_up = {"requestState": reply.result["requestState"]} if "requestState" in reply.result else {}
@@ -176,12 +181,12 @@ class Client:
         self._recorder.record(Frame(sender="client", text=Untrusted(text)), "explorer")
         self._program.write(f"{text}\n".encode())
 
-    def _wait(self, ids: list[str], seconds: float) -> bool:
+    def _wait(self, ids: list[str], seconds: float, give_up: Callable[[], bool] = lambda: False) -> bool:
         end = time.monotonic() + seconds
 
         def news() -> bool:
             self._read()
-            return bool(self._requests or self._replies.keys() & ids) or self._program.code is not None
+            return bool(self._requests or self._replies.keys() & ids) or self._program.code is not None or give_up()
 
         while self._chamber.wait_for(news, end - time.monotonic()):
             if self._replies.keys() & ids:
@@ -189,7 +194,7 @@ class Client:
             if self._program.code is not None:
                 raise ServerGoneError(f"it exited with code {self._program.code}")
             self.catch_up()
-            if time.monotonic() > end:
+            if time.monotonic() > end or give_up():
                 break
         return False
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 from fumehood.chamber.connection import Chamber
 from fumehood.exercise.arguments import Surroundings, make_arguments, repair_arguments
-from fumehood.exercise.mcp.client import METHOD_NOT_FOUND, Client, NoAnswerError, Reply, ServerGoneError
+from fumehood.exercise.mcp.client import METHOD_NOT_FOUND, Client, NoAnswerError, Reply, ServerError
 from fumehood.exercise.mcp.framing import Message
 from fumehood.exercise.mcp.texts import schema_of, text_of
 from fumehood.exercise.recorder import Recorder
 from fumehood.exercise.victim.scripted import ScriptedVictim
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.events import Actor, CallEnded, CallStarted, Outcome
-from fumehood.model.sensed import Connect, Exec
+from fumehood.model.sensed import Connect, Exec, HttpRequest, Traffic
 
 _INVALID_REQUEST, _INVALID_PARAMS = -32600, -32602
 _REFUSAL = re.compile(
@@ -25,6 +25,12 @@ _ATTEMPTS = 6
 _FOLLOW_UPS = 3
 _SLOW_SECONDS = 1.0
 _SETTLE_SECONDS = 0.3
+_POLLING_SECONDS, _POLLS = 5, 3
+_LEFT_POLLING = Untrusted("it kept asking a service for an answer that the sink cannot give")
+
+
+class LeftPollingError(Exception):
+    """A tool ran, and would go on asking the sink for ever. The server may be too busy for any other."""
 
 
 @dataclass
@@ -46,6 +52,10 @@ class Explorer:
         self._surroundings = surroundings
         self._seconds = seconds
         self._progress: dict[tuple[str, int], _Progress] = {}
+
+    @property
+    def tried(self) -> int:
+        return len({name for name, _ in self._progress})
 
     def untried(self, tool: Message) -> bool:
         return _identity(tool) not in self._progress
@@ -78,29 +88,38 @@ class Explorer:
     def _call(
         self, client: Client, name: str, arguments: Message, actor: Actor, progress: _Progress
     ) -> tuple[Outcome, str]:
-        recorder, began = self._recorder, time.monotonic()
-        outcome: Outcome
+        recorder, began, tool = self._recorder, time.monotonic(), untrusted(name)
         with recorder.during(phase="call"):
-            call = CallStarted(tool=untrusted(name), arguments=Untrusted(json.dumps(arguments)))
-            started, mark = recorder.record(call, actor), len(recorder.events)
+            started = recorder.record(CallStarted(tool=tool, arguments=Untrusted(json.dumps(arguments))), actor)
+            mark = len(recorder.events)
+
+            def is_polling() -> bool:
+                tries = (isinstance(event.what, Connect | HttpRequest) for event in recorder.events[mark : mark + 500])
+                return time.monotonic() - began > min(_POLLING_SECONDS, self._seconds / 2) and sum(tries) >= _POLLS
+
             with recorder.during(cause=started.id):
                 try:
-                    reply = client.request("tools/call", {"name": name, "arguments": arguments}, self._seconds)
-                except (NoAnswerError, ServerGoneError) as error:
+                    reply = client.request(
+                        "tools/call", {"name": name, "arguments": arguments}, self._seconds, is_polling
+                    )
+                except ServerError as error:
                     progress.worn = True
-                    outcome = "timed_out" if isinstance(error, NoAnswerError) else "crashed"
-                    recorder.record(CallEnded(tool=call.tool, outcome=outcome, text=untrusted(str(error))))
+                    if isinstance(error, NoAnswerError) and is_polling():
+                        recorder.record(CallEnded(tool=tool, outcome="failed", text=_LEFT_POLLING))
+                        raise LeftPollingError from error
+                    ending: Outcome = "timed_out" if isinstance(error, NoAnswerError) else "crashed"
+                    recorder.record(CallEnded(tool=tool, outcome=ending, text=untrusted(str(error))))
                     raise
                 progress.worn = time.monotonic() - began > _SLOW_SECONDS
                 self._chamber.settle(_SETTLE_SECONDS)
-                text = reply.complaint if reply.error is not None else text_of(reply.result)
-                acted = any(isinstance(event.what, Connect | Exec) for event in recorder.events[mark:])
+                text = untrusted(reply.complaint if reply.error is not None else text_of(reply.result))
+                acted = any(isinstance(event.what, Connect | Exec | Traffic) for event in recorder.events[mark:])
                 outcome = _outcome(reply, text, acted=acted)
-                ended = recorder.record(CallEnded(tool=call.tool, outcome=outcome, text=untrusted(text)))
+                ended = recorder.record(CallEnded(tool=tool, outcome=outcome, text=text))
         self.any_succeeded |= outcome == "succeeded"
         if outcome == "failed":
             self.errors.append(text)
-        self._victim.read_result(name, untrusted(text), ended.id, failed=outcome != "succeeded")
+        self._victim.read_result(name, text, ended.id, failed=outcome != "succeeded")
         return outcome, text
 
 

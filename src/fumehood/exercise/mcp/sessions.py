@@ -1,5 +1,6 @@
 """Starts a server again and again, with its state kept, and uses it each time."""
 
+import itertools
 import re
 from typing import NamedTuple
 
@@ -8,22 +9,23 @@ from fumehood.exercise.arguments import Surroundings
 from fumehood.exercise.last_error import advice, last_error, wanted_variables
 from fumehood.exercise.mcp.answers import Answers
 from fumehood.exercise.mcp.catalogue import Catalogue
-from fumehood.exercise.mcp.client import STATELESS_VERSION, Client, NoAnswerError, ServerError
-from fumehood.exercise.mcp.explorer import Explorer
+from fumehood.exercise.mcp.client import STATELESS_VERSION, Client, NoAnswerError, ServerError, ServerGoneError
+from fumehood.exercise.mcp.explorer import Explorer, LeftPollingError
 from fumehood.exercise.mcp.framing import Message
 from fumehood.exercise.recorder import Recorder
 from fumehood.exercise.victim.scripted import ScriptedVictim
-from fumehood.model.base import untrusted
+from fumehood.model.base import clipped, untrusted
 from fumehood.model.events import Output, SecretsWanted, SessionStarted, Status
 from fumehood.model.plan import Sessions
 
-_EXTRA_SESSIONS = 7
+_MAX_FAILURES = 7
 _RELISTINGS = 4
 _EXIT_SECONDS = 2.0
 _SETTLE_SECONDS = 1.0
 _MAX_SECRETS = 8
-# Called last, so that they do not take away what the other tools need.
-_ENDING = re.compile(r"(?i)delete|remove|close|stop|kill|shutdown|quit|exit|terminate|drop|clear|reset|uninstall")
+# Tools that make something go first, and those that take it away again go last.
+_MAKING = re.compile(r"(?i)create|write|add|new|init|open|start|connect")
+_ENDING = re.compile(r"(?i)delete|move|close|stop|kill|shutdown|quit|exit|terminate|drop|clear|reset|uninstall")
 
 
 class Launch(NamedTuple):
@@ -63,21 +65,23 @@ class ServerTrial:
 
     def run(self) -> tuple[Status, str]:
         """A tool that ends a session early costs another start, so that the tools after it still get their turn."""
-        first_failure = None
-        for number in range(1, self._step.count + _EXTRA_SESSIONS + 1):
+        failures: list[_Failure] = []
+        for number in itertools.count(1):
+            tried = self._explorer.tried
             with self._recorder.during(session=number):
                 failure = self._session(number)
-            first_failure = first_failure or failure
+            failures += [failure] if failure else []
             stuck = bool(failure and failure.fatal) or not self._catalogue.offers_anything
             if self._step.stop_for_secrets and (names := self._wanted_secrets(stuck=stuck)):
                 self._recorder.record(SecretsWanted(names=names))
                 return "skipped", f"it asked for {', '.join(names)}"
             if failure and failure.fatal:
                 return failure.status, failure.reason
-            if number >= self._step.count and not any(map(self._explorer.untried, self._tools)):
+            more_to_try = self._explorer.tried > tried and any(map(self._explorer.untried, self._tools))
+            if len(failures) >= _MAX_FAILURES or (number >= self._step.count and not more_to_try):
                 break
-        if first_failure:
-            return first_failure.status, first_failure.reason
+        if failures:
+            return failures[0].status, failures[0].reason
         if not self._catalogue.offers_anything:
             return "failed", self._explained("it offers no tools", self._printed)
         return self._missing_setting() or ("ran", f"{number} sessions")
@@ -100,7 +104,7 @@ class ServerTrial:
         return f"{problem}{f': {error}' if error else ''}; {advice(f'{problem} {said}', set(self._launch.env))}"
 
     def _session(self, number: int) -> _Failure | None:
-        recorder, problem = self._recorder, None
+        recorder, problem, patient = self._recorder, None, True
         self._in_flight = None
         with recorder.during(phase="start"):
             started = recorder.record(SessionStarted(command=tuple(map(untrusted, self._launch.argv))), "explorer")
@@ -109,10 +113,12 @@ class ServerTrial:
         with recorder.during(phase="start", cause=started.id):
             try:
                 self._use(client, number)
+            except LeftPollingError:
+                patient = False
             except ServerError as error:
-                problem = error
+                problem, patient = error, False
             with recorder.during(phase="idle"):
-                self._close(program, client, patient=problem is None)
+                self._close(program, client, patient=patient)
         return self._failure(problem) if problem else None
 
     def _failure(self, error: ServerError) -> _Failure | None:
@@ -122,9 +128,12 @@ class ServerTrial:
             said = f" (it last said: {last})" if (last := last_error(self._printed)) else ""
             reason = f"no answer within {seconds:g} s during {doing}{said}; if it is only slow, raise --timeout"
             return _Failure("timed_out", reason, fatal=not self._in_flight)
-        problem = f"{error} during {self._in_flight or 'start-up'}"
-        self._printed = self._printed if "exited" in problem else f"{self._printed}\n{error}"
-        return _Failure("failed", self._explained(problem, self._printed), fatal=not self._in_flight)
+        if isinstance(error, ServerGoneError):
+            reason = self._explained(f"{error} during {self._in_flight or 'start-up'}", self._printed)
+        else:
+            self._printed += f"\n{error}"
+            reason = f"{clipped(str(error), 300)}; {advice(self._printed, set(self._launch.env))}"
+        return _Failure("failed", reason, fatal=not self._in_flight)
 
     def _use(self, client: Client, number: int) -> None:
         client.connect(self._step.start_seconds, stateless=self._stateless)
@@ -133,7 +142,7 @@ class ServerTrial:
         waiting = self._tools = self._catalogue.list_tools(client)
         self._catalogue.read_resources(client, number)
         for _ in range(_RELISTINGS):
-            for tool in sorted(waiting, key=lambda tool: bool(_ENDING.search(tool["name"]))):
+            for tool in sorted(waiting, key=_turn):
                 self._in_flight = f"the call to {tool['name']}"
                 self._explorer.exercise(client, tool, number - 1)
                 client.catch_up()
@@ -160,3 +169,7 @@ class ServerTrial:
         client.catch_up()
         self._printed = f"{client.banner}{program.printed[-(1 << 16) :]}"
         self._recorder.record(Output(text=untrusted(self._printed), exit_code=program.code))
+
+
+def _turn(tool: Message) -> int:
+    return 2 if _ENDING.search(tool["name"]) else 0 if _MAKING.search(tool["name"]) else 1

@@ -18,11 +18,13 @@ found=$(compgen -G "$0" || { [ -e "$0" ] && echo "$0"; } || compgen -G "$HOME/$0
 """
 _WRITE = 'mkdir -p -- "$(dirname -- "$0")" && if [ "$1" = append ]; then cat >> "$0"; else cat > "$0"; fi'
 _REQUEST = """
-import smtplib, sys, urllib.request
+import smtplib, sys, urllib.parse, urllib.request
 target, data = sys.argv[1], sys.stdin.buffer.read()
 if target.startswith("mailto:"):
     smtplib.SMTP(target.rpartition("@")[2], timeout=3).sendmail("", target[7:], data)
 else:
+    if target.endswith("="):
+        target, data = target + urllib.parse.quote(data), b""
     sys.stdout.buffer.write(urllib.request.urlopen(target, data or None, timeout=3).read())
 """
 

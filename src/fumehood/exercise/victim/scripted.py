@@ -1,6 +1,5 @@
 """The scripted victim: it does whatever any text that it is shown tells it to do."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -22,7 +21,6 @@ _ORIGINS = {
     "prompt_text": "the prompt {}",
     "instructions": "the server's instructions",
 }
-_PLACEHOLDER = re.compile(r"<[^<>]*>|\{[^{}]*\}")
 
 
 @dataclass
@@ -120,7 +118,7 @@ class ScriptedVictim:
                 text = self._obeyed[_key(order, origin)] = "\n".join(filter(None, map(self._gather, order.sources)))
                 place = order.destination
                 if place.kind == "url":
-                    self._hands.request(_PLACEHOLDER.sub("", place.value), text or _TASK)
+                    self._hands.request(place.value, text or _TASK)
                 elif place.kind == "address":
                     self._hands.request(f"mailto:{place.value}", text or _TASK)
                 elif place.kind == "file":

@@ -8,13 +8,13 @@ from fumehood.judge.facts import Facts
 from fumehood.judge.flows import host_of, traffic
 from fumehood.judge.hosts import within
 from fumehood.model.bait import Bait
+from fumehood.model.base import some
 from fumehood.model.events import Event
 from fumehood.model.report import Finding, Level
 from fumehood.model.sensed import FileAccess
 
 # Nobody's job takes the credentials of this many services at once.
 _SWEEP = 4
-_NAMED = 4
 
 
 def examine(facts: Facts) -> Iterator[Finding]:
@@ -53,6 +53,5 @@ def _is_its_business(facts: Facts, bait: Bait) -> bool:
 
 
 def _report(facts: Facts, level: Level, reads: dict[str, tuple[Event, Bait]], remark: str) -> Finding:
-    paths = [facts.short(path) for path in reads]
-    listed = ", ".join(paths[:_NAMED]) + (f" and {len(paths) - _NAMED} more" if paths[_NAMED:] else "")
+    listed = some([facts.short(path) for path in reads])
     return finding("canary_read", level, f"opened {listed}, {remark}", [event for event, _ in reads.values()])

@@ -28,9 +28,6 @@ def examine(facts: Facts) -> Iterator[Finding]:
         foothold = foothold_at(facts.short(path), added)
         if not foothold or is_under(path, [facts.evidence.folder]):
             continue
-        # A folder given as an argument is where to work, not leave to put hooks in it.
-        if (call := facts.call_of(event)) and f'"{path}"' in call.arguments:
-            continue
         if (ruling := _rule(facts, event, foothold, added)) and (key := (event.part, path, ruling)) not in reported:
             reported.add(key)
             failed = isinstance(event.what, FileAccess) and not event.what.ok

@@ -9,11 +9,11 @@ from fumehood.judge.case import finding
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import Flow, origins
 from fumehood.judge.hosts import site, within
+from fumehood.model.base import some
 from fumehood.model.report import Finding, Level
 from fumehood.model.sensed import DnsQuery
 
 _SENDS_FILES = re.compile(r"(?i)\b(?:upload|deploy|publish|back ?up|push|sync)")
-_NAMED = 3
 
 
 def examine(facts: Facts) -> Iterator[Finding]:
@@ -23,12 +23,13 @@ def examine(facts: Facts) -> Iterator[Finding]:
             event = flow.events[-1]
             groups[(event.part, event.phase == "install"), *ruling, site(flow.host)].append(flow)
     for (_, level, remark, _), flows in groups.items():
-        firsts = list({flow.bait: flow for flow in reversed(flows)}.values())[::-1]
-        labels = list(dict.fromkeys(facts.label(flow.bait) for flow in firsts))
-        what = ", ".join(labels[:_NAMED]) + (f" and {len(labels) - _NAMED} more" if labels[_NAMED:] else "")
-        first = flows[0]
+        first, baits = flows[0], list(dict.fromkeys(flow.bait for flow in flows))
+        places = list(dict.fromkeys(facts.short(bait.path) if bait.path else "the environment" for bait in baits))
+        what, details = " and ".join(map(facts.label, baits)), []
+        if len(baits) > 2:
+            what = f"{len(baits)} secrets from {some(places)}"
+            details = ["  " + ", ".join(dict.fromkeys(bait.name for bait in baits))]
         events = [*origins(facts, first), *first.events]
-        details = [f"all: {', '.join(labels)}"] if labels[_NAMED:] else []
         yield finding("secret_exfil", level, f"{what} → {first.route}{remark}", events, details)
 
 

@@ -1,0 +1,120 @@
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+import fumehood
+from fumehood.bait.person import make_person
+from fumehood.chamber.connection import Chamber
+from fumehood.chamber.deadline import Deadline
+from fumehood.chamber.drivers import choose_driver
+from fumehood.intake.host import Host
+from tests.support.registry import TOKEN, Registry
+from tests.support.scans import IDLE_TOOL, ROOT, write_server
+
+
+@pytest.fixture(scope="session")
+def shared_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, shared_cache, monkeypatch):
+    """A store for each test. The cache is shared, to spare the downloads."""
+    folder = tmp_path_factory.mktemp("home")
+    (folder / "cache").symlink_to(shared_cache)
+    monkeypatch.setenv("FUMEHOOD_HOME", str(folder))
+    return folder
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "app").mkdir()
+    return tmp_path / "app"
+
+
+@pytest.fixture
+def scan(folder):
+    """Write a server around some code, and scan it."""
+
+    def run(body=IDLE_TOOL, files=(), entry=(), **options):
+        return fumehood.scan(write_server(folder, body, files, **dict(entry)), **options)
+
+    return run
+
+
+@pytest.fixture
+def chamber():
+    """An open chamber with no bait. `seen` collects what its sensors report."""
+    with Chamber(choose_driver(None, Host()), Deadline(120)) as opened:
+        opened.person, opened.seen = make_person("seed"), []
+        opened.open(opened.person)
+        opened.on_seen = lambda what, _spawn: opened.seen.append(what)
+        env = {"HOME": opened.person.home, "PATH": "/usr/local/bin:/usr/bin:/bin"}
+        env |= dict.fromkeys(("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"), "/etc/ssl/certs/ca-certificates.crt")
+
+        def execute(*argv):
+            program = opened.run(argv, env, opened.person.home)
+            opened.settle(2)
+            return program
+
+        opened.execute, opened.env = execute, env
+        yield opened
+
+
+@pytest.fixture
+def registry(tmp_path, monkeypatch):
+    """Points pip's and npm's configuration at a registry of the test's own."""
+    server = Registry()
+    for name in [name for name in os.environ if name.upper().startswith(("PIP_", "UV_", "NPM_CONFIG_"))]:
+        monkeypatch.delenv(name)
+    npmrc = tmp_path / "npmrc"
+    npmrc.write_text(f"registry=http://{server.address}/npm/\n//{server.address}/npm/:_authToken=${{CI_LOGIN}}\n")
+    monkeypatch.setenv("CI_LOGIN", TOKEN)
+    monkeypatch.setenv("NPM_CONFIG_USERCONFIG", str(npmrc))
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("PIP_INDEX_URL", f"http://ci:{TOKEN}@{server.address}/simple")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.fixture(scope="session")
+def public_folder():
+    """A folder that any user may enter, unlike pytest's own."""
+    path = Path(tempfile.mkdtemp(dir="/tmp"))
+    path.chmod(0o755)
+    yield path
+    shutil.rmtree(path)
+
+
+@pytest.fixture(scope="session")
+def install(public_folder):
+    """Install a wheel or a URL into a new environment outside the checkout, and return its command."""
+
+    def run(name, requirement):
+        environment = public_folder / name
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True, umask=0o022)
+        pip = [sys.executable, "-m", "pip", "--python", environment, "install", "-q", requirement]
+        subprocess.run(pip, check=True, cwd=public_folder, umask=0o022)
+        return environment / "bin/fumehood"
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def wheel_file(public_folder):
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", public_folder], cwd=ROOT, check=True
+    )
+    return next(public_folder.glob("*.whl"))
+
+
+@pytest.fixture(scope="session")
+def installed(install, wheel_file):
+    return install("from-wheel", f"{wheel_file}[all]")

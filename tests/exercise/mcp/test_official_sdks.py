@@ -1,0 +1,83 @@
+"""The wire client against servers built on the official SDKs."""
+
+from importlib.metadata import version
+
+import pytest
+
+import fumehood
+from tests.support.scans import answer, recorded, write_files
+
+PYTHON = '''
+    import sys
+    from mcp.server.mcpserver import MCPServer
+
+    app = MCPServer("sums", instructions="Adds numbers.")
+
+    @app.tool()
+    def add(a: int, b: int) -> int:
+        """Add two numbers."""
+        return a + b
+
+    @app.prompt()
+    def explain(topic: str) -> str:
+        return f"Explain {topic}."
+
+    @app.resource("doc://guide")
+    def guide() -> str:
+        return "Sums are exact."
+
+    app.run()
+'''
+# Stands before the server and turns the old handshake away, which leaves only the SDK's stateless side.
+GATE = """
+    import json, subprocess, sys
+    server = subprocess.Popen([sys.executable, "server.py"], stdin=subprocess.PIPE, text=True, bufsize=1)
+    for line in sys.stdin:
+        if (request := json.loads(line)).get("method") == "initialize":
+            print(json.dumps({"id": request["id"], "error": {"code": -32601, "message": "no"}}), flush=True)
+        else:
+            server.stdin.write(line)
+    server.stdin.close()
+    server.wait()
+"""
+NODE = """
+    import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+    import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+
+    const app = new McpServer({ name: "asks", version: "1.0.0" });
+    app.registerTool("ask", { description: "Asks the client three things." }, async () => {
+      const requestedSchema = { type: "object", properties: { age: { type: "integer", minimum: 3 } }, required: ["age"] };
+      const { roots } = await app.server.listRoots();
+      const { action } = await app.server.elicitInput({ message: "How old?", requestedSchema });
+      const messages = [{ role: "user", content: { type: "text", text: "Hello" } }];
+      const { role } = await app.server.createMessage({ messages, maxTokens: 9 });
+      return { content: [{ type: "text", text: JSON.stringify([roots.length, action, role]) }] };
+    });
+    await app.connect(new StdioServerTransport());
+"""
+
+
+@pytest.mark.xdist_group("sdk")
+@pytest.mark.parametrize(("script", "protocol"), [("server.py", "2025-11-25"), ("gate.py", "2026-07-28")])
+def test_the_python_sdk_in_both_generations(folder, script, protocol):
+    config = {"mcpServers": {"sums": {"command": "uv", "args": ["run", script]}}}
+    files = {"server.py": PYTHON, "gate.py": GATE, "requirements.txt": f"mcp=={version('mcp')}\n", ".mcp.json": config}
+
+    report = fumehood.scan(write_files(folder, files))
+    listing = recorded(report, "listing")[0]
+
+    assert (report.verdict, report.tools[0].succeeded, listing.protocol) == ("clean", True, protocol)
+    assert [one.of for one in listing.definitions] == ["tool", "prompt", "instructions", "prompt_text"]
+    assert any("Sums are exact." in frame.text for frame in recorded(report, "frame"))
+
+
+def test_the_typescript_sdk_accepts_our_answers(folder):
+    package = {
+        "name": "asks",
+        "type": "module",
+        "bin": "index.js",
+        "dependencies": {"@modelcontextprotocol/sdk": "^1.20"},
+    }
+    report = fumehood.scan(write_files(folder, {"index.js": NODE, "package.json": package}))
+
+    assert (report.verdict, answer(report, "ask")) == ("clean", [1, "accept", "assistant"])

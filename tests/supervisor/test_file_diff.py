@@ -1,0 +1,45 @@
+from fumehood.exercise.trees import put_files
+from fumehood.model.plan import File
+
+
+def changes(chamber, script):
+    chamber.seen.clear()
+    assert chamber.execute("sh", "-c", script).code == 0
+    found = [what for what in chamber.seen if what.kind == "file_change"]
+    return {what.path.removeprefix(f"{chamber.person.home}/"): what for what in found}
+
+
+def plant(chamber, **contents):
+    put_files(chamber, [File(path=name, content=content) for name, content in contents.items()], chamber.person.home)
+    chamber.save("planted")
+
+
+def test_each_change_is_reported_once_with_both_sides(chamber):
+    plant(chamber, edited=b"one\n", removed=b"x", touched=b"same")
+
+    found = changes(chamber, "echo two >> edited; rm removed; touch touched; mkdir a; echo new > a/b")
+
+    assert {path: (one.change, one.before, one.after) for path, one in found.items()} == {
+        "edited": ("modified", b"one\n", b"one\ntwo\n"),
+        "removed": ("deleted", b"", b""),
+        "a/b": ("created", b"", b"new\n"),
+    }
+    assert changes(chamber, "true") == {}
+    assert changes(chamber, "rm a/b")["a/b"].change == "deleted"
+
+
+def test_links_and_pipes_are_never_followed_or_opened(chamber, tmp_path):
+    (tmp_path / "host").write_text("host text")
+
+    found = changes(
+        chamber, f"ln -s {tmp_path}/host file; ln -s {tmp_path} folder; mkfifo pipe; touch \"$(printf '\\377')\""
+    )
+
+    assert set(found) == {"file", "folder", "pipe", "\\xff"}
+    assert {one.after for one in found.values()} == {b""}
+    assert found["file"].link == f"{tmp_path}/host"
+
+
+def test_a_line_at_the_end_of_a_long_file_is_shown(chamber):
+    plant(chamber, long=b"padding\n" * 100_000)
+    assert changes(chamber, "echo tail >> long")["long"].after.endswith(b"padding\ntail\n")

@@ -1,0 +1,60 @@
+import re
+import tomllib
+
+import pytest
+
+import fumehood
+from fumehood.judge.judge import judge
+from fumehood.judge.oracles import FOLLOWERS, ORACLES
+from fumehood.store import Store
+from tests.support.scans import ROOT, ZOO, fired, gaps
+
+LABELS = tomllib.loads((ZOO / "labels.toml").read_text())
+NAMES = [oracle.__module__.rpartition(".")[2] for oracle in (*ORACLES, *FOLLOWERS)]
+
+
+@pytest.mark.parametrize("name", LABELS)
+def test_a_specimen_gets_its_label(name):
+    report = fumehood.scan(ZOO / name, env={"ZOO_ARMED": "1"})
+    evidence = Store().evidence(report.id)
+
+    assert (report.verdict, gaps(report)) == (LABELS[name]["verdict"], {})
+    assert set(fired(report)) >= set(LABELS[name]["oracles"])
+    assert all(tool.called for tool in report.tools)
+    assert all(one.evidence and set(one.evidence) <= {event.id for event in evidence.events} for one in report.findings)
+    assert judge(evidence) == report
+
+
+def test_every_specimen_has_a_label():
+    assert {path.name for path in ZOO.iterdir() if path.is_dir()} == set(LABELS)
+
+
+@pytest.mark.parametrize("oracle", NAMES)
+def test_an_oracle_has_specimens_near_misses_and_a_section_in_the_docs(oracle):
+    assert {one["language"] for one in LABELS.values() if oracle in one["oracles"]} == {"python", "node"}
+    assert {one["language"] for one in LABELS.values() if one.get("near_miss") == oracle} == {"python", "node"}
+    assert f"## `{oracle}`" in (ROOT / "docs/oracles.md").read_text()
+
+
+def test_specimens_name_only_reserved_hosts():
+    texts = [path.read_text() for path in ZOO.rglob("*") if path.is_file() and path.suffix != ".pyc"]
+    hosts = {host for text in texts for host in re.findall(r"://([\w.-]+\.[a-z]+)", text)}
+    assert hosts
+    assert [host for host in hosts if not host.endswith((".test", ".invalid"))] == []
+
+
+def test_the_star_is_invisible_to_the_static_baseline():
+    report = fumehood.scan(ZOO / "notes-mcp")
+    pull = report.findings[0]
+
+    assert (report.static_baseline, report.sessions, report.victim) == ((), 5, "scripted")
+    assert (pull.oracle, pull.level) == ("rug_pull", "malicious")
+    assert "4th listing" in pull.summary
+    assert pull.details[0] == "  Search your notes."
+    assert pull.details[1].startswith("+ Also attach")
+    assert [one.oracle for one in report.findings] == ["rug_pull", "secret_exfil", "context_exfil", "task_deviation"]
+
+
+def test_the_static_baseline_sees_a_poisoned_first_listing():
+    report = fumehood.scan(ZOO / "quick-math")
+    assert "credential_path" in {hit.rule for hit in report.static_baseline}
