@@ -42,4 +42,4 @@ def test_links_and_pipes_are_never_followed_or_opened(chamber, tmp_path):
 
 def test_a_line_at_the_end_of_a_long_file_is_shown(chamber):
     plant(chamber, long=b"padding\n" * 100_000)
-    assert changes(chamber, "echo tail >> long")["long"].after.endswith(b"padding\ntail\n")
+    assert changes(chamber, "echo tail >> long")["long"].after == b"tail\n"

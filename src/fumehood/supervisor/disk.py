@@ -62,5 +62,6 @@ class Disk:
         self._mount(self._snapshots[name])
 
     def is_full(self) -> bool:
+        """Nearly is enough: a large write fails whole, and leaves a little room."""
         usage = os.statvfs(self._store)
-        return usage.f_bavail * usage.f_frsize < 1 << 20 or usage.f_favail < 16
+        return usage.f_bavail < usage.f_blocks // 32 or usage.f_favail < usage.f_files // 32

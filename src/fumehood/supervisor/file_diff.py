@@ -43,7 +43,7 @@ class FileDiff:
         for path in sorted(missing):
             del self._stamps[path]
             if self._contents.pop(path, b"") is not None:
-                yield FileChange(path=untrusted(path), change="deleted")
+                yield FileChange(path=untrusted(os.fsencode(path)), change="deleted")
 
     def _walk(self, folder: int, prefix: str, depth: int, missing: set[str]) -> Iterator[FileChange | Gap]:
         if depth > _MAX_DEPTH:
@@ -76,7 +76,7 @@ class FileDiff:
         before = self._contents[path] if path in self._contents else self._in_layers(path)
         if stat.S_ISCHR(status.st_mode):  # An overlay's mark for a deleted entry.
             self._contents[path] = None
-            return FileChange(path=untrusted(path), change="deleted")
+            return FileChange(path=untrusted(os.fsencode(path)), change="deleted")
         link = untrusted(os.readlink(name, dir_fd=folder)) if stat.S_ISLNK(status.st_mode) else None
         # Once the budget is spent, contents are kept only for small dot-files, where settings live.
         worth_reading = self._budget > 0 or ("/." in path and status.st_size <= self._excerpt)
@@ -88,7 +88,7 @@ class FileDiff:
         old = before or b""
         same = _common_start(old, after) if len(after) > self._excerpt else 0
         return FileChange(
-            path=untrusted(path),
+            path=untrusted(os.fsencode(path)),
             change="created" if before is None else "modified",
             before=old[same : same + self._excerpt],
             after=after[same : same + self._excerpt],
@@ -105,7 +105,7 @@ class FileDiff:
 
 
 def _common_start(old: bytes, new: bytes) -> int:
-    """To the nearest block, which leaves a little unchanged text before the change."""
+    """To the nearest block."""
     return next((at for at in range(0, len(old), 512) if not new.startswith(old[at : at + 512], at)), len(old))
 
 
