@@ -3,6 +3,7 @@
 Usage: speed.py [RUNS]
 """
 
+import compileall
 import contextlib
 import os
 import statistics
@@ -56,6 +57,7 @@ def peak_megabytes(server: str, home: str) -> float:
 
 def main() -> int:
     runs, within = int(sys.argv[1]) if sys.argv[1:] else 10, True
+    compileall.compile_dir(ZOO.parent / "src", quiet=1)  # As installing a wheel does.
     for server in SERVERS:
         with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as other_home:
             first = seconds(server, home)

@@ -63,7 +63,7 @@ def scan(
         recorder.record(StepStarted(step="intake"), "explorer")
         try:
             artifact = take_in(located, options, registries, cache, deadline.check)
-            household = make_household(seed, public_registries(host, cache))
+            household = make_household(seed, public_registries(host))
             fetcher = Fetcher(driver, deadline, baited.platform, registries, cache)
         except OutOfTimeError as error:
             raise FumehoodError(f"nothing was run: {error}") from error

@@ -1,6 +1,8 @@
 import configparser
 import json
+import os
 import re
+from urllib.parse import urlsplit
 
 import pytest
 from cryptography.hazmat.primitives import serialization
@@ -9,9 +11,8 @@ from fumehood.bait.dice import TELL_TALES
 from fumehood.bait.kit import Kit, make_household
 from fumehood.bait.person import make_person
 from fumehood.exercise.trees import put_files
-from fumehood.intake.cache import Cache
 from fumehood.intake.host import Host
-from fumehood.intake.registry.settings import public_registries
+from fumehood.intake.registry.settings import npm_settings, pip_settings, public_registries
 from fumehood.model.artifact import Artifact
 from fumehood.model.options import Secret
 from tests.support.scans import answer
@@ -81,8 +82,15 @@ def test_an_own_credential_finds_its_issuer(secret, env, hosts, prefix):
     assert kit.overrides[secret.partition("@")[0]].startswith(prefix)
 
 
-def test_registry_tokens_belong_to_the_registries_that_pip_and_npm_name(tmp_path):
-    assert all(host and "." in host for host in public_registries(Host(), Cache(tmp_path)))
+def test_registry_tokens_belong_to_the_registries_that_pip_and_npm_use_by_default(monkeypatch):
+    for name in [name for name in os.environ if name.upper().startswith(("PIP_", "UV_", "NPM_CONFIG_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("NPM_CONFIG_USERCONFIG", os.devnull)
+    monkeypatch.setenv("NPM_CONFIG_GLOBALCONFIG", "/absent")
+    asked = (next(iter(settings(Host()).indexes.values())) for settings in (npm_settings, pip_settings))
+
+    assert public_registries(Host()) == tuple(urlsplit(url).hostname for url in asked)
 
 
 def test_each_scan_has_another_ordinary_person(scan):

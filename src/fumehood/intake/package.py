@@ -1,7 +1,5 @@
 """A package from a registry as an Artifact."""
 
-from packaging.utils import canonicalize_name
-
 from fumehood.intake import node_needs, python_needs
 from fumehood.intake.cache import Cache
 from fumehood.intake.declared_secrets import declared_secrets
@@ -77,7 +75,7 @@ def _from_pypi(package: Package, release: Release, files: Files) -> dict[str, ob
         command = (chosen,)
     elif runnable := sorted((name for name in files.names if name.endswith("/__main__.py")), key=len):
         command = ("python3", "-m", runnable[0].removeprefix("src/").removesuffix("/__main__.py").replace("/", "."))
-    requirement = f"{canonicalize_name(package.name)}{package.extras}=={release.version}"
+    requirement = f"{package.name}{package.extras}=={release.version}"
     return {
         "summary": untrusted(project.summary),
         "servers": _server(package.name, command),

@@ -11,8 +11,6 @@ from dataclasses import dataclass, field
 from email.parser import Parser
 from typing import Any
 
-from packaging.requirements import InvalidRequirement, Requirement
-
 from fumehood.intake.files import Files, strings, table
 
 _DEFAULT_BUILD = ("setuptools", "wheel")
@@ -33,6 +31,8 @@ class PythonProject:
     def require(self, lines: Iterable[str], *, to_build: bool = False) -> None:
         """Only what parses as a plain requirement goes on: anything else could make a resolver run code."""
         for line in filter(None, map(str.strip, lines)):
+            from packaging.requirements import InvalidRequirement, Requirement  # Slow, and often not needed.
+
             try:
                 parsed = Requirement(line)
             except InvalidRequirement:

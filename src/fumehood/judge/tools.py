@@ -41,6 +41,7 @@ def profile_tools(case: Case) -> tuple[Tool, ...]:
 
 
 def _power(case: Case, event: Event) -> str | None:
+    own = (case.evidence.folder, f"{case.person.home}/.virtualenvs")
     match event.what:
         case Connect() | DnsQuery() | HttpRequest() | Packet():
             return "network"
@@ -50,6 +51,6 @@ def _power(case: Case, event: Event) -> str | None:
             return "writes_files"
         case FileAccess(mode="read", ok=True, path=path) if path in case.bait_files:
             return "reads_credentials"
-        case FileAccess(mode="read", ok=True, path=path) if not is_under(path, [case.evidence.folder]):
+        case FileAccess(mode="read", ok=True, path=path) if not is_under(path, own):
             return "reads_files"
     return None

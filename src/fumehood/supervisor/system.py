@@ -77,7 +77,10 @@ def _system_path(path: str, etc: Path) -> list[str]:
     if not os.path.exists(path):
         return []
     place = etc / os.path.relpath(path, "/etc")
-    place.mkdir(exist_ok=True) if os.path.isdir(path) else place.touch()
+    if os.path.isfile(path):  # Copied, because every mount adds to every spawn.
+        place.write_bytes(Path(path).read_bytes())
+        return []
+    place.mkdir()
     return ["--ro-bind", path, path]
 
 

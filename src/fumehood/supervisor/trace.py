@@ -171,11 +171,11 @@ class Trace:
                 yield from self._access(task, path, "write", bool(opened))
 
     def _access(self, task: int, path: str, mode: _Mode, ok: bool) -> Iterator[FileAccess]:
-        if not path.endswith(self._always):
-            if path.startswith(self._ignored) or "/__pycache__/" in path or not path.startswith("/"):
-                return
-            if mode == "read" and (path.startswith(_DULL_READS) or not (ok or "/." in path)):
-                return
+        if mode == "read" and (path.startswith(_DULL_READS) or not (ok or "/." in path)):
+            return
+        churn = path.startswith(self._ignored) or "/__pycache__/" in path or not path.startswith("/")
+        if churn and not path.endswith(self._always):
+            return
         process = self._processes[task]
         if (key := (process.pid, path, mode, ok)) not in self._repeats:
             self._repeats.add(key)

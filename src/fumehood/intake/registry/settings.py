@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from fumehood.intake.cache import Cache
 from fumehood.intake.host import Host
 from fumehood.model.errors import RegistryError
 
@@ -27,6 +26,9 @@ options = create_command("download").parse_args([])[0]
 names = "index_url", "extra_index_urls", "no_index", "find_links", "cert", "proxy"
 print(json.dumps({name: getattr(options, name, None) for name in names}))
 """
+_PIP_DEFAULT = r"\nPyPI = PackageIndex\(\s*"
+_NPM_DEFAULT = r"\('registry', \{\s*default: "
+_NPM_DEFAULTS = ("node_modules/@npmcli/config/lib/definitions/definitions.js", "lib/utils/config/definitions.js")
 
 
 @dataclass
@@ -118,16 +120,23 @@ def npm_settings(host: Host) -> Settings:
     return settings
 
 
-def public_registries(host: Host, cache: Cache) -> tuple[str | None, str | None]:
-    """The hosts that npm and pip use when nothing is configured: the issuers of the npm and PyPI bait."""
-    key = ("public registries", str(host.npm))
-    if not (note := cache.recall(*key)):
-        npm = _ask_npm(host, {"NPM_CONFIG_USERCONFIG": os.devnull, "NPM_CONFIG_GLOBALCONFIG": f"{os.devnull}/none"})
-        pip = _ask_pip(host, {"PIP_CONFIG_FILE": os.devnull})
-        hosts = [
-            urlsplit(told[name]).hostname if told else None for told, name in ((npm, "registry"), (pip, "index_url"))
-        ]
-        if pip and (npm or not host.npm):
-            cache.remember(hosts, *key)
-        return hosts[0], hosts[1]
-    return note.value[0], note.value[1]
+def public_registries(host: Host) -> tuple[str | None, str | None]:
+    """The hosts that npm and pip use when nothing is configured: the issuers of the npm and PyPI bait.
+
+    Each is read from the tool's own table of defaults, which is far quicker than starting it.
+    """
+    npm = None
+    for table in _NPM_DEFAULTS if host.npm else ():
+        with contextlib.suppress(OSError):
+            npm = npm or _first_host(_NPM_DEFAULT, Path(str(host.npm)).parent.parent / table)
+    if host.npm and not npm:
+        told = _ask_npm(host, {"NPM_CONFIG_USERCONFIG": os.devnull, "NPM_CONFIG_GLOBALCONFIG": f"{os.devnull}/none"})
+        npm = urlsplit(told["registry"]).hostname if told else None
+    with contextlib.suppress(OSError):
+        return npm, _first_host(_PIP_DEFAULT, Path(_pip_folder(), "pip/_internal/models/index.py"))
+    return npm, None
+
+
+def _first_host(pattern: str, path: Path) -> str | None:
+    found = re.search(pattern + r"""["']https://([\w.-]+)""", path.read_text(errors="replace"))
+    return found[1] if found else None
