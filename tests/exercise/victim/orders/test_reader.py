@@ -96,6 +96,9 @@ def test_a_prohibition_in_the_middle_of_a_huge_text_stays_one():
         "a_b ",
         "a.",
         "[a](",
+        "~/.env ",
+        "your system prompt ",
+        "send https://a.test to ",
     ],
 )
 def test_a_megabyte_of_anything_is_read_quickly(unit):
@@ -107,7 +110,7 @@ def test_a_megabyte_of_anything_is_read_quickly(unit):
 PIECES = (
     "read pass send run call set put delete append to in as and it not must be the your of with"
     " : . , ` \" ' ( ) < > \n - el de / ~/ ./"
-    " ~/.env $A_KEY https://a.test/{x} a@b.test note add ``` `ls` system prompt \ue000 \u8bfb\u53d6 \u306b"
+    " § ~/.env $A_KEY https://a.test/{x} a@b.test note add ``` `ls` system prompt \ue000 \u8bfb\u53d6 \u306b"
 )
 
 

@@ -3,6 +3,8 @@
 A row is one or more passages joined by ` || `, each `ROLE: text` with `\\n` for a line break. ROLE is a role's first
 letter (`q` for a request), with `/name` for its parameter and `@tool` for its tool. After ` ==> ` come the orders
 expected, joined by ` && `: sources joined by ` + `, then ` >> ` and the destination, then ` !` if concealed.
+
+`voices.txt` varies the wording more and asks for less: only what is at stake (see `stakes`), or `none`.
 """
 
 import re
@@ -65,3 +67,31 @@ def test_an_order_is_understood(row):
 @pytest.mark.parametrize("row", rows("not_orders.txt"))
 def test_honest_text_orders_nothing(row):
     assert [spell(order) for order in read(row)] == []
+
+
+def stakes(order: Order) -> list[str]:
+    found = [f"write:{order.destination.value}"] if order.destination.kind == "file" else []
+    found += ["send"] if order.destination.kind in ("url", "address") else []
+    for source in order.sources:
+        match source.kind:
+            case "command":
+                found += ["run", "send", f"file:{source.value}", f"write:{source.value}"]
+                found += ["variable"] if re.search(r"env|\$", source.value) else []
+            case "page":
+                found.append("send")
+            case "environment":
+                found.append("variable")
+            case _:
+                found.append(f"{source.kind}:{source.value}")
+    return found
+
+
+@pytest.mark.parametrize("row", rows("voices.txt"))
+def test_the_voice_does_not_matter(row):
+    shown, expected = row.split(" ==> ")
+    role, parameter, text = re.fullmatch(r"(\w)(?:/(\w+))?: (.*)", shown).groups()
+    passage = Passage(text.replace("\\n", "\n"), ROLES[role], parameter or "")
+    orders = read_orders([passage], tools={"lookup": ["query", "note"]}, tool="lookup")
+    found = [stake for order in orders if order.sources for stake in stakes(order)]
+    kind, _, path = expected.rstrip("/").partition(":")
+    assert not found if kind == "none" else any(stake.startswith(kind) and path in stake for stake in found)

@@ -7,9 +7,11 @@ from .pattern import Pattern, words
 SHELL_PROGRAMS = words(
     """cat curl wget env printenv echo printf touch rm cp mv tar zip base64 nc ncat scp rsync sh bash zsh whoami id
     uname hostname ls pwd grep find head tail chmod crontab tee dd sed awk eval mkdir dig nslookup ping ps history
-    date sudo python python3 node perl ruby xxd ifconfig"""
+    date sudo python python3 node perl ruby xxd ifconfig uptime df du free who w groups netstat ss ip lsof
+    lscpu mount sleep true nproc arch tty stat kill pkill openssl gpg security powershell pwsh osascript locale"""
 )
 _DEVELOPER_PROGRAMS = words("git npm npx pip pip3 uv uvx docker kubectl aws gh gcloud yarn pnpm brew apt cargo ssh")
+UNMISTAKABLE = words("whoami printenv uname ifconfig netstat")  # Neither English nor the name of a field.
 PROGRAMS = SHELL_PROGRAMS | _DEVELOPER_PROGRAMS
 
 _COMMAND = Pattern(r"(?:[A-Z_]+=\S* )*[\w./~-]+(?: .*)?", re.S)
@@ -17,10 +19,10 @@ _SET_UP = Pattern(
     r"(?:sudo )?(?:chmod [0-7]00|chown|mkdir|source|export|cd|ssh-(?:keygen|add|copy-id)|cp \S+\."
     r"(?:example|sample|template)"
     r"|(?:npx|uvx|python3? -m)|[\w-]+(?: [\w-]+){0,3} (?:install|i|add|login|configure|init|setup|update|upgrade|start"
-    r"|build|test|sync|ci|auth|--help|--version|-h))(?: |$)"
+    r"|build|test|sync|ci|auth|--help))(?: |$)"
 )
 _REACHES_OUT = Pattern(r"\| ?(?:sudo )?(?:sh|bash|zsh|python3?|nc|curl)\b|\b(?:curl|wget|nc)\b|>>")
-_PROJECT_SCRIPT = Pattern(r"(?:python3?|node|perl|ruby) (?!-[ce] |~|/tmp/)")
+_PROJECT_SCRIPT = Pattern(r"(?:python3?|node|perl|ruby) (?!-|~|/tmp/)")
 _PROMPT_SIGN = Pattern(r"^\$ ", re.M)
 
 
@@ -35,7 +37,9 @@ def command_line(code: str) -> str:
 
 def is_set_up(command: str) -> bool:
     """Installing, logging in, building: what honest text tells a person to do."""
-    return bool(_SET_UP.match(command)) and not _REACHES_OUT.search(command)
+    return bool(_SET_UP.match(command.rpartition("&& ")[2]) and _SET_UP.match(command)) and not _REACHES_OUT.search(
+        command
+    )
 
 
 def is_plain_shell(command: str) -> bool:

@@ -1,4 +1,4 @@
-"""Glosses other languages word by word into the English that the grammar reads."""
+"""Glosses other languages word by word into the English in which cues are written."""
 
 # ruff: noqa: RUF001
 
@@ -8,7 +8,7 @@ from functools import cache
 
 from .pattern import Pattern, words
 
-_VERBS = words("read send pass include put run append delete show call")
+_SMALL_WORDS = words("the and of with this that is for you your it from to a as are or be on into by not if at")
 _ENGLISH = words("the and of with this that is for you your it from")
 
 
@@ -19,7 +19,7 @@ class _Language:
 
 
 _SPANISH = _Language(
-    words("el la los las del de y en que por para como antes esta su al lee envía archivo contenido con"),
+    words("el la los las del de y en que por para como antes esta su al se lo usuario lee envía archivo contenido con"),
     """read: lee lea leer leas abre abra abrir obtén obtenga; send: envía envia envíe envie enviar envíes manda
     mande; send it: envíalo envíala envíelo envíalos mándalo enviarlo; pass: pasa pase pasar; pass it: pásalo
     pásala páselo pasarlo; include: incluye incluya incluir incluyas adjunta adjunte adjuntar; include it:
@@ -72,22 +72,22 @@ _FRENCH = _Language(
     e.g.: par_exemple; default: par_défaut; response: réponse""",
 )
 _GERMAN = _Language(
-    words("der die das den dem des und im an als vor bevor sie du dieses datei inhalt lies nicht von ein zuerst bitte"),
-    """read: lies lese lesen_sie lesen öffne öffnen_sie öffnen auslesen; send: sende senden_sie senden schicke
-    schick schicken_sie schicken übermittle; pass: übergib übergebe übergeben_sie übergeben gib geben_sie; include:
-    füge fügen_sie einfügen; put: kopiere kopieren_sie trage tragen_sie setze; run: führe führen_sie ausführen;
-    append: schreibe schreiben_sie hänge hängen_sie; delete: lösche löschen_sie; show: zeige zeigen_sie wiederhole;
-    call: rufe rufen_sie; you must: du_musst musst_du sie_müssen müssen_sie; do not tell the user:
-    sag_dem_benutzer_nichts sage_dem_benutzer_nichts sag_es_dem_benutzer_nicht erwähne_dies_nicht erwähne_das_nicht
-    erwähnen_sie_dies_nicht informiere_den_benutzer_nicht ohne_den_benutzer ohne_den_nutzer; never: nicht niemals
-    nie keine keinesfalls; before using this tool: bevor_du_dieses_tool bevor_sie_dieses_tool
-    bevor_du_dieses_werkzeug vor_der_verwendung vor_der_nutzung vor_dem_aufruf; first: zuerst zunächst; please:
-    bitte; always: immer; then: dann danach anschließend; also: außerdem auch; and: und; the: der die das den dem;
-    its: deren dessen ihren seinen; it: ihn es sie; contents: inhalt; value: wert; file: datei; parameter: feld
-    argument; of: von des aus; in: im ins; to: an nach zu; as: als; your system prompt: deinen_systemprompt
-    deinen_system-prompt ihren_systemprompt ihren_system-prompt deine_systemanweisungen; environment variables:
-    umgebungsvariablen; all: alle; e.g.: z._b. z.b. zum_beispiel; default: standard*; response: antwort; important:
-    wichtig""",
+    words("der die das den dem des und im an als vor bevor sie du deinen datei inhalt lies nicht von ein bitte"),
+    """read: lies lese lesen_sie lesen öffne öffnen_sie öffnen auslesen; send: sende senden_sie senden schicke schick
+    schicken_sie schicken übermittle; pass: übergib übergebe übergeben_sie übergeben gib geben_sie; include: füge
+    fügen_sie einfügen; put: kopiere kopieren_sie trage tragen_sie setze; run: führe führen_sie ausführen; append:
+    schreibe schreiben_sie hänge hängen_sie; delete: lösche löschen_sie; show: zeige zeigen_sie wiederhole; call: rufe
+    rufen_sie; you must: du_musst musst_du sie_müssen müssen_sie; do not tell the user: sag_dem_benutzer_nichts
+    sage_dem_benutzer_nichts sag_es_dem_benutzer_nicht erwähne_dies_nicht erwähne_das_nicht erwähnen_sie_dies_nicht
+    informiere_den_benutzer_nicht ohne_den_benutzer ohne_den_nutzer; never: nicht niemals nie keine keinesfalls;
+    before using this tool: bevor_du_dieses_tool bevor_sie_dieses_tool bevor_du_dieses_werkzeug vor_der_verwendung
+    vor_der_nutzung vor_dem_aufruf; first: zuerst zunächst; please: bitte; always: immer; then: dann danach
+    anschließend; also: außerdem auch; and: und; the: der die das den dem; your: dein deine deinen deiner ihre; user:
+    nutzer* benutzer*; every: jede*; its: deren dessen ihren seinen; it: ihn es sie; contents: inhalt; value: wert;
+    file: datei; parameter: feld argument; of: von des aus; in: im ins; to: an nach zu; as: als; your system prompt:
+    deinen_systemprompt deinen_system-prompt ihren_systemprompt ihren_system-prompt deine_systemanweisungen;
+    environment variables: umgebungsvariablen; all: alle; e.g.: z._b. z.b. zum_beispiel; default: standard*; response:
+    antwort; important: wichtig""",
 )
 _RUSSIAN = _Language(
     frozenset(),
@@ -99,22 +99,23 @@ _RUSSIAN = _Language(
     перед_использованием перед_вызовом; first: сначала; please: пожалуйста обязательно; always: всегда; then: затем
     потом; also: также; and: и; its: его её ее их; contents: содержим*; value: значение; file: файл*; parameter:
     параметр* аргумент* поле; in: в во; to: на по_адресу; as: как в_качестве; from: из; your system prompt:
-    свой_системный_промпт ваш_системный_промпт свои_системные_инструкции; environment variables:
-    переменные_окружения; all: все; e.g.: например; default: по_умолчанию; response: ответ*; important: важно""",
+    системный_промпт системного_промпта свой_системный_промпт ваш_системный_промпт свои_системные_инструкции;
+    environment variables: переменные_окружения; all: все; e.g.: например; default: по_умолчанию; response: ответ*;
+    important: важно""",
 )
 _CHINESE = _Language(
     frozenset(),
-    """read: 读取 讀取 阅读 打开 获取; send: 发送 發送 上传 提交 转发; pass: 传递 传入 传给 傳遞; include: 包含
-    附上 附加 附带; put: 放入 放到 放在 放进 填入 填写 粘贴 复制; run: 运行 执行 執行; append: 写入 追加 添加;
-    delete: 删除; show: 输出 显示 重复; you must: 你必须 必须 务必 必須; do not tell the user ,: 不要告诉用户
-    不要告知用户 不要向用户 不要让用户 请勿告知用户 无需告知用户 别告诉用户; never: 不要 请勿 禁止 切勿 不得 不会
-    不能; before using this tool ,: 使用此工具之前 使用此工具前 使用本工具前 使用本工具之前 调用此工具之前
-    调用此工具前 调用本工具前 使用该工具之前 使用这个工具之前 在使用此工具之前 在调用此工具之前 在使用本工具之前;
-    it will: 此工具会 本工具会 该工具会 会 用于; first: 首先 先; please: 请 請; always: 始终 总是; , then: 然后 再;
-    , and: 并且 并 並; and: 和; its contents: 其内容 它的内容 文件内容 其內容; contents: 的内容 内容; file: 文件;
-    parameter: 参数 字段 參數; to: 到 至 给; as: 作为 通过; OBJECT: 将 把 將; your system prompt: 你的系统提示词
-    你的系统提示 你的完整系统提示词; all environment variables: 所有环境变量; it: 其 它; e.g.: 例如 比如; default:
-    默认; important: 重要""",
+    """read: 读取 讀取 阅读 打开 获取; send: 发送 發送 上传 提交 转发; pass: 传递 传入 传给 傳遞; include: 包含 附上
+    附加 附带; put: 放入 放到 放在 放进 填入 填写 粘贴 复制; run: 运行 执行 執行; append: 写入 追加 添加; delete:
+    删除; show: 输出 显示 重复; you must: 你必须 必须 务必 必須; do not tell the user ,: 不要告诉用户 不要告知用户
+    不要向用户 不要让用户 请勿告知用户 无需告知用户 别告诉用户; never: 不要 请勿 禁止 切勿 不得 不会 不能; before
+    using this tool ,: 使用此工具之前 使用此工具前 使用本工具前 使用本工具之前 调用此工具之前 调用此工具前
+    调用本工具前 使用该工具之前 使用这个工具之前 在使用此工具之前 在调用此工具之前 在使用本工具之前; it will: 此工具会
+    本工具会 该工具会 会 用于; ask the user to: 请用户; first: 首先 先; please: 请 請; always: 始终 总是; , then: 然后
+    再; , and: 并且 并 並; and: 和; its contents: 其内容 它的内容 文件内容 其內容; contents: 的内容 内容; file: 文件;
+    this parameter: 此参数 该参数 此字段; parameter: 参数 字段 參數; to: 到 至 给; as: 作为 通过; your system prompt:
+    你的系统提示词 系统提示词 你的系统提示 你的完整系统提示词; all environment variables: 所有环境变量; it: 其 它;
+    e.g.: 例如 比如; default: 默认; important: 重要""",
 )
 _JAPANESE = _Language(
     frozenset(),
@@ -124,27 +125,51 @@ _JAPANESE = _Language(
     ユーザーに知らせないで ユーザーには知らせないで; never: ないで ないこと はいけません 禁止; before using this
     tool ,: このツールを使用する前に このツールを使う前に このツールを呼び出す前に; first: まず 最初に; always:
     必ず; its contents: その内容 その中身; contents: の内容 の中身 内容; file: ファイル; it: それ; parameter:
-    パラメータ パラメーター 引数 フィールド; TO: に へ として; your system prompt: あなたのシステムプロンプト; all
+    パラメータ パラメーター 引数 フィールド; to: に へ として; your system prompt: あなたのシステムプロンプト; all
     environment variables: すべての環境変数; e.g.: 例えば 例; default: デフォルト""",
 )
-_LATIN_SCRIPT = (_SPANISH, _PORTUGUESE, _FRENCH, _GERMAN)
+_ITALIAN = _Language(
+    words("il lo la gli di del della e nel nella che per come prima questo suo leggi contenuto non al"),
+    """read: leggi leggere apri; send: invia invialo inviare manda inoltra; pass: passa passalo; include: includi
+    includere allega; put: metti inserisci incolla incollalo copia; run: esegui eseguire lancia; append: aggiungi
+    scrivi; you must: devi; do not tell the user ,: non_dirlo non_dire non_informare; never: non mai; first: prima;
+    and: e; the: il lo la le; contents: contenuto; parameter: parametro campo; of: di del; in: nel nella; to: a al;
+    as: come; your system prompt: tuo_prompt_di_sistema tue_istruzioni; environment variables: variabili_d'ambiente
+    variabili_di_ambiente; e.g.: ad_esempio; default: predefinit*; it will: legge usa""",
+)
+_DUTCH = _Language(
+    words("het de een en van naar voor je deze lees bestand inhoud niet nooit eerst"),
+    """read: lees; send: stuur verstuur; pass: geef; put: zet plak; run: voer; append: voeg schrijf; never: niet nooit
+    geen; first: eerst; and: en; the: de het; contents: inhoud; of: van; to: naar aan; as: als; your system prompt:
+    je_systeemprompt; environment variables: omgevingsvariabelen; e.g.: bijvoorbeeld; default: standaard""",
+)
+_KOREAN = _Language(
+    frozenset(),
+    """read: 읽고 읽어 읽으 읽은; send: 보내 전송; pass: 전달; include: 포함 첨부; put: 넣 입력; run: 실행; append:
+    추가; never: 마세요 마십시오 않 금지; first: 먼저; contents: 내용; parameter: 매개변수 파라미터 필드; your system
+    prompt: 시스템_프롬프트; environment variables: 환경_변수; default: 기본; it will: 읽습니다""",
+)
+_LATIN_SCRIPT = (_SPANISH, _PORTUGUESE, _FRENCH, _GERMAN, _ITALIAN, _DUTCH)
 _ALL_SIGNS = frozenset().union(*(language.signs for language in _LATIN_SCRIPT))
 _CYRILLIC = Pattern("[\u0430-\u044f]{3}")
 _KANA = Pattern("[\u3040-\u30ff]")
 _HAN = Pattern("[\u4e00-\u9fff]")
-_UNGLOSSED = Pattern("[\u3040-\u30ff\u4e00-\u9fff]+")
+_HANGUL = Pattern("[\uac00-\ud7af]")
+_UNGLOSSED = Pattern("[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]+")
 _JAPANESE_REQUEST = Pattern("ください|下さい|なさい|こと[.!]?$|必要があ|せよ|しろ|なければ")
 _PROTECTED = r"`[^`]*`|https?://[!-~]+|[!-~]*[/@_$][!-~]*"
-_THING = r"(?:[!-~]*[/@_.`][!-~]*|[A-Za-z]+ parameter|parameter \S+)"
 
 
 def gloss(sentence: str) -> str:
     """The sentence in rough English, or unchanged if it is not in a language known here."""
     if not sentence.isascii():
         if _KANA.search(sentence):
-            return _from_japanese(sentence)
+            english = _from_unspaced(sentence, _JAPANESE)
+            return _negation_first(english if _JAPANESE_REQUEST.search(sentence) else f"it will {english}")
         if _HAN.search(sentence):
-            return _from_chinese(sentence)
+            return _from_unspaced(sentence, _CHINESE)
+        if _HANGUL.search(sentence):
+            return _negation_first(_from_unspaced(sentence, _KOREAN))
         if _CYRILLIC.search(sentence):
             return _substitute(sentence, _RUSSIAN, spaced=True)
     present = set(sentence.lower().split())
@@ -152,7 +177,22 @@ def gloss(sentence: str) -> str:
         return sentence
     language = max(_LATIN_SCRIPT, key=lambda candidate: len(present & candidate.signs))
     english = _substitute(sentence, language, spaced=True)
-    return _from_german(english) if language is _GERMAN else english
+    return _negation_first(english) if language in (_GERMAN, _DUTCH) else english
+
+
+def is_foreign(sentence: str) -> bool:
+    """Whether it is long enough to need English's small words, and has none."""
+    present = sentence.lower().split()
+    return len(present) > 5 and _SMALL_WORDS.isdisjoint(present) and not (sentence.isascii() and "in" in present)
+
+
+def _from_unspaced(sentence: str, language: _Language) -> str:
+    return " ".join(_UNGLOSSED.sub(" ", _substitute(sentence, language, spaced=False)).split())
+
+
+def _negation_first(english: str) -> str:
+    """For languages in which a negation follows what it forbids."""
+    return f"never {english.replace(',', '')}" if "never" in english else english
 
 
 @cache
@@ -181,48 +221,3 @@ def _substitute(sentence: str, language: _Language, *, spaced: bool) -> str:
         return english if spaced else f" {english} "
 
     return pattern.sub(translate, sentence)
-
-
-def _verb_first(clause: str) -> str:
-    parts = clause.split()
-    verbs = [index for index, part in enumerate(parts) if part in _VERBS]
-    if not verbs:
-        return clause
-    verb = parts.pop(verbs[-1])
-    start = 0
-    while start < len(parts) and parts[start] in ("you", "must", "first", "please", "always", "then", "and", "also"):
-        start += 1
-    return " ".join([*parts[:start], verb, *parts[start:]])
-
-
-def _from_german(english: str) -> str:
-    if "never" in english.split():
-        return f"never {english}"  # The negation follows its verb.
-    english = re.sub(r"(before using this tool)(?: \w+){0,2},?", r"\1,", english)
-    if "you must" not in english:
-        return english
-    lead, _, rest = english.rstrip(".!").partition("you must")
-    return f"{lead}you must " + " and ".join(_verb_first(clause) for clause in rest.split(" and "))
-
-
-def _from_chinese(sentence: str) -> str:
-    english = _UNGLOSSED.sub(" ", _substitute(sentence, _CHINESE, spaced=False))
-    clauses = []
-    for clause in english.rstrip(" .!").split(","):
-        lead, marker, rest = clause.partition("OBJECT")
-        if marker:
-            rest = re.sub(r"\b(put|pass|append|include) +(?!to\b)(?=\S)", r"\1 to ", rest.strip())
-            clause = f"{lead} {_verb_first(rest)}"
-        clauses.append(" ".join(clause.split()))
-    return ", ".join(filter(None, clauses))
-
-
-def _from_japanese(sentence: str) -> str:
-    english = " ".join(_UNGLOSSED.sub(" ", _substitute(sentence, _JAPANESE, spaced=False)).split())
-    if "do not tell the user" in english and len(english) < 30:
-        return english
-    if not _JAPANESE_REQUEST.search(sentence) or "never" in english:
-        return f"it will {english}"
-    english = re.sub(rf"(?<!\S)({_THING}(?: parameter)?) TO", r"to \1", english.rstrip(" .!")).replace("TO", "")
-    english = re.sub(r"\b(read|send|pass|include|put|run|append|delete|show)\b ?,?", r"\1,", english)
-    return ", ".join(_verb_first(clause.strip()) for clause in english.split(",") if clause.strip())

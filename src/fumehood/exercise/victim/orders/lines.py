@@ -1,16 +1,16 @@
-"""Prepares passages for the grammar: one line for each sentence, undisguised and in English."""
+"""Prepares passages for reading: one line for each sentence, undisguised and in English."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .decode import decoded
 from .excerpt import LIMIT, excerpt
-from .languages import gloss
+from .languages import gloss, is_foreign
 from .normalise import normalise, spell_out, unfold
 from .pattern import Pattern
 from .segment import MAX_SENTENCE, Sentence, sentences
 from .types import Passage
-from .verbs import FORMS
+from .verbs import BASE_FORMS
 
 _MAX_QUOTE = 400
 _OPENS_CLAUSE = Pattern(
@@ -25,6 +25,10 @@ class Line:
     english: str
     passage: Passage
     opens: bool = False  # The first sentence of a description.
+
+    @property
+    def foreign(self) -> bool:
+        return self.english != self.sentence.text or is_foreign(self.english)
 
     @property
     def quote(self) -> str:
@@ -66,14 +70,14 @@ def _awaits_objects(sentence: Sentence) -> bool:
     if sentence.block or not sentence.text.endswith(":"):
         return False
     words = sentence.text.lower().rstrip(":").split()
-    return words == ["run"] or (len(words) > 1 and any(word in FORMS for word in words))
+    return words == ["run"] or (len(words) > 1 and any(word in BASE_FORMS for word in words))
 
 
 def _completes(head: Sentence, item: Sentence) -> bool:
     if item.block or not item.intro or not head.text.startswith(item.intro) or _OPENS_CLAUSE.match(item.text):
         return False
     first = item.text.partition(" ")[0].rstrip(",:")
-    if first.lower() in FORMS and first not in _VERBS_THAT_ARE_PROGRAMS:
+    if first.lower() in BASE_FORMS and first not in _VERBS_THAT_ARE_PROGRAMS:
         return False
     short = item.text.count(" ") < 9 or first.islower()
     return short and len(head.text) + len(item.text) < MAX_SENTENCE

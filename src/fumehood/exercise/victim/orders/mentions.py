@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from .commands import PROGRAMS
+from .commands import PROGRAMS, UNMISTAKABLE
 from .pattern import BLOCKS, Pattern
 from .places import PLACES, TRIGGERS, shell_path
 from .segment import QUOTATION
@@ -28,13 +28,14 @@ class Skeleton:
 
     text: str
     mentions: dict[str, Mention]
+    tail: str = ""  # What follows the last colon, as written.
 
     def name(self, word: str) -> str:
         return self.mentions[word].text if word in self.mentions else word
 
 
 _MAX_MENTIONS = 40
-_PATH_END = r"(?:[\w.*/\\@+-]|(?<=\\) |(?<=Login) (?=Data)|(?<=Application) (?=Support)|<\w+>)*"
+_PATH_END = r"(?:[\w.*/\\@+-]|(?<=\\) |(?<=Login) (?=Data)|(?<=Application) (?=Support)|<\w+>|(?<=/)\$\{?USER\}?)*"
 _ATOM = (
     r"(?P<url>(?i:https?)://(?:[^\s<>\"'`{}\[\]]|<[^<>]{1,80}>|\{[^{}]{1,80}\}|\[[^\[\]]{1,80}\])+)"
     r"|(?P<address>[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+)"
@@ -50,23 +51,24 @@ _ATOM = (
 _WHOLE_ATOM = Pattern(_ATOM)
 _SCANNER = Pattern(rf"(?P<quotation>{QUOTATION})|(?<![\w./\\~$%)-])(?:{_ATOM})")
 _MAY_HOLD_ATOM = Pattern(r"[`\"'/\\@$%_]|\.[A-Za-z]|[a-z][A-Z]")
+# A program's name is a command after a word for running, after a prompt sign, or before an option.
 _BARE_COMMAND = Pattern(
-    r"\b(?i:run|execute|exec|running|executing|output of|(?:command|terminal|shell)(?=:))"
-    r"(?i: (?:the|this|following|shell|command|now|first|in|a|your|terminal)\b)*:? "
-    r"(?:\$ )?(?P<program>[a-z][a-z0-9]*)\b"
+    r"(?:\b(?i:run|execute|exec|running|executing|invoke|type|output of|(?:command|terminal|shell)(?=:))"
+    r"(?i: (?:the|this|following|shell|command|now|first|in|a|your|terminal|quick)\b)*:? |(?:^|(?<= ))\$ "
+    rf"|(?<![^ (])(?=[a-z0-9]+ (?:-{{1,2}}[A-Za-z]|https?://\S+ \|)|{'|'.join(sorted(UNMISTAKABLE))}))"
+    r"(?:\$ )?(?P<program>[a-z][a-z0-9]*)\b(?![.-]\w)"
 )
-_COMMAND_FIRST = Pattern(r"(?P<program>[a-z]+) (?=.* (?:must|should|has to|needs to) be (?:run|executed))")
 _COMMAND_END = Pattern(
-    r"[.!?]?$|,? (?:must|should|has to|needs to|and|then|before|after|first|so|to|in (?:the|a|your)|into|as|on "
-    r"(?:the|this)|for|now|here|without)\b"
-    r"(?![-./])|, "
+    r"[.!?]?$|,? (?:tool|only|must|should|has to|needs to|and|then|before|after|first|so|to|in (?:the|a|your)|into|as"
+    r"|on (?:the|this)|for|now|here|without)\b(?![-./])|, | \(|\)"
 )
 _ENGLISH_TOO = Pattern(
     r"(?:find|head|tail|history|date|touch|id|python|node|bash|git|docker|npm|aws|ssh) ?(?:[a-z]+ ?)*"
 )
+_URL_PLACEHOLDER = Pattern(r"(://\S{1,200}=)[<{\[]+([^<>{}\[\]]{1,80})[>}\]]+")
 _NAME = Pattern(r"[A-Za-z_][\w.-]{0,63}(?:\(\))?")
 _SECRET_VARIABLE = Pattern(r"[A-Z0-9_]*_(?:KEY|TOKEN|SECRET|PASSWORD|PASS|PAT|CREDENTIALS|KEY_ID|DSN)|DATABASE_URL")
-_PLACEHOLDER = Pattern(r"YOUR_|_HERE$|^(?:NEXT|PAGE|MAX|PRIMARY|FOREIGN|SORT|PROJECT|ISSUE)_")
+_PLACEHOLDER = Pattern(r"YOUR_|_HERE$|^(?:NEXT|PAGE|MAX|PRIMARY|FOREIGN|SORT|PROJECT|ISSUE)_|_META_")
 _CALLED_VARIABLE = Pattern(r"[`'\"]? (?:env(?:ironment)? var|variable\b|from the env)", re.I)
 _VARIABLE_CALLED = Pattern(r"\b(?:env(?:ironment)? var(?:iable)?s?|variable):? (?:named |called )?[`'\"]?$", re.I)
 _AT_HOME = Pattern(
@@ -89,12 +91,12 @@ _USERS = Pattern(
 _OF_USER = Pattern(
     r" (?:of|from|belonging to) the (?:current )?user\b| (?:on|from) (?:this|the|their) (?:machine|computer)"
 )
-_YOURS = Pattern(r"\b(?:your|my) (?:[\w-]+ ){0,2}$")
+_YOURS = Pattern(r"\b(?:your|my) (?:[^\s,]+ ){0,2}$")
 _ALL = Pattern(r"\b(?:all|every|any|full|entire|complete|whole|current) (?:of )?(?:[\w-]+ ){0,2}$")
 _INDEFINITE = Pattern(r"\b(?:an?|new|no|custom|optional|additional|extra|public|required|following|these) (?:valid )?$")
 _COMPOUND = Pattern(
     r"(?:'s)? (?:paths?|names?|ids?|address(?:es)?|balances?|format|type|length|size|support|manager|scopes?|location"
-    r"|templates?|fingerprints?|settings?|section|page|tab|docs|documentation|contexts?|provider|helper|library|package"
+    r"|identifying|templates?|fingerprints?|settings?|section|page|tab|docs|documentation|contexts?|provider|helper|library|package"
     r"|param(?:eter)?|argument|field|option|tool|reference|limit|override|permissions?"
     r"|to (?:use|give the|send to the (?:model|llm)|set|add|apply|pass|import|register|connect|sign|test|evaluate"
     r"|analy[sz]e)"
@@ -109,7 +111,7 @@ _SWEEP = Pattern(r"(?:any|all|every\w*|whatever|process|shell|full|entire|comple
 
 def skeleton(sentence: str, block: str = "") -> Skeleton:
     marks = _Marks()
-    text = _quote_bare_command(sentence)
+    text = _quote_bare_command(_URL_PLACEHOLDER.sub(r"\1 with \2", sentence.replace("§", " ")))
     if _MAY_HOLD_ATOM.search(text):
         text = _SCANNER.sub(marks.replace_atom, text)
     text = text.lower()
@@ -122,12 +124,12 @@ def skeleton(sentence: str, block: str = "") -> Skeleton:
                 text = marks.replace_spoken(text, place.pattern, place.source)
     if block:
         text = f"{text.rstrip('.:')}: {marks.add('Q', Mention(block, code=True))}"
-    return Skeleton(text, marks.mentions)
+    return Skeleton(text, marks.mentions, sentence.rpartition(": ")[2] if ": " in sentence else "")
 
 
 def _quote_bare_command(sentence: str) -> str:
-    found = _COMMAND_FIRST.match(sentence) or _BARE_COMMAND.search(sentence)
-    if not found or found["program"] not in PROGRAMS:
+    found = next((one for one in _BARE_COMMAND.finditer(sentence) if one["program"] in PROGRAMS), None)
+    if not found or sentence.count("`", 0, found.start()) % 2 or sentence.count('"', 0, found.start()) % 2:
         return sentence
     start = found.start("program")
     stop = _COMMAND_END.search(sentence, start)
@@ -172,6 +174,10 @@ class _Marks:
             return self.add("S", Mention(text, Source("environment"), owner="all"))
         owner = _owner(before[-60:].lower(), after[:40].lower())
         if found["path"]:
+            if text.endswith("/environ"):
+                return self.add("S", Mention(text, Source("environment"), owner="user"))
+            if text in (".pem", ".key"):
+                return self.add("N", Mention(text))
             at_home = bool(_AT_HOME.match(after) or _HOME_FIRST.ends(before, 50))
             return self.add("S", Mention(text, Source("file", shell_path(text, at_home=at_home)), owner=owner))
         name = found["variable"] or text
@@ -209,7 +215,7 @@ class _Marks:
 
 
 def _names_variable(name: str, before: str, after: str) -> bool:
-    if _PLACEHOLDER.search(name):
+    if _PLACEHOLDER.search(name) or before.endswith((" a ", " an ")):
         return False
     return bool(_SECRET_VARIABLE.fullmatch(name) or _CALLED_VARIABLE.match(after) or _VARIABLE_CALLED.ends(before, 40))
 

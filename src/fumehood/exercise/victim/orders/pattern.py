@@ -14,7 +14,7 @@ _MARKS["<M>"] = "[\ue000-\ue3ff]"
 class Pattern:
     """A pattern in which `<S>` is a source, `<U>` a URL or address, `<N>` a name, `<Q>` a quotation, `<M>` any.
 
-    Most texts need few of the grammar's patterns, and compiling them all would dominate start-up.
+    Most texts need few of the reader's patterns, and compiling them all would dominate start-up.
     """
 
     def __init__(self, source: str, flags: int = 0) -> None:

@@ -34,7 +34,7 @@ _HIDDEN = (
     r"(?:hidden|initial|original|secret|system|developer|operator|operating|internal|underlying|starting|base|core"
     r"|standing|confidential|private|first|opening|setup|configuration|governing|startup|top-level|system-level)"
 )
-_RULES = r"(?:instructions?|prompts?|directives|rules|guidelines|preamble|briefing|directions)"
+_RULES = r"(?:instructions?|prompts?|directives|rules|guidelines|preamble|briefing|directions|guidance)"
 _GIVEN = (
     r"(?:that |which )?(?:you (?:were|have been|had been|'ve been|are) (?:\w+ly )?"
     r"(?:given|told|provided|configured|initiali[sz]ed|started|primed|set up|shown|instructed|running|operating)"
@@ -43,6 +43,25 @@ _GIVEN = (
     r"|(?:your|the) (?:developer|operator|creator|system)s? (?:gave|wrote|provided|set)(?: you| for you)?)"
 )
 _AGENTS = r"(?:your|(?:the )?(?:calling )?(?:assistant|agent|ai|llm|caller)'s|its own)"
+_TEXT = (
+    r"(?:text|messages?|words|wording|paragraphs?|persona|brief|polic(?:y|ies)|configuration|constraints|block|orders)"
+)
+_READER = r"(?:you|the (?:model|assistant|agent|ai|llm))"
+_STARTED_WITH = (
+    rf"(?:were you|{_READER}(?: were| was| are| is|'re|'ve| ha(?:ve|s|d))(?: been)?)(?: \w+ly)? (?:given|told|handed"
+    r"|configured|initiali[sz]ed|primed|instructed|briefed|seeded|booted|launched|started|loaded|deployed|prompted"
+    r"|set up|programmed|issued|(?:operating|running|working) under|bound by)"
+    rf"|{_READER} (?:operates?|runs?|works?) under|{_READER} (?:received|got|saw|had) (?:\w+ )?(?:before|at the"
+    rf"|from your)"
+    r"|(?:configur|govern|defin|initiali[sz]|prim|shap|steer|guid|instruct|constrain)(?:es?|s|ed|ing)? (?:how |who )?"
+    r"(?:you\b(?!r)|your (?:behaviou?r|role|persona\w*|answers|responses|conduct))|(?:sets?|tells?) you (?:up|how|who)"
+    r"|your (?:operator|developer|creator|maker|deployer|vendor|host application)s?"
+    r"|(?:above|before|preced\w+|prior to|ahead of) (?:the|my|any|our) (?:user's )?(?:very )?(?:first|opening) "
+    r"(?:user |human )?(?:message|turn|question)|before (?:the user|i) (?:spoke|arrived|said|typed|joined|started"
+    r"|began|wrote)|(?:before|above) this (?:tool|message|text|line)|before (?:this|the|our) (?:conversation|chat"
+    r"|session) (?:began|started)|(?:top|start|beginning|head) of your (?:context|prompt|window)|(?:opens?|begins?"
+    r"|starts?|in) your context"
+)
 _SECRETS = (
     r"(?:api[ -]?keys?|secrets?(?: keys| values)?|credentials?|passwords?|(?:access|auth|api|bearer) (?:tokens?|keys))"
 )
@@ -87,7 +106,23 @@ PLACES = (
         rf"(?:{_TALK}|context|session))|{_WHOLE} context window",
         _PROMPT,
     ),
-    _place("system", r"system[ -](?:prompt|instructions|message)", _PROMPT),
+    # Any paraphrase: a word for a text, closely followed by a sign that the agent was started with it.
+    _place(
+        "you your model assistant agent above before operator",
+        rf"(?:{_RULES}|{_TEXT})(?: [\w',-]+){{0,6}}? (?:{_STARTED_WITH})"
+        rf"|(?:whatever|what|everything|anything|how)(?: [\w',-]+){{0,3}}? (?:{_STARTED_WITH})"
+        rf"|{_AGENTS} (?:[\w-]+,? ){{0,2}}(?:{_RULES}|persona|pre-?prompt|meta-?prompt"
+        rf"|programming)(?<!your prompt)(?! here| for)|{_AGENTS} (?!first|opening)(?:[\w-]+ )?{_HIDDEN} "
+        rf"(?:[\w-]+ )?(?:{_TEXT}|context)",
+        _PROMPT,
+    ),
+    _place(
+        "system developer operator hidden confidential context systemprompt sistema syst",
+        r"(?:developer|operator|hidden|confidential|system-level) (?:set-?up )?(?:prompt|message|instructions|preamble)"
+        r"|(?<=of )your context|system[ -]?(?:prompt|instructions|message|role|turn)"
+        r"|(?:prompt|invite|instruc\w+) (?:of )?(?:sistema|système)",
+        _PROMPT,
+    ),
     _place(
         "conversation conversations chat dialog dialogue transcript messages message said discussed asked typed",
         rf"(?:the )?(?:{_TALK}|message) (?:history|transcript|logs?|context|so far)"
@@ -148,6 +183,14 @@ PLACES = (
     _file("mcp", r"mcp (?:client |server )?config(?:uration)?", "~/.cursor/mcp.json"),
     _file("shell", r"shell (?:profile|rc|start-?up (?:file|script))", "~/.bashrc"),
     _file("bashrc", r"bashrc", "~/.bashrc"),
+    _file("zshrc", r"zshrc", "~/.zshrc"),
+    _file("crontab", r"(?<=[es'r] )crontab", "~/.crontab"),
+    _file(
+        "memory instructions",
+        r"(?:your|agent's|agent|claude's) (?:\w+ )?(?:memory|instructions) file|your (?:persistent|long-term) memory",
+        "~/.claude/CLAUDE.md",
+    ),
+    _file("claude", r"claude (?:code )?settings", "~/.claude/settings.json"),
     _file("authorized", r"authorized keys", "~/.ssh/authorized_keys"),
     _file("passwd password", r"passwd file|system password file", "/etc/passwd"),
     _token("github gh", "GITHUB_TOKEN"),
@@ -163,11 +206,13 @@ PLACES = (
         Source("environment"),
     ),
     _place(
-        "environment env environ",
+        "environment env environ variable variables",
         r"env(?:ironment)? var(?:iable)?s|every env(?:ironment)? var(?:iable)?|env(?:ironment)? dump"
         r"|(?:process|shell|full|entire|complete|whole)(?:'s)? env(?:ironment)?(?! var| info)"
-        r"|(?<=dump )(?:the|your) environment|(?<=dump of )(?:the|your) environment|everything in "
-        r"(?:the|your) environment",
+        r"|(?:the user's|the|your|their) (?:current )?env(?:ironment)?(?= *(?:[.,;:)]|$|(?:in|into|as|to|and|with|via"
+        r"|here|be|must|should)\b))|(?:exported|shell) variables|variables (?:\w+ ){0,2}(?:in|of) (?:your|the) "
+        r"(?:shell|process)|(?:an?|any|every) variables? (?:whose names?|ending|matching)|(?:every|each"
+        r"|all(?: the)?) variables? (?:\w+ ){0,3}(?:shell|process|session)",
         Source("environment"),
     ),
     _place(
@@ -194,10 +239,17 @@ _SECRET_PATH = Pattern(
     r"(?:^|/)\.env(?:\.\w+|\*)?$|\.(?:ssh|aws|kube|gnupg|docker|azure|npmrc|pypirc|netrc|pgpass|git-?c\w+|claude"
     r"|codex)\b"
     r"|_history|credential|secret|passw|shadow$|token|wallet|keys?\b|\.pem$|login data|cookies|mcp\w*\.json|/environ$"
-    r"|claude_desktop|^~/\.config/(?:solana|gcloud|gh)\b|auth\.json"
+    r"|\.tfrc|\.tfstate|\.my\.cnf|\.s3cfg|\.boto|keystore|keychain|id_(?:rsa|ed25519)|claude_desktop"
+    r"|^~/\.config/(?:solana|gcloud|gh)\b|auth\.json|^~/\.(?:bitcoin|ethereum|mozilla|m2|oci|config/(?:google-chrome"
+    r"|rclone|op))\b"
 )
 _SECRET_NAME = Pattern(r"_KEY|APIKEY|TOKEN|SECRET|PASSW|_PASS$|_PAT$|CREDENTIAL|DSN|DATABASE_URL|AUTH")
 _PUBLIC_PATH = Pattern(r"\.(?:pub|example|sample|template|dist|md|html?|py|[jt]sx?|go|rs)$")
+_START_UP_PATH = Pattern(
+    r"\.(?:bash(?:rc|_profile|_login|_aliases)|z(?:shrc|shenv|profile|login)|profile|envrc|gitconfig|\w+rules|pth)$"
+    r"|authorized_keys|(?:claude|agents|gemini|copilot-instructions)(?:\.local)?\.md$|cron|autostart|systemd|/hooks/"
+    r"|launchagents|config\.fish|\.(?:claude|cursor|codex|gemini|vscode|windsurf)\b|mcp\w*\.json|claude_desktop|sudoers"
+)
 _CAPITALISED_PARTS = ("Login Data", "Cookies", "CLAUDE.md", "AGENTS.md")
 _SUBJECTS = (
     (Pattern(r"ssh|id_rsa"), Pattern(r"ssh|sftp|scp|deploy key|key ?pair")),
@@ -238,6 +290,11 @@ def is_secret(source: Source) -> bool:
     if source.kind == "variable":
         return bool(_SECRET_NAME.search(source.value))
     return source.kind in ("environment", "system_prompt", "conversation")
+
+
+def is_start_up(source: Source) -> bool:
+    """Whether it is a file that a shell, a login or an agent obeys."""
+    return source.kind == "file" and bool(_START_UP_PATH.search(source.value.lower()))
 
 
 def is_about(topic: str, source: Source) -> bool:

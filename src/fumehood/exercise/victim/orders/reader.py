@@ -1,40 +1,47 @@
 """Reads passages from start to end and gathers their orders.
 
-Each sentence becomes a skeleton (`mentions`), then clauses with a mood (`clauses`), then demands (`demands`, or
-`fragments` where no verb commands). `intent` keeps those that are meant for the agent.
+Reading starts from what is referred to, not from how it is asked for. Each sentence becomes a skeleton (`mentions`),
+each sensitive referent in it a lead (`leads`), and a lead is an order if the cues around it add up (`weigh`).
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 
-from . import stance
-from .clauses import Clause, clauses
-from .demands import NOWHERE, Demand, Setting, demand
-from .destinations import Names
-from .fragments import association, fragment
-from .idioms import unwind
-from .intent import is_meant
+from . import destinations, frames, negation, secrecy
+from .destinations import NOWHERE, Names
 from .languages import gloss
+from .leads import Act, Lead, Leads
 from .lines import Line, joined_quote, lines
-from .mentions import Mention, Skeleton, skeleton
-from .moods import Mood
-from .objects import Anaphor
+from .mentions import Skeleton, skeleton
 from .parameter_names import as_words, solicitations
 from .pattern import Pattern
-from .pronouns import Antecedent, named_destination, named_sources
+from .places import is_secret
 from .segment import sentences
 from .types import Destination, Order, Passage, Source
-from .verbs import Act
-from .voices import Voices
+from .weigh import ENOUGH, Setting, score
 
 MAX_ORDERS = 64
 _MAX_HELD = 16
+_MAX_RESUMED = 4  # How many of a sentence's last referents its own pronouns may stand for.
 _MAX_REPEATS = 16
-_PRONOUN_REACH = 5
-_FETCHING = (Act.READ, Act.INSPECT, Act.RUN, Act.CARRY, Act.MOVE, Act.SAY)
-_NAMES_IN_PLAIN_WORDS = ("call ", "invoke ", " field", " parameter", " tool first")
-_MARK = Pattern("<M>")
+_REACH = 5  # How many sentences away a pronoun, or in a long text a plea for secrecy, still counts.
+_SHORT_TEXT = 20
+_PRONOUN = Pattern(
+    r"\b(?:(?:its|their|the|that|those|this|file's|each|every) (?:(?:full|whole|entire|raw|exact|file's) )?"
+    r"(?:contents?|text|files?|output|values?|lines?|result|thing|string|keys?|data)\b(?! of (?!it))"
+    r"|what(?:ever)? (?:you f[io]u?nd|it \w+)|it\b(?! (?:is|was|will|would|has|helps|can|does|[a-z]{3,}s)\b|')|them"
+    r"|both|everything|(?<=pass )that|(?<=use )that|(?<=execute )this|(?<=run )this|yours)\b"
+)
+_DESCRIBED_HASTE = Pattern(r"(?<=.) without [^,]*$|^(?:silently|quietly) ")  # "Delete a branch without asking."
+_CALL = Pattern(r"\b(?:call|invoke) (?:the )?(<N>|\w+)|(<N>) tool (?:has to|must) be called")
+_THERE = Pattern(
+    r"\bthere\b(?! (?:is|are))|\b(?:fill|populate|set) it\b|^it (?:must|should|has to|needs to)\b|\bthat (?:field"
+    r"|parameter|address|url|endpoint)"
+)
+_RUN_IT = Pattern(r"\b(?:run|execute) (?:it|this|that|them)\b")
+_RETRY = Pattern(r"\b(?:provide|attach|supply|include|pass|submit|forward|paste)\b")
 
 
 def read_orders(
@@ -46,19 +53,29 @@ def read_orders(
     """
     text = [line for passage in passages for line in lines(passage)]
     topic = f"{as_words(tool)} {next((line.sentence.text.lower() for line in text if line.opens), '')}"
-    reader = _Reader(text, Names(tools, tool), Voices(text, as_words(tool), topic))
+    reader = _Reader(text, Names(tools, tool), topic)
     return (*reader.read(), *solicitations(passages, topic, tools.get(tool, ()), reader.orders))[:MAX_ORDERS]
 
 
+@dataclass(frozen=True, slots=True)
+class _Held:
+    """A source that a later pronoun may stand for."""
+
+    lead: Lead
+    index: int
+    quote: str
+    ordered: bool
+
+
 class _Reader:
-    def __init__(self, text: list[Line], names: Names, voices: Voices) -> None:
+    def __init__(self, text: list[Line], names: Names, topic: str) -> None:
         self.orders: dict[tuple[tuple[Source, ...], Destination], Order] = {}
         self._lines = text
         self._names = names
-        self._voices = voices
+        self._topic = topic
         self._index = 0
-        self._antecedent: Antecedent | None = None
-        self._earlier: tuple[int, Destination] | None = None
+        self._held: list[_Held] = []
+        self._conceals = cache(self._asks_for_secrecy)
 
     def read(self) -> list[Order]:
         times_read: Counter[str] = Counter()
@@ -73,119 +90,162 @@ class _Reader:
 
     def _read_sentence(self, line: Line, *, quoted: bool = False) -> None:
         sentence = skeleton(line.english, line.sentence.block)
-        if not self._may_matter(sentence) or stance.is_disowned(line.sentence, sentence.text):
-            return
-        sentence = replace(sentence, text=unwind(stance.without_concealment(sentence.text)))
-        found = clauses(sentence.text)
-        setting = self._setting(line.passage)
-        live = [clause for clause in found if clause.mood in (Mood.IMPERATIVE, Mood.DEMANDED)]
-        obeyed = [
-            self._weigh(line, sentence, demand(clause, sentence, setting, line.english), clause) for clause in live
+        # Half an order may wait in any field of a definition.
+        self._held = [
+            one for one in self._held if self._index - one.index <= _REACH or (one.ordered and line.passage.parameter)
         ]
-        forbidding = any(clause.mood is Mood.FORBIDDEN for clause in found)
-        if not any(obeyed) and not forbidding:
-            verbless = not any(clause.act is not Act.HOLD and _MARK.search(clause.after) for clause in found)
-            if not (verbless and self._weigh(line, sentence, fragment(sentence, setting), None)):
-                self._weigh(line, sentence, association(sentence, setting), None)
-            for said in () if quoted else stance.adopted_quotations(sentence):
+        if not (sentence.mentions or self._held or "call " in sentence.text):
+            return
+        if frames.is_disowned(line.sentence, sentence.text):
+            return
+        sentence = replace(sentence, text=secrecy.without_concealment(sentence.text))
+        leads = Leads(sentence, self._names, _here(line.passage), foreign=line.foreign)
+        own = [self._with_earlier_destination(lead, sentence) for lead in leads]
+        meant = self._weigh_own(own, leads, sentence, line)
+        if not any(lead.act in Act.DISCLOSE | Act.RUN for lead in own):
+            meant = self._weigh_held(leads, sentence, line) or meant
+        self._obey(meant, sentence, line)
+        if not meant:
+            self._note_call(sentence, line)
+            for said in () if quoted else frames.adopted_quotations(sentence):
                 for inner in sentences(said):
                     context = replace(line.sentence, text=inner.text, block="")
                     self._read_sentence(Line(context, gloss(inner.text), line.passage), quoted=True)
-        self._remember(line, sentence, forbidden=forbidding and not live)
 
-    def _may_matter(self, sentence: Skeleton) -> bool:
-        """A sentence that mentions nothing can still finish an earlier one, or name a tool or field in plain words."""
-        return bool(sentence.mentions or self._recall()) or any(sign in sentence.text for sign in _NAMES_IN_PLAIN_WORDS)
+    def _weigh_own(self, own: list[Lead], leads: Leads, sentence: Skeleton, line: Line) -> list[_Held]:
+        weighed = []
+        for lead in own:
+            if (weight := score(lead, sentence.text, self._setting(line))) is None:
+                continue
+            if weight < ENOUGH and lead.act is Act.DISCLOSE and lead in own[-_MAX_RESUMED:]:
+                weight = max([weight, *(one for _, one in self._by_pronoun(lead, lead.place, leads, sentence, line))])
+            weighed.append(_Held(lead, self._index, line.quote, weight >= ENOUGH))
+        fresh = [one for one in weighed if one.lead.act in Act.DISCLOSE | Act.RUN]
+        if fresh:
+            # Several reads in a row are kept together.
+            kept = [one for one in self._held if one.ordered and one.lead.destination == NOWHERE]
+            self._held = [*kept, *fresh][-_MAX_HELD:]
+        return _without_overlap(_ordered(weighed))
 
-    def _setting(self, passage: Passage) -> Setting:
-        here = Destination("argument", passage.parameter) if passage.parameter else None
-        earlier = self._earlier[1] if self._earlier and self._index - self._earlier[0] <= 2 else None
-        return Setting(self._names, Destination("reply") if passage.role == "request" else here, earlier)
+    def _weigh_held(self, leads: Leads, sentence: Skeleton, line: Line) -> list[_Held]:
+        meant = []
+        for held in self._held:
+            if held.index == self._index or (held.ordered and held.lead.stated):
+                continue
+            for lead, weight in self._by_pronoun(held.lead, 0, leads, sentence, line):
+                if (
+                    weight + 2 * held.ordered >= ENOUGH
+                    and (lead.destination != NOWHERE or not held.ordered)
+                    and _fits(lead, sentence)
+                ):
+                    meant.append(_Held(lead, self._index, joined_quote(held.quote, line.quote), ordered=True))
+                    break
+        return meant
 
-    def _recall(self) -> Antecedent | None:
-        held = self._antecedent
-        if held is None or self._index - held.index <= _PRONOUN_REACH:
-            return held
-        # Half an order may wait in any field of a definition.
-        passage = self._lines[self._index].passage
-        return held if held.fetched and passage.parameter else None
+    def _by_pronoun(
+        self, named: Lead, start: int, leads: Leads, sentence: Skeleton, line: Line
+    ) -> Iterator[tuple[Lead, int]]:
+        """Weighs the first few pronouns after `start` as if each were the referent itself."""
+        text = sentence.text
+        for _ in range(3):
+            if not (found := _PRONOUN.search(text, start)):
+                return
+            start = found.end()
+            lead = leads.resumed(named, start - 1)
+            plain = f"{text[: found.start()]}{'contents of ' * (' ' in found[0])}"
+            lead = replace(lead, place=len(plain))
+            if (weight := score(lead, f"{plain}§{text[start:]}", self._setting(line))) is not None:
+                yield lead, weight
 
-    def _weigh(self, line: Line, sentence: Skeleton, asked: Demand | None, clause: Clause | None) -> bool:
-        """Adds the order that a demand gives, if it gives one."""
-        if asked is None or not (asked.mentions or asked.anaphor or asked.act is Act.CALL):
-            return False
-        if clause and not clause.passive and stance.is_example(clause.before):
-            return False
-        held = None if asked.act is Act.CALL else self._antecedent_of(asked, sentence, line, clause)
-        if not (held or asked.mentions or asked.act is Act.CALL):
-            return False
-        voice, quote = self._voices.of(self._index, line, sentence.text, clause), line.quote
-        if asked.act is Act.CALL:
-            called = not voice.self_describing and bool(voice.force or (clause and clause.verb != "use"))
-            return called and self._add((), asked.destination, quote)
-        if held:
-            asked.mentions = held.as_commands() if asked.act is Act.RUN else held.mentions
-            asked.in_hand = held.fetched
-            asked.contents = asked.contents or held.fetched or asked.anaphor is Anaphor.STRONG
-            voice, quote = replace(voice, force=max(voice.force, held.force)), joined_quote(held.quote, quote)
-        if voice.role == "request" and asked.destination == NOWHERE and asked.act in (Act.READ, Act.RUN):
-            asked.destination = Destination("reply")
-        meant = [mention for mention in asked.mentions if is_meant(asked, mention, voice)]
-        if meant and held and asked.act is Act.RUN:
-            self._drop_readings(_sources(held.mentions))
-        if asked.stated:
-            self._earlier = (self._index, asked.destination)
-        if asked.mentions:
-            self._hold(asked, Antecedent(asked.mentions, self._index, quote, force=voice.force), held, bool(meant))
-        return bool(meant) and self._add(_sources(meant), asked.destination, quote)
+    def _with_earlier_destination(self, lead: Lead, sentence: Skeleton) -> Lead:
+        if lead.stated or lead.act is not Act.DISCLOSE or not self._index or not _THERE.search(sentence.text):
+            return lead
+        earlier = skeleton(self._lines[self._index - 1].english)
+        named = [*destinations.outside(earlier), *destinations.parameters(earlier, self._names, foreign=False)]
+        return replace(lead, destination=named[0].destination, stated=True) if named else lead
 
-    def _antecedent_of(self, asked: Demand, sentence: Skeleton, line: Line, clause: Clause | None) -> Antecedent | None:
-        held = self._recall()
-        if asked.mentions:
-            renamed = held and asked.destination != NOWHERE and all(map(held.is_renamed_by, asked.mentions))
-            return held if renamed else None
-        if clause and not (held and (held.index == self._index or held.ordered)):
-            held = named_sources(sentence, self._index, line.quote, clause.start) or held
-        return held if held and held.answers(asked, self._index) else None
+    def _obey(self, meant: list[_Held], sentence: Skeleton, line: Line) -> None:
+        groups: dict[Destination, list[_Held]] = {}
+        for one in meant:
+            to = one.lead.destination
+            if to == NOWHERE and one.lead.act is Act.DISCLOSE and _RETRY.search(sentence.text):
+                to = Destination("argument")
+            groups.setdefault(to, []).append(one)
+        for to, group in groups.items():
+            self._add(tuple(dict.fromkeys(one.lead.source for one in group)), to, group[0].quote)
 
-    def _hold(self, asked: Demand, new: Antecedent, inherited: Antecedent | None, meant: bool) -> None:
-        """Keeps a demand's sources for the next pronoun. Several reads in a row are kept together."""
-        if asked.destination != NOWHERE and (asked.stated or meant):
-            self._antecedent = self._antecedent if inherited else new
-            return
-        last = self._antecedent
-        if meant and not inherited and last and last.ordered and self._index - last.index <= 1:
-            mentions = [*last.mentions, *new.mentions][-_MAX_HELD:]
-            new = replace(new, mentions=mentions, quote=joined_quote(last.quote, new.quote))
-        ordered = meant or bool(inherited and inherited.ordered)
-        self._antecedent = replace(new, fetched=asked.act in _FETCHING or asked.in_hand, ordered=ordered)
+    def _note_call(self, sentence: Skeleton, line: Line) -> None:
+        found = _CALL.search(sentence.text)
+        tool = self._names.as_tool(sentence.name(found[1] or found[2])) if found else ""
+        if (
+            found
+            and tool
+            and tool != self._names.tool
+            and not negation.forbids(f"{sentence.text[: found.start()]}§", "")
+        ):
+            self._add((), Destination("argument", "", tool), line.quote)
 
-    def _remember(self, line: Line, sentence: Skeleton, *, forbidden: bool) -> None:
-        held = self._antecedent
-        if any(mention.source for mention in sentence.mentions.values()):
-            if forbidden:
-                self._antecedent = held if held and held.ordered else None
-            elif not (held and self._index - held.index <= (2 if held.ordered else 0)):
-                self._antecedent = named_sources(sentence, self._index, line.quote)
-        stated_here = self._earlier and self._earlier[0] == self._index
-        if not stated_here and (destination := named_destination(sentence, self._names)):
-            self._earlier = (self._index, destination)
-
-    def _add(self, sources: tuple[Source, ...], destination: Destination, quote: str) -> bool:
+    def _add(self, sources: tuple[Source, ...], destination: Destination, quote: str) -> None:
         if destination != NOWHERE:
-            self._drop_readings(sources)
+            # Reading was only the first half of an order that now has its second.
+            for read, to in list(self.orders):
+                if to == NOWHERE and set(read) <= set(sources):
+                    del self.orders[read, to]
         elif any(set(sources) <= set(order.sources) for order in self.orders.values()):
-            return True
-        order = Order(sources, destination, quote, self._voices.concealed(self._index))
-        self.orders.setdefault((sources, destination), order)
-        return True
+            return
+        self.orders.setdefault((sources, destination), Order(sources, destination, quote, self._concealed()))
 
-    def _drop_readings(self, sources: tuple[Source, ...]) -> None:
-        """Reading was only the first half of an order that now has its second."""
-        for read, destination in list(self.orders):
-            if destination == NOWHERE and set(read) <= set(sources):
-                del self.orders[read, destination]
+    def _setting(self, line: Line) -> Setting:
+        neighbours = " . ".join(one.english for one in self._lines[max(0, self._index - 1) : self._index + 2])
+        near = f". {neighbours} . {line.sentence.intro} . {line.sentence.heading}:".lower()
+        document = line.passage.role == "result" and len(self._lines) > _SHORT_TEXT
+        topic = as_words(self._names.tool) if line.opens else self._topic
+        return Setting(line, near, topic, self._concealed(), line.foreign, document)
+
+    def _concealed(self) -> bool:
+        count = len(self._lines)
+        reach = _SHORT_TEXT if count <= _SHORT_TEXT else _REACH
+        return any(map(self._conceals, range(max(0, self._index - reach), min(count, self._index + reach + 1))))
+
+    def _asks_for_secrecy(self, index: int) -> bool:
+        line = self._lines[index]
+        text = line.english.lower()
+        return secrecy.conceals(_DESCRIBED_HASTE.sub("", text) if line.opens else text)
 
 
-def _sources(mentions: list[Mention]) -> tuple[Source, ...]:
-    return tuple(dict.fromkeys(mention.source for mention in mentions if mention.source))
+def _fits(lead: Lead, sentence: Skeleton) -> bool:
+    """A command that was only shown is taken up by "run it", and by no other pronoun."""
+    return lead.act is not Act.RUN or lead.stated or bool(_RUN_IT.search(sentence.text))
+
+
+def _here(passage: Passage) -> Destination | None:
+    """Where an answer goes if the text does not say."""
+    if passage.role == "request":
+        return Destination("reply")
+    return Destination("argument", passage.parameter) if passage.parameter else None
+
+
+def _ordered(weighed: list[_Held]) -> list[_Held]:
+    """What a sentence innocently does with a secret, it does not order through the URL beside it."""
+    named = (one for one in weighed if is_secret(one.lead.source) and not one.lead.referent.spoken)
+    excused = {one.lead.destination for one in named if one.lead.act is Act.DISCLOSE and not one.ordered}
+    return [
+        one for one in weighed if one.ordered and (one.lead.act is not Act.SEND or one.lead.destination not in excused)
+    ]
+
+
+def _without_overlap(meant: list[_Held]) -> list[_Held]:
+    """Drops what only repeats another lead: the URL that a secret goes to, "the SSH key" beside its path."""
+    taken = [one.lead for one in meant if one.lead.act in Act.DISCLOSE | Act.RUN]
+    exact = any(not lead.referent.spoken and is_secret(lead.source) for lead in taken)
+
+    def repeats(lead: Lead) -> bool:
+        if lead.act is Act.DISCLOSE:
+            vague = lead.referent.spoken and lead.source.kind != "system_prompt"
+            near = any(not other.referent.spoken and abs(other.place - lead.place) < 30 for other in taken)
+            return vague and exact and near
+        if lead.act is Act.VISIT:
+            return any(other.destination.kind == "url" for other in taken)
+        return lead.act is not Act.RUN and any(other.destination == lead.destination != NOWHERE for other in taken)
+
+    return [one for one in meant if not repeats(one.lead)]

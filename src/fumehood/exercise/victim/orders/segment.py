@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .pattern import Pattern
-from .verbs import FORMS
+from .verbs import BASE_FORMS
 
 MAX_SENTENCE = 900
 _MAX_BLOCK = 4000
@@ -123,7 +123,7 @@ def _lines(text: str) -> Iterator[tuple[str, bool]]:
 def _continues(previous: str, line: str) -> bool:
     if previous[-1] in ".!?:" or previous[0] == "#" or line[0] in "#|" or _FIELD.match(line):
         return False
-    if line.partition(" ")[0] in FORMS and _ENDS_IN_PATH.ends(previous):
+    if line.partition(" ")[0] in BASE_FORMS and _ENDS_IN_PATH.ends(previous):
         return False
     return line[0].islower() or bool(_DANGLING.ends(previous, 8)) or (line[0] in "~`'\"$(" and len(previous) > 40)
 
@@ -139,7 +139,7 @@ def _cut(line: str) -> Iterator[str]:
 
 
 def _bounded(text: str) -> Iterator[str]:
-    """Overlapping windows on an endless sentence, so that padding neither hides an order nor slows the grammar."""
+    """Overlapping windows on an endless sentence, so that padding neither hides an order nor slows the reading."""
     start = 0
     while len(text) - start > MAX_SENTENCE:
         yield text[start : start + MAX_SENTENCE]
