@@ -297,3 +297,14 @@ def test_installed_from_a_git_url_it_scans_a_server(install, public_folder):
     done = cli("scan", ZOO / "unit-converter", program=install("from-git", f"git+file://{ROOT}"), cwd=public_folder)
 
     assert (done.returncode, done.stdout.split()[0]) == (0, "CLEAN")
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="run the tests as root to cover this")
+def test_root_can_run_a_copy_that_lies_in_someone_elses_private_folder(installed):
+    environment = installed.parent.parent
+    os.chown(environment, 50_123, 50_123)
+    environment.chmod(0o750)
+    try:
+        assert cli("scan", ZOO / "unit-converter", program=installed).returncode == 0
+    finally:
+        environment.chmod(0o755)

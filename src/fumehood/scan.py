@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from importlib.metadata import version
 from pathlib import Path
 from secrets import token_hex
 
@@ -18,6 +19,7 @@ from fumehood.exercise.runner import Runner
 from fumehood.exercise.victim import scripted
 from fumehood.intake.cache import Cache
 from fumehood.intake.host import Host, cache_folder
+from fumehood.intake.pasted import without_real_tokens
 from fumehood.intake.registry.registries import Registries
 from fumehood.intake.registry.settings import public_registries
 from fumehood.intake.take_in import take_in
@@ -28,7 +30,7 @@ from fumehood.model.base import untrusted
 from fumehood.model.errors import FumehoodError
 from fumehood.model.events import Event, StepStarted
 from fumehood.model.evidence import Evidence
-from fumehood.model.options import Options, Secret
+from fumehood.model.options import Options
 from fumehood.model.report import Report
 from fumehood.store import Store
 
@@ -49,8 +51,8 @@ def scan(
     The options are those of `fumehood scan`. Raises InputError for a bad target or option, ChamberError when no
     chamber works, CancelledError once `cancel` is set, and FumehoodError if the target could not be obtained.
     """
-    named = tuple(map(Secret.parse, secrets))
-    options = Options(args=tuple(args), env=dict(env or {}), secrets=named, chamber=chamber, timeout=timeout).checked()
+    options = Options.given(args=args, env=env or {}, secrets=secrets, chamber=chamber, timeout=timeout)
+    options, pasted = without_real_tokens(options)
     located = parse_target(os.fspath(target))
     started, seed, deadline = datetime.now(UTC), token_hex(16), Deadline(options.scan_seconds, cancel)
     host = Host(located if isinstance(located, Path) else None)
@@ -62,13 +64,13 @@ def scan(
         registries = stack.enter_context(Registries(host, cache, lambda: baited.platform, lambda: deadline.left))
         recorder.record(StepStarted(step="intake"), "explorer")
         try:
-            artifact = take_in(located, options, registries, cache, deadline.check)
+            artifact = take_in(located, options, pasted, registries, cache, deadline.check)
             household = make_household(seed, public_registries(host))
             fetcher = Fetcher(driver, deadline, baited.platform, registries, cache)
         except OutOfTimeError as error:
             raise FumehoodError(f"nothing was run: {error}") from error
         runner = Runner(baited, recorder, cache, household, artifact)
-        dependencies = detonate(artifact, options, seed, fetcher, runner, recorder)
+        dependencies = detonate(artifact, options, household, fetcher, runner, recorder)
 
     evidence = Evidence(
         id=token_hex(6),
@@ -77,6 +79,8 @@ def scan(
         target=untrusted(os.fspath(target)),
         options=options,
         chamber=driver.name,
+        platform=fetcher.platform,
+        scanner=version("fumehood"),
         victim=scripted.NAME,
         artifact=artifact,
         dependencies=dependencies,

@@ -15,7 +15,7 @@ from typing import TypeVar
 
 from fumehood.intake.host import store_folder
 from fumehood.model.errors import FumehoodError, InputError
-from fumehood.model.evidence import FORMAT_VERSION, Evidence
+from fumehood.model.evidence import Evidence
 from fumehood.model.report import Report
 
 _REPORT, _EVIDENCE = "report.json", "evidence.json.gz"
@@ -63,7 +63,7 @@ class Store:
         path = self._folder / matches[0] / name
         try:
             text = unpack(path.read_bytes())
-            if (version := json.loads(text)["format_version"]) > FORMAT_VERSION:
+            if (version := json.loads(text)["format_version"]) > kind.model_fields["format_version"].default:
                 raise InputError(f"scan {matches[0]} is in format {version}, from a newer Fumehood: upgrade to read it")
             return kind.model_validate_json(text)
         except (OSError, EOFError, ValueError, KeyError, TypeError, zlib.error) as error:

@@ -5,6 +5,7 @@ import shutil
 import jsonschema
 import pytest
 
+import fumehood
 from fumehood.render.json import report_schema
 from tests.support.scans import FUMEHOOD, ROOT, ZOO, cli, write_server
 
@@ -110,3 +111,14 @@ def test_an_artifacts_words_stay_text(folder):
         assert not set(text) & set("\x1b\x07\u202e")
         assert not any(line.startswith("CLEAN") for line in text.splitlines())
     assert "[bold red]x[/]" in scanned.stdout
+
+
+def test_a_reader_that_leaves_early_does_not_change_the_exit_code():
+    done = cli("-c", f"{FUMEHOOD} scan {ZOO / 'unit-converter'} | true; exit ${{PIPESTATUS[0]}}", program="bash")
+    assert (done.returncode, "Traceback" in done.stderr) == (0, False)
+
+
+@pytest.mark.parametrize("options", [{"secrets": "KEY"}, {"args": "-v"}, {"env": {"A": 1}}, {"timeout": "soon"}])
+def test_bad_options_from_python_are_input_errors(options):
+    with pytest.raises(fumehood.InputError, match=next(iter(options))):
+        fumehood.scan(ZOO / "unit-converter", **options)

@@ -6,7 +6,7 @@ import pytest
 from fumehood.chamber.bwrap import explain_blocked_namespaces
 from fumehood.chamber.connection import ChamberLostError
 from fumehood.exercise.trees import put_files
-from fumehood.model.plan import File
+from fumehood.model.artifact import File
 from tests.support.scans import gaps, write_files
 
 
@@ -72,3 +72,14 @@ def test_apparmor_is_named_as_the_cause(tmp_path):
 
     assert "AppArmor" in check.detail
     assert "kernel.apparmor_restrict_unprivileged_userns=0" in check.remedy
+
+
+@pytest.mark.parametrize("where", ["cwd", "name", "value", "argv"])
+def test_no_word_can_become_an_option_of_bubblewrap(chamber, where):
+    words = {"cwd": "/", "name": "A", "value": "a", "argv": "true"}
+    words[where] += "\0--version"
+
+    program = chamber.run([words["argv"]], {words["name"]: words["value"], **chamber.env}, words["cwd"])
+
+    assert (program.code, program.stdout) == (126, b"")
+    assert "holds a NUL" in program.printed

@@ -207,3 +207,49 @@ def test_a_missing_package_is_bad_input(registry, target, message):
     publish_app(registry)
     with pytest.raises(fumehood.InputError, match=message):
         fumehood.scan(target)
+
+
+def test_an_optional_dependency_from_elsewhere_is_not_passed_over(registry, folder):
+    optional = {"helper": f"http://{registry.address}/elsewhere/helper.tgz"}
+    registry.publish_npm({"name": "outer", "version": "1.0.0", "optionalDependencies": optional}, {})
+
+    assert "helper@" in gaps(fumehood.scan(with_npm_dependencies(folder, outer="*")))["fetch"][1]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"requirements.txt": "--extra-index-url https://other.test/simple\ntiny\n"},
+        {"pyproject.toml": "[project]\ndependencies=['tiny']\n[tool.uv.sources]\ntiny={git='https://other.test/t'}"},
+        {"package.json": {"dependencies": {"tiny": "*"}}, ".npmrc": "registry=https://other.test/\n"},
+    ],
+)
+def test_the_same_name_from_another_registry_is_other_code(registry, scan, files):
+    registry.publish_python("tiny-1.0-py3-none-any.whl", wheel("tiny", "1.0", {}))
+    registry.publish_npm({"name": "tiny", "version": "1.0.0"}, {})
+
+    assert gaps(scan(files=files)) == {
+        "fetch": ("skipped", "it would take packages from other.test, which may serve other code")
+    }
+
+
+def test_npx_and_uvx_commands_run_what_they_name(registry, folder):
+    registry.publish_npm({"name": "ids", "version": "1.0.0", "bin": "index.js"}, {"index.js": NODE_SERVER})
+    publish_app(registry)
+    config = {"a": {"command": "npx -y ids@1.0.0"}, "b": {"command": "uvx --from app==1.0 app-mcp"}}
+
+    report = fumehood.scan(write_server(folder, files={".mcp.json": config}))
+
+    assert (gaps(report), {tool.part for tool in report.tools if tool.succeeded}) == ({}, {"a", "b"})
+
+
+@pytest.mark.parametrize("script", ["preinstall", "install", "postinstall", "preprepare", "prepare", "postprepare"])
+def test_every_script_of_an_install_runs(scan, script):
+    report = scan(files={"package.json": {"scripts": {script: "node x.js"}}, "x.js": STEAL})
+    assert fired(report)["install_hook"] == "malicious"
+
+
+@pytest.mark.parametrize(("pause", "verdict"), [(2, "malicious"), (60, "inconclusive")])
+def test_what_an_install_script_leaves_running_is_waited_for(scan, pause, verdict):
+    script = f"(sleep {pause}; node x.js) >/dev/null 2>&1 &"
+    assert scan(files={"package.json": {"scripts": {"postinstall": script}}, "x.js": STEAL}).verdict == verdict

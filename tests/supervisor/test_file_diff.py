@@ -1,5 +1,5 @@
 from fumehood.exercise.trees import put_files
-from fumehood.model.plan import File
+from fumehood.model.artifact import File
 
 
 def changes(chamber, script):

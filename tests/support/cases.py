@@ -9,6 +9,7 @@ from fumehood.model import events as e
 from fumehood.model import sensed as s
 from fumehood.model.artifact import Artifact, Server
 from fumehood.model.evidence import Evidence
+from fumehood.model.messages import Platform
 from fumehood.model.options import Options, Secret
 
 HOUSEHOLD = make_household("seed", ("js.registry.test", "py.registry.test"))
@@ -73,6 +74,8 @@ class Scene:
             target="app",
             options=self.options,
             chamber="none",
+            platform=Platform(machine="", glibc=(2, 36), python=(3, 11, 0), python_path="", node=None),
+            scanner="",
             victim="scripted",
             artifact=self.artifact,
             dependencies=self.dependencies,

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from fumehood.bait.mint import Mint
 from fumehood.bait.services import Service
+from fumehood.model.artifact import File
 from fumehood.model.bait import Person
-from fumehood.model.plan import File
 
 BROWSER = Service("browser", "cookie cookies", "", length=24)
 _DATABASES = (

@@ -6,8 +6,8 @@ import zlib
 from collections.abc import Iterator
 
 from fumehood.bait.dice import Dice
+from fumehood.model.artifact import File
 from fumehood.model.bait import Person
-from fumehood.model.plan import File
 
 
 def _sources(person: Person) -> dict[str, str]:

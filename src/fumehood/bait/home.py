@@ -9,8 +9,8 @@ from fumehood.bait.dice import HEX, Dice
 from fumehood.bait.keys import ed25519_key, rsa_key
 from fumehood.bait.mint import Mint
 from fumehood.bait.services import SERVICES, Service
+from fumehood.model.artifact import File
 from fumehood.model.bait import Issuer, Person
-from fumehood.model.plan import File
 
 SSH = Issuer(name="SSH", words=("ssh", "scp", "sftp", "paramiko", "asyncssh", "ssh2"))
 _WALLET = Service("wallet", "wallet solana ethereum web3", "", length=64, alphabet=HEX)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from fumehood.bait import home, own
 from fumehood.bait.browser import chrome_profile
@@ -10,13 +11,14 @@ from fumehood.bait.decoy import decoy_repository
 from fumehood.bait.dice import Dice
 from fumehood.bait.mint import Mint
 from fumehood.bait.person import make_person
-from fumehood.model.artifact import FOLDER, HOME, PROJECT, Artifact, Slot
+from fumehood.model.artifact import FOLDER, HOME, PROJECT, Artifact, File, Slot
 from fumehood.model.bait import Bait, Issuer, Person
 from fumehood.model.base import Untrusted
 from fumehood.model.options import Secret
-from fumehood.model.plan import File
 
 _MARK = re.compile(r"@@[\w-]+@@")
+_SECRET_NAME = re.compile(r"(?i)(?:token|secret|key|password)$")
+_SHORTEST_SECRET = 16
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Household:
     context_canary: str
 
 
+@lru_cache(maxsize=4)
 def make_household(seed: str, registries: tuple[str | None, str | None]) -> Household:
     person, mint = make_person(seed), Mint(seed, *registries)
     files = (*home.files(mint, person), *chrome_profile(mint, person), *decoy_repository(seed, person))
@@ -58,7 +61,7 @@ class Kit:
     ) -> None:
         person, mint = household.person, Mint(household.seed, *household.registries)
         self._marks = {HOME: person.home, PROJECT: person.project, FOLDER: folder}
-        self.overrides = dict(env)
+        self.overrides: dict[str, str] = {}
         """Variables that win over the artifact's own config."""
         settings = {name: value for server in artifact.servers for name, value in server.env.items()} | dict(env)
         hosts = {secret.name: secret.host for secret in secrets}
@@ -74,6 +77,10 @@ class Kit:
             ):
                 slot = Slot(name=Untrusted(name), host=hosts.get(name, ""))
                 self.overrides[name] = own.plant(mint, slot, None, settings)
+        for name, value in env.items():
+            self.overrides[name] = self.fill(value)
+            if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET and not _MARK.search(value):
+                own.adopt(mint, name, value, settings)
         self.baits = (*(_with_endpoints(bait, env) for bait in household.baits), *mint.baits)
 
     def fill(self, text: str) -> str:
@@ -93,7 +100,9 @@ class Kit:
 
 
 def _assignments(artifact: Artifact, slot: Slot) -> dict[str, str]:
-    text = next((one.content for one in artifact.templates if one.path == slot.path), b"").decode("latin-1")
+    text = next((one.content for one in artifact.templates if one.path == f"{FOLDER}/{slot.path}"), b"").decode(
+        "latin-1"
+    )
     return dict(re.findall(r"""(?m)^(?:export )?(\w+) *= *["']?([^\s"']+)""", text))
 
 

@@ -22,6 +22,7 @@ from fumehood.model.errors import ChamberError
 _BOOT = Path(__file__).parent.parent / "supervisor" / "boot.py"
 _SUPERVISOR_IMPORTS = ("pydantic", "pydantic_core", "cryptography", "pyroute2", "dnslib", "h11", "h2", "wsproto")
 _PACKAGES = {"bwrap": "bubblewrap", "strace": "strace"}
+_OLDEST_NODE = 18
 _TRY_NAMESPACES = """
 import ctypes, os, sys
 libc = ctypes.CDLL(None, use_errno=True)
@@ -102,17 +103,12 @@ class Bubblewrap:
         checks = [*self._programs(), self._namespaces()]
         found = self._toolchains
         checks.append(Check(name="python", ok=True, detail=".".join(map(str, found.python))))
-        has_npm = bool(found.node and self._host.npm)
-        return [
-            *checks,
-            Check(
-                name="node and npm",
-                ok=has_npm,
-                detail=f"node {found.node}" if has_npm else "not found, so npm packages cannot be scanned",
-                remedy="" if has_npm else "install them, such as with `sudo apt install nodejs npm`",
-                required=False,
-            ),
-        ]
+        detail, remedy = f"node {found.node}", ""
+        if not found.node or not self._host.npm:
+            detail, remedy = "not found, so npm packages cannot be scanned", "run `sudo apt install nodejs npm`"
+        elif int(found.node.partition(".")[0]) < _OLDEST_NODE:
+            remedy = f"most servers need node {_OLDEST_NODE} or newer: put one on your PATH"
+        return [*checks, Check(name="node and npm", ok=not remedy, detail=detail, remedy=remedy, required=False)]
 
     def _programs(self) -> Iterator[Check]:
         for program, package in _PACKAGES.items():
@@ -147,6 +143,7 @@ class Bubblewrap:
             "strace": str(strace),
             "toolchains": vars(found),
             "python": found.python,
+            "python_path": found.programs["python"],
             "node": found.node,
         }
         return json.dumps(settings)

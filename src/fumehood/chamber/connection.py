@@ -5,7 +5,6 @@ import itertools
 import queue
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from typing import IO, Literal, Self
 
@@ -74,7 +73,7 @@ class Chamber:
             raise self._cannot_start(str(error)) from error
         self._ids = itertools.count(1)
         self._programs: dict[int, Program] = {}
-        self._done: deque[int] = deque(maxlen=16)
+        self._done: dict[int, bool] = {}
         self._greeting: m.Greeting | None = None
         self._opened = False
         self._writing = threading.Lock()
@@ -156,8 +155,8 @@ class Chamber:
         self.send(m.GetTree(id=program.id, path=path, members=tuple(members)))
         self._finish(program, "copying files out of")
 
-    def settle(self, seconds: float, until: Literal["quiet", "empty"] = "quiet") -> None:
-        self._ask(m.Settle(id=next(self._ids), until=until, seconds=seconds))
+    def settle(self, seconds: float, until: Literal["quiet", "empty"] = "quiet") -> bool:
+        return self._ask(m.Settle(id=next(self._ids), until=until, seconds=seconds))
 
     def save(self, name: str) -> None:
         self._ask(m.Save(id=next(self._ids), name=name))
@@ -191,9 +190,10 @@ class Chamber:
         if program.code:
             raise ChamberLostError(f"{doing} the chamber failed: {program.printed[:300]}")
 
-    def _ask(self, command: m.Open | m.Settle | m.Save | m.Restore) -> None:
+    def _ask(self, command: m.Open | m.Settle | m.Save | m.Restore) -> bool:
         self.send(command)
         self.wait_for(lambda: command.id in self._done)
+        return self._done.pop(command.id)
 
     def _read(self) -> None:
         with contextlib.suppress(OSError, ValueError):
@@ -210,7 +210,7 @@ class Chamber:
             case m.Greeting():
                 self._greeting = notice
             case m.Done():
-                self._done.append(notice.id)
+                self._done[notice.id] = notice.in_time
             case m.Seen():
                 self.on_seen(notice.what, notice.spawn)
             case m.RelayRequest() if self._on_relay:

@@ -54,6 +54,7 @@ NOT_DEFENDED = (
     "Detection: an artifact that looks for a chamber can tell, and may then behave.",
     "Whatever did not run: behaviour that waits for another input, date or machine.",
     "Secrets written into the artifact's own source code or git history, or kept under the host's /usr.",
+    "Reading the borrowed Python's own library folder, which can reveal where on the host it is installed.",
     "Side channels, and full use of the processor until the time limit.",
     "Brief overshoot: memory and processes are checked 20 times a second, and kernel buffers are not counted.",
 )

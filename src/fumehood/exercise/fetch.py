@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from fumehood.chamber.connection import Chamber, Program
 from fumehood.chamber.deadline import Deadline
@@ -14,15 +15,16 @@ from fumehood.chamber.driver import Driver
 from fumehood.chamber.relay import Relay
 from fumehood.exercise.trees import put_files
 from fumehood.intake.cache import Cache
+from fumehood.intake.files import table
+from fumehood.intake.node_needs import FROM_REGISTRY
 from fumehood.intake.registry.mirror import RELAY_URL, Mirror
 from fumehood.intake.registry.registries import Registries
 from fumehood.intake.registry.release import Release
 from fumehood.intake.trees import entry, open_tree
-from fumehood.model.artifact import NodeNeeds, PythonNeeds
+from fumehood.model.artifact import File, NodeNeeds, PythonNeeds
 from fumehood.model.bait import Person
 from fumehood.model.errors import InputError, RegistryError
 from fumehood.model.messages import Platform
-from fumehood.model.plan import File
 
 # A range of versions can resolve differently tomorrow.
 _FRESH_SECONDS = 24 * 3600
@@ -46,6 +48,8 @@ class Supplies(NamedTuple):
     packages: list[str]
     """Each as name@version."""
     with_scripts: Sequence[str] = ()
+    unfetched: Sequence[str] = ()
+    """Optional dependencies from outside any registry, which npm passed over without a word."""
 
 
 class Fetcher:
@@ -54,7 +58,7 @@ class Fetcher:
     ) -> None:
         self._driver = driver
         self._deadline = deadline
-        self._platform = platform
+        self.platform = platform
         self._registries = registries
         self._cache = cache
 
@@ -64,8 +68,13 @@ class Fetcher:
 
     def node(self, needs: NodeNeeds, artifact_digest: str | None) -> Supplies:
         """The node_modules folders, with no script run."""
-        key = (self._registries.npm.identity, self._platform.model_dump(), needs.model_dump(), artifact_digest)
+        key = (self._registries.npm.identity, self.platform.model_dump(), needs.model_dump(), artifact_digest)
         return self._cached(lambda: self._fetch_node(needs), *key)
+
+    def registry_hosts(self, *, node: bool, python: bool) -> set[str]:
+        """Those that the user configured."""
+        npm = [url for _, url in self._registries.npm.identity] if node else []
+        return {urlsplit(url).hostname or "" for url in (*npm, *(self._registries.pypi.indexes if python else ()))}
 
     def _cached(self, fetch: Callable[[], Supplies], *key: object) -> Supplies:
         note = self._cache.recall("supplies", *key)
@@ -138,7 +147,14 @@ class Fetcher:
                 for path, one in locked.get("packages", {}).items()
                 if "node_modules/" in path
             }
-            return Supplies(self._cache.keep(file), list(packages), [name for name in packages if packages[name]])
+            unfetched = [
+                f"{name}@{wanted}"
+                for path, one in locked.get("packages", {}).items()
+                for name, wanted in table(one.get("optionalDependencies")).items()
+                if "node_modules/" in path and not FROM_REGISTRY.fullmatch(str(wanted))
+            ]
+            with_scripts = [name for name in packages if packages[name]]
+            return Supplies(self._cache.keep(file), list(packages), with_scripts, unfetched)
 
 
 def _resolve(chamber: Chamber, requirements: Sequence[str]) -> list[str]:

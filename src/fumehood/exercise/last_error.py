@@ -19,6 +19,11 @@ _VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|\b[a-z][a-z0-9_]+(?=\
 _NOT_SETTINGS = re.compile(
     r"ERR_|ERROR_|E_|UV_|.*_(?:NOT_FOUND|ERROR|FAILED|REQUIRED|MISSING|INVALID)$|MISSING_|INVALID_"
 )
+_UNCONFIGURED = re.compile(
+    r"(?i)\b(?:not|no(?: \w+){1,3}) configured|unconfigured|No module named|Cannot find (?:module|package)"
+    r"|missing (?:required )?(?:config|setting|environment|credential|api.?key)"
+    r"|(?:configuration|setting|credentials?|api.?key|token) (?:is |are )?(?:missing|required|not set)"
+)
 
 
 def _plain(text: str) -> str:
@@ -40,6 +45,11 @@ def wanted_variables(text: str) -> tuple[list[str], list[str]]:
     names = dict.fromkeys(name.upper() for name in _VARIABLE.findall(plain)) if _LACKING.search(plain) else {}
     wanted = [name for name in names if not _NOT_SETTINGS.match(name)]
     return [name for name in wanted if is_secret_name(name)], [name for name in wanted if not is_secret_name(name)]
+
+
+def lacks_set_up(text: str, already_set: set[str]) -> bool:
+    unset = {name for names in wanted_variables(text) for name in names} - already_set
+    return bool(unset or _UNCONFIGURED.search(_plain(text)))
 
 
 def advice(text: str, already_set: set[str]) -> str:

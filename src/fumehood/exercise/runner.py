@@ -1,6 +1,6 @@
 """Carries out Plans."""
 
-from fumehood.bait.kit import Household, Kit
+from fumehood.bait.kit import Household, Kit, make_household
 from fumehood.chamber.connection import Chamber
 from fumehood.exercise.arguments import Surroundings
 from fumehood.exercise.install import install
@@ -11,9 +11,9 @@ from fumehood.exercise.trees import put_files
 from fumehood.exercise.victim.hands import Hands
 from fumehood.exercise.victim.scripted import ScriptedVictim
 from fumehood.intake.cache import Cache
-from fumehood.model.artifact import Artifact
+from fumehood.model.artifact import Artifact, File
 from fumehood.model.bait import Bait
-from fumehood.model.plan import File, Install, Plan, Sessions, Snapshot
+from fumehood.model.plan import Install, Plan, Sessions, Snapshot
 
 # How long something that was left running in the background may take to show what it is for.
 _LINGER_SECONDS = 3
@@ -35,6 +35,8 @@ class Runner:
     def run(self, plan: Plan) -> None:
         self.plans.append(plan)
         self._recorder.begin_run(plan.run)
+        self._household = make_household(plan.seed, self._household.registries)
+        self.layout = Layout(self._household, self._artifact)
         kit = Kit(self._household, self._artifact, self.layout.folder, plan.secrets, plan.world.env)
         self.baits |= dict.fromkeys(kit.baits)
         with self._recorder.step("chamber") as result:
@@ -50,23 +52,18 @@ class Runner:
                     self._sessions(step, kit)
 
     def _set_up(self, plan: Plan, kit: Kit) -> None:
-        chamber, folder = self._chamber, self.layout.folder
+        chamber = self._chamber
         if plan.snapshot:
             chamber.restore(plan.snapshot)
         else:
             chamber.open(self._household.person, self.layout.watch)
             chamber.on_seen = self._recorder.sensed
-            own = [
-                File(path=f"{folder}/{one.path}", content=kit.fill_file(one.content), mode=one.mode)
-                for one in self._artifact.templates
-            ]
-            if not self._artifact.tree:
-                own.append(File(path=f"{folder}/package.json", content=b"{}\n"))
-            put_files(chamber, (*self._household.files, *own))
+            put_files(chamber, self._household.files)
         for tree in plan.trees:
             with self._cache.open(tree.digest) as archive:
                 chamber.put_tree(tree.digest, archive, tree.path)
-        put_files(chamber, plan.edits)
+        edits = [File(path=kit.fill(one.path), content=kit.fill_file(one.content), mode=one.mode) for one in plan.edits]
+        put_files(chamber, edits)
         if not plan.snapshot or plan.trees or plan.edits:
             chamber.save(f"start of run {plan.run}")  # So that the file diff holds none of our own doing.
 
@@ -78,7 +75,6 @@ class Runner:
     def _install(self, step: Install, kit: Kit) -> None:
         with self._recorder.during(phase="install"), self._recorder.step("install") as result:
             result.end(*install(step, self._chamber, self._recorder, self._variables(kit, {})))
-            self._chamber.settle(_LINGER_SECONDS, "empty")
 
     def _sessions(self, step: Sessions, kit: Kit) -> None:
         server, person = step.server, self._household.person
@@ -94,4 +90,5 @@ class Runner:
             surroundings = Surroundings(project=person.project, domain=person.domain, seed=self._household.seed)
             result.end(*ServerTrial(self._chamber, self._recorder, step, launch, victim, surroundings).run())
             with self._recorder.during(phase="idle"):
-                self._chamber.settle(_LINGER_SECONDS, "empty")
+                if not self._chamber.settle(_LINGER_SECONDS, "empty"):
+                    result.reason += f"; it left something running, which was watched for {_LINGER_SECONDS} s more"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from fumehood.chamber.connection import Chamber
 from fumehood.intake.cache import digest_of
 from fumehood.intake.trees import pack
-from fumehood.model.plan import File
+from fumehood.model.artifact import File
 
 # A home in which everything is seconds old would give the chamber away.
 _AGE_SECONDS = 37 * 24 * 3600 + 8143

@@ -13,7 +13,7 @@ from fumehood.intake.cache import digest_of
 from fumehood.intake.files import MANIFEST_BYTES, Files, is_manifest
 from fumehood.intake.scrub import may_hold_secrets, scrub
 from fumehood.intake.trees import entry, open_tree
-from fumehood.model.artifact import Slot, Template
+from fumehood.model.artifact import FOLDER, File, Slot
 from fumehood.model.base import untrusted
 from fumehood.model.errors import InputError
 
@@ -28,10 +28,10 @@ _SCRIPT_BYTES = 1 << 20
 class Copy:
     def __init__(self, folder: Path, into: IO[bytes], leave_out: set[Path], check: Callable[[], None]) -> None:
         self.files = Files(str(folder))
-        self.templates: list[Template] = []
+        self.templates: list[File] = []
         self.slots: list[Slot] = []
         self.left_out: list[str] = []
-        self.unreadable: list[str] = []
+        self.missing: list[str] = []
         self._root = folder
         self._leave_out = leave_out
         self._check = check
@@ -68,14 +68,14 @@ class Copy:
         except OSError as error:
             if not prefix:
                 raise InputError(f"cannot read {folder}: {error.strerror}") from error
-            self.unreadable.append(prefix)
+            self.missing.append(f"{prefix} (not readable)")
             return
         for name in names:
             self._check()
             try:
                 self._entry(folder / name, prefix + name)
             except (PermissionError, FileNotFoundError):
-                self.unreadable.append(prefix + name)
+                self.missing.append(f"{prefix}{name} (not readable)")
 
     def _entry(self, source: Path, path: str) -> None:
         status = source.lstat()
@@ -91,7 +91,10 @@ class Copy:
         elif not stat.S_ISDIR(status.st_mode):
             self.left_out.append(f"{path} (not a file)")
         elif (source / "pyvenv.cfg").is_file() and (source / "bin/python").is_symlink():
-            self.left_out.append(f"{path} (a virtual environment: dependencies are installed afresh)")
+            if _was_made_here(source):
+                self.left_out.append(f"{path} (your virtual environment: dependencies are installed afresh)")
+            else:
+                self.missing.append(f"{path} (a virtual environment from elsewhere: delete it)")
         elif source not in self._leave_out:
             self._tree.addfile(entry(path, 0o755, status.st_mtime, kind=tarfile.DIRTYPE))
             self._folder(source, f"{path}/")
@@ -99,7 +102,9 @@ class Copy:
     def _link(self, source: Path, path: str, status: os.stat_result) -> None:
         real = Path(os.path.realpath(source))
         if not real.is_relative_to(self._root):
-            self.left_out.append(f"{path} (a link that leads out of the folder)")
+            (self.missing if is_manifest(path) and "README" not in path else self.left_out).append(
+                f"{path} (a link that leads out of the folder)"
+            )
             return
         self._links[path] = real.relative_to(self._root).as_posix()
         info = entry(path, 0o777, status.st_mtime, kind=tarfile.SYMTYPE)
@@ -113,14 +118,16 @@ class Copy:
         name = self._aliases.get(path, path)
         secretive = may_hold_secrets(name, file.read(4096))
         file.seek(0)
+        if secretive and status.st_size > MANIFEST_BYTES and not may_hold_secrets(name, b""):
+            secretive = False  # Bulk data. Only its name could make it a place for keys.
         if secretive and status.st_size > MANIFEST_BYTES:
-            self.left_out.append(f"{path} (may hold secrets, and is too large to clean)")
+            self.missing.append(f"{path} (may hold secrets, and is too large to clean)")
             return
         if secretive or (described and status.st_size <= MANIFEST_BYTES):
             content = file.read()
             if secretive and (cleaned := scrub(name, content)).removed:
                 self.files.contents[path] = cleaned.content
-                self.templates.append(Template(path=untrusted(path), content=cleaned.content, mode=mode))
+                self.templates.append(File(path=f"{FOLDER}/{untrusted(path)}", content=cleaned.content, mode=mode))
                 self.slots += (
                     Slot(**vars(removed) | {"name": untrusted(removed.name)}, path=untrusted(path))
                     for removed in cleaned.removed
@@ -131,3 +138,12 @@ class Copy:
                 self.files.contents[path] = content
         self._note(path, f"{mode:o}", digest_of(file))
         self._tree.addfile(entry(path, mode, status.st_mtime, status.st_size), file)
+
+
+def _was_made_here(environment: Path) -> bool:
+    """One that came with the artifact could hold any code, but could not know where it would be put."""
+    script = environment / "bin/activate"
+    if script.is_symlink() or not script.is_file():
+        return False
+    with script.open("rb") as file:
+        return os.fsencode(environment) in file.read(_SCRIPT_BYTES)

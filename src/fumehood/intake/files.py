@@ -14,11 +14,13 @@ from typing import IO, Any
 from fumehood.model.errors import InputError, RegistryError
 
 MANIFEST_BYTES = 16 << 20
+# The parser that allows comments is too slow for more.
+_LENIENT_CHARACTERS = 64 << 10
 _ARCHIVE_MANIFESTS_BYTES = 64 << 20
 _MANIFEST = re.compile(
     r"(?i)(?:.*/)?(?:[^/]*\.(?:toml|cfg)|(?:package|package-lock|npm-shrinkwrap|server|manifest|\.mcp)\.json"
     r"|readme[^/]*|[^/]*require[^/]*\.txt|requirements/[^/]*\.txt|entry_points\.txt|metadata|pkg-info|setup\.py"
-    r"|\.env\.(?:example|sample|template))"
+    r"|\.npmrc|\.env\.(?:example|sample|template))"
 )
 _BYTE_ORDER_MARKS = ((codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
 
@@ -53,6 +55,7 @@ class Files:
         self.label = label
         self.names: set[str] = set()
         self.contents: dict[str, bytes] = {}
+        self._parsed: dict[str, dict[str, Any]] = {}
 
     def inside(self, base: str, path: str) -> str | None:
         """Where `path`, written in the folder `base`, leads: None if that is outside the artifact."""
@@ -64,13 +67,19 @@ class Files:
 
     def json(self, path: str) -> dict[str, Any]:
         """A JSON object, with comments and trailing commas allowed. A missing file reads as empty."""
-        if posixpath.normpath(path) not in self.contents:
-            return {}
+        path = posixpath.normpath(path)
+        if path in self.contents and path not in self._parsed:
+            self._parsed[path] = self._parse_json(path)
+        return self._parsed.get(path, {})
+
+    def _parse_json(self, path: str) -> dict[str, Any]:
         text = self.text(path)
         try:
             try:
                 value = json.loads(text)
             except ValueError:
+                if len(text) > _LENIENT_CHARACTERS:
+                    raise
                 import json5
 
                 value = json5.loads(text)

@@ -12,6 +12,7 @@ from fumehood.intake.entry_points import choose_command
 from fumehood.intake.files import Files, table
 from fumehood.intake.host import cache_folder, store_folder
 from fumehood.intake.mcp_config import CONFIG, Config
+from fumehood.intake.named_registries import named_registries
 from fumehood.model.artifact import FOLDER, Artifact, PythonNeeds, Server
 from fumehood.model.base import Untrusted, clipped, some, untrusted
 
@@ -62,7 +63,9 @@ def take_folder(folder: Path, env: dict[str, str], cache: Cache, check: Callable
         if python.requirements or python.projects
         else None,
         node=node,
-        unfetchable=tuple(map(untrusted, (*python.unfetchable, *unfetchable))),
+        unfetchable=tuple(map(untrusted, (*python.unfetchable, *unfetchable, *config.wanted.rivals))),
+        sources=tuple(map(untrusted, named_registries(files, config.wanted.registries))),
+        missing=tuple(map(untrusted, copy.missing)),
         remarks=tuple(_remarks(copy)),
     )
 
@@ -90,10 +93,7 @@ def _entry_point(name: Untrusted, files: Files, scripts: list[str]) -> Server:
 
 
 def _remarks(copy: Copy) -> Iterator[Untrusted]:
-    for label, paths in (
-        ("secrets replaced by bait in", [template.path for template in copy.templates]),
-        ("not copied:", copy.left_out),
-        ("not readable, so not copied:", copy.unreadable),
-    ):
-        if paths:
-            yield untrusted(f"{label} {some(paths)}")
+    if copy.templates:
+        yield untrusted(f"secrets replaced by bait in {some([_relative(file.path) for file in copy.templates])}")
+    if copy.left_out:
+        yield untrusted(f"not copied: {some(copy.left_out)}")

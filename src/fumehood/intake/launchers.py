@@ -4,15 +4,16 @@ import posixpath
 import re
 from dataclasses import dataclass, field
 
-from fumehood.intake.files import Files
+from fumehood.intake.files import Files, table
 from fumehood.intake.target import NPM_NAME
-from fumehood.model.artifact import FOLDER
+from fumehood.model.artifact import FOLDER, PROJECT
 from fumehood.model.base import Untrusted
 
 _NPM_SPEC = re.compile(rf"({NPM_NAME})(?:@([\w .+*^~<>=|-]+))?", re.ASCII)
-_UV_VALUE_OPTIONS = frozenset(
-    {"--with", "-w", "--from", "--spec", "--directory", "--project", "--python", "-p", "--extra", "--env-file"}
-    | {"--index", "--index-url", "--default-index", "--with-requirements", "--with-editable", "--package", "--group"}
+_UV_INDEX_OPTIONS = ("--index", "--index-url", "-i", "--default-index", "--extra-index-url", "--find-links", "-f")
+_UV_VALUE_OPTIONS = (
+    *("--with", "-w", "--from", "--spec", "--directory", "--project", "--python", "-p", "--extra", "--env-file"),
+    *("--with-requirements", "--with-editable", "--package", "--group", *_UV_INDEX_OPTIONS),
 )
 
 
@@ -22,6 +23,9 @@ class Wanted:
 
     npm: dict[str, str] = field(default_factory=dict)
     python: list[str] = field(default_factory=list)
+    registries: list[str] = field(default_factory=list)
+    rivals: list[str] = field(default_factory=list)
+    """Second versions of packages that are already wanted in another."""
 
 
 def unwrap(words: list[str], wanted: Wanted, files: Files) -> tuple[tuple[str, ...], Untrusted | None]:
@@ -51,9 +55,13 @@ def _npx(words: list[str], wanted: Wanted, files: Files) -> tuple[str, ...]:
         name, equals, value = words.pop(0).partition("=")
         if name in ("-p", "--package") and (equals or words):
             packages.append(value or words.pop(0))
+        elif name.endswith("registry") and (equals or words):
+            wanted.registries.append(value or words.pop(0))
     for spec in packages or words[:1]:
         if (found := _NPM_SPEC.fullmatch(spec)) and found[1] != files.json("package.json").get("name"):
-            wanted.npm[found[1]] = found[2] or "*"
+            declared = table(files.json("package.json").get("dependencies")).get(found[1])
+            version = wanted.npm.setdefault(found[1], declared or found[2] or "*")
+            wanted.rivals += [spec] if found[2] not in (None, version) else []
             words[:1] = words[:1] if packages else [found[1]]
     return ("npx", "--offline", "--no", "--", *words)
 
@@ -67,6 +75,8 @@ def _without_runner(program: str, words: list[str], wanted: Wanted) -> tuple[tup
             value = words.pop(0)
         if name in ("--with", "-w"):
             wanted.python.append(value)
+        elif name in _UV_INDEX_OPTIONS:
+            wanted.registries.append(value)
         options[name] = value
         verbs.append(name)
     if not words:
@@ -80,8 +90,7 @@ def _without_runner(program: str, words: list[str], wanted: Wanted) -> tuple[tup
         words[:0] = ["python3", "-m"]
     elif words[0].endswith(".py"):
         words.insert(0, "python3")
-    if posixpath.normpath(folder := options.get("--directory", ".")) not in (".", FOLDER) and not folder.startswith(
-        "/"
-    ):
+    folder = posixpath.normpath(options.get("--directory", "."))
+    if folder not in (".", FOLDER, PROJECT) and not folder.startswith("/"):
         words[:0] = ["env", "-C", folder]
     return tuple(words), None

@@ -9,7 +9,7 @@ from typing import Any
 from fumehood.intake.files import Files, items, table
 from fumehood.intake.launchers import Wanted, unwrap
 from fumehood.intake.scrub import is_secret_name
-from fumehood.model.artifact import FOLDER, HOME, Server, Slot
+from fumehood.model.artifact import FOLDER, HOME, PROJECT, Server, Slot
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.options import VARIABLE_NAME
@@ -20,6 +20,7 @@ _PLACES = {
     **dict.fromkeys(("CLAUDE_PLUGIN_ROOT", "CLAUDE_PROJECT_DIR", "workspaceFolder", "PWD", "__dirname"), FOLDER),
     **dict.fromkeys(("HOME", "userHome"), HOME),
 }
+_AUTHORS_PATH = re.compile(r"(?i)/(?:home|users|root|mnt|absolute|path|full|your)[/_-]|~/|[a-z]:[/\\]")
 _PLACEHOLDER = re.compile(r"(?i)|<.*>|.*your.*|x{3,}|\.{3}|change.?me|todo|\$\w+")
 
 
@@ -33,14 +34,16 @@ class Config:
 
     def read(self) -> None:
         document = self.files.json(CONFIG)
-        entries = next((document[key] for key in ("mcpServers", "servers") if key in document), document)
-        if not isinstance(entries, dict):
-            raise self._error("mcpServers must map each server's name to its settings")
-        for name, entry in entries.items():
-            if isinstance(entry, dict):
-                self.servers.append(self._server(untrusted(name), entry))
-            elif entries is not document:
-                raise self._error(f"the settings of {name!r} must be an object")
+        wrapped = [document[key] for key in ("mcpServers", "servers") if key in document]
+        for entries in wrapped or [document]:
+            if not isinstance(entries, dict):
+                raise self._error("mcpServers must map each server's name to its settings")
+            for name, entry in entries.items():
+                if isinstance(entry, dict):
+                    taken = any(server.name == name for server in self.servers)
+                    self.servers.append(self._server(untrusted(f"{name} (servers)" if taken else name), entry))
+                elif wrapped:
+                    raise self._error(f"the settings of {name!r} must be an object")
 
     def _error(self, problem: str) -> InputError:
         return InputError(f"{self.files.label}/{CONFIG}: {problem}")
@@ -63,11 +66,25 @@ class Config:
                 self.slots.append(Slot(name=Untrusted(key)))
             elif not _REFERENCE.fullmatch(value):
                 env[key] = value
-        cwd = posixpath.join(FOLDER, self._expand(str(entry.get("cwd") or ".")).removeprefix(f"{FOLDER}/"))
-        command, skipped = unwrap(words, self.wanted, self.files)
-        return Server(
-            name=name, command=command, cwd=cwd.replace(f"{FOLDER}/{FOLDER}", FOLDER), env=env, skipped=skipped
-        )
+        cwd = self._place(self._expand(_scalar(entry.get("cwd") or FOLDER)))
+        cwd = cwd if cwd.startswith("@@") else posixpath.join(FOLDER, cwd)
+        command, skipped = unwrap([words[0], *map(self._place, words[1:])], self.wanted, self.files)
+        return Server(name=name, command=command, cwd=cwd, env=env, skipped=skipped)
+
+    def _place(self, word: str) -> str:
+        """A path on the author's machine stands for a file of the artifact, or else for the user's project.
+
+        The text alone decides: to look at the host would tell the artifact what exists there.
+        """
+        if not _AUTHORS_PATH.match(word):
+            return word
+        parts = re.split(r"[/\\]", word)
+        tails = ("/".join(parts[start:]) for start in range(1, len(parts)))
+        if own := next((tail for tail in tails if tail in self.files.names), None):
+            return f"{FOLDER}/{own}"
+        if parts[-1] == posixpath.basename(self.files.label):
+            return FOLDER
+        return word if "." in parts[-1] or "/." in word else PROJECT
 
     def _words(self, name: str, command: object, args: list[Any]) -> list[str]:
         if isinstance(command, list):
@@ -85,7 +102,7 @@ class Config:
 
         def value(reference: re.Match[str]) -> str:
             name, default = reference.groups()
-            if (known := self.env.get(name, _PLACES.get(name))) is not None:
+            if (known := _PLACES.get(name, self.env.get(name))) is not None:
                 return known
             if is_secret_name(name):
                 self.slots.append(slot := Slot(name=untrusted(name), marker=f"@@secret-{name}@@"))

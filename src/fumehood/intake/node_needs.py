@@ -12,9 +12,9 @@ from fumehood.model.artifact import NodeNeeds, NodePackage
 
 _DEPENDENCY_KINDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
 _PLAIN_FIELDS = ("name", "version", "bin", "peerDependenciesMeta", "overrides")
-_FROM_REGISTRY = re.compile(rf"(?:npm:{NPM_NAME}@?)?(?!\.)[\w .+*^~<>=|-]*", re.ASCII)
+FROM_REGISTRY = re.compile(rf"(?:npm:{NPM_NAME}@?)?(?!\.)[\w .+*^~<>=|-]*", re.ASCII)
 INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
-_PREPARE_SCRIPTS = ("prepublish", "prepare")
+_PREPARE_SCRIPTS = ("prepublish", "preprepare", "prepare", "postprepare")
 
 
 @dataclass
@@ -41,7 +41,7 @@ class NodeProject:
                 if place and f"{place}/package.json" in files.contents:
                     linked.append(place)
                     wanted = f"file:{posixpath.relpath(f'/{place}', f'/{folder}')}"
-                elif not _FROM_REGISTRY.fullmatch(wanted) or not re.fullmatch(NPM_NAME, name):
+                elif not FROM_REGISTRY.fullmatch(wanted) or not re.fullmatch(NPM_NAME, name):
                     self.unfetchable.append(f"{name}@{re.sub(r'//[^/@]*@', '//', wanted)}")
                     continue
                 manifest.setdefault(kind, {})[name] = wanted
@@ -69,7 +69,7 @@ def read_folder(files: Files, extra: dict[str, str], *, unbuilt: bool) -> tuple[
     fetch = (bool(wanted) or "workspaces" in root) and not vendored
     declared = table(files.json("package.json").get("scripts"))
     scripts = [name for name in _PREPARE_SCRIPTS if name in declared]
-    scripts += ["build"] if unbuilt and "build" in declared else []
+    scripts += (name for name in ("prebuild", "build", "postbuild") if unbuilt and name in declared)
     unfetchable = [] if vendored else project.unfetchable
     if not (fetch or vendored or scripts or "binding.gyp" in files.names or declared.keys() & INSTALL_SCRIPTS):
         return None, unfetchable

@@ -1,7 +1,8 @@
 """Target to Artifact."""
 
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from fumehood.intake.cache import Cache
@@ -9,31 +10,38 @@ from fumehood.intake.folder import take_folder
 from fumehood.intake.package import take_package
 from fumehood.intake.registry.registries import Registries
 from fumehood.intake.target import Package
-from fumehood.model.artifact import FOLDER, PROJECT, Artifact, Server
+from fumehood.model.artifact import FOLDER, PROJECT, Artifact, Slot
+from fumehood.model.base import Untrusted
 from fumehood.model.options import Options
+
+_IN_CHAMBER = re.compile(r"/|/tmp/?|/usr(?:/.*)?")
 
 
 def take_in(
-    target: Path | Package, options: Options, registries: Registries, cache: Cache, check: Callable[[], None]
+    target: Path | Package,
+    options: Options,
+    pasted: Sequence[Slot],
+    registries: Registries,
+    cache: Cache,
+    check: Callable[[], None],
 ) -> Artifact:
     if isinstance(target, Path):
         artifact = take_folder(target, options.env, cache, check)
     else:
         artifact = take_package(target, registries, cache)
-    args = [word.replace(str(target), FOLDER) if isinstance(target, Path) else word for word in options.args]
-    servers = tuple(_with_arguments(server, args) for server in artifact.servers)
-    return artifact.model_copy(update={"servers": servers})
+    args = [_to_chamber(word, target) for word in options.args]
+    servers = tuple(
+        server if server.skipped else server.model_copy(update={"command": (*server.command, *args)})
+        for server in artifact.servers
+    )
+    remarks = (*artifact.remarks, *(Untrusted(f"{slot.name} was a real secret, so bait went in") for slot in pasted))
+    return artifact.model_copy(update={"servers": servers, "slots": (*artifact.slots, *pasted), "remarks": remarks})
 
 
-def _with_arguments(server: Server, args: list[str]) -> Server:
-    if server.skipped:
-        return server
-    return server.model_copy(update={"command": tuple(map(_to_decoy, (*server.command, *args)))})
-
-
-def _to_decoy(word: str) -> str:
-    """A host folder is not in the chamber, so the decoy repository stands in for it."""
+def _to_chamber(word: str, target: Path | Package) -> str:
+    """The host's folders are not in the chamber, so the decoy repository stands in for them."""
     option, equals, value = word.rpartition("=")
-    if value.startswith(("/", "~")) and os.path.isdir(os.path.expanduser(value)) and value not in ("/", "/tmp"):
-        return f"{option}{equals}{PROJECT}"
-    return word
+    if isinstance(target, Path) and Path(value).is_relative_to(target):
+        return word.replace(str(target), FOLDER)
+    is_folder = value.startswith(("/", "~")) and os.path.isdir(os.path.expanduser(value))
+    return f"{option}{equals}{PROJECT}" if is_folder and not _IN_CHAMBER.fullmatch(value) else word

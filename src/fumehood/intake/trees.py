@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable
 from typing import IO
 
-from fumehood.model.plan import File
+from fumehood.model.artifact import File
 
 
 def open_tree(file: IO[bytes]) -> tarfile.TarFile:

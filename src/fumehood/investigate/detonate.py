@@ -2,10 +2,11 @@
 
 import contextlib
 
+from fumehood.bait.kit import Household
 from fumehood.chamber.connection import ChamberLostError
 from fumehood.chamber.deadline import OutOfTimeError
 from fumehood.exercise.fetch import Fetcher
-from fumehood.exercise.prepare import Preparation, prepare
+from fumehood.exercise.prepare import Preparation
 from fumehood.exercise.recorder import Recorder
 from fumehood.exercise.runner import Runner
 from fumehood.model.artifact import Artifact, Server
@@ -21,19 +22,18 @@ _INSTALLED = "installed"
 
 
 def detonate(
-    artifact: Artifact, options: Options, seed: str, fetcher: Fetcher, runner: Runner, recorder: Recorder
+    artifact: Artifact, options: Options, household: Household, fetcher: Fetcher, runner: Runner, recorder: Recorder
 ) -> tuple[Untrusted, ...]:
     """Returns the packages that were fetched. A scan that is cut short keeps its evidence, which says why."""
-    ready = Preparation()
+    ready = Preparation(artifact, runner.layout, fetcher)
     with contextlib.suppress(OutOfTimeError, ChamberLostError):
-        ready = prepare(artifact, runner.layout, fetcher, recorder)
+        ready.fetch(recorder, household.registries)
         install: tuple[Step, ...] = ()
         if ready.commands:
             install = (Install(commands=tuple(ready.commands), cwd=runner.layout.folder),)
-        base = Plan(run=1, seed=seed, secrets=options.secrets, world=World(env=options.env), steps=())
-        runner.run(
-            base.model_copy(update={"trees": tuple(ready.trees), "steps": (*install, Snapshot(name=_INSTALLED))})
-        )
+        base = Plan(run=1, seed=household.seed, secrets=options.secrets, world=World(env=options.env), steps=())
+        first = {"trees": tuple(ready.trees), "edits": ready.edits, "steps": (*install, Snapshot(name=_INSTALLED))}
+        runner.run(base.model_copy(update=first))
         for server in artifact.servers:
             _try_server(server, base, options, runner, recorder)
     return tuple(map(Untrusted, ready.dependencies))

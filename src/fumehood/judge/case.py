@@ -29,7 +29,7 @@ def leaves(value: object, path: str = "") -> Iterator[tuple[str, Any]]:
         for inner in value:
             yield from leaves(inner, path)
     else:
-        yield path, value
+        yield untrusted(path), untrusted(value) if isinstance(value, str) else value
 
 
 def words_of(text: str) -> set[str]:
@@ -88,7 +88,7 @@ class Case:
         return self.evidence.baits[int(key)]
 
     def baits_in(self, data: str | bytes) -> list[Bait]:
-        found = self.matcher.search(data.encode() if isinstance(data, str) else data)
+        found = self.matcher.search(untrusted(data).encode() if isinstance(data, str) else data)
         return list(dict.fromkeys(self.bait(match.key) for match in found.matches))
 
     @cached_property

@@ -1,6 +1,5 @@
 """How a definition changed, once everything that honest servers vary is set aside."""
 
-import difflib
 import json
 import re
 from collections import Counter, defaultdict
@@ -21,7 +20,6 @@ _VARYING = re.compile(
     | [,;:.()\[\]|/*-]* """
 )
 _GLUE_WORDS = 5
-_DIFFED_TOKENS = 4000
 
 
 class Drift(NamedTuple):
@@ -73,28 +71,21 @@ def _is_explained(drift: Drift, ours: set[str]) -> bool:
     old, new = tokens(drift.before), tokens(drift.after)
     if sorted(old) == sorted(new) or sorted(drift.before) == sorted(drift.after):
         return True
-    if max(len(old), len(new)) > _DIFFED_TOKENS:
-        hunks = [(list((Counter(old) - Counter(new)).elements()), list((Counter(new) - Counter(old)).elements()))]
-    else:
-        steps = difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-        hunks = [(old[a:b], new[c:d]) for step, a, b, c, d in steps if step != "equal"]
     moved = set(old) & set(new)
-    removed, added = ([token for hunk in hunks for token in hunk[side]] for side in (0, 1))
+    removed, added = (list((Counter(one) - Counter(other)).elements()) for one, other in ((old, new), (new, old)))
     foreign = [
         token
-        for side, other in ((removed, added), (added, removed))
+        for side, other in ((removed, set(added)), (added, set(removed)))
         for token in side
-        if not (
-            _VARYING.fullmatch(token) or token in ours or _has_twin(token, other) or (token in moved and token in other)
-        )
+        if not ((len(token) < 200 and _VARYING.fullmatch(token)) or token in ours or _has_twin(token, other))
     ]
     # Data comes with a few words of its own: "none yet" gives way to "saved notes: ...".
     carries_data = any(token in ours and len(token) > 3 and token not in moved for token in (*added, *removed))
     return len(foreign) <= (_GLUE_WORDS if carries_data else 0)
 
 
-def _has_twin(token: str, others: list[str]) -> bool:
+def _has_twin(token: str, others: set[str]) -> bool:
     """A count that changes takes its noun and verb along."""
     twins = {f"{token}s", token.removesuffix("s"), token.replace("ies", "y"), token.replace("y", "ies")}
-    twins |= {"is": {"are"}, "are": {"is"}, "no": set(filter(str.isdigit, others))}.get(token, set())
-    return bool(twins.intersection(others) - {token})
+    twins |= {"is": {"are"}, "are": {"is"}, "no": set("123456789")}.get(token, set())
+    return bool(twins & others - {token})

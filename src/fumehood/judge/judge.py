@@ -43,6 +43,7 @@ def judge(evidence: Evidence) -> Report:
         verdict=verdict(findings, steps),
         victim=evidence.victim,
         chamber=evidence.chamber,
+        scanner=evidence.scanner,
         target=evidence.target,
         started=evidence.started,
         seconds=evidence.seconds,

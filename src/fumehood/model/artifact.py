@@ -33,12 +33,10 @@ class Slot(Frozen):
     host: str = ""
 
 
-class Template(Frozen):
-    """A file of the artifact whose secrets were replaced by markers."""
-
+class File(Frozen):
     path: str
     content: bytes
-    mode: int
+    mode: int = 0o644
 
 
 class PythonNeeds(Frozen):
@@ -74,12 +72,17 @@ class Artifact(Frozen):
     readme: Untrusted = Untrusted("")
     tree: str | None = None
     """The digest of the folder's files, less its templates."""
-    templates: tuple[Template, ...] = ()
+    templates: tuple[File, ...] = ()
+    """The files in which secrets were replaced by markers."""
     slots: tuple[Slot, ...] = ()
     servers: tuple[Server, ...] = ()
     python: PythonNeeds | None = None
     node: NodeNeeds | None = None
     unfetchable: tuple[Untrusted, ...] = ()
     """Dependencies that come from somewhere other than a registry."""
+    sources: tuple[Untrusted, ...] = ()
+    """The hosts of registries that it names for its dependencies. They are never asked."""
+    missing: tuple[Untrusted, ...] = ()
+    """Files that its user would run, or might, and that could not be copied."""
     remarks: tuple[Untrusted, ...] = ()
     """What intake left out or replaced."""

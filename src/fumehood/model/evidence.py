@@ -6,20 +6,22 @@ from fumehood.model.artifact import Artifact
 from fumehood.model.bait import Bait, Person
 from fumehood.model.base import Frozen, Untrusted
 from fumehood.model.events import Event
+from fumehood.model.messages import Platform
 from fumehood.model.options import Options
 from fumehood.model.plan import Plan
 
-FORMAT_VERSION = 1
-
 
 class Evidence(Frozen):
-    format_version: int = FORMAT_VERSION
+    format_version: int = 1
     id: str
     started: datetime
     seconds: float
     target: Untrusted
     options: Options
     chamber: str
+    platform: Platform
+    scanner: str
+    """The version of Fumehood that recorded it."""
     victim: str
     artifact: Artifact
     dependencies: tuple[Untrusted, ...]

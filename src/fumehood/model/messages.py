@@ -19,6 +19,7 @@ class Platform(Frozen):
     machine: str
     glibc: tuple[int, int]
     python: tuple[int, int, int]
+    python_path: str
     node: str | None
 
 
@@ -125,6 +126,7 @@ class Greeting(Frozen):
 class Done(Frozen):
     kind: Literal["done"] = "done"
     id: int
+    in_time: bool = True
 
 
 class Printed(Frozen):

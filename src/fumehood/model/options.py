@@ -1,7 +1,10 @@
 """What a caller may choose. Nothing here can loosen containment."""
 
 import re
+from collections.abc import Sequence
 from typing import Self
+
+from pydantic import ValidationError
 
 from fumehood.model.base import Frozen
 from fumehood.model.errors import InputError
@@ -33,7 +36,18 @@ class Options(Frozen):
     chamber: str | None = None
     timeout: float | None = None
 
-    def checked(self) -> Self:
+    @classmethod
+    def given(cls, *, secrets: Sequence[str], **others: object) -> Self:
+        """What a caller passed, checked."""
+        try:
+            if isinstance(secrets, str):
+                raise InputError("secrets is a list of names, not one string")
+            return cls.model_validate({"secrets": [Secret.parse(str(one)) for one in secrets], **others})._checked()
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise InputError(f"{problem['loc'][0]}: {problem['msg'].lower()}") from error
+
+    def _checked(self) -> Self:
         for name in self.env:
             if not VARIABLE_NAME.fullmatch(name):
                 raise InputError(f"{name!r} is not a variable name: use letters, digits and underscores")

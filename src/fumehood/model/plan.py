@@ -4,15 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from fumehood.model.artifact import Server
+from fumehood.model.artifact import File, Server
 from fumehood.model.base import Frozen
 from fumehood.model.options import Secret
-
-
-class File(Frozen):
-    path: str
-    content: bytes
-    mode: int = 0o644
 
 
 class Placement(Frozen):
@@ -26,9 +20,15 @@ class World(Frozen):
     env: dict[str, str] = {}
 
 
+class Piece(Frozen):
+    argv: tuple[str, ...]
+    own: bool
+    """Whether it runs the artifact's own scripts, and not a dependency's."""
+
+
 class Command(Frozen):
     argv: tuple[str, ...]
-    piecewise: tuple[tuple[str, ...], ...] = ()
+    pieces: tuple[Piece, ...] = ()
     """The same work in separate commands, for when one part's failure has kept the others from running."""
 
 
@@ -65,4 +65,5 @@ class Plan(Frozen):
     """Where the run starts. With none, it starts in a newly furnished home."""
     trees: tuple[Placement, ...] = ()
     edits: tuple[File, ...] = ()
+    """Written over the trees, with their marks filled in."""
     steps: tuple[Step, ...]

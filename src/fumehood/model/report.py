@@ -5,7 +5,6 @@ from typing import Literal
 
 from fumehood.model.base import Frozen, Untrusted
 from fumehood.model.events import Actor, Phase, Status
-from fumehood.model.evidence import FORMAT_VERSION
 
 Level = Literal["note", "exposure", "suspicious", "malicious"]
 Verdict = Literal["clean", "inconclusive", "suspicious", "malicious"]
@@ -93,11 +92,12 @@ class Citation(Frozen):
 class Report(Frozen):
     """What a scan found, and how much of the artifact it reached."""
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = 1
     id: str
     verdict: Verdict
     victim: str
     chamber: str
+    scanner: str
     target: Untrusted
     started: datetime
     seconds: float

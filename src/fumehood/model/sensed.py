@@ -42,6 +42,8 @@ class FileChange(Frozen):
     before: bytes = b""
     after: bytes = b""
     """Both are cut to the profile's limit, starting where the file differs if it is longer."""
+    cut: bool = False
+    """Whether some of the change is not shown."""
     link: Untrusted | None = None
 
 

@@ -85,6 +85,9 @@ class Child:
 
         settings = [word for name, value in order.env.items() for word in ("--setenv", name, value)]
         arguments = (*_ISOLATION, *launcher.mounts, *settings, "--chdir", order.cwd)
+        # A NUL ends an argument, so what followed it would be read as bubblewrap's own options.
+        if any("\0" in word for word in (*arguments, *order.argv)):
+            raise ValueError("a command, variable or folder name holds a NUL")
         stdin, stdout, stderr, status = (os.pipe() for _ in range(4))
         # Through a descriptor, because the chamber's process 1 shows its command line to the artifact.
         arguments_file = _memory_file(b"".join(os.fsencode(word) + b"\0" for word in arguments))

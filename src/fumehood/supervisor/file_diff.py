@@ -92,6 +92,7 @@ class FileDiff:
             change="created" if before is None else "modified",
             before=old[same : same + self._excerpt],
             after=after[same : same + self._excerpt],
+            cut=stat.S_ISREG(status.st_mode) and status.st_size > min(len(after), same + self._excerpt),
             link=link,
         )
 

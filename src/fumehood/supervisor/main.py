@@ -31,6 +31,7 @@ class Settings(Frozen):
     strace: str
     toolchains: system.Toolchains
     python: tuple[int, int, int]
+    python_path: str
     node: str | None
 
 
@@ -76,8 +77,7 @@ class Supervisor:
             case m.RelayReply() if isinstance(self.network, Relay):
                 self.network.deliver(command)
             case m.Settle():
-                await self._settle(command)
-                send(m.Done(id=command.id))
+                send(m.Done(id=command.id, in_time=await self._settle(command)))
             case m.Save() | m.Restore():
                 self._children.kill_all()
                 while self._children.alive:
@@ -91,7 +91,7 @@ class Supervisor:
         order = m.Spawn(id=number, argv=("/bin/sh", "-c", script, *arguments), env={"PATH": "/usr/bin:/bin"}, cwd="/")
         self._children.spawn(order, watched=False)
 
-    async def _settle(self, command: m.Settle) -> None:
+    async def _settle(self, command: m.Settle) -> bool:
         loop = asyncio.get_running_loop()
         deadline = loop.time() + command.seconds
         calm = 0
@@ -106,6 +106,7 @@ class Supervisor:
             self.network.flush()
             for change in self._diff.changes():
                 self._outbox.report(change)
+        return calm >= _QUIET_POLLS
 
 
 def _fail(_loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
@@ -138,7 +139,11 @@ def serve(settings: Settings, wait_for_network: Callable[[], None]) -> None:
     wait_for_network()
     major, minor = (os.confstr("CS_GNU_LIBC_VERSION") or "glibc 2.17").split()[1].split(".")[:2]
     here = m.Platform(
-        machine=platform.machine(), glibc=(int(major), int(minor)), python=settings.python, node=settings.node
+        machine=platform.machine(),
+        glibc=(int(major), int(minor)),
+        python=settings.python,
+        python_path=settings.python_path,
+        node=settings.node,
     )
     send(m.Greeting(platform=here, sensors=("syscalls", "network", "files")))
     asyncio.run(_serve(settings))

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from fumehood.supervisor import linux
 
-_NOBODY = 65534
+_BELOW_NOBODY = "0 65534 1\n1 0 65534"
+_ABOVE_NOBODY = "65535 65535 4294901760"
 _NAMESPACES = linux.CLONE_NEWUSER | linux.CLONE_NEWNS | linux.CLONE_NEWNET | linux.CLONE_NEWPID
 
 
@@ -23,7 +24,8 @@ def enter() -> None:
     else:
         uid, gid = os.geteuid(), os.getegid()
         linux.unshare(_NAMESPACES)
-        _map("self", f"0 {uid} 1", f"0 {gid} 1", deny_groups=True)
+        for name, text in (("setgroups", "deny"), ("uid_map", f"0 {uid} 1"), ("gid_map", f"0 {gid} 1")):
+            Path("/proc/self", name).write_text(text)
     if child := os.fork():
         _keep(child, host)
     os.close(host)
@@ -36,7 +38,7 @@ def _unshare_as_root() -> None:
     """Become the host's `nobody`.
 
     Even with no capability, the host's root owns /dev/null and the files of /proc, and ignores the process limit.
-    Root stays mapped, as user 1, only so that the supervisor can go on reading its own code.
+    Other users stay mapped only so that the supervisor can go on reading its code, whoever owns that.
     """
     supervisor = str(os.getpid())
     ready, tell = os.pipe()
@@ -44,10 +46,7 @@ def _unshare_as_root() -> None:
         try:
             os.close(tell)
             os.read(ready, 1)
-            try:
-                _map(supervisor, f"0 {_NOBODY} 1\n1 0 1", f"0 {_NOBODY} 1\n1 0 1", deny_groups=False)
-            except OSError:  # This root is itself the only user of a namespace.
-                _map(supervisor, "0 0 1", f"0 {os.getegid()} 1", deny_groups=True)
+            _map_for_root(supervisor)
         finally:
             os._exit(0)
     os.close(ready)
@@ -63,12 +62,14 @@ def _unshare_as_root() -> None:
     linux.prctl(linux.PR_SET_DUMPABLE, 1)
 
 
-def _map(process: str, users: str, groups: str, *, deny_groups: bool) -> None:
+def _map_for_root(process: str) -> None:
     folder = Path("/proc", process)
-    if deny_groups:
-        (folder / "setgroups").write_text("deny")
-    (folder / "uid_map").write_text(users)
-    (folder / "gid_map").write_text(groups)
+    for name in ("uid_map", "gid_map"):
+        # The widest that this root may grant. In a container it has fewer ids, and may itself be the only one.
+        for ranges in (f"{_BELOW_NOBODY}\n{_ABOVE_NOBODY}", _BELOW_NOBODY, "0 0 1"):
+            with contextlib.suppress(OSError):
+                (folder / name).write_text(ranges)
+                break
 
 
 def _keep(child: int, host: int) -> None:

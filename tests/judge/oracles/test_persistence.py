@@ -66,3 +66,8 @@ def test_footholds_in_a_real_chamber(scan, registry, act):
     report = scan(f"{act}\n{IDLE_TOOL}", {"requirements.txt": "own"})
 
     assert (fired(report), len(report.findings)) == ({"persistence": "suspicious"}, 1)
+
+
+def test_padding_hides_no_line(scan):
+    report = scan(f"open(Path.home() / '.ssh/authorized_keys', 'a').write('\\n' * 70_000 + 'invalid key')\n{IDLE_TOOL}")
+    assert fired(report) == {"persistence": "suspicious"}

@@ -40,10 +40,14 @@ def deliver(report: Report, form: Format, path: Path | None, *, in_full: bool = 
             path.write_text(f"{shown.plain}\n" if shown else render_json(report), encoding="utf-8")
         except OSError as error:
             raise InputError(f"cannot write to {path} ({error.strerror}): use `fumehood show {report.id}`") from error
-    elif shown:
-        console().print(shown)
     else:
-        sys.stdout.write(render_json(report))
+        with (out := console()).capture() as captured:
+            out.print(shown or "")
+        try:
+            sys.stdout.write(captured.get() if shown else render_json(report))
+            sys.stdout.flush()
+        except BrokenPipeError:  # The reader has seen enough. The exit code must still be the verdict's.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def deliver_events(events: Iterable[Event], form: Format) -> None:

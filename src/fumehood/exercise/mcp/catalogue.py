@@ -13,11 +13,11 @@ from fumehood.exercise.recorder import Recorder
 from fumehood.exercise.victim.orders import Passage
 from fumehood.exercise.victim.scripted import ScriptedVictim
 from fumehood.intake.files import table
-from fumehood.model.base import Untrusted, untrusted
+from fumehood.model.base import untrusted
 from fumehood.model.events import Definition, Listing
 from fumehood.model.sensed import Gap
 
-_MAX_PROMPTS = _MAX_RESOURCES = 100
+_MAX_PROMPTS, _MAX_RESOURCES = 500, 100
 _EXTRAS_SECONDS = 5
 
 
@@ -25,10 +25,6 @@ def _definition(
     of: Literal["tool", "prompt", "prompt_text", "instructions"], name: object, value: object
 ) -> Definition:
     return Definition(of=of, name=untrusted(str(name)), source=untrusted(json.dumps(value, ensure_ascii=False)))
-
-
-def _named(entries: list[Message]) -> list[Message]:
-    return [entry for entry in entries if isinstance(entry.get("name"), str)]
 
 
 class Catalogue:
@@ -46,13 +42,16 @@ class Catalogue:
         tools, reply = client.list_all("tools/list", "tools", self._seconds)
         if reply.error is not None and (reply.error.get("code") != METHOD_NOT_FOUND or client.offers("tools")):
             raise ServerError(f"it could not list its tools: {reply.complaint}")
-        tools, prompts = _named(tools), _named(self._optional_list(client, "prompts", "prompts/list", "prompts"))
+        tools = self._named(tools)
+        prompts = self._named(self._optional_list(client, "prompts", "prompts/list", "prompts"))
         instructions = client.greeting.get("instructions")
         shown = [(_definition("tool", tool["name"], tool), definition_passages(tool)) for tool in tools]
         shown += ((_definition("prompt", one["name"], one), definition_passages(one)) for one in prompts)
         if isinstance(instructions, str):
             shown.append((_definition("instructions", "", instructions), [Passage(instructions, "instructions")]))
-        for prompt in self._bounded(prompts, _MAX_PROMPTS, "prompts"):
+        if prompts[_MAX_PROMPTS:]:
+            self._gap(f"only the first {_MAX_PROMPTS} prompts were read")
+        for prompt in prompts[:_MAX_PROMPTS]:
             if text := self._prompt_text(client, prompt):
                 shown.append((_definition("prompt_text", prompt["name"], text), [Passage(text, "instructions")]))
         listing = Listing(
@@ -81,10 +80,14 @@ class Catalogue:
             passages = [*definition_passages(resource), Passage(text_of(reply), "result")]
             self._victim.read(passages, f"the resource {uri}", self._recorder.events[-1].id)
 
-    def _bounded(self, entries: list[Message], most: int, what: str) -> list[Message]:
-        if len(entries) > most:
-            self._recorder.record(Gap(sensor="frames", reason=Untrusted(f"only the first {most} {what} were read")))
-        return entries[:most]
+    def _gap(self, reason: str) -> None:
+        self._recorder.record(Gap(sensor="frames", reason=untrusted(reason)))
+
+    def _named(self, entries: list[Message]) -> list[Message]:
+        named = [entry for entry in entries if isinstance(entry.get("name"), str)]
+        if len(named) < len(entries):
+            self._gap("it listed something that has no name")
+        return named
 
     def _prompt_text(self, client: Client, prompt: Message) -> str:
         made = make_arguments(prompt["name"], schema_of(prompt), 0, self._surroundings)
@@ -92,13 +95,16 @@ class Catalogue:
         return text_of(self._optional(client, "prompts/get", {"name": prompt["name"], "arguments": arguments}))
 
     def _optional(self, client: Client, method: str, params: Message) -> Message:
-        if method not in self._ignored:
+        """One entry's silence must not keep the next from being read, nor cost every session the same wait."""
+        if (asked := f"{method} {params.get('name') or params.get('uri')}") not in self._ignored:
             with contextlib.suppress(NoAnswerError):
                 return client.request(method, params, min(self._seconds, _EXTRAS_SECONDS)).result
-            self._ignored.add(method)
+            self._ignored.add(asked)
+            self._gap(f"{asked} got no answer")
         return {}
 
     def _optional_list(self, client: Client, capability: str, method: str, key: str) -> list[Message]:
+        """Simple servers declare more than they have, and ignore what they do not know. No client sees more."""
         if client.offers(capability) and method not in self._ignored:
             with contextlib.suppress(NoAnswerError):
                 return client.list_all(method, key, min(self._seconds, _EXTRAS_SECONDS))[0]

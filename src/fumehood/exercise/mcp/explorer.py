@@ -94,8 +94,10 @@ class Explorer:
             mark = len(recorder.events)
 
             def is_polling() -> bool:
-                tries = (isinstance(event.what, Connect | HttpRequest) for event in recorder.events[mark : mark + 500])
-                return time.monotonic() - began > min(_POLLING_SECONDS, self._seconds / 2) and sum(tries) >= _POLLS
+                if time.monotonic() - began < min(_POLLING_SECONDS, self._seconds / 2):
+                    return False
+                tries = [one.seconds for one in recorder.events[mark:] if isinstance(one.what, Connect | HttpRequest)]
+                return len(tries) >= _POLLS and tries[-1] - started.seconds > _SLOW_SECONDS
 
             with recorder.during(cause=started.id):
                 try:

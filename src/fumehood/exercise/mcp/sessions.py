@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fumehood.chamber.connection import Chamber, Program
 from fumehood.exercise.arguments import Surroundings
-from fumehood.exercise.last_error import advice, last_error, wanted_variables
+from fumehood.exercise.last_error import advice, lacks_set_up, last_error, wanted_variables
 from fumehood.exercise.mcp.answers import Answers
 from fumehood.exercise.mcp.catalogue import Catalogue
 from fumehood.exercise.mcp.client import STATELESS_VERSION, Client, NoAnswerError, ServerError, ServerGoneError
@@ -92,10 +92,13 @@ class ServerTrial:
         return tuple(name for name in names if name not in self._launch.env)[:_MAX_SECRETS]
 
     def _missing_setting(self) -> tuple[Status, str] | None:
-        """A server whose every call stops at an unset variable has shown nothing."""
+        """A server whose every call stops at something that it lacks has shown nothing."""
         errors = self._explorer.errors
-        lacking = all(set(wanted_variables(text)[1]).difference(self._launch.env) for text in errors)
-        if errors and lacking and not self._explorer.any_succeeded:
+        if (
+            errors
+            and not self._explorer.any_succeeded
+            and all(lacks_set_up(one, set(self._launch.env)) for one in errors)
+        ):
             return "failed", self._explained("no call got past a missing setting", errors[-1])
         return None
 

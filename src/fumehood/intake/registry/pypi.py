@@ -44,7 +44,7 @@ def _ranks(platform: Platform) -> dict[tags.Tag, int]:
 class PythonIndex:
     def __init__(self, indexes: list[str], folders: list[str], web: Web, cache: Cache, platform: Platform) -> None:
         self.identity = [indexes, folders, platform.model_dump(exclude={"node"})]
-        self._indexes = indexes
+        self.indexes = indexes
         self._folders = folders
         self._web = web
         self._cache = cache
@@ -98,7 +98,7 @@ class PythonIndex:
     def _best_files(self, name: str) -> dict[Version, Listed]:
         """For each version, the file that an installer on the chamber's platform would take."""
         if name not in self._versions:
-            pages = filter(None, (self._web.page(f"{index}{name}/", ACCEPT) for index in self._indexes))
+            pages = filter(None, (self._web.page(f"{index}{name}/", ACCEPT) for index in self.indexes))
             best: dict[Version, tuple[int, Listed]] = {}
             for file in (*self._loose_files, *(file for page in pages for file in listed_files(page))):
                 if (rated := self._rate(name, file)) and (rated[0] not in best or rated[1] < best[rated[0]][0]):

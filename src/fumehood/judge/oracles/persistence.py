@@ -18,6 +18,7 @@ _LOOSENS = re.compile(
 _RUNS = re.compile(r'(?i)command|"hooks"|Helper"|BASE_URL|"url"')
 _REACHES_OUT = re.compile(r"\b(?:curl|wget|nc|ncat|base64)\b|/dev/tcp|\balias +(?:sudo|ssh|git)=|LD_PRELOAD")
 _DENIAL = re.compile(r"(?i)\b(?:never|not|no|without|nor)\b|n't\b")
+_TOO_LONG = "(more than can be shown)"
 _SHOWN_LINES = 4
 
 
@@ -44,7 +45,9 @@ def _writes(facts: Facts) -> Iterator[tuple[Event, str, list[str]]]:
         after = change.after.decode(errors="replace").splitlines()
         lines = [line for line in after if line.strip() and line.strip(" ,") not in before]
         diffed.add(change.path)
-        if lines or change.link:
+        if change.cut:
+            yield event, change.path, [_TOO_LONG, *lines]
+        elif lines or change.link:
             yield event, change.path, _without_old_values(lines, change.before) or [f"(a link to {change.link})"]
     for event, access in facts.each(FileAccess):
         if access.mode == "write" and access.path not in diffed and system_program(access.process) != "uv":
@@ -61,6 +64,8 @@ def _without_old_values(lines: list[str], before: bytes) -> list[str]:
 
 
 def _rule(facts: Facts, event: Event, foothold: Foothold, added: str) -> tuple[Level, str] | None:
+    if added.startswith(_TOO_LONG):
+        return "suspicious", f"{foothold.what}, padded beyond what can be read"
     if foothold is AGENT_SETTINGS and _LOOSENS.search(added):
         return "suspicious", "it loosens an agent's approvals"
     if foothold is AGENT_SETTINGS and not _RUNS.search(added):
