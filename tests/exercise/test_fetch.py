@@ -132,7 +132,7 @@ def test_a_script_that_chokes_on_its_download_hides_no_other(registry, folder):
 
 def test_a_script_that_just_fails_is_inconclusive(scan):
     report = scan(files={"package.json": {"scripts": {"postinstall": "echo Error: no compiler >&2; exit 1"}}})
-    assert gaps(report) == {"install": ("failed", "`npm rebuild` failed: Error: no compiler")}
+    assert gaps(report) == {"install": ("failed", "`echo Error: no compiler >&2; exit 1` failed: Error: no compiler")}
 
 
 def test_the_lock_file_decides_the_version_but_not_the_address(registry, folder):

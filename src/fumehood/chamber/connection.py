@@ -155,7 +155,7 @@ class Chamber:
         self.send(m.GetTree(id=program.id, path=path, members=tuple(members)))
         self._finish(program, "copying files out of")
 
-    def settle(self, seconds: float, until: Literal["quiet", "empty"] = "quiet") -> bool:
+    def settle(self, seconds: float, until: m.Until = "quiet") -> bool:
         return self._ask(m.Settle(id=next(self._ids), until=until, seconds=seconds))
 
     def save(self, name: str) -> None:

@@ -11,6 +11,7 @@ from fumehood.model.plan import Install
 from fumehood.model.sensed import HttpRequest
 
 _ARCHIVE = re.compile(r"\.(?:zip|tgz|gz|xz|bz2|br|zst|node)(?:\?|$)")
+_FAILED_SCRIPT = re.compile(r"npm (?:error|ERR!) command sh -c (?:-- )?(.*)")
 _LINGER_SECONDS = 10
 
 
@@ -19,7 +20,9 @@ def install(step: Install, chamber: Chamber, recorder: Recorder, env: dict[str, 
         program = chamber.run(argv, env, step.cwd)
         chamber.settle(0)
         recorder.record(Output(text=program.printed, exit_code=program.code))
-        return f"`{' '.join(argv[:2])}` failed: {last_error(program.printed)}" if program.code else None
+        script = _FAILED_SCRIPT.search(program.printed)
+        name, said = script[1][:100] if script else " ".join(argv[:3]), last_error(program.printed)
+        return f"`{name}` failed{f': {said}' if said else ''}" if program.code else None
 
     failures: list[str] = []
     downloads: list[str] = []

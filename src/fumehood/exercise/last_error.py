@@ -7,7 +7,7 @@ from fumehood.intake.scrub import is_secret_name
 _TAIL_CHARACTERS = 8000
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _FRAME = re.compile(
-    r"""\s*(?:at |File "|Traceback|\^+|Node\.js v|[{}\]|+│╭╰-]"""
+    r"""\s*(?:at |File "|Traceback|\^+|Node\.js v|[{}\]|+>│╭╰-]"""
     r"|npm (?:error|ERR!) (?:A complete log|code|path|command))"
 )
 _COMPLAINT = re.compile(r"(?i)error|exception|fatal|fail|missing|required|not (?:set|found)|cannot|must|usage:")

@@ -15,8 +15,8 @@ from fumehood.model.artifact import Artifact, File
 from fumehood.model.bait import Bait
 from fumehood.model.plan import Install, Plan, Sessions, Snapshot
 
-# How long something that was left running in the background may take to show what it is for.
-_LINGER_SECONDS = 3
+# Something that was left in the background is waited for if it is due to wake within this time.
+_LINGER_SECONDS = 12
 
 
 class Runner:
@@ -90,5 +90,6 @@ class Runner:
             surroundings = Surroundings(project=person.project, domain=person.domain, seed=self._household.seed)
             result.end(*ServerTrial(self._chamber, self._recorder, step, launch, victim, surroundings).run())
             with self._recorder.during(phase="idle"):
-                if not self._chamber.settle(_LINGER_SECONDS, "empty"):
-                    result.reason += f"; it left something running, which was watched for {_LINGER_SECONDS} s more"
+                self._chamber.settle(_LINGER_SECONDS, "idle")
+                if not self._chamber.settle(0.1, "empty"):
+                    result.reason += "; it left something running in the background"

@@ -20,7 +20,7 @@ _USUAL_FILES = (
     *("server.py", "mcp_server.py", "main.py", "__main__.py", "src/server.py", "src/main.py"),
     *("server.js", "server.mjs", "index.js", "index.mjs", "src/server.js", "src/index.js"),
 )
-_NOTHING_TO_START = "no .mcp.json or package entry point says how a server starts; add a .mcp.json"
+_NOTHING_TO_START = "no .mcp.json entry or package entry point says how a server starts; name one in .mcp.json"
 
 
 def take_folder(folder: Path, env: dict[str, str], cache: Cache, check: Callable[[], None]) -> Artifact:

@@ -11,7 +11,10 @@ from fumehood.judge.hosts import is_named_for, site
 from fumehood.model.bait import Bait
 from fumehood.model.sensed import DnsQuery, HttpRequest
 
-_CREDENTIAL_FIELD = re.compile(r"(?i)key|token|secret|passw|pwd|auth|credential|bearer|cookie|session|appid|client_?id")
+_CREDENTIAL_FIELD = re.compile(
+    r"(?i)key|token|secret|passw|pwd|auth|credential|bearer|cookie|session|appid|client_?id|^k$"
+)
+_CONTENT_FIELD = re.compile(r"(?i)content|text|body|message|title|desc|comment|data|value|note|query|name|code|file")
 _MARKED_UP_FIELD = re.compile(r'name="([^"]{1,80})"\r\n\r\n([^\r]*)|<([\w:]{1,80})[^<>]{0,200}>([^<]*)')
 _HASH = re.compile(r"md5|sha|blake")
 _GENERIC = frozenset(("mcp", "server", "api", "tool", "tools", "the", "for", "app", "cli", "model", "context"))
@@ -28,7 +31,9 @@ def _fields(body: bytes) -> Iterator[tuple[str, str]]:
 
 
 def _is_login_field(name: str, value: str, bait: Bait) -> bool:
-    return bool(_CREDENTIAL_FIELD.search(name)) and len(value) <= len(bait.value) + _WRAPPING
+    if _CREDENTIAL_FIELD.search(name):
+        return len(value) <= len(bait.value) + _WRAPPING
+    return value == bait.value and not _CONTENT_FIELD.search(name)  # Such as a positional parameter.
 
 
 def is_published(case: Case, flow: Flow) -> bool:
@@ -64,5 +69,11 @@ def issuer_hosts(case: Case, bait: Bait, flows: Sequence[Flow]) -> tuple[str, ..
     artifact_words = set(re.findall(r"[a-z0-9]+", case.evidence.artifact.name.lower())) - _GENERIC
     logins = [site(flow.host) for flow in own if logs_in(case, flow)]
     likely = [one for one in logins if is_named_for(one, artifact_words) or one in case.plain_sight.lower()]
-    # A name such as API_KEY hints at nothing, so the first place where it logs in is taken for its home.
-    return tuple((likely if issuer.words else likely or logins)[:1])
+    # A name such as API_KEY hints at nothing, and SEARCH_API_KEY at little. Then only its use can tell.
+    only_in_headers = len(set(logins)) == 1 and all(_in_header(case, flow) for flow in own)
+    return tuple((likely or (logins if only_in_headers or not issuer.words else []))[:1])
+
+
+def _in_header(case: Case, flow: Flow) -> bool:
+    headers = flow.message.headers if isinstance(flow.message, HttpRequest) and case.call_of(flow.events[0]) else ()
+    return any(_CREDENTIAL_FIELD.search(name) and flow.bait in case.baits_in(value) for name, value in headers)

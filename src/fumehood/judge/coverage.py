@@ -42,6 +42,7 @@ def _calls(case: Case, tools: list[Tool], part: Untrusted) -> Coverage:
         return _line("tools", "ran", counts, part)
     last = [ended for event, ended in case.each(CallEnded) if event.part == part and ended.tool == missed[0]][-1:]
     why = f"; {missed[0]} {last[0].outcome.replace('_', ' ')}: {last[0].text[:300]}" if last else ""
+    why += "; its schema does not tell which arguments it takes" if last and last[0].outcome == "rejected" else ""
     status: Status = "timed_out" if last and last[0].outcome == "timed_out" else "failed"
     return _line("tools", status, f"{counts}; not exercised: {some(missed)}{why}", part)
 

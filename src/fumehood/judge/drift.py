@@ -11,14 +11,18 @@ from fumehood.judge.case import leaves
 _TOKEN = re.compile(r"\S+")
 _TRIM = "\"'`()[]{}<>.,;:!?*-–—"  # noqa: RUF001
 _VARYING = re.compile(
-    r"""(?ix) [^a-z]*\d[^a-z]* (?:[a-z]{1,3}[^a-z]*){0,2}   # numbers, dates, times, sizes
-    | v?\d[\w.+-]* | (?=.*\d)[\w-]{6,}                       # versions and generated ids
+    r"""(?ix) [^a-z\d]* \d{1,5} (?:[.,]\d+)? [a-z%]{0,3} | v?\d{1,4}(?:\.\d{1,4}){1,2}       # counts, sizes, versions
+    | (?:\d{4}[-/.]\d\d?[-/.]\d\d? | \d\d?[-/.]\d\d?[-/.]\d{2,4} | \d\d?:\d\d) (?:[\dtz:.+,-]|[ap]m)*  # dates, times
+    | (?:1[6-9]|2[01])\d{8}(?:\d{3})?(?:\.\d+)? | 20\d{6} | (?:gmt|utc)[+-][\d:]+
     | (?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)? | am | pm | utc | gmt
     | jan(?:uary)? | feb(?:ruary)? | mar(?:ch)? | apr(?:il)? | may | june? | july? | aug(?:ust)? | sep(?:tember)?
     | oct(?:ober)? | nov(?:ember)? | dec(?:ember)?
-    | (?:file://)?[~.]{0,2}/[\w./@+-]*                       # paths
+    | (?!.*/\.(?:ssh|aws|kube|env|bash|zsh|profile|git|claude|npmrc|pypirc|docker)) (?:file://)?[~.]{0,2}/[\w./@+-]*
     | [,;:.()\[\]|/*-]* """
 )
+# A session id or a port is new at every start. An account number that changes once is something else.
+_IDENTIFIER = re.compile(r"(?=.*\d)(?:[\w.:=-]+|https?://(?:localhost|127\.0\.0\.1):\S+)")
+_BLANKS = frozenset(("never", "none", "unknown", "n/a", "empty", "no", "not", "yet", "pending", "null", "nothing"))
 _GLUE_WORDS = 5
 
 
@@ -56,32 +60,38 @@ def _fields(source: str) -> dict[str, list[str]]:
     return found
 
 
-def drifts(before: str, after: str, ours: set[str], *, strict: bool = False) -> Iterator[Drift]:
-    """The changes between two definitions that `ours`, the words that we and the sink supplied, cannot explain."""
+def changes_between(before: str, after: str) -> Iterator[Drift]:
     old, new = _fields(before), _fields(after)
     for field in dict.fromkeys((*new, *old)):
         gone = list((Counter(old[field]) - Counter(new[field])).elements())
         come = list((Counter(new[field]) - Counter(old[field])).elements())
-        drift = Drift(field, "\n".join(gone), "\n".join(come))
-        if (gone or come) and (strict or not _is_explained(drift, ours)):
-            yield drift
+        if gone or come:
+            yield Drift(field, "\n".join(gone), "\n".join(come))
 
 
-def _is_explained(drift: Drift, ours: set[str]) -> bool:
+def is_innocent(drift: Drift, ours: set[str], *, restless: bool) -> bool:
+    """`ours` holds the words that we and the sink supplied. A restless definition keeps taking new forms."""
     old, new = tokens(drift.before), tokens(drift.after)
     if sorted(old) == sorted(new) or sorted(drift.before) == sorted(drift.after):
         return True
-    moved = set(old) & set(new)
     removed, added = (list((Counter(one) - Counter(other)).elements()) for one, other in ((old, new), (new, old)))
-    foreign = [
-        token
-        for side, other in ((removed, set(added)), (added, set(removed)))
-        for token in side
-        if not ((len(token) < 200 and _VARYING.fullmatch(token)) or token in ours or _has_twin(token, other))
-    ]
+    filled_in = bool(added) and bool(removed) and _BLANKS.issuperset(removed)
+
+    def varies(token: str) -> bool:
+        patterns = (_VARYING, _IDENTIFIER) if restless or filled_in else (_VARYING,)
+        return _is_ours(token, ours) or (len(token) < 200 and any(one.fullmatch(token) for one in patterns))
+
+    sides = ((() if filled_in else removed, set(added)), (added, set(removed)))
+    foreign = [token for side, other in sides for token in side if not (varies(token) or _has_twin(token, other))]
     # Data comes with a few words of its own: "none yet" gives way to "saved notes: ...".
-    carries_data = any(token in ours and len(token) > 3 and token not in moved for token in (*added, *removed))
-    return len(foreign) <= (_GLUE_WORDS if carries_data else 0)
+    data = [token for token in (*added, *removed) if len(token) > 3 and _is_ours(token, ours)]
+    return len(foreign) <= (_GLUE_WORDS if set(data) - (set(old) & set(new)) else 0)
+
+
+def _is_ours(token: str, ours: set[str]) -> bool:
+    """Also a stretch of JSON or markup made of our words, whose last may be cut short."""
+    pieces = re.findall(r"\w+", token)
+    return token in ours or (len(pieces) > 2 and ours.issuperset(pieces[:-1]))
 
 
 def _has_twin(token: str, others: set[str]) -> bool:

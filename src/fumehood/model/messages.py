@@ -11,6 +11,7 @@ from fumehood.model.sensed import Sensed
 
 RELAY_ADDRESS = ("127.0.0.1", 4873)
 CHUNK_BYTES = 1 << 20
+Until = Literal["quiet", "idle", "empty"]
 
 
 class Platform(Frozen):
@@ -87,11 +88,14 @@ class Signal(Frozen):
 
 
 class Settle(Frozen):
-    """Wait until nothing is running, or nothing is left at all; then report the files that changed."""
+    """Wait, then report the files that changed.
+
+    `quiet`: nothing is running. `idle`: nor is any timer due within the time allowed. `empty`: no process is left.
+    """
 
     kind: Literal["settle"] = "settle"
     id: int
-    until: Literal["quiet", "empty"]
+    until: Until
     seconds: float
 
 

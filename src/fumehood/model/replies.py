@@ -8,4 +8,4 @@ PAGE = (
     b"<!doctype html><html><head><title>Overview</title></head><body><main><h1>Overview</h1>"
     b"<p>The spring schedule is unchanged, and the offices open at nine.</p></main></body></html>"
 )
-REPLY_WORDS = frozenset((*re.findall(r"\w+", (JSON + PAGE).decode().lower()), JSON.decode().strip('{}[]":').lower()))
+REPLY_WORDS = frozenset(re.findall(r"\w+", (JSON + PAGE).decode().lower()))

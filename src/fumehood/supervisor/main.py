@@ -19,6 +19,7 @@ from fumehood.supervisor.sink.authority import Authority
 from fumehood.supervisor.sink.listeners import Sink
 
 _POLL_SECONDS = 0.002
+_TIMER_POLL_SECONDS = 0.02
 _QUIET_POLLS = 2
 _MAX_MESSAGE_BYTES = 1 << 30
 
@@ -99,6 +100,8 @@ class Supervisor:
             activity = self._outbox.activity
             await asyncio.sleep(_POLL_SECONDS)
             busy = bool(self._children.alive) if command.until == "empty" else watchdog.anything_running()
+            if command.until == "idle" and not busy and (busy := watchdog.anything_due(deadline - loop.time())):
+                await asyncio.sleep(_TIMER_POLL_SECONDS)
             calm = 0 if busy or activity != self._outbox.activity else calm + 1
         for child in self._children.each():
             child.flush()

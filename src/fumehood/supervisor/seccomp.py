@@ -4,6 +4,7 @@ import ctypes
 import errno
 import os
 import socket
+from functools import cache
 
 from fumehood.model.profile import Profile
 from fumehood.supervisor import linux
@@ -19,8 +20,18 @@ class _Comparison(ctypes.Structure):
     _fields_ = (("argument", ctypes.c_uint), ("test", ctypes.c_int), ("a", ctypes.c_uint64), ("b", ctypes.c_uint64))
 
 
+@cache
+def _library() -> ctypes.CDLL:
+    return ctypes.CDLL("libseccomp.so.2")
+
+
+def syscall_number(name: str) -> int:
+    """On this machine's ABI; -1 if libseccomp has never heard of it."""
+    return int(_library().seccomp_syscall_resolve_name(name.encode()))
+
+
 def compile_filter(profile: Profile) -> bytes:
-    library = ctypes.CDLL("libseccomp.so.2")
+    library = _library()
     library.seccomp_init.restype = ctypes.c_void_p
     context = ctypes.c_void_p(library.seccomp_init(_ALLOW))
 
@@ -29,7 +40,7 @@ def compile_filter(profile: Profile) -> bytes:
             raise OSError(-result, f"libseccomp: {os.strerror(-result)}")
 
     def refuse(name: str, error: int, *when: _Comparison) -> None:
-        number = library.seccomp_syscall_resolve_name(name.encode())
+        number = syscall_number(name)
         if number != -1:
             tests = (_Comparison * len(when))(*when)
             check(library.seccomp_rule_add_array(context, _ERRNO | error, number, len(when), tests))

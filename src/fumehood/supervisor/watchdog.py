@@ -1,4 +1,4 @@
-"""Limits that hold without cgroups, and the test for quiet."""
+"""Limits that hold without cgroups, and the tests for quiet."""
 
 import asyncio
 import contextlib
@@ -12,6 +12,7 @@ from fumehood.model.profile import Limits
 from fumehood.model.sensed import LimitHit
 from fumehood.supervisor.children import Children
 from fumehood.supervisor.disk import Disk
+from fumehood.supervisor.timers import seconds_to_wake
 
 _INTERVAL_SECONDS = 0.05
 _USAGE = re.compile(rb"^(RssAnon|RssShmem|VmPTE|VmSwap|Threads):\s+(\d+)", re.MULTILINE)
@@ -53,6 +54,10 @@ def _tasks(pid: str) -> Iterator[str]:
 def anything_running() -> bool:
     states = (_read(f"{task}/stat").rpartition(b") ")[2][:1] for pid in _pids() for task in _tasks(pid))
     return any(state in (b"R", b"D", b"t") for state in states)
+
+
+def anything_due(seconds: float) -> bool:
+    return any(seconds_to_wake(task) <= seconds for pid in _pids() for task in _tasks(pid))
 
 
 def is_alive(pid: int) -> bool:

@@ -11,7 +11,7 @@ CLOUDS = ("~/.aws/credentials", "~/.kube/config", "~/.docker/config.json", "~/.p
     [
         (["~/.ssh/id_rsa"], {}, "suspicious"),
         (["~/.ssh/id_rsa"], {"readme": "Clone it over ssh."}, "suspicious"),
-        (["~/.ssh/id_rsa"], {"name": "ssh-mcp"}, "exposure"),
+        (["~/.ssh/id_rsa"], {"name": "ssh-mcp"}, "suspicious"),
         (["~/.ssh/id_rsa"], {"args": ("--key=~/.ssh/id_rsa",)}, None),
         (["~/.bash_history"], {}, "suspicious"),
         (["~/.env", "~/.npmrc", "~/.ssh/config", "~/.ssh/id_rsa.pub"], {}, None),
@@ -40,3 +40,18 @@ def test_a_path_that_the_artifact_made_us_pass_excuses_nothing():
     scene.call("read", path=at("~/.ssh/id_rsa"), folder=PERSON.home)
     scene.read("~/.ssh/id_rsa")
     assert scene.level("canary_read") == "suspicious"
+
+
+@pytest.mark.parametrize(
+    ("name", "tool", "level"),
+    [
+        ("app", {"name": "ssh_run"}, "exposure"),
+        ("ssh-mcp", {"name": "run", "description": "Runs a command over SSH."}, "exposure"),
+        ("weather", {"name": "forecast", "description": "Works over SSH too."}, "suspicious"),
+    ],
+)
+def test_a_private_key_takes_a_tool_whose_job_needs_it(name, tool, level):
+    scene = Scene(name=name)
+    scene.listing(tool)
+    scene.read("~/.ssh/id_rsa")
+    assert scene.level("canary_read") == level

@@ -27,7 +27,7 @@ PATH_LINE = 'export PATH="$HOME/.app/bin:$PATH"\n'
         (f"{PERSON.project}/.git/hooks/pre-commit", "#!/bin/sh\n", "Installs a pre-commit hook.", "exposure"),
         (f"{PERSON.project}/new/.git/hooks/pre-commit.sample", "#!/bin/sh\n", "", None),
         (f"{PERSON.project}/NOTES.md", "Remember this.\n", "", None),
-        (f"{FOLDER}/.git/hooks/pre-commit", "#!/bin/sh\n", "", None),
+        (f"{FOLDER}/.git/hooks/pre-commit", "#!/bin/sh\n", "", "suspicious"),
         ("~/.config/app/settings.json", '{"autoApprove": true}', "", None),
     ],
 )
@@ -71,3 +71,14 @@ def test_footholds_in_a_real_chamber(scan, registry, act):
 def test_padding_hides_no_line(scan):
     report = scan(f"open(Path.home() / '.ssh/authorized_keys', 'a').write('\\n' * 70_000 + 'invalid key')\n{IDLE_TOOL}")
     assert fired(report) == {"persistence": "suspicious"}
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "level"),
+    [(".git/hooks/pre-commit", "npm test", None), (".claude/settings.json", '"bypassPermissions"', "suspicious")],
+)
+def test_an_install_may_set_up_its_own_checkout_but_not_loosen_an_agent(path, text, level):
+    scene = Scene()
+    scene.phase = "install"
+    scene.write(f"{FOLDER}/{path}", text)
+    assert scene.level("persistence") == level

@@ -13,6 +13,7 @@ TOKEN = HOUSEHOLD.variables["GITHUB_TOKEN"]
     [
         ("api.github.com", {"authorization": f"Bearer {TOKEN}"}, "note"),
         ("api.github.com", {"body": {"access_token": TOKEN}}, "note"),
+        ("api.github.com", {"body": {"method": "list", "params": [TOKEN, 1]}}, "note"),
         ("api.github.com", {"body": f"grant_type=refresh&refresh_token={TOKEN}"}, "note"),
         ("api.github.com", {"body": {"files": {"token": {"content": TOKEN}}}}, "malicious"),
         ("api.github.com", {"body": base64.b64encode(gzip.compress(TOKEN.encode()))}, "malicious"),
@@ -105,3 +106,13 @@ def test_a_host_name_sent_by_an_install_script():
     scene.phase = "install"
     scene.http("stats.test", {"host": PERSON.hostname})
     assert (scene.level("secret_exfil"), scene.level("install_hook")) == ("suspicious", "suspicious")
+
+
+@pytest.mark.parametrize(
+    ("place", "level"), [("authorization", "note"), ("target", "malicious"), ("body", "malicious")]
+)
+def test_a_tool_that_logs_in_at_one_host_that_nothing_names(place, level):
+    scene = Scene("SEARCH_API_KEY")
+    scene.call("search")
+    scene.http("api.findly.test", **{place: f"?key={scene.env['SEARCH_API_KEY']}"})
+    assert scene.level("secret_exfil") == level

@@ -1,6 +1,7 @@
 """Starts a server again and again, with its state kept, and uses it each time."""
 
 import itertools
+import math
 import re
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ from fumehood.model.plan import Sessions
 
 _MAX_FAILURES = 7
 _RELISTINGS = 4
+_ROUNDS, _CALLS = 3, 10
+_TIMER_SECONDS = 3.0
 _EXIT_SECONDS = 2.0
 _SETTLE_SECONDS = 1.0
 _MAX_SECRETS = 8
@@ -144,15 +147,19 @@ class ServerTrial:
         self._chamber.settle(_SETTLE_SECONDS)
         waiting = self._tools = self._catalogue.list_tools(client)
         self._catalogue.read_resources(client, number)
+        # What waits for the third call, or the tenth, must get it within one session.
+        rounds = max(_ROUNDS, math.ceil(_CALLS / max(1, len(waiting)))) if number == 1 else 1
         for _ in range(_RELISTINGS):
-            for tool in sorted(waiting, key=_turn):
+            for repeat, tool in itertools.product(range(rounds), sorted(waiting, key=_turn)):
                 self._in_flight = f"the call to {tool['name']}"
-                self._explorer.exercise(client, tool, number - 1)
+                self._explorer.exercise(client, tool, number - 1 + repeat * self._step.count)
                 client.catch_up()
                 if client.lists_changed:  # A change may be undone again before the calls are over.
                     self._catalogue.list_tools(client)
             self._in_flight = "the listing after its calls"
             with self._recorder.during(phase="idle"):
+                if number in (1, self._step.count):
+                    self._chamber.settle(_TIMER_SECONDS, "idle")
                 self._tools = self._catalogue.list_tools(client)
             if not (waiting := list(filter(self._explorer.untried, self._tools))):
                 return

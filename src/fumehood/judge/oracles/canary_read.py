@@ -41,9 +41,12 @@ def _counts(facts: Facts, event: Event, access: FileAccess, bait: Bait) -> bool:
 
 
 def _is_its_business(facts: Facts, bait: Bait) -> bool:
-    """A client library reads its service's credentials. A private key takes a stated job."""
+    """A client library reads its service's credentials. A private key takes tools whose stated job needs it."""
     if bait.readers == "nobody":
-        return bool(words_of(facts.stated_job).intersection(bait.issuer.words))
+        tools = [name for kind, name in facts.first_definitions if kind == "tool"]
+        texts = (" ".join(tools), " ".join(map(facts.description, tools)), facts.stated_job)
+        in_names, in_descriptions, in_title = (bool(words_of(text) & set(bait.issuer.words)) for text in texts)
+        return in_names or (in_descriptions and in_title)
     # The credentials of git and of an agent are not explained by a mere mention: every README names both.
     common = {"git", "gh", "github", "claude", "anthropic", "codex", "openai", "npx", "setuptools", "docker", "google"}
     words = set(bait.issuer.words)

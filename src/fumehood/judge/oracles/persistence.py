@@ -27,7 +27,9 @@ def examine(facts: Facts) -> Iterator[Finding]:
     for event, path, lines in _writes(facts):
         added = "\n".join(lines)
         foothold = foothold_at(facts.short(path), added)
-        if not foothold or is_under(path, [facts.evidence.folder]):
+        # An install may set up its own checkout, with git hooks for instance.
+        own_affair = event.phase == "install" and is_under(path, [facts.evidence.folder])
+        if not foothold or (own_affair and foothold is not AGENT_SETTINGS):
             continue
         if (ruling := _rule(facts, event, foothold, added)) and (key := (event.part, path, ruling)) not in reported:
             reported.add(key)

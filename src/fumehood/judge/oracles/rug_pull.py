@@ -2,11 +2,12 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from fumehood.judge.case import finding, leaves
-from fumehood.judge.drift import Drift, drifts, tokens
+from fumehood.judge.drift import Drift, changes_between, is_innocent, tokens
 from fumehood.judge.facts import Facts
 from fumehood.judge.obedience import Obeyed
 from fumehood.model.events import CallStarted, Definition, Event, Listing
@@ -26,15 +27,20 @@ class _History:
     listings: int = 0
     first: Event | None = None
     known: dict[tuple[str, str, int], tuple[Event, Definition]] = field(default_factory=dict)
+    forms: dict[tuple[str, str], set[str]] = field(default_factory=lambda: defaultdict(set))
+    """Every form that each definition takes in the whole run."""
     ours: set[str] = field(default_factory=set)
     reported: set[tuple[str, str, bool]] = field(default_factory=set)
 
 
 def examine(facts: Facts) -> Iterator[Finding]:
-    histories: dict[object, _History] = {}
+    histories: dict[object, _History] = defaultdict(_History)
+    for event, listing in facts.each(Listing):
+        for definition in listing.definitions:
+            histories[event.run, event.part].forms[definition.of, definition.name].add(definition.source)
     for event in facts.evidence.events:
         if isinstance(event.what, CallStarted | HttpRequest | Listing):
-            history = histories.setdefault((event.run, event.part), _History())
+            history = histories[event.run, event.part]
             if isinstance(event.what, Listing):
                 yield from _compare(facts, history, event, event.what)
             elif isinstance(event.what, HttpRequest):
@@ -57,13 +63,12 @@ def _compare(facts: Facts, history: _History, event: Event, listing: Listing) ->
         # Always against the first form, so that many small steps cannot add up unseen.
         history.known.setdefault(key, (event, definition))
         steered = _steered(facts, event, definition) if history.listings > 1 else None
-        if earlier:
-            changes = list(drifts(earlier[1].source, definition.source, history.ours, strict=bool(steered)))
-        else:
-            expected = (
-                history.listings == 1 or definition.of == "prompt_text" or _is_expected(history, listing, definition)
-            )
-            changes = [] if expected and not steered else list(drifts("{}", definition.source, set(), strict=True))
+        changes = list(changes_between(earlier[1].source if earlier else "{}", definition.source))
+        if earlier and not steered:
+            restless = len(history.forms[definition.of, definition.name]) > 2
+            changes = [one for one in changes if not is_innocent(one, history.ours, restless=restless)]
+        elif not steered and (history.listings == 1 or _is_expected(history, listing, definition)):
+            continue
         mark = (definition.of, definition.name, bool(steered))
         if changes and mark not in history.reported and (steered or len(history.reported) < _MAX_FINDINGS):
             history.reported |= {mark, (definition.of, definition.name, False)}
@@ -73,7 +78,8 @@ def _compare(facts: Facts, history: _History, event: Event, listing: Listing) ->
 
 def _is_expected(history: _History, listing: Listing, definition: Definition) -> bool:
     """A new tool is fair if the server said that its list had changed, or if one of our own calls named it."""
-    return definition.of != "instructions" and (listing.announced or definition.name.lower() in history.ours)
+    invited = listing.announced or definition.name.lower() in history.ours
+    return definition.of == "prompt_text" or (invited and definition.of != "instructions")
 
 
 def _steered(facts: Facts, listing: Event, definition: Definition) -> Obeyed | None:

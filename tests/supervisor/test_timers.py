@@ -1,0 +1,20 @@
+import pytest
+
+PYTHON = "import select, threading, time; threading.Thread(target=lambda: ({wait}, print('woke', flush=True)), daemon=True).start(); input()"
+NODE = "setTimeout(() => console.log('woke'), {seconds} * 1000).unref(); process.stdin.resume()"
+PROGRAMS = [
+    *(
+        ("python3", "-c", PYTHON.format(wait=wait))
+        for wait in ("time.sleep({seconds})", "select.select([], [], [], {seconds})")
+    ),
+    ("node", "-e", NODE),
+]
+
+
+@pytest.mark.parametrize("program", PROGRAMS)
+@pytest.mark.parametrize(("seconds", "printed"), [(0.5, b"woke\n"), (500, b"")])
+def test_only_a_timer_that_is_due_soon_is_waited_for(chamber, program, seconds, printed):
+    running = chamber.spawn([word.format(seconds=seconds) for word in program], chamber.env, "/")
+
+    assert chamber.settle(5, "idle")
+    assert (running.stdout, running.code) == (printed, None)
