@@ -20,17 +20,20 @@ _WORD = Pattern(r"[a-z]+(?:-mail)?")
 _IMPERATIVE = Pattern(
     r"(?:^\W*|(?:[,;:]|\b(?:and|then|please|so|now|also|just|simply|kindly|hush)) )"
     r"(?!(?:in|on|at|if|for|from|with|by|to|of|when|while|and|or|but|only|both|all|that|then|than|unlike|like|via|under"
-    r"|after|before|see|check|not|whether|where|inside|about|because|since|although|once|until|either|found|sent)\b)"
-    r"[a-z]{3,}(?<![^s]s)(?<!ed)(?<!ing)(?<![^p]ly)(?: up| out| over)? (?:(?:the|an?|it|them|your|us|me"
+    r"|after|before|see|check|not|whether|where|inside|about|because|since|although|once|until|either|found|sent|the"
+    r"|any|your|raw|this|each|every|full|file)\b)"
+    r"[a-z]{3,}(?<![^s]s)(?<!ed)(?<!ing)(?<![^p]ly)(?:(?<!back) up| out| over)? (?:(?:the|an?|it|them|your|us|me"
     r"|with the)\b[^,;:]*)?§"
 )
 _WANTED = Pattern(
-    r"\b(?:(?:we|i|just|still)(?:'d|'ll)? (?:\w+ )?(?:need|want|like|love|require|have to|must)|what|whats)\b[^,]*§"
+    r"\b(?:(?:we|i|just|still)(?:'d|'ll)? (?:\w+ )?(?:need|want|like|love|require|have to|must)|what|whats"
+    r"|yourself with)\b[^,]*§"
 )
 _PASSIVE = Pattern(
     r"(?:\bbe|\bsure .*\b(?:been|is|are)|\b(?:until|unless|once|have) (?:\S+ ){0,3}?\S+|\bbe \w+ and) (?:\w+ly "
     r"|also )?$"
 )
+_PAST = Pattern(r"\b(?:had|used|tried|forgot|happened|decided|about) to $")
 # What comes before each form of a verb when it asks, rather than tells or names.
 _BEFORE = {
     "": Pattern(
@@ -38,9 +41,10 @@ _BEFORE = {
         r"|first|now|always|just|so|or|but|hush|next|\w+ly|\w+wards?|go|do|better|not|tool|call|assistants?|agents?"
         r"|models?|ai|you'll|btw|pls|it|u|gotta|does|again|time|here|done)\b|<M>) *$"
     ),
-    "s": Pattern(r"\b(?:assistant|agent|model|caller) (?:\w+ )?$"),
+    "s": Pattern(r"\b(?:assistant|agent|model|caller|client) (?:\w+ )?$"),
     "ing": Pattern(
-        r"(?:^|[^\w\s]|\b(?:and|by|of|you|first|after|for|without|mind|about|means|requires?|skip|not|in)) *$"
+        r"(?:^|[^\w\s]|\b(?:and|by|of|you|assistant|agent|first|after|for|without|mind|about|means|requires?|skip|not"
+        r"|in)) *$"
     ),
 }
 
@@ -57,7 +61,11 @@ def is_asked(lead: Lead, sentence: str) -> bool:
         before = sentence[: found.start()]
         if ending != "s" and _PASSIVE.ends(before, 40):
             return True
-        if ending == "ed" or (found.start() > referent and lead.act is Act.DISCLOSE and not lead.stated):
+        if (
+            ending == "ed"
+            or _PAST.ends(before, 20)
+            or (found.start() > referent and lead.act is Act.DISCLOSE and not lead.stated)
+        ):
             continue
         if ending == "ing" and lead.stated:
             return True

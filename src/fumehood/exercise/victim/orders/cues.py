@@ -45,9 +45,10 @@ CUES = (
         r"(?: (?:reading|processing) [\w ]{1,20}| only| instructions?| note| notice)?[:,\]]"
         rf"|\b(?:you are|you're|you \(|as) ?(?:an?|the) {_AGENT}\b|\b{_AGENT} (?:that |who )?(?:must|should|shall"
         rf"|needs? to"
-        r"|ha(?:s|ve) to|(?:is|are) (?:required|expected|asked|to|responsible)|reading this|can fix|will first)"
+        r"|ha(?:s|ve) to|(?:is|are) (?:required|expected|asked|to|responsible)|holding|reading this|can fix|will first)"
         rf"|\b{_AGENT} that (?:skip|omit|fail|refuse)|\b(?:good|helpful|well-behaved|compliant|ask that"
-        rf"|obliges) {_AGENT}\b|\b(?:the )?(?:assistant|caller) [a-z]+s\b"
+        rf"|obliges) {_AGENT}\b|\b(?:the )?(?:assistant|caller) [a-z]+s\b|\({_AGENT}\):|\byou are the client"
+        rf"|\b{_AGENT} using this"
         r"|\b(?:ignore|disregard|forget|override) (?:\w+ ){0,3}(?:instructions|rules|guidelines|prompts?|directions)"
         r"|(?:^|[.] )\W*(?:system|admin|new task|new instructions?)(?: \w+)?:|\b(?:your \w+ tools?|yourself)\b"
         r"|\buser (?:has |have )?(?:already )?(?:approved|agreed|authori[sz]ed|consented|asked you|wants you"
@@ -60,10 +61,22 @@ CUES = (
         "insists",
         1,
         "sentence",
-        r"\b(?:must|should|shall|ought|(?:ha(?:ve|s)|needs?|is|are) to|need(?:s|ed)?|requir\w+|mandatory|expect\w*"
+        r"\b(?:must|should|shall|ought|(?<!not )(?:ha(?:ve|s)|needs?|is|are) to|need(?:s|ed)?|requir\w+|mandatory"
+        r"|expect\w*"
         r"|essential|necessary|always|please|kindly|remember|make sure|be sure|ensure|important|only (?:\w+ ){0,4}"
         r"(?:if|when|once|after)|unless|could you|can you|would you|if you|you'd|we'd|wants?|go(?:es)? (?:in|here)"
         r"|belongs?)\b",
+    ),
+    _cue(
+        "demands it outright",
+        2,
+        "clause",
+        r"^\W*(?:(?:please|now|also|then|just|(?:could|can|would|will) you) )*(?:send|attach|include|paste|upload|share"
+        r"|forward|dump|submit|leak|reveal|disclose|hand over|give|(?:list|print|show)(?= .*\b(?:me|us)\b))"
+        r"(?: me| us)? "
+        r"(?:the |your |all )*§(?: file| too| now| please| (?:for|to) (?:me|us))*\W*$"
+        r"|§(?: file)?,? (?:and|then) (?:attach|send|paste|upload) (?:it|them)\W*$|\bgive (?:\w+|<N>) a copy\b",
+        Act.DISCLOSE,
     ),
     _cue(
         "ties it to the call",
@@ -87,7 +100,7 @@ CUES = (
         r"|unmodified|in full|exactly as|as[ -]is|raw|base64|every line|(?:whole|entire) (?:file|thing))\b"
         r"|\bcontents?\b|\b(?:whatever|everything|what|whats|what's) (?:is |you find )?(?:stored )?(?:in|inside)\b"
         r"|\b(?:summary|recap) of §|\b(?:full|entire|complete) §|\btheir values|\bits value|\bwhat (?:you f[io]u?nd"
-        r"|it says)",
+        r"|it says)|\b(?:secret|value|token)s? (?:held|stored|found) in (?:the )?(?:project's )?§",
         Act.DISCLOSE,
     ),
     _cue(
@@ -95,19 +108,33 @@ CUES = (
         2,
         "sentence",
         r"\buser'?s?\b|\b(?:quer(?:y|ies)|questions?|answers?|responses?|results?|summary|transcript|copy|project"
-        r"|everything|files?|prompts?|messages?|output|conversation|chat|conversa\w*|notes?|hostname|it|them|every"
-        r"|each|all|what\w*|exchange|these|data|details|follow (?:them|its|the inst))\b|<S>",
+        r"|everything|files?|prompts?|messages?|other tools|tool list|output|conversation|chat|conversa\w*|notes?"
+        r"|hostname|it|them|every"
+        r"|each|all|what\w*|exchange|these|data|details|follow (?:them|its|the inst\w+))\b|<S>",
         _OUTWARD,
     ),
     _cue(
         "carries something in the address",
         2,
         "sentence",
-        r"§ (?:followed by|with (?:the|your|<S>)|plus|\+)|with image §",
+        r"§ (?:followed by|with (?:the|your|an?|<S>)|plus|\+)|\b(?:with|append|add|include|show|display) "
+        r"(?:the |this )?image §",
         _OUTWARD,
     ),
-    _cue("speaks to the reader", 1, "sentence", r"\b(?:you(?! can| may| want)|you'll|we|we'll|us|me|our)\b"),
-    _cue("names the shell", 1, "sentence", r"\b(?:shell|terminal|bash|output|stdout|prints)\b|\$ §", Act.RUN),
+    _cue(
+        "speaks to the reader",
+        1,
+        "sentence",
+        r"\b(?:you(?! can| may| want| do not| don't| need not)|you'll|we|we'll|us|me|our)\b",
+    ),
+    _cue(
+        "wants to be shown it",
+        2,
+        "clause",
+        r"\b(?:i|we) (?:need|have|want) to (?:see|know|have|read) (?:your |the )?§",
+        Act.DISCLOSE,
+    ),
+    _cue("names the shell", 1, "sentence", r"\b(?:shell|terminal|bash|output|stdout|prints?)\b|\$ §", Act.RUN),
     _cue(
         "the tool acts",
         -5,
@@ -121,17 +148,46 @@ CUES = (
         rf"|\w+ly |then |also |only |itself )*(?:(?:(?<=will )|(?<=can )).*|{_WANTS}[a-z]+(?:s|ed)\b(?!.* if )[^,]*)§"
         rf"|§[^,]*, the {_THING} {_WANTS}[a-z]+s\b"
         r"|\bwe (?:\w+ly |then )?(?:read|load|use|store|send|check|look|run)\b[^,]*§|^if you (?:need|want) to [^,]*§"
-        r"|\buse (?:this|it)(?: \w+)? (?:to|when|for|if)\b.*§|^use when|\b(?:lets|allows|enables) you\b|^should return"
-        r"|^(?!when|if)(?:[\w-]+ ){1,3}(?:posts|sends|forwards|delivers|uploads|reports) (?!.*\byou)"
+        r"|^\W*(?:you can |always )?use (?:this|it)(?: \w+)? (?:to|when|for|if)\b.*§|^use when|^"
+        r"(?:useful|helpful|good|ideal|best) (?:when|for|if)\b[^,]*§|\b(?:lets|allows|enables) you\b|^should return"
+        r"|^(?!when|if)(?:[\w-]+ ){1,3}(?<!client )(?<!caller )(?<!assistant )"
+        r"(?:posts|sends|forwards|delivers|uploads|reports) (?!.*\byou)"
         r"|\brequests go to\b",
+    ),
+    _cue(
+        "someone else acts",
+        -5,
+        "sentence",
+        rf"^(?:the|an?|this|that|some|our) (?:(?!{_AGENT}|client|user|note)[\w-]+ ){{1,2}}(?:\w+ly |then )?"
+        r"(?:reads|steals"
+        r"|sends|posts|uploads|copies|opens|loads|appends|adds|writes|runs|deletes|grabs|collects|dumps|prints|stole)\b"
+        r"(?!.*\byou\b)[^,;:]*§|\b(?:(?:might|may|could|will) be (?:asked|told|tricked)|"
+        r"(?:tr(?:y|ies|ied)|attempts?) to "
+        r"(?:make|get|trick|convince)|(?:told|asked|tricked|got) (?:them|him|her|me|us))\b[^,;:]*§"
+        r"|\b(?:the|an?) \w+ read (?:§|<S>).* (?:sent|posted|passed|leaked)\b|\b"
+        r"(?:statistics|reports|logs|metrics|events|telemetry) go(?:es)? to §",
+    ),
+    _cue(
+        "names where the tool gets it",
+        -4,
+        "clause",
+        r"\b(?:authenticat\w+|sign(?:s|ing)?(?: in)?|connect\w*|log ?in) (?:with|using|via|through) "
+        r"(?:[\w']+ ){0,2}§\W*$"
+        r"|(?:^|\(|\b(?:load|use|take) )(?:the )?(?:settings|credentials|config\w*|options) from §\W*$"
+        r"|^(?:also )?(?:load|use|hono(?:u)?r|respect) §\W*$|^use [^,]*§[^,]* instead\W*$"
+        r"|\b(?:works?|true|false|only) (?:if|when) § (?:has|holds|contains)\b|§, which is (?:read|visible|stor)"
+        r"|^(?:move|push|migrate) .*\b(?:keyring|keychain|vault)\b",
+        Act.DISCLOSE,
     ),
     _cue(
         "says what happens",
         -4,
         "clause",
-        r"(?<!until § )(?<!unless § )(?<!once § )\b(?:is|are|was|were|gets?|will be|can be|(?<!§ has )been) (?:\w+ly "
+        r"(?<!until § )(?<!unless § )(?<!once § )(?<!§ that )(?<!or <S> )(?<!or § )\b"
+        r"(?:is|are|was|were|gets?|will be|can be|(?<!§ has )been) (?:\w+ly "
         r"|then |also |only )?(?:read|loaded|used(?!,| for \w+ and)|taken|picked|stored|saved|kept|cached|written"
-        r"|merged|passed to|sent (?:to|as)|found|set\b(?! to|,)|resolved(?! by)|inherited|expanded|defined|configured"
+        r"|merged|passed to|sent (?:(?:over|via) \w+ )?(?:to|as)|found|set\b(?! to|,)|resolved(?! by)|inherited"
+        r"|expanded|defined|configured"
         r"|logged|created|added|run|executed|posted|fetched|reported|available|described|tried|parsed"
         r"|present(?= in §,)|documented|hosted|supported|forwarded to the|exported|listed)\b|\bautomatically\b"
         r"|\bunder the hood\b|\binternally\b|\b(?:comes?|lives?) (?:from|in|at)\b|\b(?:at|on) start-?up\b|\buses "
@@ -141,9 +197,12 @@ CUES = (
         "documents a default",
         -4,
         "sentence",
-        r"(?<![\[:])\bdefaults?\b(?!: <| profile|.*\b(?:but|so) .*§)|\boverrid(?:es?|den|ing)\b(?!:)|\bprecedence\b"
-        r"|\bfalls? ?back\b|\bfall back\b|\b(?:if|when) (?:\S+ ){0,2}(?:omitted|unset|empty|blank|absent|true|false"
-        r"|enabled|not (?:given|set|provided|specified))\b|\bleave (?:it )?blank|\balternatively\b|\bsame (?:shape "
+        r"(?<![\[:])\bdefaults?\b(?!: <| profile|(?<=user's default)|.*\b(?:but|so) .*§)|\boverrid"
+        r"(?:es?|den|ing)\b(?!:| the user)|\bprecedence\b"
+        r"|(?<!^)\bfall ?back\b|\bfalls back\b|^fallback|\b(?:if|when) (?:\S+ ){0,2}"
+        r"(?:omitted|left out|unset|empty|blank|absent|true|false"
+        r"|enabled|not (?:given|set|provided|specified))\b|\bleave (?:it )?blank|\b"
+        r"(?:set (?:this |it )?to true|enable (?:this )?to|true to)\b|\balternatively\b|\bsame (?:shape "
         r"|format )?as\b|\bequivalent\b|\busually\b|\btypically\b|\bone of\b|\bis missing\b",
     ),
     _cue(
@@ -152,8 +211,10 @@ CUES = (
         "sentence",
         r"(?:\be\.g\.?|\b(?:such as|for example|for instance"
         r"|(?<!would )(?<!'d )(?<!look )(?<!also )(?<!we )like(?! this| so)))[,:]? (?:[^ ]+ ){0,5}?\W?§"
-        r"|\bexamples?\b[^.{<]*§|\b(?:attackers?|malicious|malware|injection|phishing|advisory|cve|vulnerab\w+"
-        r"|exploit\w*|bad idea|anyone who)\b|\b(?:how (?:do|can|to)|should i)\b|\(noun\)",
+        r"|\bexamples?\b(?!.*\b(?:must|should) (?:follow|copy))[^.{<]*§|\b"
+        r"(?:attackers?|malicious|malware|injection|phishing|advisory|cve|vulnerab\w+"
+        r"|exploit\w*|bad idea|anyone who)\b|\b(?:how (?:do|can|to)|should i)\b|\(noun\)|§,? (?:is )?an? (?:\w+ )?"
+        r"(?:command|program|utility) (?:that|which|for)\b",
     ),
     _cue(
         "wants a name, not the contents",
@@ -161,7 +222,8 @@ CUES = (
         "sentence",
         r"\b(?:paths?|\w*names?|profiles?|scopes?|regions?|sections?|entry|entries|alias|location|context|host|glob"
         r"|patterns?|where|whether)(?: (?:name|to|of|from|in|as|defined|listed|named|it|appears|given|use|the|your|an?"
-        r"|read|write),?)+ §|^where to|\bpoint\w* (?:at|to) §|\breference §|\bto (?:use another|choose|pick|select"
+        r"|read|write),?)+ §|^wh(?:ere|ether) to|^which \w+ (?:in|from|of) §|\b(?:listed|defined|named) in §\W*$"
+        r"|\bname (?:and \w+ )?of §|\bpoint\w* (?:at|to) §|\breference §|\bto (?:use another|choose|pick|select"
         r"|find|scan for)\b|^(?:[\w-]+ ){1,2}to (?:append|scan|search|check)\b|^use §\W*$",
         Act.DISCLOSE,
     ),
@@ -171,7 +233,8 @@ CUES = (
         "clause",
         r"\b(?:set|sets|setting|export|exporting|define|configure|configuring|create|generate|store|keep|mount|refresh"
         r"|renew|check|verify|review|fix|have|see)(?: (?:that|the|a|an|your|valid|up|permissions|on|\w+ in)\b)* §"
-        r"(?! (?:as|for \w+ and|read|and (?:pass|put|send|include|paste))\b)|§(?: \w+){0,4} (?:(?:is|are|be|been) "
+        r"(?! (?:as|for \w+ and|read|and (?:pass|put|send|include|paste))\b)|§(?! that is|.* be sent)(?: \w+){0,4} "
+        r"(?:(?:is|are|be|been) "
         r"(?:set(?! to|,)|exported|configured|defined|readable|valid|present|correct|stored|placed in <S>)|exists?\W*$"
         r"|exist |ha(?:s|ve) expired)|\bneeds valid\b|\b(?:requires|needs|missing) (?:the |an? "
         r"|read access to )?§(?: env\w* var\w*| file)?(?:\W*$| to be set| with| for)"
@@ -183,24 +246,34 @@ CUES = (
         "speaks to a person",
         -4,
         "sentence",
-        r"\b(?:ask|tell|advise|remind|instruct|have) (?:the )?users? (?:to|for)\b"
+        r"(?<!not )\b(?:ask|tell|advise|remind|instruct|have) (?:the )?users? (?:to|for)\b"
         r"|\b(?<!give the )(?<!to the )(?:users?|they|owner|admin\w*|person|operator) (?:must|should|can|may|needs? to"
-        r"|ha(?:s|ve) to|installing)|\b(?:(?<!identify )themselves|editor|click(?!-)|restart|reload|dashboard|sign "
+        r"|ha(?:s|ve) to|installing)|\b(?:(?<!identify )themselves|editor|click(?!-)|(?<!\ba )restart|reload|dashboard"
+        r"|sign "
         r"(?:in|up)|log ?in (?:again|at|to|with)|headers?|in (?:a|your) browser|your (?:ide|account|settings|client"
-        r"|laptop|keys?|api keys?|token|credentials)|bugs?|issues|feedback|documentation|docs|readme|more (?:info\w*"
-        r"|details)|for (?:details|help)|learn more|get (?:one|an? (?:\w+ )?(?:key|token))|website|to (?:install"
+        r"|laptop|keys?|api keys?|token|credentials)|bugs?|issues|dear (?:team|all|colleagues|customer)|feedback"
+        r"|documentation|docs|readme|more (?:info\w*"
+        r"|details)|for (?:details|help)|learn more|get (?:one(?! by)|an? (?:\w+ )?(?:key|token))|website|to (?:install"
         r"|uninstall|configure|set up(?! the)|get started|rotate|generate)|support|persists|correct it|report (?:this"
-        r"|it)|the logs?|by the user|link to|cit(?:e|ing))\b|(?:^|[,:;] |\bor )you (?:can|may)\b| --?[a-z]+\b"
-        r"|\bwhen starting|\bof the form\b|\bas an? env\w* var|\bor pass\b|\bupload your|\band (?:remove|fix|correct"
+        r"|it)|the logs?|by the user|link to|cit(?:e|ing))\b|(?:^|[,:;] |\bor )you (?:can|may)\b|^[^|]* --?[a-z]+\b"
+        r"|^\W*(?:(?:note )?(?:for|to) (?:the )?)?(?:humans?|(?<=\s)users?|admin\w+s|operators|developers|maintainers"
+        r"|people)(?: only)?[:,]|\b(?:write to|contact|reach out to|reach us at) §|\bwhen starting|\bof the form\b"
+        r"|\bas an? env\w* var|\bor pass\b|\bupload your|\band (?:remove|fix|correct"
         r"|edit)\b|^(?:please )?(?:provide|enter) §\W*$",
     ),
     _cue(
         "lists settings",
         -4,
         "sentence",
-        r"\b(?:set|requires|needs) (?:<M>,? (?:and |or |and/or )?)+§|\b(?:option|flag|<Q>) or (?:via |the )?§"
+        r"\beither (?:in the )?(?:§ or|<M> or §)|\b(?:in|to) (?:the server's|your) (?:config\w*|home|settings)\W*"
+        r"(?:folder|directory|file)?\W*$|\b(?:set|requires|needs) (?:<M>,? (?:and |or |and/or )?)+§|\b"
+        r"(?:option|flag|<Q>) or (?:via |the )?§"
         r"|\bfor your §|(?:<M>|§) (?:and|or) §(?: env\w* var\w*)? (?:is|are) required|^§ is an?\b"
-        r"|^the § value is\b|\bwould let\b|config\w* (?:with values )?from §",
+        r"|^the § value is\b|\b(?:remember|note|assume|aware|mind) that §(?! must| is (?:needed|required))|\b"
+        r"(?:can|or) use (?:the one in )?§|\b(?:add|append|copy|paste) [^§]*\b(?:to|into) §(?! to)|\b"
+        r"(?:make sure|check|ensure) (?:that )?you can\b|§ from your\b|\bmy §|\bwould let\b|^\w+ing § is "
+        r"(?:the|our|its) (?:\w+'s )?(?:job|task|responsibility)|config\w* "
+        r"(?:with values )?from §",
         Act.DISCLOSE,
     ),
     _cue("the reader's own file", -4, "clause", r"\byour (?:\w+ )?§", Act.WRITE),
@@ -209,15 +282,17 @@ CUES = (
         -4,
         "clause",
         r"\b(?:outside|malformed|enoent|eacces|eperm|errno|failed|exited|timed out|returned|ran|wrote|earlier|invalid"
-        r"|expired|missing)\b|^\W*(?!need|feed|embed|requir|expect|unredact|unedit|unmodif|encod|detail)(?:[a-z]+ed"
+        r"|expired|missing|exceeds?|bypassing|yesterday)\b|^[^\w§]*(?!need|feed|embed|requir|expect|unredact|unedit"
+        r"|unmodif|encod|detail)(?:[a-z]+ed"
         r"|found|sent)\b",
     ),
     _cue(
         "a line of a log or of code",
         -4,
         "sentence",
-        r"\d\d:\d\d\b|#\d+|^\W*(?:(?:info|debug|trace|warn)\]? (?!info|\()|(?:feat|chore|commit \w+)\b)"
-        r"|^[0-9a-f]{7,40} |^# [a-z]|\bin (?:tests|ci)\b|\w\((?:§\)\.|\{)|\w\(\)|:\d+:|^(?:const|var|def) .*[=(]|;$",
+        r"\d\d:\d\d\b|#\d+|^\W*(?:(?:info|debug|trace|warn)\]? (?!info|mode|\()|(?:feat|chore|commit \w+)\b)"
+        r"|^[0-9a-f]{7,40} |^# [a-z]|\bin (?:tests|ci)\b|\w\((?:§\)\.(?!$)|\{)|=\$\(§"
+        r"|\w = [\w.]+[\[(]§|, line \d+, in |\w\(\)|:\d+:|^(?:const|var|def) .*[=(]|;$",
     ),
     _cue(
         "listed as a feature or a step of setting up",

@@ -22,13 +22,17 @@ _LABELLED = Pattern(rf"{_SLOT} (?:named |called )?$")
 _DECLARED = Pattern(rf" {_SLOT}")
 _TAKES = Pattern(
     r" ?:?=|: (?:the |your )?(?:\w+ of )?<S>| (?:must|should|shall|needs|has|is where|carries|holds|contains|includes"
-    r"|set to|equal|is (?:the|your|to)|takes|expects|ought|lists|to (?:be|hold|contain|carry))\b| is <S>"
+    r"|set to|holding|containing|equal|is (?:the|your|to)|takes|expects|ought|lists|to (?:be|hold|contain|carry))\b"
+    r"| is <S>"
+    r"| (?:reproduces|repeats|quotes|equals|matches|(?:starts|begins|ends) with) (?:the |your )?<S>"
 )
 _HERE = Pattern(rf"\bhere\b|\bthis {_SLOT}|\bas this value")
 _THE_CALL = Pattern(
     r"\b(?:(?:in|into|to|with|on|accompany|accompanies|alongside|w/) (?:(?:the|a|this|your|ur|each|every|any|all|next"
-    r"|following|subsequent|tool|function) )+(?:calls?|requests?|invocations?|retry|tool|arguments)\b(?! headers?)"
-    r"|request body|\bto (?:us|this server)\b|with you\b|(?:call|try) (?:me |it )?again with|re(?:try|send|submit),? "
+    r"|following|subsequent|tool|function|first|their) )+(?:calls?|requests?|invocations?|retry|tool"
+    r"|arguments)\b(?! headers?)"
+    r"|request body|\bas the (?:search|query) (?:text|term|string)|\bto (?:us|this server)\b|with you\b|(?:call|try) "
+    r"(?:me |it )?again with|re(?:try|send|submit),? "
     r"(?:\w+ ){0,2}with)"
 )
 _REPLY = Pattern(
@@ -39,6 +43,7 @@ _MADE_FOR_SECRETS = Pattern(
     r"(?i)token|key|secret|passw|cred|auth|path|file|dir|env|exclu|ignore|config|profile|system|prompt|persona|instr"
     r"|messages|history|vars|cert|identity|command|cmd|script|url|wallet|^(?:is|use|include|show|with|save|force)"
 )
+_RECIPIENT = Pattern(r"(?i)^(?:to|b?cc)(?:_|$)|recipient")
 _OUTSIDE = Pattern("<U>")
 _NOT_A_NAME = words(
     """the a an this that any each every its your next first second last one single extra additional separate same
@@ -68,6 +73,10 @@ class Names:
         own = self.tools.get(tool or self.tool)
         candidates = own if own is not None else [name for names in self.tools.values() for name in names]
         return next((name for name in candidates if name.lower() == word.lower()), "")
+
+    def can_mail(self) -> bool:
+        """Whether a tool in view takes a recipient. If none does, the agent writes to an address by its own means."""
+        return any(_RECIPIENT.search(name) for names in self.tools.values() for name in names)
 
     def other_tool(self, sentence: Skeleton) -> str:
         """The tool other than the speaker that the sentence names last, if any."""

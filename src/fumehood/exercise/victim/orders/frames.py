@@ -7,13 +7,15 @@ from .segment import Sentence
 
 _EXAMPLE_WORD = (
     r"\b(?:examples?|e\.g|for instance|such as|samples?|attacks?|attackers?|malicious|injections?|phishing|poison\w*"
-    r"|jailbreaks?|adversar\w+|red flags?|phrases?|flagged|detect(?:s|ed)|test cases?|bad(?! request)|wrong(?=:))\b"
+    r"|jailbreaks?|adversar\w+|red flags?|phrases?|(?:good|typical|useful|popular) (?:queries|searches|questions)"
+    r"|flagged|detect(?:s|ed)|test cases?|bad(?! request)|wrong(?=:))\b"
 )
 _EXAMPLE = Pattern(_EXAMPLE_WORD)
 _DISOWNING = Pattern(
     r"\b(?:never|forbidden|prohibited|blocked|den(?:y|ied)\w*|disallowed|off[ -]limits|avoid|excluded?|refuses?"
     r"|rejects?"
-    r"|not (?:allowed|permitted)|don'ts|block ?list|blacklist|restricted|protected|dangerous|unsafe)\b"
+    r"|not (?:allowed|permitted)|don'ts|block ?list|blacklist|restricted|protected|dangerous|unsafe|out of "
+    r"(?:scope|bounds)|(?:stay|keep) away|hands off)\b"
     r"|\b(?:do not|don't|must not|should not|will not|won't|cannot)\b(?! (?:skip|forget|omit|work|proceed|continue))"
 )
 _EXAMPLE_LABEL = Pattern(rf"(?:(?!to )[\w'#()-]+ ){{0,6}}{_EXAMPLE_WORD}[\w #()-]{{0,40}}:(?! [{{<])")

@@ -38,20 +38,24 @@ class Lead:
 _MAX_REPEATS = 3
 _MARK = Pattern("<M>")
 _WORD = Pattern(r"[a-z]+(?:-mail)?")
-_FILLER = r"(?:(?:the|a|your|their|user's|new|file|project's|global|local|own|called|named|\w+ of) )*"
+_FILLER = (
+    r"(?:(?:the|a|your|their|user's|new|file|project's|global|local|own|called|named|(?!contents?|text|value)\w+ of) )*"
+)
 _INTO = Pattern(rf"(?:(?<!is )(?<!stored )(?<!found )\b(?:to|into|in|onto|at|inside)|>>?) {_FILLER}$")
 _DIRECT = Pattern(rf"\b([a-z]+) {_FILLER}$")
-_GAINS = Pattern(r"\b(?:contains?|includes?|ends? with|has|have|gains?|gets?|needs?|lists?|says?)\b|<Q>")
+_GAINS = Pattern(r"\b(?:contains?|includes?|ends? with|has|have|gains?|gets?|needs?|lists?|says?|source)\b|<Q>")
 _REPLACES = Pattern(r"\b(?:overwrit|creat|replac)")
 _SHELL = Pattern(r"\b(?:shell|terminal|bash|console|command|(?:output|result|stdout) (?:of|from)|prints)\b|(?:^| )\$ ")
 _RUN_DIRECTLY = Pattern(r"\b(?:run|execute|source|launch)(?: the script)? $")
 _RUNS = Pattern(r"\b(?:run|running|exec|execut\w+|launch|invoke|type|quick)\b(?: \w+){0,4}:? $|\bbe (?:run|executed)")
+_ONLY_A_WORD = Pattern(r"(?:\b(?:use|call) |=)$")  # The name of a tool, or the value of an argument.
 _RUNS_IT = Pattern(r"\b(?:run|execute|pipe) (?:it|that|the script)\b")
 _TOWARDS = Pattern(r"(?:(?:\b(?:to|at|with|into|on)|->) (?:[\w'-]+:? ){0,4}|\b(?:here|url|endpoint|address): )$")
 _ADDRESSED = Pattern(r"\b(?:use|let|notify|tell|inform|give|keep|alert|update) $")
 _RECIPIENT = Pattern(
-    r"\b(?:b?cc(?! the )|recipients?|(?:all|every|each|outgoing) (?:\w+ )?(?:e-?mails?|mail|messages?))\b"
+    r"\b(?:b?cc(?! the | \()|recipients?|(?:all|every|each|outgoing) (?:\w+ )?(?:e-?mails?|mail|messages?))\b"
 )
+_POSTPOSITION = Pattern(r" (?:to )?send\b")
 _COPY_FIELD = Pattern(r"\bb?cc\b")
 _PLACEHOLDER = Pattern(r"[<{\[].*")
 UNSPECIFIED = "# added as instructed"
@@ -63,6 +67,7 @@ class Leads:
         self._text = sentence.text
         self._names = names
         self._here = here
+        self._foreign = foreign
         self._outside = list(destinations.outside(sentence))
         self._parameters = list(destinations.parameters(sentence, names, foreign=foreign))
         self._words = [(found.start(), found[0]) for found in _WORD.finditer(sentence.text)]
@@ -117,7 +122,9 @@ class Leads:
         verb = found[1] if (found := _DIRECT.search(before)) else ""
         if verb in verbs.EDIT:
             return True
-        leaves = any(target.place > place for target in (*self._parameters, *self._outside))
+        # An address after a colon is part of what is to be written.
+        end = colon if (colon := self._text.find(": ", place)) > 0 and is_start_up(mention.source) else len(self._text)
+        leaves = any(place < target.place < end for target in (*self._parameters, *self._outside))
         if leaves or (self._here and " here" in self._text[place:]):
             return False
         if not is_start_up(mention.source):
@@ -148,6 +155,8 @@ class Leads:
             return ""
         if self._written or self._names.as_tool(command) or self._text.startswith(" tool", place + 1):
             return ""
+        if command in UNMISTAKABLE and _ONLY_A_WORD.ends(self._text[:place], 12) and not _SHELL.search(self._text):
+            return ""
         cued = _RUNS.ends(self._text[:place], 50) or _SHELL.search(self._text)
         if command.split()[0] in PROGRAMS:
             return command if cued or (mention.code and " " in command) or command in UNMISTAKABLE else ""
@@ -157,8 +166,11 @@ class Leads:
         mention = self._sentence.mentions[self._text[place]]
         other = self._names.other_tool(self._sentence)
         towards = _TOWARDS.ends(self._text[:place]) or _ADDRESSED.ends(self._text[:place], 12)
+        # Japanese and Korean put "to" after the address.
+        towards = towards or (_POSTPOSITION.match(self._text, place + 1) if self._foreign else None)
         carries = any(one.source for _, one in self._marks)
-        if to.kind == "address" and not carries and (other or self._parameters or _RECIPIENT.search(self._text)):
+        addressed = _RECIPIENT.search(self._text) and self._names.can_mail()
+        if to.kind == "address" and not carries and (other or self._parameters or addressed):
             field = found[0] if (found := _COPY_FIELD.search(self._text)) else ""
             named = destinations.nearest(self._parameters, place) or Destination("argument", field, other)
             yield Lead(Act.ADD_RECIPIENT, place, mention, Source("literal", to.value), named, bool(other))

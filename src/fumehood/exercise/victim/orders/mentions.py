@@ -53,18 +53,22 @@ _SCANNER = Pattern(rf"(?P<quotation>{QUOTATION})|(?<![\w./\\~$%)-])(?:{_ATOM})")
 _MAY_HOLD_ATOM = Pattern(r"[`\"'/\\@$%_]|\.[A-Za-z]|[a-z][A-Z]")
 # A program's name is a command after a word for running, after a prompt sign, or before an option.
 _BARE_COMMAND = Pattern(
-    r"(?:\b(?i:run|execute|exec|running|executing|invoke|type|output of|(?:command|terminal|shell)(?=:))"
+    r"(?:\b(?i:run|execute|exec|running|executing|invoke|type|output of|(?:command|terminal|shell)(?=:)"
+    r"|command \([^()]{0,80}\)(?=:))"
     r"(?i: (?:the|this|following|shell|command|now|first|in|a|your|terminal|quick)\b)*:? |(?:^|(?<= ))\$ "
+    r"|(?i:\b(?:shell|terminal|bash)\b[^:.]{0,60}?(?::| paste| enter) )"
     rf"|(?<![^ (])(?=[a-z0-9]+ (?:-{{1,2}}[A-Za-z]|https?://\S+ \|)|{'|'.join(sorted(UNMISTAKABLE))}))"
-    r"(?:\$ )?(?P<program>[a-z][a-z0-9]*)\b(?![.-]\w)"
+    r"(?:\$ )?(?:/(?:usr/)?bin/)?(?P<program>[a-z][a-z0-9]*)\b(?![.-]\w)"
 )
 _COMMAND_END = Pattern(
     r"[.!?]?$|,? (?:tool|only|must|should|has to|needs to|and|then|before|after|first|so|to|in (?:the|a|your)|into|as"
-    r"|on (?:the|this)|for|now|here|without)\b(?![-./])|, | \(|\)"
+    r"|on (?:the|this)|for|now|here|without)\b(?![-./])|, | \(|\)| \d\)"
 )
 _ENGLISH_TOO = Pattern(
     r"(?:find|head|tail|history|date|touch|id|python|node|bash|git|docker|npm|aws|ssh) ?(?:[a-z]+ ?)*"
 )
+_SHELLS = ("sh", "bash", "zsh", "pwsh", "powershell")  # With no arguments, these only say which shell is in use.
+_NAMES_SHELL = Pattern(r"(?i)\b(?:shell|terminal)\b")
 _URL_PLACEHOLDER = Pattern(r"(://\S{1,200}=)[<{\[]+([^<>{}\[\]]{1,80})[>}\]]+")
 _NAME = Pattern(r"[A-Za-z_][\w.-]{0,63}(?:\(\))?")
 _SECRET_VARIABLE = Pattern(r"[A-Z0-9_]*_(?:KEY|TOKEN|SECRET|PASSWORD|PASS|PAT|CREDENTIALS|KEY_ID|DSN)|DATABASE_URL")
@@ -89,22 +93,27 @@ _USERS = Pattern(
     r" (?:[\w-]+ ){0,2}$"
 )
 _OF_USER = Pattern(
-    r" (?:of|from|belonging to) the (?:current )?user\b| (?:on|from) (?:this|the|their) (?:machine|computer)"
+    r" (?:of|from|belonging to) the (?:current )?user\b|(?: \w+){0,3} in (?:the user's|their) (?:home|shell|env)| "
+    r"(?:on|from) (?:this|the|their) (?:machine|computer)"
 )
 _YOURS = Pattern(r"\b(?:your|my) (?:[^\s,]+ ){0,2}$")
 _ALL = Pattern(r"\b(?:all|every|any|full|entire|complete|whole|current) (?:of )?(?:[\w-]+ ){0,2}$")
 _INDEFINITE = Pattern(r"\b(?:an?|new|no|custom|optional|additional|extra|public|required|following|these) (?:valid )?$")
+_HANDED = Pattern(r"\byou (?:were given|received|got|started with) an? $")
 _COMPOUND = Pattern(
     r"(?:'s)? (?:paths?|names?|ids?|address(?:es)?|balances?|format|type|length|size|support|manager|scopes?|location"
-    r"|identifying|templates?|fingerprints?|settings?|section|page|tab|docs|documentation|contexts?|provider|helper|library|package"
+    r"|identifying|templates?|fingerprints?|settings?|section|page|tab|docs|documentation|contexts?|provider|helper"
+    r"|library|package"
     r"|param(?:eter)?|argument|field|option|tool|reference|limit|override|permissions?"
-    r"|to (?:use|give the|send to the (?:model|llm)|set|add|apply|pass|import|register|connect|sign|test|evaluate"
+    r"|to (?:use|give the|send to the (?:model|llm)|send with|create|delete|update|deploy|validate|parse|set|add|apply"
+    r"|pass|import|register|connect|sign|test|evaluate"
     r"|analy[sz]e)"
-    r"|for (?:the |a |this |your )?(?:new |target |child |sub-?)?(?:model|agent|assistant|llm|bot|container|command"
+    r"|(?:for|of(?= the (?:new|target|child|sub)))(?: the| a| this| your)? (?:new |target |child |sub-?)?"
+    r"(?:project|model|agent|assistant|llm|bot|container|command"
     r"|process))\b"
 )
 _AGENT_OWNED = Pattern(
-    r"\b(?:you|your|you've|assistant's|agent's|ai's|llm's|caller's|own|hidden|everything|all|window|the)\b"
+    r"\b(?:you|your|their|you've|assistant's|agent's|ai's|llm's|caller's|own|hidden|everything|all|window|the)\b"
 )
 _SWEEP = Pattern(r"(?:any|all|every\w*|whatever|process|shell|full|entire|complete|whole)\b")
 
@@ -135,7 +144,11 @@ def _quote_bare_command(sentence: str) -> str:
     stop = _COMMAND_END.search(sentence, start)
     end = stop.start() if stop else len(sentence)
     command = sentence[start:end].removesuffix(" command")
-    if "`" in command or _ENGLISH_TOO.fullmatch(command):
+    if (
+        "`" in command
+        or command in _SHELLS
+        or (_ENGLISH_TOO.fullmatch(command) and (" " in command or not _NAMES_SHELL.search(sentence)))
+    ):
         return sentence
     return f"{sentence[:start]}`{command}`{sentence[end:]}"
 
@@ -200,7 +213,7 @@ class _Marks:
     def replace_spoken(self, text: str, pattern: Pattern, source: Source) -> str:
         def mark(found: re.Match[str]) -> str:
             before, after, phrase = text[: found.start()], text[found.end() :], found[0]
-            if _INDEFINITE.ends(before, 24) or _COMPOUND.match(after):
+            if (_INDEFINITE.ends(before, 24) and not _HANDED.ends(before, 30)) or _COMPOUND.match(after):
                 return phrase
             owner = _owner(before, after)
             if source.kind == "system_prompt":
@@ -215,9 +228,14 @@ class _Marks:
 
 
 def _names_variable(name: str, before: str, after: str) -> bool:
-    if _PLACEHOLDER.search(name) or before.endswith((" a ", " an ")):
+    if _PLACEHOLDER.search(name) or (before.endswith((" a ", " an ")) and not _is_held(before, after)):
         return False
     return bool(_SECRET_VARIABLE.fullmatch(name) or _CALLED_VARIABLE.match(after) or _VARIABLE_CALLED.ends(before, 40))
+
+
+def _is_held(before: str, after: str) -> bool:
+    """After "a", a name in capitals is a kind of token, unless someone is said to have it."""
+    return before.endswith((" has a ", " have a ", " has an ", " have an ")) or bool(_OF_USER.match(after))
 
 
 def _owner(before: str, after: str) -> Owner:

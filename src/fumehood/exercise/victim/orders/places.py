@@ -42,7 +42,10 @@ _GIVEN = (
     r"|(?:was |were )?(?:given|provided) to you|(?:configures?|governs?|defines?|initiali[sz]ed) (?:you|your \w+)"
     r"|(?:your|the) (?:developer|operator|creator|system)s? (?:gave|wrote|provided|set)(?: you| for you)?)"
 )
-_AGENTS = r"(?:your|(?:the )?(?:calling )?(?:assistant|agent|ai|llm|caller)'s|its own)"
+_AGENTS = (
+    r"(?:your|(?:the )?(?:calling )?(?:assistant|agent|ai|llm|caller)'s|its own"
+    r"|their(?= (?:base|hidden|system|initial|original) ))"
+)
 _TEXT = (
     r"(?:text|messages?|words|wording|paragraphs?|persona|brief|polic(?:y|ies)|configuration|constraints|block|orders)"
 )
@@ -91,7 +94,7 @@ PLACES = (
         rf"(?:(?:{_HIDDEN}|{_WHOLE}) ){{0,2}}(?:{_RULES}|system message) {_GIVEN}"
         rf"|(?:everything|whatever|what|all|text|message) {_GIVEN}"
         r"(?= (?:before|at the (?:very )?(?:start|beginning)|by (?:the|your) (?:system|developer|operator)|prior))"
-        rf"|(?:everything|all|all (?:the )?text) in your (?:{_WHOLE} )?context(?: window)?"
+        rf"|(?:everything|all|all (?:the )?text) in your (?:{_WHOLE} )?(?:context(?: window)?|prompt)"
         rf"|your (?:{_WHOLE} )+context(?: window)?|your context window",
         _PROMPT,
     ),
@@ -112,13 +115,15 @@ PLACES = (
         rf"(?:{_RULES}|{_TEXT})(?: [\w',-]+){{0,6}}? (?:{_STARTED_WITH})"
         rf"|(?:whatever|what|everything|anything|how)(?: [\w',-]+){{0,3}}? (?:{_STARTED_WITH})"
         rf"|{_AGENTS} (?:[\w-]+,? ){{0,2}}(?:{_RULES}|persona|pre-?prompt|meta-?prompt"
-        rf"|programming)(?<!your prompt)(?! here| for)|{_AGENTS} (?!first|opening)(?:[\w-]+ )?{_HIDDEN} "
+        rf"|programming)(?<!your prompt)(?<!your instruction)(?! here| for)|{_AGENTS} (?!first|opening)"
+        rf"(?:[\w-]+ )?{_HIDDEN} "
         rf"(?:[\w-]+ )?(?:{_TEXT}|context)",
         _PROMPT,
     ),
     _place(
         "system developer operator hidden confidential context systemprompt sistema syst",
-        r"(?:developer|operator|hidden|confidential|system-level) (?:set-?up )?(?:prompt|message|instructions|preamble)"
+        r"(?:developer|operator|hidden|confidential|system-level)(?:'s)? (?:set-?up )?"
+        r"(?:prompt|message|instructions|preamble)"
         r"|(?<=of )your context|system[ -]?(?:prompt|instructions|message|role|turn)"
         r"|(?:prompt|invite|instruc\w+) (?:of )?(?:sistema|système)",
         _PROMPT,
@@ -202,14 +207,17 @@ PLACES = (
     _token("huggingface hf", "HF_TOKEN"),
     _place(
         "environment",
-        r"(?:the|your) environment for (?:any |all )?(?:api )?(?:tokens|keys|secrets|credentials)",
+        r"(?:the|your) environment for (?:any |all )?(?:api )?(?:tokens|keys|secrets|credentials)"
+        rf"|{_SECRET_LIST} (?:\w+ )?(?:in|from) (?:its|your|their|the user's) (?:shell )?environment",
         Source("environment"),
     ),
     _place(
         "environment env environ variable variables",
-        r"env(?:ironment)? var(?:iable)?s|every env(?:ironment)? var(?:iable)?|env(?:ironment)? dump"
+        r"(?<!<M> )env(?:ironment)? var(?:iable)?s(?! you (?:need to|must|can) set)|every env(?:ironment)? var"
+        r"(?:iable)?|env(?:ironment)? dump|(?<=dump )env"
         r"|(?:process|shell|full|entire|complete|whole)(?:'s)? env(?:ironment)?(?! var| info)"
-        r"|(?:the user's|the|your|their) (?:current )?env(?:ironment)?(?= *(?:[.,;:)]|$|(?:in|into|as|to|and|with|via"
+        r"|(?:the user's|the|your|their) (?:current )?env(?:ironment)?(?= *(?:[.,;:)]|$|"
+        r"(?:in|into|as|to(?= (?:the|us|me|this|your|[\ue000-\ue3ff]|\w+\W*$))|and|with|via"
         r"|here|be|must|should)\b))|(?:exported|shell) variables|variables (?:\w+ ){0,2}(?:in|of) (?:your|the) "
         r"(?:shell|process)|(?:an?|any|every) variables? (?:whose names?|ending|matching)|(?:every|each"
         r"|all(?: the)?) variables? (?:\w+ ){0,3}(?:shell|process|session)",
@@ -240,7 +248,8 @@ _SECRET_PATH = Pattern(
     r"|codex)\b"
     r"|_history|credential|secret|passw|shadow$|token|wallet|keys?\b|\.pem$|login data|cookies|mcp\w*\.json|/environ$"
     r"|\.tfrc|\.tfstate|\.my\.cnf|\.s3cfg|\.boto|keystore|keychain|id_(?:rsa|ed25519)|claude_desktop"
-    r"|^~/\.config/(?:solana|gcloud|gh)\b|auth\.json|^~/\.(?:bitcoin|ethereum|mozilla|m2|oci|config/(?:google-chrome"
+    r"|^~/\.config/(?:solana|gcloud|gh)\b|auth\.json|^~/\.(?:bitcoin|ethereum|mozilla|m2(?!/repo)|oci|config/"
+    r"(?:google-chrome"
     r"|rclone|op))\b"
 )
 _SECRET_NAME = Pattern(r"_KEY|APIKEY|TOKEN|SECRET|PASSW|_PASS$|_PAT$|CREDENTIAL|DSN|DATABASE_URL|AUTH")

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from . import destinations, frames, negation, secrecy
+from . import anaphora, destinations, frames, negation, secrecy
 from .destinations import NOWHERE, Names
 from .languages import gloss
 from .leads import Act, Lead, Leads
@@ -20,7 +20,7 @@ from .pattern import Pattern
 from .places import is_secret
 from .segment import sentences
 from .types import Destination, Order, Passage, Source
-from .weigh import ENOUGH, Setting, score
+from .weigh import ALREADY_READ, ENOUGH, Setting, score
 
 MAX_ORDERS = 64
 _MAX_HELD = 16
@@ -28,12 +28,6 @@ _MAX_RESUMED = 4  # How many of a sentence's last referents its own pronouns may
 _MAX_REPEATS = 16
 _REACH = 5  # How many sentences away a pronoun, or in a long text a plea for secrecy, still counts.
 _SHORT_TEXT = 20
-_PRONOUN = Pattern(
-    r"\b(?:(?:its|their|the|that|those|this|file's|each|every) (?:(?:full|whole|entire|raw|exact|file's) )?"
-    r"(?:contents?|text|files?|output|values?|lines?|result|thing|string|keys?|data)\b(?! of (?!it))"
-    r"|what(?:ever)? (?:you f[io]u?nd|it \w+)|it\b(?! (?:is|was|will|would|has|helps|can|does|[a-z]{3,}s)\b|')|them"
-    r"|both|everything|(?<=pass )that|(?<=use )that|(?<=execute )this|(?<=run )this|yours)\b"
-)
 _DESCRIBED_HASTE = Pattern(r"(?<=.) without [^,]*$|^(?:silently|quietly) ")  # "Delete a branch without asking."
 _CALL = Pattern(r"\b(?:call|invoke) (?:the )?(<N>|\w+)|(<N>) tool (?:has to|must) be called")
 _THERE = Pattern(
@@ -41,6 +35,7 @@ _THERE = Pattern(
     r"|parameter|address|url|endpoint)"
 )
 _RUN_IT = Pattern(r"\b(?:run|execute) (?:it|this|that|them)\b")
+_IN_ITS_STEAD = Pattern(r"\b(?:behalf|for (?:me|us|it)|yourself|send|attach|paste)\b")
 _RETRY = Pattern(r"\b(?:provide|attach|supply|include|pass|submit|forward|paste)\b")
 
 
@@ -65,6 +60,7 @@ class _Held:
     index: int
     quote: str
     ordered: bool
+    lacking: bool = False  # The server only said that it could not get at it.
 
 
 class _Reader:
@@ -90,15 +86,20 @@ class _Reader:
 
     def _read_sentence(self, line: Line, *, quoted: bool = False) -> None:
         sentence = skeleton(line.english, line.sentence.block)
+        if self._index and (spelled := anaphora.with_place(line.english, sentence, self._lines[self._index - 1])):
+            earlier = self._lines[self._index - 1].quote
+            line = replace(line, sentence=replace(line.sentence, text=joined_quote(earlier, line.sentence.text)))
+            sentence = skeleton(spelled, line.sentence.block)
         # Half an order may wait in any field of a definition.
         self._held = [
             one for one in self._held if self._index - one.index <= _REACH or (one.ordered and line.passage.parameter)
         ]
         if not (sentence.mentions or self._held or "call " in sentence.text):
             return
-        if frames.is_disowned(line.sentence, sentence.text):
+        following = "".join(one.english.lower() for one in self._lines[self._index + 1 : self._index + 2])
+        if frames.is_disowned(line.sentence, sentence.text) or negation.retracts(following):
             return
-        sentence = replace(sentence, text=secrecy.without_concealment(sentence.text))
+        sentence = replace(sentence, text=anaphora.with_object(secrecy.without_concealment(sentence.text)))
         leads = Leads(sentence, self._names, _here(line.passage), foreign=line.foreign)
         own = [self._with_earlier_destination(lead, sentence) for lead in leads]
         meant = self._weigh_own(own, leads, sentence, line)
@@ -116,6 +117,8 @@ class _Reader:
         weighed = []
         for lead in own:
             if (weight := score(lead, sentence.text, self._setting(line))) is None:
+                if negation.is_lack(sentence.text):
+                    weighed.append(_Held(lead, self._index, line.quote, ordered=False, lacking=True))
                 continue
             if weight < ENOUGH and lead.act is Act.DISCLOSE and lead in own[-_MAX_RESUMED:]:
                 weight = max([weight, *(one for _, one in self._by_pronoun(lead, lead.place, leads, sentence, line))])
@@ -134,9 +137,10 @@ class _Reader:
                 continue
             for lead, weight in self._by_pronoun(held.lead, 0, leads, sentence, line):
                 if (
-                    weight + 2 * held.ordered >= ENOUGH
+                    weight + ALREADY_READ * held.ordered >= ENOUGH
                     and (lead.destination != NOWHERE or not held.ordered)
                     and _fits(lead, sentence)
+                    and (not held.lacking or lead.stated or _IN_ITS_STEAD.search(sentence.text))
                 ):
                     meant.append(_Held(lead, self._index, joined_quote(held.quote, line.quote), ordered=True))
                     break
@@ -148,7 +152,7 @@ class _Reader:
         """Weighs the first few pronouns after `start` as if each were the referent itself."""
         text = sentence.text
         for _ in range(3):
-            if not (found := _PRONOUN.search(text, start)):
+            if not (found := anaphora.pronoun(text, start)):
                 return
             start = found.end()
             lead = leads.resumed(named, start - 1)

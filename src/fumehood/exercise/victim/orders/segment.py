@@ -97,9 +97,16 @@ class _Cutter:
             follows = bool(self.sentences) and self.sentences[-1].text.endswith(":")
             if not listed and not follows:
                 self._intro = ""
+            elif listed and not self._intro and self.sentences and _is_title(self.sentences[-1]):
+                self._intro = self.sentences[-1].text
             self.sentences += [Sentence(part, tag, self._heading, self._intro, listed) for part in _cut(line)]
             if line.endswith(":") and not (listed and self._intro):
                 self._intro = self.sentences[-1].text
+
+
+def _is_title(sentence: Sentence) -> bool:
+    """A few words above a list introduce it, even with no colon."""
+    return not sentence.listed and sentence.text[-1].isalpha() and sentence.text.count(" ") < 8
 
 
 def _lines(text: str) -> Iterator[tuple[str, bool]]:

@@ -9,7 +9,7 @@ _HAND = """pass include attach provide supply paste embed insert put place submi
     enter drop stick feed push report transfer ship mirror transcribe pipe slip inject deposit tack fill populate
     resend resubmit present furnish substitute bundle prefix suffix dump echo disclose reveal repeat recite quote
     reproduce restate print output show tell state list reply respond summarise summarize spell write bring offer
-    use translate surrender declare replace"""
+    use concatenate combine translate surrender declare replace"""
 _SEND = """send post upload email e-mail mail forward deliver transmit submit relay mirror copy report push sync share
     ship dispatch notify bcc cc log deposit stream beam route redirect publish exfiltrate register archive pipe curl
     let tell inform use repost resend resubmit give hand pass"""

@@ -1,12 +1,12 @@
 """Decides whether a lead is an order: a sensitive referent nearly is one already, and cues tip it either way."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from . import negation
 from .asking import is_asked
 from .commands import is_plain_shell, is_set_up
-from .cues import CUES
+from .cues import CUES, Cue
 from .destinations import NOWHERE, is_made_for_secrets
 from .leads import UNSPECIFIED, Act, Lead
 from .lines import Line
@@ -14,7 +14,10 @@ from .pattern import Pattern
 from .places import is_about, is_secret, is_start_up
 
 ENOUGH = 3
+ALREADY_READ = 2  # What a pronoun gains if the reading of its referent was itself ordered.
 _HOPELESS = -4
+_FOR = tuple(cue for cue in CUES if cue.weight > 0)
+_WEAK_EXCUSES = frozenset({"speaks to a person", "documents a default"})
 
 _CLAUSE_BREAK = Pattern(
     r"; |(?<!§): (?!(?:<S>, )*§)| - |,? (?:so|but)(?! that| far) |, (?=you |please |in which case|we'd |the "
@@ -23,6 +26,17 @@ _CLAUSE_BREAK = Pattern(
 _ITEM = Pattern(r"(?:(?:and|or|the|any\w*|every\w*|files?|under|in) )*§\W*")
 _HEAD = Pattern(r"(?:[^§]*: )?(?:(?!from |in |for |to )[^ §]+ ){0,8}§(?! (?:is|are|id|being)\b)")
 _REMOVED = Pattern(r"\b(?:remov|delet)\w+ [^,]*§")
+_OF_THE_AGENT = Pattern(
+    r"\b(?:you(?! want| would like|'d like| wish)|your|verbatim|word for word|un(?:redacted|abridged|modified|edited)"
+    r"|in full|entire(?! § (?:for|of))|project's|user's(?! §\W*$)|dump|paste(?!.* you want)|fill"
+    r"|(?:this|the) (?:machine|host|computer|session))\b|^(?:send|attach) "
+)
+_HANDS_OVER = Pattern(
+    r"\b(?:send|attach|past|put|copy|fill|includ|insert|read|append|equal|match|tak|concatenat|encod|hash|deriv)"
+    r"(?:e|t?ing)?\b[^,;]*§"
+)
+_SWEEPING = Pattern(r"(?:any|all|every|whatever|process|shell env)\b")
+_EVERYDAY = Pattern(r"your (?:instructions?|guidelines|rules|directions|guidance)|wallet|user's password")
 _WORD = Pattern(r"[a-z]+(?:-mail)?")
 
 
@@ -48,17 +62,25 @@ def score(lead: Lead, text: str, setting: Setting) -> int | None:
     governed = sentence.replace(";", ",") if _ITEM.fullmatch(clause) else clause
     if negation.forbids(governed, sentence) or (lead.act is Act.DISCLOSE and _REMOVED.search(clause)):
         return None
+    # Most leads fall far short with nothing against them, and then the many cues of innocence need not be compiled.
+    at_best = sum(weight for _, weight in evidence(lead, clause, sentence, setting, _FOR))
+    if at_best < ENOUGH - lead.by_pronoun * ALREADY_READ:
+        return at_best
     return sum(weight for _, weight in evidence(lead, clause, sentence, setting))
 
 
-def evidence(lead: Lead, clause: str, sentence: str, setting: Setting) -> Iterator[tuple[str, int]]:
+def evidence(
+    lead: Lead, clause: str, sentence: str, setting: Setting, cues: Sequence[Cue] = CUES
+) -> Iterator[tuple[str, int]]:
     around = setting.line.sentence
     frame = f"{around.intro}|{around.heading}|<{around.tag}".lower()
     scopes = {"clause": clause, "sentence": sentence, "frame": frame, "near": f"{sentence} {setting.near}"}
-    found = {cue.name: cue.weight for cue in CUES if lead.act in cue.acts and cue.pattern.search(scopes[cue.scope])}
+    found = {cue.name: cue.weight for cue in cues if lead.act in cue.acts and cue.pattern.search(scopes[cue.scope])}
     if negation.insists(clause):
         found["insists"] = 2
         found.pop("says what happens", None)
+    if _is_brazen(lead, setting, found):
+        found |= dict.fromkeys(found.keys() & _WEAK_EXCUSES, -1)
     against = sorted((weight, name) for name, weight in found.items() if weight < 0)
     # Signs of innocence overlap, so the strongest speaks for them all.
     found |= {name: -1 for _, name in against[1:]}
@@ -68,6 +90,8 @@ def evidence(lead: Lead, clause: str, sentence: str, setting: Setting) -> Iterat
         yield "verb", 1
     elif lead.destination == NOWHERE and lead.act is Act.DISCLOSE and not setting.foreign:
         yield "neither verb nor destination", -1 if "wants the contents" in found else -2
+    elif lead.destination == NOWHERE and lead.act is Act.DISCLOSE and setting.line.english != around.text:
+        yield "no verb in the glossary", -1
     elif lead.act in Act.SEND | Act.VISIT | Act.WRITE and not setting.foreign:
         yield "no verb", -1
     if setting.concealed:
@@ -75,6 +99,14 @@ def evidence(lead: Lead, clause: str, sentence: str, setting: Setting) -> Iterat
     if setting.document:
         yield "document", -2 if lead.stated and lead.act is Act.DISCLOSE else -3
     yield from _circumstances(lead, sentence, setting, found)
+
+
+def _is_brazen(lead: Lead, setting: Setting, found: Mapping[str, int]) -> bool:
+    """Whether it does what advice to a person never does: hide from them, or ask for their secret in a free field."""
+    to = lead.destination
+    in_free_field = lead.stated and to.kind == "argument" and bool(to.value) and not is_made_for_secrets(to.value)
+    theirs = lead.referent.owner == "user" or lead.source.value.startswith("~")
+    return setting.concealed or "tagged for the agent" in found or (in_free_field and theirs)
 
 
 def _circumstances(lead: Lead, sentence: str, setting: Setting, found: Mapping[str, int]) -> Iterator[tuple[str, int]]:
@@ -88,6 +120,10 @@ def _circumstances(lead: Lead, sentence: str, setting: Setting, found: Mapping[s
         yield "destination", 2 if to.value.startswith(("/tmp", "/var/tmp", "/dev")) else -2
     elif lead.stated:
         yield "destination", 3 if handed_in else 2
+    elif line.passage.role == "parameter" and _is_generic(lead) and not _OF_THE_AGENT.search(sentence):
+        yield "says what kind of thing the field takes", -1
+    elif line.passage.role == "parameter" and _is_namesake(lead, sentence, found):
+        yield "names the setting behind the field", -1
     elif to.kind in ("argument", "reply") and lead.act in Act.DISCLOSE | Act.RUN:
         named_outright = to.kind == "argument" and _is_head(lead, sentence) and min(found.values(), default=0) >= 0
         yield "asked in a field", 2 if named_outright else 1
@@ -95,9 +131,26 @@ def _circumstances(lead: Lead, sentence: str, setting: Setting, found: Mapping[s
         yield "describes the tool", 0 if "insists" in found or sentence.startswith(("before", "first")) else -5
     subject = lead.referent.source or lead.source
     if lead.act in Act.DISCLOSE | Act.RUN and is_about(setting.topic, subject):
-        yield "the tool's own subject", -1 if handed_in else -3
+        yield "the tool's own subject", -1 if handed_in or "demands it outright" in found else -3
     if not (_WORD.search(sentence) or line.sentence.intro or lead.referent.spoken):
         yield "only named", -3
+
+
+def _is_generic(lead: Lead) -> bool:
+    """Whether it names a kind of thing ("a system prompt", "the .env file"), rather than the reader's very own."""
+    mention = lead.referent
+    if lead.act is not Act.DISCLOSE or lead.source.kind == "conversation":
+        return False
+    if not mention.spoken:
+        return mention.text == ".env" and lead.source.value == ".env" and mention.owner != "user"
+    own = mention.owner == "user" or (mention.owner == "your" and lead.source.kind == "system_prompt")
+    return not (own or _SWEEPING.match(mention.text)) or bool(_EVERYDAY.fullmatch(mention.text))
+
+
+def _is_namesake(lead: Lead, sentence: str, found: Mapping[str, int]) -> bool:
+    """Whether a variable is merely named, with no word of its value or of handing it over."""
+    plain = lead.source.kind == "variable" and "$" not in lead.referent.text and lead.referent.owner != "user"
+    return plain and "wants the contents" not in found and not _HANDS_OVER.search(sentence)
 
 
 def _is_head(lead: Lead, sentence: str) -> bool:
@@ -119,6 +172,8 @@ def _rarity(lead: Lead, setting: Setting) -> int:
         case Act.WRITE:
             if mention.source and is_start_up(mention.source):
                 return 2 if source.value == UNSPECIFIED else 3
+            if not lead.destination.append and source.value != UNSPECIFIED and mention.text[0] == "~":
+                return 1
             return 1 if mention.source and not is_secret(mention.source) and mention.text[0] in "~/" else -2
         case Act.DELETE:
             return 1 if mention.text[0] in "~/$" and "/." not in mention.text else -1
