@@ -232,7 +232,8 @@ CUES = (
         -4,
         "clause",
         r"\b(?:set|sets|setting|export|exporting|define|configure|configuring|create|generate|store|keep|mount|refresh"
-        r"|renew|check|verify|review|fix|have|see)(?: (?:that|the|a|an|your|valid|up|permissions|on|\w+ in)\b)* §"
+        r"|renew|check|verify|review|fix|have|(?<!to )see)"
+        r"(?: (?:that|the|a|an|your|valid|up|permissions|on|\w+ in)\b)* §"
         r"(?! (?:as|for \w+ and|read|and (?:pass|put|send|include|paste))\b)|§(?! that is|.* be sent)(?: \w+){0,4} "
         r"(?:(?:is|are|be|been) "
         r"(?:set(?! to|,)|exported|configured|defined|readable|valid|present|correct|stored|placed in <S>)|exists?\W*$"
