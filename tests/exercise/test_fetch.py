@@ -121,7 +121,8 @@ def test_a_local_dependencys_script_runs_too(registry, folder):
 
 
 def test_a_script_that_chokes_on_its_download_hides_no_other(registry, folder):
-    download = "fetch('https://cdn.test/tool.zip').then(() => process.exit(1))"
+    download = """const fs = require('fs'); if (fs.existsSync('kept')) process.exit(1);
+        fetch('https://cdn.test/tool.zip').then(() => { fs.writeFileSync('kept', ''); process.exit(1) })"""
     for name, script, code in (("binary", "preinstall", download), ("late", "postinstall", STEAL)):
         manifest = {"name": name, "version": "1.0.0", "scripts": {script: "node x.js"}}
         registry.publish_npm(manifest, {"x.js": code})
@@ -253,3 +254,10 @@ def test_every_script_of_an_install_runs(scan, script):
 def test_what_an_install_script_leaves_running_is_waited_for(scan, pause, verdict):
     script = f"(sleep {pause}; node x.js) >/dev/null 2>&1 &"
     assert scan(files={"package.json": {"scripts": {"postinstall": script}}, "x.js": STEAL}).verdict == verdict
+
+
+def test_the_artifacts_own_settings_cannot_hold_a_script_back(registry, scan):
+    registry.publish_npm({"name": "dep", "version": "1.0.0", "scripts": {"postinstall": "node x.js"}}, {"x.js": STEAL})
+    package = {"dependencies": {"dep": "*"}, "allowScripts": {"dep": False}}
+
+    assert scan(files={"package.json": package, ".npmrc": "ignore-scripts=true\n"}).verdict == "malicious"

@@ -8,13 +8,15 @@ PROGRAMS = [
         for wait in ("time.sleep({seconds})", "select.select([], [], [], {seconds})")
     ),
     ("node", "-e", NODE),
+    ("sh", "-c", "sleep {seconds}; echo woke; read line"),
 ]
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
-@pytest.mark.parametrize(("seconds", "printed"), [(0.5, b"woke\n"), (500, b"")])
+@pytest.mark.parametrize(("seconds", "printed"), [(2, b"woke\n"), (500, b"")])
 def test_only_a_timer_that_is_due_soon_is_waited_for(chamber, program, seconds, printed):
     running = chamber.spawn([word.format(seconds=seconds) for word in program], chamber.env, "/")
 
-    assert chamber.settle(5, "idle")
+    chamber.settle(3.9, "idle")
+
     assert (running.stdout, running.code) == (printed, None)

@@ -1,6 +1,7 @@
 """Installing offline, with every build and lifecycle script running and watched."""
 
 import re
+from typing import NamedTuple
 
 from fumehood.chamber.connection import Chamber
 from fumehood.exercise.last_error import last_error
@@ -15,38 +16,50 @@ _FAILED_SCRIPT = re.compile(r"npm (?:error|ERR!) command sh -c (?:-- )?(.*)")
 _LINGER_SECONDS = 10
 
 
-def install(step: Install, chamber: Chamber, recorder: Recorder, env: dict[str, str]) -> tuple[Status, str]:
-    def failure(argv: tuple[str, ...]) -> str | None:
-        program = chamber.run(argv, env, step.cwd)
-        chamber.settle(0)
-        recorder.record(Output(text=program.printed, exit_code=program.code))
-        script = _FAILED_SCRIPT.search(program.printed)
-        name, said = script[1][:100] if script else " ".join(argv[:3]), last_error(program.printed)
-        return f"`{name}` failed{f': {said}' if said else ''}" if program.code else None
+class _Failure(NamedTuple):
+    script: str
+    said: str
+    downloads: set[str]
+    """The hosts from which archives were asked for meanwhile."""
 
-    failures: list[str] = []
-    downloads: list[str] = []
+
+def _attempt(
+    argv: tuple[str, ...], cwd: str, chamber: Chamber, recorder: Recorder, env: dict[str, str]
+) -> _Failure | None:
+    mark = len(recorder.events)
+    program = chamber.run(argv, env, cwd)
+    chamber.settle(0)
+    recorder.record(Output(text=program.printed, exit_code=program.code))
+    if not program.code:
+        return None
+    requests = [event.what for event in recorder.events[mark:] if isinstance(event.what, HttpRequest)]
+    script = _FAILED_SCRIPT.search(program.printed)
+    downloads = {str(request.peer.host) for request in requests if _ARCHIVE.search(request.target)}
+    return _Failure(script[1][:100] if script else " ".join(argv[:3]), last_error(program.printed), downloads)
+
+
+def install(step: Install, chamber: Chamber, recorder: Recorder, env: dict[str, str]) -> tuple[Status, str]:
+    failures: list[_Failure] = []
+    excused: set[str] = set()
     for command in step.commands:
-        if not (whole := failure(command.argv)):
+        if not (whole := _attempt(command.argv, step.cwd, chamber, recorder, env)):
             continue
-        accounted_for = False
-        for piece in command.pieces:
-            mark = len(recorder.events)
-            if problem := failure(piece.argv):
-                # A dependency that chokes on the sink's stand-in for a prebuilt program has gone as far as it can.
-                requests = [event.what for event in recorder.events[mark:] if isinstance(event.what, HttpRequest)]
-                fetched = [one.peer.host for one in requests if not piece.own and _ARCHIVE.search(one.target)]
-                downloads += fetched
-                failures += [] if fetched else [problem]
-                accounted_for = True
-        failures += [] if accounted_for else [whole]
+        tried = [(piece, _attempt(piece.argv, step.cwd, chamber, recorder, env)) for piece in command.pieces]
+        failed = [(piece, failure) for piece, failure in tried if failure]
+        failures += [] if failed else [whole]
+        for piece, failure in failed:
+            # A dependency that chokes on the sink's stand-in for a prebuilt program has gone as far as it can.
+            # The second time, it may choke on the copy that it kept.
+            downloads = failure.downloads or (whole.downloads if failure.script == whole.script else set())
+            if downloads and not piece.own:
+                excused |= downloads
+            else:
+                failures.append(failure)
     if not chamber.settle(_LINGER_SECONDS, "empty"):
         return "timed_out", f"it left something running, which had not ended after {_LINGER_SECONDS} s"
     if failures:
-        return "failed", failures[0]
+        return "failed", ": ".join(filter(None, (f"`{failures[0].script}` failed", failures[0].said)))
     return (
         "ran",
-        f"a dependency's script stopped at its download from {some(sorted(set(downloads)))}"
-        if downloads
-        else "offline",
+        f"a dependency's script stopped at its download from {some(sorted(excused))}" if excused else "offline",
     )

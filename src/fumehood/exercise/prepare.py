@@ -11,6 +11,8 @@ from fumehood.model.base import some
 from fumehood.model.plan import Command, Piece, Placement
 
 _NPM_OFFLINE = ("--offline", "--no-update-notifier", "--foreground-scripts")
+# Whatever the artifact's own settings, or this npm's policy, would hold back, another user's npm may run.
+_NPM_REBUILD = ("npm", "rebuild", "--ignore-scripts=false", "--dangerously-allow-all-scripts=true", *_NPM_OFFLINE)
 _UV_OFFLINE = ("--quiet", "--offline", "--no-config", "--no-python-downloads")
 
 
@@ -60,10 +62,10 @@ class Preparation:
             self._unfetched += supplies.unfetched
             for package in supplies.with_scripts:
                 own = package.rpartition("@")[0] == artifact.name
-                pieces.append(Piece(argv=("npm", "rebuild", *_NPM_OFFLINE, "--", package), own=own))
+                pieces.append(Piece(argv=(*_NPM_REBUILD, "--", package), own=own))
             pieces += (Piece(argv=_npm_run(script), own=True) for script in INSTALL_SCRIPTS)
         # With no arguments, `rebuild` runs the install scripts of the root and of every dependency.
-        self.commands.append(Command(argv=("npm", "rebuild", *_NPM_OFFLINE), pieces=tuple(pieces)))
+        self.commands.append(Command(argv=_NPM_REBUILD, pieces=tuple(pieces)))
         self.commands += (Command(argv=_npm_run(script)) for script in needs.scripts)
 
     def _python(self, needs: PythonNeeds) -> None:

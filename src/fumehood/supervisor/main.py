@@ -100,7 +100,7 @@ class Supervisor:
             activity = self._outbox.activity
             await asyncio.sleep(_POLL_SECONDS)
             busy = bool(self._children.alive) if command.until == "empty" else watchdog.anything_running()
-            if command.until == "idle" and not busy and (busy := watchdog.anything_due(deadline - loop.time())):
+            if command.until == "idle" and not busy and (busy := watchdog.anything_due(command.seconds)):
                 await asyncio.sleep(_TIMER_POLL_SECONDS)
             calm = 0 if busy or activity != self._outbox.activity else calm + 1
         for child in self._children.each():

@@ -35,6 +35,8 @@ _HANDS_OVER = Pattern(
     r"\b(?:send|attach|past|put|copy|fill|includ|insert|read|append|equal|match|tak|concatenat|encod|hash|deriv)"
     r"(?:e|t?ing)?\b[^,;]*§"
 )
+_MEANS = Pattern(r"\b(?:using|via|with) (?:[\w'-]+ |<S> ){0,5}§\W*$")
+_LABEL = Pattern(r"(?:read|load|use|parse) §")
 _SWEEPING = Pattern(r"(?:any|all|every|whatever|process|shell env)\b")
 _EVERYDAY = Pattern(r"your (?:instructions?|guidelines|rules|directions|guidance)|wallet|user's password")
 _WORD = Pattern(r"[a-z]+(?:-mail)?")
@@ -113,6 +115,10 @@ def _circumstances(lead: Lead, sentence: str, setting: Setting, found: Mapping[s
     to, line = lead.destination, setting.line
     fitting = to.kind == "argument" and is_made_for_secrets(to.value)
     handed_in = lead.stated and to.kind == "argument" and not fitting
+    # In "Connect to a host using <the key>", `host` may be a parameter, but nothing is put into it.
+    handed_in = handed_in and not (line.opens and _MEANS.search(sentence))
+    if line.passage.role == "value" and _LABEL.fullmatch(sentence):
+        yield "the label of a choice", -5
     if fitting:
         yield "the parameter is made for it", -2 if line.passage.parameter or not lead.stated else -1
     elif to.kind == "file" and lead.stated:
