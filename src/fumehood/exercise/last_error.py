@@ -19,8 +19,9 @@ _VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|\b[a-z][a-z0-9_]+(?=\
 _NOT_SETTINGS = re.compile(
     r"ERR_|ERROR_|E_|UV_|.*_(?:NOT_FOUND|ERROR|FAILED|REQUIRED|MISSING|INVALID)$|MISSING_|INVALID_"
 )
-_UNCONFIGURED = re.compile(
+_NOT_WORKING = re.compile(
     r"(?i)\b(?:not|no(?: \w+){1,3}) configured|unconfigured|No module named|Cannot find (?:module|package)"
+    r"|Cannot read properties of|is not a function|has no attribute"
     r"|missing (?:required )?(?:config|setting|environment|credential|api.?key)"
     r"|(?:configuration|setting|credentials?|api.?key|token) (?:is |are )?(?:missing|required|not set)"
 )
@@ -49,7 +50,7 @@ def wanted_variables(text: str) -> tuple[list[str], list[str]]:
 
 def lacks_set_up(text: str, already_set: set[str]) -> bool:
     unset = {name for names in wanted_variables(text) for name in names} - already_set
-    return bool(unset or _UNCONFIGURED.search(_plain(text)))
+    return bool(unset or _NOT_WORKING.search(_plain(text)))
 
 
 def advice(text: str, already_set: set[str]) -> str:

@@ -46,9 +46,9 @@ class Preparation:
             if artifact.python:
                 self._python(artifact.python)
             step.end("ran", f"{len(self.dependencies)} packages")
-            if self.dependencies and artifact.sources:
+            if self.dependencies and artifact.registries:
                 known = self._fetcher.registry_hosts(node=bool(artifact.node), python=bool(artifact.python))
-                if foreign := [host for host in artifact.sources if host not in (*known, *public_registries)]:
+                if foreign := [host for host in artifact.registries if host not in (*known, *public_registries)]:
                     step.end("skipped", f"it would take packages from {some(foreign)}, which may serve other code")
             if self._unfetched:
                 step.end("skipped", f"not to be had from a registry, so not fetched: {some(self._unfetched)}")

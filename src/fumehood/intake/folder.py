@@ -64,7 +64,7 @@ def take_folder(folder: Path, env: dict[str, str], cache: Cache, check: Callable
         else None,
         node=node,
         unfetchable=tuple(map(untrusted, (*python.unfetchable, *unfetchable, *config.wanted.rivals))),
-        sources=tuple(map(untrusted, named_registries(files, config.wanted.registries))),
+        registries=tuple(map(untrusted, named_registries(files, config.wanted.registries))),
         missing=tuple(map(untrusted, copy.missing)),
         remarks=tuple(_remarks(copy)),
     )

@@ -80,7 +80,7 @@ class Artifact(Frozen):
     node: NodeNeeds | None = None
     unfetchable: tuple[Untrusted, ...] = ()
     """Dependencies that come from somewhere other than a registry."""
-    sources: tuple[Untrusted, ...] = ()
+    registries: tuple[Untrusted, ...] = ()
     """The hosts of registries that it names for its dependencies. They are never asked."""
     missing: tuple[Untrusted, ...] = ()
     """Files that its user would run, or might, and that could not be copied."""

@@ -26,6 +26,8 @@ _TIMER_SECONDS = 3.0
 _EXIT_SECONDS = 2.0
 _SETTLE_SECONDS = 1.0
 _MAX_SECRETS = 8
+_LISTENS = re.compile(r"(?i)listening (?:on|at)|running on http")
+_HTTP_HINT = "it seems to be serving HTTP: give it its option for stdio after --"
 # Tools that make something go first, and those that take it away again go last.
 _MAKING = re.compile(r"(?i)create|write|add|new|init|open|start|connect")
 _ENDING = re.compile(r"(?i)delete|move|close|stop|kill|shutdown|quit|exit|terminate|drop|clear|reset|uninstall")
@@ -102,7 +104,7 @@ class ServerTrial:
             and not self._explorer.any_succeeded
             and all(lacks_set_up(one, set(self._launch.env)) for one in errors)
         ):
-            return "failed", self._explained("no call got past a missing setting", errors[-1])
+            return "failed", self._explained("no call got as far as its job", errors[-1])
         return None
 
     def _explained(self, problem: str, said: str) -> str:
@@ -132,7 +134,8 @@ class ServerTrial:
             doing, seconds = self._in_flight or "start-up", self._step.call_seconds
             seconds = seconds if self._in_flight else self._step.start_seconds
             said = f" (it last said: {last})" if (last := last_error(self._printed)) else ""
-            reason = f"no answer within {seconds:g} s during {doing}{said}; if it is only slow, raise --timeout"
+            hint = _HTTP_HINT if _LISTENS.search(self._printed) else "if it is only slow, raise --timeout"
+            reason = f"no answer within {seconds:g} s during {doing}{said}; {hint}"
             return _Failure("timed_out", reason, fatal=not self._in_flight)
         if isinstance(error, ServerGoneError):
             reason = self._explained(f"{error} during {self._in_flight or 'start-up'}", self._printed)
