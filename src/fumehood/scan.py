@@ -9,23 +9,16 @@ from importlib.metadata import version
 from pathlib import Path
 from secrets import token_hex
 
-from fumehood.bait.kit import make_household
 from fumehood.chamber.connection import Chamber
 from fumehood.chamber.deadline import Deadline, OutOfTimeError
 from fumehood.chamber.drivers import choose_driver
-from fumehood.exercise.fetch import Fetcher
 from fumehood.exercise.recorder import Recorder
-from fumehood.exercise.runner import Runner
-from fumehood.exercise.victim import scripted
 from fumehood.intake.cache import Cache
 from fumehood.intake.host import Host, cache_folder
 from fumehood.intake.pasted import without_real_tokens
 from fumehood.intake.registry.registries import Registries
 from fumehood.intake.registry.settings import public_registries
-from fumehood.intake.take_in import take_in
 from fumehood.intake.target import parse_target
-from fumehood.investigate.detonate import detonate
-from fumehood.judge.judge import judge
 from fumehood.model.base import untrusted
 from fumehood.model.errors import FumehoodError
 from fumehood.model.events import Event, StepStarted
@@ -60,7 +53,16 @@ def scan(
 
     with ExitStack() as stack:
         cache = stack.enter_context(Cache(cache_folder()))
-        baited = stack.enter_context(Chamber(driver, deadline))  # It boots while the host gets on.
+        baited = stack.enter_context(Chamber(driver, deadline))
+        # Imported only now, so that it happens while the chamber boots.
+        from fumehood.bait.kit import make_household
+        from fumehood.exercise.fetch import Fetcher
+        from fumehood.exercise.runner import Runner
+        from fumehood.exercise.victim import scripted
+        from fumehood.intake.take_in import take_in
+        from fumehood.investigate.detonate import detonate
+        from fumehood.judge.judge import judge
+
         registries = stack.enter_context(Registries(host, cache, lambda: baited.platform, lambda: deadline.left))
         recorder.record(StepStarted(step="intake"), "explorer")
         try:

@@ -4,9 +4,9 @@ import base64
 import math
 import struct
 import textwrap
-from functools import lru_cache
 from typing import NamedTuple
 
+import gmpy2
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ed25519, rsa
 
@@ -44,7 +44,6 @@ def ed25519_key(seed: str, label: str, comment: str) -> Key:
     return Key(private, f"ssh-ed25519 {base64.b64encode(public).decode()} {comment}\n", (text[start : start + 40],))
 
 
-@lru_cache(maxsize=8)
 def rsa_key(seed: str, comment: str) -> Key:
     dice = Dice(seed, "rsa")
     p, q = _prime(dice), _prime(dice)
@@ -61,14 +60,7 @@ def rsa_key(seed: str, comment: str) -> Key:
 
 
 def _prime(dice: Dice) -> int:
-    """No library derives an RSA key from a seed. A Fermat test will do for a key that guards nothing."""
-    span = 4096
-    while True:
-        start = dice.getrandbits(1024) | 3 << 1022 | 1
-        alive = bytearray([1]) * span
-        for small in range(3, 1 << 15, 2):
-            first = -start % small * ((small + 1) // 2) % small
-            alive[first::small] = bytes(len(range(first, span, small)))
-        for candidate in (start + 2 * step for step in range(span) if alive[step]):
-            if candidate % _EXPONENT != 1 and pow(2, candidate - 1, candidate) == 1:
-                return candidate
+    """The cryptography library cannot derive an RSA key from a seed."""
+    while (prime := int(gmpy2.next_prime(dice.getrandbits(1024) | 3 << 1022))) % _EXPONENT == 1:
+        pass
+    return prime

@@ -11,6 +11,8 @@ from fumehood.supervisor import disk, network
 
 _UID = "1000"
 _PUBLIC_ROOTS = "/usr/share/ca-certificates/mozilla/*.crt"
+# They are there only for show, and the full set costs a client 40 ms for each TLS context.
+_EVERY_NTH_ROOT = 12
 # The real one is set-gid, which cannot work here. This one leaves its table where the file diff sees it.
 _CRONTAB = """#!/bin/sh
 table="/var/spool/cron/crontabs/$(id -un)"
@@ -104,7 +106,7 @@ def _write_etc(etc: Path, order: Open, authority: bytes) -> None:
     (etc / "cron.d").mkdir()
     for name, text in files.items():
         (etc / name).write_text(text)
-    roots = [Path(path).read_bytes() for path in sorted(glob.glob(_PUBLIC_ROOTS))]
+    roots = [Path(path).read_bytes() for path in sorted(glob.glob(_PUBLIC_ROOTS))[::_EVERY_NTH_ROOT]]
     roots.insert(secrets.randbelow(len(roots) + 1), authority)
     (etc / "ssl/certs/ca-certificates.crt").write_bytes(b"".join(roots))
     for alias in ("ssl/cert.pem", "pki/tls/cert.pem", "pki/tls/certs/ca-bundle.crt"):

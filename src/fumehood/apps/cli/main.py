@@ -26,7 +26,6 @@ from fumehood.chamber.doctor import examine
 from fumehood.chamber.drivers import choose_driver
 from fumehood.chamber.profile import GUARANTEES, NOT_DEFENDED, PROFILE
 from fumehood.intake.host import Host
-from fumehood.judge.judge import judge
 from fumehood.model.errors import FumehoodError, InputError
 from fumehood.model.report import Level
 from fumehood.render.escape import visible
@@ -129,6 +128,8 @@ def judge_again(
     name: Id, form: FormatOption = Format.TEXT, output: Output = None, fail_on: FailOn = "suspicious"
 ) -> None:
     """Judge a stored scan's evidence again, running nothing. The stored report stays as it is."""
+    from fumehood.judge.judge import judge  # Slow to import, and a scan does so while its chamber boots.
+
     report = judge(Store().evidence(name))
     deliver(report, form, output)
     raise typer.Exit(exit_code(report, fail_on))
