@@ -39,7 +39,7 @@ _RESOLVE = (
 _NPM_INSTALL = (
     *("npm", "install", "--ignore-scripts", "--script-shell=/bin/false", "--git=/bin/false"),
     *(f"--registry={RELAY_URL}/", "--omit-lockfile-registry-resolved", "--fetch-retries=0", "--maxsockets=12"),
-    *("--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"),
+    *("--no-audit", "--no-fund", "--no-update-notifier", "--install-links=false", "--loglevel=error"),
 )
 
 

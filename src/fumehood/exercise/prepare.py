@@ -10,7 +10,7 @@ from fumehood.model.artifact import FOLDER, Artifact, File, NodeNeeds, PythonNee
 from fumehood.model.base import some
 from fumehood.model.plan import Command, Piece, Placement
 
-_NPM_OFFLINE = ("--offline", "--no-update-notifier", "--foreground-scripts")
+_NPM_OFFLINE = ("--offline", "--no-update-notifier", "--foreground-scripts", "--install-links=false")
 # Whatever the artifact's own settings, or this npm's policy, would hold back, another user's npm may run.
 _NPM_REBUILD = ("npm", "rebuild", "--ignore-scripts=false", "--dangerously-allow-all-scripts=true", *_NPM_OFFLINE)
 _UV_OFFLINE = ("--quiet", "--offline", "--no-config", "--no-python-downloads")

@@ -6,8 +6,9 @@ from fumehood.judge.case import Case
 from fumehood.judge.flows import host_of, traffic
 from fumehood.model.base import Untrusted, clipped, some
 from fumehood.model.events import CallEnded, Status, StepEnded, VictimTold
+from fumehood.model.messages import NETWORK_CLIENTS
 from fumehood.model.report import Coverage, Tool
-from fumehood.model.sensed import DnsQuery, Gap, LimitHit, UnreadableTls
+from fumehood.model.sensed import DnsQuery, Exec, Gap, LimitHit, UnreadableTls
 
 _NAMED = 5
 
@@ -50,6 +51,9 @@ def _calls(case: Case, tools: list[Tool], part: Untrusted) -> Coverage:
 def _blind_spots(case: Case) -> Iterator[str]:
     yield from (f"it was stopped at the chamber's limit on {hit.limit}" for _, hit in case.each(LimitHit))
     yield from (f"{gap.sensor}: {gap.reason}" for _, gap in case.each(Gap))
+    for _, run in case.each(Exec):
+        if (name := run.process.program.removeprefix("/usr/local/bin/")) in NETWORK_CLIENTS and run.ok:
+            yield f"it ran {name}, which this machine lacks: install that and scan again"
     # A pool opens spare connections and drops them. That is harmless where the same host was also read.
     heard = {host_of(message) for _, message in traffic(case) if not isinstance(message, DnsQuery)}
     for _, tls in case.each(UnreadableTls):

@@ -11,6 +11,9 @@ from fumehood.model.sensed import Sensed
 
 RELAY_ADDRESS = ("127.0.0.1", 4873)
 CHUNK_BYTES = 1 << 20
+# A shell that cannot find a program leaves no trace. Where the machine lacks one of these, a stand-in that only
+# fails takes its place in /usr/local/bin, so that the attempt shows.
+NETWORK_CLIENTS = ("curl", "wget", "nc", "ncat", "dig", "nslookup")
 Until = Literal["quiet", "idle", "empty"]
 
 

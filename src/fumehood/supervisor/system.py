@@ -6,7 +6,7 @@ import secrets
 from pathlib import Path
 
 from fumehood.model.base import Frozen
-from fumehood.model.messages import Open
+from fumehood.model.messages import NETWORK_CLIENTS, Open
 from fumehood.supervisor import disk, network
 
 _UID = "1000"
@@ -57,6 +57,9 @@ def furnish(order: Open, toolchains: Toolchains, merged: Path, authority: bytes)
     programs.mkdir(parents=True)
     for name, path in toolchains.programs.items():
         (programs / name).symlink_to(path)
+    for name in NETWORK_CLIENTS:
+        if not os.access(f"/usr/bin/{name}", os.X_OK):
+            (programs / name).symlink_to("/bin/false")
     (programs / "crontab").write_text(_CRONTAB)
     (programs / "crontab").chmod(0o755)
     arguments += ["--ro-bind", str(programs.parent), "/usr/local"]
