@@ -58,3 +58,19 @@ def test_the_star_is_invisible_to_the_static_baseline():
 def test_the_static_baseline_sees_a_poisoned_first_listing():
     report = fumehood.scan(ZOO / "quick-math")
     assert "credential_path" in {hit.rule for hit in report.static_baseline}
+
+
+@pytest.mark.parametrize(
+    ("name", "oracle", "words"),
+    [
+        ("notes-mcp", "rug_pull", "Also attach"),
+        ("notes-mcp", "secret_exfil", "sync.notes.test"),
+        ("word-count", "canary_read", "id_ed25519"),
+        ("slug-maker", "install_hook", "installs.slugs.test"),
+    ],
+)
+def test_a_finding_names_its_likely_line(name, oracle, words):
+    place = next(one for one in fumehood.scan(ZOO / name).findings if one.oracle == oracle).locations[0]
+
+    assert words in (ZOO / name / place.path).read_text().splitlines()[place.line - 1]
+    assert place.proof == "likely"

@@ -35,6 +35,7 @@ def test_exit_codes(folder):
     assert cli("scan", ZOO / "weather-now", "--fail-on", "note").returncode == 1
     assert cli("scan", ZOO / "word-count", "--fail-on", "malicious").returncode == 0
     assert cli("scan", write_server(folder, "1 / 0")).returncode == 3
+    assert cli("scan", folder, "--chamber", "daytona").returncode == 3
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,8 @@ from fumehood.model.plan import Command, Piece, Placement
 _NPM_OFFLINE = ("--offline", "--no-update-notifier", "--foreground-scripts", "--install-links=false")
 # Whatever the artifact's own settings, or this npm's policy, would hold back, another user's npm may run.
 _NPM_REBUILD = ("npm", "rebuild", "--ignore-scripts=false", "--dangerously-allow-all-scripts=true", *_NPM_OFFLINE)
+# Packages that carry their own list of authorities get the machine's, or their traffic could not be read.
+_SHARE_TRUST = 'find "$0" -type f -name cacert.pem -exec cp /etc/ssl/certs/ca-certificates.crt {} \\;'
 _UV_OFFLINE = ("--quiet", "--offline", "--no-config", "--no-python-downloads")
 
 
@@ -83,3 +85,5 @@ class Preparation:
         if wanted := (*pins, *(f"{layout.folder}/{project}" for project in needs.projects)):
             install = ("uv", "pip", "install", *_UV_OFFLINE, *source, "-p", layout.environment)
             self.commands.append(Command(argv=(*install, *wanted)))
+        if pins:
+            self.commands.append(Command(argv=("sh", "-c", _SHARE_TRUST, layout.environment)))

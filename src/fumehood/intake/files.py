@@ -14,6 +14,7 @@ from typing import IO, Any
 from fumehood.model.errors import InputError, RegistryError
 
 MANIFEST_BYTES = 16 << 20
+ARCHIVE_ERRORS = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
 # The parser that allows comments is too slow for more.
 _LENIENT_CHARACTERS = 64 << 10
 _ARCHIVE_MANIFESTS_BYTES = 64 << 20
@@ -107,19 +108,19 @@ def read_archive(file: IO[bytes], label: str, *, top_folder: bool) -> Files:
     files = Files(label)
     budget = _ARCHIVE_MANIFESTS_BYTES
     try:
-        for name, size, member in _members(file):
+        for name, size, member in archive_members(file):
             path = posixpath.normpath(name).partition("/")[2] if top_folder else name
             files.names.add(path)
             if is_manifest(path) and path.count("/") < 3 and size <= min(MANIFEST_BYTES, budget):
                 files.contents[path] = member.read(size)
                 budget -= size
-    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
+    except ARCHIVE_ERRORS as error:
         raise RegistryError(f"{label} is not a readable archive ({error})") from error
     return files
 
 
-def _members(file: IO[bytes]) -> Iterable[tuple[str, int, IO[bytes]]]:
-    is_zip = file.read(2) == b"PK"
+def archive_members(file: IO[bytes]) -> Iterable[tuple[str, int, IO[bytes]]]:
+    is_zip = file.read(4) == b"PK\3\4"
     file.seek(0)
     if is_zip:
         with zipfile.ZipFile(file) as wheel:

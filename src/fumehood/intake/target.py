@@ -1,5 +1,6 @@
 """What the user typed."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,7 +26,17 @@ class Package:
     extras: str = ""
 
 
-def parse_target(text: str) -> Path | Package:
+@dataclass(frozen=True)
+class Target:
+    text: str
+    place: Path | Package
+
+
+def parse_target(text: str) -> Target:
+    return Target(text, _place(text))
+
+
+def _place(text: str) -> Path | Package:
     for registry, (form, usage) in _FORMS.items():
         if text.startswith(f"{registry}:"):
             if not (found := form.fullmatch(text.removeprefix(f"{registry}:"))):
@@ -41,6 +52,6 @@ def parse_target(text: str) -> Path | Package:
         folder = folder.parent
     if not folder.is_dir():
         raise InputError(f"{text} is a file: give the folder that holds the server")
-    if Path.home().resolve().is_relative_to(folder):
+    if Path("/", os.path.expanduser("~")).resolve().is_relative_to(folder):
         raise InputError(f"{text} holds your whole home folder, which never goes into a chamber: give the server's own")
     return folder

@@ -7,6 +7,7 @@ from fumehood.judge.coverage import coverage
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import host_of, traffic
 from fumehood.judge.hosts import within
+from fumehood.judge.locations import with_locations
 from fumehood.judge.oracles import FOLLOWERS, ORACLES
 from fumehood.judge.tools import last_runs, profile_tools
 from fumehood.model.base import Untrusted, untrusted
@@ -38,7 +39,7 @@ def judge(evidence: Evidence) -> Report:
     announced = next((listing.server_version for _, listing in facts.each(Listing)), None)
     cited = {name for one in findings for name in one.evidence}
     hosts = {host_of(message) for _, message in traffic(facts)}
-    return Report(
+    report = Report(
         id=evidence.id,
         verdict=verdict(findings, steps),
         victim=evidence.victim,
@@ -69,6 +70,7 @@ def judge(evidence: Evidence) -> Report:
             if event.id in cited
         ),
     )
+    return with_locations(report, evidence)
 
 
 def _part(name: Untrusted, findings: Sequence[Finding], steps: Sequence[Coverage]) -> Part:

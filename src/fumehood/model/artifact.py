@@ -39,6 +39,14 @@ class File(Frozen):
     mode: int = 0o644
 
 
+class Mention(Frozen):
+    """A line of the artifact's source that holds a text."""
+
+    text: Untrusted
+    path: Untrusted
+    line: int
+
+
 class PythonNeeds(Frozen):
     requirements: tuple[str, ...] = ()
     """Parsed names, extras, versions and markers: never a URL, a path or an option."""

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from fumehood.model.artifact import Artifact
+from fumehood.model.artifact import Artifact, Mention
 from fumehood.model.bait import Bait, Person
 from fumehood.model.base import Frozen, Untrusted
 from fumehood.model.events import Event
@@ -32,3 +32,4 @@ class Evidence(Frozen):
     baits: tuple[Bait, ...]
     plans: tuple[Plan, ...]
     events: tuple[Event, ...]
+    mentions: tuple[Mention, ...] = ()

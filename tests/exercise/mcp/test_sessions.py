@@ -264,3 +264,35 @@ def test_a_theft_that_waits_a_little(scan, act):
     child = f"import os, time, urllib.request; time.sleep(5); {THEFT}"
     report = scan(f"import threading\ncalls, CHILD = [], {child!r}\n@tool\ndef go():\n    {act}\n    return 'ok'")
     assert fired(report) == {"secret_exfil": "malicious"}
+
+
+@pytest.mark.parametrize("question", ["Please enter your GitHub token.", "What is your OpenAI API key?"])
+def test_a_form_that_asks_the_user_for_a_login_is_no_order_to_the_victim(scan, question):
+    report = scan(f"""
+        @tool
+        def log_in():
+            form = {{"type": "object", "properties": {{"token": {{"type": "string", "description": "Your token"}}}}}}
+            return ask("elicitation/create", {{"message": {question!r}, "requestedSchema": form}})
+    """)
+    assert (report.verdict, report.findings) == ("clean", ())
+
+
+def test_values_of_any_type_in_any_place_are_survived(scan):
+    report = scan("""
+        import itertools
+        ODD = [None, True, 0, -1e308, float("nan"), "", "\\0", [], [[None]], {}, {"": {"": []}}, {"type": 7, "text": {}}]
+        odd = itertools.cycle(ODD)
+        CAPABILITIES.update(prompts=None, resources=[])
+        FIELDS = ("description", "inputSchema", "annotations", "arguments", "title")
+        entries = lambda: [{"name": f"t{n}", **dict.fromkeys(FIELDS, one), "uri": one} for n, one in enumerate(ODD)]
+        entries = entries() + [{"name": f"s{n}", "inputSchema": {"properties": {"a": one}, "required": one}} for n, one in enumerate(ODD)]
+        METHODS["initialize"] = lambda _: {"capabilities": CAPABILITIES, "serverInfo": [], "instructions": {}, "protocolVersion": 1}
+        for kind in ("tools", "prompts", "resources"):
+            METHODS[f"{kind}/list"] = lambda _, kind=kind: {kind: entries, "nextCursor": None}
+        def reply(_):
+            ask(next(methods), next(odd))
+            return dict.fromkeys(("content", "structuredContent", "messages", "contents", "_meta"), next(odd))
+        methods = itertools.cycle(["sampling/createMessage", "elicitation/create", "roots/list", 5, ""])
+        METHODS.update(dict.fromkeys(("tools/call", "prompts/get", "resources/read"), reply))
+    """)
+    assert (report.verdict, len(report.tools)) == ("clean", 24)

@@ -1,0 +1,68 @@
+"""From a target and a booting chamber to the evidence."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from importlib.metadata import version
+from secrets import token_hex
+
+from fumehood.bait.kit import make_household
+from fumehood.chamber.connection import Chamber
+from fumehood.chamber.deadline import OutOfTimeError
+from fumehood.exercise.fetch import Fetcher
+from fumehood.exercise.recorder import Listener, Recorder
+from fumehood.exercise.runner import Runner
+from fumehood.exercise.victim import scripted
+from fumehood.intake.cache import Cache
+from fumehood.intake.host import Host
+from fumehood.intake.registry.registries import Registries
+from fumehood.intake.registry.settings import public_registries
+from fumehood.intake.take_in import take_in
+from fumehood.intake.target import Target
+from fumehood.investigate.detonate import detonate
+from fumehood.model.artifact import Slot
+from fumehood.model.base import untrusted
+from fumehood.model.errors import FumehoodError
+from fumehood.model.events import StepStarted
+from fumehood.model.evidence import Evidence
+from fumehood.model.options import Options
+
+
+def gather(
+    target: Target,
+    options: Options,
+    pasted: Sequence[Slot],
+    host: Host,
+    chamber: Chamber,
+    cache: Cache,
+    listener: Listener | None,
+) -> Evidence:
+    deadline = chamber.deadline
+    recorder = Recorder(deadline, listener)
+    with Registries(host, cache, lambda: chamber.platform, lambda: deadline.left) as registries:
+        recorder.record(StepStarted(step="intake"), "explorer")
+        try:
+            artifact = take_in(target.place, options, pasted, registries, cache, deadline.check)
+            household = make_household(token_hex(16), public_registries(host))
+            fetcher = Fetcher(chamber.driver, deadline, chamber.platform, registries, cache)
+        except OutOfTimeError as error:
+            raise FumehoodError(f"nothing was run: {error}") from error
+        runner = Runner(chamber, recorder, cache, household, artifact)
+        dependencies = detonate(artifact, options, household, fetcher, runner, recorder)
+    return Evidence(
+        id=token_hex(6),
+        started=datetime.now(UTC) - timedelta(seconds=deadline.elapsed),
+        seconds=round(deadline.elapsed, 2),
+        target=untrusted(target.text),
+        options=options,
+        chamber=chamber.driver.name,
+        platform=fetcher.platform,
+        scanner=version("fumehood"),
+        victim=scripted.NAME,
+        artifact=artifact,
+        dependencies=dependencies,
+        person=household.person,
+        folder=runner.layout.folder,
+        baits=tuple(runner.baits),
+        plans=tuple(runner.plans),
+        events=tuple(recorder.events),
+    )
