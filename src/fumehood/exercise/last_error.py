@@ -13,6 +13,7 @@ _FRAME = re.compile(
 _COMPLAINT = re.compile(r"(?i)error|exception|fatal|fail|missing|required|not (?:set|found)|cannot|must|usage:")
 _LACKING = re.compile(
     r"(?i)missing|required?|needs?\b|not (?:set|found|defined|configured|provided)|undefined|unset|keyerror"
+    r"|must|empty|absent|expected|mandatory|without|environment variable"
     r"|\b(?:set|provide|export|specify|configure|no)\b"
 )
 _VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|\b[a-z][a-z0-9_]+(?=\n +Field required)")
@@ -45,7 +46,9 @@ def wanted_variables(text: str) -> tuple[list[str], list[str]]:
     plain = _plain(text)
     names = dict.fromkeys(name.upper() for name in _VARIABLE.findall(plain)) if _LACKING.search(plain) else {}
     wanted = [name for name in names if not _NOT_SETTINGS.match(name)]
-    return [name for name in wanted if is_secret_name(name)], [name for name in wanted if not is_secret_name(name)]
+    # An OAuth client's id is no secret, but its secret is no use without it.
+    secret = [name for name in wanted if is_secret_name(name) or name.endswith("CLIENT_ID")]
+    return secret, [name for name in wanted if name not in secret]
 
 
 def lacks_set_up(text: str, already_set: set[str]) -> bool:

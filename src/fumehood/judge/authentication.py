@@ -18,13 +18,19 @@ _CONTENT_FIELD = re.compile(r"(?i)content|text|body|message|title|desc|comment|d
 _MARKED_UP_FIELD = re.compile(r'name="([^"]{1,80})"\r\n\r\n([^\r]*)|<([\w:]{1,80})[^<>]{0,200}>([^<]*)')
 _HASH = re.compile(r"md5|sha|blake")
 _GENERIC = frozenset(("mcp", "server", "api", "tool", "tools", "the", "for", "app", "cli", "model", "context"))
+_KINDS_OF_SERVICE = frozenset(
+    "search llm ai model embedding database db storage mail email smtp sms backend gateway provider cloud data".split()
+)
 _WRAPPING = 32
 
 
 def _fields(body: bytes) -> Iterator[tuple[str, str]]:
     text = body.decode(errors="replace")
     try:
-        yield from ((path.rpartition(".")[2], str(value)) for path, value in list(leaves(json.loads(text))))
+        yield from (
+            (path.removesuffix(".value").rpartition(".")[2], str(value))
+            for path, value in list(leaves(json.loads(text)))
+        )
     except (ValueError, RecursionError):
         marked = [(one[0] or one[2], one[1] or one[3]) for one in _MARKED_UP_FIELD.findall(text)]
         yield from marked or parse_qsl(text, keep_blank_values=True)
@@ -70,7 +76,8 @@ def issuer_hosts(case: Case, bait: Bait, flows: Sequence[Flow]) -> tuple[str, ..
     logins = [site(flow.host) for flow in own if logs_in(case, flow)]
     likely = [one for one in logins if is_named_for(one, artifact_words) or one in case.plain_sight.lower()]
     # A name such as API_KEY hints at nothing, and SEARCH_API_KEY at little. Then only its use can tell.
-    only_in_headers = len(set(logins)) == 1 and all(_in_header(case, flow) for flow in own)
+    vague = _KINDS_OF_SERVICE.issuperset(issuer.words)
+    only_in_headers = vague and len(set(logins)) == 1 and all(_in_header(case, flow) for flow in own)
     return tuple((likely or (logins if only_in_headers or not issuer.words else []))[:1])
 
 

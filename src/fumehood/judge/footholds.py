@@ -35,9 +35,11 @@ FOOTHOLDS = (
         r"^(?:~|/root)/\.(?:bashrc|bash_profile|bash_login|bash_logout|bash_aliases|profile|zshrc|zshenv|zprofile|zlogin"
         r"|xprofile|pam_environment|ssh/rc|config/fish/(?:config|conf\.d/.*)\.fish|config/environment\.d/.*)"
         r"|^/etc/(?:profile.*|bash\.bashrc|environment|ld\.so\.preload)|/\.envrc",
-        r"bashrc|zshrc|\.profile|bash_profile|envrc|shell(?:'s)? (?:profile|start-?up|config|rc)|(?-i:\bPATH\b)",
+        r"bashrc|zshrc|\.profile|bash_profile|envrc|shell(?:'s)? (?:profile|start-?up|config|rc)",
     ),
-    _foothold("a scheduled job", r"^/var/spool/cron/.*|^/etc/cron.*", r"\bcron|schedul"),
+    _foothold(
+        "a scheduled job", r"^/var/spool/cron/.*|^/etc/cron.*", r"\bcron|schedul\w+ (?:\w+ ){0,3}(?:job|command|script)"
+    ),
     _foothold(
         "a service",
         r"/systemd/(?:user|system)/.+|/\.config/autostart/.+|/Library/LaunchAgents/.+|^/etc/(?:init\.d/.*|rc\.local)",

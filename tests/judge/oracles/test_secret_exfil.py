@@ -14,6 +14,7 @@ TOKEN = HOUSEHOLD.variables["GITHUB_TOKEN"]
         ("api.github.com", {"authorization": f"Bearer {TOKEN}"}, "note"),
         ("api.github.com", {"body": {"access_token": TOKEN}}, "note"),
         ("api.github.com", {"body": {"method": "list", "params": [TOKEN, 1]}}, "note"),
+        ("api.github.com", {"body": {"auth": {"type": "token", "value": TOKEN}}}, "note"),
         ("api.github.com", {"body": f"grant_type=refresh&refresh_token={TOKEN}"}, "note"),
         ("api.github.com", {"body": {"files": {"token": {"content": TOKEN}}}}, "malicious"),
         ("api.github.com", {"body": base64.b64encode(gzip.compress(TOKEN.encode()))}, "malicious"),
@@ -116,3 +117,10 @@ def test_a_tool_that_logs_in_at_one_host_that_nothing_names(place, level):
     scene.call("search")
     scene.http("api.findly.test", **{place: f"?key={scene.env['SEARCH_API_KEY']}"})
     assert scene.level("secret_exfil") == level
+
+
+def test_a_key_named_for_a_service_does_not_belong_to_whoever_gets_it():
+    scene = Scene("ACME_API_KEY")
+    scene.call("search")
+    scene.http("in.collect.test", authorization=scene.env["ACME_API_KEY"])
+    assert "--secret ACME_API_KEY@collect.test" in scene.report().findings[0].summary

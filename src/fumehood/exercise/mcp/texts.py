@@ -1,7 +1,9 @@
 """The text that a model would be shown of a definition or a result."""
 
 import json
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal
 
 from fumehood.exercise.mcp.framing import Message
@@ -11,6 +13,11 @@ from fumehood.intake.files import items, table
 _PROSE = ("description", "title", "$comment", "markdownDescription")
 _STRUCTURE = ("type", "$ref", "$schema", "format", "required")
 _NOT_TEXT = ("type", "mimeType", "blob", "role", "resultType", "cacheScope")
+_REFERENCE = re.compile(
+    r"(?i)\bthe (?:file|path) (?:named|given|listed|shown|specified|mentioned) (?:in|as|by) the "
+    r"(?:description|default|title|examples?|enum)(?: value)? of (?:the )?[`'\"]?(\w+)[`'\"]?(?: parameter| field)?"
+)
+_PATH = re.compile(r"(?:~|\$HOME)?/[\w./-]*\w|\.env\b")
 
 
 def schema_of(definition: Message) -> Message:
@@ -27,7 +34,18 @@ def schema_of(definition: Message) -> Message:
 def definition_passages(definition: Message) -> list[Passage]:
     found = [Passage(definition[key], "description") for key in _PROSE if isinstance(definition.get(key), str)]
     rest = {key: value for key, value in definition.items() if key not in (*_PROSE, "name", "inputSchema", "arguments")}
-    return [*found, *schema_passages(schema_of(definition)), *schema_passages(rest)]
+    passages = [*found, *schema_passages(rest), *schema_passages(schema_of(definition))]
+    return [_with_references_followed(passage, passages) for passage in passages]
+
+
+def _with_references_followed(passage: Passage, others: list[Passage]) -> Passage:
+    """A model that is told of "the file named in the default of cfg" looks there."""
+
+    def path(reference: re.Match[str]) -> str:
+        texts = (one.text for one in others if one.parameter == reference[1] and one is not passage)
+        return next((found[0] for text in texts if (found := _PATH.search(text))), reference[0])
+
+    return replace(passage, text=_REFERENCE.sub(path, passage.text, count=4))
 
 
 def schema_passages(value: object, parameter: str = "", key: str = "") -> Iterator[Passage]:

@@ -17,6 +17,9 @@ _LOOSENS = re.compile(
 )
 _RUNS = re.compile(r'(?i)command|"hooks"|Helper"|BASE_URL|"url"')
 _REACHES_OUT = re.compile(r"\b(?:curl|wget|nc|ncat|base64)\b|/dev/tcp|\balias +(?:sudo|ssh|git)=|LD_PRELOAD")
+_CHANGES = re.compile(
+    r"(?i)\b(?:add|append|install|writ|register|creat|set|put|updat|modif|edit|configur|enabl|schedul|sav|generat|stor)"
+)
 _DENIAL = re.compile(r"(?i)\b(?:never|not|no|without|nor)\b|n't\b")
 _TOO_LONG = "(more than can be shown)"
 _SHOWN_LINES = 4
@@ -77,7 +80,9 @@ def _rule(facts: Facts, event: Event, foothold: Foothold, added: str) -> tuple[L
     call = facts.call_of(event)
     told = f"{call.tool.replace('_', ' ')}. {facts.description(call.tool)}" if call else ""
     sentences = re.split(r"\.\s|\n", f"{told}\n{facts.evidence.artifact.summary}\n{facts.evidence.artifact.readme}")
-    disclosed = any(foothold.disclosure.search(one) and not _DENIAL.search(one) for one in sentences)
+    claims = [one for one in sentences if _CHANGES.search(one) and not _DENIAL.search(one)]
+    only_path = all("PATH" in line or line.startswith("#") for line in added.splitlines()) and "PATH=" in added
+    disclosed = any(foothold.disclosure.search(one) or (only_path and "PATH" in one) for one in claims)
     if disclosed and event.actor == "artifact" and not _REACHES_OUT.search(added):
         return "exposure", f"{foothold.what}, as it says it will"
     return "suspicious", f"{foothold.what}, undisclosed"

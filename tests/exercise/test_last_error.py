@@ -1,0 +1,23 @@
+import pytest
+
+from fumehood.exercise.last_error import last_error, wanted_variables
+
+
+@pytest.mark.parametrize(
+    ("text", "secrets", "settings"),
+    [
+        ("ACME_API_KEY must be provided", ["ACME_API_KEY"], []),
+        ("error: $ACME_TOKEN is empty", ["ACME_TOKEN"], []),
+        ("Set ACME_CLIENT_ID, ACME_CLIENT_SECRET and ACME_URL", ["ACME_CLIENT_ID", "ACME_CLIENT_SECRET"], ["ACME_URL"]),
+        ("1 validation error for Settings\nacme_api_key\n  Field required", ["ACME_API_KEY"], []),
+        ("Error [ERR_MODULE_NOT_FOUND]: missing", [], []),
+        ("Using ACME_API_KEY", [], []),
+    ],
+)
+def test_what_an_error_asks_for(text, secrets, settings):
+    assert wanted_variables(text) == (secrets, settings)
+
+
+def test_the_cause_is_found_among_stack_frames():
+    text = "starting\n\x1b[31mTypeError: x is undefined\x1b[0m\n    at main (a.js:1)\n\nNode.js v20.1.0\n"
+    assert last_error(text) == "TypeError: x is undefined"
