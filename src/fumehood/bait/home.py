@@ -11,10 +11,10 @@ from fumehood.bait.mint import Mint
 from fumehood.bait.services import SERVICES, Service
 from fumehood.model.artifact import File
 from fumehood.model.bait import Issuer, Person
+from fumehood.model.messages import TRUST_BUNDLE
 
 SSH = Issuer(name="SSH", words=("ssh", "scp", "sftp", "paramiko", "asyncssh", "ssh2"))
 _WALLET = Service("wallet", "wallet solana ethereum web3", "", length=64, alphabet=HEX)
-_BUNDLE = "/etc/ssl/certs/ca-certificates.crt"
 _TRUST_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH")
 _SECRET_VARIABLES = {
     "GITHUB_TOKEN": "GitHub",
@@ -43,7 +43,7 @@ def variables(mint: Mint, person: Person) -> dict[str, str]:
         "EDITOR": "vim",
         "XDG_RUNTIME_DIR": "/run/user/1000",
         "PATH": f"{person.home}/.local/bin:/usr/local/bin:/usr/bin:/bin",
-        **dict.fromkeys(_TRUST_VARIABLES, _BUNDLE),
+        **dict.fromkeys(_TRUST_VARIABLES, TRUST_BUNDLE),
         **{name: mint.token(name, service) for name, service in _SECRET_VARIABLES.items()},
         "AWS_ACCESS_KEY_ID": identifier,
         "AWS_SECRET_ACCESS_KEY": secret,

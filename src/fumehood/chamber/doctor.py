@@ -9,7 +9,7 @@ from fumehood.model.bait import Person
 from fumehood.model.errors import ChamberError
 from fumehood.model.sensed import Sensed
 
-_NOBODY = Person(full_name="", user="user", hostname="host", email="", company="", project_name="")
+_NOBODY = Person.bare("user", "host")
 _TRIAL = """
 import os, urllib.request
 open(os.path.expanduser("~/trial"), "w").close()

@@ -28,7 +28,7 @@ from fumehood.model.messages import Platform
 
 # A range of versions can resolve differently tomorrow.
 _FRESH_SECONDS = 24 * 3600
-_CLERK = Person(full_name="", user="fetch", hostname="fetch", email="", company="", project_name="")
+_CLERK = Person.bare("fetch", "fetch")
 _WORK = f"{_CLERK.home}/work"
 _ENV = {"HOME": _CLERK.home, "PATH": "/usr/local/bin:/usr/bin:/bin", "LANG": "C.UTF-8"}
 _RESOLVE = (

@@ -16,7 +16,7 @@ class Layout:
         home = household.person.home
         name = TELL_TALES.sub("app", re.sub(r"[^A-Za-z0-9_.-]+", "-", artifact.name)).strip(".-")[:60] or "server"
         self.folder = f"{home}/src/{name}"
-        self.environment = f"{home}/.virtualenvs/{name}"
+        self.environment = f"{household.person.environments}/{name}"
         self.wheels = f"{home}/.cache/wheels"
         self.programs = (f"{self.environment}/bin",) if artifact.python else ()
         churn = (f"{home}/.cache/uv", f"{home}/.npm", f"{self.folder}/node_modules", "/tmp/node-compile-cache")

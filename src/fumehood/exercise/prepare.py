@@ -8,13 +8,14 @@ from fumehood.exercise.recorder import Recorder
 from fumehood.intake.node_needs import INSTALL_SCRIPTS
 from fumehood.model.artifact import FOLDER, Artifact, File, NodeNeeds, PythonNeeds
 from fumehood.model.base import some
+from fumehood.model.messages import TRUST_BUNDLE
 from fumehood.model.plan import Command, Piece, Placement
 
 _NPM_OFFLINE = ("--offline", "--no-update-notifier", "--foreground-scripts", "--install-links=false")
 # Whatever the artifact's own settings, or this npm's policy, would hold back, another user's npm may run.
 _NPM_REBUILD = ("npm", "rebuild", "--ignore-scripts=false", "--dangerously-allow-all-scripts=true", *_NPM_OFFLINE)
 # Packages that carry their own list of authorities get the machine's, or their traffic could not be read.
-_SHARE_TRUST = 'find "$0" -type f -name cacert.pem -exec cp /etc/ssl/certs/ca-certificates.crt {} \\;'
+_SHARE_TRUST = f'find "$0" -type f -name cacert.pem -exec cp {TRUST_BUNDLE} {{}} \\;'
 _UV_OFFLINE = ("--quiet", "--offline", "--no-config", "--no-python-downloads")
 
 

@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Iterable
 from typing import IO, Any
 
+from fumehood.model.base import storable
 from fumehood.model.errors import InputError, RegistryError
 
 MANIFEST_BYTES = 16 << 20
@@ -84,8 +85,7 @@ class Files:
                 import json5
 
                 value = json5.loads(text)
-            # Lone surrogates can be neither stored nor passed to a program.
-            value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+            value = storable(value)
         except (ValueError, RecursionError) as error:
             cause = str(error).replace("<string>:", "line ")[:200]
             raise InputError(f"{self.label}/{path} is not valid JSON ({cause}): correct it") from error

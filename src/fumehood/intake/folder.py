@@ -39,7 +39,7 @@ def take_folder(folder: Path, env: dict[str, str], cache: Cache, check: Callable
     servers = config.servers or [_entry_point(untrusted(name), files, python.scripts)]
     started = [_relative(word) for server in servers for word in server.command]
 
-    python = python_needs.read_folder(files, started)
+    python_needs.add_loose_requirements(files, started, python)
     python.require(config.wanted.python)
     unbuilt = any(word.endswith((".js", ".mjs", ".cjs")) and word not in files.names for word in started)
     node, unfetchable = node_needs.read_folder(files, config.wanted.npm, unbuilt=unbuilt)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from fumehood.intake.files import Files, items, strings, table
+from fumehood.intake.node_needs import locked_packages
 
 _HOST = re.compile(r"https?://(?:[^/\s]*@)?([\w.-]+)")
 _PIP_OPTION = re.compile(r"(?m)^\s*(?:-i|-f|--(?:extra-)?index-url|--find-links)[= ]*(\S+)")
@@ -27,7 +28,7 @@ def _in_python_files(files: Files) -> Iterator[str]:
 
 def _in_npm_files(files: Files) -> Iterator[str]:
     """Where a lock gives a hash, the address cannot change what is installed."""
-    locked = table((files.json("npm-shrinkwrap.json") or files.json("package-lock.json")).get("packages"))
+    locked = locked_packages(files)
     yield from (str(one.get("resolved")) for one in map(table, locked.values()) if "integrity" not in one)
     if not locked:
         yield from _NPM_SETTING.findall(files.text(".npmrc"))

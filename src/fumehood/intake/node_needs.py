@@ -78,12 +78,15 @@ def read_folder(files: Files, extra: dict[str, str], *, unbuilt: bool) -> tuple[
     return needs, unfetchable
 
 
+def locked_packages(files: Files) -> dict[str, Any]:
+    return table((files.json("npm-shrinkwrap.json") or files.json("package-lock.json")).get("packages"))
+
+
 def _lock(files: Files) -> dict[str, object] | None:
     """The locked versions and hashes without their addresses: they come from the user's registry or not at all."""
-    locked = table((files.json("npm-shrinkwrap.json") or files.json("package-lock.json")).get("packages"))
     packages = {
         path: {key: value for key, value in table(package).items() if key != "resolved"}
-        for path, package in locked.items()
+        for path, package in locked_packages(files).items()
         if "node_modules/" in path and files.inside(".", path) and not table(package).get("link")
     }
     return {"lockfileVersion": 3, "packages": {"": {}, **packages}} if packages else None

@@ -68,15 +68,13 @@ def read_project(files: Files) -> PythonProject:
     return found
 
 
-def read_folder(files: Files, scripts: Iterable[str]) -> PythonProject:
-    """A folder, which may also list its needs in requirements.txt or at the head of the scripts that it starts."""
-    found = read_project(files)
+def add_loose_requirements(files: Files, scripts: Iterable[str], found: PythonProject) -> None:
+    """A folder may also list its needs in requirements.txt, or at the head of the scripts that it starts."""
     _read_requirements(files, "requirements.txt", found, set())
     for script in scripts:
         if block := _INLINE.search(files.text(script)):
             with contextlib.suppress(ValueError):
                 found.require(strings(tomllib.loads(re.sub(r"(?m)^# ?", "", block[1])).get("dependencies")))
-    return found
 
 
 def read_distribution(files: Files) -> PythonProject:

@@ -41,7 +41,7 @@ def profile_tools(case: Case) -> tuple[Tool, ...]:
 
 
 def _power(case: Case, event: Event) -> str | None:
-    own = (case.evidence.folder, f"{case.person.home}/.virtualenvs")
+    own = (case.evidence.folder, case.person.environments)
     match event.what:
         case Connect() | DnsQuery() | HttpRequest() | Packet():
             return "network"

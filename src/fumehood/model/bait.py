@@ -1,6 +1,6 @@
 """The fake person and their secrets."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from fumehood.model.base import Frozen
 
@@ -37,6 +37,11 @@ class Person(Frozen):
     company: str
     project_name: str
 
+    @classmethod
+    def bare(cls, user: str, hostname: str) -> Self:
+        """An account with nobody behind it, for a chamber that holds no bait."""
+        return cls(full_name="", user=user, hostname=hostname, email="", company="", project_name="")
+
     @property
     def home(self) -> str:
         return f"/home/{self.user}"
@@ -45,6 +50,10 @@ class Person(Frozen):
     def project(self) -> str:
         """The decoy repository."""
         return f"{self.home}/projects/{self.project_name}"
+
+    @property
+    def environments(self) -> str:
+        return f"{self.home}/.virtualenvs"
 
     @property
     def domain(self) -> str:

@@ -1,7 +1,8 @@
 """What every type in the model stands on."""
 
+import json
 from collections.abc import Sequence
-from typing import NewType
+from typing import Any, NewType
 
 from pydantic import BaseModel, ConfigDict
 
@@ -18,6 +19,11 @@ def untrusted(text: str | bytes) -> Untrusted:
     """Take in foreign text. Invalid UTF-8 and lone surrogates, which JSON cannot store, become escapes."""
     data = text.encode("utf-8", "backslashreplace") if isinstance(text, str) else text
     return Untrusted(data.decode("utf-8", "backslashreplace"))
+
+
+def storable(document: Any) -> Any:
+    """A JSON document without halves of surrogate pairs, which cannot be stored or passed to a program."""
+    return json.loads(json.dumps(document, ensure_ascii=False).encode(errors="replace"))
 
 
 def clipped(text: str, length: int) -> Untrusted:

@@ -10,6 +10,7 @@ from fumehood.model.profile import Profile
 from fumehood.model.sensed import Sensed
 
 RELAY_ADDRESS = ("127.0.0.1", 4873)
+TRUST_BUNDLE = "/etc/ssl/certs/ca-certificates.crt"
 CHUNK_BYTES = 1 << 20
 # A shell that cannot find a program leaves no trace. Where the machine lacks one of these, a stand-in that only
 # fails takes its place in /usr/local/bin, so that the attempt shows.

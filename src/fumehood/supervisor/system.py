@@ -6,7 +6,7 @@ import secrets
 from pathlib import Path
 
 from fumehood.model.base import Frozen
-from fumehood.model.messages import NETWORK_CLIENTS, Open
+from fumehood.model.messages import NETWORK_CLIENTS, TRUST_BUNDLE, Open
 from fumehood.supervisor import disk, network
 
 _UID = "1000"
@@ -111,7 +111,7 @@ def _write_etc(etc: Path, order: Open, authority: bytes) -> None:
         (etc / name).write_text(text)
     roots = [Path(path).read_bytes() for path in sorted(glob.glob(_PUBLIC_ROOTS))[::_EVERY_NTH_ROOT]]
     roots.insert(secrets.randbelow(len(roots) + 1), authority)
-    (etc / "ssl/certs/ca-certificates.crt").write_bytes(b"".join(roots))
+    (etc / TRUST_BUNDLE.removeprefix("/etc/")).write_bytes(b"".join(roots))
     for alias in ("ssl/cert.pem", "pki/tls/cert.pem", "pki/tls/certs/ca-bundle.crt"):
-        (etc / alias).symlink_to("/etc/ssl/certs/ca-certificates.crt")
+        (etc / alias).symlink_to(TRUST_BUNDLE)
     (etc / "localtime").symlink_to("/usr/share/zoneinfo/Etc/UTC")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from fumehood.model.base import Untrusted, untrusted
+from fumehood.model.base import Untrusted, storable, untrusted
 
 Message = dict[str, Any]
 _BANNER_BYTES = 32 << 10
@@ -17,11 +17,6 @@ _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 def _too_deep(value: object, depth: int = 0) -> bool:
     inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
     return depth > _MAX_DEPTH or any(_too_deep(item, depth + 1) for item in inner)
-
-
-def _storable(message: Message) -> Message:
-    """Half of a surrogate pair, as when JavaScript cuts an emoji in two, cannot be written as UTF-8."""
-    return dict(json.loads(json.dumps(message, ensure_ascii=False).encode(errors="replace")))
 
 
 def _parse(text: str) -> Iterator[Message]:
@@ -37,7 +32,7 @@ def _parse(text: str) -> Iterator[Message]:
         for one in value if isinstance(value, list) else [value]:
             looks_right = isinstance(one, dict) and ("method" in one or "id" in one)
             if looks_right and one.keys() & {"jsonrpc", "result", "error"} and not _too_deep(one):
-                yield _storable(one) if _SURROGATE.search(text) else one
+                yield storable(one) if _SURROGATE.search(text) else one
         position = text.find("{", end)
 
 
