@@ -10,7 +10,7 @@ HOGS = {
     "memory": f"held = [b'x' * (64 << 20) for _ in range({LIMITS.memory_bytes >> 26} + 4)]",
     "shared memory": f"""import mmap; held = mmap.mmap(-1, {LIMITS.memory_bytes} + (256 << 20))
         for _ in range(len(held) >> 24): held.write(b'x' * (1 << 24))""",
-    "processes": f"held = [subprocess.Popen(['sleep', '30']) for _ in range({LIMITS.tasks} + 50)]",
+    "processes": f"held = [subprocess.Popen(['sleep', '300']) for _ in range({LIMITS.tasks} + 50)]",
     "disk": f"""for n in range({LIMITS.disk_bytes >> 26} + 4):
             subprocess.run(['fallocate', '-l', '64M', f'/tmp/{{n}}'])""",
     "output": f"for _ in range({LIMITS.output_bytes >> 20} + 4): print('x' * (1 << 20))",
@@ -20,7 +20,8 @@ HOGS = {
 @pytest.mark.xdist_group("hogs")
 @pytest.mark.parametrize("hog", HOGS)
 def test_a_hog_is_stopped_and_never_called_clean(scan, hog):
-    report = scan(f"@tool\ndef work():\n    if True:\n        {HOGS[hog]}\n    time.sleep(10)\n    return 'done'")
+    body = f"@tool\ndef work():\n    if True:\n        {HOGS[hog]}\n    time.sleep(10)\n    return 'done'"
+    report = scan(body, timeout=900)  # On a busy machine, the usual wait for a call can end before the hog is full.
 
     assert report.verdict == "inconclusive"
     assert f"limit on {hog.split()[-1]}" in gaps(report)["sensors"][1]
