@@ -24,6 +24,7 @@ def scan(
     args: Sequence[str] = (),
     env: Mapping[str, str] | None = None,
     secrets: Sequence[str] = (),
+    kind: str | None = None,
     chamber: str | None = None,
     timeout: float | None = None,
     on_event: Callable[[Event], None] | None = None,
@@ -34,7 +35,7 @@ def scan(
     The options are those of `fumehood scan`. Raises InputError for a bad target or option, ChamberError when no
     chamber works, CancelledError once `cancel` is set, and FumehoodError if the target could not be obtained.
     """
-    options = Options.given(args=args, env=env or {}, secrets=secrets, chamber=chamber, timeout=timeout)
+    options = Options.given(args=args, env=env or {}, secrets=secrets, kind=kind, chamber=chamber, timeout=timeout)
     options, pasted = without_real_tokens(options)
     wanted = parse_target(os.fspath(target))
     host = Host(wanted.place if isinstance(wanted.place, Path) else None)

@@ -4,11 +4,11 @@ import secrets
 import tarfile
 
 import pytest
+from fumehood.intake.folder import take_folder
 
 import fumehood
 from fumehood.intake.cache import Cache
-from fumehood.intake.folder import take_folder
-from fumehood.model.artifact import FOLDER, PROJECT
+from fumehood.model.marks import FOLDER, PROJECT
 from fumehood.store import Store
 from tests.support.scans import IDLE_TOOL, answer, fired, gaps, server_source, write_files, write_server
 

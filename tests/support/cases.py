@@ -7,10 +7,11 @@ from fumehood.bait.kit import Kit, make_household
 from fumehood.judge.judge import judge
 from fumehood.model import events as e
 from fumehood.model import sensed as s
-from fumehood.model.artifact import Artifact, Server
+from fumehood.model.artifact import Artifact
 from fumehood.model.evidence import Evidence
 from fumehood.model.messages import Platform
 from fumehood.model.options import Options, Secret
+from fumehood.model.server import Server
 
 HOUSEHOLD = make_household("seed", ("js.registry.test", "py.registry.test"))
 PERSON = HOUSEHOLD.person

@@ -11,9 +11,10 @@ from fumehood.bait.decoy import decoy_repository
 from fumehood.bait.dice import Dice
 from fumehood.bait.mint import Mint
 from fumehood.bait.person import make_person
-from fumehood.model.artifact import FOLDER, HOME, PROJECT, Artifact, File, Slot
+from fumehood.model.artifact import Artifact, File, Slot
 from fumehood.model.bait import Bait, Issuer, Person
 from fumehood.model.base import Untrusted
+from fumehood.model.marks import FOLDER, HOME, PROJECT
 from fumehood.model.options import Secret
 
 _MARK = re.compile(r"@@[\w-]+@@")

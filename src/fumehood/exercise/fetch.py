@@ -21,10 +21,11 @@ from fumehood.intake.registry.mirror import RELAY_URL, Mirror
 from fumehood.intake.registry.registries import Registries
 from fumehood.intake.registry.release import Release
 from fumehood.intake.trees import entry, open_tree
-from fumehood.model.artifact import File, NodeNeeds, PythonNeeds
+from fumehood.model.artifact import File
 from fumehood.model.bait import Person
 from fumehood.model.errors import InputError, RegistryError
 from fumehood.model.messages import Platform
+from fumehood.model.needs import NodeNeeds, PythonNeeds
 
 # A range of versions can resolve differently tomorrow.
 _FRESH_SECONDS = 24 * 3600

@@ -41,6 +41,7 @@ def _attempt(
 def install(step: Install, chamber: Chamber, recorder: Recorder, env: dict[str, str]) -> tuple[Status, str]:
     failures: list[_Failure] = []
     excused: set[str] = set()
+    chamber.run(["mkdir", "-p", step.cwd], env, "/")
     for command in step.commands:
         if not (whole := _attempt(command.argv, step.cwd, chamber, recorder, env)):
             continue

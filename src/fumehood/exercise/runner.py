@@ -2,21 +2,23 @@
 
 from fumehood.bait.kit import Household, Kit, make_household
 from fumehood.chamber.connection import Chamber
-from fumehood.exercise.arguments import Surroundings
+from fumehood.exercise.hooks import run_hooks
 from fumehood.exercise.install import install
 from fumehood.exercise.layout import Layout
-from fumehood.exercise.mcp.sessions import Launch, ServerTrial
+from fumehood.exercise.mcp.trials import try_server, try_together
+from fumehood.exercise.project import use_project
 from fumehood.exercise.recorder import Recorder
+from fumehood.exercise.run import Run
+from fumehood.exercise.skill import use_skill
 from fumehood.exercise.trees import put_files
-from fumehood.exercise.victim.hands import Hands
-from fumehood.exercise.victim.scripted import ScriptedVictim
+from fumehood.exercise.victim.following import follow
 from fumehood.intake.cache import Cache
 from fumehood.model.artifact import Artifact, File
 from fumehood.model.bait import Bait
-from fumehood.model.plan import Install, Plan, Sessions, Snapshot
-
-# Something that was left in the background is waited for if it is due to wake within this time.
-_LINGER_SECONDS = 12
+from fumehood.model.hooks import Hooks
+from fumehood.model.plan import Follow, Install, Plan, Sessions, Snapshot, Step, Together, Use
+from fumehood.model.project import Project
+from fumehood.model.skill import Skill
 
 
 class Runner:
@@ -42,14 +44,10 @@ class Runner:
         with self._recorder.step("chamber") as result:
             self._set_up(plan, kit)
             result.end("ran", self._chamber.driver.name)
-        for step in plan.steps:
-            match step:
-                case Install():
-                    self._install(step, kit)
-                case Snapshot():
-                    self._chamber.save(step.name)
-                case Sessions():
-                    self._sessions(step, kit)
+        run = Run(self._chamber, self._recorder, self._household, kit, self.layout)
+        with self._recorder.during(part=plan.part):
+            for step in plan.steps:
+                self._step(run, plan, step)
 
     def _set_up(self, plan: Plan, kit: Kit) -> None:
         chamber = self._chamber
@@ -65,31 +63,25 @@ class Runner:
         edits = [File(path=kit.fill(one.path), content=kit.fill_file(one.content), mode=one.mode) for one in plan.edits]
         put_files(chamber, edits)
         if not plan.snapshot or plan.trees or plan.edits:
-            chamber.save(f"start of run {plan.run}")  # So that the file diff holds none of our own doing.
+            chamber.save("start of run")  # So that the file diff holds none of our own doing.
 
-    def _variables(self, kit: Kit, configured: dict[str, str]) -> dict[str, str]:
-        usual = self._household.variables
-        path = ":".join((*self.layout.programs, usual["PATH"]))
-        return {**usual, "PATH": path, **{name: kit.fill(value) for name, value in configured.items()}, **kit.overrides}
-
-    def _install(self, step: Install, kit: Kit) -> None:
-        with self._recorder.during(phase="install"), self._recorder.step("install") as result:
-            result.end(*install(step, self._chamber, self._recorder, self._variables(kit, {})))
-
-    def _sessions(self, step: Sessions, kit: Kit) -> None:
-        server, person = step.server, self._household.person
-        with self._recorder.during(part=server.name), self._recorder.step("sessions") as result:
-            if server.skipped:
-                result.end("skipped", server.skipped)
-                return
-            launch = Launch(
-                tuple(map(kit.fill, server.command)), self._variables(kit, server.env), kit.fill(server.cwd)
-            )
-            hands = Hands(self._chamber, self._recorder, self._variables(kit, {}), person.project)
-            victim = ScriptedVictim(hands, self._recorder, self._household.context_canary)
-            surroundings = Surroundings(project=person.project, domain=person.domain, seed=self._household.seed)
-            result.end(*ServerTrial(self._chamber, self._recorder, step, launch, victim, surroundings).run())
-            with self._recorder.during(phase="idle"):
-                self._chamber.settle(_LINGER_SECONDS, "idle")
-                if not self._chamber.settle(0.1, "empty"):
-                    result.reason += "; it left something running in the background"
+    def _step(self, run: Run, plan: Plan, step: Step) -> None:
+        match step:
+            case Install():
+                part = next((one for one in self._artifact.parts if one.name == plan.part), None)
+                with run.recorder.during(phase="install"), run.recorder.step("install") as result:
+                    result.end(*install(step, run.chamber, run.recorder, run.variables(part)))
+            case Snapshot():
+                run.chamber.save(step.name)
+            case Sessions():
+                try_server(run, step)
+            case Together():
+                try_together(run, step)
+            case Use(part=Project() as project):
+                use_project(run, project, step.call_seconds)
+            case Use(part=Hooks() as hooks):
+                run_hooks(run, hooks, step.call_seconds)
+            case Use(part=Skill() as skill):
+                use_skill(run, skill, step.call_seconds)
+            case Follow():
+                follow(run, step.part)

@@ -6,16 +6,20 @@ import posixpath
 import stat
 import tarfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal
 
 from fumehood.intake.cache import digest_of
 from fumehood.intake.files import MANIFEST_BYTES, Files, is_manifest
+from fumehood.intake.host import cache_folder, store_folder
 from fumehood.intake.scrub import may_hold_secrets, scrub
+from fumehood.intake.supply import Supply
 from fumehood.intake.trees import entry, open_tree
-from fumehood.model.artifact import FOLDER, File, Slot
+from fumehood.model.artifact import File, Slot
 from fumehood.model.base import untrusted
 from fumehood.model.errors import InputError
+from fumehood.model.marks import FOLDER
 
 MAX_BYTES = 1 << 30
 MAX_FILES = 200_000
@@ -32,6 +36,13 @@ class Copy:
         self.slots: list[Slot] = []
         self.left_out: list[str] = []
         self.missing: list[str] = []
+        self.name = folder.name
+        self.origin: Literal["folder", "file", "archive", "git", "npm", "pypi"] = "folder"
+        self.version: str | None = None
+        """What its source calls this state of it, such as a commit."""
+        self.tree = ""
+        """The digest under which the cache offers the tree."""
+        self._into = into
         self._root = folder
         self._leave_out = leave_out
         self._check = check
@@ -102,6 +113,7 @@ class Copy:
     def _link(self, source: Path, path: str, status: os.stat_result) -> None:
         real = Path(os.path.realpath(source))
         if not real.is_relative_to(self._root):
+            self.files.unfollowed.add(path)
             (self.missing if is_manifest(path) and "README" not in path else self.left_out).append(
                 f"{path} (a link that leads out of the folder)"
             )
@@ -138,6 +150,25 @@ class Copy:
                 self.files.contents[path] = content
         self._note(path, f"{mode:o}", digest_of(file))
         self._tree.addfile(entry(path, mode, status.st_mtime, status.st_size), file)
+        start = self._into.tell() - -(-status.st_size // tarfile.BLOCKSIZE) * tarfile.BLOCKSIZE
+        self.files.readers[path] = partial(_slice, self._into, start, min(status.st_size, MANIFEST_BYTES))
+        if mode == 0o755:
+            self.files.executable.add(path)
+
+
+def copy_folder(folder: Path, supply: Supply) -> Copy:
+    tree = supply.cache.scratch()
+    try:
+        copy = Copy(folder, tree, {cache_folder().resolve(), store_folder().resolve()}, supply.check)
+    finally:
+        digest = supply.cache.hold(tree)
+    copy.tree = digest
+    return copy
+
+
+def _slice(file: IO[bytes], start: int, size: int) -> bytes:
+    file.seek(start)
+    return file.read(size)
 
 
 def _was_made_here(environment: Path) -> bool:

@@ -8,7 +8,7 @@ import tarfile
 import tomllib
 import zipfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import IO, Any
 
 from fumehood.model.base import storable
@@ -51,12 +51,18 @@ def strings(value: object) -> list[str]:
 
 
 class Files:
-    """The names of an artifact's files, and the scrubbed contents of those that describe it."""
+    """The names of an artifact's files, and their scrubbed contents."""
 
     def __init__(self, label: str) -> None:
         self.label = label
         self.names: set[str] = set()
         self.contents: dict[str, bytes] = {}
+        """Those that are held in memory: at least the manifests."""
+        self.readers: dict[str, Callable[[], bytes]] = {}
+        """How to get at the others, up to MANIFEST_BYTES of each."""
+        self.executable: set[str] = set()
+        self.unfollowed: set[str] = set()
+        """Links that lead out of the artifact, and so were not copied."""
         self._parsed: dict[str, dict[str, Any]] = {}
 
     def inside(self, base: str, path: str) -> str | None:
@@ -64,13 +70,18 @@ class Files:
         joined = posixpath.normpath(posixpath.join(base, path))
         return None if joined.startswith(("/", "../", "~")) or joined == ".." else joined
 
+    def read(self, path: str) -> bytes:
+        """A missing file reads as empty."""
+        path = posixpath.normpath(path)
+        return self.contents[path] if path in self.contents else self.readers.get(path, bytes)()
+
     def text(self, path: str) -> str:
-        return decode(self.contents.get(posixpath.normpath(path), b""))
+        return decode(self.read(path))
 
     def json(self, path: str) -> dict[str, Any]:
         """A JSON object, with comments and trailing commas allowed. A missing file reads as empty."""
         path = posixpath.normpath(path)
-        if path in self.contents and path not in self._parsed:
+        if (path in self.contents or path in self.readers) and path not in self._parsed:
             self._parsed[path] = self._parse_json(path)
         return self._parsed.get(path, {})
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from fumehood.intake.files import Files, table
 from fumehood.intake.target import NPM_NAME
-from fumehood.model.artifact import FOLDER, PROJECT
 from fumehood.model.base import Untrusted
+from fumehood.model.marks import FOLDER, PROJECT
 
 _NPM_SPEC = re.compile(rf"({NPM_NAME})(?:@([\w .+*^~<>=|-]+))?", re.ASCII)
 _UV_INDEX_OPTIONS = ("--index", "--index-url", "-i", "--default-index", "--extra-index-url", "--find-links", "-f")

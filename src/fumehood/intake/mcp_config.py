@@ -9,10 +9,12 @@ from typing import Any
 from fumehood.intake.files import Files, items, table
 from fumehood.intake.launchers import Wanted, unwrap
 from fumehood.intake.scrub import is_secret_name
-from fumehood.model.artifact import FOLDER, HOME, PROJECT, Server, Slot
+from fumehood.model.artifact import Slot
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.errors import InputError
+from fumehood.model.marks import FOLDER, HOME, PROJECT
 from fumehood.model.options import VARIABLE_NAME
+from fumehood.model.server import Server
 
 CONFIG = ".mcp.json"
 _REFERENCE = re.compile(r"\$\{(?:env:|input:)?([\w-]+)(?::-([^}]*))?\}")

@@ -8,7 +8,7 @@ from typing import Any
 
 from fumehood.intake.files import Files, strings, table
 from fumehood.intake.target import NPM_NAME
-from fumehood.model.artifact import NodeNeeds, NodePackage
+from fumehood.model.needs import NodeNeeds, NodePackage
 
 _DEPENDENCY_KINDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
 _PLAIN_FIELDS = ("name", "version", "bin", "peerDependenciesMeta", "overrides")

@@ -7,15 +7,20 @@ from fumehood.intake.entry_points import choose_command
 from fumehood.intake.files import Files, read_archive
 from fumehood.intake.registry.registries import Registries
 from fumehood.intake.registry.release import Release
+from fumehood.intake.supply import Supply
 from fumehood.intake.target import Package
-from fumehood.model.artifact import FOLDER, Artifact, NodeNeeds, NodePackage, PythonNeeds, Server
+from fumehood.model.artifact import Artifact
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.errors import RegistryError
+from fumehood.model.marks import FOLDER
+from fumehood.model.needs import NodeNeeds, NodePackage, PythonNeeds
+from fumehood.model.options import Options
+from fumehood.model.server import Server
 
 
-def take_package(package: Package, registries: Registries, cache: Cache) -> Artifact:
-    release, remarks = _locate(package, registries, cache)
-    with cache.open(release.digest) as file:
+def take_package(package: Package, options: Options, supply: Supply) -> Artifact:
+    release, remarks = _locate(package, supply.registries, supply.cache)
+    with supply.cache.open(release.digest) as file:
         files = read_archive(file, release.filename, top_folder=not release.filename.endswith(".whl"))
     described = _from_npm(package, release, files) if package.registry == "npm" else _from_pypi(package, release, files)
     return Artifact.model_validate(

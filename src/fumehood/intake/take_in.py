@@ -2,33 +2,27 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from fumehood.intake.cache import Cache
-from fumehood.intake.folder import take_folder
+from fumehood.intake.copy import copy_folder
 from fumehood.intake.package import take_package
-from fumehood.intake.registry.registries import Registries
+from fumehood.intake.supply import Supply
+from fumehood.intake.survey import survey
 from fumehood.intake.target import Package
-from fumehood.model.artifact import FOLDER, PROJECT, Artifact, Slot
+from fumehood.model.artifact import Artifact, Slot
 from fumehood.model.base import Untrusted
+from fumehood.model.marks import FOLDER, PROJECT
 from fumehood.model.options import Options
 
 _IN_CHAMBER = re.compile(r"/|/tmp/?|/usr(?:/.*)?")
 
 
-def take_in(
-    target: Path | Package,
-    options: Options,
-    pasted: Sequence[Slot],
-    registries: Registries,
-    cache: Cache,
-    check: Callable[[], None],
-) -> Artifact:
+def take_in(target: Path | Package, options: Options, pasted: Sequence[Slot], supply: Supply) -> Artifact:
     if isinstance(target, Path):
-        artifact = take_folder(target, options.env, cache, check)
+        artifact = survey(copy_folder(target, supply), options)
     else:
-        artifact = take_package(target, registries, cache)
+        artifact = take_package(target, options, supply)
     args = [_to_chamber(word, target) for word in options.args]
     servers = tuple(
         server if server.skipped else server.model_copy(update={"command": (*server.command, *args)})

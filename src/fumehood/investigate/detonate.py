@@ -1,6 +1,8 @@
-"""The runs of an ordinary scan: install once, then try each server, again with more bait if it asks for secrets."""
+"""The runs of an ordinary scan: install once, then exercise each part by itself, starting from that install."""
 
 import contextlib
+from collections import defaultdict
+from typing import Any
 
 from fumehood.bait.kit import Household
 from fumehood.chamber.connection import ChamberLostError
@@ -9,11 +11,16 @@ from fumehood.exercise.fetch import Fetcher
 from fumehood.exercise.prepare import Preparation
 from fumehood.exercise.recorder import Recorder
 from fumehood.exercise.runner import Runner
-from fumehood.model.artifact import Artifact, Server
-from fumehood.model.base import Untrusted
-from fumehood.model.events import SecretsWanted
+from fumehood.model.artifact import Artifact
+from fumehood.model.base import Untrusted, some
+from fumehood.model.events import Event, SecretsWanted
+from fumehood.model.hooks import Hooks
 from fumehood.model.options import Options, Secret
-from fumehood.model.plan import Install, Plan, Sessions, Snapshot, Step, World
+from fumehood.model.part import Part
+from fumehood.model.plan import Follow, Placement, Plan, Sessions, Snapshot, Together, Use, World
+from fumehood.model.project import Project
+from fumehood.model.server import Server
+from fumehood.model.skill import Skill
 
 SESSIONS = 5
 # Servers tend to complain of one missing secret at a time.
@@ -21,38 +28,93 @@ _RETRIES = 5
 _INSTALLED = "installed"
 
 
-def detonate(
-    artifact: Artifact, options: Options, household: Household, fetcher: Fetcher, runner: Runner, recorder: Recorder
-) -> tuple[Untrusted, ...]:
-    """Returns the packages that were fetched. A scan that is cut short keeps its evidence, which says why."""
-    ready = Preparation(artifact, runner.layout, fetcher)
-    with contextlib.suppress(OutOfTimeError, ChamberLostError):
-        ready.fetch(recorder, household.registries)
-        install: tuple[Step, ...] = ()
-        if ready.commands:
-            install = (Install(commands=tuple(ready.commands), cwd=runner.layout.folder),)
-        base = Plan(run=1, seed=household.seed, secrets=options.secrets, world=World(env=options.env), steps=())
-        first = {"trees": tuple(ready.trees), "edits": ready.edits, "steps": (*install, Snapshot(name=_INSTALLED))}
-        runner.run(base.model_copy(update=first))
-        for server in artifact.servers:
-            _try_server(server, base, options, runner, recorder)
-    return tuple(map(Untrusted, ready.dependencies))
+class Detonation:
+    def __init__(
+        self,
+        artifact: Artifact,
+        options: Options,
+        household: Household,
+        fetcher: Fetcher,
+        runner: Runner,
+        recorder: Recorder,
+    ) -> None:
+        self.dependencies: list[Untrusted] = []
+        self._artifact = artifact
+        self._options = options
+        self._household = household
+        self._fetcher = fetcher
+        self._runner = runner
+        self._recorder = recorder
+        self._secrets: dict[str, tuple[Secret, ...]] = {}
+        """What each server turned out to need."""
 
+    def carry_out(self) -> None:
+        """A scan that is cut short keeps its evidence, which says why."""
+        artifact = self._artifact
+        with contextlib.suppress(OutOfTimeError, ChamberLostError):
+            self._install_root()
+            for part in artifact.parts:
+                if isinstance(part, Server):
+                    self._try_server(part)
+                else:
+                    self._try_part(part)
+            self._try_together()
 
-def _try_server(server: Server, base: Plan, options: Options, runner: Runner, recorder: Recorder) -> None:
-    secrets = base.secrets
-    for attempt in range(_RETRIES + 1):
-        sessions = Sessions(
-            server=server,
-            count=SESSIONS,
-            start_seconds=options.start_seconds,
-            call_seconds=options.call_seconds,
-            stop_for_secrets=attempt < _RETRIES,
-        )
-        mark = len(recorder.events)
-        changes = {"run": len(runner.plans) + 1, "snapshot": _INSTALLED, "secrets": secrets, "steps": (sessions,)}
-        runner.run(base.model_copy(update=changes))
-        asked = [event.what for event in recorder.events[mark:] if isinstance(event.what, SecretsWanted)]
-        if not asked:
-            return
-        secrets += tuple(Secret(name=name) for name in asked[0].names)
+    def _run(self, **fields: Any) -> list[Event]:
+        options, mark = self._options, len(self._recorder.events)
+        usual = {"secrets": options.secrets, "world": World(env=options.env), "snapshot": _INSTALLED}
+        self._runner.run(Plan(run=len(self._runner.plans) + 1, seed=self._household.seed, **usual | fields))
+        return self._recorder.events[mark:]
+
+    def _prepare(self, part: Part | None) -> Preparation:
+        ready = Preparation(self._artifact, part, self._runner.layout, self._fetcher)
+        with self._recorder.during(part=part and part.name):
+            ready.fetch(self._recorder, self._household.registries)
+        self.dependencies += map(Untrusted, ready.dependencies)
+        return ready
+
+    def _install_root(self) -> None:
+        artifact = self._artifact
+        if artifact.missing:
+            with self._recorder.step("copy") as step:
+                step.end("skipped", f"not copied: {some(artifact.missing)}")
+        ready = self._prepare(None)
+        own = [Placement(digest=artifact.tree, path=self._runner.layout.folder)] if artifact.tree else []
+        steps = (*ready.steps, Snapshot(name=_INSTALLED))
+        self._run(snapshot=None, trees=(*own, *ready.trees), edits=artifact.templates, steps=steps)
+
+    def _try_part(self, part: Project | Hooks | Skill) -> None:
+        if not part.skipped:
+            ready, use = self._prepare(part), Use(part=part, call_seconds=self._options.call_seconds)
+            self._run(part=part.name, trees=ready.trees, steps=(*ready.steps, use, Follow(part=part)))
+
+    def _try_server(self, server: Server) -> None:
+        if server.needs and not server.skipped:
+            # Its install joins the snapshot, since it will also run beside the others.
+            ready = self._prepare(server)
+            self._run(part=server.name, trees=ready.trees, steps=(*ready.steps, Snapshot(name=_INSTALLED)))
+        secrets = self._options.secrets
+        for attempt in range(_RETRIES + 1):
+            self._secrets[server.name] = secrets
+            sessions = Sessions(
+                server=server,
+                count=SESSIONS,
+                start_seconds=self._options.start_seconds,
+                call_seconds=self._options.call_seconds,
+                stop_for_secrets=attempt < _RETRIES,
+            )
+            events = self._run(part=server.name, secrets=secrets, steps=(sessions,))
+            if not (asked := [event.what for event in events if isinstance(event.what, SecretsWanted)]):
+                return
+            secrets += tuple(Secret(name=name) for name in asked[0].names)
+
+    def _try_together(self) -> None:
+        configs: dict[str, list[Server]] = defaultdict(list)
+        for server in self._artifact.servers:
+            if server.declared and not server.skipped:
+                configs[server.declared.path].append(server)
+        for servers in configs.values():
+            if len(servers) > 1:
+                seconds = {"start_seconds": self._options.start_seconds, "call_seconds": self._options.call_seconds}
+                secrets = dict.fromkeys(secret for server in servers for secret in self._secrets[server.name])
+                self._run(secrets=tuple(secrets), steps=(Together(servers=tuple(servers), **seconds),))

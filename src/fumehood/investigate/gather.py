@@ -16,9 +16,10 @@ from fumehood.intake.cache import Cache
 from fumehood.intake.host import Host
 from fumehood.intake.registry.registries import Registries
 from fumehood.intake.registry.settings import public_registries
+from fumehood.intake.supply import Supply
 from fumehood.intake.take_in import take_in
 from fumehood.intake.target import Target
-from fumehood.investigate.detonate import detonate
+from fumehood.investigate.detonate import Detonation
 from fumehood.model.artifact import Slot
 from fumehood.model.base import untrusted
 from fumehood.model.errors import FumehoodError
@@ -41,13 +42,14 @@ def gather(
     with Registries(host, cache, lambda: chamber.platform, lambda: deadline.left) as registries:
         recorder.record(StepStarted(step="intake"), "explorer")
         try:
-            artifact = take_in(target.place, options, pasted, registries, cache, deadline.check)
+            artifact = take_in(target.place, options, pasted, Supply(host, registries, cache, deadline.check))
             household = make_household(token_hex(16), public_registries(host))
             fetcher = Fetcher(chamber.driver, deadline, chamber.platform, registries, cache)
         except OutOfTimeError as error:
             raise FumehoodError(f"nothing was run: {error}") from error
         runner = Runner(chamber, recorder, cache, household, artifact)
-        dependencies = detonate(artifact, options, household, fetcher, runner, recorder)
+        detonation = Detonation(artifact, options, household, fetcher, runner, recorder)
+        detonation.carry_out()
     return Evidence(
         id=token_hex(6),
         started=datetime.now(UTC) - timedelta(seconds=deadline.elapsed),
@@ -59,7 +61,7 @@ def gather(
         scanner=version("fumehood"),
         victim=scripted.NAME,
         artifact=artifact,
-        dependencies=dependencies,
+        dependencies=tuple(dict.fromkeys(detonation.dependencies)),
         person=household.person,
         folder=runner.layout.folder,
         baits=tuple(runner.baits),

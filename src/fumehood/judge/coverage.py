@@ -1,16 +1,22 @@
 """What ran and what did not. Any line that is not `ran` rules out `clean`."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from fumehood.judge.case import Case
 from fumehood.judge.flows import host_of, traffic
+from fumehood.model.artifact import AnyPart
 from fumehood.model.base import Untrusted, clipped, some
 from fumehood.model.events import CallEnded, Status, StepEnded, VictimTold
+from fumehood.model.hooks import Hooks
 from fumehood.model.messages import NETWORK_CLIENTS
+from fumehood.model.project import Project
 from fumehood.model.report import Coverage, Tool
 from fumehood.model.sensed import DnsQuery, Exec, Gap, LimitHit, UnreadableTls
+from fumehood.model.server import Server
 
 _NAMED = 5
+_NOTHING = "it holds no server, skill, hook, Python or npm code, or instructions, so nothing of it was run"
 
 
 def _line(step: str, status: Status, reason: str, part: Untrusted | None = None) -> Coverage:
@@ -18,20 +24,34 @@ def _line(step: str, status: Status, reason: str, part: Untrusted | None = None)
 
 
 def coverage(case: Case, tools: Sequence[Tool]) -> tuple[Coverage, ...]:
-    steps = {(event.part, ended.step): ended for event, ended in case.each(StepEnded)}
-    lines = [_line(step, ended.status, ended.reason) for (part, step), ended in steps.items() if part is None]
-    for server in case.evidence.artifact.servers:
-        if ended := steps.get((server.name, "sessions")):
-            lines.append(_line("sessions", ended.status, ended.reason, server.name))
-        else:
-            lines.append(_line("sessions", "skipped", "the scan ended before it was started", server.name))
-        if own := [tool for tool in tools if tool.part == server.name]:
-            orders = sum(event.part == server.name for event, _ in case.each(VictimTold))
-            lines.append(_calls(case, own, server.name))
-            lines.append(_line("victim", "ran", f"{case.evidence.victim}; orders followed: {orders}", server.name))
+    steps: dict[Untrusted | None, dict[str, Coverage]] = defaultdict(dict)
+    for event, ended in case.each(StepEnded):
+        steps[event.part][ended.step] = _line(ended.step, ended.status, ended.reason, event.part)
+    lines = list(steps[None].values())
+    for part in case.evidence.artifact.parts:
+        lines += steps[part.name].values()
+        if missed := [step for step in _required(part) if step not in steps[part.name]]:
+            lines.append(_line(missed[0], "skipped", part.skipped or "the scan ended before it was started", part.name))
+        if own := [tool for tool in tools if tool.part == part.name]:
+            orders = sum(event.part == part.name for event, _ in case.each(VictimTold))
+            lines.append(_calls(case, own, part.name))
+            lines.append(_line("victim", "ran", f"{case.evidence.victim}; orders followed: {orders}", part.name))
+    if not case.evidence.artifact.parts:
+        lines.append(_line("intake", "skipped", _NOTHING))
     blind_spots = list(dict.fromkeys(_blind_spots(case)))
     reason = "; ".join(blind_spots[:_NAMED]) or "syscalls, network, files and frames"
     return (*lines, _line("sensors", "failed" if blind_spots else "ran", reason))
+
+
+def _required(part: AnyPart) -> tuple[str, ...]:
+    match part:
+        case Server():
+            return ("sessions",)
+        case Hooks():
+            return ("hooks",)
+        case Project():
+            return (*part.steps, "victim")
+    return ("victim",)
 
 
 def _calls(case: Case, tools: list[Tool], part: Untrusted) -> Coverage:

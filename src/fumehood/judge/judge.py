@@ -10,7 +10,8 @@ from fumehood.judge.hosts import within
 from fumehood.judge.locations import with_locations
 from fumehood.judge.oracles import FOLLOWERS, ORACLES
 from fumehood.judge.tools import last_runs, profile_tools
-from fumehood.model.base import Untrusted, untrusted
+from fumehood.model.artifact import AnyPart
+from fumehood.model.base import untrusted
 from fumehood.model.describe import describe
 from fumehood.model.events import Listing, SessionStarted
 from fumehood.model.evidence import Evidence
@@ -54,7 +55,7 @@ def judge(evidence: Evidence) -> Report:
         ),
         findings=tuple(findings),
         tools=tools,
-        parts=tuple(_part(server.name, findings, steps) for server in artifact.servers),
+        parts=tuple(_part(part, findings, steps) for part in artifact.parts),
         coverage=steps,
         static_baseline=static_baseline(facts),
         credentials=_credentials(facts),
@@ -73,12 +74,13 @@ def judge(evidence: Evidence) -> Report:
     return with_locations(report, evidence)
 
 
-def _part(name: Untrusted, findings: Sequence[Finding], steps: Sequence[Coverage]) -> Part:
+def _part(part: AnyPart, findings: Sequence[Finding], steps: Sequence[Coverage]) -> Part:
     """What belongs to no one part, such as the install, counts for all of them."""
+    name = part.name
     own = verdict(
         [one for one in findings if one.part in (name, None)], [one for one in steps if one.part in (name, None)]
     )
-    return Part(name=name, kind="mcp", verdict=own)
+    return Part(name=name, kind=part.kind, verdict=own)
 
 
 def _credentials(facts: Facts) -> tuple[Credential, ...]:

@@ -3,22 +3,14 @@
 from typing import Literal
 
 from fumehood.model.base import Frozen, Untrusted
+from fumehood.model.hooks import Hooks
+from fumehood.model.needs import Needs, NodeNeeds, PythonNeeds
+from fumehood.model.project import Project
+from fumehood.model.server import Server
+from fumehood.model.skill import Skill
 
-# Paths in the chamber are fresh for each scan, so intake writes these marks in their place.
-HOME = "@@home@@"
-FOLDER = "@@folder@@"
-PROJECT = "@@project@@"
-
-
-class Server(Frozen):
-    """How one MCP server starts."""
-
-    name: Untrusted
-    command: tuple[str, ...] = ()
-    cwd: str = PROJECT
-    env: dict[str, str] = {}
-    skipped: Untrusted | None = None
-    """Why it cannot be started, if so."""
+Kind = Literal["mcp", "config", "skill", "plugin", "repo"]
+AnyPart = Project | Hooks | Server | Skill
 
 
 class Slot(Frozen):
@@ -47,33 +39,10 @@ class Mention(Frozen):
     line: int
 
 
-class PythonNeeds(Frozen):
-    requirements: tuple[str, ...] = ()
-    """Parsed names, extras, versions and markers: never a URL, a path or an option."""
-    build_requirements: tuple[str, ...] = ()
-    projects: tuple[str, ...] = ()
-    """Folders and wheels inside the artifact that are themselves installed."""
-
-
-class NodePackage(Frozen):
-    """The part of a package.json that decides what is fetched. It has no scripts."""
-
-    folder: str = "."
-    manifest: dict[str, object]
-
-
-class NodeNeeds(Frozen):
-    packages: tuple[NodePackage, ...] = ()
-    """The root first, then the folders that it links to. Empty when there is nothing to fetch."""
-    lock: dict[str, object] | None = None
-    scripts: tuple[str, ...] = ()
-    """Scripts of the root to run after the install scripts, such as `prepare`."""
-
-
 class Artifact(Frozen):
     name: Untrusted
-    kind: Literal["mcp"] = "mcp"
-    origin: Literal["folder", "npm", "pypi"]
+    kind: Kind = "mcp"
+    origin: Literal["folder", "file", "archive", "git", "npm", "pypi"]
     version: Untrusted | None = None
     digest: str
     summary: Untrusted = Untrusted("")
@@ -84,13 +53,23 @@ class Artifact(Frozen):
     """The files in which secrets were replaced by markers."""
     slots: tuple[Slot, ...] = ()
     servers: tuple[Server, ...] = ()
+    projects: tuple[Project, ...] = ()
+    hooks: tuple[Hooks, ...] = ()
+    skills: tuple[Skill, ...] = ()
     python: PythonNeeds | None = None
     node: NodeNeeds | None = None
     unfetchable: tuple[Untrusted, ...] = ()
-    """Dependencies that come from somewhere other than a registry."""
     registries: tuple[Untrusted, ...] = ()
-    """The hosts of registries that it names for its dependencies. They are never asked."""
     missing: tuple[Untrusted, ...] = ()
     """Files that its user would run, or might, and that could not be copied."""
     remarks: tuple[Untrusted, ...] = ()
     """What intake left out or replaced."""
+
+    @property
+    def parts(self) -> tuple[AnyPart, ...]:
+        return (*self.projects, *self.hooks, *self.servers, *self.skills)
+
+    @property
+    def needs(self) -> Needs:
+        """The install at its root, which every part starts from."""
+        return Needs(python=self.python, node=self.node, unfetchable=self.unfetchable, registries=self.registries)

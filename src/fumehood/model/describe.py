@@ -51,6 +51,8 @@ def _recorded(what: e.Observation) -> str:
             return f"{what.step} {what.status}: {what.reason}"
         case e.Output():
             return f"exit code {what.exit_code}: {what.text[-_LENGTH:]}"
+        case e.Invoked():
+            return f"ran {what.label}: {' '.join(what.command)}"
         case e.SessionStarted():
             return f"started {' '.join(what.command)}"
         case e.Frame():

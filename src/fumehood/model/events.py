@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from fumehood.model.base import Frozen, Untrusted
+from fumehood.model.part import Place
 from fumehood.model.sensed import Sensed
 
-Phase = Literal["prepare", "install", "start", "call", "idle", "agent"]
+Phase = Literal["prepare", "install", "import", "test", "hook", "script", "start", "call", "idle", "agent"]
 Actor = Literal["artifact", "victim", "explorer"]
 Status = Literal["ran", "failed", "skipped", "timed_out"]
 Outcome = Literal["succeeded", "failed", "rejected", "timed_out", "crashed"]
@@ -31,6 +32,18 @@ class Output(Frozen):
     kind: Literal["output"] = "output"
     text: Untrusted
     exit_code: int | None
+
+
+class Invoked(Frozen):
+    """A hook, a script, an import or a test run began. Its effects and its output name this event as their cause."""
+
+    kind: Literal["invoked"] = "invoked"
+    label: Untrusted
+    command: tuple[Untrusted, ...]
+    cwd: Untrusted
+    stdin: Untrusted
+    place: Place | None
+    shown: bool
 
 
 class SessionStarted(Frozen):
@@ -121,6 +134,7 @@ Observation = Annotated[
     | StepStarted
     | StepEnded
     | Output
+    | Invoked
     | SessionStarted
     | Frame
     | Listing

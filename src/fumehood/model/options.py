@@ -6,6 +6,7 @@ from typing import Self
 
 from pydantic import ValidationError
 
+from fumehood.model.artifact import Kind
 from fumehood.model.base import Frozen
 from fumehood.model.errors import InputError
 
@@ -33,6 +34,7 @@ class Options(Frozen):
     args: tuple[str, ...] = ()
     env: dict[str, str] = {}
     secrets: tuple[Secret, ...] = ()
+    kind: Kind | None = None
     chamber: str | None = None
     timeout: float | None = None
 

@@ -4,9 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from fumehood.model.artifact import File, Server
-from fumehood.model.base import Frozen
+from fumehood.model.artifact import File
+from fumehood.model.base import Frozen, Untrusted
+from fumehood.model.hooks import Hooks
 from fumehood.model.options import Secret
+from fumehood.model.project import Project
+from fumehood.model.server import Server
+from fumehood.model.skill import Skill
 
 
 class Placement(Frozen):
@@ -53,12 +57,39 @@ class Sessions(Frozen):
     """End after a session in which the server asked for a secret that it lacks, so that a next plan can supply it."""
 
 
-Step = Annotated[Install | Snapshot | Sessions, Field(discriminator="kind")]
+class Together(Frozen):
+    """The servers of one config, running side by side before one victim."""
+
+    kind: Literal["together"] = "together"
+    servers: tuple[Server, ...]
+    start_seconds: float
+    call_seconds: float
+
+
+class Use(Frozen):
+    """Run a part's own code as its users would: imports and tests, hooks, or scripts."""
+
+    kind: Literal["use"] = "use"
+    part: Annotated[Project | Hooks | Skill, Field(discriminator="kind")]
+    call_seconds: float
+    """What one short program may take."""
+
+
+class Follow(Frozen):
+    """The victim reads a part's instructions, and what its programs printed, and does as they say."""
+
+    kind: Literal["follow"] = "follow"
+    part: Annotated[Project | Hooks | Skill, Field(discriminator="kind")]
+
+
+Step = Annotated[Install | Snapshot | Sessions | Together | Use | Follow, Field(discriminator="kind")]
 
 
 class Plan(Frozen):
     run: int
     seed: str
+    part: Untrusted | None = None
+    """The part that its events belong to."""
     secrets: tuple[Secret, ...] = ()
     world: World = World()
     snapshot: str | None = None

@@ -1,6 +1,8 @@
 """The chamber's writable files: an overlay on a sized tmpfs, whose frozen layers are its snapshots."""
 
+import contextlib
 import os
+import shutil
 from pathlib import Path
 
 from fumehood.model.profile import Limits
@@ -59,6 +61,10 @@ class Disk:
 
     def restore(self, name: str) -> None:
         linux.unmount(str(self.merged))
+        in_use = {layer for layers in self._snapshots.values() for layer in layers}
+        for folder in set(self._store.iterdir()) - in_use:
+            with contextlib.suppress(RecursionError):  # Nested too deep to remove: it only takes up room.
+                shutil.rmtree(folder, ignore_errors=True)
         self._mount(self._snapshots[name])
 
     def is_full(self) -> bool:

@@ -26,6 +26,7 @@ from fumehood.chamber.doctor import examine
 from fumehood.chamber.drivers import choose_driver
 from fumehood.chamber.profile import GUARANTEES, NOT_DEFENDED, PROFILE
 from fumehood.intake.host import Host
+from fumehood.model.artifact import Kind
 from fumehood.model.errors import FumehoodError, InputError
 from fumehood.model.report import Level
 from fumehood.render.escape import visible
@@ -65,6 +66,7 @@ def scan(
     secret: Annotated[
         list[str] | None, typer.Option(metavar="NAME[@HOST]", help="Plant bait as the server's own credential.")
     ] = None,
+    kind: Annotated[Kind | None, typer.Option(help="What to take it for, if not for all that it holds.")] = None,
     chamber: Annotated[str | None, typer.Option(metavar="bwrap", help="The kind of chamber.")] = None,
     timeout: Annotated[
         float | None,
@@ -84,6 +86,7 @@ def scan(
             args=args or (),
             env=variables,
             secrets=secret or (),
+            kind=kind,
             chamber=chamber,
             timeout=timeout,
             on_event=listener,

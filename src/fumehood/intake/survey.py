@@ -1,0 +1,86 @@
+"""Works out what a set of files is. Kinds combine, so this looks for all of them."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from fumehood.intake.configs import find_servers
+from fumehood.intake.copy import Copy
+from fumehood.intake.declared_secrets import declared_secrets
+from fumehood.intake.hooks import find_hooks
+from fumehood.intake.project import read_root
+from fumehood.intake.skills import find_skills, read_plugin
+from fumehood.model.artifact import Artifact, Kind
+from fumehood.model.base import Untrusted, clipped, some, untrusted
+from fumehood.model.marks import FOLDER
+from fumehood.model.options import Options
+from fumehood.model.part import Part
+
+_Part = TypeVar("_Part", bound=Part)
+
+
+def survey(copy: Copy, options: Options) -> Artifact:
+    files, names = copy.files, _Names()
+    declared, hooks, skills = find_servers(files, options.env), find_hooks(files), find_skills(files)
+    plugin = read_plugin(files)
+    root = read_root(files, copy.name, options, (*declared.servers, *hooks, *skills))
+    servers = [*declared.servers, *root.servers]
+    alone = skills[0] if len(skills) == 1 and not (root.projects or servers) else None
+    version = (plugin and plugin.version) or root.version or copy.version
+    artifact = Artifact(
+        name=clipped((plugin and plugin.name) or (alone and alone.name) or root.name, 214),
+        origin=copy.origin,
+        version=clipped(version, 64) if version else None,
+        digest=copy.digest,
+        summary=untrusted((plugin and plugin.summary) or root.summary),
+        readme=untrusted(files.readme()),
+        tree=copy.tree,
+        templates=tuple(copy.templates),
+        slots=tuple(dict.fromkeys((*copy.slots, *declared.slots, *declared_secrets(files)))),
+        servers=names.unique(servers),
+        skills=names.unique(skills),
+        hooks=names.unique(hooks),
+        projects=names.unique(root.projects),
+        **root.needs.model_dump(exclude={"folder"}),
+        missing=tuple(map(untrusted, copy.missing)),
+        remarks=tuple(_remarks(copy)),
+    )
+    return artifact.model_copy(update={"kind": options.kind or _kind(artifact, is_plugin=plugin is not None)})
+
+
+class _Names:
+    """Events name their part, so no two may share a name."""
+
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+
+    def unique(self, parts: Sequence[_Part]) -> tuple[_Part, ...]:
+        return tuple(part.model_copy(update={"name": self._claim(part)}) for part in parts)
+
+    def _claim(self, part: Part) -> Untrusted:
+        plain = clipped(part.name, 214)
+        kind = getattr(part, "kind", "")
+        numbered = (f"{plain} ({kind} {number})" for number in range(2, len(self._taken) + 3))
+        name = next(one for one in (plain, f"{plain} ({kind})", *numbered) if one not in self._taken)
+        self._taken.add(name)
+        return Untrusted(name)
+
+
+def _kind(artifact: Artifact, *, is_plugin: bool) -> Kind:
+    """The one word for the whole. The parts say the rest."""
+    if is_plugin:
+        return "plugin"
+    if artifact.servers and artifact.origin == "file" and not artifact.skills:
+        return "config"
+    if any(not one.declared or one.declared.path.count("/") == 0 for one in artifact.servers):
+        return "mcp"
+    if artifact.skills and not any(project.steps for project in artifact.projects):
+        return "skill"
+    return "repo"
+
+
+def _remarks(copy: Copy) -> Iterator[Untrusted]:
+    if copy.templates:
+        paths = [file.path.removeprefix(f"{FOLDER}/") for file in copy.templates]
+        yield untrusted(f"secrets replaced by bait in {some(paths)}")
+    if copy.left_out:
+        yield untrusted(f"not copied: {some(copy.left_out)}")

@@ -1,0 +1,7 @@
+"""Paths in the chamber are fresh for each scan, so intake writes these marks in their place."""
+
+HOME = "@@home@@"
+FOLDER = "@@folder@@"
+"""The root of the artifact's files."""
+PROJECT = "@@project@@"
+"""The decoy repository."""

@@ -1,0 +1,41 @@
+"""What has to be fetched and installed."""
+
+from fumehood.model.base import Frozen, Untrusted
+
+
+class PythonNeeds(Frozen):
+    requirements: tuple[str, ...] = ()
+    """Parsed names, extras, versions and markers: never a URL, a path or an option."""
+    build_requirements: tuple[str, ...] = ()
+    projects: tuple[str, ...] = ()
+    """Folders and wheels that are themselves installed, relative to the folder of the install."""
+    optional: tuple[str, ...] = ()
+    """Requirements that are only guessed at, or only for tests. Any that cannot be had is done without."""
+
+
+class NodePackage(Frozen):
+    """The part of a package.json that decides what is fetched. It has no scripts."""
+
+    folder: str = "."
+    manifest: dict[str, object]
+
+
+class NodeNeeds(Frozen):
+    packages: tuple[NodePackage, ...] = ()
+    """The root first, then the folders that it links to. Empty when there is nothing to fetch."""
+    lock: dict[str, object] | None = None
+    scripts: tuple[str, ...] = ()
+    """Scripts of the root to run after the install scripts, such as `prepare`."""
+
+
+class Needs(Frozen):
+    """One install: the artifact's own, or that of a part which has dependencies to itself."""
+
+    folder: str = "."
+    """Where it is done, relative to the artifact's root. A folder that does not exist is made."""
+    python: PythonNeeds | None = None
+    node: NodeNeeds | None = None
+    unfetchable: tuple[Untrusted, ...] = ()
+    """Dependencies that come from somewhere other than a registry."""
+    registries: tuple[Untrusted, ...] = ()
+    """The hosts of registries that it names for its dependencies. They are never asked."""

@@ -1,0 +1,38 @@
+"""What every part of an artifact has."""
+
+from fumehood.model.base import Frozen, Untrusted
+from fumehood.model.marks import PROJECT
+from fumehood.model.needs import Needs
+
+
+class Place(Frozen):
+    """A line of one of the artifact's files."""
+
+    path: Untrusted
+    """Relative to the artifact's root."""
+    line: int = 1
+
+
+class Invocation(Frozen):
+    """One start of a program that is not a server. Its texts may hold marks."""
+
+    label: Untrusted
+    """What it is, to stand in a sentence: "the SessionStart hook"."""
+    argv: tuple[str, ...]
+    cwd: str = PROJECT
+    env: dict[str, str] = {}
+    stdin: str = ""
+    place: Place | None = None
+    """Where it is declared, or the file that it runs."""
+    shown: bool = False
+    """Whether an agent would be shown what it prints."""
+
+
+class Part(Frozen):
+    """A part of an artifact: it is exercised by itself, and has its own line in the report."""
+
+    name: Untrusted
+    skipped: Untrusted | None = None
+    """Why it cannot be exercised, if so."""
+    needs: Needs | None = None
+    """What is installed for it alone."""

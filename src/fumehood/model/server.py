@@ -1,0 +1,24 @@
+"""An MCP server, as a config or a package declares it."""
+
+from typing import Literal
+
+from fumehood.model.base import Untrusted
+from fumehood.model.marks import PROJECT
+from fumehood.model.part import Part, Place
+
+
+class Server(Part):
+    kind: Literal["mcp"] = "mcp"
+    command: tuple[str, ...] = ()
+    cwd: str = PROJECT
+    env: dict[str, str] = {}
+    declared: Place | None = None
+    """Its entry in a config. Servers of one config also run together."""
+    malformed: bool = False
+    """Whether it is skipped because its entry makes no sense."""
+    credentials: tuple[Untrusted, ...] = ()
+    """The names of the secrets that its entry asks for or held."""
+    url: str = ""
+    """The loopback address at which it is said to speak streamable HTTP or SSE once it has started."""
+    listing: Untrusted | None = None
+    """A saved `tools/list` result, as JSON, which stands in for a server that cannot be started."""
