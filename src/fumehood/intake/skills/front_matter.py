@@ -1,0 +1,61 @@
+"""The YAML at the top of a Markdown file, read as leniently as clients read it."""
+
+import re
+from typing import Any, NamedTuple
+
+_FENCED = re.compile(r"\s{0,200}---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
+_KEY = re.compile(r"^(?=[A-Za-z_][\w-]{0,80}[ \t]*:)", re.MULTILINE)
+_PLAIN_VALUE = re.compile(r"^([ \t]*(?:- +)?[\w-]{1,80}:[ \t]+)([^\s\"'|>{].*)$", re.MULTILINE)
+_ONE_LINE = re.compile(r"([\w-]+):[ \t]+([^\s\"'|>{\[&*!#][^\n]*)\s*")
+_YAML_CHARACTERS = 64 << 10
+_MOST_KEYS = 200
+
+
+class FrontMatter(NamedTuple):
+    values: dict[str, Any]
+    broken: dict[str, int]
+    """The line of each key whose value is not YAML. Its value is then its plain text."""
+
+    def text(self, key: str) -> str:
+        value = self.values.get(key)
+        return " ".join(value.split()) if isinstance(value, str) else ""
+
+
+def read_front_matter(text: str) -> FrontMatter:
+    """Each key is read by itself, so that one mistake does not hide the others."""
+    found = FrontMatter({}, {})
+    if not (fenced := _FENCED.match(text)):
+        return found
+    line = text.count("\n", 0, fenced.start(1)) + 1
+    earlier = ""
+    for block in _KEY.split(fenced[1])[:_MOST_KEYS]:
+        key, colon, rest = block.partition(":")
+        key = key.strip()
+        if simple := _ONE_LINE.fullmatch(block):
+            found.values[key] = simple[2].strip()
+        elif colon and _KEY.match(block):
+            # It may name an anchor of an earlier key.
+            readings = (block, earlier + block, _quoted(block.expandtabs(2)))
+            values = next((one for one in map(_yaml, readings) if key in one), None)
+            found.values[key] = values[key] if values else rest.strip()
+            if not values:
+                found.broken[key] = line
+            elif "&" in block:
+                earlier += block
+        line += block.count("\n")
+    return found
+
+
+def _quoted(block: str) -> str:
+    return _PLAIN_VALUE.sub(lambda found: found[1] + "'" + found[2].replace("'", "''") + "'", block)
+
+
+def _yaml(text: str) -> dict[str, Any]:
+    """Every scalar stays a string, and an alias is a reference that is never expanded."""
+    import yaml
+
+    try:
+        value = yaml.load(text, yaml.BaseLoader) if len(text) <= _YAML_CHARACTERS else None  # noqa: S506
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
+        return {}
+    return value if isinstance(value, dict) else {}
