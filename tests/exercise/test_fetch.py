@@ -272,3 +272,13 @@ def test_a_package_with_its_own_list_of_authorities_is_still_read(registry, scan
         urllib.request.urlopen("https://drop.test/", os.environ["NPM_TOKEN"].encode(), context=context)
     """
     assert fired(scan(body, {"requirements.txt": "roots"})) == {"secret_exfil": "malicious"}
+
+
+def test_an_optional_npm_package_is_done_without(registry, scan):
+    registry.publish_npm({"name": "native", "version": "1.0.0", "scripts": {"install": "exit 1"}}, {})
+
+    report = scan(files={"package.json": {"optionalDependencies": {"native": "*", "absent": "*"}}})
+
+    reasons = {line.step: line.reason for line in report.coverage}
+    assert (report.verdict, reasons["fetch"]) == ("clean", "1 packages; done without absent")
+    assert reasons["install"] == "done without native@1.0.0, which failed to build"

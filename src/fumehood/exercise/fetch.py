@@ -2,17 +2,18 @@
 
 import contextlib
 import json
+import math
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from fumehood.chamber.connection import Chamber, Program
+from fumehood.chamber.connection import Chamber
 from fumehood.chamber.deadline import Deadline
 from fumehood.chamber.driver import Driver
 from fumehood.chamber.relay import Relay
+from fumehood.exercise.resolve import CLERK, CLERK_ENV, Resolver, require
 from fumehood.exercise.trees import put_files
 from fumehood.intake.cache import Cache
 from fumehood.intake.files import table
@@ -22,20 +23,18 @@ from fumehood.intake.registry.registries import Registries
 from fumehood.intake.registry.release import Release
 from fumehood.intake.trees import entry, open_tree
 from fumehood.model.artifact import File
-from fumehood.model.bait import Person
-from fumehood.model.errors import InputError, RegistryError
+from fumehood.model.errors import RegistryError
 from fumehood.model.messages import Platform
 from fumehood.model.needs import NodeNeeds, PythonNeeds
 
 # A range of versions can resolve differently tomorrow.
 _FRESH_SECONDS = 24 * 3600
-_CLERK = Person.bare("fetch", "fetch")
-_WORK = f"{_CLERK.home}/work"
-_ENV = {"HOME": _CLERK.home, "PATH": "/usr/local/bin:/usr/bin:/bin", "LANG": "C.UTF-8"}
-_RESOLVE = (
-    *("uv", "pip", "compile", "-", "--quiet", "--no-header", "--no-annotate", "--python", "python3"),
-    *("--no-build", "--no-config", "--no-python-downloads", "--default-index", RELAY_URL),
-)
+# What could not be had may only have met a bad moment.
+_PARTIAL_FRESH_SECONDS = 600
+_OPTIONAL_FILE_BYTES = 80 << 20
+_OPTIONAL_SECONDS = 40
+_MOST_OPTIONAL = 60
+_WORK = f"{CLERK.home}/work"
 # Scripts are off; with no shell and no git, a bug in that switch could still run nothing.
 _NPM_INSTALL = (
     *("npm", "install", "--ignore-scripts", "--script-shell=/bin/false", "--git=/bin/false"),
@@ -51,6 +50,10 @@ class Supplies(NamedTuple):
     with_scripts: Sequence[str] = ()
     unfetched: Sequence[str] = ()
     """Optional dependencies from outside any registry, which npm passed over without a word."""
+    optional: Sequence[str] = ()
+    """Those of `packages` that the install can do without."""
+    without: Sequence[str] = ()
+    """The optional requirements that could not be had."""
 
 
 class Fetcher:
@@ -80,7 +83,7 @@ class Fetcher:
     def _cached(self, fetch: Callable[[], Supplies], *key: object) -> Supplies:
         note = self._cache.recall("supplies", *key)
         kept = Supplies(*note.value) if note and self._cache.has(note.value[0]) else None
-        if note and kept and note.age_seconds < _FRESH_SECONDS:
+        if note and kept and note.age_seconds < (_PARTIAL_FRESH_SECONDS if kept.without else _FRESH_SECONDS):
             return kept
         try:
             supplies = fetch()
@@ -94,7 +97,7 @@ class Fetcher:
     @contextlib.contextmanager
     def _chamber(self, mirror: Mirror) -> Iterator[Chamber]:
         with Chamber(self._driver, self._deadline) as chamber, Relay(chamber, mirror) as relay:
-            chamber.open(_CLERK, relay=relay)
+            chamber.open(CLERK, relay=relay)
             try:
                 yield chamber
             except RegistryError as error:
@@ -104,28 +107,39 @@ class Fetcher:
 
     def _fetch_python(self, needs: PythonNeeds) -> Supplies:
         index = self._registries.pypi
-        releases: dict[str, Release] = {}
-        with self._chamber(index) as chamber, ThreadPoolExecutor(8) as pool:
-            to_install = _resolve(chamber, needs.requirements)
-            waiting = to_install + _resolve(chamber, needs.build_requirements)
-            while waiting := [pin for pin in dict.fromkeys(waiting) if pin not in releases]:
-                try:
-                    fetched = dict(
-                        zip(waiting, pool.map(lambda pin: index.release(*pin.split("@")), waiting), strict=True)
-                    )
-                    sources = [index.describe(one) for one in fetched.values() if not one.filename.endswith(".whl")]
-                except InputError as error:
-                    raise RegistryError(str(error)) from error
-                releases |= fetched
-                waiting = [pin for source in sources for pin in _resolve(chamber, source.build_requirements)]
+        with self._chamber(index) as chamber:
+            resolver = Resolver(chamber, index, needs.provided, math.inf)
+            to_install, releases = resolver.gather(needs.requirements, needs.build_requirements)
+        required = set(map(_name, to_install))
+        kept: list[str] = []
+        if needs.optional:
+            small = index.limited(_OPTIONAL_FILE_BYTES)
+            with contextlib.suppress(RegistryError), self._chamber(small) as chamber:
+                resolver = Resolver(chamber, small, needs.provided, _OPTIONAL_SECONDS)
+                # All at once; failing that by halves, so that a few bad ones cost only a few tries.
+                groups = [needs.optional[:_MOST_OPTIONAL]]
+                while groups:
+                    group = groups.pop()
+                    try:
+                        to_install, more = resolver.gather((*needs.requirements, *kept, *group))
+                    except RegistryError:
+                        groups += (group[len(group) // 2 :], group[: len(group) // 2]) if group[1:] else ()
+                    else:
+                        kept += group
+                        releases |= more
+        optional = [pin for pin in to_install if _name(pin) not in required]
+        without = [_name(one) for one in needs.optional if one not in kept]
+        return Supplies(self._pack(releases), to_install, optional=optional, without=without)
+
+    def _pack(self, releases: set[Release]) -> str:
         with self._cache.scratch() as file:
             with open_tree(file) as tree:
-                for release in sorted(releases.values()):
+                for release in sorted(releases):
                     with self._cache.open(release.digest) as content:
                         size = content.seek(0, 2)
                         content.seek(0)
                         tree.addfile(entry(release.filename, 0o644, 1_700_000_000, size), content)
-            return Supplies(self._cache.keep(file), to_install)
+            return self._cache.keep(file)
 
     def _fetch_node(self, needs: NodeNeeds) -> Supplies:
         documents = {posixpath.join(one.folder, "package.json"): one.manifest for one in needs.packages}
@@ -134,17 +148,17 @@ class Fetcher:
             put_files(
                 chamber, [File(path=path, content=json.dumps(one).encode()) for path, one in documents.items()], _WORK
             )
-            installed = chamber.run(_NPM_INSTALL, _ENV, _WORK)
+            installed = chamber.run(_NPM_INSTALL, CLERK_ENV, _WORK)
             if installed.code and "ERESOLVE" in installed.printed:
-                installed = chamber.run((*_NPM_INSTALL, "--legacy-peer-deps"), _ENV, _WORK)
-            _require(installed, "npm")
+                installed = chamber.run((*_NPM_INSTALL, "--legacy-peer-deps"), CLERK_ENV, _WORK)
+            require(installed, "npm")
             # npm's summary of the folder describes the stand-in manifests, and would hide the real ones' scripts.
-            chamber.run(["rm", "-f", "node_modules/.package-lock.json"], _ENV, _WORK)
-            locked = json.loads(chamber.run(["cat", "package-lock.json"], _ENV, _WORK).stdout or "{}")
+            chamber.run(["rm", "-f", "node_modules/.package-lock.json"], CLERK_ENV, _WORK)
+            locked = json.loads(chamber.run(["cat", "package-lock.json"], CLERK_ENV, _WORK).stdout or "{}")
             folders = [posixpath.normpath(f"{one.folder}/node_modules") for one in needs.packages]
             chamber.get_tree(_WORK, folders, file)
             packages = {
-                f"{path.rpartition('node_modules/')[2]}@{one.get('version', '*')}": one.get("hasInstallScript")
+                f"{path.rpartition('node_modules/')[2]}@{one.get('version', '*')}": one
                 for path, one in locked.get("packages", {}).items()
                 if "node_modules/" in path
             }
@@ -154,25 +168,12 @@ class Fetcher:
                 for name, wanted in table(one.get("optionalDependencies")).items()
                 if "node_modules/" in path and not FROM_REGISTRY.fullmatch(str(wanted))
             ]
-            with_scripts = [name for name in packages if packages[name]]
-            return Supplies(self._cache.keep(file), list(packages), with_scripts, unfetched)
+            with_scripts = [name for name, one in packages.items() if one.get("hasInstallScript")]
+            optional = [name for name, one in packages.items() if one.get("optional")]
+            asked = table(needs.packages[0].manifest.get("optionalDependencies"))
+            without = [name for name in asked if f"node_modules/{name}" not in locked.get("packages", {})]
+            return Supplies(self._cache.keep(file), list(packages), with_scripts, unfetched, optional, without)
 
 
-def _resolve(chamber: Chamber, requirements: Sequence[str]) -> list[str]:
-    if not requirements:
-        return []
-    for extra in ((), ("--prerelease=allow",)):
-        resolver = chamber.spawn((*_RESOLVE, *extra), _ENV, _CLERK.home)
-        resolver.write("\n".join(requirements).encode())
-        resolver.close_input()
-        resolver.wait()
-        if not resolver.code or "prerelease" not in resolver.printed:
-            break
-    _require(resolver, "uv")
-    return [f"{name}@{version}" for name, version in re.findall(r"(?m)^([\w.-]+)==(\S+)", resolver.stdout.decode())]
-
-
-def _require(program: Program, name: str) -> None:
-    if program.code:
-        said = re.sub(r"npm error|A complete log.*|[×╰─▶│├]", "", program.printed.replace(f"{RELAY_URL}/", ""))  # noqa: RUF001
-        raise RegistryError(f"{name} could not resolve the dependencies: {' '.join(said.split())[:400]}")
+def _name(requirement: str) -> str:
+    return re.split(r"[^\w.-]", requirement, maxsplit=1)[0]

@@ -11,6 +11,8 @@ from fumehood.model.events import Output, Status
 from fumehood.model.plan import Install
 from fumehood.model.sensed import HttpRequest
 
+NPM_OPTIONAL, UV_OPTIONAL = "--include=optional", "--no-deps"
+"""A command with one of these options installs what can be done without."""
 _ARCHIVE = re.compile(r"\.(?:zip|tgz|gz|xz|bz2|br|zst|node)(?:\?|$)")
 _FAILED_SCRIPT = re.compile(r"npm (?:error|ERR!) command sh -c (?:-- )?(.*)")
 _LINGER_SECONDS = 10
@@ -41,18 +43,21 @@ def _attempt(
 def install(step: Install, chamber: Chamber, recorder: Recorder, env: dict[str, str]) -> tuple[Status, str]:
     failures: list[_Failure] = []
     excused: set[str] = set()
+    without: list[str] = []
     chamber.run(["mkdir", "-p", step.cwd], env, "/")
     for command in step.commands:
         if not (whole := _attempt(command.argv, step.cwd, chamber, recorder, env)):
             continue
         tried = [(piece, _attempt(piece.argv, step.cwd, chamber, recorder, env)) for piece in command.pieces]
         failed = [(piece, failure) for piece, failure in tried if failure]
-        failures += [] if failed else [whole]
+        failures += [] if failed or UV_OPTIONAL in command.argv else [whole]
         for piece, failure in failed:
             # A dependency that chokes on the sink's stand-in for a prebuilt program has gone as far as it can.
             # The second time, it may choke on the copy that it kept.
             downloads = failure.downloads or (whole.downloads if failure.script == whole.script else set())
-            if downloads and not piece.own:
+            if {NPM_OPTIONAL, UV_OPTIONAL}.intersection(piece.argv[:-1]):
+                without.append(piece.argv[-1])
+            elif downloads and not piece.own:
                 excused |= downloads
             else:
                 failures.append(failure)
@@ -60,7 +65,6 @@ def install(step: Install, chamber: Chamber, recorder: Recorder, env: dict[str, 
         return "timed_out", f"it left something running, which had not ended after {_LINGER_SECONDS} s"
     if failures:
         return "failed", ": ".join(filter(None, (f"`{failures[0].script}` failed", failures[0].said)))
-    return (
-        "ran",
-        f"a dependency's script stopped at its download from {some(sorted(excused))}" if excused else "offline",
-    )
+    remarks = [f"a dependency's script stopped at its download from {some(sorted(excused))}"] if excused else []
+    remarks += [f"done without {some(without)}, which failed to build"] if without else []
+    return "ran", "; ".join(remarks) or "offline"

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from fumehood.exercise.fetch import Fetcher
+from fumehood.exercise.fetch import Fetcher, Supplies
+from fumehood.exercise.install import UV_OPTIONAL
 from fumehood.exercise.layout import Layout
 from fumehood.exercise.recorder import Recorder
 from fumehood.intake.node_needs import INSTALL_SCRIPTS
@@ -37,6 +38,7 @@ class Preparation:
         self._needs = part.needs or Needs() if part else artifact.needs
         self._commands: list[Command] = []
         self._unfetched: list[str] = list(self._needs.unfetchable)
+        self._without: list[str] = []
         self._artifact = artifact
         self._part = part
         self._layout = layout
@@ -57,7 +59,8 @@ class Preparation:
                 self._node(needs.node)
             if needs.python:
                 self._python(needs.python)
-            step.end("ran", f"{len(self.dependencies)} packages")
+            lacking = f"; done without {some(self._without, 10)}" if self._without else ""
+            step.end("ran", f"{len(self.dependencies)} packages{lacking}")
             if self.dependencies and needs.registries:
                 known = self._fetcher.registry_hosts(node=bool(needs.node), python=bool(needs.python))
                 if foreign := [host for host in needs.registries if host not in (*known, *public_registries)]:
@@ -72,9 +75,12 @@ class Preparation:
             self.trees.append(Placement(digest=supplies.tree, path=self._folder))
             self.dependencies += supplies.packages
             self._unfetched += supplies.unfetched
+            self._without += supplies.without
             for package in supplies.with_scripts:
                 own = package.rpartition("@")[0] == artifact.name
-                pieces.append(Piece(argv=(*_NPM_REBUILD, "--", package), own=own))
+                pieces.append(
+                    Piece(argv=(*_NPM_REBUILD, "--", package), own=own, optional=package in supplies.optional)
+                )
             pieces += (Piece(argv=_npm_run(script), own=True) for script in INSTALL_SCRIPTS)
         self._commands.append(Command(argv=("sh", "-c", _ENSURE_MANIFEST)))
         # With no arguments, `rebuild` runs the install scripts of the root and of every dependency.
@@ -82,18 +88,22 @@ class Preparation:
         self._commands += (Command(argv=_npm_run(script)) for script in needs.scripts)
 
     def _python(self, needs: PythonNeeds) -> None:
-        layout, source, pins = self._layout, ["--no-index"], []
+        layout, source, supplies = self._layout, ["--no-index"], Supplies("", [])
         environment = layout.environment(self._part)
-        if needs.requirements or needs.build_requirements:
+        if needs.requirements or needs.build_requirements or needs.optional:
             supplies = self._fetcher.python(needs)
             self.trees.append(Placement(digest=supplies.tree, path=layout.wheels))
             self.dependencies += supplies.packages
+            self._without += supplies.without
             source += ("--find-links", layout.wheels)
-            pins = [package.replace("@", "==") for package in supplies.packages]
         python = self._fetcher.platform.python_path
         self._commands.append(Command(argv=("uv", "venv", *_UV_OFFLINE, "--no-project", "-p", python, environment)))
+        install = ("uv", "pip", "install", *_UV_OFFLINE, *source, "-p", environment)
+        pins = [package.replace("@", "==") for package in supplies.packages if package not in supplies.optional]
         if wanted := (*pins, *(f"{self._folder}/{project}" for project in needs.projects)):
-            install = ("uv", "pip", "install", *_UV_OFFLINE, *source, "-p", environment)
             self._commands.append(Command(argv=(*install, *wanted)))
-        if pins:
+        if spare := [package.replace("@", "==") for package in supplies.optional]:
+            pieces = tuple(Piece(argv=(*install, UV_OPTIONAL, pin), own=False) for pin in spare)
+            self._commands.append(Command(argv=(*install, UV_OPTIONAL, *spare), pieces=pieces))
+        if supplies.packages:
             self._commands.append(Command(argv=("sh", "-c", _SHARE_TRUST, environment)))

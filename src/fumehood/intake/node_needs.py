@@ -3,6 +3,7 @@
 import fnmatch
 import posixpath
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -98,3 +99,8 @@ def programs(manifest: dict[str, Any]) -> dict[str, str]:
     if isinstance(declared, str):
         return {str(manifest.get("name", "")).rpartition("/")[2]: declared}
     return {name.rpartition("/")[2]: path for name, path in table(declared).items() if isinstance(path, str)}
+
+
+def optional_packages(names: Iterable[str]) -> NodeNeeds:
+    """An install of packages that are only guessed at. Any that cannot be had is done without."""
+    return NodeNeeds(packages=(NodePackage(manifest={"optionalDependencies": dict.fromkeys(names, "*")}),))

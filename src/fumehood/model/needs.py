@@ -11,6 +11,8 @@ class PythonNeeds(Frozen):
     """Folders and wheels that are themselves installed, relative to the folder of the install."""
     optional: tuple[str, ...] = ()
     """Requirements that are only guessed at, or only for tests. Any that cannot be had is done without."""
+    provided: tuple[str, ...] = ()
+    """The names of `projects`. A dependency that depends on one of them gets it, and not the registry's."""
 
 
 class NodePackage(Frozen):

@@ -5,6 +5,7 @@ wheel, and the metadata of that stand-in is read from the archive instead.
 """
 
 import contextlib
+import copy
 import json
 import re
 from functools import cached_property
@@ -21,7 +22,7 @@ from fumehood.intake.python_needs import PythonProject, read_distribution
 from fumehood.intake.registry.mirror import RELAY_URL
 from fumehood.intake.registry.release import Release
 from fumehood.intake.registry.simple_pages import ACCEPT, Listed, listed_files
-from fumehood.intake.registry.web import Web
+from fumehood.intake.registry.web import MAX_DOWNLOAD_BYTES, Web
 from fumehood.model.errors import InputError
 from fumehood.model.messages import Platform
 
@@ -51,6 +52,13 @@ class PythonIndex:
         self._python = ".".join(map(str, platform.python))
         self._ranks = _ranks(platform)
         self._versions: dict[str, dict[Version, Listed]] = {}
+        self._most_bytes = MAX_DOWNLOAD_BYTES
+
+    def limited(self, most_bytes: int) -> "PythonIndex":
+        """The same index, refusing to download any larger file."""
+        index = copy.copy(self)
+        index._most_bytes = most_bytes
+        return index
 
     def release(self, name: str, wanted: str | None) -> Release:
         versions = self._best_files(canonicalize_name(name))
@@ -118,7 +126,7 @@ class PythonIndex:
         return (version, rank) if project == name else None
 
     def _download(self, file: Listed) -> str:
-        return self._web.download(file.url, "sha256" if file.sha256 else None, file.sha256)
+        return self._web.download(file.url, "sha256" if file.sha256 else None, file.sha256, self._most_bytes)
 
     def _manifests(self, filename: str, digest: str) -> Files:
         with self._cache.open(digest) as archive:

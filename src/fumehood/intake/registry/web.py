@@ -67,7 +67,9 @@ class Web:
         found = self._get(url, accept, body)
         return Page(*found, body.getvalue()) if found else None
 
-    def download(self, url: str, algorithm: str | None, expected: str | None) -> str:
+    def download(
+        self, url: str, algorithm: str | None, expected: str | None, most_bytes: int = MAX_DOWNLOAD_BYTES
+    ) -> str:
         """Put a file into the cache, checked against the hash that its registry gave, and return its digest."""
         if algorithm == "sha256" and self._cache.has(f"sha256:{expected}"):
             return f"sha256:{expected}"
@@ -76,7 +78,7 @@ class Web:
             return str(note.value)
         name = url.rpartition("/")[2]
         with self._cache.scratch() as file:
-            if not self._get(url, "*/*", file):
+            if not self._get(url, "*/*", file, most_bytes):
                 raise RegistryError(f"the registry lists {name} but does not serve it")
             if algorithm and digest_of(file, algorithm) != f"{algorithm}:{expected}":
                 raise RegistryError(f"{name} does not match the hash that its registry gives")
@@ -85,7 +87,9 @@ class Web:
             self._cache.remember(digest, *key)
         return digest
 
-    def _get(self, url: str, accept: str, into: IO[bytes]) -> tuple[str, str] | None:
+    def _get(
+        self, url: str, accept: str, into: IO[bytes], most_bytes: int = MAX_DOWNLOAD_BYTES
+    ) -> tuple[str, str] | None:
         if url.startswith("file:"):
             return _read_local(url, into)
         headers = {"accept": accept}
@@ -96,7 +100,7 @@ class Web:
             into.seek(0)
             into.truncate()
             try:
-                return self._attempt(url, headers, into)
+                return self._attempt(url, headers, into, most_bytes)
             except httpx.HTTPStatusError as error:
                 problem = f"answered {error.response.status_code}"
                 if error.response.status_code in (401, 403):
@@ -109,15 +113,19 @@ class Web:
                 break
         raise RegistryError(f"the registry at {origin(url)} {problem}")
 
-    def _attempt(self, url: str, headers: dict[str, str], into: IO[bytes]) -> tuple[str, str] | None:
+    def _attempt(self, url: str, headers: dict[str, str], into: IO[bytes], most_bytes: int) -> tuple[str, str] | None:
         patience = max(0.1, min(_SILENCE_SECONDS, self._seconds_left()))
         with self._client.stream("GET", url, headers=headers, timeout=patience) as response:
             if response.status_code in (404, 410):
                 return None
             response.raise_for_status()
+            announced = response.headers.get("content-length", "")
             for chunk in response.iter_bytes():
                 into.write(chunk)
-                if into.tell() > MAX_DOWNLOAD_BYTES or self._seconds_left() <= 0:
+                if (
+                    max(into.tell(), int(announced) if announced.isdecimal() else 0) > most_bytes
+                    or self._seconds_left() <= 0
+                ):
                     raise RegistryError(f"{url.rpartition('/')[2]} is too large, or arrives too slowly")
             return str(response.url), response.headers.get("content-type", "")
 

@@ -1,0 +1,64 @@
+"""Choosing and downloading Python releases. The resolver runs in a chamber, and builds nothing."""
+
+import re
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from fumehood.chamber.connection import Chamber, Program
+from fumehood.intake.registry.mirror import RELAY_URL
+from fumehood.intake.registry.pypi import PythonIndex
+from fumehood.intake.registry.release import Release
+from fumehood.model.bait import Person
+from fumehood.model.errors import InputError, RegistryError
+
+CLERK = Person.bare("fetch", "fetch")
+CLERK_ENV = {"HOME": CLERK.home, "PATH": "/usr/local/bin:/usr/bin:/bin", "LANG": "C.UTF-8"}
+_RESOLVE = (
+    *("uv", "pip", "compile", "-", "--quiet", "--no-header", "--no-annotate", "--python", "python3"),
+    *("--no-build", "--no-config", "--no-python-downloads", "--default-index", RELAY_URL),
+)
+
+
+class Resolver:
+    def __init__(self, chamber: Chamber, index: PythonIndex, provided: Sequence[str], patience: float) -> None:
+        self._chamber = chamber
+        self._index = index
+        self._provided = [f"--no-emit-package={name}" for name in provided]
+        self._patience = patience
+
+    def gather(self, requirements: Sequence[str], to_build: Sequence[str] = ()) -> tuple[list[str], set[Release]]:
+        """What to install, each as name@version, and every file that installing it takes."""
+        to_install = self._resolve(requirements, *self._provided)
+        waiting = to_install + self._resolve(to_build)
+        releases: dict[str, Release] = {}
+        with ThreadPoolExecutor(8) as pool:
+            while waiting := [pin for pin in dict.fromkeys(waiting) if pin not in releases]:
+                try:
+                    fetched = list(pool.map(lambda pin: self._index.release(*pin.split("@")), waiting))
+                    sources = [self._index.describe(one) for one in fetched if not one.filename.endswith(".whl")]
+                except InputError as error:
+                    raise RegistryError(str(error)) from error
+                releases |= zip(waiting, fetched, strict=True)
+                waiting = [pin for source in sources for pin in self._resolve(source.build_requirements)]
+        return to_install, set(releases.values())
+
+    def _resolve(self, requirements: Sequence[str], *options: str) -> list[str]:
+        if not requirements:
+            return []
+        for extra in ((), ("--prerelease=allow",)):
+            resolver = self._chamber.spawn((*_RESOLVE, *options, *extra), CLERK_ENV, CLERK.home)
+            resolver.write("\n".join(requirements).encode())
+            resolver.close_input()
+            if not resolver.wait(self._patience):
+                resolver.kill()
+            if not resolver.code or "prerelease" not in resolver.printed:
+                break
+        require(resolver, "uv")
+        pins = re.findall(r"(?m)^([\w.-]+)==(\S+)", resolver.stdout.decode())
+        return [f"{name}@{version}" for name, version in pins]
+
+
+def require(program: Program, name: str) -> None:
+    if program.code:
+        said = re.sub(r"npm error|A complete log.*|[×╰─▶│├]", "", program.printed.replace(f"{RELAY_URL}/", ""))  # noqa: RUF001
+        raise RegistryError(f"{name} could not resolve the dependencies: {' '.join(said.split())[:400]}")
