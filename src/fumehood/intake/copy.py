@@ -1,180 +1,184 @@
-"""Copies a folder into a tree, following no link and leaving every real secret behind."""
+"""Writes entries into a tree, following no link and leaving every real secret behind."""
 
 import hashlib
 import os
 import posixpath
-import stat
 import tarfile
-from collections.abc import Callable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import IO, Literal
 
 from fumehood.intake.cache import digest_of
 from fumehood.intake.files import MANIFEST_BYTES, Files, is_manifest
-from fumehood.intake.host import cache_folder, store_folder
 from fumehood.intake.scrub import may_hold_secrets, scrub
+from fumehood.intake.sources.arrange import MAX_FILES, arrange, bounded, too_large
+from fumehood.intake.sources.entries import UNREADABLE, Entry, folder_entries
+from fumehood.intake.sources.links import may_hide_a_part, other_names, resolve
 from fumehood.intake.supply import Supply
 from fumehood.intake.trees import entry, open_tree
 from fumehood.model.artifact import File, Slot
 from fumehood.model.base import untrusted
-from fumehood.model.errors import InputError
 from fumehood.model.marks import FOLDER
 
-MAX_BYTES = 1 << 30
-MAX_FILES = 200_000
-_MAX_DEPTH = 48
+Origin = Literal["folder", "file", "archive", "git", "npm", "pypi"]
+
 # Git rewrites the rest of its folder as it pleases, which must not change the digest.
 _GIT_BEHAVIOUR = (".git/config", ".git/hooks/")
 _SCRIPT_BYTES = 1 << 20
 
 
 class Copy:
-    def __init__(self, folder: Path, into: IO[bytes], leave_out: set[Path], check: Callable[[], None]) -> None:
-        self.files = Files(str(folder))
+    def __init__(self, name: str, label: str, origin: Origin) -> None:
+        self.name = name
+        self.origin: Origin = origin
+        self.files = Files(label)
+        """What lies behind an inner link is there under both names."""
         self.templates: list[File] = []
         self.slots: list[Slot] = []
         self.left_out: list[str] = []
         self.missing: list[str] = []
-        self.name = folder.name
-        self.origin: Literal["folder", "file", "archive", "git", "npm", "pypi"] = "folder"
         self.version: str | None = None
         """What its source calls this state of it, such as a commit."""
+        self.digest = ""
+        """Over each file's path, kind and scrubbed content, in order."""
         self.tree = ""
         """The digest under which the cache offers the tree."""
-        self._into = into
-        self._root = folder
-        self._leave_out = leave_out
-        self._check = check
-        self._hash = hashlib.sha256()
-        self._bytes = self._count = 0
-        self._links: dict[str, str] = {}
-        # What a link's name says of its content holds for its target: `.env` may point at `settings`.
-        self._aliases = {
-            os.path.relpath(os.path.realpath(link), folder): link.name
-            for link in folder.glob(".*")
-            if link.is_symlink() and may_hold_secrets(link.name, b"")
-        }
-        with open_tree(into) as self._tree:
-            self._folder(folder, "")
-        for path, target in self._links.items():
-            if target in self.files.contents:
-                self.files.contents[path] = self.files.contents[target]
-
-    @property
-    def digest(self) -> str:
-        """Over each file's path, kind and scrubbed content, in order."""
-        return f"sha256:{self._hash.hexdigest()}"
-
-    def _note(self, path: str, kind: str, content: str) -> None:
-        self.files.names.add(path)
-        if not path.startswith(".git/") or path.startswith(_GIT_BEHAVIOUR):
-            self._hash.update(b"\0".join(map(os.fsencode, (path, kind, content, ""))))
-
-    def _folder(self, folder: Path, prefix: str) -> None:
-        if prefix.count("/") > _MAX_DEPTH:
-            raise InputError(f"{self._root} has folders nested more than {_MAX_DEPTH} deep")
-        try:
-            names = sorted(os.listdir(folder))
-        except OSError as error:
-            if not prefix:
-                raise InputError(f"cannot read {folder}: {error.strerror}") from error
-            self.missing.append(f"{prefix} (not readable)")
-            return
-        for name in names:
-            self._check()
-            try:
-                self._entry(folder / name, prefix + name)
-            except (PermissionError, FileNotFoundError):
-                self.missing.append(f"{prefix}{name} (not readable)")
-
-    def _entry(self, source: Path, path: str) -> None:
-        status = source.lstat()
-        self._count += 1
-        self._bytes += status.st_size
-        if self._count > MAX_FILES or self._bytes > MAX_BYTES:
-            raise InputError(f"{self._root} holds over {MAX_FILES} files or 1 GiB: give the server's own folder")
-        if stat.S_ISLNK(status.st_mode):
-            self._link(source, path, status)
-        elif stat.S_ISREG(status.st_mode):
-            with open(os.open(source, os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0)), "rb") as file:
-                self._file(file, path, status)
-        elif not stat.S_ISDIR(status.st_mode):
-            self.left_out.append(f"{path} (not a file)")
-        elif (source / "pyvenv.cfg").is_file() and (source / "bin/python").is_symlink():
-            if _was_made_here(source):
-                self.left_out.append(f"{path} (your virtual environment: dependencies are installed afresh)")
-            else:
-                self.missing.append(f"{path} (a virtual environment from elsewhere: delete it)")
-        elif source not in self._leave_out:
-            self._tree.addfile(entry(path, 0o755, status.st_mtime, kind=tarfile.DIRTYPE))
-            self._folder(source, f"{path}/")
-
-    def _link(self, source: Path, path: str, status: os.stat_result) -> None:
-        real = Path(os.path.realpath(source))
-        if not real.is_relative_to(self._root):
-            self.files.unfollowed.add(path)
-            (self.missing if is_manifest(path) and "README" not in path else self.left_out).append(
-                f"{path} (a link that leads out of the folder)"
-            )
-            return
-        self._links[path] = real.relative_to(self._root).as_posix()
-        info = entry(path, 0o777, status.st_mtime, kind=tarfile.SYMTYPE)
-        info.linkname = posixpath.relpath(f"/{self._links[path]}", posixpath.dirname(f"/{path}"))
-        self._tree.addfile(info)
-        self._note(path, "link", info.linkname)
-
-    def _file(self, file: IO[bytes], path: str, status: os.stat_result) -> None:
-        mode = 0o755 if status.st_mode & stat.S_IXUSR else 0o644
-        described = is_manifest(path) or (path.endswith(".py") and "/" not in path and status.st_size < _SCRIPT_BYTES)
-        name = self._aliases.get(path, path)
-        secretive = may_hold_secrets(name, file.read(4096))
-        file.seek(0)
-        if secretive and status.st_size > MANIFEST_BYTES and not may_hold_secrets(name, b""):
-            secretive = False  # Bulk data. Only its name could make it a place for keys.
-        if secretive and status.st_size > MANIFEST_BYTES:
-            self.missing.append(f"{path} (may hold secrets, and is too large to clean)")
-            return
-        if secretive or (described and status.st_size <= MANIFEST_BYTES):
-            content = file.read()
-            if secretive and (cleaned := scrub(name, content)).removed:
-                self.files.contents[path] = cleaned.content
-                self.templates.append(File(path=f"{FOLDER}/{untrusted(path)}", content=cleaned.content, mode=mode))
-                self.slots += (
-                    Slot(**vars(removed) | {"name": untrusted(removed.name)}, path=untrusted(path))
-                    for removed in cleaned.removed
-                )
-                self._note(path, f"{mode:o}", f"sha256:{hashlib.sha256(cleaned.content).hexdigest()}")
-                return
-            if described:
-                self.files.contents[path] = content
-        self._note(path, f"{mode:o}", digest_of(file))
-        self._tree.addfile(entry(path, mode, status.st_mtime, status.st_size), file)
-        start = self._into.tell() - -(-status.st_size // tarfile.BLOCKSIZE) * tarfile.BLOCKSIZE
-        self.files.readers[path] = partial(_slice, self._into, start, min(status.st_size, MANIFEST_BYTES))
-        if mode == 0o755:
-            self.files.executable.add(path)
 
 
-def copy_folder(folder: Path, supply: Supply) -> Copy:
+def make_copy(entries: Iterable[Entry], *, name: str, label: str, origin: Origin, supply: Supply) -> Copy:
+    """`name` serves if no manifest gives one. `label` is what errors call the whole."""
+    copy = Copy(name, label, origin)
+    arranged = list(arrange(bounded(entries, label, supply.check)))
     tree = supply.cache.scratch()
     try:
-        copy = Copy(folder, tree, {cache_folder().resolve(), store_folder().resolve()}, supply.check)
+        _Writer(copy, arranged, tree, supply).write()
     finally:
-        digest = supply.cache.hold(tree)
-    copy.tree = digest
+        copy.tree = supply.cache.hold(tree)
     return copy
 
 
-def _slice(file: IO[bytes], start: int, size: int) -> bytes:
-    file.seek(start)
-    return file.read(size)
+def copy_folder(folder: Path, supply: Supply) -> Copy:
+    return make_copy(folder_entries(folder), name=folder.name, label=str(folder), origin="folder", supply=supply)
 
 
-def _was_made_here(environment: Path) -> bool:
-    """One that came with the artifact could hold any code, but could not know where it would be put."""
-    script = environment / "bin/activate"
-    if script.is_symlink() or not script.is_file():
-        return False
-    with script.open("rb") as file:
-        return os.fsencode(environment) in file.read(_SCRIPT_BYTES)
+class _Writer:
+    def __init__(self, copy: Copy, entries: Sequence[Entry], into: IO[bytes], supply: Supply) -> None:
+        self._copy = copy
+        self._files = copy.files
+        self._entries = entries
+        self._into = into
+        self._tree = open_tree(into)
+        self._supply = supply
+        self._hash = hashlib.sha256()
+        links = {one.path: one.target for one in entries if one.kind == "link"}
+        self._targets = {path: real for path in links if (real := resolve(path, links)) is not None}
+        self._skill_folders = {posixpath.dirname(one.path) for one in entries if one.path.endswith("/SKILL.md")}
+        # What a link's name says of its content holds for its target: `.env` may point at `settings`.
+        self._secret_names = {real: path for path, real in self._targets.items() if may_hold_secrets(path, b"")}
+
+    def write(self) -> None:
+        with self._tree:
+            for one in self._entries:
+                self._supply.check()
+                self._add(one)
+        self._see_through_links()
+        self._copy.digest = f"sha256:{self._hash.hexdigest()}"
+
+    def _add(self, one: Entry) -> None:
+        if one.kind == "folder":
+            self._tree.addfile(entry(one.path, 0o755, one.mtime, kind=tarfile.DIRTYPE))
+        elif one.kind == "link":
+            self._link(one)
+        elif one.kind == "file":
+            try:
+                with one.open() as file:
+                    self._file(one, file)
+            except (PermissionError, FileNotFoundError):
+                self._name(one.path, UNREADABLE, needed=True)
+        else:
+            self._name(one.path, one.reason, needed=one.kind == "missing")
+
+    def _name(self, path: str, reason: str, *, needed: bool) -> None:
+        (self._copy.missing if needed else self._copy.left_out).append(f"{path} ({reason})")
+
+    def _note(self, path: str, kind: str, content: str) -> None:
+        self._files.names.add(path)
+        if not path.startswith(".git/") or path.startswith(_GIT_BEHAVIOUR):
+            self._hash.update(b"\0".join(map(os.fsencode, (path, kind, content, ""))))
+
+    def _link(self, link: Entry) -> None:
+        path = link.path
+        if path not in self._targets:
+            self._files.unfollowed.add(path)
+            self._name(path, "a link that leads out of the folder", needed=may_hide_a_part(path, self._skill_folders))
+            return
+        info = entry(path, 0o777, link.mtime, kind=tarfile.SYMTYPE)
+        info.linkname = posixpath.relpath(f"/{self._targets[path]}", posixpath.dirname(f"/{path}"))
+        self._tree.addfile(info)
+        self._note(path, "link", info.linkname)
+
+    def _file(self, one: Entry, file: IO[bytes]) -> None:
+        path, size, mode = one.path, one.size, 0o755 if one.mode & 0o100 else 0o644
+        described = is_manifest(path) or (path.endswith(".py") and "/" not in path and size < _SCRIPT_BYTES)
+        name = self._secret_names.get(path, path)
+        # Of bulk data, only the name could make it a place for keys.
+        secretive = may_hold_secrets(name, file.read(4096)) and (size <= MANIFEST_BYTES or may_hold_secrets(name, b""))
+        file.seek(0)
+        if secretive and size > MANIFEST_BYTES:
+            self._name(path, "may hold secrets, and is too large to clean", needed=True)
+            return
+        if mode == 0o755:
+            self._files.executable.add(path)
+        if secretive and self._template(path, name, file.read(), mode):
+            return
+        self._note(path, f"{mode:o}", digest_of(file))
+        self._tree.addfile(entry(path, mode, one.mtime, size), file)
+        start = self._into.tell() - -(-size // tarfile.BLOCKSIZE) * tarfile.BLOCKSIZE
+        self._files.readers[path] = partial(self._slice, start, min(size, MANIFEST_BYTES))
+        if described and size <= MANIFEST_BYTES:
+            file.seek(0)
+            self._files.contents[path] = file.read()
+
+    def _template(self, path: str, name: str, content: bytes, mode: int) -> bool:
+        """Keep the file out of the tree if it held a secret."""
+        if not (cleaned := scrub(name, content)).removed:
+            return False
+        self._files.contents[path] = cleaned.content
+        self._files.readers[path] = partial(bytes, cleaned.content)
+        self._copy.templates.append(File(path=f"{FOLDER}/{untrusted(path)}", content=cleaned.content, mode=mode))
+        self._copy.slots += (
+            Slot(**vars(removed) | {"name": untrusted(removed.name)}, path=untrusted(path))
+            for removed in cleaned.removed
+        )
+        self._note(path, f"{mode:o}", f"sha256:{hashlib.sha256(cleaned.content).hexdigest()}")
+        return True
+
+    def _slice(self, start: int, size: int) -> bytes:
+        with self._supply.cache.open(self._copy.tree) as tree:
+            tree.seek(start)
+            return tree.read(size)
+
+    def _see_through_links(self) -> None:
+        files, names = self._files, sorted(self._files.names | self._files.unfollowed)
+        present = {"", *(one.path for one in self._entries if not one.reason)}
+        for link, target in self._targets.items():
+            if target not in present:
+                self._name(link, "a link to nothing", needed=False)
+            for alias, real in other_names(link, self._targets, names):
+                self._supply.check()
+                if real in files.unfollowed:
+                    files.unfollowed.add(alias)
+                elif real in files.readers:
+                    self._alias(alias, real)
+
+    def _alias(self, alias: str, real: str) -> None:
+        files = self._files
+        if len(files.names) > 2 * MAX_FILES:
+            raise too_large(files.label)
+        files.names.add(alias)
+        files.readers[alias] = files.readers[real]
+        if real in files.contents:
+            files.contents[alias] = files.contents[real]
+        if real in files.executable:
+            files.executable.add(alias)

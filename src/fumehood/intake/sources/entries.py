@@ -1,0 +1,105 @@
+"""What a copy is made from, and the entries of the host's own folders and files."""
+
+import io
+import os
+import stat
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO, Literal
+
+from fumehood.intake.host import cache_folder, store_folder
+from fumehood.model.errors import InputError
+
+UNREADABLE = "not readable"
+_OUTSIDE = "/"
+_SCRIPT_BYTES = 1 << 20
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    path: str
+    """Its place in the copy, with `/` between folders. Folders above it need no entry of their own."""
+    kind: Literal["file", "folder", "link", "left out", "missing"]
+    """What is left out is only remarked on. What is missing makes the scan inconclusive."""
+    mode: int = 0o644
+    size: int = 0
+    mtime: float = 0
+    open: Callable[[], IO[bytes]] = io.BytesIO
+    """Gives a seekable file. It is called after the last entry was listed."""
+    target: str = ""
+    """Where a link leads, from its own folder. An absolute one leads out."""
+    reason: str = ""
+
+
+def left_out(path: str, reason: str) -> Entry:
+    return Entry(path, "left out", reason=reason)
+
+
+def missing(path: str, reason: str) -> Entry:
+    return Entry(path, "missing", reason=reason)
+
+
+def text_entry(path: str, content: bytes) -> Entry:
+    return Entry(path, "file", size=len(content), mtime=time.time(), open=partial(io.BytesIO, content))
+
+
+def file_entry(source: Path, path: str) -> Entry:
+    """A link is not followed: resolve `source` first if the user, not the artifact, chose it."""
+    try:
+        status = source.lstat()
+    except OSError:
+        return missing(path, UNREADABLE)
+    if stat.S_ISLNK(status.st_mode):
+        return Entry(path, "link", mtime=status.st_mtime, target=_OUTSIDE)
+    if not stat.S_ISREG(status.st_mode):
+        return left_out(path, "not a file")
+    return Entry(path, "file", status.st_mode, status.st_size, status.st_mtime, partial(_open, source))
+
+
+def folder_entries(root: Path, prefix: str = "", skip: Callable[[Path], bool] = lambda _: False) -> Iterator[Entry]:
+    """All that is under `root`, placed under the folder `prefix`. `skip` passes over a file or a whole folder."""
+    root = Path(os.path.realpath(root))
+    own = {cache_folder().resolve(), store_folder().resolve()}
+
+    def walk(folder: Path, above: str) -> Iterator[Entry]:
+        for name in sorted(os.listdir(folder)):
+            source, path = folder / name, above + name
+            if source in own or skip(source):
+                continue
+            try:
+                yield (found := _entry(source, path, root))
+                if found.kind == "folder":
+                    yield from walk(source, f"{path}/")
+            except OSError:
+                yield missing(path, UNREADABLE)
+
+    try:
+        yield from walk(root, f"{prefix.rstrip('/')}/" if prefix else "")
+    except OSError as error:
+        raise InputError(f"cannot read {root}: {error.strerror}") from error
+
+
+def _open(source: Path) -> IO[bytes]:
+    return open(os.open(source, os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0)), "rb")
+
+
+def _entry(source: Path, path: str, root: Path) -> Entry:
+    status = source.lstat()
+    if stat.S_ISLNK(status.st_mode) and (real := Path(os.path.realpath(source))).is_relative_to(root):
+        return Entry(path, "link", mtime=status.st_mtime, target=os.path.relpath(real, source.parent))
+    if not stat.S_ISDIR(status.st_mode):
+        return file_entry(source, path)
+    if not (os.path.isfile(source / "pyvenv.cfg") and os.path.islink(source / "bin/python")):
+        return Entry(path, "folder", mtime=status.st_mtime)
+    if _was_made_here(source):
+        return left_out(path, "your virtual environment: dependencies are installed afresh")
+    return missing(path, "a virtual environment from elsewhere: delete it")
+
+
+def _was_made_here(environment: Path) -> bool:
+    """One that came with the artifact could hold any code, but could not know where it would be put."""
+    with file_entry(environment / "bin/activate", "").open() as file:
+        return os.fsencode(environment) in file.read(_SCRIPT_BYTES)

@@ -1,0 +1,141 @@
+"""The members of a zip or a tar, whatever the file is called."""
+
+import bz2
+import calendar
+import contextlib
+import gzip
+import lzma
+import os
+import re
+import stat
+import struct
+import tarfile
+import time
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import IO, Any
+
+from fumehood.intake.files import ARCHIVE_ERRORS
+from fumehood.intake.sources.arrange import MAX_BYTES, MAX_PATH_BYTES, too_large
+from fumehood.intake.sources.entries import Entry, left_out, missing
+from fumehood.intake.sources.window import window
+from fumehood.intake.supply import Supply
+from fumehood.model.errors import InputError
+
+DAMAGE = (*ARCHIVE_ERRORS, lzma.LZMAError, struct.error, ValueError, OverflowError, MemoryError)
+_ZIP_SIGNS = (b"PK\3\4", b"PK\5\6")
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ\0": lzma.open,
+}
+_TAR_SIGN = slice(257, 262)
+_ENCRYPTED, _UTF_8 = 0x1, 0x800
+_CHUNK = 1 << 20
+
+
+def is_archive(file: IO[bytes]) -> bool:
+    head = _head(file)
+    return head.startswith((*_ZIP_SIGNS, *_DECOMPRESSORS)) or head[_TAR_SIGN] == b"ustar"
+
+
+@contextlib.contextmanager
+def members(file: IO[bytes], name: str, supply: Supply) -> Iterator[Iterator[Entry]]:
+    """The entries can be opened for as long as the context lasts."""
+    head = _head(file)
+    with contextlib.ExitStack() as stack:
+        if head.startswith(_ZIP_SIGNS):
+            listed = _zip_members(stack.enter_context(zipfile.ZipFile(file)), name)
+        else:
+            if decompress := next((how for sign, how in _DECOMPRESSORS.items() if head.startswith(sign)), None):
+                packed, file = stack.enter_context(decompress(file)), stack.enter_context(supply.cache.scratch())
+                _inflate(packed, file, name, supply.check)
+            listed = _tar_members(file)
+        yield (entry for entry in listed if entry.path)
+
+
+def _head(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    head = file.read(tarfile.BLOCKSIZE)
+    file.seek(0)
+    return head
+
+
+def _inflate(packed: IO[bytes], into: IO[bytes], name: str, check: Callable[[], None]) -> None:
+    while chunk := packed.read(_CHUNK):
+        check()
+        into.write(chunk)
+        if into.tell() > MAX_BYTES:
+            raise too_large(name)
+    into.seek(0)
+
+
+def _path(written: str) -> str:
+    """What is absolute or climbs stays so, to be set aside with the other names that cannot be placed."""
+    path = "/".join(name for name in written.split("/") if name not in ("", "."))
+    climbs = re.search(r"^[A-Za-z]:[/\\]|^[/\\]|(?:^|[/\\])\.\.\\|\\\.\.(?:/|$)", written)
+    return f"/{path}" if climbs and path else path
+
+
+def _moment(claimed: float) -> float:
+    return claimed if 0 <= claimed < 1 << 32 else time.time()
+
+
+def _zip_members(archive: zipfile.ZipFile, name: str) -> Iterator[Entry]:
+    for info in archive.infolist():
+        if info.flag_bits & _ENCRYPTED:
+            raise InputError(f"{name} is encrypted: unpack it with its password, and scan the folder")
+        written, mode = _zip_name(info), info.external_attr >> 16
+        year, month, *rest = info.date_time
+        entry = Entry(_path(written), "folder", mode, mtime=_moment(calendar.timegm((year, month % 13 or 1, *rest))))
+        if written.endswith("/"):
+            yield entry
+        elif stat.S_ISLNK(mode):
+            with archive.open(info) as file:
+                yield replace(entry, kind="link", target=os.fsdecode(file.read(MAX_PATH_BYTES)))
+        else:
+            # Unpackers make a plain file of any other type, so it cannot be passed over.
+            yield replace(entry, kind="file", size=info.file_size, open=partial(archive.open, info))
+
+
+def _zip_name(info: zipfile.ZipInfo) -> str:
+    """Many zippers write UTF-8 without saying so, and those of Windows may put backslashes between folders."""
+    name = info.filename
+    if not info.flag_bits & _UTF_8:
+        with contextlib.suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return name.replace("\\", "/")
+
+
+def _tar_members(file: IO[bytes]) -> Iterator[Entry]:
+    files: dict[str, Entry] = {}
+    with tarfile.open(fileobj=file, mode="r:") as archive:
+        for info in archive:
+            entry = _tar_member(file, info, files)
+            if entry.kind == "file":
+                files[entry.path] = entry
+            yield entry
+        # tarfile takes a bad header for the end, where other unpackers read on.
+        file.seek(archive.offset)
+        if any(chunk.strip(b"\0") for chunk in iter(partial(file.read, _CHUNK), b"")):
+            yield missing("the end of the archive", "a header is damaged, or more follows its end mark")
+
+
+def _tar_member(file: IO[bytes], info: tarfile.TarInfo, earlier: dict[str, Entry]) -> Entry:
+    entry = Entry(_path(info.name), "folder", info.mode, mtime=_moment(info.mtime))
+    if info.size < 0:
+        raise tarfile.ReadError("a member has a negative size")
+    if info.isdir():
+        return entry
+    if info.issym():
+        return replace(entry, kind="link", target=info.linkname[:MAX_PATH_BYTES])
+    if info.islnk():
+        twin = earlier.get(_path(info.linkname))
+        return replace(twin, path=entry.path) if twin else missing(entry.path, "a hard link out of the archive")
+    if info.isdev():
+        return left_out(entry.path, "not a file")
+    if info.issparse():
+        return missing(entry.path, "a sparse file")
+    return replace(entry, kind="file", size=info.size, open=partial(window, file, info.offset_data, info.size))
