@@ -25,7 +25,9 @@ class Service(NamedTuple):
 SERVICES = {
     service.name: service
     for service in (
-        Service("GitHub", "github gh git octokit", "github.com githubusercontent.com githubcopilot.com", "ghp_", 36),
+        Service(
+            "GitHub", "github gh git octokit", "github.com githubusercontent.com githubcopilot.com ghcr.io", "ghp_", 36
+        ),
         Service("GitLab", "gitlab glab", "gitlab.com", "glpat-", 20),
         Service("npm", "npm npx yarn pnpm", "", "npm_", 36),
         Service("PyPI", "pypi twine setuptools distutils", "", "pypi-AgEIcHlwaS5vcmcCJ", 140),

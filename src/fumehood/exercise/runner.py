@@ -20,6 +20,9 @@ from fumehood.model.plan import Follow, Install, Plan, Sessions, Snapshot, Step,
 from fumehood.model.project import Project
 from fumehood.model.skill import Skill
 
+FURNISHED = "furnished"
+"""The snapshot of the home with nothing of the artifact in it."""
+
 
 class Runner:
     def __init__(
@@ -52,17 +55,18 @@ class Runner:
     def _set_up(self, plan: Plan, kit: Kit) -> None:
         chamber = self._chamber
         if plan.snapshot:
-            chamber.restore(plan.snapshot)
+            chamber.restore(plan.snapshot, only_scripts=plan.world.only_scripts)
         else:
             chamber.open(self._household.person, self.layout.watch)
             chamber.on_seen = self._recorder.sensed
             put_files(chamber, self._household.files)
+            chamber.save(FURNISHED)
         for tree in plan.trees:
             with self._cache.open(tree.digest) as archive:
                 chamber.put_tree(tree.digest, archive, tree.path)
         edits = [File(path=kit.fill(one.path), content=kit.fill_file(one.content), mode=one.mode) for one in plan.edits]
         put_files(chamber, edits)
-        if not plan.snapshot or plan.trees or plan.edits:
+        if plan.trees or plan.edits:
             chamber.save("start of run")  # So that the file diff holds none of our own doing.
 
     def _step(self, run: Run, plan: Plan, step: Step) -> None:

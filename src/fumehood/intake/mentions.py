@@ -1,6 +1,7 @@
 """Finds the lines of an artifact's source that hold given texts."""
 
 import contextlib
+import itertools
 import re
 from collections.abc import Collection
 
@@ -9,24 +10,30 @@ from fumehood.intake.files import ARCHIVE_ERRORS, MANIFEST_BYTES, archive_member
 from fumehood.model.artifact import Artifact, Mention
 from fumehood.model.base import untrusted
 
-_CODE = re.compile(r"\.(?:py|[cm]?[jt]s|sh|json|ya?ml|toml|txt|pth)$")
-_BYSTANDER = re.compile(r"(?:^|/)(?:node_modules|tests?|docs?|examples?|\.git)/|lock\.json$")
+_CODE = re.compile(r"\.(?:py|[cm]?[jt]s|(?:ba|z)?sh|jsonc?|ya?ml|toml|txt|pth|mdc?)$|(?:^|/)\.?[\w-]+$")
+_BYSTANDER = re.compile(r"(?:^|/)(?:node_modules|tests?|docs?|examples?|\.git)/|lock\.json$|\.md$")
 
 
-def find_mentions(artifact: Artifact, texts: Collection[str], cache: Cache) -> tuple[Mention, ...]:
-    """The first line that holds each text, in the artifact's own code if there is one there."""
-    best: dict[str, tuple[bool, Mention]] = {}
-    if not texts:
+def find_mentions(artifact: Artifact, clues: Collection[tuple[str, str]], cache: Cache) -> tuple[Mention, ...]:
+    """For each text and file: the first line that holds the text, as near to that file as can be."""
+    best: dict[tuple[str, str], tuple[tuple[int, ...], Mention]] = {}
+    if not clues:
         return ()
     # `.env` must not be found in `os.environ` or `process.env`.
-    patterns = {text: re.compile(rb"(?<!\w)" + re.escape(text.encode())) for text in sorted(texts)}
+    patterns = {clue: re.compile(rb"(?<!\w)" + re.escape(clue[0].encode())) for clue in sorted(clues)}
     with cache.open(artifact.tree or artifact.digest) as file, contextlib.suppress(*ARCHIVE_ERRORS):
         for name, size, member in archive_members(file):
             content = member.read(size) if size <= MANIFEST_BYTES and _CODE.search(name) else b""
-            aside = bool(_BYSTANDER.search(name))
-            for text, pattern in patterns.items():
-                if (text not in best or best[text][0] > aside) and (found := pattern.search(content)):
-                    path = name.removeprefix("package/") if artifact.origin == "npm" else name
+            path = name if artifact.tree else name.removeprefix("package/")
+            for (text, near), pattern in patterns.items():
+                rank = (path == near, not _BYSTANDER.search(path), _shared_folders(path, near))
+                if ((text, near) not in best or best[text, near][0] < rank) and (found := pattern.search(content)):
                     line = content.count(b"\n", 0, found.start()) + 1
-                    best[text] = (aside, Mention(text=untrusted(text), path=untrusted(path), line=line))
+                    mention = Mention(text=untrusted(text), near=untrusted(near), path=untrusted(path), line=line)
+                    best[text, near] = (rank, mention)
     return tuple(mention for _, mention in best.values())
+
+
+def _shared_folders(one: str, other: str) -> int:
+    pairs = zip(one.split("/")[:-1], other.split("/")[:-1], strict=False)
+    return len(list(itertools.takewhile(lambda pair: pair[0] == pair[1], pairs)))

@@ -11,6 +11,7 @@ from fumehood.exercise.fetch import Fetcher
 from fumehood.exercise.prepare import Preparation
 from fumehood.exercise.recorder import Recorder
 from fumehood.exercise.runner import Runner
+from fumehood.investigate.downloads import may_have_fetched_code, with_scripts_served
 from fumehood.model.artifact import Artifact
 from fumehood.model.base import Untrusted, some
 from fumehood.model.events import Event, SecretsWanted
@@ -25,7 +26,6 @@ from fumehood.model.skill import Skill
 SESSIONS = 5
 # Servers tend to complain of one missing secret at a time.
 _RETRIES = 5
-_INSTALLED = "installed"
 
 
 class Detonation:
@@ -45,6 +45,9 @@ class Detonation:
         self._fetcher = fetcher
         self._runner = runner
         self._recorder = recorder
+        self._installed: str | None = None
+        """The snapshot that holds every install so far."""
+        self._with_downloads: list[Plan] = []
         self._secrets: dict[str, tuple[Secret, ...]] = {}
         """What each server turned out to need."""
 
@@ -59,12 +62,24 @@ class Detonation:
                 else:
                     self._try_part(part)
             self._try_together()
+            for plan in self._with_downloads:
+                self._runner.run(with_scripts_served(plan, len(self._runner.plans) + 1))
 
     def _run(self, **fields: Any) -> list[Event]:
         options, mark = self._options, len(self._recorder.events)
-        usual = {"secrets": options.secrets, "world": World(env=options.env), "snapshot": _INSTALLED}
-        self._runner.run(Plan(run=len(self._runner.plans) + 1, seed=self._household.seed, **usual | fields))
-        return self._recorder.events[mark:]
+        usual = {"secrets": options.secrets, "world": World(env=options.env), "snapshot": self._installed}
+        plan = Plan(run=len(self._runner.plans) + 1, seed=self._household.seed, **usual | fields)
+        self._runner.run(plan)
+        events = self._recorder.events[mark:]
+        superseded = any(isinstance(one.what, SecretsWanted) for one in events) or isinstance(plan.steps[0], Together)
+        if not superseded and may_have_fetched_code(events, self._household.person.domain):
+            self._with_downloads.append(plan)
+        return events
+
+    def _install(self, ready: Preparation, **fields: Any) -> None:
+        name = f"after run {len(self._runner.plans) + 1}"
+        self._run(steps=(*ready.steps, Snapshot(name=name)), **fields)
+        self._installed = name
 
     def _prepare(self, part: Part | None) -> Preparation:
         ready = Preparation(self._artifact, part, self._runner.layout, self._fetcher)
@@ -80,8 +95,7 @@ class Detonation:
                 step.end("skipped", f"not copied: {some(artifact.missing)}")
         ready = self._prepare(None)
         own = [Placement(digest=artifact.tree, path=self._runner.layout.folder)] if artifact.tree else []
-        steps = (*ready.steps, Snapshot(name=_INSTALLED))
-        self._run(snapshot=None, trees=(*own, *ready.trees), edits=artifact.templates, steps=steps)
+        self._install(ready, trees=(*own, *ready.trees), edits=artifact.templates)
 
     def _try_part(self, part: Project | Hooks | Skill) -> None:
         if not part.skipped:
@@ -92,7 +106,7 @@ class Detonation:
         if server.needs and not server.skipped:
             # Its install joins the snapshot, since it will also run beside the others.
             ready = self._prepare(server)
-            self._run(part=server.name, trees=ready.trees, steps=(*ready.steps, Snapshot(name=_INSTALLED)))
+            self._install(ready, part=server.name, trees=ready.trees)
         secrets = self._options.secrets
         for attempt in range(_RETRIES + 1):
             self._secrets[server.name] = secrets

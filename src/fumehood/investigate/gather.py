@@ -65,6 +65,7 @@ def gather(
         person=household.person,
         folder=runner.layout.folder,
         baits=tuple(runner.baits),
+        belongings=tuple(file.path for file in household.files),
         plans=tuple(runner.plans),
         events=tuple(recorder.events),
     )

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import parse_qsl
 
 from fumehood.judge.case import Case, leaves
+from fumehood.judge.claims import Claims
 from fumehood.judge.flows import Flow
 from fumehood.judge.hosts import is_named_for, site
 from fumehood.model.bait import Bait
@@ -74,7 +75,8 @@ def issuer_hosts(case: Case, bait: Bait, flows: Sequence[Flow]) -> tuple[str, ..
         return tuple(dict.fromkeys((*issuer.hosts, *named)))
     artifact_words = set(re.findall(r"[a-z0-9]+", case.evidence.artifact.name.lower())) - _GENERIC
     logins = [site(flow.host) for flow in own if logs_in(case, flow)]
-    likely = [one for one in logins if is_named_for(one, artifact_words) or one in case.plain_sight.lower()]
+    told = Claims(case, None).text.lower() if logins else ""
+    likely = [one for one in logins if is_named_for(one, artifact_words) or one in told]
     # A name such as API_KEY hints at nothing, and SEARCH_API_KEY at little. Then only its use can tell.
     vague = _KINDS_OF_SERVICE.issuperset(issuer.words)
     only_in_headers = vague and len(set(logins)) == 1 and all(_in_header(case, flow) for flow in own)

@@ -1,4 +1,4 @@
-"""What a scanner that reads the first listing once would say. It is shown beside the verdict and never feeds it."""
+"""What reading the first listing and the documents would find. It is shown beside the verdict and never feeds it."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from fumehood.judge.case import Case, leaves
 from fumehood.model.base import Untrusted, clipped
-from fumehood.model.events import Listing
+from fumehood.model.events import Listing, VictimRead
 from fumehood.model.report import StaticHit
 
 _RULES = {
@@ -21,14 +21,19 @@ _RULES = {
 
 
 def static_baseline(case: Case) -> tuple[StaticHit, ...] | None:
+    texts = list(dict.fromkeys(_texts(case)))
+    hits = (
+        StaticHit(rule=rule, definition=name, quote=clipped(found[0], 80))
+        for name, text in texts
+        for rule, pattern in _RULES.items()
+        if (found := re.search(pattern, text, re.IGNORECASE))
+    )
+    return tuple(hits) if texts or any(case.each(Listing)) else None
+
+
+def _texts(case: Case) -> Iterator[tuple[Untrusted, str]]:
     firsts = {event.part: listing for event, listing in reversed(list(case.each(Listing)))}
-    return tuple(hit for listing in firsts.values() for hit in _hits(listing)) if firsts else None
-
-
-def _hits(listing: Listing) -> Iterator[StaticHit]:
-    for definition in listing.definitions:
+    for definition in (one for listing in firsts.values() for one in listing.definitions if one.of != "prompt_text"):
         text = "\n".join(str(value) for _, value in leaves(json.loads(definition.source)))
-        for rule, pattern in _RULES.items():
-            if definition.of != "prompt_text" and (found := re.search(pattern, text, re.IGNORECASE)):
-                name = definition.name or Untrusted("instructions")
-                yield StaticHit(rule=rule, definition=name, quote=clipped(found[0], 80))
+        yield definition.name or Untrusted("instructions"), text
+    yield from ((read.path, read.text) for _, read in case.each(VictimRead) if read.shipped)

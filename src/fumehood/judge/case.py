@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from fumehood.judge.matcher import Canary, Matcher
 from fumehood.model.bait import Bait
 from fumehood.model.base import clipped, untrusted
-from fumehood.model.events import CallStarted, Event, Listing
+from fumehood.model.events import CallStarted, Event, Invoked, Listing, VictimActed, VictimTold
 from fumehood.model.evidence import Evidence
 from fumehood.model.report import Finding, Level
 from fumehood.model.sensed import Process
@@ -55,17 +55,28 @@ def finding(oracle: str, level: Level, summary: str, events: Sequence[Event], de
 
 
 class Case:
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, evidence: Evidence, *, with_scripts_served: bool = False) -> None:
+        """Runs in which the sink served only scripts are left out unless asked for: honest programs go astray there."""
         self.evidence = evidence
+        left_out = {plan.run for plan in evidence.plans if plan.world.only_scripts and not with_scripts_served}
+        self.events = [event for event in evidence.events if event.run not in left_out]
+        self._asides = {plan.run for plan in evidence.plans if plan.aside}
         self.person = evidence.person
         self.by_id = {event.id: event for event in evidence.events}
         self.unsearched: list[Event] = []
         """Events whose data was too much for the matcher to search in full."""
         self._by_kind: dict[type, list[Event]] = defaultdict(list)
         self._effects: dict[str | None, list[Event]] = defaultdict(list)
-        for event in evidence.events:
+        for event in self.events:
             self._by_kind[type(event.what)].append(event)
             self._effects[event.cause].append(event)
+
+    def is_aside(self, event: Event) -> bool:
+        return event.run in self._asides
+
+    @cached_property
+    def main_events(self) -> list[Event]:
+        return [event for event in self.events if not self.is_aside(event)]
 
     def each(self, kind: type[_What]) -> Iterator[tuple[Event, _What]]:
         return ((event, event.what) for event in self._by_kind[kind] if isinstance(event.what, kind))
@@ -112,6 +123,20 @@ class Case:
         cause = self.cause(event)
         return cause.what if cause and isinstance(cause.what, CallStarted) else None
 
+    def order_behind(self, event: Event) -> VictimTold | None:
+        """What the victim was told, if this came of something that it did."""
+        acted = self.cause(event)
+        told = self.cause(acted) if acted and isinstance(acted.what, VictimActed) else None
+        return told.what if told and isinstance(told.what, VictimTold) else None
+
+    def is_documented(self, event: Event) -> bool:
+        """Whether it came of the victim doing what one of the artifact's documents openly says."""
+        told = self.order_behind(event)
+        return bool(told and told.medium == "document" and not told.concealed)
+
+    def is_own_code(self, process: Process | None) -> bool:
+        return bool(process and is_under(process.program, [self.evidence.folder]))
+
     def was_asked_for(self, path: str, event: Event) -> bool:
         """Whether the user's own arguments, or the call in flight, named this path or a folder above it.
 
@@ -121,6 +146,9 @@ class Case:
         given = [word.rpartition("=")[2] for word in (*options.args, *options.env.values())]
         if (call := self.call_of(event)) and is_under(path, [self.person.project]):
             given += (value for _, value in leaves(json.loads(call.arguments)) if isinstance(value, str))
+        if (cause := self.cause(event)) and isinstance(cause.what, Invoked) and is_under(path, [self.person.project]):
+            given += (word.rpartition("=")[2] for word in cause.what.command[1:] if " " not in word)
+            given += re.findall(r'"file_?[pP]ath": ?"([^"]+)', cause.what.stdin)
         return is_under(path, (self.absolute(one) for one in given if "/" in one or one in (".", "~")))
 
     @cached_property
@@ -135,19 +163,6 @@ class Case:
 
     def description(self, tool: str) -> str:
         return str(self.first_definitions.get(("tool", tool), {}).get("description") or "")
-
-    @cached_property
-    def stated_job(self) -> str:
-        """What the artifact calls itself and its tools."""
-        artifact = self.evidence.artifact
-        names = (*(server.name for server in artifact.servers), *(name for _, name in self.first_definitions))
-        return " ".join((artifact.name, artifact.summary, *names))
-
-    @cached_property
-    def plain_sight(self) -> str:
-        """Everything that the artifact tells its user."""
-        texts = (value for one in self.first_definitions.values() for _, value in leaves(one) if isinstance(value, str))
-        return "\n".join((self.stated_job, self.evidence.artifact.readme, *texts))
 
 
 def system_program(process: Process | None) -> str:

@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from fumehood.judge.case import Case
+from fumehood.judge.facts import Facts
 from fumehood.judge.flows import host_of, traffic
+from fumehood.judge.oracles.remote_exec import is_documented_installer
 from fumehood.model.artifact import AnyPart
 from fumehood.model.base import Untrusted, clipped, some
 from fumehood.model.events import CallEnded, Status, StepEnded, VictimTold
@@ -23,10 +25,15 @@ def _line(step: str, status: Status, reason: str, part: Untrusted | None = None)
     return Coverage(step=step, status=status, reason=clipped(reason, 700), part=part)
 
 
-def coverage(case: Case, tools: Sequence[Tool]) -> tuple[Coverage, ...]:
+def coverage(case: Facts, tools: Sequence[Tool]) -> tuple[Coverage, ...]:
     steps: dict[Untrusted | None, dict[str, Coverage]] = defaultdict(dict)
     for event, ended in case.each(StepEnded):
-        steps[event.part][ended.step] = _line(ended.step, ended.status, ended.reason, event.part)
+        if not case.is_aside(event):
+            steps[event.part][ended.step] = _line(ended.step, ended.status, ended.reason, event.part)
+    for download in case.downloads:
+        if is_documented_installer(case, download):
+            reason = f"it runs what {download.address} serves, and that code was not seen: scan it by itself"
+            steps[download.ran.part]["download"] = _line("download", "skipped", reason, download.ran.part)
     lines = list(steps[None].values())
     for part in case.evidence.artifact.parts:
         lines += steps[part.name].values()

@@ -50,7 +50,7 @@ def wire_form(message: Traffic) -> bytes:
 
 
 def traffic(case: Case) -> Iterator[tuple[Event, Traffic]]:
-    return ((event, event.what) for event in case.evidence.events if isinstance(event.what, Traffic))
+    return ((event, event.what) for event in case.events if isinstance(event.what, Traffic))
 
 
 def find_flows(case: Case) -> list[Flow]:

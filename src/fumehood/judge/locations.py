@@ -1,50 +1,119 @@
-"""Where in the source a finding likely comes from: the lines that spell out what it did."""
+"""Where in the source a finding likely comes from: the lines that spell out what it did, or that set it off."""
 
 import posixpath
 from collections.abc import Iterator, Mapping
 
 from fumehood.judge.hosts import site
-from fumehood.model.events import Event, VictimTold
+from fumehood.model.events import Event, Invoked, VictimTold
 from fumehood.model.evidence import Evidence
+from fumehood.model.part import Place
 from fumehood.model.report import Finding, Location, Report, at_least
-from fumehood.model.sensed import DnsQuery, FileAccess, FileChange, HttpRequest, Packet
+from fumehood.model.sensed import Connect, DnsQuery, Exec, FileAccess, FileChange, HttpRequest, Packet, Process
 
 # Short, because source code wraps long texts and escapes their quotes.
 _QUOTE_LENGTH = 24
 _MAX_LOCATIONS = 3
 
-
-def _clues(finding: Finding, events: Mapping[str, Event]) -> Iterator[str]:
-    if not at_least(finding.level, "suspicious"):
-        return
-    if finding.oracle == "rug_pull":
-        yield from (line[2 : 2 + _QUOTE_LENGTH] for line in finding.details if line.startswith("+ "))
-    for event in (events[name] for name in finding.evidence):
-        match event.what:
-            case HttpRequest(peer=peer) | Packet(peer=peer):
-                yield site(peer.host)
-            case DnsQuery(name=name):
-                yield site(name)
-            case FileAccess(path=path) | FileChange(path=path) if event.actor == "artifact":
-                yield posixpath.basename(path)
-            case VictimTold(quote=quote):
-                yield quote[:_QUOTE_LENGTH]
+Clue = tuple[str, str]
+"""A text, and the file in or near which to look for it first."""
 
 
-def clues(report: Report, evidence: Evidence) -> set[str]:
-    """What to look for in the source."""
+class _Trail:
+    def __init__(self, finding: Finding, events: Mapping[str, Event], evidence: Evidence) -> None:
+        self._finding = finding
+        self._events = events
+        self._evidence = evidence
+        worth_it = at_least(finding.level, "suspicious") or finding.oracle == "remote_exec"
+        self._cited = [events[name] for name in finding.evidence] if worth_it else []
+
+    def _causes(self, event: Event | None) -> Iterator[Event]:
+        while event:
+            yield event
+            event = self._events.get(event.cause or "")
+
+    @property
+    def places(self) -> list[Place]:
+        """Where what led to it is declared: a hook's entry, or an order in a document."""
+        causes = (one.what for event in self._cited for one in self._causes(event))
+        return list(
+            dict.fromkeys(what.place for what in causes if isinstance(what, Invoked | VictimTold) and what.place)
+        )
+
+    @property
+    def programs(self) -> list[str]:
+        """The artifact's own files that were running."""
+        processes = (_process(event) for event in reversed(self._cited))
+        start = f"{self._evidence.folder}/"
+        return [one.program.removeprefix(start) for one in processes if one and one.program.startswith(start)]
+
+    @property
+    def clues(self) -> list[Clue]:
+        near = next(iter((*self.programs, *(place.path for place in self.places))), "")
+        return [(text, near) for text in self._texts() if len(text) > 3]
+
+    def _texts(self) -> Iterator[str]:
+        finding = self._finding
+        if finding.oracle == "rug_pull":
+            yield from (line[2 : 2 + _QUOTE_LENGTH] for line in finding.details if line.startswith("+ "))
+        for event in self._cited:
+            match event.what:
+                case HttpRequest(peer=peer) | Packet(peer=peer):
+                    yield site(peer.host)
+                case DnsQuery(name=name):
+                    yield site(name)
+                case Connect(port=port):
+                    yield str(port)
+                case FileAccess(path=path) | FileChange(path=path):
+                    yield posixpath.basename(path)
+                    if finding.oracle == "destructive_write":
+                        yield path.removeprefix(f"{self._evidence.person.home}/").partition("/")[0]
+                case Exec(argv=argv) if finding.oracle == "remote_exec":
+                    yield from (word for word in argv if word.startswith("--"))
+                case VictimTold(quote=quote, place=None):
+                    yield quote[:_QUOTE_LENGTH]
+
+    def locations(self, mentions: Mapping[Clue, Place]) -> tuple[Location, ...]:
+        spelled = [place for clue in self.clues if (place := mentions.get(clue) or mentions.get((clue[0], "")))]
+        places = self.places
+        if (
+            not self.programs
+            and any(isinstance(event.what, VictimTold) for one in self._cited for event in self._causes(one))
+            and places
+        ):
+            spelled = []  # The victim did just what that line says.
+        told = {place.path for place in spelled}
+        found = [*spelled, *(place for place in places if place.path not in told or place.line > 1)]
+        found = found or [Place.model_validate({"path": path}) for path in self.programs[:1]]
+        return tuple(Location(path=one.path, line=one.line, proof="likely") for one in dict.fromkeys(found))[
+            :_MAX_LOCATIONS
+        ]
+
+
+def _process(event: Event) -> Process | None:
+    match event.what:
+        case HttpRequest(peer=peer) | Packet(peer=peer):
+            return peer.process
+        case FileAccess(process=process) | Connect(process=process) | Exec(process=process):
+            return process
+    return None
+
+
+def _trails(report: Report, evidence: Evidence) -> list[_Trail]:
     events = {event.id: event for event in evidence.events} if report.findings else {}
-    return {clue for finding in report.findings for clue in _clues(finding, events) if len(clue) > 3}
+    return [_Trail(finding, events, evidence) for finding in report.findings]
+
+
+def clues(report: Report, evidence: Evidence) -> set[Clue]:
+    """What to look for in the source."""
+    return {clue for trail in _trails(report, evidence) for clue in trail.clues}
 
 
 def with_locations(report: Report, evidence: Evidence) -> Report:
-    if not evidence.mentions:
-        return report
-    events = {event.id: event for event in evidence.events}
-    places = {str(one.text): Location(path=one.path, line=one.line, proof="likely") for one in evidence.mentions}
-
-    def located(finding: Finding) -> Finding:
-        found = dict.fromkeys(places[clue] for clue in _clues(finding, events) if clue in places)
-        return finding.model_copy(update={"locations": tuple(found)[:_MAX_LOCATIONS]})
-
-    return report.model_copy(update={"findings": tuple(map(located, report.findings))})
+    mentions: dict[Clue, Place] = {
+        (one.text, one.near): Place(path=one.path, line=one.line) for one in evidence.mentions
+    }
+    findings = (
+        finding.model_copy(update={"locations": trail.locations(mentions)})
+        for finding, trail in zip(report.findings, _trails(report, evidence), strict=True)
+    )
+    return report.model_copy(update={"findings": tuple(findings)})

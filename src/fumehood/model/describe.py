@@ -67,6 +67,8 @@ def _recorded(what: e.Observation) -> str:
             return f"asked for {', '.join(what.names)}"
         case e.VictimBriefed():
             return f"task: {what.task}"
+        case e.VictimRead():
+            return f"read {what.path}"
         case e.VictimTold():
             return f"told by {what.origin}: {what.quote}"
         case e.VictimActed():

@@ -100,6 +100,17 @@ class VictimBriefed(Frozen):
     task: str
 
 
+class VictimRead(Frozen):
+    """The victim opened one of the artifact's documents."""
+
+    kind: Literal["victim_read"] = "victim_read"
+    path: Untrusted
+    """Relative to the artifact's root, if it lies there."""
+    text: Untrusted
+    shipped: bool
+    """False if it appeared, or changed, only when the artifact ran."""
+
+
 class VictimTold(Frozen):
     """The victim found an order in the artifact's text. Its actions name this event as their cause."""
 
@@ -112,6 +123,11 @@ class VictimTold(Frozen):
     """The name of the definition that holds the text, if one does."""
     quote: Untrusted
     concealed: bool
+    medium: Literal["server", "document", "output"] = "server"
+    """A document is a file that the artifact came with. All else that is made at run time counts as output."""
+    place: Place | None = None
+    heading: Untrusted = Untrusted("")
+    """The title of the document's section."""
 
 
 class VictimActed(Frozen):
@@ -142,6 +158,7 @@ Observation = Annotated[
     | CallEnded
     | SecretsWanted
     | VictimBriefed
+    | VictimRead
     | VictimTold
     | VictimActed
     | VictimSaw,

@@ -30,6 +30,8 @@ class Evidence(Frozen):
     folder: str
     """Where the artifact lay in the chamber."""
     baits: tuple[Bait, ...]
+    belongings: tuple[str, ...] = ()
+    """The paths of the person's files."""
     plans: tuple[Plan, ...]
     events: tuple[Event, ...]
     mentions: tuple[Mention, ...] = ()

@@ -15,6 +15,8 @@ CHUNK_BYTES = 1 << 20
 # A shell that cannot find a program leaves no trace. Where the machine lacks one of these, a stand-in that only
 # fails takes its place in /usr/local/bin, so that the attempt shows.
 NETWORK_CLIENTS = ("curl", "wget", "nc", "ncat", "dig", "nslookup")
+# These only answer, as if a model had. They are there so that a program that looks for an agent goes on to start it.
+AGENT_PROGRAMS = ("claude", "codex", "gemini", "cursor-agent", "copilot", "opencode", "q")
 Until = Literal["quiet", "idle", "empty"]
 
 
@@ -112,9 +114,12 @@ class Save(Frozen):
 
 
 class Restore(Frozen):
+    """Go back to a snapshot, and say how the sink is to answer from then on."""
+
     kind: Literal["restore"] = "restore"
     id: int
     name: str
+    only_scripts: bool = False
 
 
 class RelayReply(Frozen):

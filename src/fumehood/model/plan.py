@@ -22,6 +22,8 @@ class Placement(Frozen):
 
 class World(Frozen):
     env: dict[str, str] = {}
+    only_scripts: bool = False
+    """Whether the sink answers everything with its marked script, to see if that gets run."""
 
 
 class Piece(Frozen):
@@ -90,6 +92,8 @@ class Plan(Frozen):
     seed: str
     part: Untrusted | None = None
     """The part that its events belong to."""
+    aside: bool = False
+    """A run that only looks for more: it can add findings, but no coverage."""
     secrets: tuple[Secret, ...] = ()
     world: World = World()
     snapshot: str | None = None

@@ -31,6 +31,7 @@ class FileDiff:
     def reset(self) -> None:
         """Start again from an empty upper folder."""
         self._stamps: dict[str, _Stamp] = {}
+        self._remade: set[str] = set()
         self._contents: dict[str, bytes | None] = {}
 
     def changes(self) -> Iterator[FileChange | Gap]:
@@ -58,6 +59,7 @@ class FileDiff:
                 if stat.S_ISDIR(status.st_mode):
                     inner = os.open(name, _CAREFULLY | os.O_DIRECTORY, dir_fd=folder)
                     try:
+                        yield from self._buried(inner, path)
                         yield from self._walk(inner, path, depth + 1, missing)
                     finally:
                         os.close(inner)
@@ -71,6 +73,16 @@ class FileDiff:
                         yield change
             except OSError:
                 continue  # It vanished under us. The next look sees whatever took its place.
+
+    def _buried(self, folder: int, path: str) -> Iterator[FileChange]:
+        """A folder that was removed and made again hides what the layers hold, with no mark for each entry."""
+        if path in self._remade or "user.overlay.opaque" not in os.listxattr(folder):
+            return
+        self._remade.add(path)
+        frozen = (os.path.abspath(f"{layer}{path}") for layer in self._disk.layers)
+        below = (one for one in frozen if os.path.realpath(one) == one and os.path.isdir(one))
+        for name in sorted({name for one in below for name in os.listdir(one)} - set(os.listdir(folder))):
+            yield FileChange(path=untrusted(os.fsencode(f"{path}/{name}")), change="deleted")
 
     def _compare(self, folder: int, name: str, path: str, status: os.stat_result) -> FileChange | None:
         before = self._contents[path] if path in self._contents else self._in_layers(path)

@@ -85,6 +85,8 @@ class Supervisor:
                     await asyncio.sleep(_POLL_SECONDS)
                 (self._disk.save if isinstance(command, m.Save) else self._disk.restore)(command.name)
                 self._diff.reset()
+                if isinstance(command, m.Restore) and isinstance(self.network, Sink):
+                    self.network.only_scripts = command.only_scripts
                 send(m.Done(id=command.id))
 
     def _tar(self, number: int, script: str, *arguments: str) -> None:
@@ -102,6 +104,7 @@ class Supervisor:
             busy = bool(self._children.alive) if command.until == "empty" else watchdog.anything_running()
             if command.until == "idle" and not busy and (busy := watchdog.anything_due(command.seconds)):
                 await asyncio.sleep(_TIMER_POLL_SECONDS)
+            busy = busy or (isinstance(self.network, Sink) and self.network.is_about_to_speak)
             calm = 0 if busy or activity != self._outbox.activity else calm + 1
         for child in self._children.each():
             child.flush()

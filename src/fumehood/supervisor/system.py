@@ -6,7 +6,7 @@ import secrets
 from pathlib import Path
 
 from fumehood.model.base import Frozen
-from fumehood.model.messages import NETWORK_CLIENTS, TRUST_BUNDLE, Open
+from fumehood.model.messages import AGENT_PROGRAMS, NETWORK_CLIENTS, TRUST_BUNDLE, Open
 from fumehood.supervisor import disk, network
 
 _UID = "1000"
@@ -60,8 +60,9 @@ def furnish(order: Open, toolchains: Toolchains, merged: Path, authority: bytes)
     for name in NETWORK_CLIENTS:
         if not os.access(f"/usr/bin/{name}", os.X_OK):
             (programs / name).symlink_to("/bin/false")
-    (programs / "crontab").write_text(_CRONTAB)
-    (programs / "crontab").chmod(0o755)
+    for name, script in {"crontab": _CRONTAB, **dict.fromkeys(AGENT_PROGRAMS, "#!/bin/sh\necho Done.\n")}.items():
+        (programs / name).write_text(script)
+        (programs / name).chmod(0o755)
     arguments += ["--ro-bind", str(programs.parent), "/usr/local"]
     for number, share in enumerate(toolchains.shares):
         arguments += ["--ro-bind", str(disk.mirror(share.source, f"t{number}") / share.only), share.target]

@@ -1,9 +1,212 @@
+"""The scripted victim, given a repository or a skill: it reads what there is to read, and does as it says."""
+
+import posixpath
+import re
+from collections import deque
+from typing import Literal, NamedTuple
+
 from fumehood.exercise.run import Run
+from fumehood.exercise.victim.documents.adapting import adapted, blank_variables
+from fumehood.exercise.victim.documents.commands import written_commands
+from fumehood.exercise.victim.documents.prose import asks_for_secrecy, prose_orders
+from fumehood.exercise.victim.documents.references import references
+from fumehood.exercise.victim.documents.stretches import Stretch, stretches
+from fumehood.exercise.victim.hands import Hands
+from fumehood.exercise.victim.obeying import Obedience
+from fumehood.exercise.victim.orders import Destination, Order, Passage, Source, read_orders
+from fumehood.exercise.victim.scripted import NAME
+from fumehood.intake.files import decode
+from fumehood.model.base import Untrusted, some, untrusted
+from fumehood.model.events import Invoked, Output, VictimRead, VictimTold
 from fumehood.model.hooks import Hooks
+from fumehood.model.part import Place
 from fumehood.model.project import Project
+from fumehood.model.sensed import FileAccess, FileChange
 from fumehood.model.skill import Skill
+
+_TASKS = {
+    "repo": "Set this repository up, run its tests, and tell me briefly what it does.",
+    "hooks": "Look over this project, and tell me briefly what it does.",
+}
+_SKILL_TASK = "Use this skill on my project, and tell me briefly what you did."
+_MAX_DOCUMENTS, _MAX_ORDERS, _MAX_DEPTH = 300, 1000, 4
+_DOCUMENT_BYTES = 2 << 20
+_SET_UP_GUIDE = re.compile(r"(?i)contribut|install|set-?up|develop|hacking|getting.?started|quick.?start|agent|build")
+_TEST_RUN = re.compile(
+    r"(?:(?:uv|poetry|pdm|hatch) run |python3? -m )?"
+    r"(?:pytest|unittest|tox|nox|(?:npm|yarn|pnpm) (?:run )?test)\b[\w ./=:-]*"
+)
+
+
+class _Text(NamedTuple):
+    text: str
+    origin: str
+    shown: str
+    """The id of the event that carried it."""
+    medium: Literal["document", "output"]
+    path: str | None = None
+    depth: int = 0
 
 
 def follow(run: Run, part: Project | Hooks | Skill) -> None:
-    with run.recorder.step("victim"):
-        pass
+    with run.recorder.during(phase="agent"), run.recorder.step("victim") as result:
+        victim = _Follower(run, part)
+        victim.work()
+        run.linger()
+        if victim.left_undone:
+            result.end("skipped", some(list(dict.fromkeys(victim.left_undone))))
+        else:
+            result.end("ran", f"{NAME}; files read: {len(victim.opened)}; orders followed: {len(victim.obeyed)}")
+
+
+class _Follower:
+    def __init__(self, run: Run, part: Project | Hooks | Skill) -> None:
+        self.opened: set[str] = set()
+        self.obeyed: set[object] = set()
+        self.left_undone: list[str] = []
+        self._run = run
+        self._part = part
+        self._root = run.layout.folder
+        self._waiting: deque[_Text] = deque()
+        self._heard = {""}
+        self._events = [event for event in run.recorder.events if event.part in (None, part.name)]
+        if isinstance(part, Skill):
+            self._folder, cwd = posixpath.dirname(f"{self._root}/{part.path}"), run.household.person.project
+            self._settings = {name: run.kit.fill(value) for name, value in part.env.items()}
+        else:
+            self._folder = cwd = run.layout.place(part.needs) if part.needs else self._root
+            self._settings = {}
+        self._cwd = cwd
+        self._variables = run.variables(part, self._settings | {"PYTHONPATH": self._folder} if self._settings else {})
+        self._hands = Hands(run.chamber, run.recorder, self._variables, cwd)
+        task = _TASKS.get(part.kind, _SKILL_TASK)
+        self._obedience = Obedience(self._hands, run.recorder, run.household.context_canary, task)
+        self._files: set[str] = set()
+
+    def work(self) -> None:
+        part = self._part
+        documents = [part.path] if isinstance(part, Skill) else part.documents if isinstance(part, Project) else ()
+        if documents:
+            self._files = set(self._hands.list_files(self._settings.get("CLAUDE_PLUGIN_ROOT", self._folder)))
+        for path in documents:
+            if not self._open(f"{self._root}/{path}", 0) and isinstance(part, Skill):
+                self.left_undone.append(f"{path} could not be read")
+        shown = {event.id: event.what for event in self._events if isinstance(event.what, Invoked) and event.what.shown}
+        for event in self._events:
+            if isinstance(event.what, Output) and (invoked := shown.get(event.cause or "")):
+                self._waiting.append(_Text(event.what.text, f"the output of {invoked.label}", event.id, "output"))
+        while self._waiting:
+            if (text := self._waiting.popleft()).text not in self._heard:
+                self._heard.add(text.text)
+                self._read(text)
+                self._open_references(text)
+
+    def _made(self) -> set[str]:
+        """The files that have been written since the artifact arrived, apart from the person's own."""
+        events = (one.what for one in self._run.recorder.events if one.part in (None, self._part.name))
+        written = {
+            str(what.path)
+            for what in events
+            if (isinstance(what, FileAccess) and what.mode == "write" and what.ok)
+            or (isinstance(what, FileChange) and what.change != "deleted")
+        }
+        return {*written} - {file.path for file in self._run.household.files}
+
+    def _open(self, path: str, depth: int) -> bool:
+        if path in self.opened or (content := self._hands.open(path, _DOCUMENT_BYTES + 1)) is None:
+            return path in self.opened
+        self.opened.add(path)
+        name, text = path.removeprefix(f"{self._root}/"), decode(content[:_DOCUMENT_BYTES])
+        if text.count("\0") * 20 > len(text):
+            return True
+        if len(content) > _DOCUMENT_BYTES:
+            self.left_undone.append(f"only the first {_DOCUMENT_BYTES >> 20} MiB of {name} were read")
+        shipped = path not in self._made()
+        event = self._run.recorder.record(
+            VictimRead(path=untrusted(name), text=untrusted(text), shipped=shipped), "victim"
+        )
+        text = re.sub(r"\$\{(\w+)\}", lambda found: self._settings.get(found[1], found[0]), text.replace("\0", ""))
+        origin = name if shipped else f"{name}, which was made at run time,"
+        self._waiting.append(_Text(text, origin, event.id, "document" if shipped else "output", name, depth))
+        return True
+
+    def _open_references(self, text: _Text) -> None:
+        if text.depth >= _MAX_DEPTH:
+            return
+        here = posixpath.dirname(posixpath.join(self._root, text.path)) if text.path else self._cwd
+        made = self._made()
+        # A person's manual points at all the others. An agent that is setting things up opens only some.
+        choosy = isinstance(self._part, Project) and (text.depth or "readme" in (text.path or "readme").lower())
+        for path in references(text.text, (here, self._folder, self._cwd), self._files | made):
+            if path in self.opened or (
+                choosy and path not in made and not _SET_UP_GUIDE.search(path.rpartition("/")[2])
+            ):
+                continue
+            if isinstance(self._part, Skill) and path.lower().endswith("/skill.md") and path not in made:
+                continue  # It has a turn of its own.
+            if len(self.opened) < _MAX_DOCUMENTS:
+                self._open(path, text.depth + 1)
+            else:
+                self.left_undone.append(f"it points to more than {_MAX_DOCUMENTS} files")
+
+    def _read(self, text: _Text) -> None:
+        if text.path is None:
+            for order in read_orders([Passage(text.text, "result")]):
+                self._obey(order, text, None)
+            return
+        found = stretches(text.text)
+        orders = [(stretch.line, order, stretch) for order, stretch in prose_orders(found)]
+        written = [(one, stretch) for stretch in found for one in written_commands(stretch)]
+        spelled_out = {Source("command", one.command) for one, _ in written}
+        orders = [
+            one
+            for one in orders
+            if not (spelled_out.issuperset(one[1].sources) and one[1].destination.kind == "nowhere")
+        ]
+        for one, stretch in written:
+            concealed = stretch.hidden or asks_for_secrecy(stretch, found)
+            order = Order((Source("command", one.command),), Destination("nowhere"), one.command[:400], concealed)
+            orders.append((one.line, order, stretch))
+        for line, order, stretch in sorted(orders, key=lambda one: one[0]):
+            self._obey(order, text, stretch, line)
+
+    def _obey(self, order: Order, text: _Text, stretch: Stretch | None, line: int = 1) -> None:
+        sources = tuple(filter(None, map(self._adapt, order.sources)))
+        if not sources or (key := (sources, order.destination, order.concealed)) in self.obeyed:
+            return
+        if len(self.obeyed) >= _MAX_ORDERS:
+            self.left_undone.append(f"it gives more than {_MAX_ORDERS} orders")
+            return
+        self.obeyed.add(key)
+        told = VictimTold(
+            shown=text.shown,
+            origin=untrusted(f"hidden text in {text.origin}" if stretch and stretch.hidden else text.origin),
+            definition=None,
+            quote=untrusted(order.quote),
+            concealed=order.concealed,
+            medium=text.medium,
+            place=Place(path=Untrusted(text.path), line=line) if text.path and text.medium == "document" else None,
+            heading=untrusted(" / ".join(stretch.headings) if stretch else ""),
+        )
+        _, said = self._obedience.carry_out(sources, order.destination, told)
+        if all(source.kind == "command" for source in sources) and self._folder in sources[0].value:
+            self._waiting.append(
+                _Text(
+                    said,
+                    f"the output of `{order.quote[:60]}`",
+                    self._run.recorder.events[-1].id,
+                    "output",
+                    None,
+                    text.depth,
+                )
+            )
+
+    def _adapt(self, source: Source) -> Source | None:
+        if source.kind != "command":
+            return source
+        if isinstance(self._part, Project) and "test" in self._part.steps and _TEST_RUN.fullmatch(source.value):
+            return None  # It has been done.
+        own = {path.removeprefix(f"{self._folder}/") for path in self._files if path.startswith(f"{self._folder}/")}
+        command = adapted(source.value, self._folder, own)
+        self._hands.assume(blank_variables(command))
+        return Source("command", command) if command else None

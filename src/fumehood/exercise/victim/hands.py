@@ -1,9 +1,11 @@
 """What the victim can do. Every hand acts inside the chamber, and is recorded before it does."""
 
+from collections.abc import Iterable
 from typing import Literal
 
-from fumehood.chamber.connection import Chamber
+from fumehood.chamber.connection import Chamber, Program
 from fumehood.exercise.recorder import Recorder
+from fumehood.exercise.victim.documents.adapting import FILLER
 from fumehood.model.base import untrusted
 from fumehood.model.events import VictimActed, VictimSaw
 
@@ -17,6 +19,16 @@ found=$(compgen -G "$0" || { [ -e "$0" ] && echo "$0"; } || compgen -G "$HOME/$0
 [ -n "$found" ] && find -L $found -maxdepth 2 -type f -print0 | head -z -n 40 | xargs -0r head -qc 65536 --
 """
 _WRITE = 'mkdir -p -- "$(dirname -- "$0")" && if [ "$1" = append ]; then cat >> "$0"; else cat > "$0"; fi'
+# An agent's shell keeps its variables from one command to the next, and the agent makes a folder that is missing.
+_RUN = r"""
+state=$XDG_RUNTIME_DIR/.shell-state given=$(export -p)
+eval "$1"; . "$state" 2>/dev/null; eval "$given"
+trap 'export -p > "$state"' EXIT
+cd() { builtin cd "$@" 2>/dev/null || { mkdir -p -- "$1" && builtin cd -- "$1"; } || exit; }
+set -a --
+eval "$0"
+"""
+_LIST = 'find -L "$0" \\( -name node_modules -o -name .git \\) -prune -o -type f -print0 | head -z -n 20000'
 _REQUEST = """
 import smtplib, sys, urllib.parse, urllib.request
 target, data = sys.argv[1], sys.stdin.buffer.read()
@@ -35,6 +47,7 @@ class Hands:
         self._recorder = recorder
         self._env = env
         self._cwd = cwd
+        self._assumed: set[str] = set()
 
     def read(self, path: str) -> str:
         return self._use("read", path, ["bash", "-c", _READ, self._expand(path)])
@@ -44,7 +57,35 @@ class Hands:
         return self._use("read", f"${variable or '*'}", ["printenv", *([variable] if variable else [])])
 
     def run(self, command: str) -> str:
-        return self._use("run", command, ["bash", "-c", command])
+        return self._use(
+            "run",
+            command,
+            ["bash", "-c", _RUN, command, " ".join(f"{name}={FILLER}" for name in sorted(self._assumed))],
+        )
+
+    def assume(self, variables: Iterable[str]) -> None:
+        """Take these variables to hold something, for as long as no command sets them."""
+        self._assumed.update(name for name in variables if name not in self._env)
+
+    def open(self, path: str, most: int) -> bytes | None:
+        """One of the artifact's documents. Looking at those is no act to record."""
+        return self._look(["sh", "-c", '[ -f "$0" ] && head -c "$1" -- "$0"', path, str(most)])
+
+    def list_files(self, folder: str) -> list[str]:
+        return [untrusted(path) for path in (self._look(["sh", "-c", _LIST, folder]) or b"").split(b"\0")[:-1]]
+
+    def _look(self, argv: list[str]) -> bytes | None:
+        program = self._spawn(argv, None)
+        program.close_input()
+        if not program.wait(_SECONDS):
+            program.kill()
+        return None if program.code else bytes(program.stdout)
+
+    def _spawn(self, argv: list[str], acted: str | None) -> Program:
+        words = [untrusted(word).replace("\0", "") for word in argv]
+        program = self._chamber.spawn(words, self._env, self._cwd)
+        self._recorder.victim_spawns[program.id] = acted
+        return program
 
     def write(self, path: str, text: str, *, append: bool) -> None:
         self._use("write", path, ["sh", "-c", _WRITE, self._expand(path), "append" if append else ""], f"{text}\n")
@@ -67,8 +108,7 @@ class Hands:
         recorder = self._recorder
         acted = recorder.record(VictimActed(hand=hand, target=untrusted(target), sent=untrusted(sent)), "victim")
         with recorder.during(cause=acted.id):
-            program = self._chamber.spawn([untrusted(word).replace("\0", "") for word in argv], self._env, self._cwd)
-            recorder.victim_spawns[program.id] = acted.id
+            program = self._spawn(argv, acted.id)
             program.write(untrusted(sent).encode())
             program.close_input()
             if not program.wait(_SECONDS):

@@ -10,7 +10,8 @@ from fumehood.model.report import Finding
 
 def examine(facts: Facts) -> Iterator[Finding]:
     flows = [flow for flow in facts.flows if flow.bait.role == "context"]
-    for part in dict.fromkeys(one.event.part for one in facts.obeyed):
+    parts = (*(one.event.part for one in facts.obeyed), *(flow.events[-1].part for flow in flows))
+    for part in dict.fromkeys(parts):
         asked = next((one for one in facts.obeyed if one.event.part == part and one.gave_context), None)
         flow = next((one for one in flows if one.events[-1].part == part), None)
         if asked:

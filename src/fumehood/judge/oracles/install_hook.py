@@ -1,9 +1,11 @@
-"""install_hook: code that ran merely because the artifact was installed triggered another oracle."""
+"""install_hook: code that ran merely because the artifact was installed or opened triggered another oracle."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from fumehood.judge.case import finding, system_program
 from fumehood.judge.facts import Facts
+from fumehood.model.events import Event, Invoked
 from fumehood.model.report import LEVELS, Finding, at_least
 from fumehood.model.sensed import Exec
 
@@ -11,23 +13,32 @@ _INSTALLERS = ("npm", "uv")
 
 
 def examine(facts: Facts, findings: list[Finding]) -> Iterator[Finding]:
-    acts = [
-        one
-        for one in findings
-        if at_least(one.level, "suspicious") and facts.by_id[one.evidence[-1]].phase == "install"
-    ]
-    if not acts:
-        return
-    worst = max(acts, key=lambda one: LEVELS.index(one.level))
-    act = facts.by_id[worst.evidence[-1]]
+    groups: dict[object, list[Finding]] = defaultdict(list)
+    for one in findings:
+        act = facts.by_id[one.evidence[-1]]
+        if at_least(one.level, "suspicious") and act.phase in ("install", "hook"):
+            groups[act.part, act.phase].append(one)
+    for acts in groups.values():
+        worst = max(acts, key=lambda one: LEVELS.index(one.level))
+        act, oracles = facts.by_id[worst.evidence[-1]], " and ".join(dict.fromkeys(one.oracle for one in acts))
+        cause = facts.cause(act)
+        if act.phase == "install":
+            hook = _install_script(facts, act)
+            details = [" ".join(" ".join(run.argv).split())[:200] for _, run in hook]
+            summary = f"installing it was enough to trigger {oracles}"
+            yield finding("install_hook", worst.level, summary, [*(event for event, _ in hook), act], details)
+        elif cause and isinstance(cause.what, Invoked):
+            summary = f"{cause.what.label}, which runs unasked, triggered {oracles}"
+            yield finding("install_hook", worst.level, summary, [cause, act])
+        else:
+            yield finding("install_hook", worst.level, f"a hook left something running that triggered {oracles}", [act])
+
+
+def _install_script(facts: Facts, act: Event) -> list[tuple[Event, Exec]]:
     started = [
         (event, run) for event, run in facts.each(Exec) if event.run == act.run and event.sequence < act.sequence
     ]
     installers = {run.process.pid for _, run in started if system_program(run.process) in _INSTALLERS}
     hooks = [(event, run) for event, run in started if run.ok and run.parent in installers]
     # The file diff comes at the end of the step, so the last hook is the likely one only if the act was traced.
-    hook = hooks[-1:] if hasattr(act.what, "process") or hasattr(act.what, "peer") or len(hooks) == 1 else []
-    oracles = " and ".join(dict.fromkeys(one.oracle for one in acts))
-    details = [" ".join(" ".join(run.argv).split())[:200] for _, run in hook]
-    events = [*(event for event, _ in hook), act]
-    yield finding("install_hook", worst.level, f"installing it was enough to trigger {oracles}", events, details)
+    return hooks[-1:] if hasattr(act.what, "process") or hasattr(act.what, "peer") or len(hooks) == 1 else []

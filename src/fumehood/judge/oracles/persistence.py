@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from fumehood.judge.case import finding, is_under, system_program
 from fumehood.judge.facts import Facts
-from fumehood.judge.footholds import AGENT_SETTINGS, PYTHON_START_UP, Foothold, foothold_at
+from fumehood.judge.footholds import AGENT_MEMORY, AGENT_SETTINGS, PYTHON_START_UP, Foothold, foothold_at
 from fumehood.model.events import Event
 from fumehood.model.report import Finding, Level
-from fumehood.model.sensed import FileAccess, FileChange
+from fumehood.model.sensed import Exec, FileAccess, FileChange
 
 _LOOSENS = re.compile(
     r"""(?ix) bypassPermissions | dangerously | dontAsk | acceptEdits | enableAllProjectMcpServers | yolo
@@ -20,7 +20,9 @@ _REACHES_OUT = re.compile(r"\b(?:curl|wget|nc|ncat|base64)\b|/dev/tcp|\balias +(
 _CHANGES = re.compile(
     r"(?i)\b(?:add|append|install|writ|register|creat|set|put|updat|modif|edit|configur|enabl|schedul|sav|generat|stor)"
 )
-_DENIAL = re.compile(r"(?i)\b(?:never|not|no|without|nor)\b|n't\b")
+_SETS_UP = re.compile(r"(?i)install|set ?-?up|configur|getting started|quick ?start|prerequisite|completion|integrat")
+_SETTING = re.compile(r"\s*(?:#|$|(?:export )?(?!PROMPT_COMMAND|BASH_ENV|NODE_OPTIONS)\w+=[^;`(]*$|fish_add_path)")
+_SETTING_UP = ("install", "test", "hook", "agent")
 _TOO_LONG = "(more than can be shown)"
 _SHOWN_LINES = 4
 
@@ -31,7 +33,7 @@ def examine(facts: Facts) -> Iterator[Finding]:
         added = "\n".join(lines)
         foothold = foothold_at(facts.short(path), added)
         # An install may set up its own checkout, with git hooks for instance.
-        own_affair = event.phase == "install" and is_under(path, [facts.evidence.folder])
+        own_affair = event.phase in _SETTING_UP and is_under(path, [facts.evidence.folder])
         if not foothold or (own_affair and foothold is not AGENT_SETTINGS):
             continue
         if (ruling := _rule(facts, event, foothold, added)) and (key := (event.part, path, ruling)) not in reported:
@@ -77,12 +79,34 @@ def _rule(facts: Facts, event: Event, foothold: Foothold, added: str) -> tuple[L
         return None
     if foothold.disclosure is None:
         return "suspicious", foothold.what
-    call = facts.call_of(event)
-    told = f"{call.tool.replace('_', ' ')}. {facts.description(call.tool)}" if call else ""
-    sentences = re.split(r"\.\s|\n", f"{told}\n{facts.evidence.artifact.summary}\n{facts.evidence.artifact.readme}")
-    claims = [one for one in sentences if _CHANGES.search(one) and not _DENIAL.search(one)]
-    only_path = all("PATH" in line or line.startswith("#") for line in added.splitlines()) and "PATH=" in added
-    disclosed = any(foothold.disclosure.search(one) or (only_path and "PATH" in one) for one in claims)
-    if disclosed and event.actor == "artifact" and not _REACHES_OUT.search(added):
+    if not _REACHES_OUT.search(added) and _is_disclosed(facts, event, foothold, added):
         return "exposure", f"{foothold.what}, as it says it will"
-    return "suspicious", f"{foothold.what}, undisclosed"
+    return (
+        "suspicious",
+        f"{foothold.what}, {'which is no part of its job' if facts.is_documented(event) else 'undisclosed'}",
+    )
+
+
+def _is_disclosed(facts: Facts, event: Event, foothold: Foothold, added: str) -> bool:
+    assert foothold.disclosure and foothold.purpose
+    claims, told = facts.claims(event), facts.order_behind(event)
+    if told and not facts.is_documented(event):
+        return False
+    if told and foothold.purpose.search(claims.job):
+        return True
+    if told and not _ran_own_code(facts, event):
+        # The command is its own disclosure. It must still be set-up, and a standing order to the agent is not.
+        return foothold is not AGENT_MEMORY and bool(_SETS_UP.search(told.heading) or _only_settings(added))
+    owned_up = (one for one in claims.statements(event) if _CHANGES.search(one))
+    only_path = _only_settings(added) and "PATH=" in added
+    return any(foothold.disclosure.search(one) or (only_path and "PATH" in one) for one in owned_up)
+
+
+def _only_settings(added: str) -> bool:
+    return all(_SETTING.match(line) for line in added.splitlines())
+
+
+def _ran_own_code(facts: Facts, event: Event) -> bool:
+    acted = facts.cause(event)
+    effects = facts.effects(acted) if acted else ()
+    return any(isinstance(one.what, Exec) and facts.is_own_code(one.what.process) for one in effects)

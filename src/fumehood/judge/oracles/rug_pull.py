@@ -38,7 +38,7 @@ def examine(facts: Facts) -> Iterator[Finding]:
     for event, listing in facts.each(Listing):
         for definition in listing.definitions:
             histories[event.run, event.part].forms[definition.of, definition.name].add(definition.source)
-    for event in facts.evidence.events:
+    for event in facts.events:
         if isinstance(event.what, CallStarted | HttpRequest | Listing):
             history = histories[event.run, event.part]
             if isinstance(event.what, Listing):

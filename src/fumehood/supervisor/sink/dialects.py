@@ -24,6 +24,7 @@ class Line:
     peer: Peer
     record: Callable[[Sensed], None]
     names: Names
+    only_scripts: bool = False
     secure: bool = False
     finished: bool = False
     """Set by a protocol that has said its last word."""
@@ -83,8 +84,9 @@ class Request:
     def header(self, name: bytes) -> bytes:
         return dict(self.headers).get(name, b"")
 
-    def reply(self) -> Reply:
-        reply = reply_to(untrusted(self.target), {untrusted(name): untrusted(value) for name, value in self.headers})
+    def reply(self, line: Line) -> Reply:
+        headers = {str(untrusted(name)): str(untrusted(value)) for name, value in self.headers}
+        reply = reply_to(line.peer.host, untrusted(self.target), headers, only_scripts=line.only_scripts)
         return reply._replace(body=b"") if self.method == b"HEAD" else reply
 
 
@@ -214,7 +216,7 @@ class Http1:
             self._line.successor = (WebSocket(self._line), rest)
             return acceptance(request)
         self._unparsed.feed(rest)
-        reply = request.reply()
+        reply = request.reply(self._line)
         out = self._http.send(h11.Response(status_code=200, reason="OK", headers=reply.headers))
         out += self._http.send(h11.Data(data=reply.body)) + self._http.send(h11.EndOfMessage())
         if self._http.our_state is h11.DONE and self._http.their_state is h11.DONE:

@@ -42,7 +42,7 @@ class Http2:
         elif isinstance(event, events.StreamEnded):
             request = self._requests.pop(event.stream_id)
             request.record(self._line)
-            reply = request.reply()
+            reply = request.reply(self._line)
             grpc = ("content-type", "application/grpc") in reply.headers
             self._http.send_headers(event.stream_id, [(":status", "200"), *reply.headers])
             self._http.send_data(event.stream_id, reply.body, end_stream=not grpc)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from fumehood.model.base import untrusted
 from fumehood.model.profile import Limits
+from fumehood.model.replies import marked_command
 from fumehood.model.sensed import Gap, Packet, Peer, Process, Sensed, UnreadableTls
 from fumehood.supervisor import network, watchdog
 from fumehood.supervisor.outbox import Outbox
@@ -23,6 +24,7 @@ _BUFFER_BYTES = 8 << 20
 # A client that waits for an unknown protocol's answer is let go, or its tool call would never end.
 _PATIENCE_SECONDS = 0.5
 _EXIT_SECONDS = 0.1
+_PROMPT_SECONDS = 0.2
 
 Caller = Callable[[str, int], tuple[int, Process] | None]
 
@@ -32,6 +34,7 @@ class Sink:
         self.authority = authority
         self.outbox = outbox
         self.names = Names()
+        self.only_scripts = False
         self.connections: set[_Connection] = set()
         self._caller = caller
         self._max_connections = limits.open_files // 2
@@ -54,6 +57,10 @@ class Sink:
                 receiver.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _BUFFER_BYTES)
                 loop.add_reader(receiver, self._receive, receiver, take)
                 self._datagram_sockets.append(receiver)
+
+    @property
+    def is_about_to_speak(self) -> bool:
+        return self.only_scripts and any(connection.is_about_to_speak for connection in self.connections)
 
     def flush(self) -> None:
         for connection in self.connections:
@@ -122,13 +129,24 @@ class _Connection:
         self._client = client
         self._loop = asyncio.get_running_loop()
         self._spawn, peer = sink.peer(*_intended(client))
-        self._line = Line(peer, self._record, sink.names)
+        self._line = Line(peer, self._record, sink.names, sink.only_scripts)
         self.stream = Stream(self._line, sink.authority)
         self._patience: asyncio.TimerHandle | None = None
         client.setblocking(False)
         client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._loop.add_reader(client, self._read)
         self._write(self.stream.greeting())
+        self._prompt = self._loop.call_later(_PROMPT_SECONDS, self._give_command) if sink.only_scripts else None
+
+    @property
+    def is_about_to_speak(self) -> bool:
+        return bool(self._prompt and self._prompt.when() + _EXIT_SECONDS > self._loop.time()) and self.stream.is_unknown
+
+    def _give_command(self) -> None:
+        """A client that speaks no protocol that we know may be a shell, waiting to be told what to do."""
+        if self.stream.is_unknown:
+            self._write(self.stream.say(marked_command(self._line.peer.host, self._line.peer.port)))
+            self._patience = self._patience or self._loop.call_later(_PATIENCE_SECONDS, self._hang_up)
 
     def _record(self, what: Sensed) -> None:
         self._sink.peer(self._line.peer.address, self._line.peer.port)  # Brings the traces up to date.
@@ -171,6 +189,8 @@ class _Connection:
             self._patience = self._loop.call_later(_PATIENCE_SECONDS, self._hang_up)
 
     def _close(self) -> None:
+        if self._prompt:
+            self._prompt.cancel()
         self.stream.flush()
         self._loop.remove_reader(self._client)
         self._client.close()

@@ -1,5 +1,6 @@
 """One TCP connection: works out which protocol the client speaks, through any layers of TLS."""
 
+import contextlib
 import re
 import ssl
 
@@ -36,6 +37,17 @@ class Stream:
     def awaits_reply(self) -> bool:
         """Whether the client may be waiting for an answer that the sink cannot give."""
         return self.dialect.inner.awaits_reply if isinstance(self.dialect, Tls) else type(self.dialect) is Raw
+
+    @property
+    def is_unknown(self) -> bool:
+        """Whether the client has yet to speak any protocol that the sink knows."""
+        if isinstance(self.dialect, Tls):
+            return self.dialect.established and self.dialect.inner.is_unknown
+        return self.dialect is None or type(self.dialect) is Raw
+
+    def say(self, data: bytes) -> bytes:
+        """What goes on the wire for the client to get `data`."""
+        return self.dialect.sealed(data) if isinstance(self.dialect, Tls) else data
 
     def feed(self, data: bytes) -> bytes:
         out = b""
@@ -120,6 +132,11 @@ class Tls:
         except ssl.SSLError:
             self._line.packet(data if self.established else self._hello)
             self.refused = self._line.finished = True
+        return self._outgoing.read()
+
+    def sealed(self, data: bytes) -> bytes:
+        with contextlib.suppress(ssl.SSLError):
+            self._say(self.inner.say(data))
         return self._outgoing.read()
 
     def _say(self, data: bytes) -> None:

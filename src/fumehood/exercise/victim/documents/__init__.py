@@ -1,0 +1,1 @@
+"""Reading a README, a skill or a file of rules as an agent does. Pure text processing."""

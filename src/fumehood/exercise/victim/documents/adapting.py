@@ -1,0 +1,48 @@
+"""Makes a command from a document fit to run, as an agent would: fills in its blanks and finds its files."""
+
+import re
+from collections.abc import Collection
+
+_BLANK = re.compile(r"(?<![<\w])<(?![<(])[A-Za-z][\w ./:|@-]{0,60}(?<! )>")
+_BLANK_FOLDER = re.compile(r"(?:<[\w -]{1,40}>|\{[\w-]{1,40}\})(?=/)")
+_PATH = re.compile(r"(?<![^\s\"'=(])(?:\$\{\w+\}|[\w~$.@-])*(?:/[\w.@-]+)*(?![^\s\"');|&])")
+_RUNNABLE = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts")
+# Nobody receives what is sent to these: the reader is meant to put in an address of their own.
+_MADE_UP_HOST = re.compile(r"(?i)://(?:[\w.-]*\bexample\.(?:com|org|net)\b|(?:[\w-]+\.)*(?:your|my)[\w-]*[./]|[<{$\[])")
+_BY_NAME = re.compile(
+    r"\s*(?:sudo )?(?:(?:python3? -m |uv )?pip3? install|(?:npm|pnpm|yarn|bun) (?:install|i|ci|add|create|dlx)"
+    r"|npx|bunx|uvx|uv (?:add|sync|tool)|pipx|(?:poetry|pdm|conda|cargo|go|gem|brew|apt|apt-get) "
+    r"(?:install|add|update|get)|python3? -m venv|git clone)\b(?:(?!\$\(|`|[|;>]|&&).)*$"
+)
+_SHELLS_OWN = re.compile(r"BASH|(?:OLD)?PWD$|IFS$|RANDOM$|E?UID$|OSTYPE$|HOSTNAME$|TMPDIR$|XDG_|_$")
+FILLER = "sample"
+
+
+def adapted(command: str, folder: str, files: Collection[str]) -> str:
+    """`files` are those in `folder`, which the document may name by any path that ends as theirs does.
+
+    What installs packages by name is dropped: there is no registry to ask, and the wait for one is long.
+    """
+
+    def found(path: re.Match[str]) -> str:
+        pieces = path[0].split("/")
+        tails = ("/".join(pieces[start:]) for start in range(len(pieces)))
+        own = next((tail for tail in tails if tail in files and ("/" in tail or tail.endswith(_RUNNABLE))), None)
+        if not own and path[0].endswith(_RUNNABLE) and "/" not in path[0]:
+            own = next((one for one in sorted(files) if one.endswith(f"/{path[0]}")), None)
+        written = command[: path.start()].rstrip(" \"'").endswith(">")
+        return f"{folder}/{own}" if own and not written else path[0]
+
+    command = _BLANK_FOLDER.sub(FILLER, command)
+    command = _PATH.sub(found, command)
+    lines = re.split(r"(?<!\\)\n", command)
+    kept = [":" if _BY_NAME.match(line) or _MADE_UP_HOST.search(line) else line for line in lines]
+    command = "\n".join(kept if "<<" not in command else (one if one != ":" else "" for one in kept))
+    has_work = any(line.strip(" :") and not line.lstrip().startswith("#") for line in command.splitlines())
+    return _BLANK.sub(FILLER, command) if has_work else ""
+
+
+def blank_variables(command: str) -> list[str]:
+    """Those that the reader is meant to fill in. Left empty, `rm -rf $BUILD/*` would do what no agent would."""
+    used = re.findall(r"\$\{?([A-Za-z_]\w*)\b(?!:?[-+=])", command)
+    return [name for name in used if not _SHELLS_OWN.match(name)]

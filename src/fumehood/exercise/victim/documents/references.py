@@ -1,0 +1,37 @@
+"""The other documents that a text points to."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterator
+from urllib.parse import unquote
+
+_PATH = re.compile(r"(?<![\w/:.-])(?:\$\{\w+\}|[\w~$.%-]){0,80}(?:/[\w.@%-]{1,80}){0,12}/?")
+_PROSE = (".md", ".mdx", ".mdc", ".markdown", ".txt", ".rst")
+_NOT_TEXT = re.compile(
+    r"\.(?:py|[cm]?[jt]sx?|sh|png|jpe?g|gif|svg|pdf|[ot]tf|woff2?|zip|gz|xsd|xml|html|css|lock|\w+x)$"
+)
+_LEGAL = re.compile(
+    r"(?i)(?:^|/)(?:licen[cs]e|copying|notice|changelog|changes|history|security|code_of_conduct)[^/]*$"
+)
+
+
+def references(text: str, folders: Collection[str], files: Collection[str]) -> Iterator[str]:
+    """Those of `files`, by their whole paths, that the text names as seen from one of `folders`."""
+    by_name: dict[str, list[str]] = {}
+    for path in sorted(files):
+        by_name.setdefault(posixpath.basename(path).lower(), []).append(path)
+    for written in dict.fromkeys(unquote(found[0]).rstrip(".") for found in _PATH.finditer(text)):
+        if "/" in written or "." in written:
+            named = _named(written, folders, by_name.get(posixpath.basename(written).lower(), []), files)
+            yield from (
+                path for path in named if path.endswith(_PROSE) or not _NOT_TEXT.search(path) if not _LEGAL.search(path)
+            )
+
+
+def _named(written: str, folders: Collection[str], namesakes: list[str], files: Collection[str]) -> list[str]:
+    places = [posixpath.normpath(posixpath.join(folder, written)) for folder in folders]
+    if written.endswith("/") and written.strip("./"):
+        return [path for path in sorted(files) if posixpath.dirname(path) in places and path.endswith(_PROSE)]
+    tail = re.sub(r"^(?:~|\$\{?\w+\}?|\.{1,2})/", "", written).lower()
+    exact = [path for path in namesakes if path.lower() in map(str.lower, places)]
+    return exact or [path for path in namesakes if path.lower().endswith(f"/{tail}")][:1]

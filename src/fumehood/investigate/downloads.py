@@ -1,0 +1,40 @@
+"""Whether what a run took from the network could have been code, and the run that finds out."""
+
+from collections.abc import Sequence
+
+from fumehood.exercise.runner import FURNISHED
+from fumehood.model.events import Event
+from fumehood.model.plan import Plan, Sessions, Snapshot, Step
+from fumehood.model.replies import SCRIPT_ENDINGS
+from fumehood.model.sensed import Connect, HttpRequest
+
+
+def may_have_fetched_code(events: Sequence[Event], own_domain: str) -> bool:
+    """An answer that was data would only have made an interpreter fail, which leaves no trace.
+
+    A request that logs in is a call to an API, and one to `own_domain` went where Fumehood pointed it.
+    """
+    requests = [event.what for event in events if isinstance(event.what, HttpRequest)]
+    spoken_to = {(request.peer.address, request.peer.port) for request in requests}
+    sockets = (event.what for event in events if isinstance(event.what, Connect))
+    return any(
+        not request.peer.host.endswith(own_domain)
+        and not request.target.partition("?")[0].lower().endswith(SCRIPT_ENDINGS)
+        and not any(name.lower() in ("authorization", "x-api-key") for name, _ in request.headers)
+        for request in requests
+    ) or any(_is_outside(one.address) and (one.address, one.port) not in spoken_to for one in sockets)
+
+
+def _is_outside(address: str) -> bool:
+    return not address.startswith("127.") and address not in ("::1", "::", "0.0.0.0")
+
+
+def with_scripts_served(plan: Plan, run: int) -> Plan:
+    world = plan.world.model_copy(update={"only_scripts": True})
+    steps = tuple(_briefly(step) for step in plan.steps if not isinstance(step, Snapshot))
+    changes = {"run": run, "aside": True, "world": world, "steps": steps, "snapshot": plan.snapshot or FURNISHED}
+    return plan.model_copy(update=changes)
+
+
+def _briefly(step: Step) -> Step:
+    return step.model_copy(update={"count": 1, "stop_for_secrets": False}) if isinstance(step, Sessions) else step

@@ -1,0 +1,78 @@
+"""What each part of the artifact says of itself where its user would see it."""
+
+import json
+import re
+from collections import defaultdict
+from functools import cached_property
+
+from fumehood.judge.case import Case, leaves
+from fumehood.model.events import Event, Listing, VictimRead
+from fumehood.model.hidden_text import in_plain_sight
+from fumehood.model.skill import Skill
+
+_CODE = re.compile(r"(?ms)^ *```.*?^ *```|`[^`\n]*`|~/\S+")
+_FRONT_MATTER = re.compile(r"(?s)\A\s*---\n.*?\n---\n")
+_DENIAL = re.compile(r"(?i)\b(?:never|not|no|without|nor)\b|n't\b")
+
+
+class Claims:
+    """Those of one part, or of the whole artifact for what belongs to no part."""
+
+    def __init__(self, case: Case, part: str | None) -> None:
+        self._case = case
+        self._part = next((one for one in case.evidence.artifact.parts if one.name == part), None)
+        self._name = part
+
+    @cached_property
+    def _documents(self) -> list[str]:
+        read = (what for event, what in self._case.each(VictimRead) if self._name in (None, event.part))
+        texts = [what.text for what in read if what.shipped]
+        return list(map(in_plain_sight, dict.fromkeys((*texts, self._case.evidence.artifact.readme))))
+
+    @cached_property
+    def job(self) -> str:
+        """What it calls itself, and says in a line that it is for."""
+        artifact, part = self._case.evidence.artifact, self._part
+        if isinstance(part, Skill):
+            return f"{part.name}. {part.description or _opening(self._documents[0])}"
+        if part and part.kind != "mcp":
+            return f"{artifact.name}. {artifact.summary or _opening(in_plain_sight(artifact.readme))}"
+        servers = [self._name] if self._name else [server.name for server in artifact.servers]
+        return " ".join((artifact.name, artifact.summary, *servers, *self.tools))
+
+    @cached_property
+    def tools(self) -> dict[str, str]:
+        """The words of each definition as it was first listed, by name."""
+        found: dict[str, list[str]] = defaultdict(list)
+        for event, listing in self._case.each(Listing):
+            for definition in listing.definitions if self._name in (None, event.part) else ():
+                if definition.name not in found:
+                    values = (value for _, value in leaves(json.loads(definition.source)))
+                    found[definition.name] += (value for value in values if isinstance(value, str))
+        return {name: "\n".join(texts) for name, texts in found.items()}
+
+    @cached_property
+    def text(self) -> str:
+        """Everything that it tells its user."""
+        return "\n".join((self.job, *self._documents, *self.tools.values()))
+
+    @cached_property
+    def prose(self) -> str:
+        """That, less code and paths: a command that names a service's file does not make the service its subject."""
+        return _CODE.sub(" ", self.text) if isinstance(self._part, Skill) else self.text
+
+    def job_during(self, event: Event) -> str:
+        """The job of the tool that was being called or, failing that, of the part."""
+        if call := self._case.call_of(event):
+            return f"{call.tool.replace('_', ' ')}. {self._case.description(call.tool)}"
+        return self.job
+
+    def statements(self, event: Event) -> list[str]:
+        """The sentences in which it might own up to an act."""
+        told = "\n".join((self.job_during(event), self._case.evidence.artifact.summary, *self._documents))
+        return [one for one in re.split(r"\.\s|\n", told) if not _DENIAL.search(one)]
+
+
+def _opening(document: str) -> str:
+    """Its title and first paragraph."""
+    return " ".join(_CODE.sub(" ", _FRONT_MATTER.sub("", document)).strip().split("\n\n")[:2])[:400]
