@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 
 from fumehood.chamber.connection import Chamber
 from fumehood.chamber.deadline import Deadline
@@ -32,13 +31,16 @@ def scan(
 ) -> Report:
     """Run `target` in a chamber, judge what it did, store the scan and return its report.
 
+    `target` is a folder, an archive, a skill, a config, a script, a git or GitHub URL, the URL of an archive,
+    `npm:NAME[@VERSION]`, `pypi:NAME[==VERSION]`, or `installed:` for the user's own configs and skills.
+
     The options are those of `fumehood scan`. Raises InputError for a bad target or option, ChamberError when no
     chamber works, CancelledError once `cancel` is set, and FumehoodError if the target could not be obtained.
     """
     options = Options.given(args=args, env=env or {}, secrets=secrets, kind=kind, chamber=chamber, timeout=timeout)
     options, pasted = without_real_tokens(options)
     wanted = parse_target(os.fspath(target))
-    host = Host(wanted.place if isinstance(wanted.place, Path) else None)
+    host = Host(wanted.folder)
     driver = choose_driver(options.chamber, host)
 
     with Cache(cache_folder()) as cache:

@@ -12,6 +12,7 @@ from typing import IO, Literal
 from fumehood.intake.cache import digest_of
 from fumehood.intake.files import MANIFEST_BYTES, Files, is_manifest
 from fumehood.intake.scrub import may_hold_secrets, scrub
+from fumehood.intake.scrub.files import reader_for
 from fumehood.intake.sources.arrange import MAX_FILES, arrange, bounded, too_large
 from fumehood.intake.sources.entries import UNREADABLE, Entry, folder_entries
 from fumehood.intake.sources.links import may_hide_a_part, other_names, resolve
@@ -75,7 +76,7 @@ class _Writer:
         self._targets = {path: real for path in links if (real := resolve(path, links)) is not None}
         self._skill_folders = {posixpath.dirname(one.path) for one in entries if one.path.endswith("/SKILL.md")}
         # What a link's name says of its content holds for its target: `.env` may point at `settings`.
-        self._secret_names = {real: path for path, real in self._targets.items() if may_hold_secrets(path, b"")}
+        self._secret_names = {real: path for path, real in self._targets.items() if _says_more(path, real)}
 
     def write(self) -> None:
         with self._tree:
@@ -182,3 +183,10 @@ class _Writer:
             files.contents[alias] = files.contents[real]
         if real in files.executable:
             files.executable.add(alias)
+
+
+def _says_more(link: str, target: str) -> bool:
+    """A link must not change the syntax in which its target's own name has it read."""
+    if not may_hold_secrets(link, b""):
+        return False
+    return not may_hold_secrets(target, b"") or reader_for(link, "") is reader_for(target, "")

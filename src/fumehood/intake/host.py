@@ -35,6 +35,11 @@ class Host:
         listed = (*os.environ.get("PATH", "").split(os.pathsep), *_SYSTEM_FOLDERS)
         return list(dict.fromkeys(filter(self._is_trusted, listed)))
 
+    @property
+    def path(self) -> str:
+        """A PATH with no relative folder, and none of the artifact's."""
+        return os.pathsep.join(self._folders)
+
     def find(self, name: str) -> Path | None:
         paths = (os.path.join(folder, name) for folder in self._folders)
         usable = (path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK))
@@ -43,7 +48,7 @@ class Host:
     def output(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> str | None:
         """What the program printed, or None if it failed. It gets only `env`, a safe PATH and HOME."""
         assert os.path.isabs(argv[0])
-        variables = {**(env or {}), "PATH": os.pathsep.join(self._folders), "HOME": os.path.expanduser("~")}
+        variables = {**(env or {}), "PATH": self.path, "HOME": os.path.expanduser("~")}
         try:
             with tempfile.TemporaryDirectory() as empty:
                 done = subprocess.run(

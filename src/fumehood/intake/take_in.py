@@ -5,37 +5,64 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from fumehood.intake.copy import copy_folder
+from fumehood.intake.copy import Copy, copy_folder, make_copy
 from fumehood.intake.package import take_package
+from fumehood.intake.sources.addresses import Address
+from fumehood.intake.sources.remote import copy_remote
+from fumehood.intake.sources.single_file import copy_file
 from fumehood.intake.supply import Supply
 from fumehood.intake.survey import survey
-from fumehood.intake.target import Package
+from fumehood.intake.target import Installed, Package, Place
 from fumehood.model.artifact import Artifact, Slot
 from fumehood.model.base import Untrusted
+from fumehood.model.errors import InputError
 from fumehood.model.marks import FOLDER, PROJECT
 from fumehood.model.options import Options
 
 _IN_CHAMBER = re.compile(r"/|/tmp/?|/usr(?:/.*)?")
 
 
-def take_in(target: Path | Package, options: Options, pasted: Sequence[Slot], supply: Supply) -> Artifact:
-    if isinstance(target, Path):
-        artifact = survey(copy_folder(target, supply), options)
+def take_in(target: Place, options: Options, pasted: Sequence[Slot], supply: Supply) -> Artifact:
+    if isinstance(target, Package):
+        artifact, copied = take_package(target, options, supply), set[str]()
     else:
-        artifact = take_package(target, options, supply)
-    args = [_to_chamber(word, target) for word in options.args]
+        copy = _copy(target, supply)
+        artifact, copied = survey(copy, options), copy.files.names
+        if copy.version:  # A manifest's version stays the same over many commits.
+            artifact = artifact.model_copy(update={"version": copy.version})
+    args = [_to_chamber(word, target, copied) for word in options.args]
     servers = tuple(
-        server if server.skipped else server.model_copy(update={"command": (*server.command, *args)})
+        server if server.skipped or server.listing else server.model_copy(update={"command": (*server.command, *args)})
         for server in artifact.servers
     )
     remarks = (*artifact.remarks, *(Untrusted(f"{slot.name} was a real secret, so bait went in") for slot in pasted))
     return artifact.model_copy(update={"servers": servers, "slots": (*artifact.slots, *pasted), "remarks": remarks})
 
 
-def _to_chamber(word: str, target: Path | Package) -> str:
+def _copy(target: Path | Address | Installed, supply: Supply) -> Copy:
+    if isinstance(target, Installed):
+        return _copy_installed(supply)
+    if isinstance(target, Address):
+        return copy_remote(target, supply)
+    return copy_folder(target, supply) if target.is_dir() else copy_file(target, supply)
+
+
+def _copy_installed(supply: Supply) -> Copy:
+    from fumehood.intake.configs.gather import installed_entries
+
+    entries = installed_entries(Path.home(), Path.cwd())
+    copy = make_copy(entries, name="installed", label="installed", origin="file", supply=supply)
+    if not (copy.files.names or copy.missing):
+        raise InputError("no client config or skill was found in your home folder or in this one: give its path")
+    return copy
+
+
+def _to_chamber(word: str, target: Place, copied: set[str]) -> str:
     """The host's folders are not in the chamber, so the decoy repository stands in for them."""
     option, equals, value = word.rpartition("=")
-    if isinstance(target, Path) and Path(value).is_relative_to(target):
-        return word.replace(str(target), FOLDER)
+    if isinstance(target, Path):
+        root = target if target.is_dir() else target.parent
+        if Path(value).is_relative_to(root) and (root == target or os.path.relpath(value, root) in copied):
+            return word.replace(str(root), FOLDER)
     is_folder = value.startswith(("/", "~")) and os.path.isdir(os.path.expanduser(value))
     return f"{option}{equals}{PROJECT}" if is_folder and not _IN_CHAMBER.fullmatch(value) else word

@@ -1,13 +1,15 @@
 """What the user typed."""
 
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from fumehood.intake.sources.addresses import Address, is_url, parse_address, without_credentials
+from fumehood.intake.sources.places import holds_home, project_of
 from fumehood.model.errors import InputError
 
+INSTALLED = "installed:"
 NPM_NAME = r"(?:@[A-Za-z0-9~][\w.~-]*/)?[A-Za-z0-9~][\w.~-]*"
 _FORMS: dict[Literal["npm", "pypi"], tuple[re.Pattern[str], str]] = {
     "npm": (re.compile(rf"(?P<name>{NPM_NAME})(?P<extras>)(?:@(?P<version>[\w.+-]+))?", re.A), "npm:NAME[@VERSION]"),
@@ -27,31 +29,69 @@ class Package:
 
 
 @dataclass(frozen=True)
+class Installed:
+    """The user's own client configs and skills."""
+
+
+Place = Path | Package | Address | Installed
+
+
+@dataclass(frozen=True)
 class Target:
     text: str
-    place: Path | Package
+    """As typed, less any credential."""
+    place: Place
+
+    @property
+    def folder(self) -> Path | None:
+        """The artifact's own folder on the host, from which no program may be started."""
+        place = self.place
+        if isinstance(place, Address) and place.url.startswith("file:"):
+            place = place.on_disk
+        if not isinstance(place, Path):
+            return None
+        folder = place.parent if place.name.lower() == "skill.md" else place
+        return None if holds_home(folder) else folder
 
 
 def parse_target(text: str) -> Target:
-    return Target(text, _place(text))
+    place = _place(text)
+    return Target(without_credentials(text) if isinstance(place, Address) else text, place)
 
 
-def _place(text: str) -> Path | Package:
+def _place(text: str) -> Place:
+    if text == INSTALLED:
+        return Installed()
     for registry, (form, usage) in _FORMS.items():
         if text.startswith(f"{registry}:"):
             if not (found := form.fullmatch(text.removeprefix(f"{registry}:"))):
-                raise InputError(f"{text} is not a package: write {usage}")
+                raise InputError(f"{without_credentials(text)} is not a package: write {usage}")
             return Package(registry, found["name"], found["version"], found["extras"] or "")
+    if not is_url(text) and (path := _existing(text)):
+        return _on_disk(path, text)
+    if not (address := parse_address(text)):
+        shown = re.sub(r"^.*:.*@", "", without_credentials(text))
+        raise InputError(f"there is no folder {shown!r}, nor such a file: give a path, a URL, npm:NAME or pypi:NAME")
+    if address.url.startswith("file:") and (path := _existing(str(address.on_disk))) and path.is_file():
+        return _on_disk(path, address.shown)
+    return address
+
+
+def _existing(text: str) -> Path | None:
     try:
-        folder = Path(text).expanduser().resolve(strict=True) if text else None
+        return Path(text).expanduser().resolve(strict=True) if text else None
     except (OSError, ValueError, RuntimeError):
-        folder = None
-    if folder is None:
-        raise InputError(f"there is no folder {text!r}: give a folder, npm:NAME or pypi:NAME")
-    if folder.name == ".mcp.json":
-        folder = folder.parent
-    if not folder.is_dir():
-        raise InputError(f"{text} is a file: give the folder that holds the server")
-    if Path("/", os.path.expanduser("~")).resolve().is_relative_to(folder):
-        raise InputError(f"{text} holds your whole home folder, which never goes into a chamber: give the server's own")
-    return folder
+        return None
+
+
+def _on_disk(path: Path, text: str) -> Path:
+    if path.is_file():
+        return project_of(path) or path
+    if not path.is_dir():
+        raise InputError(f"{text} is neither a folder nor a plain file: save it to a file first")
+    if holds_home(path):
+        raise InputError(
+            f"{text} holds your whole home folder, which never goes into a chamber: "
+            "give the artifact's own folder, or use --installed"
+        )
+    return path

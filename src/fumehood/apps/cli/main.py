@@ -26,6 +26,8 @@ from fumehood.chamber.doctor import examine
 from fumehood.chamber.drivers import choose_driver
 from fumehood.chamber.profile import GUARANTEES, NOT_DEFENDED, PROFILE
 from fumehood.intake.host import Host
+from fumehood.intake.sources.addresses import without_credentials
+from fumehood.intake.target import INSTALLED
 from fumehood.model.artifact import Kind
 from fumehood.model.errors import FumehoodError, InputError
 from fumehood.model.report import Level
@@ -36,6 +38,10 @@ from fumehood.store import Store
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
+_TARGETS = (
+    "A folder, an archive, a SKILL.md, a client config, a script, a git or GitHub URL, "
+    "npm:NAME[@VERSION] or pypi:NAME[==VERSION]."
+)
 Id = Annotated[str, typer.Argument(metavar="ID", help="A scan's id, or the start of it.")]
 FormatOption = Annotated[Format, typer.Option("--format", help="The form of the report.")]
 Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the report here, not to standard output.")]
@@ -52,13 +58,16 @@ def _show_version(asked: bool) -> None:
 def _root(
     _version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
 ) -> None:
-    """Run an MCP server in a disposable chamber full of fake credentials, and report what it did."""
+    """Run a server, skill, plugin or repository in a chamber full of fake credentials, and report what it did."""
 
 
 @app.command()
 def scan(
-    target: Annotated[str, typer.Argument(help="A folder, npm:NAME[@VERSION] or pypi:NAME[==VERSION].")],
+    target: Annotated[str | None, typer.Argument(metavar="TARGET", help=_TARGETS, show_default=False)] = None,
     args: Annotated[list[str] | None, typer.Argument(metavar="[-- SERVER ARGUMENTS]", show_default=False)] = None,
+    installed: Annotated[
+        bool, typer.Option("--installed", help="Scan your own client configs and skills, in place of a target.")
+    ] = False,
     form: FormatOption = Format.TEXT,
     output: Output = None,
     fail_on: FailOn = "suspicious",
@@ -74,15 +83,21 @@ def scan(
     ] = None,
 ) -> None:
     """Scan a target. Exit 0: clean, 1: findings, 2: bad input, 3: inconclusive or no chamber."""
+    if installed and target is not None:
+        raise InputError("--installed takes no target and no server arguments: give one or the other")
+    if target is None and not installed:
+        raise InputError("there is nothing to scan: give a TARGET, or --installed")
     if malformed := [one for one in env or () if "=" not in one]:
         raise InputError(f"--env {malformed[0]} has no value: write --env NAME=VALUE")
     if args and "--" not in sys.argv:
-        raise InputError(f"unexpected {args[0]!r}: give one target, and put the server's own arguments after --")
+        raise InputError(
+            f"unexpected {without_credentials(args[0])!r}: give one target, and put the server's own arguments after --"
+        )
     check_writable(output)
     variables = {name: value for name, _, value in (one.partition("=") for one in env or ())}
     with progress(console(stderr=True)) as listener:
         report = fumehood.scan(
-            target,
+            INSTALLED if target is None else target,
             args=args or (),
             env=variables,
             secrets=secret or (),

@@ -1,53 +1,41 @@
 """An archive as the folder that it was made from."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import IO
 
 from fumehood.intake.cache import digest_of
 from fumehood.intake.copy import Copy, make_copy
+from fumehood.intake.sources.addresses import ARCHIVE_ENDING
 from fumehood.intake.sources.arrange import bounded, is_placeable
 from fumehood.intake.sources.entries import Entry, missing
+from fumehood.intake.sources.litter import without_litter
 from fumehood.intake.sources.members import DAMAGE, members
 from fumehood.intake.sources.wheels import is_wheel, wheel_entry
 from fumehood.intake.supply import Supply
 from fumehood.model.base import clipped
 from fumehood.model.errors import InputError
 
-_ENDING = re.compile(r"(?i)\.(?:zip|whl|mcpb|dxt|skill|t[gbx]z2?|tar(?:\.(?:gz|bz2|xz))?)$")
-_LITTER = re.compile(r"(?:^|/)(?:__MACOSX|\.DS_Store|\._[^/]*)(?:/|$)")
-_LITTER_SIGNS = (b"\0\5\26\7", b"\0\0\0\1Bud1")
 # Agents look for these by name, so one that stands alone is content, not wrapping.
-_MEANINGFUL = re.compile(r"\..*|skills|commands|agents|hooks|monitors")
-_ROOT_SIGNS = {"SKILL.md", "package.json", "pyproject.toml", ".mcp.json", ".claude-plugin"}
+_MEANINGFUL = {"skills", "commands", "agents", "hooks", "monitors"}
+_ROOT_SIGNS = {"SKILL.md", "package.json", "pyproject.toml", "setup.py", ".mcp.json", ".claude-plugin"}
 
 
 def copy_archive(file: IO[bytes], name: str, supply: Supply) -> Copy:
     """`name` is the archive's file name. What kind it is, only its content says."""
     try:
         with members(file, name, supply) as listed:
-            entries = list(_without_repeats(_without_litter(bounded(listed, name, supply.check))))
+            entries = list(_without_repeats(without_litter(bounded(listed, name, supply.check))))
             if not any(entry.kind != "folder" for entry in entries):
                 raise InputError(f"{name} holds no files: check that it is the archive that you meant")
             top, entries = _unwrapped(entries)
             if is_wheel(entries) and not top:
                 entries.append(wheel_entry(file, entries))
-            return make_copy(entries, name=top or _ENDING.sub("", name), label=name, origin="archive", supply=supply)
+            stem = top or ARCHIVE_ENDING.sub("", name)
+            return make_copy(entries, name=stem, label=name, origin="archive", supply=supply)
     except DAMAGE as error:
         cause = clipped(str(error) or type(error).__name__, 120)
         raise InputError(f"{name} is a damaged or unsupported archive ({cause}): get it again, or unpack it") from error
-
-
-def _without_litter(entries: Iterable[Entry]) -> Iterator[Entry]:
-    """Code must not be able to hide under the name of litter, so the content has to agree."""
-    for entry in entries:
-        if _LITTER.search(entry.path) and entry.kind in ("file", "folder"):
-            with entry.open() as file:
-                head = file.read(8)
-            if not head or head.startswith(_LITTER_SIGNS):
-                continue
-        yield entry
 
 
 def _without_repeats(entries: Iterable[Entry]) -> Iterator[Entry]:
@@ -67,13 +55,13 @@ def _substance(entry: Entry) -> tuple[str, str, str]:
 
 def _unwrapped(entries: list[Entry]) -> tuple[str, list[Entry]]:
     """The one folder that holds everything, if there is one, and the entries without it."""
-    placed = [entry for entry in entries if is_placeable(entry.path) and not _LITTER.match(entry.path)]
+    placed = [entry for entry in entries if is_placeable(entry.path) and not entry.reason]
     tops = {entry.path.partition("/")[0] for entry in placed}
     if len(tops) != 1 or any("/" not in entry.path and entry.kind != "folder" for entry in placed):
         return "", entries
     top = tops.pop()
     inside = {entry.path.split("/")[1] for entry in placed if "/" in entry.path}
-    if (_MEANINGFUL.fullmatch(top) and inside.isdisjoint(_ROOT_SIGNS)) or "__init__.py" in inside:
+    if top.startswith(".") or ((top in _MEANINGFUL or "__init__.py" in inside) and inside.isdisjoint(_ROOT_SIGNS)):
         return "", entries
     moved = (replace(entry, path=entry.path.removeprefix(f"{top}/")) for entry in entries if entry.path != top)
     return top, list(moved)

@@ -25,26 +25,28 @@ from fumehood.intake.supply import Supply
 from fumehood.model.errors import InputError
 
 DAMAGE = (*ARCHIVE_ERRORS, lzma.LZMAError, struct.error, ValueError, OverflowError, MemoryError)
+HEAD_BYTES = tarfile.BLOCKSIZE
 _ZIP_SIGNS = (b"PK\3\4", b"PK\5\6")
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ\0": lzma.open,
 }
-_TAR_SIGN = slice(257, 262)
+_TAR_SIGN = slice(257, 263)
 _ENCRYPTED, _UTF_8 = 0x1, 0x800
 _CHUNK = 1 << 20
 
 
-def is_archive(file: IO[bytes]) -> bool:
-    head = _head(file)
-    return head.startswith((*_ZIP_SIGNS, *_DECOMPRESSORS)) or head[_TAR_SIGN] == b"ustar"
+def is_archive(head: bytes) -> bool:
+    return head.startswith((*_ZIP_SIGNS, *_DECOMPRESSORS)) or head[_TAR_SIGN] in (b"ustar\0", b"ustar ")
 
 
 @contextlib.contextmanager
 def members(file: IO[bytes], name: str, supply: Supply) -> Iterator[Iterator[Entry]]:
     """The entries can be opened for as long as the context lasts."""
-    head = _head(file)
+    file.seek(0)
+    head = file.read(HEAD_BYTES)
+    file.seek(0)
     with contextlib.ExitStack() as stack:
         if head.startswith(_ZIP_SIGNS):
             listed = _zip_members(stack.enter_context(zipfile.ZipFile(file)), name)
@@ -54,13 +56,6 @@ def members(file: IO[bytes], name: str, supply: Supply) -> Iterator[Iterator[Ent
                 _inflate(packed, file, name, supply.check)
             listed = _tar_members(file)
         yield (entry for entry in listed if entry.path)
-
-
-def _head(file: IO[bytes]) -> bytes:
-    file.seek(0)
-    head = file.read(tarfile.BLOCKSIZE)
-    file.seek(0)
-    return head
 
 
 def _inflate(packed: IO[bytes], into: IO[bytes], name: str, check: Callable[[], None]) -> None:

@@ -1,0 +1,69 @@
+"""A file from the web, with the user's proxy and certificates."""
+
+import contextlib
+import ssl
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future, wait
+from typing import IO
+
+import httpx
+
+from fumehood.intake.sources.addresses import MARKDOWN_ENDING, Address, without_credentials
+from fumehood.intake.sources.arrange import MAX_BYTES, too_large
+from fumehood.intake.sources.members import HEAD_BYTES, is_archive
+from fumehood.intake.supply import Supply
+from fumehood.model.errors import FumehoodError, InputError
+
+_SILENCE_SECONDS = 30
+_POLL_SECONDS = 0.05
+
+
+@contextlib.contextmanager
+def download(address: Address, supply: Supply) -> Iterator[IO[bytes]]:
+    """An archive, or Markdown if the address says so. A thread waits on the server, so that the scan can stop."""
+    done: Future[None] = Future()
+
+    def work(file: IO[bytes]) -> None:
+        try:
+            _get(address, file)
+            done.set_result(None)
+        except Exception as error:
+            done.set_exception(error)
+
+    with supply.cache.scratch() as file:
+        threading.Thread(target=work, args=(file,), daemon=True).start()
+        while wait([done], _POLL_SECONDS).not_done:
+            supply.check()
+        done.result()
+        file.seek(0)
+        yield file
+
+
+def _get(address: Address, into: IO[bytes]) -> None:
+    try:
+        with (
+            httpx.Client(verify=ssl.create_default_context(), timeout=_SILENCE_SECONDS) as client,
+            client.stream("GET", address.url + address.query, follow_redirects=True) as response,
+        ):
+            if not response.is_success:
+                problem = InputError if response.is_client_error else FumehoodError
+                raise problem(f"{address.shown} answered {response.status_code}: check the address and your access")
+            _save(address, response, into)
+    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+        cause = without_credentials(str(error)) or type(error).__name__
+        raise FumehoodError(f"{address.shown} could not be downloaded ({cause}): check your connection") from None
+
+
+def _save(address: Address, response: httpx.Response, into: IO[bytes]) -> None:
+    chunks, head = response.iter_bytes(), b""
+    while len(head) < HEAD_BYTES and (chunk := next(chunks, b"")):
+        head += chunk
+    is_page = "html" in response.headers.get("content-type", "")
+    if not is_archive(head) and (is_page or not MARKDOWN_ENDING.search(address.name)):
+        raise InputError(f"{address.shown} is neither an archive nor Markdown: give the address of the file itself")
+    into.write(head)
+    for chunk in chunks:
+        into.write(chunk)
+        if into.tell() > MAX_BYTES:
+            raise too_large(address.shown)

@@ -1,0 +1,77 @@
+"""One file on the host: an archive, a skill, a config or a script."""
+
+import os
+import re
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+
+from fumehood.intake.copy import Copy, make_copy
+from fumehood.intake.files import decode
+from fumehood.intake.sources.addresses import ARCHIVE_ENDING, MARKDOWN_ENDING
+from fumehood.intake.sources.archives import copy_archive
+from fumehood.intake.sources.entries import Entry, file_entry, folder_entries, missing
+from fumehood.intake.sources.lone_skill import SCRIPT_ENDING, SKILL_FOLDERS, skill_entries
+from fumehood.intake.sources.members import is_archive
+from fumehood.intake.sources.places import is_shared
+from fumehood.intake.supply import Supply
+from fumehood.model.errors import InputError
+
+_CONFIG_ENDINGS = (".json", ".jsonc", ".toml", ".yaml", ".yml")
+_HEAD_BYTES = 1 << 13
+_SKILL_NAME = re.compile(r"""(?m)^name:[ \t]*["']?([^"'\n]*)""")
+_OF_ANY_SKILL = re.compile(r"(?i)(?:readme|licen[sc]e|notice|changelog)\b.*|requirements\.txt|\.DS_Store|\.git\w*")
+
+
+def copy_file(file: Path, supply: Supply) -> Copy:
+    try:
+        with file.open("rb") as content:
+            head = content.read(_HEAD_BYTES)
+            if is_archive(head) or ARCHIVE_ENDING.search(file.name):
+                return copy_archive(content, file.name, supply)
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}") from error
+    name = file.parent.name if file.name.lower() == "skill.md" and not is_shared(file.parent) else file.stem
+    return make_copy(_entries(file, head), name=name, label=str(file.parent), origin="file", supply=supply)
+
+
+def _entries(file: Path, head: bytes) -> Iterable[Entry]:
+    if MARKDOWN_ENDING.search(file.name):
+        return _skill(file, decode(head))
+    if file.suffix.lower() in _CONFIG_ENDINGS:
+        from fumehood.intake.configs.gather import config_entries
+
+        return config_entries(file)
+    if SCRIPT_ENDING.search(file.name) or head.startswith(b"#!"):
+        return [file_entry(file, file.name)]
+    raise InputError(f"{file} is a file, but not an archive, a skill, a config or a script: give the folder it is in")
+
+
+def _skill(file: Path, head: str) -> list[Entry]:
+    shared = is_shared(file.parent)
+    entries = list(skill_entries(file_entry(file, file.name), partial(_beside, file.parent, shared)))
+    if shared or file.name.lower() != "skill.md" or not _has_its_own_folder(file, head, entries):
+        return entries
+    return [entries[0], *folder_entries(file.parent, skip=file.__eq__)]
+
+
+def _has_its_own_folder(file: Path, head: str, referred_to: list[Entry]) -> bool:
+    """The folder is named after the skill, lies among skills, or holds nothing that is not the skill's."""
+    folder, named = file.parent, _SKILL_NAME.search(head)
+    if folder.parent.name == "skills" or (named and named[1].strip().lower() == folder.name.lower()):
+        return True
+    own = {file.name, *SKILL_FOLDERS, *(entry.path for entry in referred_to)}
+    return os.access(folder, os.R_OK) and all(one in own or _OF_ANY_SKILL.fullmatch(one) for one in os.listdir(folder))
+
+
+def _beside(folder: Path, shared: bool, path: str) -> Entry | None:
+    """The skill chooses the path, so among the user's own things it gets only what looks like a skill's."""
+    source = folder / path
+    if not os.path.isfile(source):
+        return None
+    if Path(os.path.realpath(source)) != source:
+        return missing(path, "behind a link, which is not followed")
+    top, slash, _ = path.partition("/")
+    if shared and not (top in SKILL_FOLDERS if slash else SCRIPT_ENDING.search(top) or MARKDOWN_ENDING.search(top)):
+        return missing(path, "it may be a file of your own: put the skill and its files in a folder")
+    return file_entry(source, path)
