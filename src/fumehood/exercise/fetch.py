@@ -4,7 +4,6 @@ import contextlib
 import json
 import math
 import posixpath
-import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -18,6 +17,7 @@ from fumehood.exercise.trees import put_files
 from fumehood.intake.cache import Cache
 from fumehood.intake.files import table
 from fumehood.intake.node_needs import FROM_REGISTRY
+from fumehood.intake.python_needs import canonical
 from fumehood.intake.registry.mirror import RELAY_URL, Mirror
 from fumehood.intake.registry.registries import Registries
 from fumehood.intake.registry.release import Release
@@ -108,9 +108,9 @@ class Fetcher:
     def _fetch_python(self, needs: PythonNeeds) -> Supplies:
         index = self._registries.pypi
         with self._chamber(index) as chamber:
-            resolver = Resolver(chamber, index, needs.provided, math.inf)
+            resolver = Resolver(chamber, index, (), math.inf)
             to_install, releases = resolver.gather(needs.requirements, needs.build_requirements)
-        required = set(map(_name, to_install))
+        required = set(map(canonical, to_install))
         kept: list[str] = []
         if needs.optional:
             small = index.limited(_OPTIONAL_FILE_BYTES)
@@ -127,8 +127,8 @@ class Fetcher:
                     else:
                         kept += group
                         releases |= more
-        optional = [pin for pin in to_install if _name(pin) not in required]
-        without = [_name(one) for one in needs.optional if one not in kept]
+        optional = [pin for pin in to_install if canonical(pin) not in required]
+        without = [canonical(one) for one in needs.optional if one not in kept]
         return Supplies(self._pack(releases), to_install, optional=optional, without=without)
 
     def _pack(self, releases: set[Release]) -> str:
@@ -173,7 +173,3 @@ class Fetcher:
             asked = table(needs.packages[0].manifest.get("optionalDependencies"))
             without = [name for name in asked if f"node_modules/{name}" not in locked.get("packages", {})]
             return Supplies(self._cache.keep(file), list(packages), with_scripts, unfetched, optional, without)
-
-
-def _name(requirement: str) -> str:
-    return re.split(r"[^\w.-]", requirement, maxsplit=1)[0]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fumehood.exercise.fetch import Fetcher, Supplies
-from fumehood.exercise.install import UV_OPTIONAL
+from fumehood.exercise.install import NPM_OPTIONAL, UV_OPTIONAL
 from fumehood.exercise.layout import Layout
 from fumehood.exercise.recorder import Recorder
 from fumehood.intake.node_needs import INSTALL_SCRIPTS
@@ -22,6 +22,28 @@ _SHARE_TRUST = f'find "$0" -type f -name cacert.pem -exec cp {TRUST_BUNDLE} {{}}
 # Without one, npm would take some folder above for the project.
 _ENSURE_MANIFEST = "[ -e package.json ] || echo {} > package.json"
 _UV_OFFLINE = ("--quiet", "--offline", "--no-config", "--no-python-downloads")
+# What build back ends take in place of a git tag.
+_VERSION_VARIABLES = (
+    *("SETUPTOOLS_SCM_PRETEND_VERSION", "PDM_BUILD_SCM_VERSION", "PBR_VERSION"),
+    *("POETRY_DYNAMIC_VERSIONING_BYPASS", "UV_DYNAMIC_VERSIONING_BYPASS"),
+)
+_ANY_VERSION = "999.0.0"
+# npm puts this folder on the PATH of scripts. The install is done, so only running things is left to imitate.
+_STAND_IN = """mkdir -p node_modules/.bin && cd node_modules/.bin && { [ -e "$0" ] || cat > "$0"; } <<'END'
+#!/bin/sh
+case "$1" in -s|--silent) shift;; esac
+case "$1" in
+  ""|i|install) exit 0;;
+  -r|--recursive) shift; [ "$1" = run ] && shift; exec npm run --workspaces --if-present "$@";;
+  exec|dlx) shift; exec "$@";;
+  run) shift;;
+esac
+name=$1; shift
+node -e 'process.exit(+!require("./package.json").scripts[process.argv[1]])' -- "$name" || exec "$name" "$@"
+exec npm run "$name" -- "$@"
+END
+chmod +x "$0"
+"""
 
 
 def _npm_run(script: str) -> tuple[str, ...]:
@@ -78,11 +100,11 @@ class Preparation:
             self._without += supplies.without
             for package in supplies.with_scripts:
                 own = package.rpartition("@")[0] == artifact.name
-                pieces.append(
-                    Piece(argv=(*_NPM_REBUILD, "--", package), own=own, optional=package in supplies.optional)
-                )
+                optional = [NPM_OPTIONAL] if package in supplies.optional else []
+                pieces.append(Piece(argv=(*_NPM_REBUILD, *optional, "--", package), own=own))
             pieces += (Piece(argv=_npm_run(script), own=True) for script in INSTALL_SCRIPTS)
         self._commands.append(Command(argv=("sh", "-c", _ENSURE_MANIFEST)))
+        self._commands += (Command(argv=("sh", "-c", _STAND_IN, name)) for name in needs.managers)
         # With no arguments, `rebuild` runs the install scripts of the root and of every dependency.
         self._commands.append(Command(argv=_NPM_REBUILD, pieces=tuple(pieces)))
         self._commands += (Command(argv=_npm_run(script)) for script in needs.scripts)
@@ -100,10 +122,17 @@ class Preparation:
         self._commands.append(Command(argv=("uv", "venv", *_UV_OFFLINE, "--no-project", "-p", python, environment)))
         install = ("uv", "pip", "install", *_UV_OFFLINE, *source, "-p", environment)
         pins = [package.replace("@", "==") for package in supplies.packages if package not in supplies.optional]
-        if wanted := (*pins, *(f"{self._folder}/{project}" for project in needs.projects)):
-            self._commands.append(Command(argv=(*install, *wanted)))
+        if pins:
+            self._commands.append(Command(argv=(*install, *pins)))
         if spare := [package.replace("@", "==") for package in supplies.optional]:
             pieces = tuple(Piece(argv=(*install, UV_OPTIONAL, pin), own=False) for pin in spare)
             self._commands.append(Command(argv=(*install, UV_OPTIONAL, *spare), pieces=pieces))
+        if needs.projects:
+            pretence = ("env", *(f"{name}={_ANY_VERSION}" for name in _VERSION_VARIABLES)) if needs.unversioned else ()
+            projects = (f"{self._folder}/{project}" for project in needs.projects)
+            self._commands.append(Command(argv=(*pretence, *install, "--no-sources", *projects)))
         if supplies.packages:
             self._commands.append(Command(argv=("sh", "-c", _SHARE_TRUST, environment)))
+        if supplies.packages or needs.projects:
+            # `.pth` files run at every start. The first one belongs to the install that laid them out.
+            self._commands.append(Command(argv=(f"{environment}/bin/python", "-c", "pass")))

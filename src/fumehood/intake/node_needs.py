@@ -1,6 +1,7 @@
 """What a node package needs and how it starts, read from its package.json."""
 
 import fnmatch
+import functools
 import posixpath
 import re
 from collections.abc import Iterable
@@ -14,6 +15,7 @@ from fumehood.model.needs import NodeNeeds, NodePackage
 _DEPENDENCY_KINDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
 _PLAIN_FIELDS = ("name", "version", "bin", "peerDependenciesMeta", "overrides")
 FROM_REGISTRY = re.compile(rf"(?:npm:{NPM_NAME}@?)?(?!\.)[\w .+*^~<>=|-]*", re.ASCII)
+_YAML_CHARACTERS = 64 << 10
 INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
 _PREPARE_SCRIPTS = ("prepublish", "preprepare", "prepare", "postprepare")
 
@@ -29,14 +31,11 @@ class NodeProject:
         manifest = self.packages[folder] = {key: declared[key] for key in _PLAIN_FIELDS if key in declared}
         linked = []
         if folder == ".":
-            workspaces = declared.get("workspaces")
-            patterns = strings(workspaces) or strings(table(workspaces).get("packages"))
-            folders = [posixpath.dirname(name) for name in sorted(files.contents) if name.endswith("/package.json")]
-            linked = [one for one in folders if any(_matches(one, pattern) for pattern in patterns)]
+            linked = workspaces(files)
             manifest |= {"workspaces": list(linked)} if linked else {}
         for kind in _DEPENDENCY_KINDS:
             for name, wanted in table(declared.get(kind)).items():
-                wanted = re.sub(r"^workspace:.*", "*", str(wanted))
+                wanted = re.sub(r"^workspace:.*", "*", _from_catalogue(files, name, str(wanted)))
                 local = re.fullmatch(r"(?:file:|link:|(?=\.))(.+)", wanted)
                 place = files.inside(folder, local[1]) if local else None
                 if place and f"{place}/package.json" in files.contents:
@@ -49,6 +48,41 @@ class NodeProject:
         for place in linked:
             if place not in self.packages:
                 self.add(files, place)
+
+
+def workspaces(files: Files) -> list[str]:
+    declared = files.json("package.json").get("workspaces")
+    patterns = strings(declared) or strings(table(declared).get("packages")) or strings(_pnpm(files).get("packages"))
+    folders = [posixpath.dirname(name) for name in sorted(files.contents) if name.endswith("/package.json")]
+    excluded = [pattern[1:] for pattern in patterns if pattern.startswith("!")]
+    return [
+        folder
+        for folder in folders
+        if any(_matches(folder, one) for one in patterns) and not any(_matches(folder, one) for one in excluded)
+    ]
+
+
+def _pnpm(files: Files) -> dict[str, Any]:
+    return _yaml(files.text("pnpm-workspace.yaml")[:_YAML_CHARACTERS]) if "pnpm-workspace.yaml" in files.names else {}
+
+
+@functools.lru_cache(1)
+def _yaml(text: str) -> dict[str, Any]:
+    import yaml  # Slow, and seldom needed.
+
+    try:
+        return table(yaml.load(text, yaml.BaseLoader))  # Strings only, and no merging of aliases.
+    except (yaml.YAMLError, RecursionError):
+        return {}
+
+
+def _from_catalogue(files: Files, name: str, wanted: str) -> str:
+    """pnpm keeps versions that several packages share in one place."""
+    if not wanted.startswith("catalog:"):
+        return wanted
+    named = table(_pnpm(files).get("catalogs")).get(wanted.removeprefix("catalog:") or "default")
+    version = table(named or _pnpm(files).get("catalog")).get(name)
+    return version if isinstance(version, str) else wanted
 
 
 def _matches(folder: str, pattern: str) -> bool:
@@ -76,7 +110,8 @@ def read_folder(files: Files, extra: dict[str, str], *, unbuilt: bool) -> tuple[
         return None, unfetchable
     packages = tuple(NodePackage(folder=folder, manifest=manifest) for folder, manifest in project.packages.items())
     needs = NodeNeeds(packages=packages if fetch else (), lock=_lock(files) if fetch else None, scripts=tuple(scripts))
-    return needs, unfetchable
+    managers = tuple(name for name in ("pnpm", "yarn") if re.search(rf"\b{name}\b", str(declared)))
+    return needs.model_copy(update={"managers": managers}), unfetchable
 
 
 def locked_packages(files: Files) -> dict[str, Any]:

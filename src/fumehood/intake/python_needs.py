@@ -1,7 +1,5 @@
 """What a Python project needs and how it starts, read from its files without running any of them."""
 
-import ast
-import configparser
 import contextlib
 import posixpath
 import re
@@ -12,8 +10,11 @@ from email.parser import Parser
 from typing import Any
 
 from fumehood.intake.files import Files, strings, table
+from fumehood.intake.setup_files import ini, lines_of, setup_arguments
+from fumehood.intake.subfolder import subfolder
 
 _DEFAULT_BUILD = ("setuptools", "wheel")
+_MOST_LISTS = 100
 _INLINE = re.compile(r"(?m)^# /// script\n((?:#.*\n)+?)# ///$")
 
 
@@ -27,6 +28,12 @@ class PythonProject:
     scripts: list[str] = field(default_factory=list)
     projects: list[str] = field(default_factory=list)
     unfetchable: list[str] = field(default_factory=list)
+    extras: dict[str, list[str]] = field(default_factory=dict)
+    """As they are written: not yet parsed."""
+    lists: set[str] = field(default_factory=set)
+    """The requirements files that were read."""
+    computed: bool = False
+    """Whether its build works out requirements that could not be read."""
 
     def require(self, lines: Iterable[str], *, to_build: bool = False) -> None:
         """Only what parses as a plain requirement goes on: anything else could make a resolver run code."""
@@ -43,34 +50,73 @@ class PythonProject:
                 (self.build_requirements if to_build else self.requirements).append(str(parsed))
 
 
+def canonical(requirement: str) -> str:
+    """The name in a requirement, as an index spells it."""
+    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement.strip(), maxsplit=1)[0]).lower()
+
+
 def read_project(files: Files) -> PythonProject:
     """A source tree: pyproject.toml, then setup.cfg, then the literals in setup.py."""
     document = files.toml("pyproject.toml")
     declared = table(document.get("project"))
-    poetry = table(table(document.get("tool")).get("poetry"))
-    setup = _setup_arguments(files)
+    tool = table(document.get("tool"))
+    poetry = table(tool.get("poetry"))
+    setup = setup_arguments(files)
     found = PythonProject()
     for source in (setup, poetry, declared):
         found.name = _text(source.get("name")) or found.name
         found.version = _text(source.get("version")) or found.version
         found.summary = _text(source.get("description")) or found.summary
     found.require(strings(declared.get("dependencies")))
-    found.require(_poetry_requirements(table(poetry.get("dependencies"))))
-    found.require(_lines(setup.get("install_requires")))
-    entry_points = _lines(table(setup.get("entry_points")).get("console_scripts"))
+    found.require(poetry_requirements(table(poetry.get("dependencies"))))
+    found.require(lines_of(setup.get("install_requires")))
+    dynamic = table(table(tool.get("setuptools")).get("dynamic"))
+    listed = lines_of(table(dynamic.get("dependencies")).get("file"))
+    for path in (*listed, *re.findall(r"^\s*file:\s*(\S+)", str(setup.get("install_requires")))):
+        read_requirements(files, path, found)
+    found.computed = "dependencies" in strings(declared.get("dynamic")) or (
+        "install_requires" in files.text("setup.py") and "install_requires" not in setup
+    )
+    for extras in (setup.get("extras_require"), declared.get("optional-dependencies")):
+        found.extras |= {str(name): lines_of(lines) for name, lines in table(extras).items()}
+    found.extras["tests_require"] = lines_of(setup.get("tests_require"))
+    entry_points = lines_of(table(setup.get("entry_points")).get("console_scripts"))
     found.scripts = [*table(declared.get("scripts")), *table(poetry.get("scripts"))]
     found.scripts += (line.partition("=")[0].strip() for line in entry_points if "=" in line)
-    if "build-system" in document or "setup.py" in files.names or found.scripts:
+    found.scripts += map(posixpath.basename, lines_of(setup.get("scripts")))
+    packaged = poetry.get("package-mode") is not False and table(tool.get("uv")).get("package") is not False
+    if packaged and ("build-system" in document or has_setup_script(files) or found.scripts):
         found.projects.append(".")
         system = table(document.get("build-system"))
         found.require(strings(system["requires"]) if "requires" in system else _DEFAULT_BUILD, to_build=True)
-        found.require(_lines(setup.get("setup_requires")), to_build=True)
+        found.require(lines_of(setup.get("setup_requires")), to_build=True)
     return found
+
+
+def has_setup_script(files: Files) -> bool:
+    """A `setup.py` may also be an ordinary script that sets something up."""
+    return "setup.py" in files.names and bool(re.search(r"setuptools|distutils|\bsetup\s*\(", files.text("setup.py")))
+
+
+def add_workspace(files: Files, found: PythonProject) -> None:
+    """Requirements that uv takes from the artifact's own folders are not the registry's packages of those names."""
+    sources = table(table(table(files.toml("pyproject.toml").get("tool")).get("uv")).get("sources"))
+    local = {canonical(name): one for name, one in sources.items() if table(one).keys() & {"path", "workspace"}}
+    if not local:
+        return
+    members = {
+        canonical(name[1]): posixpath.dirname(path)
+        for path in sorted(files.contents)
+        if path.endswith("/pyproject.toml") and (name := re.search(r"(?m)^name *= *.([\w.-]+)", files.text(path)))
+    }
+    while name := next((one for one in map(canonical, found.requirements) if one in local), ""):
+        _add_local(files, str(local[name].get("path") or members.get(name, f"../{name}")), found)
+        found.requirements = [one for one in found.requirements if canonical(one) != name]
 
 
 def add_loose_requirements(files: Files, scripts: Iterable[str], found: PythonProject) -> None:
     """A folder may also list its needs in requirements.txt, or at the head of the scripts that it starts."""
-    _read_requirements(files, "requirements.txt", found, set())
+    read_requirements(files, "requirements.txt", found)
     for script in scripts:
         if block := _INLINE.search(files.text(script)):
             with contextlib.suppress(ValueError):
@@ -90,7 +136,7 @@ def read_distribution(files: Files) -> PythonProject:
         files.contents.setdefault("README", description.encode(errors="replace"))
     for name in sorted(files.contents):
         if name.endswith(("-info/entry_points.txt",)):
-            found.scripts += _ini(files.text(name)).get("console_scripts", {})
+            found.scripts += ini(files.text(name)).get("console_scripts", {})
         elif name.endswith(".egg-info/requires.txt"):
             found.require(_egg_requirements(files.text(name)))
     found.scripts += (name.rpartition("/")[2] for name in sorted(files.names) if ".data/scripts/" in name)
@@ -101,44 +147,7 @@ def _text(value: object) -> str:
     return value if isinstance(value, str) and not value.startswith(("attr:", "file:")) else ""
 
 
-def _lines(value: object) -> list[str]:
-    lines = (
-        value.splitlines() if isinstance(value, str) else strings(list(value) if isinstance(value, tuple) else value)
-    )
-    return [line for line in lines if not line.lstrip().startswith(("#", "file:"))]
-
-
-def _ini(text: str) -> dict[str, dict[str, str]]:
-    parser = configparser.RawConfigParser(strict=False, delimiters=("=",))
-    parser.optionxform = str  # type: ignore[assignment, method-assign]
-    with contextlib.suppress(configparser.Error):
-        parser.read_string(text)
-    return {section: dict(parser[section]) for section in parser.sections()}
-
-
-def _setup_arguments(files: Files) -> dict[str, Any]:
-    config = _ini(files.text("setup.cfg"))
-    arguments: dict[str, Any] = {**config.get("metadata", {}), **config.get("options", {})}
-    arguments["entry_points"] = config.get("options.entry_points", {})
-    try:
-        nodes = list(ast.walk(ast.parse(files.text("setup.py"))))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return arguments
-    constants = {
-        node.targets[0].id: node.value
-        for node in nodes
-        if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name)
-    }
-    for call in nodes:
-        if isinstance(call, ast.Call) and getattr(call.func, "id", getattr(call.func, "attr", "")) == "setup":
-            for keyword in call.keywords:
-                value = constants.get(getattr(keyword.value, "id", ""), keyword.value)
-                with contextlib.suppress(ValueError, TypeError, RecursionError):
-                    arguments[keyword.arg or ""] = ast.literal_eval(value)
-    return arguments
-
-
-def _poetry_requirements(dependencies: dict[str, Any]) -> Iterable[str]:
+def poetry_requirements(dependencies: dict[str, Any]) -> Iterable[str]:
     for name, wanted in dependencies.items():
         detail = {"version": wanted} if isinstance(wanted, str) else table(wanted)
         if name == "python" or detail.get("optional"):
@@ -165,16 +174,16 @@ def _egg_requirements(text: str) -> Iterable[str]:
             yield f"{line}; {' and '.join(conditions)}" if conditions else line
 
 
-def _read_requirements(files: Files, path: str, found: PythonProject, seen: set[str]) -> None:
-    if path in seen:
+def read_requirements(files: Files, path: str, found: PythonProject) -> None:
+    if path in found.lists or len(found.lists) > _MOST_LISTS:
         return
-    seen.add(path)
+    found.lists.add(path)
     for raw in files.text(path).replace("\\\n", " ").splitlines():
         line = re.sub(r"(?:^|\s)#.*|\s--hash[= ]\S+", "", raw).strip()
         if included := re.fullmatch(r"(?:-r|--requirement)[= ]*(.+)", line):
             other = files.inside(posixpath.dirname(path), included[1])
-            if other in files.contents:
-                _read_requirements(files, str(other), found, seen)
+            if other in files.names:
+                read_requirements(files, str(other), found)
             else:
                 found.unfetchable.append(line)
         elif local := re.fullmatch(r"(?:-e\s*|--editable[= ]+)?(\.[^\s\[]*)(?:\[.*\])?", line):
@@ -188,14 +197,7 @@ def _add_local(files: Files, path: str, found: PythonProject) -> None:
     if place is None:
         found.unfetchable.append(path)
     elif place not in found.projects:
-        inner = Files(f"{files.label}/{place}")
-        inner.contents = {
-            name.removeprefix(f"{place}/"): data
-            for name, data in files.contents.items()
-            if name.startswith(f"{place}/")
-        }
-        inner.names = set(inner.contents)
-        project = read_project(inner)
+        project = read_project(subfolder(files, place))
         found.projects.append(place)
         found.requirements += project.requirements
         found.build_requirements += project.build_requirements or ([] if place.endswith(".whl") else _DEFAULT_BUILD)

@@ -12,7 +12,9 @@ class PythonNeeds(Frozen):
     optional: tuple[str, ...] = ()
     """Requirements that are only guessed at, or only for tests. Any that cannot be had is done without."""
     provided: tuple[str, ...] = ()
-    """The names of `projects`. A dependency that depends on one of them gets it, and not the registry's."""
+    """The names of `projects`. An optional package that depends on one of them gets it, and not the registry's."""
+    unversioned: bool = False
+    """Whether the build takes its version from git history, which a copy may lack."""
 
 
 class NodePackage(Frozen):
@@ -28,6 +30,8 @@ class NodeNeeds(Frozen):
     lock: dict[str, object] | None = None
     scripts: tuple[str, ...] = ()
     """Scripts of the root to run after the install scripts, such as `prepare`."""
+    managers: tuple[str, ...] = ()
+    """Other package managers that its scripts call. npm stands in for them."""
 
 
 class Needs(Frozen):

@@ -73,6 +73,14 @@ class PythonIndex:
             raise InputError(f"the Python index has no version {wanted} of {name}: its latest is {latest}") from None
         return Release(str(version), file.filename, self._download(file))
 
+    def source(self, name: str, version: str) -> Release | None:
+        """The source distribution that was published beside a wheel."""
+        project = canonicalize_name(name)
+        for file in self._files(project):
+            if self._rate(project, file) == (Version(version), len(self._ranks)):
+                return Release(version, file.filename, self._download(file))
+        return None
+
     def describe(self, release: Release) -> PythonProject:
         return read_distribution(self._manifests(release.filename, release.digest))
 
@@ -103,12 +111,15 @@ class PythonIndex:
     def _loose_files(self) -> list[Listed]:
         return [file for url in self._folders if (page := self._web.page(url)) for file in listed_files(page)]
 
+    def _files(self, name: str) -> list[Listed]:
+        pages = filter(None, (self._web.page(f"{index}{name}/", ACCEPT) for index in self.indexes))
+        return [*self._loose_files, *(file for page in pages for file in listed_files(page))]
+
     def _best_files(self, name: str) -> dict[Version, Listed]:
         """For each version, the file that an installer on the chamber's platform would take."""
         if name not in self._versions:
-            pages = filter(None, (self._web.page(f"{index}{name}/", ACCEPT) for index in self.indexes))
             best: dict[Version, tuple[int, Listed]] = {}
-            for file in (*self._loose_files, *(file for page in pages for file in listed_files(page))):
+            for file in self._files(name):
                 if (rated := self._rate(name, file)) and (rated[0] not in best or rated[1] < best[rated[0]][0]):
                     best[rated[0]] = (rated[1], file)
             self._versions[name] = {version: file for version, (_, file) in best.items()}
