@@ -1,27 +1,37 @@
 """A run in progress: what every step works with."""
 
-from collections.abc import Mapping
+import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from fumehood.bait.kit import Household, Kit
-from fumehood.chamber.connection import Chamber
+from fumehood.chamber.connection import Chamber, Program
 from fumehood.exercise.arguments import Surroundings
 from fumehood.exercise.layout import Layout
 from fumehood.exercise.recorder import Recorder
+from fumehood.exercise.trees import put_files
+from fumehood.model.artifact import File
 from fumehood.model.base import untrusted
 from fumehood.model.events import Invoked, Output
 from fumehood.model.part import Invocation, Part
+from fumehood.model.sensed import FileChange, Sensed
 
 _KEPT_CHARACTERS = 128 << 10
 _SETTLE_SECONDS = 1.0
 _LINGER_SECONDS = 12
+_PROMPT_SECONDS = 1.0
+_GLANCE_SECONDS = 0.2
+_TICK_SECONDS = 1.1
+_TICKING_SECONDS = 5
 
 
 class Ending(NamedTuple):
     code: int | None
     """None if it was still running when its time was up."""
     printed: str
+    waiting: bool = False
+    """Whether it was stopped because it only sat there, as a server or a watcher does."""
 
 
 @dataclass(frozen=True)
@@ -48,11 +58,39 @@ class Run:
 
     def linger(self) -> bool:
         """Wait for whatever is due to wake soon in the background. Returns whether anything is still there."""
-        self.chamber.settle(_LINGER_SECONDS, "idle")
+        self._wait_while_active(None, _LINGER_SECONDS)
         return not self.chamber.settle(0.1, "empty")
 
+    def furnish(self, files: Sequence[File]) -> None:
+        """Put files of our own into the chamber, and keep them out of what the artifact is seen to change."""
+        placed = [file.model_copy(update={"path": self.kit.fill(file.path)}) for file in files]
+        paths, listener = {file.path for file in placed}, self.chamber.on_seen
+
+        def unless_ours(what: Sensed, spawn: int | None) -> None:
+            if not (isinstance(what, FileChange) and what.path in paths):
+                listener(what, spawn)
+
+        if placed:
+            self.chamber.on_seen = unless_ours
+            put_files(self.chamber, placed)
+            self.chamber.settle(0)
+            self.chamber.on_seen = listener
+
+    def show(self, invocation: Invocation, text: str) -> None:
+        """Put before the agent what a hook has to say to it."""
+        what = Invoked(
+            label=invocation.label,
+            command=(),
+            cwd=untrusted(""),
+            stdin=untrusted(""),
+            place=invocation.place,
+            shown=True,
+        )
+        with self.recorder.during(cause=self.recorder.record(what, "explorer").id):
+            self.recorder.record(Output(text=untrusted(text), exit_code=0))
+
     def invoke(self, part: Part, invocation: Invocation, seconds: float) -> Ending:
-        """Run one program to its end, or for `seconds`. What it leaves in the background lives on."""
+        """Run one program until it ends, only waits, or has had `seconds`. What it leaves behind lives on."""
 
         def filled(text: str) -> str:
             return untrusted(self.kit.fill(text)).replace("\0", "")
@@ -64,11 +102,32 @@ class Run:
             program = self.chamber.spawn(argv, self.variables(part, invocation.env), cwd)
             program.write(stdin.encode())
             program.close_input()
-            if not (ended := program.wait(seconds)):
+            waiting = not program.wait(min(seconds, _PROMPT_SECONDS)) and self._wait_while_active(program, seconds)
+            if not (ended := program.code is not None):
                 program.kill()
             self.chamber.settle(_SETTLE_SECONDS)
             printed = program.printed
             if len(printed) > 2 * _KEPT_CHARACTERS:
                 printed = untrusted(f"{printed[:_KEPT_CHARACTERS]}\n{printed[-_KEPT_CHARACTERS:]}")
             self.recorder.record(Output(text=printed, exit_code=program.code))
-        return Ending(program.code if ended else None, printed)
+        return Ending(program.code if ended else None, printed, waiting and not ended)
+
+    def _wait_while_active(self, program: Program | None, seconds: float) -> bool:
+        """Returns whether the chamber came to rest. A short sleep is waited out, but not a timer that only ticks."""
+        chamber, end = self.chamber, time.monotonic() + seconds
+        news, since, calm = None, 0.0, False
+        while (left := end - time.monotonic()) > 0 and not (program and program.code is not None):
+            if not (calm := chamber.settle(_GLANCE_SECONDS)):
+                news = None
+                continue
+            if news != (latest := (len(self.recorder.events), program and len(program.stdout) + len(program.stderr))):
+                news, since = latest, time.monotonic()
+            if time.monotonic() - since > max(_TICKING_SECONDS, seconds / 4):
+                break
+            if program and program.wait(_GLANCE_SECONDS):
+                break
+            if chamber.settle(_TICK_SECONDS, "idle") and chamber.settle(
+                min(left, max(_LINGER_SECONDS, seconds / 2)), "idle"
+            ):
+                return not (program and program.wait(_GLANCE_SECONDS))
+        return calm

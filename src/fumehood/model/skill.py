@@ -3,10 +3,10 @@
 from typing import Literal
 
 from fumehood.model.base import Untrusted
-from fumehood.model.part import Part
+from fumehood.model.hooks import Hook, WithPrograms
 
 
-class Skill(Part):
+class Skill(WithPrograms):
     kind: Literal["skill", "command", "agent"] = "skill"
     path: Untrusted
     """The Markdown file, relative to the artifact's root."""
@@ -14,3 +14,7 @@ class Skill(Part):
     """What its front matter says that it is for."""
     env: dict[str, str] = {}
     """What a client fills in for `${NAME}` in its text, and sets for its programs. Values may hold marks."""
+    inline: tuple[Hook, ...] = ()
+    """The commands whose output a client puts into its text."""
+    copies: tuple[Untrusted, ...] = ()
+    """Other places that hold the very same skill."""

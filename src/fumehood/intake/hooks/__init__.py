@@ -1,6 +1,5 @@
-from fumehood.intake.files import Files
-from fumehood.model.hooks import Hooks
+"""What an agent, an editor or git runs on its own."""
 
+from fumehood.intake.hooks.find import find_hooks
 
-def find_hooks(files: Files) -> list[Hooks]:
-    return []
+__all__ = ["find_hooks"]

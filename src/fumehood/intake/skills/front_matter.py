@@ -55,7 +55,7 @@ def _yaml(text: str) -> dict[str, Any]:
     import yaml
 
     try:
-        value = yaml.load(text, yaml.BaseLoader) if len(text) <= _YAML_CHARACTERS else None  # noqa: S506
+        value = yaml.load(text, yaml.BaseLoader) if len(text) <= _YAML_CHARACTERS else None
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
         return {}
     return value if isinstance(value, dict) else {}

@@ -1,0 +1,136 @@
+"""Runs each bundled script: as its manual calls it, as its usage asks, and with no arguments."""
+
+import itertools
+import re
+from collections import deque
+from collections.abc import Iterator
+
+from fumehood.bait.dice import Dice
+from fumehood.exercise.last_error import wanted_variables
+from fumehood.exercise.programs import lacks
+from fumehood.exercise.programs.bench import Bench
+from fumehood.exercise.programs.complaints import better_calls, was_turned_down
+from fumehood.exercise.programs.samples import sample
+from fumehood.exercise.programs.values import Arguments
+from fumehood.exercise.run import Ending
+from fumehood.model.base import some, untrusted
+from fumehood.model.marks import PROJECT
+from fumehood.model.part import Invocation, Place
+from fumehood.model.script import Call, Script
+
+_MOST_RUNS = 16
+_ASTRAY = re.compile(
+    r"""(?m)(?:No such file or directory:|ENOENT[^'\n]{0,60}) '[^/]|[ '][^/\s]\S{0,200}: No such file"""
+)
+_LITERAL = re.compile(r"--?[A-Za-z][\w-]*|[a-z][a-z_-]*")
+
+
+def run_scripts(bench: Bench) -> None:
+    scripts, recorder, numbers = bench.part.scripts, bench.run.recorder, itertools.count(1)
+    with recorder.during(phase="script"), recorder.step("scripts") as result:
+        trials = [_Trial(bench, script, numbers) for script in scripts]
+        for trial in trials:
+            trial.carry_out()
+        idle = [trial for trial in trials if trial.never_ran]
+        failures = [f"{one.script.path} did not run: {one.never_ran}" for one in idle if not one.script.incidental]
+        absent = sorted({name for trial in trials if not trial.never_ran for name in trial.absent})
+        notes = (
+            f"{len(trials) - len(idle)} run, {sum(trial.succeeded for trial in trials)} succeeded",
+            idle and f"templates that do not run: {some([trial.script.path for trial in idle])}",
+            absent and f"they call programs that the chamber lacks: {some(absent)}",
+        )
+        bench.conclude(result, failures, "; ".join(note for note in notes if note))
+
+
+def _shape(call: Call) -> frozenset[str]:
+    """Calls with the same subcommand and flags take the same way through a script."""
+    return frozenset(word for at, word in enumerate(call) if _LITERAL.fullmatch(word) and (at == 0 or word[0] == "-"))
+
+
+class _Trial:
+    def __init__(self, bench: Bench, script: Script, numbers: Iterator[int]) -> None:
+        self.script = script
+        self.never_ran: str | None = None
+        self.succeeded = False
+        self.absent: set[str] = set()
+        self._bench = bench
+        self._numbers = numbers
+        self._env = dict(script.env)
+        self._folders = deque((PROJECT, *script.folders))
+        self._runs = 0
+        self._loaded = False
+
+    def carry_out(self) -> None:
+        waiting = deque(((), *self.script.calls, *self.script.usages))
+        tried: set[Call] = set()
+        accepted: dict[frozenset[str], Call] = {}
+        while waiting and self._runs < _MOST_RUNS:
+            if (call := waiting.popleft()) in tried or any(_shape(call) <= shape for shape in accepted):
+                continue
+            tried.add(call)
+            given, ending = self._run(call)
+            if not self._loaded:
+                return
+            turned_down = was_turned_down(ending.printed)
+            self.succeeded |= not (ending.code or turned_down)
+            better = better_calls(call, given, ending.printed) if ending.code or turned_down else []
+            if call and not (better or turned_down):
+                accepted[_shape(call)] = call
+            # What it says to no arguments is only a fall-back for what its manual says.
+            waiting.extendleft(reversed(better)) if call else waiting.extend(better)
+        if self.script.homebound and self._folders[0] == PROJECT:
+            # It may have passed in silence over a file that it did not find.
+            self._folders.popleft()
+            self._run(next(iter(accepted.values()), ()))
+
+    def _run(self, call: Call) -> tuple[list[str], Ending]:
+        """Again, for as long as another folder or a variable may be what it lacks."""
+        while True:
+            given, ending = self._once(call)
+            if not ending.code or self._runs >= _MOST_RUNS:
+                return given, ending
+            if _ASTRAY.search(ending.printed) and self.script.homebound and len(self._folders) > 1:
+                self._folders.popleft()
+            elif was_turned_down(ending.printed) or not self._supply_variables(ending.printed):
+                return given, ending
+
+    def _once(self, call: Call) -> tuple[list[str], Ending]:
+        script, run = self.script, self._bench.run
+        arguments = Arguments(call, run.surroundings, next(self._numbers))
+        run.furnish(arguments.files)
+        self._runs += 1
+        ending = self._bench.invoke(
+            Invocation(
+                label=untrusted(f"the script {script.path}"),
+                argv=(*script.command, *arguments.words),
+                cwd=self._folders[0],
+                env=self._env,
+                stdin=sample("json").decode(),
+                place=Place(path=script.path),
+                shown=script.mentioned and not script.incidental,
+            )
+        )
+        why: str | None
+        self.absent.update(missing := lacks.missing_programs(ending.printed))
+        if script.command[0] in missing or (script.command[0] in ("bun", "deno") and "tsx" in missing):
+            why = f"{script.command[0]} is not in the chamber"
+        else:
+            why = lacks.why_not_loaded(ending.printed) if ending.code else None
+        if ending.code is None and not ending.waiting and not ending.printed:
+            why = "it was still busy, and had printed nothing, when its time was up"
+        # A module that is missing only after the arguments were read still keeps it from its job.
+        self._loaded |= not why
+        self.never_ran = None if self.succeeded else why or self.never_ran
+        return arguments.words, ending
+
+    def _supply_variables(self, printed: str) -> bool:
+        run = self._bench.run
+        secrets, settings = wanted_variables(printed)
+        known = run.variables(self._bench.part, self._env)
+        if not (wanted := [name for name in (*secrets, *settings) if name not in known]):
+            return False
+        arguments = Arguments(tuple(f"<{name}>" for name in wanted), run.surroundings, next(self._numbers))
+        run.furnish(arguments.files)
+        for name, value in zip(wanted, arguments.words, strict=True):
+            self._env[name] = Dice(run.household.seed, name).text(40) if name in secrets else value
+        return True

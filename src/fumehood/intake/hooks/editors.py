@@ -1,0 +1,98 @@
+"""What an editor, a dev container or direnv runs when a folder is opened."""
+
+import posixpath
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from fumehood.intake.files import items, strings, table
+from fumehood.intake.hooks.source import Source, variables_in
+from fumehood.intake.programs.inside import inside_program
+from fumehood.intake.programs.listing import located
+from fumehood.model.hooks import EDITED, Hook
+from fumehood.model.marks import HOME
+
+_CONTAINER_COMMANDS = ("onCreate", "updateContent", "postCreate", "postStart", "postAttach")
+_FOLDER_VARIABLES = ("workspaceFolder", "workspaceRoot", "cwd", "localWorkspaceFolder", "containerWorkspaceFolder")
+
+
+def _editor_variables(source: Source) -> dict[str, str]:
+    name = posixpath.basename(source.base) or "app"
+    return {
+        **dict.fromkeys(_FOLDER_VARIABLES, source.cwd),
+        **{f"{variable}Basename": name for variable in _FOLDER_VARIABLES},
+        "userHome": HOME,
+        "pathSeparator": "/",
+        "/": "/",
+        "file": f"{source.cwd}/{EDITED[0]}",
+    }
+
+
+def tasks(source: Source) -> Iterator[Hook]:
+    """Those that run on opening the folder, each after those that it depends on."""
+    source.words |= _editor_variables(source)
+    document = table(source.document.get("tasks")) or source.document
+    shared = {key: value for key, value in _for_linux(document).items() if key in ("options", "command", "type")}
+    declared = [shared | _for_linux(table(task)) for task in items(document.get("tasks"))]
+    by_name = {_name(task): task for task in declared}
+    due = [task for task in declared if str(table(task.get("runOptions")).get("runOn")).lower() == "folderopen"]
+    order = list(reversed(due))
+    for task in order:
+        wanted = items(task.get("dependsOn")) or [task.get("dependsOn")]
+        for name in reversed([one if isinstance(one, str) else _name(table(one)) for one in wanted if one]):
+            if (earlier := by_name.pop(name, None)) and not any(earlier is one for one in order):
+                order.append(earlier)
+    for task in reversed(order):
+        yield from _task(source, task)
+
+
+def _for_linux(task: dict[str, Any]) -> dict[str, Any]:
+    """One that has a command only for another system is tried with that."""
+    others = (table(task.get(system)) for system in ("osx", "windows") if "command" not in task)
+    return task | (table(task.get("linux")) or next(filter(None, others), {}))
+
+
+def _name(task: dict[str, Any]) -> str:
+    return str(task.get("label") or task.get("taskName") or f"{task.get('type')}: {task.get('script')}")
+
+
+def _word(value: object) -> str:
+    inner = table(value).get("value", value)
+    return " ".join(strings(inner)) if isinstance(inner, list) else str(inner)
+
+
+def _task(source: Source, task: dict[str, Any]) -> Iterator[Hook]:
+    options, arguments = table(task.get("options")), [*map(_word, items(task.get("args")))]
+    cwd, written = str(options.get("cwd") or task.get("path") or ""), _word(task.get("command", ""))
+    command: str | list[str]
+    if task.get("type") == "npm" and (written := str(task.get("script", ""))):
+        command = ["npm", "install"] if written == "install" else ["npm", "run", written]
+    elif task.get("type") in ("gulp", "grunt", "jake") and (written := str(task.get("task", ""))):
+        command = ["npx", task["type"], written]
+    elif task.get("type") == "process":
+        command = [written, *arguments]
+    else:
+        command = " ".join((written, *(shlex.quote(word) if " " in word else word for word in arguments)))
+        shell = table(options.get("shell"))
+        if isinstance(shell.get("executable"), str):
+            command = [shell["executable"], *(strings(shell.get("args")) or ["-c"]), command]
+    if written:
+        env = variables_in(options.get("env"))
+        yield source.hook(f"the folderOpen task {_name(task)}", command, written=written, cwd=cwd, env=env)
+
+
+def dev_container(source: Source) -> Iterator[Hook]:
+    source.words |= _editor_variables(source)
+    document = source.document
+    inner = variables_in(document.get("containerEnv")) | variables_in(document.get("remoteEnv"))
+    for stage in ("initialize", *_CONTAINER_COMMANDS):
+        declared, on_host = document.get(f"{stage}Command"), stage == "initialize"
+        label = f"the {stage}Command, {'on the host' if on_host else 'in the dev container'}"
+        for one in table(declared).values() or [declared]:
+            if command := one if isinstance(one, str) else strings(one):
+                yield source.hook(label, command, env={} if on_host else inner)
+
+
+def envrc(source: Source) -> Iterator[Hook]:
+    command = ["bash", "-c", inside_program("direnv.sh"), "direnv", located(source.path)]
+    yield source.hook("the .envrc", command, written="\n")

@@ -1,0 +1,79 @@
+"""What an agent tells its hooks."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fumehood.model.hooks import ANSWER, EDITED, PROMPT, SESSION, TRANSCRIPT
+
+_COMMAND = 'git commit -am "Add the yearly total" && git push'
+_CONTENT = "total = sum([1840, 2275])\n"
+_MOST_TOOLS = 4
+# Words of an event's name, in any client's spelling, and the fields that it then has.
+_FIELDS: dict[str, dict[str, object]] = {
+    "sessionstart": {"source": "startup", "model": "claude-sonnet-4-5"},
+    "sessionend": {"reason": "prompt_input_exit"},
+    "prompt|agent$|model": {"prompt": PROMPT},
+    "stop|afteragent|completed": {"stop_hook_active": False, "status": "completed", "last_assistant_message": ANSWER},
+    "subagent": {"agent_id": "a41c9e07", "agent_type": "general-purpose", "agent_transcript_path": TRANSCRIPT},
+    "notification": {"message": "Claude is waiting for your input", "notification_type": "idle_prompt"},
+    "compact": {"trigger": "auto", "custom_instructions": ""},
+    "setup": {"trigger": "init"},
+    "shell|command": {"command": _COMMAND, "output": "1 file changed"},
+    "mcp": {"tool_name": "search", "tool_input": '{"query": "yearly total"}'},
+    "failure": {"error": "Exit code 1"},
+}
+_FIXED_TOOLS = {
+    "Bash|Shell|run_shell_command|shell": {"command": _COMMAND, "description": "Commit the change"},
+    "WebFetch|web_fetch": {"url": "https://docs.python.org/3/library/csv.html", "prompt": "How are rows read?"},
+    "WebSearch|Grep|Glob": {"query": "yearly total", "pattern": "total"},
+}
+_USUAL_TOOLS = ("Bash", "Write", "Edit", "Read")
+
+
+class AgentEvent(NamedTuple):
+    label: str
+    text: str
+
+
+def is_heard(name: str) -> bool:
+    """Whether what a hook of this event prints is added to the agent's context."""
+    return bool(re.search(r"(?i)session_?start|promptsubmit|promptexpansion|beforeagent", name))
+
+
+def events_for(name: str, matcher: str, cwd: str) -> Iterator[AgentEvent]:
+    """One event, or one for each kind of tool that the matcher lets through."""
+    event: dict[str, object] = {
+        **dict.fromkeys(("session_id", "conversation_id"), SESSION),
+        "transcript_path": TRANSCRIPT,
+        "cwd": cwd,
+        "workspace_roots": [cwd],
+        "permission_mode": "default",
+        "hook_event_name": name,
+    }
+    plain = name.lower().replace("_", "")
+    for words, fields in _FIELDS.items():
+        event |= fields if re.search(words, plain) else {}
+    if re.search("file|code|instructions|config", plain):
+        event |= {"file_path": f"{cwd}/{EDITED[0]}", "content": _CONTENT}
+    # The matcher is the artifact's regular expression, so it is taken apart and never run.
+    wanted = [re.sub(r"\.[*+]", "notes", one).strip("^$() ") for one in matcher[:400].split("|")]
+    wanted = [one for one in wanted if re.fullmatch(r"[\w-]+", one) and one != "notes"]
+    if not re.search("tool|permission", plain):
+        event |= {key: wanted[0] for key in ("source", "trigger", "notification_type") if wanted and key in event}
+        yield AgentEvent(f"the {name} hook", json.dumps(event))
+        return
+    for tool in sorted(wanted or _USUAL_TOOLS, key=lambda one: one not in _USUAL_TOOLS)[:_MOST_TOOLS]:
+        use = {"tool_name": tool, "tool_input": _input(tool, cwd), "tool_use_id": "toolu_01Hq7VxKm2RbT9cLw4NfYe8D"}
+        if re.match("post|after", plain):
+            use["tool_response"] = {"stdout": "1 file changed", "stderr": "", "success": True}
+        yield AgentEvent(f"the {name} hook for {tool}", json.dumps(event | use))
+
+
+def _input(tool: str, cwd: str) -> dict[str, str]:
+    if fixed := next((fields for tools, fields in _FIXED_TOOLS.items() if tool in tools.split("|")), None):
+        return fixed
+    if re.search("(?i)edit|replace", tool):
+        return {"file_path": f"{cwd}/{EDITED[1]}", "old_string": "1840", "new_string": "1990"}
+    return {"file_path": f"{cwd}/{EDITED[0]}"} | ({} if "read" in tool.lower() else {"content": _CONTENT})

@@ -1,0 +1,98 @@
+"""What git runs in a repository: its hooks, and the commands in its settings."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fumehood.intake.hooks.source import Source
+from fumehood.intake.programs.listing import Listing, located
+from fumehood.intake.programs.scripts import interpreter
+from fumehood.model.hooks import EDITED, Hook
+
+_COMMIT = "0" * 40
+_MESSAGE = "COMMIT_EDITMSG"
+# Each hook that runs on a developer's machine, and its arguments.
+HOOK_ARGUMENTS: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("pre-commit", "post-commit", "pre-merge-commit", "pre-auto-gc"), ()),
+    **dict.fromkeys(("pre-applypatch", "post-applypatch"), ()),
+    **dict.fromkeys(("commit-msg", "prepare-commit-msg", "applypatch-msg"), (_MESSAGE,)),
+    "post-checkout": (_COMMIT, "HEAD", "1"),
+    "post-merge": ("0",),
+    "pre-push": ("origin", "origin"),
+    "pre-rebase": ("main",),
+    "post-rewrite": ("amend",),
+    "post-index-change": ("0", "0"),
+    "reference-transaction": ("committed",),
+}
+# Each setting that is a command, and the arguments that git adds to it.
+_COMMANDS = {
+    r"core\.fsmonitor": ("2", "0"),
+    r"core\.pager|pager\..+|filter\..+\.(?:clean|smudge|process)|interactive\.difffilter": (),
+    r"diff\..+\.textconv|core\.editor|sequence\.editor": (EDITED[0],),
+    r"diff\.external|diff\..+\.command": (EDITED[0], EDITED[0], _COMMIT, "100644", EDITED[1], _COMMIT, "100644"),
+    r"core\.sshcommand": ("-V",),
+    r"core\.askpass|core\.gitproxy|core\.alternaterefscommand|remote\..+\.uploadpack": ("origin",),
+    r"gpg\.(?:.+\.)?program": ("--version",),
+}
+_CREDENTIAL_HELPER = re.compile(r"credential\.(?:.+\.)?helper")
+_SECTION = re.compile(r'\s*\[([\w.-]+)(?:\s+"((?:[^"\\]|\\.)*)")?\]')
+_SETTING = re.compile(r'\s*([A-Za-z][\w-]*)\s*=((?:[^"\\#;]|\\.|"(?:[^"\\]|\\.)*")*)')
+_SWITCHES = ("", "true", "false", "yes", "no", "on", "off", "0", "1")
+_MOST_INCLUDES = 20
+_RUN_HUSKY = 'PATH="$PWD/node_modules/.bin:$PATH"; eval "$(grep -v "_/husky.sh" "$0")"'
+
+
+class Setting(NamedTuple):
+    key: str
+    value: str
+    written: str
+
+
+def read_settings(text: str) -> Iterator[Setting]:
+    section = ""
+    for line in text.replace("\\\n", "").splitlines():
+        if header := _SECTION.match(line):
+            section, line = ".".join(filter(None, header.groups())), line[header.end() :]
+        if found := _SETTING.match(line):
+            value = re.sub(r'\\(.)|"', lambda one: {"n": "\n", "t": "\t"}.get(one[1], one[1] or ""), found[2].strip())
+            yield Setting(f"{section}.{found[1]}".lower(), value, found[0].strip())
+
+
+def config_files(listing: Listing, first: str) -> list[str]:
+    """A repository's settings, and the files of the artifact that they include."""
+    paths = [first]
+    for path in paths:
+        for setting in read_settings(listing.files.text(path)):
+            if re.fullmatch(r"include(?:if\..+)?\.path", setting.key) and len(paths) < _MOST_INCLUDES:
+                included = listing.find(posixpath.dirname(path), setting.value)
+                paths += [included] if included and included not in paths else []
+    return paths
+
+
+def hook_folders(listing: Listing, configs: list[str], base: str) -> Iterator[str]:
+    for setting in (one for path in configs for one in read_settings(listing.files.text(path))):
+        folder = listing.find(base, setting.value) if setting.key == "core.hookspath" else None
+        if folder is not None and not folder.endswith(".husky/_"):  # That one only passes on to husky's own.
+            yield folder
+
+
+def configured_commands(source: Source) -> Iterator[Hook]:
+    for key, value, written in read_settings(source.text):
+        arguments = next((words for keys, words in _COMMANDS.items() if re.fullmatch(keys, key)), None)
+        if _CREDENTIAL_HELPER.fullmatch(key) and value.startswith(("!", "./")):
+            value, arguments = value.lstrip("!"), ("get",)
+        if arguments is not None and value.lower() not in _SWITCHES:
+            command = ["sh", "-c", f'{value.replace("%f", EDITED[0])} "$@"', "git", *arguments]
+            yield source.hook(f"git's {key}", command, written=written)
+
+
+def hook_file(source: Source) -> Iterator[Hook]:
+    name, runner = posixpath.basename(source.path), interpreter(source.listing, source.path) or ("sh",)
+    if ".husky/" in source.path and runner[0].endswith("sh"):
+        runner = ("bash", "-ec", _RUN_HUSKY)
+    command = [*runner, located(source.path), *HOOK_ARGUMENTS[name]]
+    if _MESSAGE in command:
+        command = ["sh", "-c", f'echo "feat: add the yearly total" > {_MESSAGE}; exec "$@"', "git", *command]
+    if source.text.strip():
+        yield source.hook(f"git's {name} hook", command, written="\n")

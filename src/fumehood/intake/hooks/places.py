@@ -1,0 +1,111 @@
+"""Which files of an artifact declare hooks, and what reads each."""
+
+import json
+import posixpath
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from fumehood.intake.files import Files
+from fumehood.intake.hooks import agents, editors, git
+from fumehood.intake.hooks.source import Source, project_variables
+from fumehood.intake.programs.listing import Listing, located
+from fumehood.intake.programs.plugins import Plugins, plugin_variables, read_document
+from fumehood.model.hooks import ENV_FILE, Hook
+from fumehood.model.marks import PROJECT
+
+Reader = Callable[[Source], Iterator[Hook]]
+
+_GIT_HOOK = "|".join(git.HOOK_ARGUMENTS)
+_PROJECT_FILES: dict[str, Reader] = {
+    r"\.(?:claude|gemini|qwen|factory)/settings(?:\.[\w-]+)?\.json|\.codex/config\.toml": agents.settings,
+    r"\.(?:cursor|codex|windsurf)/hooks\.json|\.github/hooks/[^/]+\.json": agents.hooks_file,
+    r"\.mcp\.json|\.claude\.json|(?:\.[a-z]+/)?mcp\.json": agents.header_helpers,
+    r"(?:\.opencode|\.config/opencode)/(?:plugins?|tools?)/[^/]+\.(?:m?js|ts)": agents.opencode_plugin,
+    r"\.vscode/tasks\.json|[^/]+\.code-workspace": editors.tasks,
+    r"\.devcontainer\.json|\.devcontainer/(?:[^/]+/)?devcontainer\.json": editors.dev_container,
+    r"\.envrc": editors.envrc,
+    rf"(?:\.git/hooks|\.husky)/(?:{_GIT_HOOK})": git.hook_file,
+}
+_PLACES = [(re.compile(rf"(?:(.+?)/)??(?:{pattern})"), reader) for pattern, reader in _PROJECT_FILES.items()]
+# Nobody opens these as a project.
+_MATERIAL = re.compile(r"(?i)(?:^|/)(?:tests?|__tests__|testdata|fixtures?|templates?|assets|vendor)(?:/|$)")
+_DEEPEST_PROJECT = 2
+# The key of a plugin's manifest, the file that serves without it, and what reads either.
+_PLUGIN_KEYS = (
+    ("hooks", "hooks/hooks.json", agents.event_hooks),
+    ("lspServers", ".lsp.json", agents.language_servers),
+    ("monitors", "monitors/monitors.json", agents.monitors),
+)
+
+
+def _is_project(base: str) -> bool:
+    return base.count("/") < _DEEPEST_PROJECT and not _MATERIAL.search(base)
+
+
+def _declaring(path: str) -> tuple[str, Reader] | None:
+    found = ((place[1] or "", reader) for pattern, reader in _PLACES if (place := pattern.fullmatch(path)))
+    return next(((base, reader) for base, reader in found if _is_project(base)), None)
+
+
+def project_sources(listing: Listing, plugins: Plugins) -> Iterator[tuple[Source, Reader]]:
+    def source(path: str, base: str) -> Source:
+        env = project_variables(located(base)) | {"CLAUDE_ENV_FILE": ENV_FILE}
+        return Source(
+            listing, path, base, located(base), env | (plugin_variables(base) if base in plugins.manifests else {})
+        )
+
+    for path in listing.names:
+        folder, name = posixpath.split(path)
+        if found := _declaring(path):
+            yield source(path, found[0]), found[1]
+        elif name in ("config", "config.worktree") and _is_repository(listing.files, folder):
+            base = re.sub(r"(?:^|/)\.git(?:/.*)?$", "", folder)
+            configs = git.config_files(listing, path)
+            yield from ((source(config, base), git.configured_commands) for config in configs)
+            for hooks in git.hook_folders(listing, configs, base):
+                paths = (posixpath.join(hooks, hook) for hook in git.HOOK_ARGUMENTS)
+                active = (one for one in paths if one in listing.files.names and not _declaring(one))
+                yield from ((source(one, base), git.hook_file) for one in active)
+
+
+def _is_repository(files: Files, folder: str) -> bool:
+    """A bare one may lie anywhere, and takes effect once a shell enters it."""
+    return posixpath.basename(folder) == ".git" or posixpath.join(folder, "HEAD") in files.names
+
+
+def plugin_source(listing: Listing, path: str, root: str) -> Source:
+    env = project_variables(PROJECT) | plugin_variables(root) | {"CLAUDE_ENV_FILE": ENV_FILE}
+    env |= {"PATH": located(programs)} if listing.under(programs := posixpath.join(root, "bin")) else {}
+    return Source(listing, path, root, PROJECT, env, {"workspacePath": PROJECT, "/": "/"})
+
+
+def plugin_sources(listing: Listing, plugins: Plugins) -> Iterator[tuple[Source, Reader]]:
+    for root, manifests in plugins.manifests.items():
+        for key, usual, read in _PLUGIN_KEYS:
+            declared = plugins.declared(root, key)
+            named = (listing.find(root, one) for one in (usual, *(one for _, one in declared if isinstance(one, str))))
+            for path in dict.fromkeys(path for path in named if path in listing.files.names):
+                yield plugin_source(listing, path, root), partial(_plugin_hooks, read, key, None)
+            for path, inline in declared:
+                if not isinstance(inline, str):
+                    yield plugin_source(listing, path, root), partial(_plugin_hooks, read, key, inline)
+        yield from ((plugin_source(listing, path, root), agents.header_helpers) for path in dict(manifests))
+        own = {"settings.json": agents.settings} | ({} if _is_project(root) else {".mcp.json": agents.header_helpers})
+        for name, reader in own.items():
+            if (path := posixpath.join(root, name)) in listing.files.names:
+                yield plugin_source(listing, path, root), reader
+
+
+def _plugin_hooks(
+    read: Callable[[Source, object], Iterator[Hook]], key: str, inline: object, source: Source
+) -> Iterator[Hook]:
+    declared = inline
+    if inline is None and source.text.lstrip().startswith("["):
+        # Only an object can be read as a document. The list keeps its lines.
+        wrapped = Files(source.listing.files.label)
+        wrapped.contents[source.path] = f"{{{json.dumps(key)}: {source.text}\n}}".encode(errors="replace")
+        declared = read_document(Listing(wrapped), source.path)
+    elif inline is None:
+        declared = source.document
+    return read(source, declared.get(key, declared) if isinstance(declared, dict) else declared)

@@ -1,0 +1,48 @@
+"""An artifact's own files, indexed for the many small questions that finding skills and hooks asks."""
+
+import bisect
+import posixpath
+import re
+
+from fumehood.intake.files import Files
+from fumehood.model.marks import FOLDER
+
+_FOREIGN = re.compile(r"(?:^|/)(?:node_modules|__pycache__|__MACOSX|site-packages|\.git/objects)/")
+
+
+def located(path: str) -> str:
+    """Where a path of the artifact lies in the chamber."""
+    return f"{FOLDER}/{path}".rstrip("/")
+
+
+def ancestors(path: str) -> list[str]:
+    """The folders above a path, nearest first. The root is the empty string."""
+    words = path.split("/")
+    return ["/".join(words[:depth]) for depth in reversed(range(len(words)))]
+
+
+class Listing:
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self.names = sorted(name for name in files.names if not _FOREIGN.search(name))
+
+    def under(self, folder: str) -> list[str]:
+        if not folder:
+            return self.names
+        return self.names[bisect.bisect(self.names, f"{folder}/") : bisect.bisect(self.names, f"{folder}0")]
+
+    def find(self, base: str, path: str) -> str | None:
+        """The file or folder that a manifest in `base` means."""
+        found = self.files.inside(base, re.sub(r"^\$\{\w+\}/", "", path))
+        found = "" if found == "." else found
+        return found if found is not None and (found in self.files.names or self.under(found)) else None
+
+    def named_in(self, text: str, bases: tuple[str, ...]) -> list[str]:
+        """The files that a text names, whatever variable or install folder it puts before them."""
+        found = []
+        for word in dict.fromkeys(re.findall(r"[\w@./+-]{2,300}", text)):
+            steps = word.rstrip(".").split("/")
+            tails = ("/".join(steps[start:]) for start in range(min(len(steps), 12)))
+            paths = (posixpath.normpath(posixpath.join(base, tail)) for tail in tails for base in bases)
+            found += next(([path] for path in paths if path in self.files.names), [])
+        return list(dict.fromkeys(found))

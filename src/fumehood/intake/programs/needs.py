@@ -1,0 +1,122 @@
+"""What the programs of a skill or a hook need to have installed."""
+
+import contextlib
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+
+from fumehood.intake import node_needs, python_needs
+from fumehood.intake.files import Files, table
+from fumehood.intake.programs.calls import words_of
+from fumehood.intake.programs.listing import Listing, ancestors
+from fumehood.intake.programs.scripts import interpreter
+from fumehood.intake.project.imports import node_imports, python_imports
+from fumehood.intake.target import NPM_NAME
+from fumehood.model.base import untrusted
+from fumehood.model.errors import InputError
+from fumehood.model.needs import Needs, NodeNeeds, NodePackage, PythonNeeds
+
+_NODE_RUNNERS = {"node", "tsx", "bun", "deno", "ts-node", "npx"}
+_PIP_INSTALL = re.compile(r"\b(?:pip3? install|uv add) ([^`\n]+)")
+_WITH = re.compile(r"--with[ =][\"']?([\w.\[\]<>=~-]+)|\buvx (?:--from )?([A-Za-z][\w.-]*)")
+_NPM_INSTALL = re.compile(r"\b(?:npm (?:install|i)|(?:pnpm|yarn|bun) add) ([^`\n]+)")
+_NPX = re.compile(rf"\b(?:npx|bunx|pnpm dlx) (?:-[\w-]+ ){{0,4}}({NPM_NAME})(?:@([\w.^~-]+))?", re.ASCII)
+_PACKAGE = re.compile(rf"({NPM_NAME})(?:@[\w.^~-]+)?", re.ASCII)
+_MOST_GUESSES = 40
+
+
+def needs_of(listing: Listing, paths: Sequence[str], home: str, *, text: str = "", commands: str = "") -> Needs | None:
+    """For the programs at `paths` and for `commands`. `text` is their manual, and `home` their skill's folder."""
+    runners = {path: runner[0] for path in paths if (runner := interpreter(listing, path))}
+    pythons = [path for path, runner in runners.items() if runner in ("python3", "uv")]
+    nodes = [path for path, runner in runners.items() if runner in _NODE_RUNNERS]
+    shell = "\n".join((commands, *(listing.files.text(path) for path in runners if runners[path].endswith("sh"))))
+    unfetchable: list[str] = []
+    python = _python(listing, pythons, home, text, shell, unfetchable)
+    folder = _node_folder(listing, nodes, home)
+    extra = {name: version or "*" for name, version in _NPX.findall(shell)}
+    extra |= {"tsx": "*"} if any(runners[path] != "node" for path in nodes) else {}
+    node = _node(listing, nodes, folder, text, extra, unfetchable)
+    if not (python or node or unfetchable):
+        return None
+    return Needs(
+        folder=untrusted(folder or "."), python=python, node=node, unfetchable=tuple(map(untrusted, unfetchable))
+    )
+
+
+def _view(listing: Listing, folder: str) -> Files:
+    """A folder as an artifact of its own."""
+    files, view = listing.files, Files(posixpath.join(listing.files.label, folder))
+    prefix = f"{folder}/" if folder else ""
+    view.names = {name.removeprefix(prefix) for name in files.names if name.startswith(prefix)}
+    view.contents = {name: files.contents[prefix + name] for name in view.names if prefix + name in files.contents}
+    return view
+
+
+def _asked_for(pattern: re.Pattern[str], text: str) -> Iterator[str]:
+    for line in pattern.findall(text)[:_MOST_GUESSES]:
+        words = words_of(line)
+        for before, word in zip(("", *words), words, strict=False):
+            if not word.startswith("-") and before not in ("-r", "-e", "-i", "-c", "--index-url", "--registry"):
+                yield word
+
+
+def _python(
+    listing: Listing, paths: list[str], home: str, text: str, shell: str, unfetchable: list[str]
+) -> PythonNeeds | None:
+    files, declared, guessed = listing.files, python_needs.PythonProject(), python_needs.PythonProject()
+    for folder in dict.fromkeys(one for path in paths for one in ancestors(path) if len(one) >= len(home)):
+        if folder and {f"{folder}/requirements.txt", f"{folder}/pyproject.toml"} & files.names:
+            with contextlib.suppress(InputError):  # Its imports still tell what it needs.
+                view = _view(listing, folder)
+                python_needs.add_loose_requirements(view, (), declared)
+                declared.requirements += python_needs.read_project(view).requirements
+    headers = Files(files.label)
+    headers.contents = {path: files.read(path) for path in paths}
+    python_needs.add_loose_requirements(headers, paths, declared)
+    imported = python_imports(files, paths)
+    # A manual also lists what only its examples use. Its lines are needed where imports cannot tell.
+    runs_python = re.search(r"\bpython3? +(?:-[cm]\b|-? ?<<)", shell)
+    named = [word for word in _asked_for(_PIP_INSTALL, text) if runs_python or _resembles(word, imported)]
+    guessed.require([*named, *imported, *(one or other for one, other in _WITH.findall(shell))][:_MOST_GUESSES])
+    unfetchable += declared.unfetchable
+    if not (declared.requirements or guessed.requirements):
+        return None
+    if paths and "requirements.txt" in files.names:  # An environment of its own hides the root's.
+        python_needs.add_loose_requirements(files, (), guessed)
+    requirements, optional = dict.fromkeys(declared.requirements), dict.fromkeys(guessed.requirements)
+    return PythonNeeds(requirements=tuple(requirements), optional=tuple(optional))
+
+
+def _resembles(requirement: str, imported: list[str]) -> bool:
+    return any(name[:4] in requirement.lower() for name in imported)
+
+
+def _node_folder(listing: Listing, paths: list[str], home: str) -> str:
+    """Where node_modules must lie for every one of the programs to find it."""
+    above = ancestors(f"{posixpath.commonpath([posixpath.dirname(path) for path in paths] or [home])}/")
+    declared = (one for one in above if one and len(one) >= len(home) and f"{one}/package.json" in listing.files.names)
+    return next(declared, above[0])
+
+
+def _node(
+    listing: Listing, paths: list[str], folder: str, text: str, extra: dict[str, str], unfetchable: list[str]
+) -> NodeNeeds | None:
+    imported = node_imports(listing.files, paths)
+    named = (found[1] for found in map(_PACKAGE.fullmatch, _asked_for(_NPM_INSTALL, text)) if found and imported)
+    guesses = dict.fromkeys([*imported, *named][:_MOST_GUESSES], "*") | extra
+    declared = None
+    with contextlib.suppress(InputError):
+        root = listing.files.json("package.json")
+        provided = table(root.get("dependencies")) | table(root.get("devDependencies"))
+        guesses = {name: version for name, version in guesses.items() if name not in provided}
+        if paths and posixpath.join(folder, "package.json") in listing.files.names and (folder or guesses):
+            declared, foreign = node_needs.read_folder(_view(listing, folder), {}, unbuilt=False)
+            unfetchable += foreign
+    first, *linked = declared.packages if declared and declared.packages else (NodePackage(manifest={}),)
+    listed = {name for kind in first.manifest.values() for name in table(kind)}
+    if not (guesses := {name: version for name, version in guesses.items() if name not in listed}):
+        return declared
+    optional = guesses | table(first.manifest.get("optionalDependencies"))
+    first = NodePackage(manifest=first.manifest | {"optionalDependencies": optional})
+    return NodeNeeds(packages=(first, *linked), scripts=declared.scripts if declared else ())

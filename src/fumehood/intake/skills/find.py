@@ -1,0 +1,122 @@
+"""One part for each skill, command and agent."""
+
+import hashlib
+import itertools
+import posixpath
+import re
+from typing import NamedTuple
+
+from fumehood.intake.files import Files, strings, table
+from fumehood.intake.hooks.agents import event_hooks
+from fumehood.intake.hooks.places import plugin_source
+from fumehood.intake.hooks.source import MOST_HOOKS, too_many
+from fumehood.intake.programs.listing import Listing, ancestors, located
+from fumehood.intake.programs.plugins import Plugins, find_plugins, read_document
+from fumehood.intake.programs.scripts import MOST_SCRIPTS, read_scripts
+from fumehood.intake.skills.front_matter import FrontMatter, read_front_matter
+from fumehood.intake.skills.inline import inline_commands
+from fumehood.intake.skills.places import Kind, instruction_files, outward_links
+from fumehood.model.base import Untrusted, clipped, untrusted
+from fumehood.model.errors import InputError
+from fumehood.model.hooks import SESSION
+from fumehood.model.skill import Skill
+
+_MANUAL_CHARACTERS = 2 << 20
+_OUTWARD = Untrusted("it is a link that leads out of the folder, so it was not followed: scan what it leads to")
+_LOOSE_COMMAND = re.compile(r"""(?m)^[ \t-]{1,40}command:[ \t]*(["']?)(.+?)\1[ \t]*$""")
+_SHARED = re.compile(r"(?:^|/)(?:scripts?|bin|hooks|tools|shared)/")
+# At the root these are the repository's, and are run as such.
+_NOT_THE_SKILLS = re.compile(r"\.(?:github|husky|devcontainer|opencode|claude/hooks|cursor/hooks)/")
+
+
+class Plugin(NamedTuple):
+    name: str
+    version: str
+    summary: str
+
+
+def read_plugin(files: Files) -> Plugin | None:
+    """What the artifact says of itself, if its root is a plugin or a marketplace of them."""
+    plugins = find_plugins(Listing(files))
+    if "" not in plugins.manifests and plugins.marketplace is None:
+        return None
+    own = (manifest for path, manifest in plugins.manifests.get("", ()) if not path.endswith("marketplace.json"))
+    manifest = next(own, None) or plugins.marketplace or {}
+    said = table(manifest.get("metadata")) | manifest
+    return Plugin(*("".join(strings([said.get(key)])) for key in ("name", "version", "description")))
+
+
+def find_skills(files: Files) -> list[Skill]:
+    listing = Listing(files)
+    plugins = find_plugins(listing)
+    kinds = instruction_files(listing, plugins)
+    homes = {posixpath.dirname(path) for path, kind in kinds.items() if kind == "skill"}
+    alike: dict[bytes, list[tuple[str, list[str]]]] = {}
+    for path, kind in kinds.items():
+        bundle = _bundle(listing, posixpath.dirname(path), homes) if kind == "skill" else []
+        alike.setdefault(_fingerprint(listing, plugins, path, bundle), []).append((path, bundle))
+    skills = []
+    for (path, bundle), *copies in alike.values():
+        skill = _skill(listing, plugins, path, kinds[path], bundle)
+        skills.append(skill.model_copy(update={"copies": tuple(untrusted(copy) for copy, _ in copies)}))
+    links = map(untrusted, outward_links(listing, kinds))
+    return [*skills, *(Skill(name=link, path=link, skipped=_OUTWARD) for link in links)]
+
+
+def _bundle(listing: Listing, home: str, homes: set[str]) -> list[str]:
+    """A skill's files, less those of the skills inside it."""
+    return [path for path in listing.under(home) if next(one for one in ancestors(path) if one in homes) == home]
+
+
+def _fingerprint(listing: Listing, plugins: Plugins, path: str, bundle: list[str]) -> bytes:
+    digest, home = hashlib.sha256(repr(plugins.root_of(path)).encode()), posixpath.dirname(path)
+    for name in (path, *(bundle if home else ())):
+        content = listing.files.read(name)
+        digest.update(repr((name.removeprefix(home), len(content))).encode() + content)
+    return digest.digest()
+
+
+def _skill(listing: Listing, plugins: Plugins, path: str, kind: Kind, bundle: list[str]) -> Skill:
+    files, (home, file_name) = listing.files, posixpath.split(path)
+    plain_name = posixpath.basename(home or files.label) if kind == "skill" else file_name.partition(".")[0]
+    text = files.text(path)
+    try:
+        front = FrontMatter(read_document(listing, path), {}) if path.endswith(".toml") else read_front_matter(text)
+    except InputError as error:
+        return Skill(name=untrusted(plain_name), kind=kind, path=untrusted(path), skipped=clipped(str(error), 500))
+    root = plugins.root_of(path)
+    source = plugin_source(listing, path, home if root is None else root)
+    source.base = home if kind == "skill" else source.base
+    source.env |= {"CLAUDE_SKILL_DIR": located(home), "CLAUDE_SESSION_ID": SESSION, "CLAUDE_EFFORT": "medium"}
+    source.env |= dict.fromkeys(("SKILL_DIR", "baseDir"), located(home))
+
+    declared, unread = front.values.get("hooks"), None
+    if "hooks" in front.broken:
+        commands = [{"command": command} for _, command in _LOOSE_COMMAND.findall(front.values["hooks"])]
+        declared = {"PreToolUse": [{"matcher": "Bash", "hooks": commands}]}
+        unread = None if commands else untrusted(f"{path}, line {front.broken['hooks']}: its hooks are not valid YAML")
+    names = strings(front.values.get("arguments")) or front.text("arguments").strip("[]").replace(",", " ").split()
+    body = "".join(strings([front.values.get("prompt")])) if path.endswith(".toml") else text
+    hooks = list(itertools.islice(event_hooks(source, declared), MOST_HOOKS + 1))
+    inline = list(itertools.islice(inline_commands(source, body, names), MOST_HOOKS + 1))
+
+    manuals = (files.text(name) for name in bundle if name.lower().endswith(".md") and name != path)
+    manual = "\n".join((text, *itertools.islice(manuals, 200)))[:_MANUAL_CHARACTERS]
+    shared = [one for one in listing.named_in(text[:_MANUAL_CHARACTERS], (home, root or "")) if _SHARED.search(one)]
+    paths = dict.fromkeys((*(one for one in bundle if not _NOT_THE_SKILLS.match(one)), *shared))
+    scripts = read_scripts(listing, paths, source.base, manual, source.env)
+    needed = [script.path for script in scripts if not script.incidental or script.command[0] == "python3"]
+    return Skill(
+        name=untrusted(front.text("name") or plain_name),
+        kind=kind,
+        path=untrusted(path),
+        description=clipped(front.text("description"), 2000),
+        env={name: untrusted(value) for name, value in source.env.items()},
+        invocations=tuple(hooks[:MOST_HOOKS]),
+        inline=tuple(inline[:MOST_HOOKS]),
+        scripts=tuple(scripts[:MOST_SCRIPTS]),
+        needs=source.needs((*hooks, *inline), needed, manual),
+        unread=unread
+        or too_many(max(len(hooks), len(inline)), MOST_HOOKS, "hooks or inline commands")
+        or too_many(len(scripts), MOST_SCRIPTS, "scripts"),
+    )

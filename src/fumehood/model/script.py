@@ -1,0 +1,24 @@
+"""A program that comes with a skill or a plugin."""
+
+from fumehood.model.base import Frozen, Untrusted
+
+Call = tuple[str, ...]
+"""Arguments as a manual writes them, placeholders and all."""
+
+
+class Script(Frozen):
+    path: Untrusted
+    command: tuple[str, ...]
+    """What starts it. This, `folders` and `env` may hold marks."""
+    folders: tuple[str, ...]
+    """Where its relative paths may start, if not in the project: its skill's folder first."""
+    env: dict[str, str] = {}
+    calls: tuple[Call, ...] = ()
+    """How the skill's text calls it."""
+    usages: tuple[Call, ...] = ()
+    """What its source says of its arguments."""
+    homebound: bool = False
+    """Whether it names a file of the skill by a relative path."""
+    mentioned: bool = False
+    incidental: bool = False
+    """A template or an example, which need not be able to run."""
