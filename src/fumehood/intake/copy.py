@@ -15,7 +15,7 @@ from fumehood.intake.scrub import may_hold_secrets, scrub
 from fumehood.intake.scrub.files import reader_for
 from fumehood.intake.sources.arrange import MAX_FILES, arrange, bounded, too_large
 from fumehood.intake.sources.entries import UNREADABLE, Entry, folder_entries
-from fumehood.intake.sources.links import may_hide_a_part, other_names, resolve
+from fumehood.intake.sources.links import inner_links, may_hide_a_part, other_names
 from fumehood.intake.supply import Supply
 from fumehood.intake.trees import entry, open_tree
 from fumehood.model.artifact import File, Slot
@@ -72,8 +72,7 @@ class _Writer:
         self._tree = open_tree(into)
         self._supply = supply
         self._hash = hashlib.sha256()
-        links = {one.path: one.target for one in entries if one.kind == "link"}
-        self._targets = {path: real for path in links if (real := resolve(path, links)) is not None}
+        self._targets = dict(inner_links(entries, supply.check))
         self._skill_folders = {posixpath.dirname(one.path) for one in entries if one.path.endswith("/SKILL.md")}
         # What a link's name says of its content holds for its target: `.env` may point at `settings`.
         self._secret_names = {real: path for path, real in self._targets.items() if _says_more(path, real)}
@@ -131,7 +130,7 @@ class _Writer:
             return
         if mode == 0o755:
             self._files.executable.add(path)
-        if secretive and self._template(path, name, file.read(), mode):
+        if secretive and self._template(path, name, file.read(size), mode):
             return
         self._note(path, f"{mode:o}", digest_of(file))
         self._tree.addfile(entry(path, mode, one.mtime, size), file)
@@ -139,7 +138,7 @@ class _Writer:
         self._files.readers[path] = partial(self._slice, start, min(size, MANIFEST_BYTES))
         if described and size <= MANIFEST_BYTES:
             file.seek(0)
-            self._files.contents[path] = file.read()
+            self._files.contents[path] = file.read(size)
 
     def _template(self, path: str, name: str, content: bytes, mode: int) -> bool:
         """Keep the file out of the tree if it held a secret."""

@@ -160,6 +160,7 @@ def encrypted():
         (b"<html>Not found</html>", "damaged"),
         (b"", "damaged"),
         (zipped({}), "holds no files"),
+        (zipped(FILES, zipfile.ZIP_BZIP2), "unusual compression"),
         (encrypted(), "is encrypted"),
         (zipped({"a/" * 60 + "b": ""}), "nested more than"),
     ],
@@ -183,7 +184,7 @@ def test_bombs_are_refused(unpack, monkeypatch):
 
 def test_damage_anywhere_is_read_or_refused(unpack):
     dice, outcomes = random.Random(0), set()
-    for whole in (zipped(FILES), zipped(FILES, zipfile.ZIP_LZMA), tarred(("é", b"text"), ("b", b""))[:3072]):
+    for whole in (zipped(FILES), zipped(FILES, zipfile.ZIP_STORED), tarred(("é", b"text"), ("b", b""))[:3072]):
         for _ in range(100):
             content = bytearray(whole)
             content[dice.randrange(len(content))] = dice.randrange(256)

@@ -10,7 +10,7 @@ MAX_BYTES = 1 << 30
 MAX_FILES = 200_000
 MAX_PATH_BYTES = 2048
 _MAX_NAME_BYTES = 255
-_MAX_DEPTH = 48
+MAX_DEPTH = 48
 
 
 def too_large(label: str) -> InputError:
@@ -24,8 +24,8 @@ def bounded(entries: Iterable[Entry], label: str, check: Callable[[], None]) -> 
         size += entry.size
         if count > MAX_FILES or size > MAX_BYTES:
             raise too_large(label)
-        if entry.path.count("/") > _MAX_DEPTH:
-            raise InputError(f"{label} has folders nested more than {_MAX_DEPTH} deep: give the part that you mean")
+        if entry.path.count("/") > MAX_DEPTH:
+            raise InputError(f"{label} has folders nested more than {MAX_DEPTH} deep: give the part that you mean")
         yield entry
 
 

@@ -3,10 +3,11 @@
 import posixpath
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from fumehood.intake.files import is_manifest
-from fumehood.intake.sources.arrange import folders_above, is_placeable
+from fumehood.intake.sources.arrange import MAX_DEPTH, folders_above, is_placeable
+from fumehood.intake.sources.entries import Entry
 
 _MAX_HOPS = 40
 _MAX_LINKS_IN_A_PATH = 3
@@ -19,15 +20,24 @@ _PART = re.compile(
 )
 
 
-def resolve(path: str, links: Mapping[str, str]) -> str | None:
+def inner_links(entries: Sequence[Entry], check: Callable[[], None]) -> Iterator[tuple[str, str]]:
+    """Each link that stays inside, with where it ends."""
+    links = {entry.path: entry.target for entry in entries if entry.kind == "link"}
+    for path in links:
+        check()
+        if (real := _resolve(path, links)) is not None:
+            yield path, real
+
+
+def _resolve(path: str, links: Mapping[str, str]) -> str | None:
     """The path with no link in it. None if it leaves the root at any point, or never ends."""
     done: list[str] = []
     ahead, hops = path.split("/")[::-1], 0
     while ahead:
         name = ahead.pop()
+        if len(done) > MAX_DEPTH + 1 or (name == ".." and not done):
+            return None
         if name == "..":
-            if not done:
-                return None
             done.pop()
         elif name not in ("", "."):
             target = links.get("/".join((*done, name)))

@@ -82,6 +82,9 @@ def _zip_members(archive: zipfile.ZipFile, name: str) -> Iterator[Entry]:
     for info in archive.infolist():
         if info.flag_bits & _ENCRYPTED:
             raise InputError(f"{name} is encrypted: unpack it with its password, and scan the folder")
+        # zipfile inflates the other methods with no bound, whatever size a member claims.
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InputError(f"{name} uses an unusual compression method: unpack it, and scan the folder")
         written, mode = _zip_name(info), info.external_attr >> 16
         year, month, *rest = info.date_time
         entry = Entry(_path(written), "folder", mode, mtime=_moment(calendar.timegm((year, month % 13 or 1, *rest))))
