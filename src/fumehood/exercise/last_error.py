@@ -28,8 +28,12 @@ _NOT_WORKING = re.compile(
 )
 
 
+def without_colour(text: str) -> str:
+    return _COLOUR.sub("", text)
+
+
 def _plain(text: str) -> str:
-    return _COLOUR.sub("", text[-_TAIL_CHARACTERS:])
+    return without_colour(text[-_TAIL_CHARACTERS:])
 
 
 def last_error(text: str) -> str:

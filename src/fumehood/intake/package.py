@@ -5,6 +5,8 @@ from fumehood.intake.cache import Cache
 from fumehood.intake.declared_secrets import declared_secrets
 from fumehood.intake.entry_points import choose_command
 from fumehood.intake.files import Files, read_archive
+from fumehood.intake.project.serving import claims_mcp
+from fumehood.intake.published import survey_release
 from fumehood.intake.registry.registries import Registries
 from fumehood.intake.registry.release import Release
 from fumehood.intake.supply import Supply
@@ -22,19 +24,31 @@ def take_package(package: Package, options: Options, supply: Supply) -> Artifact
     release, remarks = _locate(package, supply.registries, supply.cache)
     with supply.cache.open(release.digest) as file:
         files = read_archive(file, release.filename, top_folder=not release.filename.endswith(".whl"))
-    described = _from_npm(package, release, files) if package.registry == "npm" else _from_pypi(package, release, files)
-    return Artifact.model_validate(
-        {
-            "name": package.name,
-            "origin": package.registry,
-            "version": untrusted(release.version),
-            "digest": release.digest,
-            "readme": untrusted(files.readme()),
-            "slots": declared_secrets(files),
-            "remarks": remarks,
-            **described,
-        }
-    )
+    python = python_needs.read_distribution(files) if package.registry == "pypi" else python_needs.PythonProject()
+    commands = [*node_needs.programs(files.json("package.json")), *python.scripts]
+    artifact = None
+    if options.kind not in (None, "mcp") or not (
+        options.kind or options.args or claims_mcp(files, package.name, commands, python)
+    ):
+        artifact = survey_release(package, release, options, supply)
+    # A package that turns out to be a server is installed as a client would install it.
+    if artifact is None or any(not server.declared for server in artifact.servers):
+        described = (
+            _from_npm(package, release, files)
+            if package.registry == "npm"
+            else _from_pypi(package, release, files, python)
+        )
+        known = {"name": package.name, "origin": package.registry, "digest": release.digest}
+        artifact = Artifact.model_validate(known | {"slots": declared_secrets(files), **described})
+    published = {
+        "name": untrusted(package.name),
+        "origin": package.registry,
+        "version": untrusted(release.version),
+        "digest": release.digest,
+        "readme": artifact.readme or untrusted(files.readme()),
+        "remarks": (*artifact.remarks, *map(Untrusted, remarks)),
+    }
+    return artifact.model_copy(update=published)
 
 
 def _locate(package: Package, registries: Registries, cache: Cache) -> tuple[Release, list[str]]:
@@ -73,8 +87,9 @@ def _from_npm(package: Package, release: Release, files: Files) -> dict[str, obj
     }
 
 
-def _from_pypi(package: Package, release: Release, files: Files) -> dict[str, object]:
-    project = python_needs.read_distribution(files)
+def _from_pypi(
+    package: Package, release: Release, files: Files, project: python_needs.PythonProject
+) -> dict[str, object]:
     command: tuple[str, ...] | None = None
     if chosen := choose_command(package.name, project.scripts):
         command = (chosen,)

@@ -105,9 +105,9 @@ def add_workspace(files: Files, found: PythonProject) -> None:
     if not local:
         return
     members = {
-        canonical(name[1]): posixpath.dirname(path)
+        canonical(named[1]): posixpath.dirname(path)
         for path in sorted(files.contents)
-        if path.endswith("/pyproject.toml") and (name := re.search(r"(?m)^name *= *.([\w.-]+)", files.text(path)))
+        if path.endswith("/pyproject.toml") and (named := re.search(r"(?m)^name *= *.([\w.-]+)", files.text(path)))
     }
     while name := next((one for one in map(canonical, found.requirements) if one in local), ""):
         _add_local(files, str(local[name].get("path") or members.get(name, f"../{name}")), found)

@@ -1,26 +1,35 @@
 """An artifact as a repository or a package: what it is called, what it needs and what of it can be run."""
 
+import contextlib
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from fumehood.intake import node_needs, python_needs
-from fumehood.intake.entry_points import choose_command
-from fumehood.intake.files import Files, table
-from fumehood.intake.named_registries import named_registries
-from fumehood.model.base import Untrusted, untrusted
+from fumehood.intake import node_needs
+from fumehood.intake.files import Files
+from fumehood.intake.project.documents import readmes, rule_files
+from fumehood.intake.project.languages import cannot_run
+from fumehood.intake.project.nested import has_manifest, nested_packages
+from fumehood.intake.project.node import needs_build
+from fumehood.intake.project.packages import declared_python, read_package, server_needs
+from fumehood.intake.project.reach import accounted_for, skill_folders
+from fumehood.intake.project.roles import is_code, role
+from fumehood.intake.project.serving import own_server
+from fumehood.intake.project.work import Package
+from fumehood.intake.subfolder import subfolder
+from fumehood.model.base import Untrusted, some, untrusted
+from fumehood.model.errors import InputError
 from fumehood.model.marks import FOLDER
-from fumehood.model.needs import Needs, PythonNeeds
+from fumehood.model.needs import Needs, NodeNeeds
 from fumehood.model.options import Options
 from fumehood.model.part import Part
 from fumehood.model.project import Project
 from fumehood.model.server import Server
 
-_USUAL_FILES = (
-    *("server.py", "mcp_server.py", "main.py", "__main__.py", "src/server.py", "src/main.py"),
-    *("server.js", "server.mjs", "index.js", "index.mjs", "src/server.js", "src/index.js"),
-)
-_NOTHING_TO_START = "no .mcp.json entry or package entry point says how a server starts; name one in .mcp.json"
+PACKED = "package"
+"""The folder into which npm packs what it publishes."""
+_MOST_NESTED = 12
+_NOTHING_TO_RUN = Untrusted("it holds no Python or JavaScript code, and no instructions")
 
 
 class Root(NamedTuple):
@@ -35,47 +44,86 @@ class Root(NamedTuple):
 
 def read_root(files: Files, name: str, options: Options, others: Sequence[Part]) -> Root:
     """`name` serves if no manifest gives one. `others` are the servers, hooks and skills that were found."""
-    package = files.json("package.json")
-    python = python_needs.read_project(files)
-    name = str(package.get("name") or python.name or name)
-    own = [] if others else [_entry_point(untrusted(name), files, python.scripts)]
-    started = [_relative(word) for one in (*others, *own) if isinstance(one, Server) for word in one.command]
-    python_needs.add_loose_requirements(files, started, python)
-    unbuilt = any(word.endswith((".js", ".mjs", ".cjs")) and word not in files.names for word in started)
-    node, unfetchable = node_needs.read_folder(files, {}, unbuilt=unbuilt)
-    needs = Needs(
-        python=PythonNeeds(
-            requirements=tuple(python.requirements),
-            build_requirements=tuple(python.build_requirements),
-            projects=tuple(python.projects),
-        )
-        if python.requirements or python.projects
-        else None,
-        node=node,
-        unfetchable=tuple(map(untrusted, (*python.unfetchable, *unfetchable))),
-        registries=tuple(map(untrusted, named_registries(files, ()))),
+    manifest, python = files.json("package.json"), declared_python(files)
+    published = name == PACKED and files.label.endswith((".tgz", ".tar.gz"))
+    name = str(manifest.get("name") or python.name or name)
+    version, summary = (
+        str(manifest.get("version") or python.version),
+        str(manifest.get("description") or python.summary),
     )
-    version, summary = package.get("version") or python.version, package.get("description") or python.summary
-    return Root(name, str(version), str(summary), needs, own, [])
+    own = own_server(files, name, python, options, others)
+    parts = (*others, *own)
+    started = [_relative(word) for one in parts if isinstance(one, Server) for word in one.command]
+    accounted = accounted_for(files, parts)
+    if not _is_project(files, options, parts, accounted):
+        return Root(name, version, summary, server_needs(files, python, started), own, [])
+    linked = node_needs.workspaces(files)
+    folders = [] if published else nested_packages(files, accounted, linked)
+    taken = tuple(filter(None, (*skill_folders(parts), *(f"{folder}/" for folder in folders))))
+    package = Package(files, ".", {path for path in files.names if not path.startswith(taken)}, accounted)
+    project, needs = read_package(package, name, python, started, published=published)
+    documents = tuple(map(untrusted, (*readmes(files), *rule_files(files))))
+    empty = not (project.steps or documents or folders or parts or needs.python or needs.node)
+    unrun = project.unrun or (_NOTHING_TO_RUN if empty else None)
+    if linked and needs.node and "build" not in needs.node.scripts:
+        needs = _with_workspace_build(files, needs, linked)
+    projects = [
+        project.model_copy(update={"documents": documents, "unrun": unrun}),
+        *_nested(files, folders, linked, taken),
+    ]
+    return Root(name, version, summary, needs, own, projects)
 
 
 def _relative(word: str) -> str:
     return posixpath.normpath(word.removeprefix(f"{FOLDER}/"))
 
 
-def _by_file(path: str) -> tuple[str, ...]:
-    runner = {".py": ("python3",), ".sh": ("bash",)}.get(posixpath.splitext(path)[1], ("node",))
-    return (*runner, f"{FOLDER}/{posixpath.normpath(path)}")
+def _is_project(files: Files, options: Options, parts: Sequence[Part], accounted: set[str]) -> bool:
+    if options.kind in ("mcp", "config", "skill"):
+        return False
+    if options.kind == "repo" or rule_files(files):
+        return True
+    left = files.names - accounted
+    if any(is_code(path) and (role(path) in ("code", "test") or not parts) for path in left):
+        return True
+    if has_manifest(files) and not any(isinstance(part, Server) for part in parts):
+        return True
+    if cannot_run(files, left, builds=has_manifest(files)):
+        return True
+    return not parts and bool(
+        readmes(files) or nested_packages(files, (), ()) or any(path.endswith(".sh") for path in left)
+    )
 
 
-def _entry_point(name: Untrusted, files: Files, scripts: list[str]) -> Server:
-    package = files.json("package.json")
-    programs = node_needs.programs(package)
-    if chosen := choose_command(name, [*programs, *scripts]):
-        return Server(name=name, command=_by_file(programs[chosen]) if chosen in programs else (chosen,))
-    main = package.get("main")
-    if "start" in table(package.get("scripts")) and _relative(str(main)) not in files.names:
-        return Server(name=name, command=("npm", "start", "--silent", "--"), cwd=FOLDER)
-    if path := main if isinstance(main, str) else next((one for one in _USUAL_FILES if one in files.names), None):
-        return Server(name=name, command=_by_file(path))
-    return Server(name=name, skipped=Untrusted(_NOTHING_TO_START))
+def _with_workspace_build(files: Files, needs: Needs, linked: Sequence[str]) -> Needs:
+    """Workspaces import each other's builds, and the root's script knows their order."""
+    with contextlib.suppress(InputError):
+        if any(needs_build(subfolder(files, folder)) for folder in linked[:_MOST_NESTED]):
+            built, _ = node_needs.read_folder(files, {}, unbuilt=True)
+            node = needs.node.model_copy(update={"scripts": built.scripts}) if needs.node and built else needs.node
+            return needs.model_copy(update={"node": node})
+    return needs
+
+
+def _nested(files: Files, folders: Sequence[str], linked: Sequence[str], taken: Sequence[str]) -> Iterator[Project]:
+    for folder in folders[:_MOST_NESTED]:
+        inner = subfolder(files, folder)
+        within = tuple(
+            one.removeprefix(f"{folder}/") for one in taken if one.startswith(f"{folder}/") and one != f"{folder}/"
+        )
+        package = Package(inner, folder, {path for path in inner.names if not path.startswith(within)}, set())
+        try:
+            project, needs = read_package(package, folder, declared_python(inner), (), published=False)
+        except InputError as error:
+            yield Project(name=untrusted(folder), folder=folder, skipped=untrusted(str(error)))
+            continue
+        if folder in linked:  # The root's install has brought its packages and run its install scripts.
+            node = NodeNeeds(scripts=needs.node.scripts) if needs.node and needs.node.scripts else None
+            needs = Needs(folder=folder, python=needs.python, node=node)
+        documents = tuple(untrusted(f"{folder}/{path}") for path in readmes(inner))
+        installs = needs.python or needs.node
+        if project.steps or project.unrun or installs:
+            yield project.model_copy(update={"documents": documents, "needs": needs if installs else None})
+    if left := folders[_MOST_NESTED:]:
+        reason = f"only {_MOST_NESTED} nested packages are run: scan {some(left)} by themselves"
+        yield Project(name=Untrusted("other packages"), skipped=untrusted(reason))

@@ -1,0 +1,62 @@
+"""Programs that run in the chamber and import modules on request, so that one process serves for many.
+
+Requests come on descriptor 3 and answers go to 4, where a module that uses its standard streams does not meet them.
+A request is a line of JSON: its number, a name, a file and a folder to import from.
+An answer is the number and an error.
+"""
+
+from fumehood.model.project import Language
+
+_PYTHON = """
+import importlib, importlib.util, json, os, runpy, sys
+del sys.path[0]
+first = os.getpid()
+for line in os.fdopen(3):
+    number, name, file, root = json.loads(line)
+    error, sys.argv = "", [file or name]
+    if root and root not in sys.path:
+        sys.path.append(root)
+    try:
+        found = name and importlib.util.find_spec(name.partition(".")[0])
+        if found and not (file and name.partition(".")[0] in sys.stdlib_module_names):
+            importlib.import_module(name)
+        else:
+            runpy.run_path(file, run_name=os.path.basename(file)[:-3])
+    except SystemExit:
+        pass
+    except BaseException as raised:
+        error = f"{type(raised).__name__}: {raised}"
+    if os.getpid() != first:
+        break
+    os.write(4, f"\\n#{number} {json.dumps(error[:300])}\\n".encode())
+"""
+_NODE = """
+const fs = require('fs'), url = require('url'), {createRequire} = require('module');
+let typed;
+process.on('uncaughtException', console.error);
+async function load(file) {
+  const near = createRequire(file);
+  if (/\\.(?:[cm]?ts|[jt]sx)$/.test(file) && !typed) {
+    try { near('tsx/cjs'); near('tsx/esm/api').register(); typed = true } catch {}
+  }
+  process.argv = [process.argv[0], ''];
+  if (!fs.existsSync(file) || fs.statSync(file).isDirectory()) file = near.resolve(file);
+  await import(url.pathToFileURL(file));
+}
+const requests = new (require('net').Socket)({fd: 3, writable: false});
+require('readline').createInterface({input: requests}).on('line', async line => {
+  const [number, , file] = JSON.parse(line);
+  const error = await load(file).then(() => '', raised => String(raised) || 'failed');
+  fs.writeSync(4, `\\n#${number} ${JSON.stringify(error.slice(0, 300))}\\n`);
+});
+"""
+_APART = ("sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null', "sh")
+
+LOADERS: dict[Language, tuple[str, ...]] = {
+    "python": (*_APART, "python3", "-c", _PYTHON),
+    "node": (*_APART, "node", "-e", _NODE),
+}
+LIST_INSTALLED = (
+    *("python3", "-I", "-c"),
+    "import importlib.metadata, sys; print('', *importlib.metadata.files(sys.argv[1]), sep='\\n')",
+)

@@ -1,0 +1,79 @@
+"""A registry's package that is no server, surveyed as the files that its user gets."""
+
+from fumehood.intake.copy import Copy
+from fumehood.intake.project import PACKED
+from fumehood.intake.project.documents import readmes, rule_files
+from fumehood.intake.project.imports import PYTHON_SUFFIXES
+from fumehood.intake.project.installing import optional_requirements
+from fumehood.intake.project.packages import declared_python
+from fumehood.intake.project.python_tests import python_suites, test_requirements
+from fumehood.intake.project.roles import sort_code
+from fumehood.intake.project.work import Package as Folder
+from fumehood.intake.registry.release import Release
+from fumehood.intake.sources.archives import copy_archive
+from fumehood.intake.supply import Supply
+from fumehood.intake.survey import survey
+from fumehood.intake.target import Package
+from fumehood.model.artifact import Artifact
+from fumehood.model.base import untrusted
+from fumehood.model.errors import InputError, RegistryError
+from fumehood.model.needs import PythonNeeds
+from fumehood.model.options import Options
+
+
+def survey_release(package: Package, release: Release, options: Options, supply: Supply) -> Artifact:
+    if package.registry == "npm":
+        copy = _copy(release._replace(filename=f"{release.filename}.tgz"), supply)
+        copy.name = PACKED
+        return survey(copy, options)
+    artifact = survey(_copy(release, supply), options)
+    if not release.filename.endswith(".whl") or not artifact.projects or artifact.servers:
+        return artifact
+    # By name, so that its extras come too.
+    wanted = PythonNeeds(requirements=(f"{package.name}{package.extras}=={release.version}",))
+    optional = artifact.python.optional if artifact.python else ()
+    artifact = artifact.model_copy(update={"python": wanted.model_copy(update={"optional": optional})})
+    try:
+        source = _source(package, release, supply)
+        return _with_tests(artifact, wanted, _copy(source, supply), options) if source else artifact
+    except (InputError, RegistryError) as error:
+        return artifact.model_copy(
+            update={"missing": (untrusted(f"the source distribution, with the tests ({error})"),)}
+        )
+
+
+def _copy(release: Release, supply: Supply) -> Copy:
+    with supply.cache.open(release.digest) as file:
+        return copy_archive(file, release.filename, supply)
+
+
+def _source(package: Package, release: Release, supply: Supply) -> Release | None:
+    key = ("source", release.digest)
+    note = supply.cache.recall(*key)
+    if note and supply.cache.has((kept := Release(*note.value)).digest):
+        return kept
+    if source := supply.registries.pypi.source(package.name, release.version):
+        supply.cache.remember(source, *key)
+    return source
+
+
+def _with_tests(wheel: Artifact, wanted: PythonNeeds, source: Copy, options: Options) -> Artifact:
+    """The wheel is installed and imported. The folder, with its tests and documents, is the source distribution."""
+    files = source.files
+    tests = sort_code(files.names, PYTHON_SUFFIXES).tests
+    if not tests or wheel.hooks:
+        return wheel
+    declared, folder = declared_python(files), Folder(files, ".", files.names, set())
+    optional = optional_requirements(test_requirements(files, declared, tests), declared)
+    project = wheel.projects[0]
+    changes = {
+        "modules": (),
+        "tools": (),
+        "entry_points": tuple(one for one in project.entry_points if one.invocation.cwd != folder.place),
+        "suites": tuple(python_suites(folder, tests)),
+        "documents": tuple(map(untrusted, (*readmes(files), *rule_files(files)))),
+    }
+    around = survey(source, options.model_copy(update={"kind": "skill"}))
+    kept = {name: getattr(around, name) for name in ("tree", "templates", "slots", "skills", "remarks")}
+    python = wanted.model_copy(update={"optional": optional})
+    return wheel.model_copy(update={**kept, "python": python, "projects": (project.model_copy(update=changes),)})
