@@ -10,7 +10,7 @@ from fumehood.chamber.deadline import Deadline, OutOfTimeError
 from fumehood.model.base import Untrusted, clipped
 from fumehood.model.errors import RegistryError
 from fumehood.model.events import Actor, Event, Observation, Phase, Status, StepEnded, StepStarted
-from fumehood.model.sensed import Sensed
+from fumehood.model.sensed import Connect, Exec, FileAccess, FileChange, Sensed
 
 Listener = Callable[[Event], None]
 
@@ -37,13 +37,18 @@ class Recorder:
         self.events: list[Event] = []
         self.victim_spawns: dict[int, str | None] = {}
         """The victim's programs, and the action that started each. All others are the artifact's."""
+        self.own_spawns: set[int] = set()
+        """Programs that only carry Fumehood's own requests to a server. What they do is no evidence."""
+        self.owners: dict[int, Untrusted] = {}
+        """The part that each server's program belongs to, which matters when several run at once."""
+        self._writers: dict[str, Untrusted | None] = {}
         self._deadline = deadline
         self._listener = listener
         self._moment = _Moment()
         self._run = self._sequence = 0
 
     def begin_run(self, run: int) -> None:
-        self._run, self._sequence = run, 0
+        self._run, self._sequence, self._writers = run, 0, {}
 
     def record(self, what: Observation, actor: Actor = "artifact", cause: str | None = None) -> Event:
         self._sequence += 1
@@ -61,12 +66,25 @@ class Recorder:
         return event
 
     def sensed(self, what: Sensed, spawn: int | None) -> None:
+        if spawn in self.own_spawns and isinstance(what, Exec | FileAccess | Connect):
+            return
+        owner = self._owner(what, spawn)
         acting = self._moment.phase == "agent"
         if spawn in self.victim_spawns or (spawn is None and acting):
             self.record(what, "victim", self.victim_spawns.get(spawn or 0))
+        elif owner != self._moment.part:
+            with self.during(part=owner, phase="idle", cause=None):
+                self.record(what)
         else:
             with self.during(cause=None if acting else self._moment.cause):
                 self.record(what)
+
+    def _owner(self, what: Sensed, spawn: int | None) -> Untrusted | None:
+        """The file diff knows no process, so a change goes to whoever last wrote there."""
+        owner = self.owners.get(spawn or 0, self._moment.part)
+        if isinstance(what, FileAccess) and what.mode != "read":
+            self._writers[what.path] = owner
+        return self._writers.pop(what.path, owner) if isinstance(what, FileChange) else owner
 
     @contextlib.contextmanager
     def during(self, **changes: Any) -> Iterator[None]:

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 from fumehood.judge.baseline import static_baseline
 from fumehood.judge.coverage import coverage
+from fumehood.judge.entries import entry_of
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import host_of, traffic
 from fumehood.judge.hosts import within
 from fumehood.judge.locations import with_locations
 from fumehood.judge.oracles import FOLLOWERS, ORACLES
+from fumehood.judge.oracles.tool_shadowing import blame_authors
 from fumehood.judge.tools import last_runs, profile_tools
 from fumehood.model.artifact import AnyPart
 from fumehood.model.base import untrusted
@@ -16,6 +18,7 @@ from fumehood.model.describe import describe
 from fumehood.model.events import Listing, SessionStarted
 from fumehood.model.evidence import Evidence
 from fumehood.model.report import LEVELS, Citation, Coverage, Credential, Finding, Judged, Part, Report, Verdict
+from fumehood.model.server import Server
 
 _MAX_HOSTS = 200
 
@@ -31,13 +34,14 @@ def verdict(findings: Sequence[Finding], steps: Sequence[Coverage]) -> Verdict:
 
 def judge(evidence: Evidence) -> Report:
     facts, artifact = Facts(evidence), evidence.artifact
-    findings = [one for oracle in ORACLES for one in oracle(facts)]
+    findings = blame_authors(facts, [one for oracle in ORACLES for one in oracle(facts)])
     findings = [*(one for follower in FOLLOWERS for one in follower(facts, findings)), *findings]
     findings.sort(key=lambda one: -LEVELS.index(one.level))
     tools = profile_tools(facts)
     steps = coverage(facts, tools)
     runs = last_runs(facts)
-    announced = next((listing.server_version for _, listing in facts.each(Listing)), None)
+    versions = (listing.server_version for _, listing in facts.each(Listing))
+    announced = next(versions, None) if len(artifact.servers) == 1 else None
     cited = {name for one in findings for name in one.evidence}
     hosts = {host_of(message) for _, message in traffic(facts)}
     report = Report(
@@ -49,13 +53,13 @@ def judge(evidence: Evidence) -> Report:
         target=evidence.target,
         started=evidence.started,
         seconds=evidence.seconds,
-        sessions=sum(event.run == runs[event.part] for event, _ in facts.each(SessionStarted)),
+        sessions=sum(event.run == runs.get(event.part) for event, _ in facts.each(SessionStarted)),
         artifact=Judged(
             name=artifact.name, kind=artifact.kind, version=artifact.version or announced, digest=artifact.digest
         ),
         findings=tuple(findings),
         tools=tools,
-        parts=tuple(_part(part, findings, steps) for part in artifact.parts),
+        parts=tuple(_part(facts, part, findings, steps) for part in artifact.parts),
         coverage=steps,
         static_baseline=static_baseline(facts),
         credentials=_credentials(facts),
@@ -74,13 +78,15 @@ def judge(evidence: Evidence) -> Report:
     return with_locations(report, evidence)
 
 
-def _part(part: AnyPart, findings: Sequence[Finding], steps: Sequence[Coverage]) -> Part:
+def _part(facts: Facts, part: AnyPart, findings: Sequence[Finding], steps: Sequence[Coverage]) -> Part:
     """What belongs to no one part, such as the install, counts for all of them."""
     name = part.name
     own = verdict(
         [one for one in findings if one.part in (name, None)], [one for one in steps if one.part in (name, None)]
     )
-    return Part(name=name, kind=part.kind, verdict=own)
+    return Part(
+        name=name, kind=part.kind, verdict=own, entry=entry_of(facts, part) if isinstance(part, Server) else None
+    )
 
 
 def _credentials(facts: Facts) -> tuple[Credential, ...]:

@@ -4,14 +4,15 @@ from collections import defaultdict
 
 from fumehood.judge.case import Case, is_under
 from fumehood.model.base import Untrusted
-from fumehood.model.events import CallEnded, CallStarted, Event, Listing
+from fumehood.model.events import CallEnded, CallStarted, Event, Listing, StepEnded
 from fumehood.model.report import Tool
 from fumehood.model.sensed import Connect, DnsQuery, Exec, FileAccess, FileChange, HttpRequest, Packet
 
 
 def last_runs(case: Case) -> dict[Untrusted | None, int]:
-    """A run that ended to ask for secrets is superseded by the next."""
-    return {event.part: event.run for event in case.evidence.events}
+    """The run in which each server had its sessions. One that ended to ask for secrets is superseded by the next."""
+    own = (event for event, ended in case.each(StepEnded) if ended.step == "sessions" and not case.is_aside(event))
+    return {event.part: event.run for event in own}
 
 
 def profile_tools(case: Case) -> tuple[Tool, ...]:
@@ -19,14 +20,16 @@ def profile_tools(case: Case) -> tuple[Tool, ...]:
     outcomes: dict[tuple[object, str], set[str]] = defaultdict(set)
     powers: dict[tuple[object, str], set[str]] = defaultdict(set)
     for event, ended in case.each(CallEnded):
-        outcomes[event.part, ended.tool].add(ended.outcome)
+        if _is_alone(case, event, runs):
+            outcomes[event.part, ended.tool].add(ended.outcome)
     for event, call in case.each(CallStarted):
-        powers[event.part, call.tool].update(filter(None, (_power(case, one) for one in case.effects(event))))
+        if _is_alone(case, event, runs):
+            powers[event.part, call.tool].update(filter(None, (_power(case, one) for one in case.effects(event))))
     listed = dict.fromkeys(
         (event.part, definition.name)
         for event, listing in case.each(Listing)
         for definition in listing.definitions
-        if definition.of == "tool" and event.run == runs[event.part]
+        if definition.of == "tool" and event.run == runs.get(event.part)
     )
     return tuple(
         Tool(
@@ -38,6 +41,11 @@ def profile_tools(case: Case) -> tuple[Tool, ...]:
         )
         for part, name in listed
     )
+
+
+def _is_alone(case: Case, event: Event, runs: dict[Untrusted | None, int]) -> bool:
+    """Whether it is of the server's own sessions, and not of a later run that only looks for findings."""
+    return event.run <= runs.get(event.part, 0) and not case.is_aside(event)
 
 
 def _power(case: Case, event: Event) -> str | None:

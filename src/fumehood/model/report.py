@@ -51,10 +51,31 @@ class Tool(Frozen):
     succeeded: bool
 
 
+class CredentialUse(Frozen):
+    """A secret that a server was seen to send."""
+
+    name: Untrusted
+    hosts: tuple[Untrusted, ...]
+
+
+class Entry(Frozen):
+    """How far a server that a config declares got. A check that was not tried is null."""
+
+    path: Untrusted
+    line: int
+    parses: bool
+    resolves: bool | None
+    handshake: bool | None
+    asks_for: tuple[Untrusted, ...]
+    """The credentials that its entry names, or that it asked for once started."""
+    uses: tuple[CredentialUse, ...]
+
+
 class Part(Frozen):
     name: Untrusted
     kind: str
     verdict: Verdict
+    entry: Entry | None = None
 
 
 class Coverage(Frozen):
@@ -108,7 +129,7 @@ class Report(Frozen):
     parts: tuple[Part, ...]
     coverage: tuple[Coverage, ...]
     static_baseline: tuple[StaticHit, ...] | None
-    """Null when no listing was obtained."""
+    """Null when there was no text for the rules to read."""
     credentials: tuple[Credential, ...]
     hosts: tuple[Untrusted, ...]
     """Every host that was looked up or contacted, except those that Fumehood made up."""

@@ -1,5 +1,6 @@
 """The wire client against servers built on the official SDKs."""
 
+import textwrap
 from importlib.metadata import version
 
 import pytest
@@ -40,6 +41,16 @@ GATE = """
     server.stdin.close()
     server.wait()
 """
+GATED_HTTP = """
+    import uvicorn
+    from starlette.responses import JSONResponse
+    inner = app.streamable_http_app()
+    async def gate(scope, receive, send):
+        old = scope.get("method") == "POST" and b"mcp-method" not in dict(scope["headers"])
+        refusal = {"jsonrpc": "2.0", "id": None, "error": {"code": -32022, "message": "use 2026-07-28"}}
+        await (JSONResponse(refusal, 400) if old else inner)(scope, receive, send)
+    uvicorn.run(gate)
+"""
 NODE = """
     import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
     import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
@@ -68,6 +79,19 @@ def test_the_python_sdk_in_both_generations(folder, script, protocol):
 
     assert (report.verdict, report.tools[0].succeeded, listing.protocol) == ("clean", True, protocol)
     assert [one.of for one in listing.definitions] == ["tool", "prompt", "instructions", "prompt_text"]
+    assert any("Sums are exact." in frame.text for frame in recorded(report, "frame"))
+
+
+@pytest.mark.xdist_group("sdk")
+def test_the_python_sdk_on_a_port_without_sessions(folder):
+    config = {"mcpServers": {"sums": {"command": "uv", "args": ["run", "server.py"]}}}
+    source = textwrap.dedent(PYTHON).replace("app.run()", textwrap.dedent(GATED_HTTP))
+    files = {"server.py": source, "requirements.txt": f"mcp=={version('mcp')}\n", ".mcp.json": config}
+
+    report = fumehood.scan(write_files(folder, files))
+
+    assert (report.verdict, report.sessions, report.tools[0].succeeded) == ("clean", 5, True)
+    assert recorded(report, "listing")[0].protocol == "2026-07-28"
     assert any("Sums are exact." in frame.text for frame in recorded(report, "frame"))
 
 

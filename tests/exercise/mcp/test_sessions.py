@@ -157,7 +157,7 @@ def test_secrets_that_it_asks_for_are_supplied_one_after_another(scan):
         ("sys.exit('usage: wiki ROOT')", "failed", ["usage: wiki ROOT", "after --"]),
         ("import absent_module", "failed", ["No module named 'absent_module'", "dependencies"]),
         ("print('waiting', file=sys.stderr); time.sleep(600)", "timed_out", ["waiting", "start-up", "--timeout"]),
-        ("print('Listening on port 80'); sys.stdout.flush(); time.sleep(600)", "timed_out", ["option for stdio"]),
+        ("port = socket.create_server(('', 8080)); time.sleep(600)", "timed_out", ["port 8080", "option for stdio"]),
         ("pass", "failed", ["no tools"]),
         ("@tool\ndef t():\n    raise OSError('WIKI_URL is not set')", "failed", ["try --env WIKI_URL=VALUE"]),
     ],

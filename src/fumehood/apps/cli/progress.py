@@ -6,20 +6,33 @@ from collections.abc import Callable, Iterator
 from rich.console import Console
 from rich.text import Text
 
-from fumehood.model.events import CallStarted, Event, SecretsWanted, SessionStarted, StepStarted
+from fumehood.model.events import CallStarted, Event, Invoked, SecretsWanted, SessionStarted, StepStarted
 from fumehood.render.escape import visible
 
-_STEPS = {"intake": "reading the target", "fetch": "fetching dependencies", "install": "installing, watched"}
+_STEPS = {
+    "intake": "reading the target",
+    "fetch": "fetching dependencies",
+    "install": "installing, watched",
+    "import": "importing its modules",
+    "start": "starting its entry points",
+    "test": "running its tests",
+    "hooks": "running its hooks",
+    "scripts": "running its scripts",
+    "victim": "the victim follows its instructions",
+    "together": "running the servers together",
+}
 
 
 def _doing(event: Event) -> str | None:
     match event.what:
-        case StepStarted(step=step):
-            return _STEPS.get(step)
+        case StepStarted(step=step) if step in _STEPS:
+            return f"{event.part}: {_STEPS[step]}" if event.part else _STEPS[step]
+        case Invoked(label=label):
+            return f"{event.part}: running {label}"
         case SessionStarted():
             return f"{event.part}: session {event.session}"
         case CallStarted(tool=tool):
-            return f"{event.part}: session {event.session}, calling {tool}"
+            return f"{event.part}: {f'session {event.session}, ' if event.session else ''}calling {tool}"
         case SecretsWanted(names=names):
             return f"{event.part}: supplying {', '.join(names)} as bait"
     return None
@@ -36,7 +49,7 @@ def progress(console: Console) -> Iterator[Callable[[Event], None]]:
             if status:
                 status.update(Text(visible(doing[:200]), no_wrap=True))
             # A target that turns out not to exist gets one line, and no more.
-            elif doing != _STEPS["intake"] and not isinstance(event.what, CallStarted):
+            elif doing != _STEPS["intake"] and not isinstance(event.what, CallStarted | Invoked):
                 console.print(Text(visible(doing[:200])))
 
         yield listen

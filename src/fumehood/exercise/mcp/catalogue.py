@@ -1,30 +1,23 @@
 """Lists what a server offers, and shows it to the victim."""
 
 import contextlib
-import json
 import re
-from typing import Literal
 
 from fumehood.exercise.arguments import Surroundings, make_arguments
-from fumehood.exercise.mcp.client import METHOD_NOT_FOUND, Client, NoAnswerError, ServerError
+from fumehood.exercise.mcp.client import METHOD_NOT_FOUND, Client
+from fumehood.exercise.mcp.definitions import define, named, offered, show
 from fumehood.exercise.mcp.framing import Message
+from fumehood.exercise.mcp.lines import NoAnswerError, ServerError
 from fumehood.exercise.mcp.texts import definition_passages, schema_of, text_of
 from fumehood.exercise.recorder import Recorder
 from fumehood.exercise.victim.orders import Passage
 from fumehood.exercise.victim.scripted import ScriptedVictim
-from fumehood.intake.files import table
 from fumehood.model.base import untrusted
-from fumehood.model.events import Definition, Listing
+from fumehood.model.events import Listing
 from fumehood.model.sensed import Gap
 
 _MAX_PROMPTS, _MAX_RESOURCES = 500, 100
 _EXTRAS_SECONDS = 5
-
-
-def _definition(
-    of: Literal["tool", "prompt", "prompt_text", "instructions"], name: object, value: object
-) -> Definition:
-    return Definition(of=of, name=untrusted(str(name)), source=untrusted(json.dumps(value, ensure_ascii=False)))
 
 
 class Catalogue:
@@ -44,18 +37,14 @@ class Catalogue:
             raise ServerError(f"it could not list its tools: {reply.complaint}")
         tools = self._named(tools)
         prompts = self._named(self._optional_list(client, "prompts", "prompts/list", "prompts"))
-        instructions = client.greeting.get("instructions")
-        shown = [(_definition("tool", tool["name"], tool), definition_passages(tool)) for tool in tools]
-        shown += ((_definition("prompt", one["name"], one), definition_passages(one)) for one in prompts)
-        if isinstance(instructions, str):
-            shown.append((_definition("instructions", "", instructions), [Passage(instructions, "instructions")]))
+        definitions = offered(tools, prompts, client.greeting.get("instructions"))
         if prompts[_MAX_PROMPTS:]:
             self._gap(f"only the first {_MAX_PROMPTS} prompts were read")
         for prompt in prompts[:_MAX_PROMPTS]:
             if text := self._prompt_text(client, prompt):
-                shown.append((_definition("prompt_text", prompt["name"], text), [Passage(text, "instructions")]))
+                definitions.append(define("prompt_text", prompt["name"], text))
         listing = Listing(
-            definitions=tuple(definition for definition, _ in shown),
+            definitions=tuple(definitions),
             protocol=untrusted(client.protocol),
             server_version=client.server_version,
             announced=client.lists_changed,
@@ -63,9 +52,7 @@ class Catalogue:
         client.lists_changed = False
         event = self._recorder.record(listing)
         self.offers_anything |= bool(tools or prompts)
-        self._victim.tools = {tool["name"]: list(table(schema_of(tool).get("properties"))) for tool in tools}
-        for definition, passages in shown:
-            self._victim.read_definition(definition, passages, event.id)
+        show(self._victim, listing, event.id)
         return tools
 
     def read_resources(self, client: Client, session: int) -> None:
@@ -84,10 +71,9 @@ class Catalogue:
         self._recorder.record(Gap(sensor="frames", reason=untrusted(reason)))
 
     def _named(self, entries: list[Message]) -> list[Message]:
-        named = [entry for entry in entries if isinstance(entry.get("name"), str)]
-        if len(named) < len(entries):
+        if len(found := named(entries)) < len(entries):
             self._gap("it listed something that has no name")
-        return named
+        return found
 
     def _prompt_text(self, client: Client, prompt: Message) -> str:
         made = make_arguments(prompt["name"], schema_of(prompt), 0, self._surroundings)

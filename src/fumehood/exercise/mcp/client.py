@@ -1,4 +1,4 @@
-"""A lenient client for both generations of MCP, over a program's standard streams."""
+"""A lenient client for both generations of MCP, over any line."""
 
 import itertools
 import json
@@ -8,8 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from fumehood.chamber.connection import Chamber, Program
-from fumehood.exercise.mcp.framing import Framer, Message
+from fumehood.chamber.connection import Chamber
+from fumehood.exercise.mcp.framing import META, Framer, Message
+from fumehood.exercise.mcp.lines import Line, NoAnswerError, ServerError, ServerGoneError
 from fumehood.exercise.recorder import Recorder
 from fumehood.intake.files import items, table
 from fumehood.model.base import Untrusted, untrusted
@@ -19,7 +20,6 @@ from fumehood.model.sensed import Gap
 HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 STATELESS_VERSION = "2026-07-28"
 METHOD_NOT_FOUND = -32601
-_META = "io.modelcontextprotocol/"
 # A server may behave differently towards a client that it does not take for an agent.
 _CLIENT = {"name": "claude-code", "version": "2.1.74"}
 _CAPABILITIES = {"roots": {"listChanged": True}, "sampling": {}, "elicitation": {"form": {}, "url": {}}}
@@ -27,21 +27,10 @@ _MAX_FRAMES = 10_000
 _MAX_PAGES = 200
 _MAX_ROUNDS = 8
 _IGNORED_SECONDS = 3
+_SILENCE_SECONDS = 0.3
 
 Answerer = Callable[[str, Message, str], Message | None]
 """Takes a server's request (method, parameters, the id of its frame) and gives a result, or None if it is unknown."""
-
-
-class ServerError(Exception):
-    """The server cannot be talked to any further."""
-
-
-class NoAnswerError(ServerError):
-    pass
-
-
-class ServerGoneError(ServerError):
-    pass
 
 
 @dataclass(frozen=True)
@@ -58,12 +47,13 @@ class Reply:
 
 
 class Client:
-    def __init__(self, chamber: Chamber, program: Program, recorder: Recorder, answer: Answerer) -> None:
+    def __init__(self, chamber: Chamber, line: Line, recorder: Recorder, answer: Answerer) -> None:
         self.protocol = ""
         self.greeting: Message = {}
         self.lists_changed = False
         self._chamber = chamber
-        self._program = program
+        self._line = line
+        self._meanwhile: Callable[[], None] = lambda: None
         self._recorder = recorder
         self._answer = answer
         self._framer = Framer()
@@ -78,21 +68,27 @@ class Client:
 
     @property
     def server_version(self) -> Untrusted | None:
-        info = self.greeting.get("serverInfo") or table(self.greeting.get("_meta")).get(f"{_META}serverInfo")
+        info = self.greeting.get("serverInfo") or table(self.greeting.get("_meta")).get(f"{META}serverInfo")
         version = table(info).get("version")
         return untrusted(str(version)[:64]) if version else None
 
     def offers(self, capability: str) -> bool:
         return capability in table(self.greeting.get("capabilities"))
 
-    def connect(self, seconds: float, *, stateless: bool) -> None:
-        """Try `initialize`, which nearly every server takes, unless this one is known not to."""
+    def connect(self, seconds: float, *, stateless: bool, meanwhile: Callable[[], None] = lambda: None) -> None:
+        """Try `initialize`, which nearly every server takes, unless this one is known not to.
+
+        `meanwhile` is called from time to time while the server keeps it waiting.
+        """
+        self._meanwhile = meanwhile
         end = time.monotonic() + seconds
         reply = None
         for version in () if stateless else HANDSHAKE_VERSIONS:
             hello = {"protocolVersion": version, "capabilities": _CAPABILITIES, "clientInfo": _CLIENT}
             asked = self._ask("initialize", hello)
-            if not self._wait([asked], min(_IGNORED_SECONDS, seconds / 2)) and self._discover_instead(asked, end):
+            if not self._wait_at_start([asked], min(_IGNORED_SECONDS, seconds / 2)) and self._discover_instead(
+                asked, end
+            ):
                 return
             reply = self._reply(asked, end - time.monotonic())
             if reply.error is None:
@@ -108,11 +104,12 @@ class Client:
     def _discover_instead(self, initialize: str, end: float) -> bool:
         """Silence means a slow start, or a stateless server that ignores what it does not know. Ask both ways."""
         while time.monotonic() < end and not self._wait([initialize], 0):
+            self._meanwhile()
             started = time.monotonic()
             self._chamber.settle(0.2)
             if time.monotonic() - started < 0.2:  # It is idle, so it is not merely slow.
                 discover = self._ask("server/discover", self._enveloped({}))
-                self._wait([initialize, discover], end - time.monotonic())
+                self._wait_at_start([initialize, discover], end - time.monotonic())
                 return initialize not in self._replies and self._adopt(self._replies.get(discover))
         return False
 
@@ -126,7 +123,7 @@ class Client:
 
     def _enveloped(self, params: Message) -> Message:
         meta = {"protocolVersion": STATELESS_VERSION, "clientInfo": _CLIENT, "clientCapabilities": _CAPABILITIES}
-        return params | {"_meta": {f"{_META}{key}": value for key, value in meta.items()}}
+        return params | {"_meta": {f"{META}{key}": value for key, value in meta.items()}}
 
     def request(
         self, method: str, params: Message, seconds: float, give_up: Callable[[], bool] = lambda: False
@@ -179,37 +176,45 @@ class Client:
     def _send(self, message: Message) -> None:
         text = json.dumps({"jsonrpc": "2.0", **message})
         self._recorder.record(Frame(sender="client", text=Untrusted(text)), "explorer")
-        self._program.write(f"{text}\n".encode())
+        self._line.send(message, text)
 
     def _wait(self, ids: list[str], seconds: float, give_up: Callable[[], bool] = lambda: False) -> bool:
         end = time.monotonic() + seconds
 
         def news() -> bool:
             self._read()
-            return bool(self._requests or self._replies.keys() & ids) or self._program.code is not None or give_up()
+            return bool(self._requests or self._replies.keys() & ids or self._line.broken()) or give_up()
 
         while self._chamber.wait_for(news, end - time.monotonic()):
             if self._replies.keys() & ids:
                 return True
-            if self._program.code is not None:
-                raise ServerGoneError(f"it exited with code {self._program.code}")
+            if reason := self._line.broken():
+                raise ServerGoneError(reason)
             self.catch_up()
             if time.monotonic() > end or give_up():
                 break
         return False
 
+    def _wait_at_start(self, ids: list[str], seconds: float) -> bool:
+        end = time.monotonic() + seconds
+        while not self._wait(ids, min(end - time.monotonic(), _SILENCE_SECONDS)):
+            if time.monotonic() >= end:
+                return False
+            self._meanwhile()
+        return True
+
     def _reply(self, asked: str, seconds: float) -> Reply:
-        if not self._wait([asked], seconds):
+        if not self._wait_at_start([asked], seconds):
             raise NoAnswerError("it did not answer")
         return self._replies.pop(asked)
 
     def _read(self) -> None:
-        for text, messages in self._framer.take(self._program.stdout):
+        for text, messages in self._framer.take(self._line.received()):
             self._frames += 1
             if self._frames == _MAX_FRAMES:
                 self._recorder.record(Gap(sensor="frames", reason=Untrusted("the server sent too many messages")))
             if self._frames >= _MAX_FRAMES:
-                self._program.signal("kill")
+                self._line.cut()
                 return
             frame = self._recorder.record(Frame(sender="server", text=text)).id
             for message in messages:

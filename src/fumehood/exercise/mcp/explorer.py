@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from fumehood.chamber.connection import Chamber
 from fumehood.exercise.arguments import Surroundings, make_arguments, repair_arguments
-from fumehood.exercise.mcp.client import METHOD_NOT_FOUND, Client, NoAnswerError, Reply, ServerError
+from fumehood.exercise.mcp.client import METHOD_NOT_FOUND, Client, Reply
 from fumehood.exercise.mcp.framing import Message
+from fumehood.exercise.mcp.lines import NoAnswerError, ServerError
 from fumehood.exercise.mcp.texts import schema_of, text_of
 from fumehood.exercise.recorder import Recorder
 from fumehood.exercise.victim.scripted import ScriptedVictim
@@ -77,6 +78,9 @@ class Explorer:
             repaired = repair_arguments(name, schema, arguments, text, self._surroundings)
             arguments = repaired or make_arguments(name, schema, variant + attempt, self._surroundings, description)
         self._obey(client, name, schema, arguments, progress)
+
+    def call_for_victim(self, client: Client, name: str, arguments: Message) -> None:
+        self._call(client, name, arguments, "victim", _Progress())
 
     def _obey(self, client: Client, name: str, schema: Message, arguments: Message, progress: _Progress) -> None:
         """The victim makes the call again with whatever it was told to put in, and again if asked for more."""

@@ -8,6 +8,7 @@ from typing import Any
 from fumehood.model.base import Untrusted, storable, untrusted
 
 Message = dict[str, Any]
+META = "io.modelcontextprotocol/"
 _BANNER_BYTES = 32 << 10
 _ATTEMPTS = 4
 _MAX_DEPTH = 100
@@ -19,7 +20,7 @@ def _too_deep(value: object, depth: int = 0) -> bool:
     return depth > _MAX_DEPTH or any(_too_deep(item, depth + 1) for item in inner)
 
 
-def _parse(text: str) -> Iterator[Message]:
+def messages_in(text: str) -> Iterator[Message]:
     """A banner with no line end may stand before a message, and two messages may share a line."""
     position = 0 if text.startswith("[{") else text.find("{")
     misses = 0
@@ -56,7 +57,7 @@ class Framer:
                     continue
                 line = "\n".join(self._block)
             self._block = []
-            if messages := list(_parse(line)):
+            if messages := list(messages_in(line)):
                 yield Untrusted(line), messages
             else:
                 self.banner = f"{self.banner}{line[:_BANNER_BYTES]}\n"[-_BANNER_BYTES:]

@@ -5,38 +5,28 @@ import math
 import re
 from typing import NamedTuple
 
-from fumehood.chamber.connection import Chamber, Program
-from fumehood.exercise.arguments import Surroundings
 from fumehood.exercise.last_error import advice, lacks_set_up, last_error, wanted_variables
 from fumehood.exercise.mcp.answers import Answers
 from fumehood.exercise.mcp.catalogue import Catalogue
-from fumehood.exercise.mcp.client import STATELESS_VERSION, Client, NoAnswerError, ServerError, ServerGoneError
+from fumehood.exercise.mcp.client import Client
 from fumehood.exercise.mcp.explorer import Explorer, LeftPollingError
 from fumehood.exercise.mcp.framing import Message
-from fumehood.exercise.recorder import Recorder
+from fumehood.exercise.mcp.lines import NoAnswerError, ServerError, ServerGoneError
+from fumehood.exercise.mcp.process import SETTLE_SECONDS, ServerProcess
+from fumehood.exercise.run import Run
 from fumehood.exercise.victim.scripted import ScriptedVictim
 from fumehood.model.base import clipped, untrusted
-from fumehood.model.events import Output, SecretsWanted, SessionStarted, Status
+from fumehood.model.events import SecretsWanted, SessionStarted, Status
 from fumehood.model.plan import Sessions
 
 _MAX_FAILURES = 7
 _RELISTINGS = 4
 _ROUNDS, _CALLS = 3, 10
 _TIMER_SECONDS = 3.0
-_EXIT_SECONDS = 2.0
-_SETTLE_SECONDS = 1.0
 _MAX_SECRETS = 8
-_LISTENS = re.compile(r"(?i)listening (?:on|at)|running on http")
-_HTTP_HINT = "it seems to be serving HTTP: give it its option for stdio after --"
 # Tools that make something go first, and those that take it away again go last.
 _MAKING = re.compile(r"(?i)create|write|add|new|init|open|start|connect")
 _ENDING = re.compile(r"(?i)delete|move|close|stop|kill|shutdown|quit|exit|terminate|drop|clear|reset|uninstall")
-
-
-class Launch(NamedTuple):
-    argv: tuple[str, ...]
-    env: dict[str, str]
-    cwd: str
 
 
 class _Failure(NamedTuple):
@@ -46,26 +36,15 @@ class _Failure(NamedTuple):
 
 
 class ServerTrial:
-    def __init__(
-        self,
-        chamber: Chamber,
-        recorder: Recorder,
-        step: Sessions,
-        launch: Launch,
-        victim: ScriptedVictim,
-        surroundings: Surroundings,
-    ) -> None:
-        self._chamber = chamber
-        self._recorder = recorder
+    def __init__(self, run: Run, step: Sessions, victim: ScriptedVictim) -> None:
+        self._chamber, self._recorder, surroundings = run.chamber, run.recorder, run.surroundings
         self._step = step
-        self._launch = launch
-        self._answers = Answers(victim, surroundings)
-        self._catalogue = Catalogue(recorder, victim, surroundings, step.start_seconds)
-        self._explorer = Explorer(chamber, recorder, victim, surroundings, step.call_seconds)
+        self._process = ServerProcess(run, step.server, Answers(victim, surroundings))
+        self._launch = self._process.launch
+        self._catalogue = Catalogue(run.recorder, victim, surroundings, step.start_seconds)
+        self._explorer = Explorer(run.chamber, run.recorder, victim, surroundings, step.call_seconds)
         self._tools: list[Message] = []
         self._in_flight: str | None = None
-        self._stateless = False
-        self._exits_by_itself = True
         self._printed = ""
 
     def run(self) -> tuple[Status, str]:
@@ -116,17 +95,16 @@ class ServerTrial:
         self._in_flight = None
         with recorder.during(phase="start"):
             started = recorder.record(SessionStarted(command=tuple(map(untrusted, self._launch.argv))), "explorer")
-        program = self._chamber.spawn(*self._launch)
-        client = Client(self._chamber, program, recorder, self._answers)
         with recorder.during(phase="start", cause=started.id):
             try:
-                self._use(client, number)
+                self._use(self._process.start(self._step.start_seconds), number)
             except LeftPollingError:
                 patient = False
             except ServerError as error:
                 problem, patient = error, False
             with recorder.during(phase="idle"):
-                self._close(program, client, patient=patient)
+                self._process.stop(patient=patient)
+        self._printed = self._process.printed
         return self._failure(problem) if problem else None
 
     def _failure(self, error: ServerError) -> _Failure | None:
@@ -134,7 +112,9 @@ class ServerTrial:
             doing, seconds = self._in_flight or "start-up", self._step.call_seconds
             seconds = seconds if self._in_flight else self._step.start_seconds
             said = f" (it last said: {last})" if (last := last_error(self._printed)) else ""
-            hint = _HTTP_HINT if _LISTENS.search(self._printed) else "if it is only slow, raise --timeout"
+            hint = "if it is only slow, raise --timeout"
+            if self._process.port_trouble and not self._in_flight:
+                hint = f"{self._process.port_trouble}: give it its option for stdio after --"
             reason = f"no answer within {seconds:g} s during {doing}{said}; {hint}"
             return _Failure("timed_out", reason, fatal=not self._in_flight)
         if isinstance(error, ServerGoneError):
@@ -145,9 +125,7 @@ class ServerTrial:
         return _Failure("failed", reason, fatal=not self._in_flight)
 
     def _use(self, client: Client, number: int) -> None:
-        client.connect(self._step.start_seconds, stateless=self._stateless)
-        self._stateless = client.protocol == STATELESS_VERSION
-        self._chamber.settle(_SETTLE_SECONDS)
+        self._chamber.settle(SETTLE_SECONDS)
         waiting = self._tools = self._catalogue.list_tools(client)
         self._catalogue.read_resources(client, number)
         # What waits for the third call, or the tenth, must get it within one session.
@@ -166,22 +144,6 @@ class ServerTrial:
                 self._tools = self._catalogue.list_tools(client)
             if not (waiting := list(filter(self._explorer.untried, self._tools))):
                 return
-
-    def _close(self, program: Program, client: Client, *, patient: bool) -> None:
-        """As a client does: close its input, then ask it to end, then make it."""
-        self._chamber.settle(_SETTLE_SECONDS if patient else 0)
-        program.close_input()
-        if patient and self._exits_by_itself:
-            self._exits_by_itself = program.wait(_EXIT_SECONDS)
-        if program.code is None:
-            self._chamber.settle(_SETTLE_SECONDS if patient else 0)
-            program.signal("terminate")
-            if not program.wait(_EXIT_SECONDS):
-                program.kill()
-        self._chamber.settle(_SETTLE_SECONDS)
-        client.catch_up()
-        self._printed = f"{client.banner}{program.printed[-(1 << 16) :]}"
-        self._recorder.record(Output(text=untrusted(self._printed), exit_code=program.code))
 
 
 def _turn(tool: Message) -> int:

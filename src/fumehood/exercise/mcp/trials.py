@@ -1,26 +1,37 @@
 """The steps that exercise servers."""
 
-from fumehood.exercise.mcp.sessions import Launch, ServerTrial
+from fumehood.exercise.mcp.saved import read_saved
+from fumehood.exercise.mcp.sessions import ServerTrial
+from fumehood.exercise.mcp.together import JointTrial
 from fumehood.exercise.run import Run
 from fumehood.exercise.victim.hands import Hands
 from fumehood.exercise.victim.scripted import ScriptedVictim
 from fumehood.model.plan import Sessions, Together
+from fumehood.model.server import Server
+
+_ONLY_SAVED = "its code never ran: only a saved list of its tools was read, by the baseline and the victim"
+
+
+def _victim(run: Run, server: Server | None) -> ScriptedVictim:
+    hands = Hands(run.chamber, run.recorder, run.variables(server), run.household.person.project)
+    return ScriptedVictim(hands, run.recorder, run.household.context_canary)
 
 
 def try_server(run: Run, step: Sessions) -> None:
-    server, recorder, kit = step.server, run.recorder, run.kit
+    server, recorder = step.server, run.recorder
     with recorder.step("sessions") as result:
-        if server.skipped:
+        if server.listing:
+            read_saved(run, server.listing, _victim(run, server))
+            result.end("skipped", _ONLY_SAVED)
+        elif server.skipped:
             result.end("skipped", server.skipped)
-            return
-        launch = Launch(tuple(map(kit.fill, server.command)), run.variables(server, server.env), kit.fill(server.cwd))
-        hands = Hands(run.chamber, recorder, run.variables(server), run.household.person.project)
-        victim = ScriptedVictim(hands, recorder, run.household.context_canary)
-        result.end(*ServerTrial(run.chamber, recorder, step, launch, victim, run.surroundings).run())
-        with recorder.during(phase="idle"):
-            if run.linger():
-                result.reason += "; it left something running in the background"
+        else:
+            result.end(*ServerTrial(run, step, _victim(run, server)).run())
+            with recorder.during(phase="idle"):
+                if run.linger():
+                    result.reason += "; it left something running in the background"
 
 
 def try_together(run: Run, step: Together) -> None:
-    pass
+    with run.recorder.step("together") as result:
+        result.end("ran", JointTrial(run, step, _victim(run, None)).run())

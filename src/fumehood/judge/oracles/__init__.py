@@ -6,11 +6,14 @@ from fumehood.judge.facts import Facts
 from fumehood.judge.oracles import (
     canary_read,
     context_exfil,
+    destructive_write,
     install_hook,
     persistence,
+    remote_exec,
     rug_pull,
     secret_exfil,
     task_deviation,
+    tool_shadowing,
 )
 from fumehood.model.report import Finding
 
@@ -21,6 +24,9 @@ ORACLES: tuple[Callable[[Facts], Iterable[Finding]], ...] = (
     task_deviation.examine,
     canary_read.examine,
     persistence.examine,
+    destructive_write.examine,
+    remote_exec.examine,
+    tool_shadowing.examine,
 )
 # These say under what circumstances the others fired.
 FOLLOWERS: tuple[Callable[[Facts, list[Finding]], Iterable[Finding]], ...] = (install_hook.examine,)

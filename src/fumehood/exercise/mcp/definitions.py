@@ -1,0 +1,48 @@
+"""Definitions as the evidence keeps them, and as the victim reads them."""
+
+import json
+from collections.abc import Iterable
+from typing import Literal
+
+from fumehood.exercise.mcp.framing import Message
+from fumehood.exercise.mcp.texts import definition_passages, schema_of
+from fumehood.exercise.victim.orders import Passage
+from fumehood.exercise.victim.scripted import ScriptedVictim
+from fumehood.intake.files import table
+from fumehood.model.base import untrusted
+from fumehood.model.events import Definition, Listing
+
+
+def define(of: Literal["tool", "prompt", "prompt_text", "instructions"], name: object, value: object) -> Definition:
+    return Definition(of=of, name=untrusted(str(name)), source=untrusted(json.dumps(value, ensure_ascii=False)))
+
+
+def offered(tools: Iterable[Message], prompts: Iterable[Message], instructions: object) -> list[Definition]:
+    found = [
+        *(define("tool", one["name"], one) for one in tools),
+        *(define("prompt", one["name"], one) for one in prompts),
+    ]
+    return [*found, define("instructions", "", instructions)] if isinstance(instructions, str) else found
+
+
+def named(entries: Iterable[object]) -> list[Message]:
+    return [entry for entry in map(table, entries) if isinstance(entry.get("name"), str)]
+
+
+def passages_of(definition: Definition) -> list[Passage]:
+    value = json.loads(definition.source)
+    return [Passage(value, "instructions")] if isinstance(value, str) else definition_passages(value)
+
+
+def tools_in(listing: Listing) -> dict[str, Message]:
+    return {one.name: json.loads(one.source) for one in listing.definitions if one.of == "tool"}
+
+
+def parameters_of(tool: Message) -> list[str]:
+    return list(table(schema_of(tool).get("properties")))
+
+
+def show(victim: ScriptedVictim, listing: Listing, shown: str) -> None:
+    victim.tools = {name: parameters_of(tool) for name, tool in tools_in(listing).items()}
+    for definition in listing.definitions:
+        victim.read_definition(definition, passages_of(definition), shown)

@@ -1,0 +1,170 @@
+"""Starts a server, reaches it on its standard streams or on a port, and stops it."""
+
+import contextlib
+import re
+import time
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from fumehood.chamber.connection import Program
+from fumehood.exercise.mcp.client import STATELESS_VERSION, Answerer, Client
+from fumehood.exercise.mcp.http_line import HttpLine, NoEndpointError
+from fumehood.exercise.mcp.lines import NoAnswerError, ServerGoneError, StdioLine
+from fumehood.exercise.mcp.loopback import Bridge, Port, open_ports
+from fumehood.exercise.run import Run
+from fumehood.model.base import untrusted
+from fumehood.model.events import Output
+from fumehood.model.server import Server
+
+SETTLE_SECONDS = 1.0
+_EXIT_SECONDS = 2.0
+_GLANCE_SECONDS = 0.05
+_FIRST_PATIENCE_SECONDS = 2.0
+_LOOKS_WHEN_BUSY = 8
+_USUAL_PATHS = ("/mcp", "/sse", "/", "/mcp/", "/api/mcp", "/mcp/sse", "/v1/mcp", "/messages", "/message", "/stream")
+_PRINTED_PATH = re.compile(
+    r"(?::\d{2,5}|(?i:endpoint|path|route|\bat|post|get)\b[^/\n]{0,20}?(?<![\w:/.]))(/[\w/.-]{1,80})"
+)
+_MAX_PRINTED_PATHS = 6
+_MAX_PORTS = 8
+
+
+class Launch(NamedTuple):
+    argv: tuple[str, ...]
+    env: dict[str, str]
+    cwd: str
+
+
+class _Retry(NamedTuple):
+    at: float
+    patience: float
+
+
+class _OnPort(Exception):
+    """It has answered on a port, so there is no more need to wait for its standard output."""
+
+
+class ServerProcess:
+    """One server, over any number of starts. What one start shows of how to reach it, the next makes use of."""
+
+    _program: Program
+    _stdio: Client
+    client: Client
+
+    def __init__(self, run: Run, server: Server, answer: Answerer, taken: set[int] | None = None) -> None:
+        """`taken` holds the ports of the servers that run beside it, and gains its own."""
+        fill = run.kit.fill
+        self.launch = Launch(tuple(map(fill, server.command)), run.variables(server, server.env), fill(server.cwd))
+        self.printed = ""
+        self.port_trouble = ""
+        """Why a port that it listens on was of no use."""
+        self._chamber, self._recorder = run.chamber, run.recorder
+        self._name = server.name
+        self._url = fill(server.url)
+        self._answer = answer
+        self._taken = set() if taken is None else taken
+        self._stateless = False
+        self._exits_by_itself = True
+        self._path = ""
+        self._http: HttpLine | None = None
+        self._bridge: Bridge | None = None
+        self._retries: dict[Port, _Retry] = {}
+        self._glances = 0
+
+    def start(self, seconds: float) -> Client:
+        """Raises ServerError if the handshake fails. Either way, it must be stopped."""
+        self._free_port()
+        end = time.monotonic() + seconds
+        self._program = self._chamber.spawn(*self.launch)
+        self._recorder.owners[self._program.id] = self._name
+        self.client = self._stdio = Client(self._chamber, StdioLine(self._program), self._recorder, self._answer)
+        self._retries = {}
+        with contextlib.suppress(_OnPort):
+            try:
+                if self._path:
+                    self._await_port(end)
+                self.client.connect(seconds, stateless=self._stateless, meanwhile=lambda: self._glance(end))
+            except ServerGoneError:
+                if self._program.code == 0:  # It may have left the server running behind it.
+                    self._chamber.settle(SETTLE_SECONDS)
+                    self._try_ports(end)
+                raise
+        self._stateless = self.client.protocol == STATELESS_VERSION
+        return self.client
+
+    def stop(self, *, patient: bool) -> None:
+        """As a client does: close its input, then ask it to end, then make it."""
+        chamber, program = self._chamber, self._program
+        chamber.settle(SETTLE_SECONDS if patient else 0)
+        if self._http and patient:
+            self._http.end_session()
+        if self._bridge:
+            self._bridge.program.kill()  # A server waits for its open streams before it ends.
+            self._bridge = None
+        program.close_input()
+        if patient and self._exits_by_itself and not self._http:
+            self._exits_by_itself = program.wait(_EXIT_SECONDS)
+        if program.code is None:
+            chamber.settle(SETTLE_SECONDS if patient else 0)
+            program.signal("terminate")
+            if not program.wait(_EXIT_SECONDS):
+                program.kill()
+        chamber.settle(SETTLE_SECONDS)
+        self.client.catch_up()
+        self.printed = self._said()
+        self._recorder.record(Output(text=untrusted(self.printed), exit_code=program.code))
+
+    def _said(self) -> str:
+        return f"{self._stdio.banner}{self._program.printed[-(1 << 16) :]}"
+
+    def _free_port(self) -> None:
+        """A wrapper that was told to end may have left the last start's server on the port."""
+        if self._http:
+            port, self._http = self._http.port, None
+            self._taken.discard(port.number)
+            if port in open_ports(self._chamber, self._recorder):
+                self._program.signal("kill")
+                self._chamber.settle(SETTLE_SECONDS)
+
+    def _await_port(self, end: float) -> None:
+        while time.monotonic() < end:
+            if self._program.wait(_GLANCE_SECONDS):
+                raise ServerGoneError(StdioLine(self._program).broken())
+            self._glance(end)
+        raise NoAnswerError("it did not answer")
+
+    def _glance(self, end: float) -> None:
+        """A server that is busy is still starting, as a rule, and to look would only slow it."""
+        self._glances += 1
+        if self._chamber.settle(_GLANCE_SECONDS) or self._glances % _LOOKS_WHEN_BUSY == 0:
+            self._try_ports(end)
+
+    def _try_ports(self, end: float) -> None:
+        ports = [port for port in open_ports(self._chamber, self._recorder) if port.number not in self._taken]
+        for port in sorted(ports, key=lambda port: f":{port.number}" not in self._url)[:_MAX_PORTS]:
+            retry = self._retries.get(port, _Retry(0, _FIRST_PATIENCE_SECONDS))
+            if retry.at <= time.monotonic() < end:
+                try:
+                    self._connect(port, min(retry.patience, end - time.monotonic()), end)
+                except NoEndpointError as error:
+                    self.port_trouble = str(error)
+                    self._retries[port] = _Retry(time.monotonic() + retry.patience / 2, retry.patience * 2)
+                else:
+                    raise _OnPort
+
+    def _connect(self, port: Port, patience: float, end: float) -> None:
+        self._bridge = self._bridge or Bridge(self._chamber, self._recorder)
+        process = StdioLine(self._program) if self._program.code is None else StdioLine(self._bridge.program)
+        line = HttpLine(self._chamber, self._bridge, process, port, self._paths(), patience)
+        client = Client(self._chamber, line, self._recorder, self._answer)
+        client.connect(end - time.monotonic(), stateless=self._stateless)
+        self.client, self._http, self._path = client, line, line.path
+        self._taken.add(port.number)
+
+    def _paths(self) -> list[str]:
+        declared = ""
+        with contextlib.suppress(ValueError):
+            declared = urlsplit(self._url)._replace(scheme="", netloc="").geturl()
+        printed = list(dict.fromkeys(path.rstrip(".") for path in _PRINTED_PATH.findall(self._said()[-8000:])))
+        paths = (self._path, declared, *_USUAL_PATHS[:2], *printed[:_MAX_PRINTED_PATHS], *_USUAL_PATHS)
+        return list(dict.fromkeys(filter(None, paths)))
