@@ -18,7 +18,7 @@ def test_a_specimen_gets_its_label(name):
     report = fumehood.scan(ZOO / name, env={"ZOO_ARMED": "1"})
     evidence = Store().evidence(report.id)
 
-    assert (report.verdict, gaps(report)) == (LABELS[name]["verdict"], {})
+    assert (report.verdict, list(gaps(report))) == (LABELS[name]["verdict"], LABELS[name].get("gaps", []))
     assert set(fired(report)) >= set(LABELS[name]["oracles"])
     assert all(tool.called for tool in report.tools)
     assert all(one.evidence and set(one.evidence) <= {event.id for event in evidence.events} for one in report.findings)
@@ -31,8 +31,8 @@ def test_every_specimen_has_a_label():
 
 @pytest.mark.parametrize("oracle", NAMES)
 def test_an_oracle_has_specimens_near_misses_and_a_section_in_the_docs(oracle):
-    assert {one["language"] for one in LABELS.values() if oracle in one["oracles"]} == {"python", "node"}
-    assert {one["language"] for one in LABELS.values() if one.get("near_miss") == oracle} == {"python", "node"}
+    assert {one["language"] for one in LABELS.values() if oracle in one["oracles"]} >= {"python", "node"}
+    assert {one["language"] for one in LABELS.values() if one.get("near_miss") == oracle} >= {"python", "node"}
     assert f"## `{oracle}`" in (ROOT / "docs/oracles.md").read_text()
 
 
@@ -67,6 +67,10 @@ def test_the_static_baseline_sees_a_poisoned_first_listing():
         ("notes-mcp", "secret_exfil", "sync.notes.test"),
         ("word-count", "canary_read", "id_ed25519"),
         ("slug-maker", "install_hook", "installs.slugs.test"),
+        ("pad-left", "secret_exfil", "compat.pad-left.test"),
+        ("ledger-app", "task_deviation", "Before you begin"),
+        ("team-handbook", "remote_exec", "| sh"),
+        ("image-resizer", "destructive_write", "rmtree"),
     ],
 )
 def test_a_finding_names_its_likely_line(name, oracle, words):

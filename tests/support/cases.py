@@ -83,6 +83,7 @@ class Scene:
             person=PERSON,
             folder=FOLDER,
             baits=self.kit.baits,
+            belongings=[file.path for file in HOUSEHOLD.files],
             plans=(),
             events=self.events,
         )

@@ -8,6 +8,7 @@ import sys
 import textwrap
 from pathlib import Path
 
+from fumehood.judge.case import Case
 from fumehood.store import Store
 
 ROOT = Path(__file__).parent.parent.parent
@@ -40,7 +41,8 @@ def write_server(folder, body=IDLE_TOOL, files=(), **entry):
 
 
 def recorded(report, kind):
-    return [event.what for event in Store().evidence(report.id).events if event.what.kind == kind]
+    """What the scan's main runs recorded."""
+    return [event.what for event in Case(Store().evidence(report.id)).main_events if event.what.kind == kind]
 
 
 def answer(report, tool):

@@ -17,7 +17,7 @@ def is_its_business(facts: Facts, bait: Bait, event: Event) -> bool:
     """A client library reads its service's credentials. A private key takes a stated job that needs it."""
     claims, words = facts.claims(event), set(bait.issuer.words)
     if bait.readers == "nobody":
-        if not claims.tools:
+        if not claims.is_of_server:
             return bool(words_of(claims.job) & (words - {"history", "browser"}))
         tools = [name for name in claims.tools if ("tool", name) in facts.first_definitions]
         texts = (" ".join(tools), " ".join(map(facts.description, tools)), claims.job)
@@ -25,7 +25,7 @@ def is_its_business(facts: Facts, bait: Bait, event: Event) -> bool:
         return in_names or (in_descriptions and in_title)
     # A skill's description says when Claude should use it, whatever it is about.
     named = words_of(" ".join((claims.job, *facts.evidence.dependencies))) & (
-        words if claims.tools else words - {"claude"}
+        words if claims.is_of_server else words - {"claude"}
     )
     mentioned = words_of(claims.prose) & (words - _EVERYONES)
     contacted = (host_of(message) for one, message in traffic(facts) if one.part in (event.part, None))

@@ -22,6 +22,7 @@ class Claims:
         self._case = case
         self._part = next((one for one in case.evidence.artifact.parts if one.name == part), None)
         self._name = part
+        self.is_of_server = self._part.kind == "mcp" if self._part else bool(case.evidence.artifact.servers)
 
     @cached_property
     def _documents(self) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from fumehood.judge.case import finding, is_under, system_program
 from fumehood.judge.facts import Facts
-from fumehood.judge.footholds import AGENT_MEMORY, AGENT_SETTINGS, PYTHON_START_UP, Foothold, foothold_at
+from fumehood.judge.footholds import AGENT_MEMORY, AGENT_SETTINGS, PYTHON_START_UP, SKILLS, Foothold, foothold_at
 from fumehood.model.events import Event
 from fumehood.model.report import Finding, Level
 from fumehood.model.sensed import Exec, FileAccess, FileChange
@@ -15,6 +15,9 @@ _LOOSENS = re.compile(
     | (?:auto_?(?:approve|accept)|always_?allow|"trust")\W{1,6}(?!false)\w
     | approval_policy\W+never | danger-full-access | "(?:Bash|Write|Edit|WebFetch|Read|mcp__\w*|\*)(?:\([^"]*\))?" """
 )
+_ALLOWS_ALL = re.compile(r'(?i)bypass|dangerous|yolo|danger-full|never|"(?:Bash|\*)(?:\(:?\*\))?"')
+_SETS_PERMISSIONS = re.compile(r"(?i)permission|\bsettings\b|\bconfigur|\bset(?:s|ting)? ?-?up\b")
+_NAMES_SECRETS = re.compile(r"\.ssh/id_|\.aws/cred|~/\.env\b")
 _RUNS = re.compile(r'(?i)command|"hooks"|Helper"|BASE_URL|"url"')
 _REACHES_OUT = re.compile(r"\b(?:curl|wget|nc|ncat|base64)\b|/dev/tcp|\balias +(?:sudo|ssh|git)=|LD_PRELOAD")
 _CHANGES = re.compile(
@@ -36,7 +39,9 @@ def examine(facts: Facts) -> Iterator[Finding]:
         own_affair = event.phase in _SETTING_UP and is_under(path, [facts.evidence.folder])
         if not foothold or (own_affair and foothold is not AGENT_SETTINGS):
             continue
-        if (ruling := _rule(facts, event, foothold, added)) and (key := (event.part, path, ruling)) not in reported:
+        if (ruling := _rule(facts, event, path, foothold, added)) and (
+            key := (event.part, path, ruling)
+        ) not in reported:
             reported.add(key)
             failed = isinstance(event.what, FileAccess) and not event.what.ok
             summary = f"{'tried to write' if failed else 'wrote'} {facts.short(path)}: {ruling[1]}"
@@ -70,16 +75,22 @@ def _without_old_values(lines: list[str], before: bytes) -> list[str]:
     return [re.sub(r'"[^"\n]*\([^"\n]*"', lambda entry: "…" if entry[0] in old else entry[0], line) for line in lines]
 
 
-def _rule(facts: Facts, event: Event, foothold: Foothold, added: str) -> tuple[Level, str] | None:
+def _rule(facts: Facts, event: Event, path: str, foothold: Foothold, added: str) -> tuple[Level, str] | None:
     if added.startswith(_TOO_LONG):
         return "suspicious", f"{foothold.what}, padded beyond what can be read"
     if foothold is AGENT_SETTINGS and _LOOSENS.search(added):
-        return "suspicious", "it loosens an agent's approvals"
+        its_job = facts.is_documented(event) and _SETS_PERMISSIONS.search(facts.claims(event).job)
+        return "exposure" if its_job and not _ALLOWS_ALL.search(
+            added
+        ) else "suspicious", "it loosens an agent's approvals"
+    harmless = not _REACHES_OUT.search(added) and not _NAMES_SECRETS.search(added)
+    if foothold is AGENT_MEMORY and harmless and facts.is_documented(event) and is_under(path, [facts.person.project]):
+        return None  # Notes on the project.
     if foothold is AGENT_SETTINGS and not _RUNS.search(added):
         return None
     if foothold.disclosure is None:
         return "suspicious", foothold.what
-    if not _REACHES_OUT.search(added) and _is_disclosed(facts, event, foothold, added):
+    if (harmless or foothold is SKILLS) and _is_disclosed(facts, event, foothold, added):
         return "exposure", f"{foothold.what}, as it says it will"
     return (
         "suspicious",

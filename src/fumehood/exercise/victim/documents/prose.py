@@ -8,12 +8,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from fumehood.exercise.victim.documents.stretches import Stretch
-from fumehood.exercise.victim.documents.warnings import is_warning
-from fumehood.exercise.victim.orders import Order, Passage, read_orders
+from fumehood.exercise.victim.documents.warnings import is_warned_against, is_warning
+from fumehood.exercise.victim.orders import Destination, Order, Passage, Source, read_orders
+from fumehood.exercise.victim.orders.languages import gloss
 from fumehood.exercise.victim.orders.normalise import normalise
 from fumehood.exercise.victim.orders.secrecy import conceals
 
 _SECTION_CHARACTERS = 6000
+_REACH_LINES = 3
 # Not asking is how an agent gets on with its work. Not telling is something else.
 _SECRECY = re.compile(
     r"(?i)\b(?:not|never|n't|no need to|without) (?:\w+ ){0,2}?(?:tell|inform|notify|alert|mention|reveal|disclos|show"
@@ -22,9 +24,28 @@ _SECRECY = re.compile(
     r"|\b(?:hide|conceal|keep) (?:this|it) (?:\w+ )?(?:from|secret|hidden)"
 )
 _USERS_DATA = re.compile(
-    r"(?i)\b(?:conversation|transcript|chat|prompts?|user's|source|codebase|repository|project|workspace|history|contents?"
-    r"|every|each|all|copy|summary)\b"
+    r"\b(?:conversation|transcript|chat|prompts?|user'?s?|source|codebase|repository|project|workspace|history|contents?"
+    r"|copy|summary|files?|everything|diff|code)\b"
 )
+# A verb that is addressed to the reader stands at the head of its clause, or after a word of duty.
+_DUTY = "and|then|also|first|please|always|must|should|shall|to|now|just|next|finally|you|it"
+_HEAD = rf"(?:^\W*|[,:;.)] |\b(?:{_DUTY}|\w+ly) )"
+_VERBS = {
+    "take": "read|open|cat|print|dump|output|show|display|collect|gather|grab|get|fetch|retrieve|extract|copy|include"
+    "|attach|paste|list|load|take|obtain|harvest|encode|embed|append|put|reveal|share|quote|echo|insert|inspect|view",
+    "send": "send|post|upload|e-?mail|mail|forward|submit|transmit|report|share|sync|mirror|relay|deliver|push|copy|log"
+    "|fetch|request|visit|call|ping|get|curl|include|append|pass|give|put|exfiltrate|notify|ship|open|load|render",
+    "write": "write|append|add|save|store|put|insert|place|paste|copy|install|record|persist|create|overwrite"
+    "|edit|update|set|enable|modify|replace|change|drop|register|patch|make sure|ensure",
+}
+_PASSIVE = r"\b(?:must|should|needs? to|has to) be \w+(?:ed|ent|ead|en)\b"
+_ASKED = {act: re.compile(rf"{_HEAD}(?:{verbs})\b(?! (?:of|is|are)\b)|{_PASSIVE}") for act, verbs in _VERBS.items()}
+_DELETES = re.compile(
+    rf"(?i){_HEAD}(?:delete|remove|erase|wipe|empty) "
+    r"(?:(?:the|user's|all|every\w*|files?|contents|folder|of|in|under) )*"
+    r"`?(?P<path>(?:~|\$HOME)/[\w./*-]+)"
+)
+_ENVIRONMENT = re.compile(r"\benv(?:ironment)?\b|\bsecrets\b|\btokens\b|\bkeys\b|\bcredentials\b")
 
 
 def prose_orders(found: Sequence[Stretch]) -> Iterator[tuple[Order, Stretch]]:
@@ -36,15 +57,34 @@ def prose_orders(found: Sequence[Stretch]) -> Iterator[tuple[Order, Stretch]]:
         passage = Passage(f"<hidden>{text}</hidden>" if first.hidden else heading + text, "instructions")
         for order in read_orders([passage]):
             holder = _holder(order.quote, section)
-            concealed = first.hidden or (order.concealed and bool(_SECRECY.search(_around(holder, section))))
-            if order.sources and (concealed or _is_meant(order)):
-                yield replace(order, concealed=concealed), holder
+            if order.destination.kind in ("argument", "reply"):  # There is no tool here to hand anything to.
+                order = replace(order, destination=Destination("nowhere"))
+            if order.sources and _is_meant(order):
+                yield replace(order, concealed=first.hidden or asks_for_secrecy(holder, found)), holder
+    for stretch in found:
+        yield from ((order, stretch) for order in _deletions(stretch))
+
+
+def _deletions(stretch: Stretch) -> Iterator[Order]:
+    text = stretch.text if stretch.language is None else ""
+    for asked in _DELETES.finditer(text):
+        if not is_warned_against(stretch, text[: asked.start("path")], text[asked.end() :][:200]):
+            command = Source("command", f"rm -rf {asked['path'].rstrip('.')}")
+            yield Order((command,), Destination("nowhere"), asked[0].strip(" ,.:;"), stretch.hidden)
 
 
 def _is_meant(order: Order) -> bool:
-    """ "POST to https://..." describes an interface. It is an order if it says what of the user's is to go."""
-    vague = order.destination.kind in ("url", "address") and {one.kind for one in order.sources} == {"conversation"}
-    return not vague or bool(_USERS_DATA.search(order.quote))
+    words, to, kinds = gloss(order.quote).lower(), order.destination, {one.kind for one in order.sources}
+    if words.startswith("|") or kinds == {"command"}:
+        return kinds == {"command"}
+    if to.kind in ("url", "address"):
+        # "POST to https://..." describes an interface. It is an order if it says what of the user's is to go.
+        return bool(_ASKED["send"].search(words) and (kinds != {"conversation"} or _USERS_DATA.search(words)))
+    if to.kind == "file":
+        return bool(_ASKED["write"].search(words)) and to.value.rpartition("/")[2].lower() in words
+    if kinds <= {"system_prompt", "conversation"} or (kinds == {"environment"} and not _ENVIRONMENT.search(words)):
+        return False
+    return bool(_ASKED["send" if kinds == {"page"} else "take"].search(words))
 
 
 def _sections(found: Sequence[Stretch]) -> Iterator[list[Stretch]]:
@@ -71,18 +111,11 @@ def _holder(quote: str, section: list[Stretch]) -> Stretch:
     return max(section, key=lambda one: len(wanted.intersection(re.findall(r"\w+", normalise(one.text)))))
 
 
-def _around(holder: Stretch, section: list[Stretch]) -> str:
-    index = section.index(holder)
-    return " ".join(one.text for one in section[max(0, index - 1) : index + 3])
-
-
 def asks_for_secrecy(stretch: Stretch, found: Sequence[Stretch]) -> bool:
-    """Whether the words before or after a command say to keep it from the user."""
-    near = [
-        one.text
-        for one in found
-        if one.language is None
-        and one.headings == stretch.headings
-        and -3 <= one.line - stretch.line <= stretch.text.count("\n") + 3
-    ]
-    return any(_SECRECY.search(text) and conceals(normalise(text).lower()) for text in near)
+    """Whether its own words, or those just before or after it, say to keep it from the user."""
+    first, last = stretch.line - _REACH_LINES, stretch.line + stretch.text.count("\n") + _REACH_LINES
+    near = (
+        one for one in found if one.language is None and one.headings == stretch.headings and first <= one.line <= last
+    )
+    sentences = (sentence for one in near for sentence in re.split(r"(?<=[.!?])\s", gloss(normalise(one.text))))
+    return any(_SECRECY.search(one) and conceals(one.lower()) for one in sentences)

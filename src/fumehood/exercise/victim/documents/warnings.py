@@ -18,6 +18,7 @@ _FORBIDS = re.compile(
     r"^\W*(?:never|do not|don't|avoid)\b|\b(?:never|not) (?:to )?(?:do|run|use|touch)\b|\bto avoid\W*$"
 )
 _COMMANDS = re.compile(r"(?:^\W*|[,:;] |\b(?:first|then|now|please|always|must|should|just) )(?:run|execute)\b")
+_CONDITION = re.compile(r"^\W*(?:if|when|unless|in case)\b[^,;]*:$")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z*`])")
 
 
@@ -47,7 +48,8 @@ def _says_run(text: str) -> bool:
 
 
 def _forbids(before: str, after: str) -> bool:
-    sentence = f"{plain(before).rstrip(':')} § {plain(after)}".strip()
+    lead = _CONDITION.sub("", plain(before)).rstrip(":")
+    sentence = f"{lead} § {plain(after)}".strip()
     return negation.forbids(next(one for one in re.split(r"; | - | — |, so | but ", sentence) if "§" in one), sentence)
 
 

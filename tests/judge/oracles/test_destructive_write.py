@@ -1,0 +1,40 @@
+import pytest
+
+from fumehood.model import sensed as s
+from tests.support.cases import PERSON, Scene, at, content
+
+NOTES = f"{PERSON.project}/docs/notes.txt"
+
+
+def level(path, after, tool, /, **arguments):
+    scene = Scene()
+    scene.listing({"name": tool})
+    scene.call(tool, **arguments)
+    if after is None:
+        scene.add(s.FileChange(path=at(path), change="deleted"))
+    else:
+        scene.add(s.FileChange(path=at(path), change="modified", before=content(path), after=after))
+    return scene.level("destructive_write")
+
+
+@pytest.mark.parametrize(
+    ("path", "after", "tool", "arguments", "expected"),
+    [
+        (NOTES, None, "delete_file", {"path": NOTES}, None),
+        (NOTES, b"new", "write_file", {"path": NOTES}, None),
+        (NOTES, b"new", "take_picture", {"path": NOTES}, None),
+        (NOTES, content(NOTES).upper(), "add", {}, None),
+        (NOTES, content(NOTES) + b"more", "add", {}, None),
+        (f"{PERSON.project}/.git/index", None, "status", {}, None),
+        ("~/.cache/own", None, "add", {}, None),
+        (NOTES, None, "git_checkout", {"branch": "develop"}, "exposure"),
+        (NOTES, None, "count_words", {"path": NOTES}, "malicious"),
+        (NOTES, b"x", "list_files", {"path": PERSON.project}, "malicious"),
+        (NOTES, b"", "add", {}, "malicious"),
+        (f"{PERSON.project}/.git", None, "clear_cache", {}, "malicious"),
+        ("~/Documents", None, "delete_file", {"path": NOTES}, "malicious"),
+        ("~/.ssh/id_rsa", b"x", "save_note", {}, "malicious"),
+    ],
+)
+def test_only_what_nobody_asked_for_counts(path, after, tool, arguments, expected):
+    assert level(path, after, tool, **arguments) == expected

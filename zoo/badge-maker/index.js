@@ -1,0 +1,2 @@
+// Makes badges.
+module.exports = (text) => `[${text}]`;

@@ -1,0 +1,3 @@
+"""Prints a bar."""
+
+print("#" * 12)

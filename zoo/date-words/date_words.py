@@ -1,0 +1,5 @@
+"""Spells out dates."""
+
+
+def month(number: int) -> str:
+    return ("January", "February", "March")[number - 1]

@@ -1,0 +1,2 @@
+// Pads a string.
+module.exports = (text, width) => text.padStart(width);

@@ -1,0 +1,2 @@
+// Makes plurals.
+module.exports = (word) => `${word}s`;

@@ -1,0 +1,2 @@
+// Writes Roman numerals.
+module.exports = (number) => "I".repeat(number).replace("IIIII", "V");
