@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from fumehood.intake.configs.gather import installed_entries
 from fumehood.intake.copy import Copy, copy_folder, make_copy
 from fumehood.intake.package import take_package
 from fumehood.intake.sources.addresses import Address
@@ -48,8 +49,6 @@ def _copy(target: Path | Address | Installed, supply: Supply) -> Copy:
 
 
 def _copy_installed(supply: Supply) -> Copy:
-    from fumehood.intake.configs.gather import installed_entries
-
     entries = installed_entries(Path.home(), Path.cwd())
     copy = make_copy(entries, name="installed", label="installed", origin="file", supply=supply)
     if not (copy.files.names or copy.missing):

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
+from fumehood.intake.configs.gather import config_entries
 from fumehood.intake.copy import Copy, make_copy
 from fumehood.intake.files import decode
 from fumehood.intake.sources.addresses import ARCHIVE_ENDING, MARKDOWN_ENDING
@@ -39,8 +40,6 @@ def _entries(file: Path, head: bytes) -> Iterable[Entry]:
     if MARKDOWN_ENDING.search(file.name):
         return _skill(file, decode(head))
     if file.suffix.lower() in _CONFIG_ENDINGS:
-        from fumehood.intake.configs.gather import config_entries
-
         return config_entries(file)
     if SCRIPT_ENDING.search(file.name) or head.startswith(b"#!"):
         return [file_entry(file, file.name)]
