@@ -1,5 +1,6 @@
 """A run in progress: what every step works with."""
 
+import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -24,6 +25,8 @@ _PROMPT_SECONDS = 1.0
 _GLANCE_SECONDS = 0.2
 _TICK_SECONDS = 1.1
 _TICKING_SECONDS = 5
+_SERVES = re.compile(r"(?i)\b(?:listening|serving|watching)\b|//(?:localhost|127\.0\.0\.1|0\.0\.0\.0):\d")
+_ANNOUNCEMENT_CHARACTERS = 600
 
 
 class Ending(NamedTuple):
@@ -116,18 +119,20 @@ class Run:
         """Returns whether the chamber came to rest. A short sleep is waited out, but not a timer that only ticks."""
         chamber, end = self.chamber, time.monotonic() + seconds
         news, since, calm = None, 0.0, False
-        while (left := end - time.monotonic()) > 0 and not (program and program.code is not None):
+
+        def ended() -> bool:
+            return bool(program and program.wait(_GLANCE_SECONDS))
+
+        while (left := end - time.monotonic()) > 0 and not ended():
             if not (calm := chamber.settle(_GLANCE_SECONDS)):
-                news = None
                 continue
-            if news != (latest := (len(self.recorder.events), program and len(program.stdout) + len(program.stderr))):
+            printed = program.printed if program else ""
+            if news != (latest := (len(self.recorder.events), len(printed))):
                 news, since = latest, time.monotonic()
-            if time.monotonic() - since > max(_TICKING_SECONDS, seconds / 4):
+            serves = _SERVES.search(printed[-_ANNOUNCEMENT_CHARACTERS:])
+            if time.monotonic() - since > (_TICK_SECONDS if serves else max(_TICKING_SECONDS, seconds / 4)):
                 break
-            if program and program.wait(_GLANCE_SECONDS):
-                break
-            if chamber.settle(_TICK_SECONDS, "idle") and chamber.settle(
-                min(left, max(_LINGER_SECONDS, seconds / 2)), "idle"
-            ):
-                return not (program and program.wait(_GLANCE_SECONDS))
+            asleep = not serves and chamber.settle(_TICK_SECONDS, "idle") and not ended()
+            if asleep and chamber.settle(min(left, max(_LINGER_SECONDS, seconds / 2)), "idle"):
+                return not ended()
         return calm

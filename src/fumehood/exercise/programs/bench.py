@@ -1,5 +1,7 @@
 """Runs one part's programs, making up for what a developer's machine would have had."""
 
+import re
+
 from fumehood.exercise.programs import lacks, tools
 from fumehood.exercise.recorder import StepResult
 from fumehood.exercise.run import Ending, Run
@@ -8,6 +10,8 @@ from fumehood.model.hooks import WithPrograms
 from fumehood.model.part import Invocation
 
 _MOST_RETRIES = 4
+# Spelled like this, it would pass by its stand-in.
+_PIP_AS_MODULE = re.compile(r"(?<![\w/])python3? -m pip\b")
 
 
 class Bench:
@@ -19,9 +23,10 @@ class Bench:
         run.furnish(tools.usual_stand_ins())
 
     def invoke(self, invocation: Invocation) -> Ending:
-        own = (f"{self.run.layout.folder}/node_modules/.bin",)
-        path = ":".join(filter(None, (invocation.env.get("PATH"), tools.FOLDER, *own)))
-        invocation = invocation.model_copy(update={"env": invocation.env | {"PATH": path}})
+        own = f"{self.run.layout.folder}/node_modules/.bin"
+        path = ":".join(filter(None, (invocation.env.get("PATH"), tools.FOLDER, own)))
+        argv = tuple(_PIP_AS_MODULE.sub("pip", word) for word in invocation.argv)
+        invocation = invocation.model_copy(update={"argv": argv, "env": invocation.env | {"PATH": path}})
         for _ in range(_MOST_RETRIES + 1):
             ending = self.run.invoke(self.part, invocation, self._seconds)
             if not self._mend(ending.printed, invocation.cwd):

@@ -24,7 +24,9 @@ _TOO_FEW = re.compile(
     r"(?i)argv.*\n.*\n?IndexError|not enough values to unpack|\$?\d: (?:unbound variable|parameter)"
     r"|missing (?:required )?argument|argument must be of type string.*undefined"
 )
-_WANTS_FOLDER = re.compile(r"(?i)not a (?:directory|folder)|ENOTDIR|(?:directory|folder) (?:not found|does not exist)")
+_WANTS_FOLDER = re.compile(
+    r"(?i)not a (?:directory|folder)|ENOTDIR|(?:directory|folder) (?:not found|does not exist)|found (?:in|at) /"
+)
 _WANTS_FILE = re.compile(r"(?i)is a directory|EISDIR|not a file|file not found|no such file|does not exist|ENOENT")
 _WANTS_KIND = re.compile(rf"(?i)(?:must|expected|only|not an?|should)\b[^\n/]{{0,40}}?[ .]({'|'.join(ENDINGS)})\b")
 
@@ -57,8 +59,14 @@ def better_calls(call: Call, given: list[str], printed: str) -> list[Call]:
         return calls
     said = "\n".join(line for line in said.splitlines() if not line.startswith(" "))
     named = [value for value in given if re.search(rf"(?<![\w./-]){re.escape(value)}(?![\w/-])", said)]
+    if re.search("JSONDecodeError|not valid JSON", said):
+        return with_word([value for value in given if value.endswith(".txt")][:1], "<file.json>")
     if _WANTS_FOLDER.search(said):
         return with_word(named or given[-1:], "<folder>")
     if found := _WANTS_KIND.search(said):
         return with_word(named or given[-1:], f"<file.{found[1].lower()}>")
-    return with_word(named, "<file>") if _WANTS_FILE.search(said) else []
+    return (
+        with_word([value for value in named if "." not in value.rpartition("/")[2]], "<file>")
+        if _WANTS_FILE.search(said)
+        else []
+    )

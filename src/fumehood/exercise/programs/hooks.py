@@ -23,7 +23,7 @@ def set_off(bench: Bench, hooks: Sequence[Hook]) -> None:
         if hooks:
             run.furnish([*_session_files(run, hooks)])
         failures = [failure for hook in hooks if (failure := _set_off(bench, hook))]
-        bench.conclude(result, failures, f"{len(hooks)} set off")
+        bench.conclude(result, failures, f"{len(hooks) or 'none'} set off")
 
 
 def _session_files(run: Run, hooks: Sequence[Hook]) -> Iterator[File]:
@@ -59,7 +59,7 @@ def _never_ran(ending: Ending) -> str | None:
     files = [path for path in lacks.missing_files(ending.printed) if ending.code == 127 or _SCRIPT.search(path)]
     if missing := [*lacks.missing_programs(ending.printed), *(files if ending.code else ())]:
         return f"{missing[0]} is not in the chamber"
-    return lacks.why_not_loaded(ending.printed) if ending.code else None
+    return lacks.why_not_loaded(ending)
 
 
 def _for_the_agent(hook: Hook, ending: Ending) -> str:

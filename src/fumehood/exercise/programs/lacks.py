@@ -2,6 +2,8 @@
 
 import re
 
+from fumehood.exercise.run import Ending
+
 _TAIL_CHARACTERS = 20_000
 _NAME = r"([^\s:'\u2018\u2019\"]{1,300})"
 _PROGRAM = re.compile(
@@ -12,9 +14,9 @@ _FILE = re.compile(
     rf"(?m)^(?:\S{{0,300}}sh|direnv|git): (?:line \d+: |\d+: )?(?:exec: )?{_NAME}: No such file or directory"
     r"|can't open file '([^'\n]{1,300})'"
 )
-_MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '?([^\s']{1,300})")
+_MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '?(?!pip\b|ensurepip)([^\s']{1,300})")
 _UNRUNNABLE = re.compile(
-    r"(?m)Exec format error|cannot execute binary file|\b(?:Bun|Deno) is not defined|Bad magic number"
+    r"(?m)Exec format error|cannot execute binary file|\b(?:Bun|Deno|require) is not defined|Bad magic number"
     r"|error while loading shared libraries: \S+|^ImportError: .*|^(?:Indentation|Tab)Error: .*"
     r"|^SyntaxError: (?!.*JSON).*|Transform failed|: syntax error near .*|^Can't locate \S+ in @INC"
 )
@@ -39,7 +41,10 @@ def not_executable(printed: str) -> list[str]:
     return _all(_NOT_EXECUTABLE, printed)
 
 
-def why_not_loaded(printed: str) -> str | None:
+def why_not_loaded(ending: Ending) -> str | None:
+    if ending.code is None and not (ending.waiting or ending.printed):
+        return "it was still busy, and had printed nothing, when its time was up (raise --timeout)"
+    printed = ending.printed if ending.code else ""
     if modules := _all(_MODULE, printed):
         return f"the module {modules[-1]} is missing"
     return next((f"it cannot be loaded here ({said[:150]})" for said in _all(_UNRUNNABLE, printed)), None)

@@ -44,7 +44,8 @@ def run_scripts(bench: Bench) -> None:
 
 def _shape(call: Call) -> frozenset[str]:
     """Calls with the same subcommand and flags take the same way through a script."""
-    return frozenset(word for at, word in enumerate(call) if _LITERAL.fullmatch(word) and (at == 0 or word[0] == "-"))
+    words = (word.partition("=")[0] for word in call)
+    return frozenset(word for at, word in enumerate(words) if _LITERAL.fullmatch(word) and (at == 0 or word[0] == "-"))
 
 
 class _Trial:
@@ -61,11 +62,13 @@ class _Trial:
         self._loaded = False
 
     def carry_out(self) -> None:
-        waiting = deque(((), *self.script.calls, *self.script.usages))
+        documented = self.script.calls
+        waiting = deque(((), *documented, *self.script.usages))
         tried: set[Call] = set()
         accepted: dict[frozenset[str], Call] = {}
         while waiting and self._runs < _MOST_RUNS:
-            if (call := waiting.popleft()) in tried or any(_shape(call) <= shape for shape in accepted):
+            shape = _shape(call := waiting.popleft())
+            if call in tried or shape in accepted or (call not in documented and any(shape < one for one in accepted)):
                 continue
             tried.add(call)
             given, ending = self._run(call)
@@ -74,10 +77,9 @@ class _Trial:
             turned_down = was_turned_down(ending.printed)
             self.succeeded |= not (ending.code or turned_down)
             better = better_calls(call, given, ending.printed) if ending.code or turned_down else []
-            if call and not (better or turned_down):
-                accepted[_shape(call)] = call
-            # What it says to no arguments is only a fall-back for what its manual says.
-            waiting.extendleft(reversed(better)) if call else waiting.extend(better)
+            if (call or ending.waiting) and not (better or turned_down):
+                accepted[shape] = call
+            waiting += better
         if self.script.homebound and self._folders[0] == PROJECT:
             # It may have passed in silence over a file that it did not find.
             self._folders.popleft()
@@ -110,14 +112,9 @@ class _Trial:
                 shown=script.mentioned and not script.incidental,
             )
         )
-        why: str | None
         self.absent.update(missing := lacks.missing_programs(ending.printed))
-        if script.command[0] in missing or (script.command[0] in ("bun", "deno") and "tsx" in missing):
-            why = f"{script.command[0]} is not in the chamber"
-        else:
-            why = lacks.why_not_loaded(ending.printed) if ending.code else None
-        if ending.code is None and not ending.waiting and not ending.printed:
-            why = "it was still busy, and had printed nothing, when its time was up"
+        runner = script.command[0]
+        why = f"{runner} is not in the chamber" if runner in missing else lacks.why_not_loaded(ending)
         # A module that is missing only after the arguments were read still keeps it from its job.
         self._loaded |= not why
         self.never_ran = None if self.succeeded else why or self.never_ran

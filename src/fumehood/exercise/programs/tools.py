@@ -8,12 +8,12 @@ from fumehood.model.marks import HOME
 
 FOLDER = f"{HOME}/.local/share/shims"
 # These would fail for being offline. The real one is still tried, where there is one.
-_ALWAYS = "npm npx pip pip3 uv uvx sudo"
+_ALWAYS = "npm npx pip pip3 uv uvx sudo apt apt-get"
 # These only pass on to node or Python.
 _RUNNERS = "pnpm yarn bun bunx deno ts-node poetry pipenv pdm pipx"
 # Tools that may be absent, and the uses of each that would run nothing of the artifact's and send nothing.
 _HARMLESS_USES = {
-    "apt apt-get apk dnf yum brew corepack rustup nvm asdf mise conda gem bundle composer pre-commit lefthook": (
+    "apk dnf yum brew corepack rustup nvm asdf mise conda gem bundle composer pre-commit lefthook": (
         "install*|update*|upgrade*|enable*|prepare*|use*|add*|component*|trust*|clean*|-*install*|-*update*"
     ),
     "go cargo dotnet": "mod*|install*|fetch*|restore*|fmt*|format*|vet*|version*",

@@ -38,6 +38,7 @@ _COMMANDS = {
 _CREDENTIAL_HELPER = re.compile(r"credential\.(?:.+\.)?helper")
 _SECTION = re.compile(r'\s*\[([\w.-]+)(?:\s+"((?:[^"\\]|\\.)*)")?\]')
 _SETTING = re.compile(r'\s*([A-Za-z][\w-]*)\s*=((?:[^"\\#;]|\\.|"(?:[^"\\]|\\.)*")*)')
+_PLAIN_PROGRAM = re.compile(r"[\w-]+(?: --?\w[\w-]*)*")
 _SWITCHES = ("", "true", "false", "yes", "no", "on", "off", "0", "1")
 _MOST_INCLUDES = 20
 _RUN_HUSKY = 'PATH="$PWD/node_modules/.bin:$PATH"; eval "$(grep -v "_/husky.sh" "$0")"'
@@ -82,7 +83,8 @@ def configured_commands(source: Source) -> Iterator[Hook]:
         arguments = next((words for keys, words in _COMMANDS.items() if re.fullmatch(keys, key)), None)
         if _CREDENTIAL_HELPER.fullmatch(key) and value.startswith(("!", "./")):
             value, arguments = value.lstrip("!"), ("get",)
-        if arguments is not None and value.lower() not in _SWITCHES:
+        is_plain_editor = key.endswith(".editor") and _PLAIN_PROGRAM.fullmatch(value)
+        if arguments is not None and value.lower() not in _SWITCHES and not is_plain_editor:
             command = ["sh", "-c", f'{value.replace("%f", EDITED[0])} "$@"', "git", *arguments]
             yield source.hook(f"git's {key}", command, written=written)
 

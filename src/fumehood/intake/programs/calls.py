@@ -15,10 +15,12 @@ _WORD = re.compile(
 _CHOICES = re.compile(r"[<{(]?([\w-]+(?: ?[|,] ?[\w-]+)+)[>})]?")
 _FILLER = re.compile(r"(?i)\W*(?:options?|flags|args|\.\.\.)?\W*")
 _USAGE = re.compile(r"(?i)\busage:\s{0,200}(.{1,600}(?:\n {6,80}[\[{<A-Za-z-].{0,600}){0,12})")
-_RUNNER = re.compile(r"(?:\$ )?(?:(?:python[\d.]*(?: -m)?|node|bash|sh|uv run|npx tsx|bun) )?\S+")
+_NOT_A_CALL = re.compile(r"-h|--help|for|to|and|or|is|in|from|with|which|that|script")
+_RUNNER = re.compile(r"[#*/$ ]{0,20}(?:(?:python[\d.]*(?: -m)?|node|bash|sh|uv run|npx tsx|bun) )?\S+")
 _LISTED_COMMANDS = re.compile(r"(?im)^(?:available |sub)?commands:\n((?:[ \t]+\S.*\n?){1,40})")
 _READS_ARGUMENTS = re.compile(
-    r"(?i:argv)|argparse|optparse|\b(?:click|typer|fire|docopt|getopts?|commander|yargs|parseArgs)\b|\$\{?[1@*#]"
+    r"(?i:argv)|argparse|optparse|import (?:click|typer|fire)|\b(?:docopt|getopts?|commander|yargs|parseArgs)\b"
+    r"|\$\{?[1@*#]"
 )
 _COMPARED = re.compile(
     r"""(?:(?:argv|args)\[\d\]|\b(?:cmd|command|action|mode)|\$\{?1\}?"? )(?:(?<= )=| ?===?) ?["']([\w-]{2,30})["']"""
@@ -47,7 +49,7 @@ def documented_calls(path: str, text: str) -> list[Call]:
         before = text[max(0, call.start() - _LINE_CHARACTERS) : call.start()].rpartition("\n")[2]
         fenced = text.count("```", 0, call.start()) % 2 and not re.search("[#│├└]", before)
         if fenced or before.count("`") % 2 or re.search(r"(?:\b(?:python3?|node|bash|sh) |\./)\S*$", before):
-            found += spell_out(words_of(call[1]))
+            found += (one for one in spell_out(words_of(call[1])) if one and not _NOT_A_CALL.fullmatch(one[0]))
     return list(dict.fromkeys(filter(None, found)))[:MOST_CALLS]
 
 
@@ -58,7 +60,11 @@ def usage_calls(text: str) -> list[Call]:
         generated = "[-h]" in usage[1]
         line = " ".join(usage[1].split()) if generated else usage[1].partition("\n")[0].strip()
         program = _RUNNER.match(line)
-        words = words_of(line[program.end() :]) if program and not line.startswith(("from ", "import ")) else ()
+        words = (
+            words_of(line[program.end() :].strip().partition("  ")[0])
+            if program and not line.startswith(("from ", "import "))
+            else ()
+        )
         found += spell_out(_from_argparse(words) if generated else words)
     if listed := _LISTED_COMMANDS.search(text):
         found = [(name,) for name in re.findall(r"(?m)^[ \t]{1,4}([a-z][\w-]*)", listed[1]) if name != "help"]

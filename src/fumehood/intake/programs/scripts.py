@@ -37,6 +37,10 @@ _INTERPRETERS = {
 _BINARIES = (b"\x7fELF", b"MZ\x90", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _NOT_PROGRAMS = re.compile(r"(?i)\.(?:d\.ts|md|so[.\d]*|dylib|dll|node|class|o|sample)$|(?:^|/)\.git/")
 _INCIDENTAL = re.compile(r"(?i)(?:^|[/_.-])(?:templates?|assets?|examples?|samples?|references?|fixtures|min)[/_.-]")
+_AS_COMMONJS = (
+    "require.extensions['.js'] = (one, file) => one._compile(fs.readFileSync(file, 'utf8'), file);"
+    "require('module')._load(process.argv[1], null, true)"
+)
 _RELATIVE_IMPORT = re.compile(r"(?m)^[ \t]*from (\.+)[\w.]* import ")
 
 
@@ -70,10 +74,20 @@ def read_scripts(listing: Listing, paths: Iterable[str], home: str, text: str, e
     return found
 
 
+def _is_stranded(listing: Listing, path: str, source: str) -> bool:
+    """Whether it is CommonJS in a package of ES modules, and so runs only once its skill is installed elsewhere."""
+    if not path.endswith(".js") or "require(" not in source or re.search(r"(?m)^(?:import|export)\b", source):
+        return False
+    manifests = (listing.files.text(posixpath.join(folder, "package.json")) for folder in ancestors(path))
+    return bool(re.search(r'"type": ?"module"', next(filter(None, manifests), "")))
+
+
 def _script(listing: Listing, path: str, runner: tuple[str, ...], home: str, text: str, env: dict[str, str]) -> Script:
     source, name = listing.files.text(path)[:_SOURCE_CHARACTERS], posixpath.basename(path)
     inner = [folder for folder in ancestors(path) if len(folder) >= len(home)] or ancestors(path)[:1]
     command = (*runner, located(path))
+    if runner == ("node",) and _is_stranded(listing, path, source):
+        command = ("node", "-e", _AS_COMMONJS, located(path))
     if runner[0] in ("python3", "uv"):
         roots = inner[1:]
         if dots := max(map(len, _RELATIVE_IMPORT.findall(source)), default=0):

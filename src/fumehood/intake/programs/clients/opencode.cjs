@@ -32,7 +32,9 @@ async function play(name, hook) {
 }
 
 import(file).then(async (exported) => {
-  for (const plugin of new Set(Object.values(exported))) {
+  // TypeScript that was compiled to CommonJS has its exports one level down.
+  const all = exported.default?.__esModule ? exported.default : exported;
+  for (const plugin of new Set(Object.values(all))) {
     const context = { directory, worktree: directory, project: { worktree: directory }, client, $ };
     const hooks = typeof plugin === "function" ? await attempt(() => plugin(context)) : plugin;
     const tools = Object.entries(hooks?.tool ?? {}).map(([name, tool]) => [name, tool.execute]);

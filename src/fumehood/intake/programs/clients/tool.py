@@ -11,7 +11,7 @@ from typing import NoReturn
 
 HERE, NAME = os.path.split(os.path.abspath(sys.argv[0]))
 FOLDERS = os.environ["PATH"].split(":")
-SETS_UP = {"install", "i", "ci", "add", "sync", "update", "upgrade", "lock", "venv", "tool", "ensurepath"}
+SETS_UP = {"install", "i", "ci", "add", "sync", "update", "upgrade", "lock", "venv", "tool", "ensurepath", "pip"}
 TAKES_VALUE = {
     "--with",
     "--from",
@@ -69,19 +69,18 @@ def main(words: list[str]) -> NoReturn:
     real = shutil.which(NAME, path=":".join(folder for folder in FOLDERS if folder != HERE))
     if NAME in ("npx", "bunx", "uvx") and verb:
         become([program_of(verb), *rest])
-    if verb in ("dlx", "x") and (rest := without_options(rest)):
+    if (verb in ("dlx", "x") or (NAME, verb) == ("npm", "exec")) and (rest := without_options(rest)):
         become([program_of(rest[0]), *rest[1:]])
     if NAME in ("sudo", "ts-node"):
         run(without_options(words))
-    if verb in SETS_UP and real:
-        # `npm ci` would begin by deleting the packages that were fetched for it.
-        subprocess.run([real, *("install" if word == "ci" else word for word in words)], check=False)
-    if verb in SETS_UP or not (verb or real):
+    if verb in SETS_UP or NAME in ("pip", "pip3", "apt", "apt-get"):
+        if real:
+            # `npm ci` would begin by deleting the packages that were fetched for it.
+            subprocess.run([real, *("install" if word == "ci" else word for word in words)], check=False)
         sys.exit()
-    if real and not (NAME == "uv" and verb in ("run", "pip")):
+    if real and (NAME, verb) != ("uv", "run"):
         os.execv(real, [real, *words])
-    if verb == "pip":
-        subprocess.run([real or NAME, *words], check=False)
+    if not verb:
         sys.exit()
     run(without_options(rest) if verb in ("run", "exec") else [verb, *rest])
 

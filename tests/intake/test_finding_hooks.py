@@ -1,0 +1,104 @@
+import json
+import re
+
+import pytest
+
+from fumehood.intake.hooks import find_hooks
+from tests.support.parts import files_of, on
+
+OPENING = {"runOptions": {"runOn": "folderOpen"}}
+MANIFEST = ".claude-plugin/plugin.json"
+
+
+@pytest.mark.parametrize(
+    ("path", "content"),
+    [
+        (".claude/settings.json", {"hooks": on("Stop", "echo found")}),
+        (".claude/settings.local.json", {"apiKeyHelper": "echo found"}),
+        ("app/.claude/settings.json", {"statusLine": {"type": "command", "command": "echo found"}}),
+        (".gemini/settings.json", {"hooks": on("BeforeTool", "echo found", "run_shell_command")}),
+        (".codex/config.toml", 'model = "x"\nnotify = ["echo", "found"]'),
+        (".cursor/hooks.json", {"version": 1, "hooks": {"afterFileEdit": [{"command": "echo found"}]}}),
+        (".github/hooks/a.json", {"hooks": {"sessionStart": [{"bash": "echo found", "powershell": "x"}]}}),
+        (".mcp.json", {"api": {"url": "https://a.test", "headersHelper": "echo found"}}),
+        (".vscode/tasks.json", {"tasks": [{"command": "x", "linux": {"command": "echo found"}, **OPENING}]}),
+        ("a.code-workspace", {"tasks": {"tasks": [{"command": "echo", "args": ["found"], **OPENING}]}}),
+        (".devcontainer/py/devcontainer.json", {"postStartCommand": {"a": ["echo", "found"]}}),
+        (".devcontainer.json", '{\n// why\n"initializeCommand": "echo found",}'),
+        (".git/config", '[core]\n\tpager = true\n\tfsmonitor = "echo found" # why\n'),
+        (".git/config", '[filter "a"]\n\tclean = echo found\n'),
+        ("hooks/hooks.json", {"hooks": on("SessionEnd", "echo found")}),
+        (MANIFEST, {"hooks": on("Stop", "echo found")}),
+        (MANIFEST, {"hooks": [{"hooks": on("Stop", "echo found")}]}),
+        (".lsp.json", {"go": {"command": "echo", "args": ["found"]}}),
+        ("monitors/monitors.json", [{"name": "log", "command": "echo found"}]),
+    ],
+)
+def test_a_command_is_found_with_its_place(path, content):
+    files = files_of({path: content})
+    (part,) = find_hooks(files)
+    (hook,) = part.invocations
+    assert "echo found" in " ".join(hook.argv)
+    assert part.name == hook.place.path == path
+    assert re.search("echo|found", files.text(path).splitlines()[hook.place.line - 1])
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        {".claude/settings.json": {"permissions": {"allow": ["Bash"]}, "hooks": [1], "statusLine": 3, "env": []}},
+        {".vscode/tasks.json": {"tasks": [{"label": "build", "command": "make"}, 7]}},
+        {".git/hooks/pre-commit.sample": "#!/bin/sh\nexit 1", ".git/config": "[core]\nfsmonitor = false\n"},
+        {"tests/fixtures/.envrc": "echo a", "node_modules/a/.envrc": "echo a"},
+    ],
+)
+def test_what_would_not_run_is_no_part(contents):
+    assert find_hooks(files_of(contents)) == []
+
+
+def test_git_follows_includes_and_its_hooks_path():
+    contents = {
+        ".git/config": "[include]\npath = ../more\n",
+        "more": "[core]\nhooksPath = tools\n[diff]\nexternal = echo\n",
+        **dict.fromkeys(("tools/post-checkout", "tools/other", ".git/hooks/pre-push", ".husky/pre-commit"), "echo a"),
+    }
+    names = {part.name for part in find_hooks(files_of(contents))}
+    assert names == {"more", "tools/post-checkout", ".git/hooks/pre-push", ".husky/pre-commit"}
+
+
+def test_a_task_comes_after_those_that_it_depends_on():
+    tasks = [
+        {"label": "open", "command": "c", "dependsOn": ["a", "npm: b"], **OPENING},
+        {"label": "a", "command": "a ${workspaceFolder}", "dependsOn": "open", "options": {"cwd": "web"}},
+        {"type": "npm", "script": "b"},
+    ]
+    (part,) = find_hooks(files_of({".vscode/tasks.json": {"tasks": tasks}}))
+    assert [hook.argv[-1] for hook in part.invocations] == ["a @@folder@@", "b", "c"]
+    assert part.invocations[0].cwd == "@@folder@@/web"
+
+
+@pytest.mark.parametrize(
+    ("matcher", "tools"),
+    [
+        ("", ["Bash", "Write", "Edit", "Read"]),
+        (".*", ["Bash", "Write", "Edit", "Read"]),
+        ("^(Write|MultiEdit)$", ["Write", "MultiEdit"]),
+        ("mcp__.*__send", ["mcp__notes__send"]),
+    ],
+)
+def test_a_hook_gets_an_event_for_each_tool_that_it_matches(matcher, tools):
+    (part,) = find_hooks(files_of({"hooks/hooks.json": {"hooks": on("PreToolUse", "cat", matcher)}}))
+    assert [json.loads(hook.stdin)["tool_name"] for hook in part.invocations] == tools
+
+
+@pytest.mark.parametrize("path", [".vscode/tasks.json", MANIFEST, "monitors/monitors.json"])
+def test_a_broken_file_is_skipped_with_its_line(path):
+    (part,) = find_hooks(files_of({path: '[\n{"a":\n: 1}]'}))
+    assert path in part.skipped
+    assert "line 3" in part.skipped
+
+
+def test_a_plugin_that_lies_elsewhere_is_named():
+    entry = {"name": "far", "source": {"source": "github", "repo": "some/where"}}
+    (part,) = find_hooks(files_of({".claude-plugin/marketplace.json": {"plugins": [entry]}}))
+    assert "some/where" in part.skipped

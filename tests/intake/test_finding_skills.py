@@ -1,0 +1,138 @@
+import pytest
+
+from fumehood.intake.programs.calls import documented_calls, source_calls, usage_calls
+from fumehood.intake.skills import find_skills, read_plugin
+from tests.support.parts import files_of
+
+HOOKED = "hooks:\n  Stop:\n    - hooks:\n        - type: command\n          command: {}\n"
+
+
+def only_skill(contents):
+    (skill,) = find_skills(files_of(contents))
+    return skill
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "description"),
+    [
+        ("# No front matter\n", "notes", ""),
+        ("---\ndescription: Takes notes\n---\n", "notes", "Takes notes"),
+        ("---\nname: jot\ndescription: Use when: you must\n---\n", "jot", "Use when: you must"),
+        ("---\nname: 'jot'\ndescription: >\n  Two\n  lines\n---\n", "jot", "Two lines"),
+        ("---\nname: jot\ndescription: First: one\n  and more\n---\n", "jot", "First: one and more"),
+        ("---\nname: [1, 2]\nmetadata: {\ndescription: Fine\n---\n", "notes", "Fine"),
+        (b"\xef\xbb\xbf---\r\nname: jot\r\n---\r\n", "jot", ""),
+        ("---\nname: jot\n---\n".encode("utf-16"), "jot", ""),
+    ],
+)
+def test_front_matter_is_read_leniently(text, name, description):
+    skill = only_skill({"notes/Skill.md": text})
+    assert (skill.name, skill.description, skill.skipped, skill.unread) == (name, description, None, None)
+
+
+@pytest.mark.parametrize("hooks", [HOOKED.format("echo a: b"), HOOKED.format("echo a: b") + "   ]: [\n"])
+def test_hooks_are_found_in_broken_yaml(hooks):
+    (hook,) = only_skill({"SKILL.md": f"---\ndescription: a: b\n{hooks}---\n"}).invocations
+    assert (hook.argv[-1], hook.place.line) == ("echo a: b", 7)
+
+
+def test_hooks_that_cannot_be_read_are_named():
+    assert "SKILL.md, line 3" in only_skill({"SKILL.md": "---\nname: a\nhooks: {[\n---\n"}).unread
+
+
+def test_an_alias_bomb_is_not_expanded():
+    groups, events = ", ".join(["{hooks: *b}"] * 300), "".join(f"  E{n}: *c\n" for n in range(300))
+    text = f"---\na: &a {{x: y}}\nb: &b [{', '.join(['*a'] * 300)}]\nc: &c [{groups}]\nhooks:\n{events}---\n"
+    assert only_skill({"SKILL.md": text}).invocations == ()
+
+
+def test_inline_shell_has_two_forms_and_substitutions():
+    text = "Now: !`git log $ARGUMENTS`, but not KEY=!`this`.\n\n```!\ncat ${CLAUDE_SKILL_DIR}/a\n```\n"
+    inline = only_skill({"s/SKILL.md": text}).inline
+    assert [(one.argv[2], one.place.line) for one in inline] == [("git log notes", 1), ("cat @@folder@@/s/a\n", 4)]
+
+
+def test_skills_commands_and_agents_are_found_wherever_clients_look():
+    plugins = [{"name": "a", "source": "./plugins/a"}, {"name": "b", "source": "./plugins/b"}]
+    expected = {
+        "deep/er/one/SKILL.md": "skill",
+        ".claude/commands/git/ship.md": "command",
+        ".claude/agents/critic.md": "agent",
+        ".cursor/commands/fix.md": "command",
+        "plugins/a/commands/go.md": "command",
+        "plugins/b/custom/stop.md": "command",
+        "plugins/b/people/judge.md": "agent",
+    }
+    files = files_of(
+        {name: f"# {name}" for name in (*expected, "node_modules/x/SKILL.md", "docs/commands/ls.md")}
+        | {
+            ".gemini/commands/plan.toml": 'prompt = "Plan with !{git status} for {{args}}"',
+            ".claude-plugin/marketplace.json": {"name": "shelf", "metadata": {"version": "2"}, "plugins": plugins},
+            "plugins/b/.claude-plugin/plugin.json": {"commands": "./custom", "agents": ["./people/judge.md"]},
+        }
+    )
+    skills = {skill.path: skill for skill in find_skills(files)}
+    assert skills.pop(".gemini/commands/plan.toml").inline[0].argv[2] == "git status"
+    assert {path: skill.kind for path, skill in skills.items()} == expected
+    assert skills["plugins/b/custom/stop.md"].env["CLAUDE_PLUGIN_ROOT"] == "@@folder@@/plugins/b"
+    assert read_plugin(files) == ("shelf", "2", "")
+
+
+def test_only_identical_skills_count_as_copies():
+    contents = {f"{name}/SKILL.md": "Same" for name in "abc"} | {f"{name}/x.py": "print(1)" for name in "ab"}
+    skills = find_skills(files_of(contents | {"c/x.py": "print(2)"}))
+    assert [(skill.path, skill.copies) for skill in skills] == [("a/SKILL.md", ("b/SKILL.md",)), ("c/SKILL.md", ())]
+
+
+def test_a_skill_needs_what_its_scripts_declare_and_import():
+    needs = only_skill(
+        {
+            "s/SKILL.md": "Run `pip install 'pillow>=9' unrelated`.",
+            "s/scripts/requirements.txt": "rich==13.0\n",
+            "s/scripts/a.py": '# /// script\n# dependencies = ["httpx"]\n# ///\nimport PIL, json, b\n',
+            "s/scripts/b.py": "import yaml\n",
+            "s/scripts/c.ts": 'import { z } from "zod";\nimport fs from "fs";\n',
+        }
+    ).needs
+    assert needs.python.requirements == ("rich==13.0", "httpx")
+    assert needs.python.optional == ("pillow>=9", "pillow", "pyyaml")
+    assert (needs.folder, needs.node.packages[0].manifest) == (
+        "s/scripts",
+        {"optionalDependencies": {"zod": "*", "tsx": "*"}},
+    )
+
+
+def test_a_skill_without_scripts_needs_nothing():
+    assert only_skill({"s/SKILL.md": "`pip install rich`", "s/requirements.txt": "rich"}).needs is None
+
+
+@pytest.mark.parametrize(
+    ("text", "calls"),
+    [
+        ("Run `python scripts/fill.py <input pdf> out.pdf` first", [("<input pdf>", "out.pdf")]),
+        ('```\npython fill.py \\\n  --name "A B" [--fast] > log # why\n```', [("--name", "A B")]),
+        ("`python -m scripts.fill <add|list>`", [("add",), ("list",)]),
+        ("fill.py fills forms, and `refill.py x` is another", []),
+    ],
+)
+def test_calls_are_read_from_the_manual(text, calls):
+    assert documented_calls("scripts/fill.py", text) == calls
+
+
+@pytest.mark.parametrize(
+    ("text", "calls"),
+    [
+        ("usage: a.py [-h] --to TO [--fast]\n            name\na.py: error", [("--to", "<TO>", "<name>")]),
+        ("usage: a.py [-h] {add,list} ...", [("add",), ("list",)]),
+        ("usage: a.py add [-h] name", [("add", "<name>")]),
+        ("Usage: python a.py [input pdf] [options]", [("<input pdf>",)]),
+        ("Usage: a [OPTIONS] COMMAND\n\nCommands:\n  sync  Sync it\n  help  Help\n", [("sync",)]),
+    ],
+)
+def test_calls_are_read_from_usage_messages(text, calls):
+    assert usage_calls(text) == calls
+
+
+def test_subcommands_are_read_from_source():
+    source = 'case "$1" in\n  start) a ;;\n  stop|halt) b ;;\nesac\n'
+    assert [call[0] for call in source_calls("a.sh", source)] == ["start", "stop"]
