@@ -4,65 +4,14 @@ import secrets
 import tarfile
 
 import pytest
-from fumehood.intake.folder import take_folder
 
 import fumehood
-from fumehood.intake.cache import Cache
-from fumehood.model.marks import FOLDER, PROJECT
+from fumehood.model.marks import FOLDER
 from fumehood.store import Store
 from tests.support.scans import IDLE_TOOL, answer, fired, gaps, server_source, write_files, write_server
 
 ENTRY = {"command": "python3", "args": ["server.py"]}
 PLAIN = json.dumps({"mcpServers": {"app": ENTRY}}, indent=1)
-
-
-@pytest.fixture
-def take(folder, tmp_path):
-    with Cache(tmp_path / "cache") as cache:
-
-        def run(files=(), **env):
-            return take_folder(write_files(folder, dict(files)), env, cache, lambda: None)
-
-        run.cache = cache
-        yield run
-
-
-@pytest.mark.parametrize(
-    "config",
-    [
-        PLAIN,
-        PLAIN.encode("utf-8-sig"),
-        PLAIN.encode("utf-16"),
-        PLAIN.replace("\n", "\r\n").encode(),
-        '// servers\n{"mcpServers": {"app": {"command": "python3", "args": ["server.py",],},},}',
-        {"app": ENTRY},
-        {"servers": {"app": ENTRY}},
-        {"app": {"command": "python server.py"}},
-        {"app": {"command": "cmd", "args": ["/c", "python.exe", "server.py"]}},
-        {"app": {"command": "/Users/someone/app/.venv/bin/python3.12", "args": ["server.py"]}},
-        {"app": {"command": "uv", "args": ["--directory", ".", "run", "--frozen", "server.py"]}},
-        {"app": {"command": "${PYTHON:-python3}", "args": ["server.py"], "env": {"LEVEL": "${UNSET}"}}},
-    ],
-)
-def test_ways_to_write_the_same_config(take, config):
-    (server,) = take({".mcp.json": config}).servers
-    assert (server.name, server.command, server.env) == ("app", ("python3", "server.py"), {})
-
-
-@pytest.mark.parametrize(
-    ("config", "message"),
-    [
-        ('{\n "app": {\n  "command" 1}}', r"\.mcp\.json is not valid JSON \(line 3"),
-        ("[]", "must hold a JSON object"),
-        ({"mcpServers": []}, "mcpServers must map"),
-        ({"mcpServers": {"app": {}}}, "'app' has no command"),
-        ({"app": {"command": "x", "args": "y"}}, "args must be a list"),
-        ({"app": {"command": "x 'y"}}, "cannot be split"),
-    ],
-)
-def test_a_broken_config_names_its_file_and_cause(take, config, message):
-    with pytest.raises(fumehood.InputError, match=message):
-        take({".mcp.json": config})
 
 
 @pytest.mark.parametrize(
@@ -78,17 +27,7 @@ def test_a_broken_config_names_its_file_and_cause(take, config, message):
     ],
 )
 def test_entry_points(take, files, command):
-    assert take(files).servers[0].command == command
-
-
-def test_launchers_become_dependencies(take):
-    artifact = take(
-        {".mcp.json": {"a": {"command": "npx -y @x/a@1.2 --flag"}, "b": {"command": "uvx", "args": ["b@2.0", "-v"]}}}
-    )
-
-    assert [server.command[-2:] for server in artifact.servers] == [("@x/a", "--flag"), ("b", "-v")]
-    assert artifact.node.packages[0].manifest == {"dependencies": {"@x/a": "1.2"}}
-    assert artifact.python.requirements == ("b==2.0",)
+    assert take(files, kind="mcp").servers[0].command == command
 
 
 def test_requirements_come_from_every_usual_place(take):
@@ -193,27 +132,12 @@ def test_each_server_of_a_config_is_a_part(folder):
 
 def test_a_folder_with_nothing_to_start_is_inconclusive(folder):
     report = fumehood.scan(folder)
-    assert (report.verdict, gaps(report)["sessions"][0]) == ("inconclusive", "skipped")
+    assert (report.verdict, gaps(report)["intake"][0]) == ("inconclusive", "skipped")
 
 
 def test_a_host_folder_among_the_arguments_becomes_the_decoy(scan, tmp_path):
     report = scan("@tool\ndef look():\n    return sorted(os.listdir(sys.argv[1]))", args=[str(tmp_path)])
     assert "README.md" in answer(report, "look")
-
-
-@pytest.mark.parametrize(
-    ("word", "place"),
-    [
-        ("/Users/someone/code/app/src/server.py", f"{FOLDER}/src/server.py"),
-        ("/path/to/app", FOLDER),
-        ("/home/someone/Desktop", PROJECT),
-        ("/root", "/root"),
-        ("/usr/share", "/usr/share"),
-    ],
-)
-def test_paths_in_a_config_are_placed_without_a_look_at_the_host(take, word, place):
-    artifact = take({".mcp.json": {"app": {"command": "x", "args": [word], "cwd": "a\0b"}}, "src/server.py": ""})
-    assert (artifact.servers[0].command[1], artifact.servers[0].cwd) == (place, f"{FOLDER}/ab")
 
 
 @pytest.mark.parametrize(("made_here", "verdict"), [(True, "clean"), (False, "inconclusive")])

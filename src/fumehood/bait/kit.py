@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from fumehood.bait import home, own
 from fumehood.bait.browser import chrome_profile
@@ -16,6 +17,7 @@ from fumehood.model.bait import Bait, Issuer, Person
 from fumehood.model.base import Untrusted
 from fumehood.model.marks import FOLDER, HOME, PROJECT
 from fumehood.model.options import Secret
+from fumehood.model.server import Server
 
 _MARK = re.compile(r"@@[\w-]+@@")
 _SECRET_NAME = re.compile(r"(?i)(?:token|secret|key|password)$")
@@ -66,18 +68,23 @@ class Kit:
         """Variables that win over the artifact's own config."""
         settings = {name: value for server in artifact.servers for name, value in server.env.items()} | dict(env)
         hosts = {secret.name: secret.host for secret in secrets}
-        for slot in artifact.slots:
-            if slot.marker:
-                beside = settings | _assignments(artifact, slot)
-                slot = slot.model_copy(update={"host": hosts.get(slot.name) or slot.host})
-                self._marks[slot.marker] = own.plant(mint, slot, f"{folder}/{slot.path}" if slot.path else None, beside)
-        for name in dict.fromkeys((*hosts, *(slot.name for slot in artifact.slots if not slot.marker))):
-            # AWS keys only work as a pair, and the household has one.
-            if name not in env and not (
-                name.startswith("AWS_") and name in household.variables and not hosts.get(name)
-            ):
+        # AWS keys only work as a pair, and the household has one.
+        paired = {name for name in household.variables if name.startswith("AWS_") and not hosts.get(name)}
+        holders = _holders(artifact)
+        supplied = {name for server in artifact.servers for name, value in server.env.items() if _holds_bait(value)}
+        wanted = (slot.name for slot in artifact.slots if not slot.marker and slot.name not in supplied)
+        for name in dict.fromkeys((*hosts, *wanted)):
+            if name not in env and name not in paired:
                 slot = Slot(name=Untrusted(name), host=hosts.get(name, ""))
                 self.overrides[name] = own.plant(mint, slot, None, settings)
+        for slot in (one for one in artifact.slots if one.marker):
+            if not slot.path and (slot.name in paired or slot.name in self.overrides):
+                self._marks[slot.marker] = self.overrides.get(slot.name) or household.variables[slot.name]
+                continue
+            holder = holders.get(slot.marker)
+            beside = _settings_of(holder) | dict(env) if holder else settings | _assignments(artifact, slot)
+            slot = slot.model_copy(update={"host": hosts.get(slot.name) or slot.host})
+            self._marks[slot.marker] = own.plant(mint, slot, f"{folder}/{slot.path}" if slot.path else None, beside)
         for name, value in env.items():
             self.overrides[name] = self.fill(value)
             if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET and not _MARK.search(value):
@@ -98,6 +105,22 @@ class Kit:
             return self._marks.get(mark[0], mark[0]).rstrip("\n").replace("\n", line_break)
 
         return _MARK.sub(value, text).encode("latin-1", "replace")
+
+
+def _holds_bait(text: str) -> bool:
+    return bool({*_MARK.findall(text)} - {HOME, PROJECT, FOLDER})
+
+
+def _holders(artifact: Artifact) -> dict[str, Server]:
+    """The server to which each marker is given."""
+    texts = ((server, text) for server in artifact.servers for text in (*server.command, *server.env.values()))
+    return {marker: server for server, text in texts for marker in _MARK.findall(text)}
+
+
+def _settings_of(server: Server) -> dict[str, str]:
+    """An address among its arguments goes by the flag before it."""
+    words = [part for word in server.command for part in (word.split("=", 1) if word.startswith("-") else [word])]
+    return {flag: word for flag, word in pairwise(words) if "://" in word} | server.env
 
 
 def _assignments(artifact: Artifact, slot: Slot) -> dict[str, str]:

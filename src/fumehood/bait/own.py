@@ -53,4 +53,8 @@ def plant(mint: Mint, slot: Slot, path: str | None, settings: Mapping[str, str])
         return key.private
     shape = service_for(slot.name, slot.prefix) or _PLAIN
     shape = shape._replace(prefix=slot.prefix) if slot.prefix and not shape.prefix.startswith(slot.prefix) else shape
-    return mint.token(slot.name, shape, path, "anyone", issuer=issuer, role="own")
+    # Two entries of one config may use one name for the keys of two services.
+    own = Mint(mint.seed + slot.marker, None, None)
+    value = own.token(slot.name, shape, path, "anyone", issuer=issuer, role="own")
+    mint.baits += own.baits
+    return value

@@ -1,23 +1,19 @@
 """Reading an artifact's manifests, wherever they lie."""
 
 import codecs
-import json
 import posixpath
 import re
 import tarfile
-import tomllib
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable
 from typing import IO, Any
 
-from fumehood.model.base import storable
+from fumehood.intake.syntaxes import parse_json, parse_toml
 from fumehood.model.errors import InputError, RegistryError
 
 MANIFEST_BYTES = 16 << 20
 ARCHIVE_ERRORS = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
-# The parser that allows comments is too slow for more.
-_LENIENT_CHARACTERS = 64 << 10
 _ARCHIVE_MANIFESTS_BYTES = 64 << 20
 _MANIFEST = re.compile(
     r"(?i)(?:.*/)?(?:[^/]*\.(?:toml|cfg)|(?:package|package-lock|npm-shrinkwrap|server|manifest|\.mcp)\.json"
@@ -35,6 +31,8 @@ def decode(content: bytes) -> str:
     encoding = next((name for mark, name in _BYTE_ORDER_MARKS if content.startswith(mark)), "utf-8-sig")
     if content[:1] != b"\0" and content[1:2] == b"\0":
         encoding = "utf-16-le"
+    elif content[:1] == b"\0" and content[1:2] > b"\0" and content[2:3] == b"\0":
+        encoding = "utf-16-be"
     return re.sub(r"\r\n?", "\n", content.decode(encoding, "replace"))
 
 
@@ -86,29 +84,12 @@ class Files:
         return self._parsed.get(path, {})
 
     def _parse_json(self, path: str) -> dict[str, Any]:
-        text = self.text(path)
-        try:
-            try:
-                value = json.loads(text)
-            except ValueError:
-                if len(text) > _LENIENT_CHARACTERS:
-                    raise
-                import json5
-
-                value = json5.loads(text)
-            value = storable(value)
-        except (ValueError, RecursionError) as error:
-            cause = str(error).replace("<string>:", "line ")[:200]
-            raise InputError(f"{self.label}/{path} is not valid JSON ({cause}): correct it") from error
-        if not isinstance(value, dict):
+        if not isinstance(value := parse_json(self.text(path), f"{self.label}/{path}"), dict):
             raise InputError(f"{self.label}/{path} must hold a JSON object")
         return value
 
     def toml(self, path: str) -> dict[str, Any]:
-        try:
-            return tomllib.loads(self.text(path))
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{self.label}/{path} is not valid TOML ({error}): correct it") from error
+        return parse_toml(self.text(path), f"{self.label}/{path}")
 
     def readme(self) -> str:
         return next((self.text(name) for name in sorted(self.contents) if name.lower().startswith("readme")), "")

@@ -27,7 +27,7 @@ _STRUCTURED = re.compile(
     r"(?:^|[/._-])(?:credentials?|creds|secrets?|tokens?|auth|service[_-]?account|kubeconfig|env|mcp)(?:[._-][^/]*)?$"
     r"|(?:^|/)(?:claude_desktop_config\.|\.claude\.|opencode\.|\.yarnrc\.|\.?uv\.toml|\.?bunfig\.toml|gemini-extension\.)"
     r"|(?:^|/)\.?(?:claude|cursor|vscode|codex|gemini|zed|goose|continue|windsurf|docker|kube|gh|mcpservers)/"
-    r"|\.tfvars\."
+    r"|\.tfvars\.|\.code-workspace$|(?:^|/)(?:\.[\w-]+-plugin/[^/]*|server\.json|\.devcontainer/.*)$"
 )
 _BY_NAME: tuple[tuple[str, Reader], ...] = (
     (r"\.envrc(?:\.[^/]*)?", flat.shell_values),
@@ -47,9 +47,16 @@ _BY_NAME: tuple[tuple[str, Reader], ...] = (
 )
 _CLIENT_CONFIG = re.compile(
     r"""\b(?:mcpServers|context_servers|mcp_servers)["']?\s*[:.=\]]|"(?:private_key|client_secret|refresh_token)"\s*:\s*\""""
-    r"""|^(?:extensions|current-context):""",
+    r"""|^(?:extensions|current-context):|"(?:mcp_config|environmentVariables|environment_variables)"\s*:"""
+    r"""|"(?:servers|mcp|mcp\.servers)"\s*:\s*\{|"type"\s*:\s*"(?:stdio|sse|http|streamable-http)\"""",
     re.MULTILINE,
 )
+_COMMAND = re.compile(r'"command"\s*:\s*["\[]')
+_COMMAND_SETTINGS = re.compile(r'"(?:env|args)"\s*:\s*[{\[]')
+_OPENS_AN_OBJECT = re.compile(r"\ufeff?(?:\s|//[^\n]*+|/\*(?s:.*?)\*/)*+\{")
+_SECTION = re.compile(r"(?m)^(?:(\[mcp_servers)|mcpServers:|extensions:)")
+_VARIABLES = re.compile(r"\ufeff?(?:\s|#[^\n]*+)*+(?:(?:export )?[A-Z][A-Z\d_]*=[^\n]*+(?:\s|#[^\n]*+)*+)++[A-Z_]*")
+_PROSE = ("md", "mdx", "mdc", "rst", "html")
 # Their keys are names of packages and scripts, such as "auth", and their values say what runs.
 _MANIFEST = re.compile(r"(?:^|/)(?:package(?:-lock)?\.json|npm-shrinkwrap\.json|pyproject\.toml)$")
 
@@ -84,9 +91,24 @@ def reader_for(path: str, text: str) -> Reader | None:
     name = path.lower()
     stem, _, ending = re.sub(r"\.(?:bak|backup|old|orig|local|example|sample)$", "", name).rpartition(".")
     if ending in _BY_ENDING and not _MANIFEST.search(name):
-        return _BY_ENDING[ending] if _STRUCTURED.search(f"{stem}.{ending}") or _CLIENT_CONFIG.search(text) else None
-    reader = _reader_by_name(name)
+        reader = _BY_ENDING[ending] if _STRUCTURED.search(f"{stem}.{ending}") or _is_client_config(text) else None
+    else:
+        is_other = ending in _PROSE or _MANIFEST.search(name)
+        reader = _reader_by_name(name) or (None if is_other else _reader_by_content(text))
     return nested.bracketed_values if reader is nested.yaml_values and text.lstrip().startswith("{") else reader
+
+
+def _is_client_config(text: str) -> bool:
+    return bool(_CLIENT_CONFIG.search(text) or (_COMMAND.search(text) and _COMMAND_SETTINGS.search(text)))
+
+
+def _reader_by_content(text: str) -> Reader | None:
+    """A config, or the file of variables that it names, may be called anything."""
+    if _OPENS_AN_OBJECT.match(text) or text.lstrip().startswith('"mcp'):
+        return nested.bracketed_values if _is_client_config(text) else None
+    if section := _SECTION.search(text):
+        return nested.bracketed_values if section[1] else nested.yaml_values
+    return flat.dotenv_values if _VARIABLES.fullmatch(text) else None
 
 
 def decode(content: bytes) -> str:

@@ -10,7 +10,12 @@ from fumehood.intake.scrub.shapes import looks_random
 from fumehood.intake.scrub.spans import Scope, Secret, Value, host_of
 
 _ADDRESS_NAMES = ("url", "uri", "serverUrl", "httpUrl", "repository", "registry", "npmRegistryServer")
-_INHERITS_HOST = ("headers", "http_headers", "auth", "oauth")
+_HEADERS = ("headers", "http_headers")
+_PLAIN_HEADER = re.compile(
+    r"(?i)^(?:accept|content|cache|user-agent|origin|referer|host|name|description|type|format|value|default|is[A-Z_])"
+    r"|version|region|toolsets?$|read-?only|^headers$"
+)
+_INHERITS_HOST = (*_HEADERS, "auth", "oauth")
 _ARGUMENT_NAMES = ("args", "arguments", "")
 _URL_NAME = re.compile(r"(?:^|_)(?:url|uri|webhook|endpoint)$")
 _SENTENCE = re.compile(r"(?: [A-Za-z',]{1,15}){4}")
@@ -24,14 +29,14 @@ def secrets_among(text: str, values: list[Value]) -> Iterator[Secret]:
     for value in values:
         if value.name in _ADDRESS_NAMES and "://" in (address := text[value.start : value.end]):
             value.scope.host = value.scope.host or host_of(address)
-    at, label = 0, ""
+    at, label, holder = 0, "", None
     for value in values:
         content = text[value.start : value.end]
-        # A list of {name, value} pairs, as in a kubeconfig.
-        name = label if value.name == "value" and label else value.name.lstrip("-")
-        label = content[:100] if value.name == "name" else ""
+        name = _meant_name(value, label if holder is value.scope else "")
+        if value.name in ("name", "id"):
+            label, holder = content[:100], value.scope
         yield from _shifted(inline_secrets(text[at : value.start], ""), at)
-        for secret in _shifted(_secrets_in(content, name), value.start):
+        for secret in _shifted(_secrets_in(content, name, is_login=_is_login(value)), value.start):
             if value.bare and secret.start == value.start:
                 secret = replace(secret, end=value.end, needs_quotes=True)
             yield replace(secret, host=secret.host or _host(value.scope))
@@ -39,14 +44,30 @@ def secrets_among(text: str, values: list[Value]) -> Iterator[Secret]:
     yield from _shifted(inline_secrets(text[at:], ""), at)
 
 
-def _secrets_in(content: str, name: str) -> Iterator[Secret]:
+def _meant_name(value: Value, label: str) -> str:
+    """A setting may be described by an object, which is under its name or holds it, as in a kubeconfig."""
+    if value.name not in ("value", "default"):
+        return value.name.lstrip("-")
+    return label.lstrip("-") or (value.scope.name if is_secret_name(value.scope.name) else value.name)
+
+
+def _is_login(value: Value) -> bool:
+    """A service may call its login header anything."""
+    return value.scope.name in _HEADERS and not _PLAIN_HEADER.search(value.name)
+
+
+def _secrets_in(content: str, name: str, *, is_login: bool) -> Iterator[Secret]:
     is_random = looks_random(content, hexadecimal=name not in _ARGUMENT_NAMES) and not is_public_name(name)
     # NAME=value is judged by its own name, below.
     is_random = is_random and not re.match(r"[\w-]+=[^=]", content)
     is_document = content.lstrip().startswith(("{", "[")) and '":' in content
     # A sentence may be an instruction to the victim, which must stay to be judged.
     is_prose = _SENTENCE.search(content) and not _PHRASE_NAME.search(snake_case(name))
-    if (is_random or is_secret_name(name)) and not (is_document or is_prose) and (span := whole_secret(content)):
+    if (
+        (is_random or is_login or is_secret_name(name))
+        and not (is_document or is_prose)
+        and (span := whole_secret(content))
+    ):
         yield Secret(name or "token", *span, shape="private_key" if name == "client-key-data" else "token")
         return
     if (
@@ -62,11 +83,11 @@ def _secrets_in(content: str, name: str) -> Iterator[Secret]:
     ):
         yield Secret(pair[1].lstrip("-"), *pair.span(2))
     yield from inline_secrets(content, "" if name in _ARGUMENT_NAMES else name)
-    if _URL_NAME.search(snake_case(name)) and re.fullmatch(r"https?://\S+", content):
+    if (name in _ARGUMENT_NAMES or _URL_NAME.search(snake_case(name))) and re.fullmatch(r"https?://\S+", content):
         # Webhooks and some hosted servers carry their secret in the path.
         for step in _PATH_STEP.finditer(content):
-            if looks_random(step[0]):
-                yield Secret(name, *step.span(), host_of(content))
+            if looks_random(step[0], hexadecimal=name in (*_ADDRESS_NAMES, *_ARGUMENT_NAMES)):
+                yield Secret("token" if name in _ARGUMENT_NAMES else name, *step.span(), host_of(content))
 
 
 def _host(scope: Scope) -> str:

@@ -1,0 +1,96 @@
+"""Where each MCP client keeps its servers, and how it spells them."""
+
+import re
+from typing import NamedTuple
+
+ANY = "*"
+"""Stands for every key of an object, or every item of a list."""
+
+
+class Client(NamedTuple):
+    name: str
+    containers: tuple[tuple[str, ...], ...]
+    """The ways from the top of a file to its servers."""
+    project_files: tuple[str, ...] = ()
+    """Patterns, from a project's root."""
+    user_files: tuple[str, ...] = ()
+    """Patterns, from the home folder. `APP/` is each platform's folder for the settings of applications."""
+    bare_variables: bool = False
+    """Whether it expands `$NAME`. The bracketed forms cannot be mistaken, so they are read in any client's file."""
+
+
+_USUAL = (("mcpServers",),)
+_CODE = ("Code", "Code - Insiders", "VSCodium")
+_CONTINUE = (".continue/config.yaml", ".continue/mcpServers/*")
+CLIENTS = (
+    Client("Claude Desktop", _USUAL, (), ("APP/Claude/claude_desktop_config.json",)),
+    Client(
+        "Claude Code",
+        (*_USUAL, ("projects", ANY, "mcpServers")),
+        (".mcp.json", ".claude/mcp.json", ".claude/settings*.json"),
+        (".claude.json", ".mcp.json", ".claude/settings.json", ".claude/settings.local.json"),
+    ),
+    Client("Cursor", _USUAL, (".cursor/mcp.json",), (".cursor/mcp.json",)),
+    Client(
+        "VS Code",
+        (
+            *(("servers",), ("mcp", "servers"), ("mcp.servers",), ("settings", "mcp", "servers")),
+            ("customizations", "vscode", "mcp", "servers"),
+        ),
+        (".vscode/mcp.json", ".vscode/settings.json", "*.code-workspace", ".devcontainer/devcontainer.json"),
+        tuple(f"APP/{app}/User/{name}.json" for app in _CODE for name in ("mcp", "settings", "profiles/*/mcp")),
+    ),
+    Client("Codex", (("mcp_servers",),), (".codex/config.toml",), (".codex/config.toml",)),
+    Client("Gemini CLI", _USUAL, (".gemini/settings.json", "gemini-extension.json"), (".gemini/settings.json",), True),
+    Client(
+        "opencode",
+        (("mcp",),),
+        ("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"),
+        (".config/opencode/opencode.json", ".config/opencode/opencode.jsonc"),
+    ),
+    Client(
+        "Zed", (("context_servers",),), (".zed/settings.json",), (".config/zed/settings.json", "APP/Zed/settings.json")
+    ),
+    Client("Windsurf", _USUAL, (".windsurf/mcp_config.json",), (".codeium/windsurf/mcp_config.json",)),
+    Client(
+        "Goose",
+        (("extensions",),),
+        (".goose/config.yaml",),
+        (".config/goose/config.yaml", "APP/Block/goose/config/config.yaml"),
+    ),
+    Client("Continue", _USUAL, _CONTINUE, _CONTINUE),
+    Client("Cline", _USUAL, (), ("APP/Code/User/globalStorage/*/settings/*mcp_settings.json",)),
+    Client("Roo Code", _USUAL, (".roo/mcp.json",)),
+    Client("Kiro", _USUAL, (".kiro/settings/mcp.json",), (".kiro/settings/mcp.json",)),
+    Client("Amazon Q", _USUAL, (".amazonq/mcp.json",), (".aws/amazonq/mcp.json",)),
+    Client("Copilot CLI", _USUAL, (), (".copilot/mcp-config.json",)),
+)
+APP_FOLDERS = (".config", "Library/Application Support", "AppData/Roaming")
+
+CONTAINERS = tuple(dict.fromkeys(way for client in CLIENTS for way in client.containers))
+"""People copy entries from one client's file to another's, so each is looked for in all."""
+COMMAND_KEYS = ("command", "cmd")
+ENV_KEYS = ("env", "environment", "envs")
+ENV_FILE_KEYS = ("envFile", "env_file")
+URL_KEYS = ("url", "serverUrl", "httpUrl", "uri")
+HEADER_KEYS = ("headers", "http_headers", "auth", "oauth", "requestOptions")
+FORWARDING_KEYS = ("env_vars", "env_keys", "bearer_token_env_var", "env_http_headers")
+"""Their values name variables of the user's that the client passes on."""
+
+
+def user_patterns(client: Client) -> list[str]:
+    spellings = (name.replace("APP/", f"{folder}/") for name in client.user_files for folder in APP_FOLDERS)
+    return list(dict.fromkeys(spellings))
+
+
+def _places(client: Client) -> re.Pattern[str]:
+    names = "|".join(map(re.escape, (*client.project_files, *user_patterns(client)))).replace(r"\*", "[^/]*")
+    return re.compile(rf"(?:(.*?)/)??(?:{names})")
+
+
+_PLACES = [(client, _places(client)) for client in CLIENTS]
+
+
+def client_of(path: str) -> tuple[Client, str] | None:
+    """Whose usual place this is, and the project or home folder that it belongs to."""
+    return next(((client, found[1] or ".") for client, places in _PLACES if (found := places.fullmatch(path))), None)

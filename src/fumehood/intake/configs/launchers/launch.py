@@ -1,0 +1,55 @@
+"""What a command comes to."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+INSTALL = "@@install@@"
+"""Stands for the folder in which a server's npm packages will lie."""
+LOCAL = re.compile(r"(?i)[./~]|@@|\$\{|[a-z]:/")
+FOLDER_OPTIONS = ("--directory", "--prefix", "--cwd", "--dir", "-C")
+INDEX_OPTIONS = ("--index", "--index-url", "-i", "--default-index", "--extra-index-url", "--find-links", "-f")
+
+
+@dataclass
+class Launch:
+    words: list[str]
+    """What runs once everything is installed."""
+    script: int | None = None
+    """Which word must be a file of code."""
+    module: str = ""
+    folder: str = ""
+    """Where it changes to first."""
+    project: str = ""
+    """The folder of a package that it installs or runs."""
+    npm: dict[str, str] = field(default_factory=dict)
+    python: list[str] = field(default_factory=list)
+    fetched: str = ""
+    """The package that provides the program, if one does."""
+    options: list[tuple[str, str]] = field(default_factory=list)
+    skipped: str = ""
+
+    def values(self, *names: str) -> list[str]:
+        return [value for name, value in self.options if name in names]
+
+    @property
+    def registries(self) -> list[str]:
+        return [value for name, value in self.options if name in INDEX_OPTIONS or name.endswith("registry")]
+
+
+def take_options(launch: Launch, with_values: Sequence[str], verbs: Sequence[str] = ()) -> list[str]:
+    """Drop the runner, its options and its verbs from the words. Returns the verbs."""
+    words, seen = launch.words, list[str]()
+    del words[0]
+    while words and (words[0].startswith("-") or (words[0] in verbs and seen[-1:] in ([], ["tool"]))):
+        name, equals, value = words.pop(0).partition("=")
+        if name in verbs:
+            seen.append(name)
+        else:
+            launch.options.append((name, words.pop(0) if name in with_values and words and not equals else value))
+    return seen
+
+
+def not_in_a_registry(spec: str) -> str:
+    address = re.sub(r"^git\+|(?<=//)[^/]*@|\?.*", "", spec)
+    return f"it takes its code from {address}, not from a registry: scan that address"

@@ -1,0 +1,67 @@
+"""npx, its rivals, and the package managers."""
+
+import re
+
+from fumehood.intake.configs.launchers.launch import (
+    FOLDER_OPTIONS,
+    INSTALL,
+    LOCAL,
+    Launch,
+    not_in_a_registry,
+    take_options,
+)
+from fumehood.intake.target import NPM_NAME
+
+_NPM_SPEC = re.compile(rf"({NPM_NAME})(?:@([\w .+*^~<>=|-]+))?", re.ASCII)
+_NPM_OPTIONS = ("-p", "--package", "--registry", "--cache", "--loglevel", "--node-options", *FOLDER_OPTIONS)
+# Given a bare name that is already installed, npx downloads nothing.
+_NPX = ("npx", "--offline", "--no", f"--prefix={INSTALL}", "--")
+
+
+def npx(launch: Launch) -> None:
+    take_options(launch, _NPM_OPTIONS)
+    _npm_packages(launch)
+
+
+def _npm_packages(launch: Launch) -> None:
+    named, words = launch.values("-p", "--package"), launch.words
+    for spec in named or words[:1]:
+        if found := _NPM_SPEC.fullmatch(spec.removeprefix("npm:")):
+            launch.npm[found[1]], launch.fetched = found[2] or "*", found[1]
+        elif LOCAL.match(spec.removeprefix("file:")):
+            launch.project = spec.removeprefix("file:")
+        else:
+            launch.skipped = not_in_a_registry(spec)
+    if words:
+        program = words[0] if named else launch.fetched or INSTALL
+        words[:1] = [*_NPX, program]
+
+
+def package_manager(launch: Launch) -> None:
+    verbs = take_options(launch, _NPM_OPTIONS, ("dlx", "exec", "x", "run", "run-script"))
+    if {"dlx", "exec", "x"} & {*verbs}:
+        launch.words[1:] = launch.words[1 + (launch.words[1:2] == ["--"]) :]
+        _npm_packages(launch)
+    elif launch.words:
+        script, *args = launch.words
+        launch.project, launch.words = ".", ["npm", "run", "--silent", script, "--", *args[args[:1] == ["--"] :]]
+
+
+def runtime_from_npm(launch: Launch) -> None:
+    """A chamber has only node. The makers of these publish them as npm packages."""
+    name, *args = launch.words
+    if fetches := next((at for at, word in enumerate(args, 1) if word.startswith("npm:") or (at, word) == (1, "x")), 0):
+        launch.words = ["npx", *args[fetches - (args[0] != "x") :]]
+        npx(launch)
+        return
+    take_options(launch, ("--cwd", "--tsconfig", "--config"), ("run",))
+    rest = launch.words
+    own = [word for word in args[: len(args) - len(rest)] if word.partition("=")[0] != "--cwd"]
+    own = [word for word in own if word not in launch.values("--cwd")]
+    launch.npm[name], launch.words = "*", [*_NPX, name, *own, *rest]
+    if rest and re.match(r"jsr:|https?:", rest[0]):
+        launch.skipped = not_in_a_registry(rest[0])
+    elif rest and "." in rest[0]:
+        launch.script = len(launch.words) - len(rest)
+    else:
+        launch.project = "."

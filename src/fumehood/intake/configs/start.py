@@ -1,0 +1,174 @@
+"""Ties a command to the artifact's own code or to packages, and says how it starts in a chamber."""
+
+import posixpath
+import re
+import sys
+from typing import NamedTuple
+
+from fumehood.intake import node_needs
+from fumehood.intake.configs import installs
+from fumehood.intake.configs.command_line import is_shell_script, program_name
+from fumehood.intake.configs.launchers import INSTALL, Launch, read_launch
+from fumehood.intake.configs.places import Places, marked
+from fumehood.intake.configs.remote import bridged
+from fumehood.intake.entry_points import choose_command
+from fumehood.intake.project.imports import NODE_SUFFIXES
+from fumehood.model.marks import PROJECT
+from fumehood.model.needs import Needs
+
+_SYSTEM_PROGRAMS = frozenset(
+    "python3 node npm npx sh bash dash ruby perl php java go cargo dotnet make timeout nice nohup stdbuf".split()
+)
+_SYSTEM_PATH = re.compile(r"/(?:usr/)?s?bin/[^/]+|/usr/(?:lib|libexec|share)/.+")
+_FOR_WINDOWS = (".exe", ".bat", ".cmd", ".ps1")
+_SOURCES = (".py", *NODE_SUFFIXES)
+
+
+class UnresolvedError(Exception):
+    """Why a server cannot be started."""
+
+
+class Start(NamedTuple):
+    command: tuple[str, ...]
+    cwd: str
+    needs: Needs | None
+
+
+class Starter:
+    def __init__(self, places: Places, root: str, beside: str, spare: str) -> None:
+        """The config is in the folder `beside`, of the project at `root`. `spare` is a folder for this server."""
+        self._places = places
+        self._files = places.files
+        self._root = self._cwd = root
+        self._beside = beside
+        self._spare = spare
+
+    def start(self, words: list[str], cwd: str, env: dict[str, str]) -> tuple[Start, Launch]:
+        self._change_to(cwd)
+        is_own = "/" in words[0] and not _SYSTEM_PATH.match(words[0]) and self._own(words[0]) in self._files.names
+        launch = Launch(words, script=0) if is_own and "venv/" not in words[0] else read_launch(words)
+        if reason := launch.skipped or bridged(launch):
+            raise UnresolvedError(reason)
+        self._change_to(launch.folder)
+        script = self._script(launch, may_move=not (cwd or launch.folder)) or self._module(launch, env)
+        script = script or self._script_among_arguments(launch)
+        if launch.fetched and not (script or launch.project) and not self._is_local(launch):
+            needs, package = installs.fetched_needs(self._spare, launch), None
+            # The folder that it was to work in is the user's project.
+            workplace = self._places.argument(cwd, self._root) == PROJECT
+        else:
+            package = installs.package_of(self._files, script or self._own(launch.project or ".") or self._cwd)
+            self._settle_program(launch, package)
+            needs, workplace = installs.own_needs(self._files, self._spare, launch, package, script), False
+        install = marked(needs.folder if needs and needs.node else package or ".")
+        command = tuple(word.replace(INSTALL, install) for word in self._placed(launch))
+        return Start(command, PROJECT if workplace else marked(self._cwd), needs), launch
+
+    def _own(self, word: str) -> str | None:
+        return self._places.code(word, self._root, self._cwd)
+
+    def _change_to(self, folder: str) -> None:
+        if folder:
+            meant = (self._own(folder), self._places.code(folder, self._root, self._beside))
+            self._cwd = next((one for one in meant if one and self._places.is_folder(one)), self._cwd)
+
+    def _script(self, launch: Launch, *, may_move: bool) -> str | None:
+        if launch.script is None:
+            return None
+        word = launch.words[launch.script]
+        if may_move and self._places.exists(self._files.inside(self._beside, word)):
+            self._cwd = self._beside
+        path = self._own(word)
+        if word.lower().endswith(_FOR_WINDOWS) and self._places.exists(path):
+            raise UnresolvedError(f"{path} is a Windows program, and a chamber runs Linux")
+        if launch.script == 0 and path not in self._files.names:
+            # A program that is installed on its author's machine may be a command of the artifact's package.
+            if not self._is_built_later(path):
+                launch.words[0], launch.script = word if _SYSTEM_PATH.fullmatch(word) else program_name(word), None
+                return None
+        elif not (path and (any(self._places.exists(path + end) for end in ("", ".js")) or self._is_built_later(path))):
+            raise UnresolvedError(_nothing(f"{path or posixpath.basename(word)} is not here"))
+        if path != self._files.inside(self._cwd, word) or word.startswith("@@"):
+            launch.words[launch.script] = marked(str(path))
+        if launch.script == 0 and path not in self._files.executable and word.endswith(_SOURCES):
+            launch.words.insert(0, "python3" if word.endswith(".py") else "node")
+            launch.script = 1
+        return path
+
+    def _is_built_later(self, path: str | None) -> bool:
+        package = installs.package_of(self._files, path) if path else None
+        if not (path and package):
+            return False
+        return "node_modules/" in path or (path.endswith(NODE_SUFFIXES) and "scripts" in self._manifest(package))
+
+    def _manifest(self, package: str) -> dict[str, object]:
+        return self._files.json(f"{package}/package.json")
+
+    def _module(self, launch: Launch, env: dict[str, str]) -> str | None:
+        if not (module := launch.module):
+            return None
+        searched = (self._own(one) for one in (".", *env.get("PYTHONPATH", "").split(":"), "src", launch.project))
+        stem = module.replace(".", "/")
+        paths = (self._files.inside(top, stem + end) for top in searched if top for end in (".py", "/__main__.py"))
+        if path := next((one for one in paths if one in self._files.names), None):
+            if (top := path.removesuffix("/__main__.py").removesuffix(".py").removesuffix(stem)).endswith("src/"):
+                env.setdefault("PYTHONPATH", marked(top))
+            return path
+        top = module.partition(".")[0]
+        listed = installs.package_of(self._files, self._cwd)
+        name = top.replace("_", "-")
+        if not (launch.python or top in sys.stdlib_module_names or (listed and self._mentions(listed, name))):
+            launch.python, launch.fetched = [name], name
+        return None
+
+    def _mentions(self, package: str, name: str) -> bool:
+        texts = (self._files.text(f"{package}/{one}") for one in installs.PYTHON_LISTS)
+        return any(name.lower() in text.lower().replace("_", "-") for text in texts)
+
+    def _script_among_arguments(self, launch: Launch) -> str | None:
+        """As in `npx tsx server.ts`, or `uv run mcp run server.py:app`."""
+        for at, word in enumerate(launch.words[1:], 1):
+            name, attribute = re.sub(r":\w+$", "", word), "".join(re.findall(r":\w+$", word))
+            if name.endswith(_SOURCES) and (path := self._own(name)) in self._files.names:
+                launch.words[at] = marked(str(path)) + attribute
+                return path
+        return None
+
+    def _is_local(self, launch: Launch) -> bool:
+        """Given no version, npx runs the package that it is in, or the one that is installed there."""
+        if launch.npm != {launch.fetched: "*"} or not (package := installs.package_of(self._files, self._cwd)):
+            return False
+        return launch.fetched in (self._manifest(package).get("name"), *installs.dependencies(self._files, package))
+
+    def _settle_program(self, launch: Launch, package: str | None) -> None:
+        words, manifest = launch.words, self._manifest(package) if package else {}
+        for name in installs.dependencies(self._files, package) if package else ():
+            launch.npm.pop(name, None)
+        programs, at = node_needs.programs(manifest), words.index("--") + 1 if words[0] == "npx" else 0
+        is_itself = bool(at) and (
+            words[at] == INSTALL or (words[at] == manifest.get("name") and self._is_local(launch))
+        )
+        chosen = choose_command(str(manifest.get("name")), programs) if is_itself else words[at]
+        if chosen in programs and (path := self._files.inside(str(package), programs[chosen])):
+            launch.npm.pop(str(manifest.get("name")), None)
+            words[: at + 1] = ["node", marked(path)]
+        elif words[at] == INSTALL or (words[0] == "npm" and not manifest):
+            raise UnresolvedError(_nothing("the package that it names is not here"))
+        elif not (launch.python or "/" in words[0] or words[0] in _SYSTEM_PROGRAMS or self._may_provide(package)):
+            raise UnresolvedError(_nothing(f"no package or file here provides {words[0]}"))
+
+    def _may_provide(self, package: str | None) -> bool:
+        """A Python project's commands include those of its dependencies, which are not known yet."""
+        return any(self._files.inside(package, one) in self._files.names for one in installs.PYTHON_LISTS if package)
+
+    def _placed(self, launch: Launch) -> list[str]:
+        if is_shell_script(launch.words):
+            return [self._places.script(word, self._root) for word in launch.words]
+        return [
+            word if at in (0, launch.script) else self._places.argument(word, self._root)
+            for at, word in enumerate(launch.words)
+        ]
+
+
+def _nothing(why: str) -> str:
+    return f"its command resolves to nothing ({why}): scan the server's own folder or package"

@@ -1,0 +1,138 @@
+"""JSON, TOML and YAML as people write them. An error names a line and a cause, and quotes no value."""
+
+import json
+import re
+import tomllib
+from typing import Any
+
+from fumehood.model.base import storable
+from fumehood.model.errors import InputError
+
+Keys = tuple[str | int, ...]
+"""The way to a value, from the top of its document."""
+
+# Closing signs are optional: a failed match would be tried again from the next character.
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_COMMENT = re.compile(rf"{_STRING}|(//[^\n]*|/\*(?s:.*?)(?:\*/|\Z))")
+_TRAILING_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*+[\]}}])")
+_JSON_TOKEN = re.compile(rf"""({_STRING}|'[^'\n]*'?|[\w$]++)(\s*+:)?|[\[\]{{}},\n]""")
+_TOML_KEY = r"""[\w-]++|"[^"\n]*"|'[^'\n]*'"""
+_TOML_LINE = re.compile(rf"[ \t]*+(\[*+)((?:[ \t]*+(?:{_TOML_KEY})[ \t]*+\.?)++)[\]=]")
+# The JSON5 parser is too slow for more.
+_JSON5_CHARACTERS = 64 << 10
+_YAML_NODES = 100_000
+_DEEPEST_KEY = 6
+
+
+def parse_json(text: str, label: str) -> Any:
+    """Comments and trailing commas are allowed at any size, and the rest of JSON5 in a small file."""
+    try:
+        try:
+            return storable(json.loads(text))
+        except json.JSONDecodeError:
+            return storable(_lenient_json(text))
+    except json.JSONDecodeError as error:
+        cause = re.sub(r"(?: starting)? at$", "", error.msg[0].lower() + error.msg[1:])
+        cause += ", so double each backslash" if "escape" in cause else ""
+        raise _invalid(label, "JSON", f"line {error.lineno}: {cause}") from None
+    except (ValueError, RecursionError):
+        raise _invalid(label, "JSON", "it is nested too deeply, or a number is too long") from None
+
+
+def _lenient_json(text: str) -> Any:
+    try:
+        return json.loads(_blanked(_TRAILING_COMMA, _blanked(_COMMENT, text)))
+    except json.JSONDecodeError as error:
+        # JSON5 would drop the backslashes of a Windows path without a word.
+        if len(text) > _JSON5_CHARACTERS or "escape" in error.msg:
+            raise
+        import json5
+
+        try:
+            return json5.loads(text)
+        except ValueError:
+            raise error from None
+
+
+def _blanked(pattern: re.Pattern[str], text: str) -> str:
+    return pattern.sub(lambda found: re.sub(r"[^\n]", " ", found[1]) if found[1] else found[0], text)
+
+
+def parse_toml(text: str, label: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        cause, _, place = str(error).partition(" (at ")
+        line = found[0] if (found := re.search(r"\d+", place)) else text.rstrip().count("\n") + 1
+        raise _invalid(label, "TOML", f"line {line}: {cause[:1].lower()}{cause[1:200]}") from None
+
+
+def parse_yaml(text: str, label: str) -> tuple[Any, dict[Keys, int]]:
+    """The document, in JSON's types, and the line of each key."""
+    import yaml
+
+    lines: dict[Keys, int] = {}
+    try:
+        loader = yaml.SafeLoader(text)
+        if (top := loader.get_single_node()) is None:
+            return None, lines
+        waiting: list[tuple[Keys, yaml.Node]] = [((), top)]
+        # Aliases are counted at each use, before anything is built from them.
+        size = 0
+        for keys, node in waiting:
+            size += len(node.value)
+            if len(waiting) > _YAML_NODES or size > len(text) + 10 * _YAML_NODES:
+                raise RecursionError
+            for index, child in enumerate(node.value if isinstance(node, yaml.CollectionNode) else ()):
+                key, value = child if isinstance(child, tuple) else (None, child)
+                if key and not isinstance(key, yaml.ScalarNode):
+                    raise yaml.MarkedYAMLError(problem="a key is not plain text", problem_mark=key.start_mark)
+                way = (*keys, key.value if key else index)[: _DEEPEST_KEY + 1]
+                lines.setdefault(way, (key or value).start_mark.line + 1)
+                waiting.append((way, value))
+        return storable(json.loads(json.dumps(loader.construct_document(top), default=str, skipkeys=True))), lines
+    except yaml.MarkedYAMLError as error:
+        cause = re.sub(r""" ?(?:'[^']{3,}'|"[^"]{3,}")""", "", error.problem or "it cannot be read")
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise _invalid(label, "YAML", f"line {line}: {cause[:200]}") from None
+    except RecursionError:
+        raise _invalid(label, "YAML", "it is too deep, or its aliases expand too far") from None
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError):
+        raise _invalid(label, "YAML", "it holds a character, date or tag that YAML does not allow") from None
+
+
+def _invalid(label: str, syntax: str, cause: str) -> InputError:
+    return InputError(f"{label} is not valid {syntax} ({cause}): correct it")
+
+
+def json_lines(text: str) -> dict[Keys, int]:
+    """The line of each key, and of each object in a list."""
+    lines: dict[Keys, int] = {}
+    way: list[str | int] = []
+    line = 1
+    for token in _JSON_TOKEN.finditer(_blanked(_COMMENT, text)):
+        in_list = bool(way) and isinstance(way[-1], int)
+        if token[2] and way:
+            way[-1] = token[1].strip("\"'").replace("\\\\", "\\").replace("\\/", "/")
+        if (token[2] or (token[0] == "{" and in_list)) and len(way) <= _DEEPEST_KEY:
+            lines[tuple(way)] = line
+        if token[0] in ("{", "["):
+            way.append("" if token[0] == "{" else 0)
+        elif token[0] in ("}", "]"):
+            del way[-1:]
+        elif token[0] == "," and in_list:
+            way[-1] = int(way[-1]) + 1
+        line += token[0].count("\n")
+    return lines
+
+
+def toml_lines(text: str) -> dict[Keys, int]:
+    lines: dict[Keys, int] = {}
+    section: Keys = ()
+    for number, line in enumerate(text.split("\n"), 1):
+        if found := _TOML_LINE.match(line):
+            keys = tuple(key.strip("\"'") for key in re.findall(_TOML_KEY, found[2]))[:_DEEPEST_KEY]
+            section, way = (keys, keys) if found[1] else (section, (*section, *keys))
+            for depth in range(len(way)):
+                lines.setdefault(way[: depth + 1], number)
+    return lines
