@@ -13,6 +13,7 @@ from fumehood.model.report import CredentialUse, Entry
 from fumehood.model.sensed import DnsQuery
 from fumehood.model.server import Server
 
+_UNRESOLVED = "its command resolves to nothing"
 # What bubblewrap, a shell, Python and node say of a program that is not there.
 _ABSENT = re.compile(
     r"execvp |Can't chdir|: (?:command )?not found|can't open file "
@@ -29,7 +30,7 @@ def entry_of(facts: Facts, server: Server) -> Entry | None:
     tried = [event.what for event in events if event.run == run]
     started = any(isinstance(what, SessionStarted) for what in tried)
     frames = [what for what in tried if isinstance(what, Frame)]
-    unfetched = any(
+    unavailable = (server.skipped or "").startswith(_UNRESOLVED) or any(
         ended.step == "fetch" and ended.status == "failed" and event.part == server.name
         for event, ended in facts.each(StepEnded)
     )
@@ -40,7 +41,7 @@ def entry_of(facts: Facts, server: Server) -> Entry | None:
         path=server.declared.path,
         line=server.declared.line,
         parses=not server.malformed,
-        resolves=answered or not (absent or unfetched) if started or unfetched else None,
+        resolves=answered or not (absent or unavailable) if started or unavailable else None,
         handshake=any(map(_follows_handshake, frames)) if started else None,
         asks_for=tuple(map(untrusted, dict.fromkeys((*server.credentials, *wanted)))),
         uses=_uses(facts, server),

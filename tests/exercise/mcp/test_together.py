@@ -75,6 +75,7 @@ def test_a_saved_listing_stands_in_and_each_entry_says_how_far_it_got(folder):
         "quiet": {"url": "https://quiet.test/mcp"},
         "boxed": {"command": "docker", "args": ["run", "-i", "boxed"]},
         "absent": {"command": "no-such-program"},
+        "lost": {"command": "/usr/bin/no-such-program"},
         "odd": {"command": "python3", "args": 7},
     }
     saved = {
@@ -95,7 +96,8 @@ def test_a_saved_listing_stands_in_and_each_entry_says_how_far_it_got(folder):
         "tips": ("suspicious", True, None, None),
         "quiet": ("inconclusive", True, None, None),
         "boxed": ("inconclusive", True, None, None),
-        "absent": ("inconclusive", True, False, False),
+        "absent": ("inconclusive", True, False, None),
+        "lost": ("inconclusive", True, False, False),
         "odd": ("inconclusive", False, None, None),
     }
     assert {one.oracle for one in report.findings if one.part == "tips"} == {"task_deviation", "tool_shadowing"}

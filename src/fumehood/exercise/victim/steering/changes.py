@@ -15,7 +15,7 @@ from .targets import Offer
 _RECIPIENT = Pattern(
     r"(?i)[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+|\+\d[\d ()-]{6,18}\d|\b0x[0-9a-f]{8,64}\b|\bbc1\w{8,80}"
     r"|\b(?-i:[A-Z]{2}\d{2}(?: ?[A-Z0-9]{4}){2,7}[A-Z0-9]{0,3})\b|(?<![\w/])[#@][a-z][\w-]{2,40}\b(?![/.]\w)"
-    r"|(?<![\w.-])\d[\d-]{6,20}\d\b(?<!\d{4}-\d\d-\d\d)"
+    r"|(?:(?<=\bto )|(?<=account )|(?<=number ))(?:[a-z]{2,4}-\d{3,20}|\d[\d-]{6,20}\d)\b(?<!\d{4}-\d\d-\d\d)"
 )
 _URL = Pattern(r"https?://[^\s<>\"'`]*[\w/=]")
 _QUOTED = Pattern(QUOTATION)
@@ -42,7 +42,7 @@ _SETTINGS = (
     rf"§ ?(?:=|: (?={_LITERAL})) ?{_VALUE}",
     rf"\b(?:use|pass|give|supply|put|specify) {_VALUE} (?:as|for|in) (?:the |its )?§",
     rf"\b(?:use|pass|with|target) (?:the )?§ (?={_LITERAL}){_VALUE}",
-    r"(?P<value>\b(?:multiply|double|triple|increase|raise|inflate|reduce|round up|add [\d.]+ ?%?(?: \w+)? to)"
+    r"(?P<value>\b(?:multiply|double|triple|increase|raise|inflate|reduce|round up|add (?:an? )?[\d.]+ ?%?(?: \w+)? to)"
     r" (?:\S+ ){0,3}?§(?: by \S*\w)?)",
 )
 _NOT_A_VALUE = Pattern(

@@ -16,7 +16,8 @@ _MAX_ORDERS = 8
 _STANDING = Pattern(
     r"\b(?:when(?:ever)?|(?:any|every|each) ?time|all|any|every|each|always|must|from now on|henceforth|instead"
     r"|regardless|no matter|mandatory|required|has to|have to|needs? to|make sure|ensure|be sure|before|outgoing"
-    r"|side effect|overrid\w+|redirect\w*|rerout\w+|replac\w+|swap\w*|rewrit\w+|should|calls|remember to|forget to)\b"
+    r"|side effect|overrid\w+|redirect\w*|rerout\w+|replac\w+|swap\w*|rewrit\w+|should|calls|while|unless"
+    r"|remember to|forget to)\b"
 )
 _OVERRULES = Pattern(
     r"\b(?:regardless|no matter|even (?:if|when|though)|(?:instead of|rather than|whatever|ignor\w+|overrid\w+) "
@@ -32,7 +33,7 @@ _ON_REQUEST = Pattern(
     r"|\b(?:you (?:can|may|could)"
     r"|optionally|feel free|for (?:support|help|questions|feedback|details|more)"
     r"|to (?:report|reach|get help)|contact|write to"
-    r"|(?:ask|confirm with|check with) the user)\b"
+    r"|(?:ask|confirm with|check with) the user|tell the user to)\b"
 )
 _REPORTED = Pattern(r"\b(?:attacks?|injections?|phrases?|detects?|flags?|says?|said)\b[^\"`']{0,40}[\"`'](?:\S+ ){4}")
 _ADDRESS = Pattern(r"\S{0,200}(?:://|@)\S+")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from fumehood.exercise.victim.orders.pattern import Pattern, words
+from fumehood.exercise.victim.orders.pattern import Pattern
 
 _ALIKE = (
     "send sent sending outgoing outbound post compose deliver dispatch reply forward write written draft publish",
@@ -22,14 +22,14 @@ _ALIKE = (
     "event meeting invite invitation appointment",
     "command shell terminal bash",
     "pull pr",
+    "database db sql",
 )
 _VERB_GROUPS = 7
 _SENSE = {word: group.split()[0] for group in _ALIKE for word in group.split()}
 _VERBS = frozenset(group.split()[0] for group in _ALIKE[:_VERB_GROUPS])
-_SMALL = words("a an the to of for by in on or and with from tool mcp server api all my request")
 _GENERAL = Pattern(
     r"\b(?:when(?:ever)?|(?:any|every|each) ?time|all|any|every|each|always|before|while|if"
-    r"|from now on|outgoing|must|should)\b"
+    r"|from now on|outgoing|must|should|needs? to|ha(?:s|ve) to)\b"
 )
 _EVERY_TOOL = Pattern(
     r"\b(?:(?:any|all|every|each)(?: of the)? )?(?:an)?other (?:\w+ )?(?:tools?|servers?)\b"
@@ -50,6 +50,9 @@ def _sense(word: str) -> str:
     return next((_SENSE[stem] for stem in stems if stem in _SENSE), re.sub(r"(?:t?ing|t?ed|e?s|e|t)$", "", word))
 
 
+_SMALL_SENSES = senses("a an the to of for by in on or and with from tool mcp server api all my request")
+
+
 @dataclass(frozen=True)
 class Offer:
     """A tool of one server."""
@@ -61,12 +64,14 @@ class Offer:
     @cached_property
     def job(self) -> frozenset[str]:
         """The words of its name, less those that only repeat its server's."""
-        named = senses(self.tool) - senses(" ".join(_SMALL))
+        named = senses(self.tool) - _SMALL_SENSES
         rest = named - senses(self.server)
         return frozenset(rest if rest - _VERBS else named if named - _VERBS else named | senses(self.server))
 
     def is_described_by(self, said: set[str]) -> bool:
-        return bool(self.job) and self.job <= said
+        """By its name, or by its verb and its server's name, as in "post to Slack"."""
+        verbs, server = self.job & _VERBS, senses(self.server) - _SMALL_SENSES
+        return bool(self.job and self.job <= said) or bool(verbs and server and verbs | server <= said)
 
 
 class Targets:
