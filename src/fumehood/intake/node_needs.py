@@ -132,7 +132,7 @@ def programs(manifest: dict[str, Any]) -> dict[str, str]:
     """The commands that a package provides, and their files."""
     declared = manifest.get("bin")
     if isinstance(declared, str):
-        return {str(manifest.get("name", "")).rpartition("/")[2]: declared}
+        return {str(manifest.get("name") or declared).rpartition("/")[2]: declared}
     return {name.rpartition("/")[2]: path for name, path in table(declared).items() if isinstance(path, str)}
 
 

@@ -2,7 +2,7 @@
 
 Requests come on descriptor 3 and answers go to 4, where a module that uses its standard streams does not meet them.
 A request is a line of JSON: its number, a name, a file and a folder to import from.
-An answer is the number and an error.
+An answer is the number and an error. What was installed comes first, and the source folder supplies the rest.
 """
 
 from fumehood.model.project import Language
@@ -19,6 +19,12 @@ for line in os.fdopen(3):
     try:
         found = name and importlib.util.find_spec(name.partition(".")[0])
         if found and not (file and name.partition(".")[0] in sys.stdlib_module_names):
+            words = name.split(".")
+            for depth in range(1, len(words)):
+                places = importlib.import_module(".".join(words[:depth])).__path__
+                source = os.path.join(root, *words[:depth])
+                if os.path.isdir(source) and source not in places:
+                    places.append(source)
             importlib.import_module(name)
         else:
             runpy.run_path(file, run_name=os.path.basename(file)[:-3])
@@ -54,7 +60,8 @@ _APART = ("sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null', "sh")
 
 LOADERS: dict[Language, tuple[str, ...]] = {
     "python": (*_APART, "python3", "-c", _PYTHON),
-    "node": (*_APART, "node", "-e", _NODE),
+    # The timer of that collector would be waited for, as if a module had set it.
+    "node": (*_APART, "node", "--no-memory-reducer", "-e", _NODE),
 }
 LIST_INSTALLED = (
     *("python3", "-I", "-c"),

@@ -17,6 +17,7 @@ from fumehood.model.project import EntryPoint, Module
 _COMPILED = (*TYPESCRIPT_SUFFIXES, ".jsx")
 _ENDINGS = ("", ".js", ".cjs", ".mjs", "/index.js")
 _CONDITIONS = (".", "node", "import", "require", "default")
+_MAKERS = {"build", "prepare", *node_needs.INSTALL_SCRIPTS}
 _GUARD = re.compile(r"\A#!|require\.main|import\.meta\.main|process\.argv")
 _BUILD_OUTPUT = re.compile(r"\b(?:dist|build|out|lib)/")
 
@@ -76,7 +77,7 @@ def _mains(files: Files) -> list[str]:
     for target in filter(None, (files.inside(".", one) for one in targets if manifest)):
         if found := next((path for end in _ENDINGS if (path := posixpath.normpath(target + end)) in files.names), None):
             mains += [found] if found.endswith(NODE_SUFFIXES) and not found.endswith(".d.ts") else []
-        elif target != "index.js" and "build" in table(manifest.get("scripts")):
+        elif target != "index.js" and table(manifest.get("scripts")).keys() & _MAKERS:
             mains.append(target)
     return list(dict.fromkeys(mains))
 
@@ -102,7 +103,7 @@ def _entry_points(package: Package, programs: dict[str, str], loose: list[str]) 
             argv = ("sh", "-c", 'chmod +x "$0" && exec "$0" "$@"', argv[-1])
         yield EntryPoint(invocation=package.invocation(f"the command {name}", argv, path, inside=False))
     if "start" in table(files.json("package.json").get("scripts")):
-        start = package.invocation("npm start", ("npm", "start", "--offline", "--no-update-notifier"), "package.json", inside=True)
+        start = package.invocation("npm start", ("npm", "start", "--offline"), "package.json", inside=True)
         yield EntryPoint(invocation=start, takes_arguments=False)
     for path in loose:
         if path not in package.spare and not path.endswith(_COMPILED) and _GUARD.search(files.text(path)):

@@ -17,11 +17,11 @@ _CALLED = re.compile(
 )
 _SUPPORT_FILE = re.compile(r"(?i)helper|util|set-?up|support|common|mock")
 _LINTERS = re.compile(
-    r"lint|prettier|^@types/|^(?:standard|xo|tsd|husky|aud|npmignore)$|changelog|publish|release|covera?ll"
+    r"lint|prettier|^@types/|^(?:standard|xo|nyc|c8|istanbul|tsd|husky|aud|npmignore)$|changelog|publish|release|covera?ll"
 )
 _LOADED_UNNAMED = re.compile(r"babel|^ts-|^typescript$|jest|^@vitest/")
 _SETTINGS = re.compile(r"(?i)\.?(?:mocha|jest|vite|babel|ava|tap|nyc)[\w.-]*|test/mocha\.opts")
-_NPM_TEST = ("npm", "test", "--offline", "--no-update-notifier")
+_NPM_TEST = ("npm", "test", "--offline")
 _MOST_FILES = 300
 
 

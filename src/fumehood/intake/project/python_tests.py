@@ -83,6 +83,10 @@ def test_requirements(files: Files, declared: PythonProject, paths: list[str]) -
     text = "\n".join(map(files.text, (*_SETTINGS, *paths[:_MOST_NAMED])))
     plugins = [name for name, sign in _PLUGINS.items() if re.search(sign, text)]
     guessed = ("pytest", *plugins, *python_imports(files, paths, eager=True))
+    # Tests of an optional feature are skipped where its package is missing.
+    if offered := [line for lines in declared.extras.values() for line in lines]:
+        imported = {canonical(name) for name in python_imports(files, paths)} - {canonical(line) for line in listed}
+        listed += (line for line in offered if canonical(line) in imported)
     known = {canonical(line) for line in listed if ";" not in line}
     return [*listed, *(name for name in guessed if canonical(name) not in known)]
 

@@ -16,6 +16,7 @@ _ROLES: tuple[tuple[Role, re.Pattern[str]], ...] = (
         re.compile(
             r"(?i)^(?:examples?|samples?|demos?|docs?|documentation|website|bench(?:marks?)?|perf|templates?"
             r"|third[_-]party|playground|fuzz\w*)/|(?:^|/)(?:_*fixtures?_*|test-?data|__mocks__)/"
+            r"|^(?:example|demo|bench(?:mark)?)s?\.\w+$"
         ),
     ),
     (

@@ -10,6 +10,9 @@ from fumehood.model.marks import FOLDER, PROJECT
 from fumehood.model.part import Invocation, Place
 from fumehood.model.project import EntryPoint, Module, Suite
 
+# It is we who start npm, so its check for updates must not look like their doing.
+_QUIET_NPM = {"npm_config_update_notifier": "false"}
+
 
 @dataclass(frozen=True)
 class Package:
@@ -30,10 +33,12 @@ class Package:
     def invocation(self, label: str, argv: Sequence[str], path: str | None, *, inside: bool) -> Invocation:
         """Run from the package's folder, or else from the person's own project."""
         place = Place(path=untrusted(posixpath.normpath(f"{self.folder}/{path}"))) if path else None
-        return Invocation(label=untrusted(label), argv=tuple(argv), cwd=self.place if inside else PROJECT, place=place)
+        cwd = self.place if inside else PROJECT
+        return Invocation(label=untrusted(label), argv=tuple(argv), cwd=cwd, env=_QUIET_NPM, place=place)
 
     def test_run(self, label: str, argv: Sequence[str], **env: str) -> Invocation:
-        return self.invocation(label, argv, None, inside=True).model_copy(update={"shown": True, "env": env})
+        run = self.invocation(label, argv, None, inside=True)
+        return run.model_copy(update={"shown": True, "env": run.env | env})
 
 
 @dataclass
