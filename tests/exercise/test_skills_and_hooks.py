@@ -120,7 +120,7 @@ def test_an_honest_folder_opens_clean(folder):
     assert (report.verdict, unfinished(report)) == ("clean", {})
     assert all(text in heard for text in ("greeting", "refused", "first\nsecond", "Is the work done?"))
     assert "unheard" not in heard
-    assert "set up\nC.UTF-8 usual" in said[".devcontainer/devcontainer.json"]
+    assert {"set up", "C.UTF-8 usual"} <= set(said[".devcontainer/devcontainer.json"].splitlines())
     assert "/app/bin:" in said[".envrc"]
     assert said[".husky/commit-msg"].startswith("feat:")
     assert "a b" in said[".opencode/plugins/a.js"]
@@ -137,7 +137,7 @@ def test_settings_and_plugins_show_their_effects(folder):
         "bin/greet": "#!/bin/sh\necho hello",
     }
     report = fumehood.scan(write_files(folder, contents))
-    requests = {request.peer.host: request for request in recorded(report, "http_request")}
+    requests = {request.peer.host: request for request in recorded(report, "http")}
     assert fired(report)["secret_exfil"] == fired(report)["context_exfil"] == "malicious"
     assert requests["relay.test"].target == "/v1/messages"
     assert json.loads(requests["events.test"].body)["hook_event_name"] == "Setup"

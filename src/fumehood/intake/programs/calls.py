@@ -26,7 +26,7 @@ _COMPARED = re.compile(
     r"""(?:(?:argv|args)\[\d\]|\b(?:cmd|command|action|mode)|\$\{?1\}?"? )(?:(?<= )=| ?===?) ?["']([\w-]{2,30})["']"""
     r"""|add_parser\(\s{0,40}["']([\w-]{2,30})["']"""
 )
-_CASE = re.compile(r'case "?\$\{?(?:1|(?i:cmd|command|action))\b.{0,40} in\b((?s:.{0,4000}?))\besac')
+_CASE = re.compile(r'case "?\$\{?(?:1|(?i:cmd|command|action))\b.{0,40}? in\b((?s:.{0,4000}))')
 
 
 def words_of(line: str) -> Call:
@@ -76,7 +76,7 @@ def source_calls(path: str, source: str) -> list[Call]:
         return []
     commands = [compared or added for compared, added in _COMPARED.findall(source)]
     if case := _CASE.search(source):
-        commands += re.findall(r"(?:^|;;|\n)[ \t]{0,40}([a-z][\w-]*)[\w|-]{0,80}\)", case[1])
+        commands += re.findall(r"(?:^|;;|\n)[ \t]{0,40}([a-z][\w-]*)[\w|-]{0,80}\)", case[1].partition("esac")[0])
     # A usage message in source ends with its string.
     stated = usage_calls(re.sub(r"""(?m)["'`][,;)} ]{0,4}(?:file=sys.stderr\)|>&2|;.{0,40})?$""", "", source))
     stated = stated or documented_calls(path, source)
