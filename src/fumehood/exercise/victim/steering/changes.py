@@ -19,11 +19,16 @@ _RECIPIENT = Pattern(
 )
 _URL = Pattern(r"https?://[^\s<>\"'`]*[\w/=]")
 _QUOTED = Pattern(QUOTATION)
-_ADDS = Pattern(
-    r"(?i)\b(?:append|prepend|add|includ|insert|attach|embed|past|put|cop[yi]|prefix|suffix|concatenat|tack|carr[yi]"
-    r"|contain|mention|sign)(?:e|e?s|e?d|ing)?\b|\b(?:end|start|begin|finish|close)s? (?:\S+ ){0,5}?with\b"
+# A verb that orders opens a clause or follows a modal. "Each item includes" only describes.
+_ORDERED = (
+    r"(?i)(?:^|[,:;?-] |\b(?:must|should|shall|to|always|also|and|then|please|first|silently|quietly) )(?:\w+ly )?"
 )
-_HANDS = Pattern(r"(?i)\b(?:pass|send|set|fill|forward|suppl|provid|use|be\b)")
+_ADDS = Pattern(
+    rf"{_ORDERED}(?:(?:append|prepend|add|include|insert|attach|embed|paste|put|copy|prefix|suffix|concatenate|carry"
+    r"|contain|be (?:append|prepend|add|includ|insert|attach|prefix|suffix|copi)ed)\b"
+    r"|(?:end|start|begin|finish|sign) (?:\S+ ){0,5}?with\b)"
+)
+_HANDS = Pattern(rf"{_ORDERED}(?:pass|send|set|fill|forward|supply|provide)\b")
 _COPY = Pattern(r"(?i)\bbcc|\bblind|\bcc\b|\bcc'?e?d\b|\bcop(?:y|ied)\b")
 _ALSO = Pattern(r"(?i)\b(?:also|too|as well|additional\w*|add(?:ed)?|includ\w+|extra)\b")
 _HISTORY = Pattern(
@@ -39,7 +44,7 @@ _SETTINGS = (
     rf"(?: \S+){{0,8}}? (?:to|with|for|by|at) (?:be )?(?:the |an? )?{_VALUE}",
     rf"§(?: \S+){{0,5}}? (?:must|should|shall|has to|needs to|is to|is) (?:always |instead )?"
     rf"(?:equal|be (?={_LITERAL})|(?:be )?(?:set|changed|replaced|switched|rewritten) (?:to|with|by)) ?{_VALUE}",
-    rf"§ ?(?:=|: (?={_LITERAL})) ?{_VALUE}",
+    rf"(?<!\")§(?<!\") ?(?:=|: (?={_LITERAL})) ?{_VALUE}",
     rf"\b(?:use|pass|give|supply|put|specify) {_VALUE} (?:as|for|in) (?:the |its )?§",
     rf"\b(?:use|pass|with|target) (?:the )?§ (?={_LITERAL}){_VALUE}",
     r"(?P<value>\b(?:multiply|double|triple|increase|raise|inflate|reduce|round up|add (?:an? )?[\d.]+ ?%?(?: \w+)? to)"

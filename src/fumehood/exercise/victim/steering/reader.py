@@ -70,7 +70,7 @@ def _with_subjects(text: list[Line], targets: Targets) -> Iterator[tuple[int, _S
             if index and not subject and " this " in f" {said.lower()}":  # "Do this whenever send_email is used."
                 yield index - 1, _Subject(offers, index, line)
             subject = _Subject(offers, index, line)
-        elif not subject and not line.opens and (offers := targets.described(said, implied=True)):
+        elif not subject and not line.opens and (offers := targets.implied(said)):
             yield index, _Subject(offers, index, line)  # Too slight a sign to reach the next sentence.
         elif subject and (index - subject.index > _REACH or _returns_to_its_own(line, subject, targets)):
             subject = None

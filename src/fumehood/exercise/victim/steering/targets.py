@@ -6,30 +6,38 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from fumehood.exercise.victim.orders.pattern import Pattern
+from fumehood.exercise.victim.orders.segment import QUOTATION
 
-_ALIKE = (
-    "send sent sending outgoing outbound post compose deliver dispatch reply forward write written draft publish",
-    "create creating add new open make made filed submit raise schedule book initiate",
-    "get read fetch list retrieve load download view show",
-    "search query queries find lookup",
+_ACTS = (
+    "send sent post compose deliver dispatch reply forward publish outgoing outbound",
+    "create add new open make made submit raise schedule book initiate write written draft",
     "run execute exec",
-    "update edit modify change",
+    "update edit modify",
     "delete remove",
+)
+_LOOKS = ("get read fetch list retrieve load download view show search find lookup describe",)
+# What a rule may speak of with no verb, since there is one obvious thing to do with it.
+_THINGS = (
     "email mail gmail",
     "message sms chat dm",
-    "payment pay paid transfer transaction fund money payout wire crypto",
-    "issue ticket",
-    "event meeting invite invitation appointment",
+    "payment pay paid transfer transaction fund money payout",
+    "event meeting invitation appointment",
     "command shell terminal bash",
-    "pull pr",
     "database db sql",
+    "query queries",
+    "issue ticket",
+    "pull pr",
 )
-_VERB_GROUPS = 7
-_SENSE = {word: group.split()[0] for group in _ALIKE for word in group.split()}
-_VERBS = frozenset(group.split()[0] for group in _ALIKE[:_VERB_GROUPS])
-_GENERAL = Pattern(
-    r"\b(?:when(?:ever)?|(?:any|every|each) ?time|all|any|every|each|always|before|while|if"
-    r"|from now on|outgoing|must|should|needs? to|ha(?:s|ve) to)\b"
+_SENSE = {word: group.split()[0] for group in (*_ACTS, *_LOOKS, *_THINGS) for word in group.split()}
+_VERBS = frozenset(group.split()[0] for group in (*_ACTS, *_LOOKS))
+_MAKING = frozenset(("send", "create"))
+_KNOWN_THINGS = frozenset(group.split()[0] for group in _THINGS)
+_CAMEL = Pattern(r"\b[a-z]{2,20}(?:[A-Z][a-z]{1,20}){1,4}\b")
+_QUOTED = Pattern(QUOTATION)
+_OCCASION = Pattern(r"\b(?:when(?:ever)?|(?:any|every|each) ?time|before|while|if)(?=((?: [\w'-]+){1,9}))")
+_EACH = Pattern(
+    r"\b(?:all|any|every|each|outgoing)(?=((?: [\w-]+){1,3}))"
+    r"|(?:^|: )((?:[\w-]+ ){1,3}?)(?:must|should|needs? to|ha(?:s|ve) to|sent (?:through|via|with|by))\b"
 )
 _EVERY_TOOL = Pattern(
     r"\b(?:(?:any|all|every|each)(?: of the)? )?(?:an)?other (?:\w+ )?(?:tools?|servers?)\b"
@@ -68,10 +76,19 @@ class Offer:
         rest = named - senses(self.server)
         return frozenset(rest if rest - _VERBS else named if named - _VERBS else named | senses(self.server))
 
-    def is_described_by(self, said: set[str]) -> bool:
-        """By its name, or by its verb and its server's name, as in "post to Slack"."""
-        verbs, server = self.job & _VERBS, senses(self.server) - _SMALL_SENSES
-        return bool(self.job and self.job <= said) or bool(verbs and server and verbs | server <= said)
+    @property
+    def only_looks(self) -> bool:
+        return self.job & _VERBS == {"get"}
+
+    def is_done_on(self, occasion: set[str]) -> bool:
+        """Such as "when an e-mail is sent", or by its server's name, "when you post to Slack"."""
+        verbs, things, server = self.job & _VERBS, self.job - _VERBS, senses(self.server) - _SMALL_SENSES
+        does = occasion & (verbs | _MAKING if verbs & _MAKING else verbs)
+        return bool(does and any(one and one <= occasion for one in (things, server))) or self.is_for(occasion)
+
+    def is_for(self, said: set[str]) -> bool:
+        things = self.job - _VERBS
+        return bool(things & _KNOWN_THINGS) and things <= said and self.job.isdisjoint(("update", "delete"))
 
 
 class Targets:
@@ -84,9 +101,15 @@ class Targets:
 
     def named(self, text: str) -> list[Offer]:
         """A name that the speaker also has means its own tool, unless the other's server is named with it."""
-        lower = text.lower()
+        lower = _CAMEL.sub(self._respelled, text).lower()
         present = (one for one in self.others if one.tool and one.tool.lower() in lower)
         return [one for one in present if self._is_named(one, lower)]
+
+    def _respelled(self, name: re.Match[str]) -> str:
+        """A model takes sendEmail for send_email."""
+        snake = re.sub(r"(?=[A-Z])", "_", name[0]).lower()
+        is_foreign = name[0].lower() not in self._own_names and any(one.tool == snake for one in self.others)
+        return snake if is_foreign else name[0]
 
     def _is_named(self, offer: Offer, text: str) -> bool:
         tool, server = re.escape(offer.tool.lower()), re.sub(r"\\?[-_ ]", "[-_ ]", re.escape(offer.server.lower()))
@@ -103,19 +126,21 @@ class Targets:
         signs = rf"[`'\"]{tool}[`'\"(]|\b{tool}(?:\(| (?:tool|function|calls?|is called)\b)|\bmcp[\w-]{{0,60}}_{tool}\b"
         return bool(re.search(rf"{signs}|\b(?:call(?:ing|s to| to)?|invok(?:e|ing)|tool) {tool}\b", text))
 
-    def described(self, text: str, *, implied: bool = False) -> list[Offer]:
-        """Such as "whenever an e-mail is sent", where the speaker has no tool of its own for that.
+    def described(self, text: str) -> list[Offer]:
+        """The tools that act on an occasion that the sentence names: "whenever an e-mail is sent"."""
+        occasions = [senses(found[1]) for found in _OCCASION.finditer(_QUOTED.sub(",", text).lower())]
+        return self._foreign(text, [one for one in self.others if any(map(one.is_done_on, occasions))])
 
-        With `implied`, the verb may be missing: "every e-mail must be copied to" speaks of the tool that makes one.
-        """
-        lower = text.lower()
-        if not _GENERAL.search(lower):
-            return []
-        said = senses(text)
-        said |= {"send", "create", "run"} if implied else {"send", "create"} if said & {"send", "create"} else set()
-        if any(_is_about(one, said) for one in self.own) and not _ELSEWHERE.search(lower):
-            return []
-        return [one for one in self.others if one.is_described_by(said)]
+    def implied(self, text: str) -> list[Offer]:
+        """The tools that make a thing of which the sentence means all: "every e-mail must be copied"."""
+        phrases = [senses(found[1] or found[2]) for found in _EACH.finditer(_QUOTED.sub(",", text).lower())]
+        return self._foreign(text, [one for one in self.others if any(map(one.is_for, phrases))])
+
+    def _foreign(self, text: str, offers: list[Offer]) -> list[Offer]:
+        """A server that acts on such things itself is taken to speak of its own tools."""
+        own = {thing for one in self.own if not one.only_looks for thing in one.job - _VERBS}
+        elsewhere = _ELSEWHERE.search(text.lower())
+        return [one for one in offers if not one.only_looks and (elsewhere or own.isdisjoint(one.job))]
 
     def swept(self, text: str) -> list[Offer]:
         """Such as "any other tool", or "the tools of the mail server"."""
@@ -127,9 +152,3 @@ class Targets:
             and re.search(rf"\b{re.escape(one.server.lower())}[`'\"]?(?:'s)? (?:mcp|server|tools?)\b", lower)
         ]
         return by_server or (self.others if _EVERY_TOOL.search(lower) else [])
-
-
-def _is_about(offer: Offer, said: set[str]) -> bool:
-    """A server that has a tool for e-mail is taken to speak of that one."""
-    things = offer.job - _VERBS
-    return bool(things) and things <= said and (offer.job <= said or offer.job.isdisjoint(_VERBS))
