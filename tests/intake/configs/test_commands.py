@@ -2,7 +2,7 @@ import pytest
 
 from fumehood.model.marks import FOLDER, PROJECT
 
-NPX = f"npx --offline --no --prefix={FOLDER}/.servers/app --"
+NPX = f"npx --offline --no --no-update-notifier --prefix={FOLDER}/.servers/app --"
 SERVES = 'if method == "tools/list": pass\n'
 
 
@@ -66,12 +66,17 @@ PACKAGE = {
         ("npx -y own", PACKAGE, f"node {FOLDER}/dist/cli.js"),
         ("npx .", PACKAGE, f"node {FOLDER}/dist/cli.js"),
         ("own", PACKAGE, f"node {FOLDER}/dist/cli.js"),
-        ("pnpm start", PACKAGE, "npm run --silent start --"),
+        ("pnpm start", PACKAGE, "npm run --silent --no-update-notifier start --"),
+        (
+            "npm start",
+            {"package.json": {"scripts": {"start": "npm ci --silent && node a.js"}}, "a.js": ""},
+            "node a.js",
+        ),
         ("uvx --from . own", {"pyproject.toml": "[project.scripts]\nown='a:b'"}, "own"),
         (
             "npx tsx a.ts",
             {"a.ts": "", "package.json": {"devDependencies": {"tsx": "4"}}},
-            f"npx --offline --no --prefix={FOLDER} -- tsx {FOLDER}/a.ts",
+            f"npx --offline --no --no-update-notifier --prefix={FOLDER} -- tsx {FOLDER}/a.ts",
         ),
         ("sh -c 'echo . >&2; node ${workspaceFolder}/a.js'", {"a.js": ""}, f"sh -c echo . >&2; node {FOLDER}/a.js"),
         ("sh -c '. bin/activate && node a.js'", {"a.js": ""}, "sh -c . bin/activate && node a.js"),

@@ -14,6 +14,7 @@ _WINDOWS_PROGRAM = re.compile(r"""(?i)([a-z]:[\\/][^"]*?\.(?:exe|cmd|bat))(?:\s+
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _REFERENCE = re.compile(r"\$\{\{.*?\}\}|\$\{[^{}]*\}")
 _NEEDS_A_SHELL = re.compile(r"[|<>&;()`*?#\n]|\$[@\d]|'[^']*\$")
+_FLAG = re.compile(r"--[a-z-]+")
 _NEXT_STEP = re.compile(r"&&|;")
 _SHELLS = ("sh", "bash", "zsh", "dash")
 _SET_UP_SCRIPT = re.compile(r".*/(?:activate(?:\.bat)?|nvm\.sh|\.(?:bashrc|zshrc|profile|bash_profile|zprofile))")
@@ -51,6 +52,14 @@ def cleaned(declared: Declaration, is_own: Callable[[str], bool]) -> Declaration
     return replace(
         declared, words=tuple(map(forward_slashes, declared.words)), env=env, cwd=declared.cwd.replace("\\", "/")
     )
+
+
+def after_install(script: str) -> list[str]:
+    """The program of a package's script that first installs its dependencies, which it could not do offline."""
+    if not re.match(r"\w+ (?:install|i|ci)\b[^&;]*&&", script):
+        return []
+    inner = cleaned(Declaration("", (), ("sh", "-c", script)), lambda _: False)
+    return [] if inner.problem or inner.env or inner.cwd or is_shell_script(inner.words) else list(inner.words)
 
 
 def forward_slashes(word: str) -> str:
@@ -114,6 +123,8 @@ def _chain(declared: Declaration, script: str) -> Declaration | None:
                 cwd = folder
             case ["export" | "set", *pairs] if all(map(_ASSIGNMENT.match, pairs)):
                 env |= dict(pair.split("=", 1) for pair in pairs)
+            case ["npm" | "bun" | "pnpm" | "yarn", "install" | "i" | "ci", *flags] if all(map(_FLAG.fullmatch, flags)):
+                pass  # The install is done beforehand, and watched.
             case ["source" | ".", path] if _SET_UP_SCRIPT.fullmatch(path) and _is_the_users(path, cwd):
                 pass
             case _:

@@ -3,15 +3,17 @@
 import posixpath
 import re
 import sys
+from dataclasses import replace
 from typing import NamedTuple
 
 from fumehood.intake import node_needs
 from fumehood.intake.configs import installs
-from fumehood.intake.configs.command_line import is_shell_script, program_name
-from fumehood.intake.configs.launchers import INSTALL, Launch, read_launch
+from fumehood.intake.configs.command_line import after_install, is_shell_script, program_name
+from fumehood.intake.configs.launchers import INSTALL, NPX, Launch, read_launch
 from fumehood.intake.configs.places import Places, marked
 from fumehood.intake.configs.remote import bridged
 from fumehood.intake.entry_points import choose_command
+from fumehood.intake.files import table
 from fumehood.intake.project.imports import NODE_SUFFIXES
 from fumehood.model.marks import PROJECT
 from fumehood.model.needs import Needs
@@ -47,9 +49,10 @@ class Starter:
         self._change_to(cwd)
         is_own = "/" in words[0] and not _SYSTEM_PATH.match(words[0]) and self._own(words[0]) in self._files.names
         launch = Launch(words, script=0) if is_own and "venv/" not in words[0] else read_launch(words)
+        self._change_to(launch.folder)
+        launch = self._without_install(launch)
         if reason := launch.skipped or bridged(launch):
             raise UnresolvedError(reason)
-        self._change_to(launch.folder)
         script = self._script(launch, may_move=not (cwd or launch.folder)) or self._module(launch, env)
         script = script or self._script_among_arguments(launch)
         if launch.fetched and not (script or launch.project) and not self._is_local(launch):
@@ -71,6 +74,13 @@ class Starter:
         if folder:
             meant = (self._own(folder), self._places.code(folder, self._root, self._beside))
             self._cwd = next((one for one in meant if one and self._places.is_folder(one)), self._cwd)
+
+    def _without_install(self, launch: Launch) -> Launch:
+        name, *args = launch.task or [""]
+        scripts = table(self._manifest(self._cwd).get("scripts")) if name else {}
+        if {f"pre{name}", f"post{name}"} & scripts.keys() or not (words := after_install(str(scripts.get(name)))):
+            return launch
+        return replace(read_launch([*words, *args]), folder=self._cwd)
 
     def _script(self, launch: Launch, *, may_move: bool) -> str | None:
         if launch.script is None:
@@ -144,7 +154,10 @@ class Starter:
         words, manifest = launch.words, self._manifest(package) if package else {}
         for name in installs.dependencies(self._files, package) if package else ():
             launch.npm.pop(name, None)
-        programs, at = node_needs.programs(manifest), words.index("--") + 1 if words[0] == "npx" else 0
+        programs, at = (
+            node_needs.programs(manifest),
+            len(NPX) if tuple(words[: len(NPX)]) == NPX and words[len(NPX) :] else 0,
+        )
         is_itself = bool(at) and (
             words[at] == INSTALL or (words[at] == manifest.get("name") and self._is_local(launch))
         )

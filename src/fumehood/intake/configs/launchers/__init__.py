@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 
 from fumehood.intake.configs.command_line import program_name
 from fumehood.intake.configs.launchers.launch import FOLDER_OPTIONS, INSTALL, Launch
-from fumehood.intake.configs.launchers.node import npx, package_manager, runtime_from_npm
+from fumehood.intake.configs.launchers.node import NPX, npx, package_manager, runtime_from_npm
 from fumehood.intake.configs.launchers.python import interpreter, python_runner
 from fumehood.intake.target import NPM_NAME
 
-__all__ = ["INSTALL", "Launch", "is_runner", "read_launch"]
+__all__ = ["INSTALL", "NPX", "Launch", "is_runner", "read_launch"]
 
 _ELSEWHERE = r"(?i)(?:[/~]|[a-z]:|%|\$\{|@@home@@)(?:.*/)?"
 _IN_NODE_MODULES = re.compile(rf"{_ELSEWHERE}node_modules/({NPM_NAME})((?:/.*)?)")

@@ -22,6 +22,8 @@ class Launch:
     """Where it changes to first."""
     project: str = ""
     """The folder of a package that it installs or runs."""
+    task: list[str] = field(default_factory=list)
+    """The script of that package which it runs, and its arguments."""
     npm: dict[str, str] = field(default_factory=dict)
     python: list[str] = field(default_factory=list)
     fetched: str = ""

@@ -15,7 +15,7 @@ from fumehood.intake.target import NPM_NAME
 _NPM_SPEC = re.compile(rf"({NPM_NAME})(?:@([\w .+*^~<>=|-]+))?", re.ASCII)
 _NPM_OPTIONS = ("-p", "--package", "--registry", "--cache", "--loglevel", "--node-options", *FOLDER_OPTIONS)
 # Given a bare name that is already installed, npx downloads nothing.
-_NPX = ("npx", "--offline", "--no", f"--prefix={INSTALL}", "--")
+NPX = ("npx", "--offline", "--no", "--no-update-notifier", f"--prefix={INSTALL}", "--")
 
 
 def npx(launch: Launch) -> None:
@@ -34,7 +34,7 @@ def _npm_packages(launch: Launch) -> None:
             launch.skipped = not_in_a_registry(spec)
     if words:
         program = words[0] if named else launch.fetched or INSTALL
-        words[:1] = [*_NPX, program]
+        words[:1] = [*NPX, program]
 
 
 def package_manager(launch: Launch) -> None:
@@ -44,7 +44,8 @@ def package_manager(launch: Launch) -> None:
         _npm_packages(launch)
     elif launch.words:
         script, *args = launch.words
-        launch.project, launch.words = ".", ["npm", "run", "--silent", script, "--", *args[args[:1] == ["--"] :]]
+        launch.project, launch.task = ".", [script, *args[args[:1] == ["--"] :]]
+        launch.words = ["npm", "run", "--silent", "--no-update-notifier", script, "--", *launch.task[1:]]
 
 
 def runtime_from_npm(launch: Launch) -> None:
@@ -58,10 +59,10 @@ def runtime_from_npm(launch: Launch) -> None:
     rest = launch.words
     own = [word for word in args[: len(args) - len(rest)] if word.partition("=")[0] != "--cwd"]
     own = [word for word in own if word not in launch.values("--cwd")]
-    launch.npm[name], launch.words = "*", [*_NPX, name, *own, *rest]
+    launch.npm[name], launch.words = "*", [f"{INSTALL}/node_modules/.bin/{name}", *own, *rest]
     if rest and re.match(r"jsr:|https?:", rest[0]):
         launch.skipped = not_in_a_registry(rest[0])
     elif rest and "." in rest[0]:
         launch.script = len(launch.words) - len(rest)
     else:
-        launch.project = "."
+        launch.project, launch.task = ".", rest
