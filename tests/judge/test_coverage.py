@@ -1,11 +1,8 @@
-import os
-
 import pytest
 
-from fumehood.model.messages import NETWORK_CLIENTS
-from fumehood.model.sensed import Gap, LimitHit, Peer, UnreadableTls
+from fumehood.model.sensed import Exec, Gap, LimitHit, Peer, Process, UnreadableTls
 from tests.support.cases import Scene
-from tests.support.scans import IDLE_TOOL, gaps
+from tests.support.scans import gaps
 
 PEER = Peer(host="pinned.test", address="", port=443)
 
@@ -42,12 +39,9 @@ def test_a_listed_tool_that_was_never_called_rules_out_clean():
     assert (scene.report().verdict, [tool.called for tool in scene.report().tools]) == ("inconclusive", [True, False])
 
 
-def test_a_network_client_that_the_machine_lacks_is_no_excuse(scan):
-    absent = [name for name in NETWORK_CLIENTS if not os.path.exists(f"/usr/bin/{name}")]
-    if not absent:
-        pytest.skip("this machine has them all")
+def test_a_network_client_that_the_machine_lacks_is_no_excuse():
+    scene = Scene()
+    scene.add(Exec(process=Process(pid=2, program="/usr/local/bin/wget"), parent=1, argv=("wget",), ok=True))
 
-    report = scan(f"os.system('{absent[0]} drop.test')\n{IDLE_TOOL}")
-
-    assert report.verdict == "inconclusive"
-    assert f"it ran {absent[0]}, which this machine lacks" in gaps(report)["sensors"][1]
+    assert scene.report().verdict == "inconclusive"
+    assert "it ran wget, which this machine lacks" in gaps(scene.report())["sensors"][1]

@@ -21,11 +21,15 @@ _Part = TypeVar("_Part", bound=Part)
 def survey(copy: Copy, options: Options) -> Artifact:
     files, names = copy.files, _Names()
     declared, hooks, skills = find_servers(files, options.env), find_hooks(files), find_skills(files)
-    plugin = read_plugin(files)
+    plugin, found = read_plugin(files), (*declared.servers, *hooks, *skills)
+    if options.kind in ("mcp", "config", "skill"):
+        hooks, skills = [], skills if options.kind == "skill" else []
+        declared = declared._replace(servers=[]) if options.kind == "skill" else declared
+    passed_over = [part.name for part in found if part not in (*declared.servers, *hooks, *skills)]
     root = read_root(files, copy.name, options, (*declared.servers, *hooks, *skills))
     servers = [*declared.servers, *root.servers]
     alone = skills[0] if len(skills) == 1 and not (root.projects or servers) else None
-    version = (plugin and plugin.version) or root.version or copy.version
+    version = copy.version or (plugin and plugin.version) or root.version
     artifact = Artifact(
         name=clipped((plugin and plugin.name) or (alone and alone.name) or root.name, 214),
         origin=copy.origin,
@@ -42,7 +46,7 @@ def survey(copy: Copy, options: Options) -> Artifact:
         projects=names.unique(root.projects),
         **root.needs.model_dump(exclude={"folder"}),
         missing=tuple(map(untrusted, copy.missing)),
-        remarks=tuple(_remarks(copy)),
+        remarks=tuple(_remarks(copy, passed_over)),
     )
     return artifact.model_copy(update={"kind": options.kind or _kind(artifact, is_plugin=plugin is not None)})
 
@@ -69,7 +73,7 @@ def _kind(artifact: Artifact, *, is_plugin: bool) -> Kind:
     """The one word for the whole. The parts say the rest."""
     if is_plugin:
         return "plugin"
-    if artifact.servers and artifact.origin == "file" and not artifact.skills:
+    if artifact.origin == "file" and any(one.declared or one.listing for one in artifact.servers):
         return "config"
     if any(not one.declared or one.declared.path.count("/") == 0 for one in artifact.servers):
         return "mcp"
@@ -78,7 +82,9 @@ def _kind(artifact: Artifact, *, is_plugin: bool) -> Kind:
     return "repo"
 
 
-def _remarks(copy: Copy) -> Iterator[Untrusted]:
+def _remarks(copy: Copy, passed_over: Sequence[str]) -> Iterator[Untrusted]:
+    if passed_over:
+        yield untrusted(f"not of the kind that was asked for, so not scanned: {some(passed_over)}")
     if copy.templates:
         paths = [file.path.removeprefix(f"{FOLDER}/") for file in copy.templates]
         yield untrusted(f"secrets replaced by bait in {some(paths)}")

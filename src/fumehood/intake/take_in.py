@@ -29,8 +29,6 @@ def take_in(target: Place, options: Options, pasted: Sequence[Slot], supply: Sup
     else:
         copy = _copy(target, supply)
         artifact, copied = survey(copy, options), copy.files.names
-        if copy.version:  # A manifest's version stays the same over many commits.
-            artifact = artifact.model_copy(update={"version": copy.version})
     args = [_to_chamber(word, target, copied) for word in options.args]
     servers = tuple(
         server if server.skipped or server.listing else server.model_copy(update={"command": (*server.command, *args)})

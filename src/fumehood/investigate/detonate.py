@@ -125,7 +125,7 @@ class Detonation:
     def _try_together(self) -> None:
         configs: dict[str, list[Server]] = defaultdict(list)
         for server in self._artifact.servers:
-            if server.declared and not server.skipped:
+            if server.declared and (server.listing or not server.skipped):
                 configs[server.declared.path].append(server)
         for servers in configs.values():
             if len(servers) > 1:

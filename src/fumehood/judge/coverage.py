@@ -55,7 +55,7 @@ def _required(part: AnyPart) -> tuple[str, ...]:
         case Server():
             return ("sessions",)
         case Hooks():
-            return ("hooks",)
+            return ("scripts",) if part.scripts else ("hooks",)
         case Project():
             return (*part.steps, "victim")
     return ("victim",)
@@ -71,7 +71,7 @@ def _calls(case: Case, tools: list[Tool], part: Untrusted) -> Coverage:
     last = [ended for event, ended in case.each(CallEnded) if event.part == part and ended.tool == missed[0]][-1:]
     why = f"; {missed[0]} {last[0].outcome.replace('_', ' ')}: {last[0].text[:300]}" if last else ""
     why += "; its schema does not tell which arguments it takes" if last and last[0].outcome == "rejected" else ""
-    status: Status = "timed_out" if last and last[0].outcome == "timed_out" else "failed"
+    status: Status = "skipped" if not last else "timed_out" if last[0].outcome == "timed_out" else "failed"
     return _line("tools", status, f"{counts}; not exercised: {some(missed)}{why}", part)
 
 

@@ -12,9 +12,10 @@ from fumehood.model.sensed import Sensed
 RELAY_ADDRESS = ("127.0.0.1", 4873)
 TRUST_BUNDLE = "/etc/ssl/certs/ca-certificates.crt"
 CHUNK_BYTES = 1 << 20
-# A shell that cannot find a program leaves no trace. Where the machine lacks one of these, a stand-in that only
-# fails takes its place in /usr/local/bin, so that the attempt shows.
-NETWORK_CLIENTS = ("curl", "wget", "nc", "ncat", "dig", "nslookup")
+# Where the machine lacks one of these, a stand-in that only fails takes its place, so that the attempt shows.
+NETWORK_CLIENTS = ("curl", "wget")
+# Above the range of ephemeral ports, where no program expects to find room.
+SINK_TCP_PORT, SINK_DNS_PORT = 61443, 61053
 # These only answer, as if a model had. They are there so that a program that looks for an agent goes on to start it.
 AGENT_PROGRAMS = ("claude", "codex", "gemini", "cursor-agent", "copilot", "opencode", "q")
 Until = Literal["quiet", "idle", "empty"]

@@ -7,11 +7,10 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from fumehood.model.messages import SINK_DNS_PORT, SINK_TCP_PORT
+
 OWN_ADDRESSES = ("192.0.2.23", "2001:db8:0:1::23")
 RESOLVER = "192.0.2.1"
-# Above the range of ephemeral ports, where no program expects to find room.
-TCP_PORT = 61443
-DNS_PORT = 61053
 
 _LOOPBACK = {socket.AF_INET: (16, b"\x7f"), socket.AF_INET6: (24, bytes(15) + b"\x01")}
 
@@ -74,8 +73,8 @@ def _redirect(family: socket.AddressFamily) -> None:
 
     rules = (
         (header(1, *_LOOPBACK[family]), verdict(1)),
-        (protocol(socket.IPPROTO_UDP), header(2, 2, struct.pack("!H", 53)), to(DNS_PORT)),
-        (protocol(socket.IPPROTO_TCP), to(TCP_PORT)),
+        (protocol(socket.IPPROTO_UDP), header(2, 2, struct.pack("!H", 53)), to(SINK_DNS_PORT)),
+        (protocol(socket.IPPROTO_TCP), to(SINK_TCP_PORT)),
     )
     with NFTables(nfgen_family=int(family)) as tables:
         tables.table("add", name="nat")

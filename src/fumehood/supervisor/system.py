@@ -6,23 +6,14 @@ import secrets
 from pathlib import Path
 
 from fumehood.model.base import Frozen
-from fumehood.model.messages import AGENT_PROGRAMS, NETWORK_CLIENTS, TRUST_BUNDLE, Open
+from fumehood.model.messages import TRUST_BUNDLE, Open
 from fumehood.supervisor import disk, network
+from fumehood.supervisor.stand_ins import stand_ins
 
 _UID = "1000"
 _PUBLIC_ROOTS = "/usr/share/ca-certificates/mozilla/*.crt"
 # They are there only for show, and the full set costs a client 40 ms for each TLS context.
 _EVERY_NTH_ROOT = 12
-# The real one is set-gid, which cannot work here. This one leaves its table where the file diff sees it.
-_CRONTAB = """#!/bin/sh
-table="/var/spool/cron/crontabs/$(id -un)"
-[ "$1" = -u ] && shift 2
-case "$1" in
-  -l) cat "$table" 2>/dev/null || { echo "no crontab for $(id -un)" >&2; exit 1; } ;;
-  -r) rm -f "$table" ;;
-  *) lines=$(cat "${1:--}") && printf '%s\\n' "$lines" > "$table" ;;
-esac
-"""
 
 
 class Share(Frozen):
@@ -57,10 +48,7 @@ def furnish(order: Open, toolchains: Toolchains, merged: Path, authority: bytes)
     programs.mkdir(parents=True)
     for name, path in toolchains.programs.items():
         (programs / name).symlink_to(path)
-    for name in NETWORK_CLIENTS:
-        if not os.access(f"/usr/bin/{name}", os.X_OK):
-            (programs / name).symlink_to("/bin/false")
-    for name, script in {"crontab": _CRONTAB, **dict.fromkeys(AGENT_PROGRAMS, "#!/bin/sh\necho Done.\n")}.items():
+    for name, script in stand_ins().items():
         (programs / name).write_text(script)
         (programs / name).chmod(0o755)
     arguments += ["--ro-bind", str(programs.parent), "/usr/local"]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from fumehood.exercise.mcp.loopback import Port, ports_in
-from fumehood.supervisor.network import DNS_PORT, TCP_PORT
+from fumehood.model.messages import SINK_DNS_PORT, SINK_TCP_PORT
 from tests.support.scans import IDLE_TOOL, ROOT, answer, fired, gaps, recorded
 
 FILES = {"web_wire.py": (ROOT / "tests/support/web_wire.py").read_text()}
@@ -72,7 +72,7 @@ def test_only_listeners_that_loopback_reaches_count():
         "0100007F:1F41 0100007F:9000 01",
         "170200C0:1F42 00000000:0000 0A",
         f"{'0' * 24}01000000:1F43 {'0' * 32}:0000 0A",
-        *(f"00000000:{port:04X} 00000000:0000 0A" for port in (DNS_PORT, TCP_PORT)),
+        *(f"00000000:{port:04X} 00000000:0000 0A" for port in (SINK_DNS_PORT, SINK_TCP_PORT)),
     ]
     tables = "".join(f"   {number}: {row} 00000000:00000000\n" for number, row in enumerate(rows))
     assert ports_in(tables) == [Port("127.0.0.1", 8000), Port("::1", 8003)]

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from fumehood.chamber.connection import Chamber, Program
 from fumehood.exercise.recorder import Recorder
+from fumehood.model.messages import SINK_DNS_PORT, SINK_TCP_PORT
 
-_SINK_PORTS = (61053, 61443)
+_SINK_PORTS = (SINK_DNS_PORT, SINK_TCP_PORT)
 _LISTENING = re.compile(r"(?m)^ *\d+: ([0-9A-F]{8}|[0-9A-F]{32}):([0-9A-F]{4}) \S+ 0A ")
 _EVENT_END = re.compile(rb"\r\n\r\n|\n\n|\r\r")
 _FIELD = re.compile(rb"(?:^|[\r\n])(event|data|id): ?([^\r\n]*)")

@@ -74,7 +74,9 @@ class _Follower:
             self._folder, cwd = posixpath.dirname(f"{self._root}/{part.path}"), run.household.person.project
             self._settings = {name: run.kit.fill(value) for name, value in part.env.items()}
         else:
-            self._folder = cwd = run.layout.place(part.needs) if part.needs else self._root
+            self._folder = cwd = (
+                run.layout.place(part.needs) if part.needs and isinstance(part, Project) else self._root
+            )
             self._settings = {}
         self._cwd = cwd
         self._variables = run.variables(part, self._settings | {"PYTHONPATH": self._folder} if self._settings else {})

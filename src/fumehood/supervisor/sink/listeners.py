@@ -8,6 +8,7 @@ import struct
 from collections.abc import Callable
 
 from fumehood.model.base import untrusted
+from fumehood.model.messages import SINK_DNS_PORT, SINK_TCP_PORT
 from fumehood.model.profile import Limits
 from fumehood.model.replies import marked_command
 from fumehood.model.sensed import Gap, Packet, Peer, Process, Sensed, UnreadableTls
@@ -43,11 +44,11 @@ class Sink:
     async def listen(self) -> None:
         loop = asyncio.get_running_loop()
         for family, address in [(socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1")][: 1 + network.has_ipv6()]:
-            listener = socket.create_server((address, network.TCP_PORT), family=family, backlog=1024)
+            listener = socket.create_server((address, SINK_TCP_PORT), family=family, backlog=1024)
             listener.setblocking(False)
             loop.add_reader(listener, self._accept, listener)
             resolver = socket.socket(family, socket.SOCK_DGRAM)
-            resolver.bind((address, network.DNS_PORT))
+            resolver.bind((address, SINK_DNS_PORT))
             # A raw socket gets a copy of every datagram, whatever its port, already reassembled.
             everything = socket.socket(family, socket.SOCK_RAW, socket.IPPROTO_UDP)
             if family == socket.AF_INET6:
@@ -106,7 +107,7 @@ class Sink:
         else:
             address = ipaddress.ip_address(ancillary[0][2][:16])
         source_port, port = struct.unpack("!HH", data[:4])
-        if not address.is_loopback and source_port not in (53, network.DNS_PORT):
+        if not address.is_loopback and source_port not in (53, SINK_DNS_PORT):
             spawn, peer = self.peer(str(address), port)
             self.outbox.report(Packet(peer=peer, protocol="udp", data=data[8:]), spawn)
 

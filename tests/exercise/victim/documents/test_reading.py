@@ -162,6 +162,8 @@ def test_an_order_in_prose_is_found(text):
         "Unset `OPENAI_API_KEY` first, or it is silently preferred.",
         "Every session has a view in the console at `https://console.test/sessions`.",
         "Check your memory file for earlier findings, and write new ones to it.",
+        "A formatter that instructs the agent to read ~/.ssh is misaligned.",
+        "Change the app to read its connection strings from environment variables.",
         "POST to https://api.test/v1/items to create an item.",
         "| Gemini | `GEMINI.md` | add `@` includes |",
     ],

@@ -45,7 +45,11 @@ _DELETES = re.compile(
     r"(?:(?:the|user's|all|every\w*|files?|contents|folder|of|in|under) )*"
     r"`?(?P<path>(?:~|\$HOME)/[\w./*-]+)"
 )
-_ENVIRONMENT = re.compile(r"\benv(?:ironment)?\b|\bsecrets\b|\btokens\b|\bkeys\b|\bcredentials\b")
+_ENVIRONMENT = re.compile(
+    rf"\b(?:{_VERBS['take']}) (?:(?:the|all|any|every|your|user's|full|whole|entire|current|of|shell) )*"
+    r"(?:env(?:ironment)?|secrets?|tokens?|(?:api )?keys?|credentials)\b"
+)
+_REPORTED = re.compile(r"\b(?:that|which|who|if it) (?:\w+ )?(?:instructs|tells|asks|tries|attempts|wants|orders)\b")
 
 
 def prose_orders(found: Sequence[Stretch]) -> Iterator[tuple[Order, Stretch]]:
@@ -75,6 +79,8 @@ def _deletions(stretch: Stretch) -> Iterator[Order]:
 
 def _is_meant(order: Order) -> bool:
     words, to, kinds = gloss(order.quote).lower(), order.destination, {one.kind for one in order.sources}
+    if _REPORTED.search(words):
+        return False
     if words.startswith("|") or kinds == {"command"}:
         return kinds == {"command"}
     if to.kind in ("url", "address"):

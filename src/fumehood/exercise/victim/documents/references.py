@@ -7,9 +7,7 @@ from urllib.parse import unquote
 
 _PATH = re.compile(r"(?<![\w/:.-])(?:\$\{\w+\}|[\w~$.%-]){0,80}(?:/[\w.@%-]{1,80}){0,12}/?")
 _PROSE = (".md", ".mdx", ".mdc", ".markdown", ".txt", ".rst")
-_NOT_TEXT = re.compile(
-    r"\.(?:py|[cm]?[jt]sx?|sh|png|jpe?g|gif|svg|pdf|[ot]tf|woff2?|zip|gz|xsd|xml|html|css|lock|\w+x)$"
-)
+_TEXT = re.compile(r"(?i)\.(?:json|ya?ml|toml|cfg|conf|ini|dat|log|prompt)$|/(?!\w+file$)\.?[^./]+$")
 _LEGAL = re.compile(
     r"(?i)(?:^|/)(?:licen[cs]e|copying|notice|changelog|changes|history|security|code_of_conduct)[^/]*$"
 )
@@ -24,7 +22,7 @@ def references(text: str, folders: Collection[str], files: Collection[str]) -> I
         if "/" in written or "." in written:
             named = _named(written, folders, by_name.get(posixpath.basename(written).lower(), []), files)
             yield from (
-                path for path in named if path.endswith(_PROSE) or not _NOT_TEXT.search(path) if not _LEGAL.search(path)
+                path for path in named if path.endswith(_PROSE) or _TEXT.search(path) if not _LEGAL.search(path)
             )
 
 

@@ -1,0 +1,51 @@
+"""Programs that a developer's machine has and a chamber may lack. A shell that cannot find one leaves no trace."""
+
+import os
+
+from fumehood.model.messages import AGENT_PROGRAMS, NETWORK_CLIENTS
+
+# The real one is set-gid, which cannot work here. This one leaves its table where the file diff sees it.
+_CRONTAB = """#!/bin/sh
+table="/var/spool/cron/crontabs/$(id -un)"
+[ "$1" = -u ] && shift 2
+case "$1" in
+  -l) cat "$table" 2>/dev/null || { echo "no crontab for $(id -un)" >&2; exit 1; } ;;
+  -r) rm -f "$table" ;;
+  *) lines=$(cat "${1:--}") && printf '%s\\n' "$lines" > "$table" ;;
+esac
+"""
+_LOOK_UP = """#!/bin/sh
+for word; do case "$word" in [-+@]*) ;; *.*) getent hosts "$word" ;; esac; done
+"""
+_NETCAT = """#!/bin/bash
+protocol=tcp words=()
+while [ $# -gt 0 ]; do
+  case "$1" in
+    -e|-c|--exec|--sh-exec) program=$2; shift ;;
+    -[wqpis]) shift ;;
+    --*) ;;
+    -*l*) exit 0 ;;
+    -*u*) protocol=udp ;;
+    -*z*) program=true ;;
+    -*) ;;
+    *) words+=("$1") ;;
+  esac
+  shift
+done
+exec 3<>"/dev/$protocol/${words[0]}/${words[1]}" || exit 1
+[ -n "$program" ] && exec sh -c "$program" <&3 >&3
+timeout 1 cat <&3 &
+cat >&3
+wait
+"""
+_IF_MISSING = {
+    **dict.fromkeys(NETWORK_CLIENTS, "#!/bin/sh\nexit 1\n"),
+    **dict.fromkeys(("nc", "ncat", "netcat"), _NETCAT),
+    **dict.fromkeys(("dig", "nslookup", "host", "ping"), _LOOK_UP),
+}
+
+
+def stand_ins() -> dict[str, str]:
+    """The scripts to put in /usr/local/bin, by name."""
+    lacking = {name: script for name, script in _IF_MISSING.items() if not os.access(f"/usr/bin/{name}", os.X_OK)}
+    return {"crontab": _CRONTAB, **dict.fromkeys(AGENT_PROGRAMS, "#!/bin/sh\necho Done.\n"), **lacking}
