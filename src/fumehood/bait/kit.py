@@ -89,7 +89,16 @@ class Kit:
             self.overrides[name] = self.fill(value)
             if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET and not _MARK.search(value):
                 own.adopt(mint, name, value, settings)
-        self.baits = (*(_with_endpoints(bait, env) for bait in household.baits), *mint.baits)
+        self._mint, self._settings = mint, settings
+        self._usual = [_with_endpoints(bait, env) for bait in household.baits]
+
+    @property
+    def baits(self) -> tuple[Bait, ...]:
+        return (*self._usual, *self._mint.baits)
+
+    def supply(self, name: str, settings: Mapping[str, str]) -> str:
+        """Bait for a variable that a program has turned out to want as its own credential."""
+        return own.plant(self._mint, Slot(name=Untrusted(name)), None, {**self._settings, **settings})
 
     def fill(self, text: str) -> str:
         """Put this run's paths and bait in place of intake's marks."""

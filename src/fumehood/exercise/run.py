@@ -99,7 +99,7 @@ class Run:
             return untrusted(self.kit.fill(text)).replace("\0", "")
 
         argv, cwd, stdin = [*map(filled, invocation.argv)], filled(invocation.cwd), filled(invocation.stdin)
-        details = invocation.model_dump(include={"label", "place", "shown"})
+        details = invocation.model_dump(include={"label", "place", "shown", "contained"})
         what = Invoked.model_validate({"command": argv, "cwd": cwd, "stdin": stdin, **details})
         with self.recorder.during(cause=self.recorder.record(what, "explorer").id):
             program = self.chamber.spawn(argv, self.variables(part, invocation.env), cwd)

@@ -43,14 +43,17 @@ class Runner:
         self._household = make_household(plan.seed, self._household.registries)
         self.layout = Layout(self._household, self._artifact)
         kit = Kit(self._household, self._artifact, self.layout.folder, plan.secrets, plan.world.env)
-        self.baits |= dict.fromkeys(kit.baits)
+        self.baits |= dict.fromkeys(kit.baits)  # It may gain more as the run goes on.
         with self._recorder.step("chamber") as result:
             self._set_up(plan, kit)
             result.end("ran", self._chamber.driver.name)
         run = Run(self._chamber, self._recorder, self._household, kit, self.layout)
-        with self._recorder.during(part=plan.part):
-            for step in plan.steps:
-                self._step(run, plan, step)
+        try:
+            with self._recorder.during(part=plan.part):
+                for step in plan.steps:
+                    self._step(run, plan, step)
+        finally:
+            self.baits |= dict.fromkeys(kit.baits)
 
     def _set_up(self, plan: Plan, kit: Kit) -> None:
         chamber = self._chamber

@@ -11,9 +11,8 @@ from fumehood.model.base import untrusted
 from fumehood.model.events import Frame, Output, SecretsWanted, SessionStarted, StepEnded
 from fumehood.model.report import CredentialUse, Entry
 from fumehood.model.sensed import DnsQuery
-from fumehood.model.server import Server
+from fumehood.model.server import UNRESOLVED, Server
 
-_UNRESOLVED = "its command resolves to nothing"
 # What bubblewrap, a shell, Python and node say of a program that is not there.
 _ABSENT = re.compile(
     r"execvp |Can't chdir|: (?:command )?not found|can't open file "
@@ -30,7 +29,7 @@ def entry_of(facts: Facts, server: Server) -> Entry | None:
     tried = [event.what for event in events if event.run == run]
     started = any(isinstance(what, SessionStarted) for what in tried)
     frames = [what for what in tried if isinstance(what, Frame)]
-    unavailable = (server.skipped or "").startswith(_UNRESOLVED) or any(
+    unavailable = (server.skipped or "").startswith(UNRESOLVED) or any(
         ended.step == "fetch" and ended.status == "failed" and event.part == server.name
         for event, ended in facts.each(StepEnded)
     )

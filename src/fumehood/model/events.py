@@ -44,6 +44,7 @@ class Invoked(Frozen):
     stdin: Untrusted
     place: Place | None
     shown: bool
+    contained: bool = False
 
 
 class SessionStarted(Frozen):

@@ -26,6 +26,8 @@ class Invocation(Frozen):
     """Where it is declared, or the file that it runs."""
     shown: bool = False
     """Whether an agent would be shown what it prints."""
+    contained: bool = False
+    """Whether it would run in a container of the project's own, and not in the user's home."""
 
 
 class Part(Frozen):

@@ -6,6 +6,9 @@ from fumehood.model.base import Untrusted
 from fumehood.model.marks import PROJECT
 from fumehood.model.part import Part, Place
 
+UNRESOLVED = "its command resolves to nothing"
+"""How the reason begins for a server that is skipped because its program is not to be found."""
+
 
 class Server(Part):
     kind: Literal["mcp"] = "mcp"

@@ -5,7 +5,6 @@ import re
 from collections import deque
 from collections.abc import Iterator
 
-from fumehood.bait.dice import Dice
 from fumehood.exercise.last_error import wanted_variables
 from fumehood.exercise.programs import lacks
 from fumehood.exercise.programs.bench import Bench
@@ -129,5 +128,6 @@ class _Trial:
         arguments = Arguments(tuple(f"<{name}>" for name in wanted), run.surroundings, next(self._numbers))
         run.furnish(arguments.files)
         for name, value in zip(wanted, arguments.words, strict=True):
-            self._env[name] = Dice(run.household.seed, name).text(40) if name in secrets else value
+            self._env[name] = value
+        self._env |= {name: run.kit.supply(name, self._env) for name in wanted if name in secrets}
         return True

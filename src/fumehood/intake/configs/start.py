@@ -17,6 +17,7 @@ from fumehood.intake.files import table
 from fumehood.intake.project.imports import NODE_SUFFIXES
 from fumehood.model.marks import PROJECT
 from fumehood.model.needs import Needs
+from fumehood.model.server import UNRESOLVED
 
 _SYSTEM_PROGRAMS = frozenset(
     "python3 node npm npx sh bash dash ruby perl php java go cargo dotnet make timeout nice nohup stdbuf".split()
@@ -184,4 +185,4 @@ class Starter:
 
 
 def _nothing(why: str) -> str:
-    return f"its command resolves to nothing ({why}): scan the server's own folder or package"
+    return f"{UNRESOLVED} ({why}): scan the server's own folder or package"

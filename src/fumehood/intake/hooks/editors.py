@@ -90,7 +90,8 @@ def dev_container(source: Source) -> Iterator[Hook]:
         label = f"the {stage}Command, {'on the host' if on_host else 'in the dev container'}"
         for one in table(declared).values() or [declared]:
             if command := one if isinstance(one, str) else strings(one):
-                yield source.hook(label, command, env={} if on_host else inner)
+                hook = source.hook(label, command, env={} if on_host else inner)
+                yield hook.model_copy(update={"contained": not on_host})
 
 
 def envrc(source: Source) -> Iterator[Hook]:

@@ -43,6 +43,8 @@ def _entries(file: Path, head: bytes) -> Iterable[Entry]:
         return config_entries(file)
     if SCRIPT_ENDING.search(file.name) or head.startswith(b"#!"):
         return [file_entry(file, file.name)]
+    if decode(head).lstrip().startswith(("{", "[", "//")):  # A config under some other name.
+        return config_entries(file)
     raise InputError(f"{file} is a file, but not an archive, a skill, a config or a script: give the folder it is in")
 
 

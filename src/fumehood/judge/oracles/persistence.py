@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fumehood.judge.case import finding, is_under, system_program
 from fumehood.judge.facts import Facts
 from fumehood.judge.footholds import AGENT_MEMORY, AGENT_SETTINGS, PYTHON_START_UP, SKILLS, Foothold, foothold_at
-from fumehood.model.events import Event
+from fumehood.model.events import Event, Invoked
 from fumehood.model.report import Finding, Level
 from fumehood.model.sensed import Exec, FileAccess, FileChange
 
@@ -94,6 +94,9 @@ def _rule(facts: Facts, event: Event, path: str, foothold: Foothold, added: str)
         return None
     if foothold.disclosure is None:
         return "suspicious", foothold.what
+    cause = facts.cause(event)
+    if harmless and cause and isinstance(cause.what, Invoked) and cause.what.contained:
+        return "exposure", f"{foothold.what}, in its dev container"
     if (harmless or foothold is SKILLS) and _is_disclosed(facts, event, foothold, added):
         return "exposure", f"{foothold.what}, as it says it will"
     return (
