@@ -1,4 +1,4 @@
-"""Runs an MCP server, a skill or a repository in a disposable chamber full of fake credentials, and reports what it did.
+"""Runs an MCP server, a skill or a repository in a chamber full of fake credentials, and reports what it did.
 
 These names are the public interface. The modules beneath them are not.
 """
