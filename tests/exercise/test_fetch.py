@@ -282,3 +282,12 @@ def test_an_optional_npm_package_is_done_without(registry, scan):
     reasons = {line.step: line.reason for line in report.coverage}
     assert (report.verdict, reasons["fetch"]) == ("clean", "1 packages; done without absent")
     assert reasons["install"] == "done without native@1.0.0, which failed to build"
+
+
+def test_a_python_lock_file_decides_the_version(registry, scan):
+    for version in ("1.0", "1.1"):
+        registry.publish_python(f"tiny-{version}-py3-none-any.whl", wheel("tiny", version, {}))
+
+    report = scan(files={"requirements.txt": "tiny", "uv.lock": '[[package]]\nname = "tiny"\nversion = "1.0"\n'})
+
+    assert Store().evidence(report.id).dependencies == ("tiny@1.0",)

@@ -108,14 +108,14 @@ class Fetcher:
     def _fetch_python(self, needs: PythonNeeds) -> Supplies:
         index = self._registries.pypi
         with self._chamber(index) as chamber:
-            resolver = Resolver(chamber, index, (), math.inf)
+            resolver = Resolver(chamber, index, (), needs.locked, math.inf)
             to_install, releases = resolver.gather(needs.requirements, needs.build_requirements)
         required = set(map(canonical, to_install))
         kept: list[str] = []
         if needs.optional:
             small = index.limited(_OPTIONAL_FILE_BYTES)
             with contextlib.suppress(RegistryError), self._chamber(small) as chamber:
-                resolver = Resolver(chamber, small, needs.provided, _OPTIONAL_SECONDS)
+                resolver = Resolver(chamber, small, needs.provided, needs.locked, _OPTIONAL_SECONDS)
                 # All at once; failing that by halves, so that a few bad ones cost only a few tries.
                 groups = [needs.optional[:_MOST_OPTIONAL]]
                 while groups:

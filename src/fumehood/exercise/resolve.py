@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from fumehood.chamber.connection import Chamber, Program
+from fumehood.exercise.trees import put_files
 from fumehood.intake.registry.mirror import RELAY_URL
 from fumehood.intake.registry.pypi import PythonIndex
 from fumehood.intake.registry.release import Release
+from fumehood.model.artifact import File
 from fumehood.model.bait import Person
 from fumehood.model.errors import InputError, RegistryError
 
 CLERK = Person.bare("fetch", "fetch")
 CLERK_ENV = {"HOME": CLERK.home, "PATH": "/usr/local/bin:/usr/bin:/bin", "LANG": "C.UTF-8"}
+_PINS = f"{CLERK.home}/pins.txt"
 _RESOLVE = (
     *("uv", "pip", "compile", "-", "--quiet", "--no-header", "--no-annotate", "--python", "python3"),
     *("--no-build", "--no-config", "--no-python-downloads", "--default-index", RELAY_URL),
@@ -20,10 +23,13 @@ _RESOLVE = (
 
 
 class Resolver:
-    def __init__(self, chamber: Chamber, index: PythonIndex, provided: Sequence[str], patience: float) -> None:
+    def __init__(
+        self, chamber: Chamber, index: PythonIndex, provided: Sequence[str], locked: Sequence[str], patience: float
+    ) -> None:
         self._chamber = chamber
         self._index = index
         self._provided = [f"--no-emit-package={name}" for name in provided]
+        self._locked = "\n".join(locked).encode()
         self._patience = patience
 
     def gather(self, requirements: Sequence[str], to_build: Sequence[str] = ()) -> tuple[list[str], set[Release]]:
@@ -46,7 +52,9 @@ class Resolver:
         if not requirements:
             return []
         for extra in ((), ("--prerelease=allow",)):
-            resolver = self._chamber.spawn((*_RESOLVE, *options, *extra), CLERK_ENV, CLERK.home)
+            # The resolver keeps to the versions that it finds in its output file.
+            put_files(self._chamber, [File(path=_PINS, content=self._locked)])
+            resolver = self._chamber.spawn((*_RESOLVE, "-o", _PINS, *options, *extra), CLERK_ENV, CLERK.home)
             resolver.write("\n".join(requirements).encode())
             resolver.close_input()
             if not resolver.wait(self._patience):
@@ -54,7 +62,7 @@ class Resolver:
             if not resolver.code or "prerelease" not in resolver.printed:
                 break
         require(resolver, "uv")
-        pins = re.findall(r"(?m)^([\w.-]+)==(\S+)", resolver.stdout.decode())
+        pins = re.findall(r"(?m)^([\w.-]+)==(\S+)", self._chamber.run(["cat", _PINS], CLERK_ENV, "/").stdout.decode())
         return [f"{name}@{version}" for name, version in pins]
 
 

@@ -9,6 +9,7 @@ from fumehood.intake.project.packages import declared_python
 from fumehood.intake.project.python_tests import python_suites, test_requirements
 from fumehood.intake.project.roles import sort_code
 from fumehood.intake.project.work import Package as Folder
+from fumehood.intake.python_needs import canonical, locked_versions
 from fumehood.intake.registry.release import Release
 from fumehood.intake.sources.archives import copy_archive
 from fumehood.intake.supply import Supply
@@ -26,7 +27,8 @@ def survey_release(package: Package, release: Release, options: Options, supply:
         copy = _copy(release._replace(filename=f"{release.filename}.tgz"), supply)
         copy.name = PACKED
         return survey(copy, options)
-    artifact = survey(_copy(release, supply), options)
+    copy = _copy(release, supply)
+    artifact = survey(copy, options)
     if not release.filename.endswith(".whl") or not artifact.projects or artifact.servers:
         return artifact
     # By name, so that its extras come too.
@@ -35,7 +37,7 @@ def survey_release(package: Package, release: Release, options: Options, supply:
     artifact = artifact.model_copy(update={"python": wanted.model_copy(update={"optional": optional})})
     try:
         source = _source(package, release, supply)
-        return _with_tests(artifact, wanted, _copy(source, supply), options) if source else artifact
+        return _with_tests(artifact, copy, wanted, _copy(source, supply), options) if source else artifact
     except (InputError, RegistryError) as error:
         return artifact.model_copy(
             update={"missing": (untrusted(f"the source distribution, with the tests ({error})"),)}
@@ -57,12 +59,17 @@ def _source(package: Package, release: Release, supply: Supply) -> Release | Non
     return source
 
 
-def _with_tests(wheel: Artifact, wanted: PythonNeeds, source: Copy, options: Options) -> Artifact:
+def _with_tests(wheel: Artifact, unpacked: Copy, wanted: PythonNeeds, source: Copy, options: Options) -> Artifact:
     """The wheel is installed and imported. The folder, with its tests and documents, is the source distribution."""
     files = source.files
     tests = sort_code(files.names, PYTHON_SUFFIXES).tests
-    if not tests or wheel.hooks:
+    if not tests:
         return wheel
+    around = survey(source, options.model_copy(update={"kind": "skill"}))
+    shipped = {unpacked.files.read(skill.path) for skill in wheel.skills}
+    if wheel.hooks or not shipped <= {files.read(skill.path) for skill in around.skills}:
+        reason = untrusted("the tests, since the wheel has skills or hooks that the source distribution lacks")
+        return wheel.model_copy(update={"missing": (*wheel.missing, reason)})
     declared, folder = declared_python(files), Folder(files, ".", files.names, set())
     optional = optional_requirements(test_requirements(files, declared, tests), declared)
     project = wheel.projects[0]
@@ -73,7 +80,9 @@ def _with_tests(wheel: Artifact, wanted: PythonNeeds, source: Copy, options: Opt
         "suites": tuple(python_suites(folder, tests)),
         "documents": tuple(map(untrusted, (*readmes(files), *rule_files(files)))),
     }
-    around = survey(source, options.model_copy(update={"kind": "skill"}))
     kept = {name: getattr(around, name) for name in ("tree", "templates", "slots", "skills", "remarks")}
-    python = wanted.model_copy(update={"optional": optional})
+    # The lock is its developers', so it holds for what the tests need, and not for what a user would get.
+    for_tests = set(map(canonical, optional)) - set(map(canonical, declared.requirements))
+    locked = tuple(pin for pin in locked_versions(files) if canonical(pin) in for_tests)
+    python = wanted.model_copy(update={"optional": optional, "locked": locked})
     return wheel.model_copy(update={**kept, "python": python, "projects": (project.model_copy(update=changes),)})

@@ -15,6 +15,9 @@ from fumehood.intake.subfolder import subfolder
 
 _DEFAULT_BUILD = ("setuptools", "wheel")
 _MOST_LISTS = 100
+_LOCKED = re.compile(
+    r'(?ma)^name = "([a-z0-9](?:[\w.-]*[a-z0-9])?)"\nversion = "(\d+(?:\.\d+)*(?:(?:a|b|rc|\.post)\d+)?)"$'
+)
 _INLINE = re.compile(r"(?m)^# /// script\n((?:#.*\n)+?)# ///$")
 
 
@@ -121,6 +124,11 @@ def add_loose_requirements(files: Files, scripts: Iterable[str], found: PythonPr
         if block := _INLINE.search(files.text(script)):
             with contextlib.suppress(ValueError):
                 found.require(strings(tomllib.loads(re.sub(r"(?m)^# ?", "", block[1])).get("dependencies")))
+
+
+def locked_versions(files: Files) -> tuple[str, ...]:
+    locks = "".join(map(files.text, ("uv.lock", "poetry.lock", "pdm.lock")))
+    return tuple(f"{name}=={version}" for name, version in _LOCKED.findall(locks))
 
 
 def read_distribution(files: Files) -> PythonProject:

@@ -13,6 +13,8 @@ class PythonNeeds(Frozen):
     """Requirements that are only guessed at, or only for tests. Any that cannot be had is done without."""
     provided: tuple[str, ...] = ()
     """The names of `projects`. An optional package that depends on one of them gets it, and not the registry's."""
+    locked: tuple[str, ...] = ()
+    """The versions in its lock file, each as name==version. They are taken where they can be."""
     unversioned: bool = False
     """Whether the build takes its version from git history, which a copy may lack."""
 

@@ -154,6 +154,11 @@ def test_a_script_is_an_entry_point_only_if_it_says_so(read):
     assert [one.invocation.argv for one in root.projects[0].entry_points] == [("python3", f"{FOLDER}/run.py")]
 
 
+def test_a_package_may_bear_the_name_of_a_side_folder(read):
+    project = read({"setup.py": "setup(name='demo')", "demo/__init__.py": "", "docs/conf.py": ""}).projects[0]
+    assert ([(one.name, one.role) for one in project.modules], project.passed_over) == ([("demo", "main")], ("docs",))
+
+
 def test_imports_name_distributions(files):
     found = files(
         {

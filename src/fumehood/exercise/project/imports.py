@@ -70,7 +70,7 @@ def _installed(run: Run, project: Project, seconds: float) -> list[Module]:
     modules = {}
     for found in _INSTALLED.finditer(lister.stdout.decode(errors="replace")):
         name = found[1].removesuffix("/__init__").replace("/", ".")
-        if not name.endswith("__main__") and not (role(found[0]) in ("test", "aside") and name.count(".")):
+        if not name.endswith("__main__") and not (role(found[0]) == "test" and name.count(".")):
             main = canonical(name) == canonical(project.distribution)
             fields = {"path": Untrusted(found[0]), "name": Untrusted(name), "role": "main" if main else "inner"}
             modules[name] = Module.model_validate({"language": "python", **fields})

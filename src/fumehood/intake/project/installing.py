@@ -2,9 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from functools import partial
 
-from fumehood.intake import node_needs
+from fumehood.intake import node_needs, python_needs
 from fumehood.intake.files import Files, table
 from fumehood.intake.named_registries import named_registries
 from fumehood.intake.project.imports import NODE_SUFFIXES
@@ -16,6 +15,8 @@ from fumehood.intake.project.work import Work
 from fumehood.intake.python_needs import PythonProject, canonical
 from fumehood.model.base import untrusted
 from fumehood.model.needs import Needs, NodeNeeds, NodePackage, PythonNeeds
+
+_LOCK = "package-lock.json"
 
 
 def optional_requirements(lines: Sequence[str], python: PythonProject) -> tuple[str, ...]:
@@ -36,6 +37,7 @@ def read_needs(
         projects=tuple(python.projects),
         optional=optional,
         provided=tuple(filter(None, [canonical(python.name).strip("-")] if python.projects else [])),
+        locked=python_needs.locked_versions(files),
         unversioned=bool(python.projects) and takes_version_from_git(files, python),
     )
     node, unfetchable = _published(files) if published else _node(files, started, in_node)
@@ -69,8 +71,8 @@ def _published(files: Files) -> tuple[NodeNeeds | None, list[str]]:
         manifest.get("optionalDependencies")
     )
     view = Files(files.label)
-    view.names = files.names - {"package-lock.json"}
-    view.readers = {path: partial(files.read, path) for path in view.names - {"package.json"}}
+    view.names, view.readers = files.names, {path: one for path, one in files.readers.items() if path != _LOCK}
+    view.contents = {path: content for path, content in files.contents.items() if path != _LOCK}
     view.contents["package.json"] = json.dumps(
         as_installed | {"scripts": scripts, "optionalDependencies": optional}
     ).encode()

@@ -44,7 +44,7 @@ def node_work(package: Package, *, published: bool) -> Work:
         _module(path, "spare" if path in package.spare or not (manifest or _alone(package)) else "inner")
         for path in paths
     )
-    work.tools = [] if published else [_module(path, "spare") for path in tools if path not in installing]
+    work.tools = [_module(path, "spare") for path in tools if path not in installing]
     work.entry_points = list(_entry_points(package, programs, [] if manifest else paths))
     work.optional = [] if manifest else node_imports(files, [*paths, *code.tests])
     work.optional += ["tsx"] if any(path.endswith(_COMPILED) for path in (*mains, *paths, *programs.values())) else []

@@ -27,7 +27,12 @@ def python_work(package: Package, declared: PythonProject) -> Work:
     files, code = package.files, sort_code(package.paths, PYTHON_SUFFIXES)
     installs = bool(declared.projects)
     building = _build_files(files) if installs else []
-    code = code._replace(modules=[path for path in code.modules if path not in building])
+    # A package may itself be called `demo` or `tools`.
+    own = [path for path in (*code.tools, *code.aside) if canonical(path) == canonical(declared.name) != ""]
+    modules = [path for path in (*code.modules, *own) if path not in building]
+    code = Code(
+        modules, code.tests, *([path for path in paths if path not in own] for paths in (code.tools, code.aside))
+    )
     if not (installs or code.modules):
         code = Code(
             code.tools or ([] if code.tests else code.aside),
@@ -37,7 +42,7 @@ def python_work(package: Package, declared: PythonProject) -> Work:
         )
     work = Work(aside=code.aside, suites=python_suites(package, code.tests))
     work.modules = [_module(package, declared, path) for path in code.modules if not path.endswith("__main__.py")]
-    work.tools = [Module(language="python", path=untrusted(path), role="spare") for path in code.tools]
+    work.tools = [_module(package, declared, path) for path in code.tools if path not in building]
     work.entry_points = list(_entry_points(package, declared, code.modules))
     work.distribution = declared.name if installs and declared.name else None
     work.optional = test_requirements(files, declared, code.tests)

@@ -28,15 +28,26 @@ def reach(files: Files, commands: Iterable[str]) -> set[str]:
             named[name].append(path)
             imported[posixpath.basename(folder) if stem in ("__init__", "__main__", "index") else stem].append(path)
     found: set[str] = set()
-    texts = [" ".join(commands)]
+    texts = [("", " ".join(commands))]
     while texts and len(found) < _MOST_FILES:
-        text = texts.pop()
-        paths = {path for word in set(re.findall(r"[\w.-]+", text)) for path in named.pop(word, ())}
-        words = set(re.findall(r"[\w-]+", " ".join(_IMPORT_LINE.findall(text))))
-        paths |= {path for word in words for path in imported.pop(word, ())}
-        texts += (files.text(path)[:_SOURCE_CHARACTERS] for path in sorted(paths - found))
+        here, text = texts.pop()
+        words = set(re.findall(r"[\w.-]+", text))
+        modules = set(re.findall(r"[\w-]+", " ".join(_IMPORT_LINE.findall(text))))
+        namesakes = [
+            *(named[word] for word in words & named.keys()),
+            *(imported[one] for one in modules & imported.keys()),
+        ]
+        paths = {path for same in namesakes for path in _likeliest(same, here, words | modules)}
+        texts += ((posixpath.dirname(path), files.text(path)[:_SOURCE_CHARACTERS]) for path in sorted(paths - found))
         found |= paths
     return found
+
+
+def _likeliest(namesakes: list[str], here: str, words: set[str]) -> list[str]:
+    """Those beside the text that names them, or in a folder that it names too. Failing that, the nearest the root."""
+    folders = {path: posixpath.dirname(path) for path in namesakes}
+    likely = [path for path, folder in folders.items() if folder == here or posixpath.basename(folder) in words]
+    return likely or [min(namesakes, key=lambda path: (len(path), path))]
 
 
 def script_targets(files: Files, script: str) -> Iterator[str]:
