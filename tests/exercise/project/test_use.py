@@ -175,3 +175,8 @@ def test_a_published_npm_package_is_not_prepared_and_need_not_ship_its_tests(reg
     report = fumehood.scan("npm:lib")
 
     assert (report.verdict, {part.kind for part in report.parts}) == ("clean", {"repo", "skill"})
+
+
+def test_typescript_with_no_build_is_imported(folder):
+    files = {"package.json": {"type": "module"}, "a.ts": "export const a: number = 1", "b.ts": "import './a'"}
+    assert reasons(fumehood.scan(write_files(folder, files)))["import"] == "2 of 2 modules"

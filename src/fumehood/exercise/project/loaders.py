@@ -38,13 +38,10 @@ for line in os.fdopen(3):
 """
 _NODE = """
 const fs = require('fs'), url = require('url'), {createRequire} = require('module');
-let typed;
 process.on('uncaughtException', console.error);
 async function load(file) {
   const near = createRequire(file);
-  if (/\\.(?:[cm]?ts|[jt]sx)$/.test(file) && !typed) {
-    try { near('tsx/cjs'); near('tsx/esm/api').register(); typed = true } catch {}
-  }
+  if (/\\.(?:[cm]?ts|[jt]sx)$/.test(file)) await import(url.pathToFileURL(near.resolve('tsx')));
   process.argv = [process.argv[0], ''];
   if (!fs.existsSync(file) || fs.statSync(file).isDirectory()) file = near.resolve(file);
   await import(url.pathToFileURL(file));
