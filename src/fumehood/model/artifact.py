@@ -37,6 +37,8 @@ class Mention(Frozen):
     text: Untrusted
     path: Untrusted
     line: int
+    near: Untrusted = Untrusted("")
+    """The file in or near which it was looked for first."""
 
 
 class Artifact(Frozen):
