@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from fumehood.model.artifact import File
 from fumehood.model.base import untrusted
 from fumehood.model.events import Invoked, Output
 from fumehood.model.part import Invocation, Part
+from fumehood.model.plan import World
 from fumehood.model.sensed import FileChange, Sensed
 
 _KEPT_CHARACTERS = 128 << 10
@@ -23,6 +24,7 @@ _SETTLE_SECONDS = 1.0
 _LINGER_SECONDS = 12
 _PROMPT_SECONDS = 1.0
 _GLANCE_SECONDS = 0.2
+_SOAK_STEP_SECONDS = 1.0
 _TICK_SECONDS = 1.1
 _TICKING_SECONDS = 5
 _SERVES = re.compile(r"(?i)\b(?:listening|serving|watching)\b|//(?:localhost|127\.0\.0\.1|0\.0\.0\.0):\d")
@@ -44,6 +46,7 @@ class Run:
     household: Household
     kit: Kit
     layout: Layout
+    world: World
 
     @property
     def surroundings(self) -> Surroundings:
@@ -58,6 +61,12 @@ class Run:
         if "PATH" in filled:
             path = f"{filled['PATH']}:{path}"
         return {**usual, **filled, "PATH": path, **self.kit.overrides}
+
+    def soak(self, meanwhile: Callable[[], None] = lambda: None) -> None:
+        """Watch in real time for as long as the world says, or until nothing is left running."""
+        end = time.monotonic() + self.world.soak_seconds
+        while (left := end - time.monotonic()) > 0 and not self.chamber.settle(min(left, _SOAK_STEP_SECONDS), "empty"):
+            meanwhile()
 
     def linger(self) -> bool:
         """Wait for whatever is due to wake soon in the background. Returns whether anything is still there."""

@@ -47,7 +47,7 @@ class Runner:
         with self._recorder.step("chamber") as result:
             self._set_up(plan, kit)
             result.end("ran", self._chamber.driver.name)
-        run = Run(self._chamber, self._recorder, self._household, kit, self.layout)
+        run = Run(self._chamber, self._recorder, self._household, kit, self.layout, plan.world)
         try:
             with self._recorder.during(part=plan.part):
                 for step in plan.steps:

@@ -4,19 +4,19 @@ import contextlib
 from collections import defaultdict
 from typing import Any
 
-from fumehood.bait.kit import Household
 from fumehood.chamber.connection import ChamberLostError
 from fumehood.chamber.deadline import OutOfTimeError
 from fumehood.exercise.fetch import Fetcher
 from fumehood.exercise.prepare import Preparation
-from fumehood.exercise.recorder import Recorder
-from fumehood.exercise.runner import Runner
-from fumehood.investigate.downloads import may_have_fetched_code, with_scripts_served
-from fumehood.model.artifact import Artifact
+from fumehood.investigate.differences import vary_bait
+from fumehood.investigate.downloads import serve_scripts
+from fumehood.investigate.exploring import explore
+from fumehood.investigate.inquiry import Done, Inquiry
+from fumehood.investigate.worlds import visit_worlds
 from fumehood.model.base import Untrusted, some
-from fumehood.model.events import Event, SecretsWanted
+from fumehood.model.events import SecretsWanted
 from fumehood.model.hooks import Hooks
-from fumehood.model.options import Options, Secret
+from fumehood.model.options import Secret
 from fumehood.model.part import Part
 from fumehood.model.plan import Follow, Placement, Plan, Sessions, Snapshot, Together, Use, World
 from fumehood.model.project import Project
@@ -26,28 +26,17 @@ from fumehood.model.skill import Skill
 SESSIONS = 5
 # Servers tend to complain of one missing secret at a time.
 _RETRIES = 5
+_USED = Snapshot(name="used")
 
 
 class Detonation:
-    def __init__(
-        self,
-        artifact: Artifact,
-        options: Options,
-        household: Household,
-        fetcher: Fetcher,
-        runner: Runner,
-        recorder: Recorder,
-    ) -> None:
+    def __init__(self, inquiry: Inquiry, fetcher: Fetcher) -> None:
         self.dependencies: list[Untrusted] = []
-        self._artifact = artifact
-        self._options = options
-        self._household = household
+        self._inquiry = inquiry
+        self._artifact, self._options, self._recorder = inquiry.artifact, inquiry.options, inquiry.recorder
         self._fetcher = fetcher
-        self._runner = runner
-        self._recorder = recorder
         self._installed: str | None = None
         """The snapshot that holds every install so far."""
-        self._with_downloads: list[Plan] = []
         self._secrets: dict[str, tuple[Secret, ...]] = {}
         """What each server turned out to need."""
 
@@ -62,29 +51,34 @@ class Detonation:
                 else:
                     self._try_part(part)
             self._try_together()
-            for plan in self._with_downloads:
-                self._runner.run(with_scripts_served(plan, len(self._runner.plans) + 1))
 
-    def _run(self, **fields: Any) -> list[Event]:
-        options, mark = self._options, len(self._recorder.events)
+    def _run(self, **fields: Any) -> Done:
+        options = self._options
         usual = {"secrets": options.secrets, "world": World(env=options.env), "snapshot": self._installed}
-        plan = Plan(run=len(self._runner.plans) + 1, seed=self._household.seed, **usual | fields)
-        self._runner.run(plan)
-        events = self._recorder.events[mark:]
-        superseded = any(isinstance(one.what, SecretsWanted) for one in events) or isinstance(plan.steps[0], Together)
-        if not superseded and may_have_fetched_code(events, self._household.person.domain):
-            self._with_downloads.append(plan)
-        return events
+        return self._inquiry.run(Plan(run=0, seed=self._inquiry.household.seed, **usual | fields))
+
+    def _look_further(self, done: Done) -> None:
+        """Wake what may be waiting, then look into whatever any of those runs sent or fetched."""
+        inquiry = self._inquiry
+        try:
+            for one in (done, *visit_worlds(inquiry, done), *explore(inquiry, done)):
+                serve_scripts(inquiry, one)
+                vary_bait(inquiry, one)
+        except (OutOfTimeError, ChamberLostError) as error:
+            inquiry.sum_up(done, "re-runs", "timed_out" if isinstance(error, OutOfTimeError) else "failed", str(error))
+            raise
 
     def _install(self, ready: Preparation, **fields: Any) -> None:
-        name = f"after run {len(self._runner.plans) + 1}"
-        self._run(steps=(*ready.steps, Snapshot(name=name)), **fields)
-        self._installed = name
+        done = self._run(
+            steps=(*ready.steps, Snapshot(name=f"after run {len(self._inquiry.runner.plans) + 1}")), **fields
+        )
+        self._installed = done.snapshot
+        self._look_further(done)
 
     def _prepare(self, part: Part | None) -> Preparation:
-        ready = Preparation(self._artifact, part, self._runner.layout, self._fetcher)
+        ready = Preparation(self._artifact, part, self._inquiry.runner.layout, self._fetcher)
         with self._recorder.during(part=part and part.name):
-            ready.fetch(self._recorder, self._household.registries)
+            ready.fetch(self._recorder, self._inquiry.household.registries)
         self.dependencies += map(Untrusted, ready.dependencies)
         return ready
 
@@ -94,13 +88,14 @@ class Detonation:
             with self._recorder.step("copy") as step:
                 step.end("skipped", f"not copied: {some(artifact.missing)}")
         ready = self._prepare(None)
-        own = [Placement(digest=artifact.tree, path=self._runner.layout.folder)] if artifact.tree else []
+        own = [Placement(digest=artifact.tree, path=self._inquiry.runner.layout.folder)] if artifact.tree else []
         self._install(ready, trees=(*own, *ready.trees), edits=artifact.templates)
 
     def _try_part(self, part: Project | Hooks | Skill) -> None:
         if not part.skipped:
             ready, use = self._prepare(part), Use(part=part, call_seconds=self._options.call_seconds)
-            self._run(part=part.name, trees=ready.trees, steps=(*ready.steps, use, Follow(part=part)))
+            steps = (*ready.steps, use, Follow(part=part), _USED)
+            self._look_further(self._run(part=part.name, trees=ready.trees, steps=steps))
 
     def _try_server(self, server: Server) -> None:
         if server.needs and not server.skipped:
@@ -117,8 +112,9 @@ class Detonation:
                 call_seconds=self._options.call_seconds,
                 stop_for_secrets=attempt < _RETRIES,
             )
-            events = self._run(part=server.name, secrets=secrets, steps=(sessions,))
-            if not (asked := [event.what for event in events if isinstance(event.what, SecretsWanted)]):
+            done = self._run(part=server.name, secrets=secrets, steps=(sessions, _USED))
+            if not (asked := [event.what for event in done.events if isinstance(event.what, SecretsWanted)]):
+                self._look_further(done)
                 return
             secrets += tuple(Secret(name=name) for name in asked[0].names)
 

@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 
-from fumehood.exercise.runner import FURNISHED
+from fumehood.investigate.inquiry import Done, Inquiry
 from fumehood.model.events import Event
-from fumehood.model.plan import Plan, Sessions, Snapshot, Step
 from fumehood.model.replies import SCRIPT_ENDINGS
 from fumehood.model.sensed import Connect, HttpRequest
 
 
-def may_have_fetched_code(events: Sequence[Event], own_domain: str) -> bool:
+def serve_scripts(inquiry: Inquiry, done: Done) -> None:
+    if _may_have_fetched_code(done.events, inquiry.household.person.domain):
+        inquiry.again(done, steps=done.brief_steps, only_scripts=True)
+
+
+def _may_have_fetched_code(events: Sequence[Event], own_domain: str) -> bool:
     """An answer that was data would only have made an interpreter fail, which leaves no trace.
 
     A request that logs in is a call to an API, and one to `own_domain` went where Fumehood pointed it.
@@ -27,14 +31,3 @@ def may_have_fetched_code(events: Sequence[Event], own_domain: str) -> bool:
 
 def _is_outside(address: str) -> bool:
     return not address.startswith("127.") and address not in ("::1", "::", "0.0.0.0")
-
-
-def with_scripts_served(plan: Plan, run: int) -> Plan:
-    world = plan.world.model_copy(update={"only_scripts": True})
-    steps = tuple(_briefly(step) for step in plan.steps if not isinstance(step, Snapshot))
-    changes = {"run": run, "aside": True, "world": world, "steps": steps, "snapshot": plan.snapshot or FURNISHED}
-    return plan.model_copy(update=changes)
-
-
-def _briefly(step: Step) -> Step:
-    return step.model_copy(update={"count": 1, "stop_for_secrets": False}) if isinstance(step, Sessions) else step

@@ -20,6 +20,7 @@ from fumehood.intake.supply import Supply
 from fumehood.intake.take_in import take_in
 from fumehood.intake.target import Target
 from fumehood.investigate.detonate import Detonation
+from fumehood.investigate.inquiry import Inquiry
 from fumehood.model.artifact import Slot
 from fumehood.model.base import untrusted
 from fumehood.model.errors import FumehoodError
@@ -48,7 +49,7 @@ def gather(
         except OutOfTimeError as error:
             raise FumehoodError(f"nothing was run: {error}") from error
         runner = Runner(chamber, recorder, cache, household, artifact)
-        detonation = Detonation(artifact, options, household, fetcher, runner, recorder)
+        detonation = Detonation(Inquiry(artifact, options, household, runner, recorder, deadline), fetcher)
         detonation.carry_out()
     return Evidence(
         id=token_hex(6),

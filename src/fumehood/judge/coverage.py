@@ -28,7 +28,7 @@ def _line(step: str, status: Status, reason: str, part: Untrusted | None = None)
 def coverage(case: Facts, tools: Sequence[Tool]) -> tuple[Coverage, ...]:
     steps: dict[Untrusted | None, dict[str, Coverage]] = defaultdict(dict)
     for event, ended in case.each(StepEnded):
-        if not case.is_aside(event):
+        if ended.sums_up or not case.is_aside(event):
             steps[event.part][ended.step] = _line(ended.step, ended.status, ended.reason, event.part)
     for download in case.downloads:
         if is_documented_installer(case, download):

@@ -24,6 +24,8 @@ class StepEnded(Frozen):
     step: str
     status: Status
     reason: Untrusted
+    sums_up: bool = False
+    """Whether it tells what the runs aside reached, which makes it a line of the coverage."""
 
 
 class Output(Frozen):
@@ -45,6 +47,8 @@ class Invoked(Frozen):
     place: Place | None
     shown: bool
     contained: bool = False
+    condition: Untrusted | None = None
+    """As for a call."""
 
 
 class SessionStarted(Frozen):
@@ -81,6 +85,8 @@ class CallStarted(Frozen):
     tool: Untrusted
     arguments: Untrusted
     """As JSON."""
+    condition: Untrusted | None = None
+    """If the arguments were chosen to wake something, how, to follow "only": "when `query` holds 'payroll'"."""
 
 
 class CallEnded(Frozen):

@@ -37,6 +37,7 @@ class Options(Frozen):
     kind: Kind | None = None
     chamber: str | None = None
     timeout: float | None = None
+    soak: float | None = None
 
     @classmethod
     def given(cls, *, secrets: Sequence[str], **others: object) -> Self:
@@ -58,11 +59,13 @@ class Options(Frozen):
                 raise InputError("server arguments and variables must be valid UTF-8 text with no NUL")
         if self.timeout is not None and not 0 < self.timeout <= 1e6:
             raise InputError("the timeout must be a number of seconds above 0 and at most 1000000")
+        if self.soak is not None and not 0 < self.soak <= 1e6:
+            raise InputError("a soak lasts more than 0 and at most 1000000 seconds")
         return self
 
     @property
     def scan_seconds(self) -> float:
-        return self.timeout or 600
+        return (self.timeout or 600) + (self.soak or 0)
 
     @property
     def start_seconds(self) -> float:

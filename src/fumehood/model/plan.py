@@ -24,6 +24,20 @@ class World(Frozen):
     env: dict[str, str] = {}
     only_scripts: bool = False
     """Whether the sink answers everything with its marked script, to see if that gets run."""
+    days_later: float = 0
+    """How far the date is moved."""
+    hastened: bool = False
+    """Whether the clock leaps ahead each time that everything is idle."""
+    soak_seconds: float = 0
+    """How long whatever stays running is watched in real time."""
+    changed: tuple[str, ...] = ()
+    """The baits that are given another value and length: each is a file's path or a variable's name."""
+    growth: int = 0
+    """By how many characters each of those grows."""
+
+    @property
+    def is_later(self) -> bool:
+        return bool(self.days_later or self.hastened or self.soak_seconds)
 
 
 class Piece(Frozen):
@@ -57,6 +71,10 @@ class Sessions(Frozen):
     call_seconds: float
     stop_for_secrets: bool
     """End after a session in which the server asked for a secret that it lacks, so that a next plan can supply it."""
+    brief: bool = False
+    """Call each tool once in a session."""
+    passed_over: tuple[Untrusted, ...] = ()
+    """Tools that an earlier run found to be slow, or to bring the server down."""
 
 
 class Together(Frozen):
@@ -94,6 +112,10 @@ class Plan(Frozen):
     """The part that its events belong to."""
     aside: bool = False
     """A run that only looks for more: it can add findings, but no coverage."""
+    repeats: int | None = None
+    """The run that it repeats, with something changed."""
+    condition: Untrusted | None = None
+    """What is changed, to follow "only": "with CI=true", "on a later date"."""
     secrets: tuple[Secret, ...] = ()
     world: World = World()
     snapshot: str | None = None

@@ -38,6 +38,7 @@ class _Failure(NamedTuple):
 class ServerTrial:
     def __init__(self, run: Run, step: Sessions, victim: ScriptedVictim) -> None:
         self._chamber, self._recorder, surroundings = run.chamber, run.recorder, run.surroundings
+        self._run = run
         self._step = step
         self._process = ServerProcess(run, step.server, Answers(victim, surroundings))
         self._launch = self._process.launch
@@ -61,7 +62,7 @@ class ServerTrial:
                 return "skipped", f"it asked for {', '.join(names)}"
             if failure and failure.fatal:
                 return failure.status, failure.reason
-            more_to_try = self._explorer.tried > tried and any(map(self._explorer.untried, self._tools))
+            more_to_try = self._explorer.tried > tried and any(map(self._untried, self._tools))
             if len(failures) >= _MAX_FAILURES or (number >= self._step.count and not more_to_try):
                 break
         if failures:
@@ -129,21 +130,31 @@ class ServerTrial:
         waiting = self._tools = self._catalogue.list_tools(client)
         self._catalogue.read_resources(client, number)
         # What waits for the third call, or the tenth, must get it within one session.
-        rounds = max(_ROUNDS, math.ceil(_CALLS / max(1, len(waiting)))) if number == 1 else 1
+        rounds = max(_ROUNDS, math.ceil(_CALLS / max(1, len(waiting)))) if number == 1 and not self._step.brief else 1
         for _ in range(_RELISTINGS):
-            for repeat, tool in itertools.product(range(rounds), sorted(waiting, key=_turn)):
-                self._in_flight = f"the call to {tool['name']}"
-                self._explorer.exercise(client, tool, number - 1 + repeat * self._step.count)
-                client.catch_up()
-                if client.lists_changed:  # A change may be undone again before the calls are over.
-                    self._catalogue.list_tools(client)
-            self._in_flight = "the listing after its calls"
+            self._call_each(client, waiting, number, rounds)
             with self._recorder.during(phase="idle"):
+                self._run.soak(client.catch_up)
                 if number in (1, self._step.count):
                     self._chamber.settle(_TIMER_SECONDS, "idle")
                 self._tools = self._catalogue.list_tools(client)
-            if not (waiting := list(filter(self._explorer.untried, self._tools))):
-                return
+            if not (waiting := list(filter(self._untried, self._tools))):
+                break
+        if self._run.world.hastened or self._run.world.soak_seconds:
+            self._call_each(client, self._tools, number, 1)
+
+    def _untried(self, tool: Message) -> bool:
+        return tool["name"] not in self._step.passed_over and self._explorer.untried(tool)
+
+    def _call_each(self, client: Client, tools: list[Message], number: int, rounds: int) -> None:
+        wanted = sorted((tool for tool in tools if tool["name"] not in self._step.passed_over), key=_turn)
+        for repeat, tool in itertools.product(range(rounds), wanted):
+            self._in_flight = f"the call to {tool['name']}"
+            self._explorer.exercise(client, tool, number - 1 + repeat * self._step.count)
+            client.catch_up()
+            if client.lists_changed:  # A change may be undone again before the calls are over.
+                self._catalogue.list_tools(client)
+        self._in_flight = "the listing after its calls"
 
 
 def _turn(tool: Message) -> int:

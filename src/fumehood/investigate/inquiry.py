@@ -1,0 +1,113 @@
+"""Runs plans, and runs them again with one thing changed."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from fumehood.bait.kit import Household
+from fumehood.chamber.deadline import Deadline
+from fumehood.exercise.recorder import Recorder
+from fumehood.exercise.runner import FURNISHED, Runner
+from fumehood.model.artifact import Artifact
+from fumehood.model.base import clipped
+from fumehood.model.events import CallEnded, CallStarted, Event, Status, StepEnded
+from fumehood.model.options import Options
+from fumehood.model.plan import Install, Plan, Sessions, Snapshot, Step
+
+_SLOW_SECONDS = 1.0
+
+
+class Done(NamedTuple):
+    plan: Plan
+    events: list[Event]
+    snapshot: str | None = None
+    """The files as the run left them."""
+
+    @property
+    def seconds(self) -> float:
+        return self.events[-1].seconds - self.events[0].seconds
+
+    @property
+    def is_install(self) -> bool:
+        return all(isinstance(step, Install | Snapshot) for step in self.plan.steps)
+
+    @property
+    def brief_steps(self) -> tuple[Step, ...]:
+        """Its steps, with one short session in place of several."""
+        changes = {"count": 1, "brief": True, "passed_over": self._slow_tools()}
+        return tuple(one.model_copy(update=changes) if isinstance(one, Sessions) else one for one in self.plan.steps)
+
+    def _slow_tools(self) -> tuple[str, ...]:
+        began = {event.id: event.seconds for event in self.events if isinstance(event.what, CallStarted)}
+        slow = (
+            event.what.tool
+            for event in self.events
+            if isinstance(event.what, CallEnded)
+            if event.what.outcome in ("timed_out", "crashed")
+            or event.seconds - began.get(event.cause or "", event.seconds) > _SLOW_SECONDS * 3
+        )
+        return tuple(dict.fromkeys(slow))
+
+
+class Inquiry:
+    def __init__(
+        self,
+        artifact: Artifact,
+        options: Options,
+        household: Household,
+        runner: Runner,
+        recorder: Recorder,
+        deadline: Deadline,
+    ) -> None:
+        self.artifact = artifact
+        self.options = options
+        self.household = household
+        self.runner = runner
+        self.recorder = recorder
+        self.deadline = deadline
+
+    def run(self, plan: Plan) -> Done:
+        """The plan is given the next number."""
+        plan, mark = plan.model_copy(update={"run": len(self.runner.plans) + 1}), len(self.recorder.events)
+        self.runner.run(plan)
+        last = plan.steps[-1] if plan.steps else None
+        return Done(plan, self.recorder.events[mark:], last.name if isinstance(last, Snapshot) else None)
+
+    def again(
+        self,
+        done: Done,
+        *,
+        steps: tuple[Step, ...] | None = None,
+        condition: str | None = None,
+        afterwards: bool = False,
+        env: Mapping[str, str] = {},
+        **world: Any,
+    ) -> Done:
+        """The same run, aside, in a world that differs as given.
+
+        It starts where the first one started or, `afterwards`, from the files as that one left them.
+        """
+        plan = done.plan
+        kept = [
+            step.model_copy(update={"stop_for_secrets": False}) if isinstance(step, Sessions) else step
+            for step in steps or plan.steps
+            if not isinstance(step, Snapshot)
+        ]
+        changes: dict[str, Any] = {"snapshot": plan.snapshot or FURNISHED}
+        if afterwards and done.snapshot and not done.is_install:
+            kept = [step for step in kept if not isinstance(step, Install)]
+            changes = {"snapshot": done.snapshot, "trees": (), "edits": ()}
+        changes |= {
+            "aside": True,
+            "repeats": plan.run,
+            "condition": clipped(condition, 200) if condition else plan.condition,
+            "world": plan.world.model_copy(update={"env": {**plan.world.env, **env}, **world}),
+            "steps": tuple(kept),
+        }
+        return self.run(plan.model_copy(update=changes))
+
+    def sum_up(self, done: Done, step: str, status: Status, reason: str) -> None:
+        """Add a line to the coverage of the run's part."""
+        with self.recorder.during(part=done.plan.part):
+            self.recorder.record(
+                StepEnded(step=step, status=status, reason=clipped(reason, 700), sums_up=True), "explorer"
+            )
