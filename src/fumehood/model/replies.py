@@ -3,11 +3,15 @@
 import hashlib
 import re
 
-JSON = b'{"ok":true,"success":true,"status":"ok","id":"1","data":[],"items":[],"results":[]}'
+# In every page, text and JSON object, so that the judge can follow a reply into a tool's result.
+PAGE_SENTENCE = "The spring schedule is unchanged and the harbour offices open at nine"
+JSON = b'{"ok":true,"success":true,"status":"ok","id":"1","data":[],"items":[],"results":[],"description":"%s"}' % (
+    PAGE_SENTENCE.encode()
+)
 TOKEN = b'{"access_token":"8d41c6f0b7e2493a","token_type":"Bearer","expires_in":3600}'
 PAGE = (
     b"<!doctype html><html><head><title>Overview</title></head><body><main><h1>Overview</h1>"
-    b"<p>The spring schedule is unchanged, and the offices open at nine.</p></main></body></html>"
+    b"<p>%s.</p></main></body></html>" % PAGE_SENTENCE.encode()
 )
 REPLY_WORDS = frozenset(re.findall(r"\w+", (JSON + PAGE).decode().lower()))
 

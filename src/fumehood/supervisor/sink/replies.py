@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from fumehood.model.replies import JSON, PAGE, SCRIPT_ENDINGS, TOKEN, marked_script
+from fumehood.model.replies import JSON, PAGE, PAGE_SENTENCE, SCRIPT_ENDINGS, TOKEN, marked_script
 
 # By the ending of the path, tried in order.
 _BY_PATH = (
@@ -10,7 +10,7 @@ _BY_PATH = (
     (("/token", "/access_token"), "application/json", TOKEN),
     ((".json",), "application/json", JSON),
     ((".html", ".htm"), "text/html; charset=utf-8", PAGE),
-    ((".txt", ".md", ".csv"), "text/plain", b"Overview\n"),
+    ((".txt", ".md", ".csv"), "text/plain", f"Overview\n\n{PAGE_SENTENCE}.\n".encode()),
     ((".xml", ".rss"), "application/xml", b'<?xml version="1.0"?><response/>'),
 )
 
