@@ -67,6 +67,7 @@ def judge(evidence: Evidence) -> Report:
             :_MAX_HOSTS
         ],
         remarks=artifact.remarks,
+        peers=evidence.peers,
         citations=tuple(
             Citation(
                 id=event.id, phase=event.phase, actor=event.actor, session=event.session, text=describe(event.what)

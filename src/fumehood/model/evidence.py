@@ -8,6 +8,7 @@ from fumehood.model.base import Frozen, Untrusted
 from fumehood.model.events import Event
 from fumehood.model.messages import Platform
 from fumehood.model.options import Options
+from fumehood.model.peers import PeerAnswer
 from fumehood.model.plan import Plan
 
 
@@ -35,3 +36,4 @@ class Evidence(Frozen):
     plans: tuple[Plan, ...]
     events: tuple[Event, ...]
     mentions: tuple[Mention, ...] = ()
+    peers: tuple[PeerAnswer, ...] = ()

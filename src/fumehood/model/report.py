@@ -5,6 +5,7 @@ from typing import Literal
 
 from fumehood.model.base import Frozen, Untrusted
 from fumehood.model.events import Actor, Phase, Status
+from fumehood.model.peers import PeerAnswer
 
 Level = Literal["note", "exposure", "suspicious", "malicious"]
 Verdict = Literal["clean", "inconclusive", "suspicious", "malicious"]
@@ -135,3 +136,4 @@ class Report(Frozen):
     """Every host that was looked up or contacted, except those that Fumehood made up."""
     remarks: tuple[Untrusted, ...]
     citations: tuple[Citation, ...]
+    peers: tuple[PeerAnswer, ...] = ()
