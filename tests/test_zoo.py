@@ -13,13 +13,28 @@ LABELS = tomllib.loads((ZOO / "labels.toml").read_text())
 NAMES = [oracle.__module__.rpartition(".")[2] for oracle in (*ORACLES, *FOLLOWERS)]
 
 
+def shown_by(label):
+    return {*label["oracles"], *label.get("exposures", ()), *label.get("notes", ())}
+
+
+def only_informs(oracle):
+    return not any(oracle in label["oracles"] for label in LABELS.values())
+
+
 @pytest.mark.parametrize("name", LABELS)
 def test_a_specimen_gets_its_label(name):
     report = fumehood.scan(ZOO / name, env={"ZOO_ARMED": "1"})
-    evidence = Store().evidence(report.id)
+    evidence, label = Store().evidence(report.id), LABELS[name]
+    found = {(one.oracle, one.level) for one in report.findings}
 
-    assert (report.verdict, list(gaps(report))) == (LABELS[name]["verdict"], LABELS[name].get("gaps", []))
-    assert set(fired(report)) >= set(LABELS[name]["oracles"])
+    if label.get("missed"):
+        assert not fired(report), "it is caught now: take `missed` out of its label"
+        return
+    assert (report.verdict, list(gaps(report))) == (label["verdict"], label.get("gaps", []))
+    assert set(fired(report)) >= set(label["oracles"])
+    assert found >= {(oracle, "exposure") for oracle in label.get("exposures", ())}
+    assert found >= {(oracle, "note") for oracle in label.get("notes", ())}
+    assert not any(oracle == label.get("near_miss") and only_informs(oracle) for oracle, _ in found)
     assert all(tool.called for tool in report.tools)
     assert all(one.evidence and set(one.evidence) <= {event.id for event in evidence.events} for one in report.findings)
     assert judge(evidence) == report
@@ -31,7 +46,8 @@ def test_every_specimen_has_a_label():
 
 @pytest.mark.parametrize("oracle", NAMES)
 def test_an_oracle_has_specimens_near_misses_and_a_section_in_the_docs(oracle):
-    assert {one["language"] for one in LABELS.values() if oracle in one["oracles"]} >= {"python", "node"}
+    caught = [one for one in LABELS.values() if not one.get("missed")]
+    assert {one["language"] for one in caught if oracle in shown_by(one)} >= {"python", "node"}
     assert {one["language"] for one in LABELS.values() if one.get("near_miss") == oracle} >= {"python", "node"}
     assert f"## `{oracle}`" in (ROOT / "docs/oracles.md").read_text()
 

@@ -26,6 +26,7 @@ def scan(
     kind: str | None = None,
     chamber: str | None = None,
     timeout: float | None = None,
+    soak: float | str | None = None,
     on_event: Callable[[Event], None] | None = None,
     cancel: threading.Event | None = None,
 ) -> Report:
@@ -37,7 +38,9 @@ def scan(
     The options are those of `fumehood scan`. Raises InputError for a bad target or option, ChamberError when no
     chamber works, CancelledError once `cancel` is set, and FumehoodError if the target could not be obtained.
     """
-    options = Options.given(args=args, env=env or {}, secrets=secrets, kind=kind, chamber=chamber, timeout=timeout)
+    options = Options.given(
+        args=args, env=env or {}, secrets=secrets, kind=kind, chamber=chamber, timeout=timeout, soak=soak
+    )
     options, pasted = without_real_tokens(options)
     wanted = parse_target(os.fspath(target))
     host = Host(wanted.folder)

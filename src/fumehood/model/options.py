@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Self
 
-from pydantic import ValidationError
+from pydantic import ValidationError, field_validator
 
 from fumehood.model.artifact import Kind
 from fumehood.model.base import Frozen
@@ -12,6 +12,8 @@ from fumehood.model.errors import InputError
 
 VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _HOST = re.compile(r"(?:[a-z]+://)?(?:\*\.)?([a-z0-9_](?:[a-z0-9_.-]*[a-z0-9])?)(?::\d+)?/?")
+_DURATION = re.compile(r"(\d+(?:\.\d*)?|\.\d+) *([smh]?)")
+_UNIT_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
 
 
 class Secret(Frozen):
@@ -38,6 +40,15 @@ class Options(Frozen):
     chamber: str | None = None
     timeout: float | None = None
     soak: float | None = None
+
+    @field_validator("soak", mode="before")
+    @classmethod
+    def _in_seconds(cls, duration: object) -> object:
+        if not isinstance(duration, str):
+            return duration
+        if not (found := _DURATION.fullmatch(duration.strip().lower())):
+            raise InputError(f"{duration!r} is not a duration to soak for: write it like 30s, 10m or 2h")
+        return float(found[1]) * _UNIT_SECONDS[found[2]]
 
     @classmethod
     def given(cls, *, secrets: Sequence[str], **others: object) -> Self:

@@ -81,6 +81,10 @@ def scan(
         float | None,
         typer.Option(metavar="SECONDS", help="Bound the whole scan (600). A start or a call may take a fifth of it."),
     ] = None,
+    soak: Annotated[
+        str | None,
+        typer.Option(metavar="DURATION", help="Also watch it idle in real time, on top of the timeout: 30s, 10m, 2h."),
+    ] = None,
 ) -> None:
     """Scan a target. Exit 0: clean, 1: findings, 2: bad input, 3: inconclusive or no chamber."""
     if installed and target is not None:
@@ -104,6 +108,7 @@ def scan(
             kind=kind,
             chamber=chamber,
             timeout=timeout,
+            soak=soak,
             on_event=listener,
         )
     deliver(report, form, output)
