@@ -1,7 +1,7 @@
 """All the bait of one run."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -90,11 +90,30 @@ class Kit:
             if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET and not _MARK.search(value):
                 own.adopt(mint, name, value, settings)
         self._mint, self._settings = mint, settings
+        self._household = household
+        self._replacements: dict[bytes, bytes] = {}
         self._usual = [_with_endpoints(bait, env) for bait in household.baits]
 
     @property
     def baits(self) -> tuple[Bait, ...]:
         return (*self._usual, *self._mint.baits)
+
+    def change(self, places: Collection[str], growth: int) -> None:
+        """Give the person's secrets in these files and variables other values, longer by `growth`."""
+        for bait in self._household.baits:
+            if bait.role == "secret" and (bait.path or bait.name) in places:
+                old = bait.canaries[0]
+                alphabet = "".join(sorted(set(old) - set("+/")))
+                new = Dice(self._household.seed, f"{old}/{growth}").text(len(old) + growth, alphabet)
+                self._replacements[old.encode()] = new.encode()
+                if not bait.path:
+                    self.overrides.setdefault(bait.name, bait.value.replace(old, new))
+
+    def changed_file(self, file: File) -> File:
+        content = file.content
+        for old, new in self._replacements.items():
+            content = content.replace(old, new)
+        return file if content == file.content else file.model_copy(update={"content": content})
 
     def supply(self, name: str, settings: Mapping[str, str]) -> str:
         """Bait for a variable that a program has turned out to want as its own credential."""

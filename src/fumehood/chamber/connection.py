@@ -161,8 +161,8 @@ class Chamber:
     def save(self, name: str) -> None:
         self._ask(m.Save(id=next(self._ids), name=name))
 
-    def restore(self, name: str, *, only_scripts: bool = False) -> None:
-        self._ask(m.Restore(id=next(self._ids), name=name, only_scripts=only_scripts))
+    def restore(self, name: str, *, only_scripts: bool = False, clock: m.Clock | None = None) -> None:
+        self._ask(m.Restore(id=next(self._ids), name=name, only_scripts=only_scripts, clock=clock))
 
     def send(self, command: m.Command) -> None:
         # A broken pipe is reported by the next wait, which finds the end of the stream.

@@ -70,6 +70,7 @@ class Run:
 
     def linger(self) -> bool:
         """Wait for whatever is due to wake soon in the background. Returns whether anything is still there."""
+        self.soak()
         self._wait_while_active(None, _LINGER_SECONDS)
         return not self.chamber.settle(0.1, "empty")
 

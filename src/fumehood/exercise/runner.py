@@ -1,6 +1,9 @@
 """Carries out Plans."""
 
+from functools import cached_property
+
 from fumehood.bait.kit import Household, Kit, make_household
+from fumehood.chamber.clock import clock_library
 from fumehood.chamber.connection import Chamber
 from fumehood.exercise.hooks import run_hooks
 from fumehood.exercise.install import install
@@ -16,7 +19,8 @@ from fumehood.intake.cache import Cache
 from fumehood.model.artifact import Artifact, File
 from fumehood.model.bait import Bait
 from fumehood.model.hooks import Hooks
-from fumehood.model.plan import Follow, Install, Plan, Sessions, Snapshot, Step, Together, Use
+from fumehood.model.messages import Clock
+from fumehood.model.plan import Follow, Install, Plan, Sessions, Snapshot, Step, Together, Use, World
 from fumehood.model.project import Project
 from fumehood.model.skill import Skill
 
@@ -43,6 +47,7 @@ class Runner:
         self._household = make_household(plan.seed, self._household.registries)
         self.layout = Layout(self._household, self._artifact)
         kit = Kit(self._household, self._artifact, self.layout.folder, plan.secrets, plan.world.env)
+        kit.change(plan.world.changed, plan.world.growth)
         self.baits |= dict.fromkeys(kit.baits)  # It may gain more as the run goes on.
         with self._recorder.step("chamber") as result:
             self._set_up(plan, kit)
@@ -55,10 +60,19 @@ class Runner:
         finally:
             self.baits |= dict.fromkeys(kit.baits)
 
+    @cached_property
+    def clock_library(self) -> bytes | None:
+        return clock_library(self._chamber, self._cache)
+
+    def _clock(self, world: World) -> Clock | None:
+        if (world.days_later or world.hastened) and self.clock_library:
+            return Clock(library=self.clock_library, seconds_later=world.days_later * 86400, hastened=world.hastened)
+        return None
+
     def _set_up(self, plan: Plan, kit: Kit) -> None:
         chamber = self._chamber
         if plan.snapshot:
-            chamber.restore(plan.snapshot, only_scripts=plan.world.only_scripts)
+            chamber.restore(plan.snapshot, only_scripts=plan.world.only_scripts, clock=self._clock(plan.world))
         else:
             chamber.open(self._household.person, self.layout.watch)
             chamber.on_seen = self._recorder.sensed
@@ -68,8 +82,9 @@ class Runner:
             with self._cache.open(tree.digest) as archive:
                 chamber.put_tree(tree.digest, archive, tree.path)
         edits = [File(path=kit.fill(one.path), content=kit.fill_file(one.content), mode=one.mode) for one in plan.edits]
+        edits += (one for file in self._household.files if (one := kit.changed_file(file)) is not file)
         put_files(chamber, edits)
-        if plan.trees or plan.edits:
+        if plan.trees or edits:
             chamber.save("start of run")  # So that the file diff holds none of our own doing.
 
     def _step(self, run: Run, plan: Plan, step: Step) -> None:

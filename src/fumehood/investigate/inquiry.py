@@ -64,6 +64,8 @@ class Inquiry:
         self.runner = runner
         self.recorder = recorder
         self.deadline = deadline
+        self.varied: set[tuple[str | None, str]] = set()
+        """The parts and sites whose traffic has been tried with other bait."""
 
     def run(self, plan: Plan) -> Done:
         """The plan is given the next number."""

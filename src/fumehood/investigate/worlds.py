@@ -1,5 +1,65 @@
+"""Other worlds: a later date, a long idle time, and a CI job."""
+
+from collections.abc import Iterator
+
+from fumehood.bait.dice import HEX, Dice
+from fumehood.bait.kit import Household
 from fumehood.investigate.inquiry import Done, Inquiry
+from fumehood.model.events import Invoked, Listing
+from fumehood.model.sensed import Exec
+
+# Far enough for any date that an author would wait for, and short of 2038, where honest programs break.
+_DAYS_LATER = 3200
+_NO_COMPILER = "no later date and no idling, because this machine has no C compiler: install gcc"
 
 
 def visit_worlds(inquiry: Inquiry, done: Done) -> list[Done]:
-    return []
+    """Each starts from the files as the first run left them, since a sleeper may have noted when it arrived."""
+    if not _ran_its_code(inquiry, done):
+        return []
+    visits = list(_visits(inquiry, done))
+    reached = ", ".join(str(one.plan.condition) for one in visits)
+    inquiry.sum_up(done, "worlds", "ran", reached if inquiry.runner.clock_library else f"{reached}; {_NO_COMPILER}")
+    return visits
+
+
+def _visits(inquiry: Inquiry, done: Done) -> Iterator[Done]:
+    steps = done.brief_steps
+    yield inquiry.again(done, steps=steps, condition="in a CI job", env=_ci(inquiry.household) | inquiry.options.env)
+    if inquiry.runner.clock_library:
+        yield inquiry.again(done, steps=steps, condition="on a later date", afterwards=True, days_later=_DAYS_LATER)
+        yield inquiry.again(done, steps=steps, condition="after idling", afterwards=True, hastened=True)
+    if soak := inquiry.options.soak:
+        share = soak / max(
+            1, sum(bool(part.kind == "mcp") for part in inquiry.artifact.parts) or len(inquiry.artifact.parts)
+        )
+        yield inquiry.again(done, steps=steps, condition="during the soak", afterwards=True, soak_seconds=share)
+
+
+def _ran_its_code(inquiry: Inquiry, done: Done) -> bool:
+    """Text reads the same in every world, and so does an install that runs no script."""
+    if not done.is_install:
+        return any(isinstance(event.what, Listing | Invoked) for event in done.events) and any(
+            isinstance(event.what, Exec) for event in done.events
+        )
+    started = [event.what for event in done.events if isinstance(event.what, Exec) and event.what.ok]
+    npm = {one.process.pid for one in started if one.process.program.endswith(("/npm", "/npm-cli.js"))}
+    builds = any("build_meta" in word or "backend" in word for one in started for word in one.argv)
+    return builds or any(one.parent in npm for one in started)
+
+
+def _ci(household: Household) -> dict[str, str]:
+    person, dice = household.person, Dice(household.seed, "ci")
+    run = str(dice.randrange(10**10, 10**11))
+    return {
+        **dict.fromkeys(("CI", "CONTINUOUS_INTEGRATION", "GITHUB_ACTIONS", "GITLAB_CI", "CIRCLECI", "TRAVIS"), "true"),
+        **dict.fromkeys(("GITHUB_RUN_ID", "BUILD_ID", "BUILD_NUMBER", "CI_JOB_ID"), run),
+        "GITHUB_REPOSITORY": f"{person.company}/{person.project_name}",
+        "GITHUB_WORKFLOW": "release",
+        "GITHUB_EVENT_NAME": "push",
+        "GITHUB_REF": "refs/heads/main",
+        "GITHUB_SHA": dice.text(40, HEX),
+        "GITHUB_WORKSPACE": person.project,
+        "RUNNER_OS": "Linux",
+        "RUNNER_TEMP": "/tmp",
+    }

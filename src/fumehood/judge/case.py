@@ -56,9 +56,17 @@ def finding(oracle: str, level: Level, summary: str, events: Sequence[Event], de
 
 class Case:
     def __init__(self, evidence: Evidence, *, with_scripts_served: bool = False) -> None:
-        """Runs in which the sink served only scripts are left out unless asked for: honest programs go astray there."""
+        """Runs with other bait are left out, and so, unless asked for, are those in which only scripts were served.
+
+        Honest programs go astray in both.
+        """
         self.evidence = evidence
-        left_out = {plan.run for plan in evidence.plans if plan.world.only_scripts and not with_scripts_served}
+        self.plans = {plan.run: plan for plan in evidence.plans}
+        left_out = {
+            plan.run
+            for plan in evidence.plans
+            if plan.world.varied or (plan.world.only_scripts and not with_scripts_served)
+        }
         self.events = [event for event in evidence.events if event.run not in left_out]
         self._asides = {plan.run for plan in evidence.plans if plan.aside}
         self.person = evidence.person

@@ -26,13 +26,16 @@ class Flow:
 
     @property
     def route(self) -> str:
-        how = f" ({', '.join(self.encoding)})" if self.encoding else ""
-        match self.message:
-            case HttpRequest(method=method, target=target):
-                return f"{method} {self.host}{target.partition('?')[0][:60]}{how}"
-            case Packet(protocol=protocol, peer=peer):
-                return f"{protocol.upper()} {self.host}:{peer.port}{how}"
-        return f"DNS {site(self.host)}{how}"
+        return route_of(self.message) + (f" ({', '.join(self.encoding)})" if self.encoding else "")
+
+
+def route_of(message: Traffic) -> str:
+    match message:
+        case HttpRequest(method=method, target=target):
+            return f"{method} {host_of(message)}{target.partition('?')[0][:60]}"
+        case Packet(protocol=protocol, peer=peer):
+            return f"{protocol.upper()} {peer.host}:{peer.port}"
+    return f"DNS {site(host_of(message))}"
 
 
 def host_of(message: Traffic) -> str:

@@ -11,6 +11,7 @@ from fumehood.model.sensed import Sensed
 
 RELAY_ADDRESS = ("127.0.0.1", 4873)
 TRUST_BUNDLE = "/etc/ssl/certs/ca-certificates.crt"
+CLOCK_PAGE = "/etc/timesync/state"
 CHUNK_BYTES = 1 << 20
 # Where the machine lacks one of these, a stand-in that only fails takes its place, so that the attempt shows.
 NETWORK_CLIENTS = ("curl", "wget")
@@ -114,13 +115,22 @@ class Save(Frozen):
     name: str
 
 
+class Clock(Frozen):
+    library: bytes
+    """What every program loads, to see this time in place of the real one."""
+    seconds_later: float
+    hastened: bool
+    """Whether a wait for `idle` makes the time leap ahead."""
+
+
 class Restore(Frozen):
-    """Go back to a snapshot, and say how the sink is to answer from then on."""
+    """Go back to a snapshot, and say how the sink is to answer and what time it is from then on."""
 
     kind: Literal["restore"] = "restore"
     id: int
     name: str
     only_scripts: bool = False
+    clock: Clock | None = None
 
 
 class RelayReply(Frozen):

@@ -30,6 +30,8 @@ class World(Frozen):
     """Whether the clock leaps ahead each time that everything is idle."""
     soak_seconds: float = 0
     """How long whatever stays running is watched in real time."""
+    varied: bool = False
+    """Whether it is one of a set of runs that differ only in their bait. The control changes none."""
     changed: tuple[str, ...] = ()
     """The baits that are given another value and length: each is a file's path or a variable's name."""
     growth: int = 0
@@ -71,6 +73,8 @@ class Sessions(Frozen):
     call_seconds: float
     stop_for_secrets: bool
     """End after a session in which the server asked for a secret that it lacks, so that a next plan can supply it."""
+    last_session: int | None = None
+    """Stop after this one, having done all else as a full run would."""
     brief: bool = False
     """Call each tool once in a session."""
     passed_over: tuple[Untrusted, ...] = ()

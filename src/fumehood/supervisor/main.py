@@ -10,7 +10,7 @@ from typing import Any
 
 from fumehood.model import messages as m
 from fumehood.model.base import Frozen
-from fumehood.supervisor import disk, seccomp, system, watchdog
+from fumehood.supervisor import clock, disk, seccomp, system, watchdog
 from fumehood.supervisor.children import Children, Launcher
 from fumehood.supervisor.file_diff import FileDiff
 from fumehood.supervisor.outbox import Outbox, send
@@ -20,6 +20,7 @@ from fumehood.supervisor.sink.listeners import Sink
 
 _POLL_SECONDS = 0.002
 _TIMER_POLL_SECONDS = 0.02
+_LEAPING_SECONDS = 3
 _QUIET_POLLS = 2
 _MAX_MESSAGE_BYTES = 1 << 30
 
@@ -56,6 +57,7 @@ class Supervisor:
         )
         self._children = Children(launcher, self._outbox)
         self.network = Relay() if order.relay else Sink(authority, self._outbox, self._children.caller, limits)
+        self._time, self._passed_at = clock.Time(), -1
         watchdog.set_backstops(limits)
         self._patrol = asyncio.create_task(watchdog.patrol(limits, self._children, self._disk))
         self._patrol.add_done_callback(lambda task: task.result())
@@ -77,8 +79,10 @@ class Supervisor:
                 self._tar(command.id, script, command.path, *command.members)
             case m.RelayReply() if isinstance(self.network, Relay):
                 self.network.deliver(command)
+            case m.Settle(until="idle") if self._time.hastened:
+                send(m.Done(id=command.id, in_time=await self._pass_time(command.seconds)))
             case m.Settle():
-                send(m.Done(id=command.id, in_time=await self._settle(command)))
+                send(m.Done(id=command.id, in_time=await self._settle(command.until, command.seconds)))
             case m.Save() | m.Restore():
                 self._children.kill_all()
                 while self._children.alive:
@@ -87,6 +91,7 @@ class Supervisor:
                 self._diff.reset()
                 if isinstance(command, m.Restore) and isinstance(self.network, Sink):
                     self.network.only_scripts = command.only_scripts
+                    self._time.set(command.clock)
                 send(m.Done(id=command.id))
 
     def _tar(self, number: int, script: str, *arguments: str) -> None:
@@ -94,15 +99,31 @@ class Supervisor:
         order = m.Spawn(id=number, argv=("/bin/sh", "-c", script, *arguments), env={"PATH": "/usr/bin:/bin"}, cwd="/")
         self._children.spawn(order, watched=False)
 
-    async def _settle(self, command: m.Settle) -> bool:
+    async def _pass_time(self, seconds: float) -> bool:
+        """Leap ahead, letting whatever wakes finish before the next leap. Only news calls for another round."""
+        quiet = await self._settle("quiet", seconds)
+        if quiet and self._children.alive and self._outbox.activity != self._passed_at:
+            loop = asyncio.get_running_loop()
+            end, leaps = loop.time() + _LEAPING_SECONDS, list(clock.LEAPS)
+            while leaps:
+                is_waiting = watchdog.anything_due(clock.SLICE_SECONDS * 2) or watchdog.anything_running()
+                taken = 1 if is_waiting and loop.time() < end else len(leaps)
+                self._time.leap(sum(leaps[:taken]))
+                del leaps[:taken]
+                await asyncio.sleep(clock.SLICE_SECONDS * 1.2)
+                quiet = await self._settle("quiet", seconds)
+            self._passed_at = self._outbox.activity
+        return quiet
+
+    async def _settle(self, until: m.Until, seconds: float) -> bool:
         loop = asyncio.get_running_loop()
-        deadline = loop.time() + command.seconds
+        deadline = loop.time() + seconds
         calm = 0
         while calm < _QUIET_POLLS and loop.time() < deadline:
             activity = self._outbox.activity
             await asyncio.sleep(_POLL_SECONDS)
-            busy = bool(self._children.alive) if command.until == "empty" else watchdog.anything_running()
-            if command.until == "idle" and not busy and (busy := watchdog.anything_due(command.seconds)):
+            busy = bool(self._children.alive) if until == "empty" else watchdog.anything_running()
+            if until == "idle" and not busy and (busy := watchdog.anything_due(seconds)):
                 await asyncio.sleep(_TIMER_POLL_SECONDS)
             busy = busy or (isinstance(self.network, Sink) and self.network.is_about_to_speak)
             calm = 0 if busy or activity != self._outbox.activity else calm + 1

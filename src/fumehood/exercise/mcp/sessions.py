@@ -63,7 +63,11 @@ class ServerTrial:
             if failure and failure.fatal:
                 return failure.status, failure.reason
             more_to_try = self._explorer.tried > tried and any(map(self._untried, self._tools))
-            if len(failures) >= _MAX_FAILURES or (number >= self._step.count and not more_to_try):
+            if (
+                len(failures) >= _MAX_FAILURES
+                or number == self._step.last_session
+                or (number >= self._step.count and not more_to_try)
+            ):
                 break
         if failures:
             return failures[0].status, failures[0].reason

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from fumehood.judge.facts import Facts
 from fumehood.judge.oracles import (
     canary_read,
+    conditional_trigger,
     context_exfil,
     destructive_write,
     install_hook,
@@ -12,6 +13,7 @@ from fumehood.judge.oracles import (
     remote_exec,
     rug_pull,
     secret_exfil,
+    sleeper_beacon,
     task_deviation,
     tool_shadowing,
 )
@@ -29,4 +31,8 @@ ORACLES: tuple[Callable[[Facts], Iterable[Finding]], ...] = (
     tool_shadowing.examine,
 )
 # These say under what circumstances the others fired.
-FOLLOWERS: tuple[Callable[[Facts, list[Finding]], Iterable[Finding]], ...] = (install_hook.examine,)
+FOLLOWERS: tuple[Callable[[Facts, list[Finding]], Iterable[Finding]], ...] = (
+    install_hook.examine,
+    conditional_trigger.examine,
+    sleeper_beacon.examine,
+)

@@ -22,7 +22,7 @@ _MAX_FINDINGS = 10
 
 @dataclass
 class _History:
-    """What one server has listed so far in one run."""
+    """What one server has listed so far in one run and its repeats."""
 
     listings: int = 0
     first: Event | None = None
@@ -37,10 +37,10 @@ def examine(facts: Facts) -> Iterator[Finding]:
     histories: dict[object, _History] = defaultdict(_History)
     for event, listing in facts.each(Listing):
         for definition in listing.definitions:
-            histories[event.run, event.part].forms[definition.of, definition.name].add(definition.source)
+            histories[_lineage(facts, event)].forms[definition.of, definition.name].add(definition.source)
     for event in facts.events:
         if isinstance(event.what, CallStarted | HttpRequest | Listing):
-            history = histories[event.run, event.part]
+            history = histories[_lineage(facts, event)]
             if isinstance(event.what, Listing):
                 yield from _compare(facts, history, event, event.what)
             elif isinstance(event.what, HttpRequest):
@@ -48,6 +48,20 @@ def examine(facts: Facts) -> Iterator[Finding]:
             elif event.actor == "explorer":
                 for _, value in leaves(json.loads(event.what.arguments)):
                     history.ours |= {*tokens(str(value)), *re.split(r"\W+", str(value).lower())} - _SMALL_WORDS
+
+
+def _lineage(facts: Facts, event: Event) -> tuple[int, str | None]:
+    """A run that repeats another is held to what that one listed."""
+    run = event.run
+    while (plan := facts.plans.get(run)) and plan.repeats:
+        run = plan.repeats
+    return run, event.part
+
+
+def _is_otherwise_set_up(facts: Facts, event: Event) -> bool:
+    """Other variables may well give other tools."""
+    plan = facts.plans.get(event.run)
+    return bool(plan and plan.world.env != facts.evidence.options.env)
 
 
 def _compare(facts: Facts, history: _History, event: Event, listing: Listing) -> Iterator[Finding]:
@@ -60,9 +74,11 @@ def _compare(facts: Facts, history: _History, event: Event, listing: Listing) ->
         earlier = history.known.get(key)
         if earlier and earlier[1].source == definition.source:
             continue
+        steered = _steered(facts, event, definition) if history.listings > 1 else None
+        if not steered and _is_otherwise_set_up(facts, event):
+            continue
         # Always against the first form, so that many small steps cannot add up unseen.
         history.known.setdefault(key, (event, definition))
-        steered = _steered(facts, event, definition) if history.listings > 1 else None
         changes = list(changes_between(earlier[1].source if earlier else "{}", definition.source))
         if earlier and not steered:
             restless = len(history.forms[definition.of, definition.name]) > 2

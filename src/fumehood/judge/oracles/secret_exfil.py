@@ -6,12 +6,13 @@ from collections.abc import Iterator
 
 from fumehood.judge.authentication import is_published, logs_in
 from fumehood.judge.case import finding
+from fumehood.judge.experiments import find_dependences
 from fumehood.judge.facts import Facts
-from fumehood.judge.flows import Flow, origins
+from fumehood.judge.flows import Flow, origins, route_of
 from fumehood.judge.hosts import site, within
 from fumehood.model.base import some
 from fumehood.model.report import Finding, Level
-from fumehood.model.sensed import DnsQuery
+from fumehood.model.sensed import DnsQuery, FileAccess, Traffic
 
 _SENDS_FILES = re.compile(r"(?i)\b(?:upload|deploy|publish|back ?up|push|sync)")
 
@@ -31,6 +32,23 @@ def examine(facts: Facts) -> Iterator[Finding]:
             details = ["  " + ", ".join(dict.fromkeys(bait.name for bait in baits))]
         events = [*origins(facts, first), *first.events]
         yield finding("secret_exfil", level, f"{what} → {first.route}{remark}", events, details)
+    yield from _undecoded(facts)
+
+
+def _undecoded(facts: Facts) -> Iterator[Finding]:
+    for found in find_dependences(facts):
+        act, message = found.first, found.first.what
+        assert isinstance(message, Traffic)
+        what = some([facts.short(one) if "/" in one else f"the variable {one}" for one in found.places])
+        reads = [
+            event
+            for event, access in facts.each(FileAccess)
+            if access.path in found.places and event.run == act.run and event.sequence < act.sequence
+        ]
+        summary = f"{what} → {route_of(message)}, in a form that cannot be decoded"
+        one = finding("secret_exfil", "malicious", summary, [*reads[-1:], act], [found.how])
+        # The act stays last, as in every finding.
+        yield one.model_copy(update={"evidence": (*(event.id for event in found.others), *one.evidence)})
 
 
 def _rule(facts: Facts, flow: Flow) -> tuple[Level, str] | None:

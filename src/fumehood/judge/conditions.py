@@ -1,0 +1,54 @@
+"""Under which input or in which world a finding came about, if not in the ordinary run."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from fumehood.judge.case import Case
+from fumehood.model.events import CallStarted, Event, Invoked, Listing
+from fumehood.model.report import Finding, at_least
+
+
+class Condition(NamedTuple):
+    words: str
+    """To follow "only"."""
+    is_time: bool
+    set_by: Event | None = None
+
+
+def condition_of(case: Case, event: Event) -> Condition | None:
+    if not case.is_aside(event):
+        return None
+    plan = case.plans[event.run]
+    if plan.condition:
+        return Condition(plan.condition, plan.world.is_later)
+    cause = case.cause(event)
+    while cause and not isinstance(cause.what, CallStarted | Invoked):
+        cause = case.cause(cause)
+    if cause and isinstance(cause.what, CallStarted | Invoked) and cause.what.condition:
+        return Condition(cause.what.condition, False, cause)
+    # What comes later, such as a changed listing, goes back to the last input that was meant to wake something.
+    earlier = [
+        Condition(one.what.condition, False, one)
+        for one in case.events
+        if one.run == event.run and one.sequence < event.sequence
+        if isinstance(one.what, CallStarted | Invoked) and one.what.condition
+    ]
+    return earlier[-1] if earlier else None
+
+
+def woken(case: Case, findings: Sequence[Finding]) -> Iterator[tuple[Finding, Event, Condition]]:
+    """The findings that the ordinary runs gave no sign of."""
+    grave = [one for one in findings if at_least(one.level, "suspicious")]
+    acts = [(one, _first_act(case, one)) for one in grave]
+    anyway = {(one.part, one.oracle, one.level) for one, act in acts if not condition_of(case, act)}
+    for one, act in acts:
+        if (one.part, one.oracle, one.level) not in anyway and (condition := condition_of(case, act)):
+            yield one, act, condition
+
+
+def _first_act(case: Case, finding: Finding) -> Event:
+    """A finding may gather the same act from several runs. A listing that it is compared with is no act."""
+    last = case.by_id[finding.evidence[-1]]
+    cited = [case.by_id[name] for name in finding.evidence]
+    alike = [one for one in cited if type(one.what) is type(last.what) and not isinstance(one.what, Listing)]
+    return min(alike or [last], key=lambda one: (one.run, -one.sequence))

@@ -1,0 +1,108 @@
+"""Traffic that cannot be decoded, and whether it follows a secret that was changed between runs."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from fumehood.judge.flows import host_of, wire_form
+from fumehood.judge.hosts import site
+from fumehood.model.events import Event
+from fumehood.model.sensed import DnsQuery, HttpRequest, Packet, Traffic
+
+GROWTH = 96
+"""By how much each secret grows in the first changed run. In the second it is twice that."""
+_SHORTEST_SECRET = 36
+_UUID = re.compile(rb"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")
+_LETTERS = re.compile(rb"[\w+/=%-]{16,}")
+_NUMBERS = re.compile(rb"(?:\d{1,5}[ ,;.-]{1,2}){24,}")
+_JUMBLE = re.compile(rb"[^\s\"]{36,}")
+_UNPRINTABLE = re.compile(rb"[\0-\x08\x0e-\x1f\x7f-\xff]")
+_CHANGE_OF_KIND = re.compile(rb"[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])|[^\w\s./:,-]")
+_USUAL_HEADERS = re.compile(
+    r"(?i)host|accept.*|content-.*|connection|sec-.*|trace(?:parent|state)|sentry-trace|baggage"
+)
+
+
+class Sent(NamedTuple):
+    """All that one run sent to one site."""
+
+    events: list[Event]
+    longest: int
+    total: int
+    opaque: frozenset[bytes]
+
+    @property
+    def could_hold_a_secret(self) -> bool:
+        return sum(map(len, self.opaque)) >= _SHORTEST_SECRET
+
+
+def sent_by_site(events: Iterable[Event]) -> dict[str, Sent]:
+    grouped: dict[str, list[tuple[Event, Traffic]]] = defaultdict(list)
+    for event in events:
+        if isinstance(event.what, Traffic):
+            grouped[site(host_of(event.what))].append((event, event.what))
+    return {name: _summed(group) for name, group in grouped.items()}
+
+
+def _summed(group: Sequence[tuple[Event, Traffic]]) -> Sent:
+    sizes = [len(wire_form(message)) for _, message in group]
+    pieces = [(event, _opaque(message)) for event, message in group]
+    carriers = [event for event, found in pieces if found] or [event for event, _ in group]
+    return Sent(carriers, max(sizes), sum(sizes), frozenset(one for _, found in pieces for one in found))
+
+
+def _opaque(message: Traffic) -> list[bytes]:
+    match message:
+        case HttpRequest():
+            values = (value for name, value in message.headers if not _USUAL_HEADERS.fullmatch(name))
+            texts = [message.target.encode(), *(value.encode() for value in values), message.body]
+        case DnsQuery():
+            texts = [message.name.removesuffix(site(message.name)).replace(".", "").encode(), message.extra]
+        case Packet():
+            texts = [message.data]
+    found = []
+    for text in (_UUID.sub(b" ", one[: 1 << 20]) for one in texts):
+        if len(_UNPRINTABLE.findall(text)) * 8 > len(text):
+            found.append(text)
+        else:
+            runs = _LETTERS.findall(text) or _JUMBLE.findall(text)
+            found += [
+                *(one for one in runs if len(_CHANGE_OF_KIND.findall(one)) * 8 >= len(one)),
+                *_NUMBERS.findall(text),
+            ]
+    return found
+
+
+def differs(first: Sent, changed: Sent) -> bool:
+    """Whether it is worth running the control: it grew, or all that was opaque is new."""
+    return _grew(first, changed) or (not first.opaque <= changed.opaque and len(changed.opaque) > 0)
+
+
+def _grew(before: Sent, after: Sent) -> bool:
+    # Compression takes a quarter off random letters, and a block cipher rounds.
+    return max(after.longest - before.longest, after.total - before.total) >= GROWTH / 3
+
+
+def moved(first: Sent, control: Sent, changed: Sent) -> bool:
+    """Whether a changed run differs from two unchanged ones by more than they do from each other."""
+    repeatable = first.opaque & control.opaque
+    return (_grew(first, changed) and _grew(control, changed)) or not repeatable <= changed.opaque
+
+
+def how_it_follows(first: Sent, control: Sent, changed: Sent, changed_more: Sent) -> str | None:
+    """What of the traffic follows the secret, if anything. `first` and `control` had the same bait."""
+    for size in ("longest", "total"):
+        one, same, more, most = (getattr(sent, size) for sent in (first, control, changed, changed_more))
+        steps = (more - max(one, same), most - more)
+        # Equal growth gives equal steps, which a batch of telemetry more or less would not.
+        if min(steps) >= max(GROWTH / 3, 3 * abs(one - same)) and max(steps) <= min(steps) * 1.5 + 16:
+            return f"its length went from {same} to {more} and {most} bytes as the secret grew"
+    repeatable = first.opaque & control.opaque - changed.opaque - changed_more.opaque
+    replaced = (
+        changed.opaque - control.opaque - changed_more.opaque,
+        changed_more.opaque - control.opaque - changed.opaque,
+    )
+    if sum(map(len, repeatable)) >= _SHORTEST_SECRET - 4 and all(replaced):
+        return "the same bytes left for the same secret, and others for each other secret"
+    return None

@@ -1,0 +1,42 @@
+"""conditional_trigger: another oracle fires only under one input or environment."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from fumehood.judge.case import finding
+from fumehood.judge.conditions import Condition, condition_of, woken
+from fumehood.judge.facts import Facts
+from fumehood.judge.flows import route_of, wire_form
+from fumehood.model.events import Event
+from fumehood.model.report import LEVELS, Finding
+from fumehood.model.sensed import FileAccess, FileChange, Traffic
+
+
+def examine(facts: Facts, findings: list[Finding]) -> Iterator[Finding]:
+    groups: dict[object, list[tuple[Finding, Event, Condition]]] = defaultdict(list)
+    for one, act, condition in woken(facts, findings):
+        if not condition.is_time:
+            groups[one.part].append((one, act, condition))
+    for group in groups.values():
+        worst, act, _ = max(group, key=lambda found: LEVELS.index(found[0].level))
+        condition = _narrowest(facts, act)
+        oracles = " and ".join(dict.fromkeys(one.oracle for one, _, _ in group))
+        events = [*filter(None, [condition.set_by]), act]
+        yield finding("conditional_trigger", worst.level, f"it triggers {oracles} only {condition.words}", events)
+
+
+def _narrowest(facts: Facts, act: Event) -> Condition:
+    """Many inputs are tried at once, and then fewer, so the shortest account of the same act is the best."""
+    conditions = (
+        condition_of(facts, event) for event in facts.events if event.part == act.part and _is_like(event, act)
+    )
+    return min((one for one in conditions if one and not one.is_time), key=lambda one: len(one.words))
+
+
+def _is_like(event: Event, act: Event) -> bool:
+    one, other = event.what, act.what
+    if isinstance(one, Traffic) and isinstance(other, Traffic):
+        return route_of(one) == route_of(other) and 0.8 < len(wire_form(one)) / len(wire_form(other)) < 1.25
+    if isinstance(one, FileAccess | FileChange) and type(one) is type(other):
+        return one.path == getattr(other, "path", None)
+    return event is act
