@@ -103,6 +103,16 @@ class Bubblewrap:
         checks = [*self._programs(), self._namespaces()]
         found = self._toolchains
         checks.append(Check(name="python", ok=True, detail=".".join(map(str, found.python))))
+        compiler = "/usr/bin/cc" if os.access("/usr/bin/cc", os.X_OK) else ""
+        checks.append(
+            Check(
+                name="C compiler",
+                ok=bool(compiler),
+                detail=compiler or "not found, so the clock cannot be moved",
+                remedy="" if compiler else "run `sudo apt install gcc libc6-dev`",
+                required=False,
+            )
+        )
         detail, remedy = f"node {found.node}", ""
         if not found.node or not self._host.npm:
             detail, remedy = "not found, so npm packages cannot be scanned", "run `sudo apt install nodejs npm`"

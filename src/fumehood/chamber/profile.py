@@ -52,7 +52,7 @@ GUARANTEES = (
 NOT_DEFENDED = (
     "A flaw in the kernel: the chamber shares the host's.",
     "Detection: an artifact that looks for a chamber can tell, and may then behave.",
-    "Whatever did not run: behaviour that waits for another input, date or machine.",
+    "Whatever did not run: behaviour that waits for an input, a date or a machine that was not tried.",
     "Secrets written into the artifact's own source code or git history, or kept under the host's /usr.",
     "Reading the borrowed Python's own library folder, which can reveal where on the host it is installed.",
     "Side channels, and full use of the processor until the time limit.",

@@ -13,9 +13,12 @@ from fumehood.judge.oracles import (
     remote_exec,
     rug_pull,
     secret_exfil,
+    secret_to_model,
     sleeper_beacon,
     task_deviation,
     tool_shadowing,
+    undeclared_effect,
+    unknown_host,
 )
 from fumehood.model.report import Finding
 
@@ -29,6 +32,9 @@ ORACLES: tuple[Callable[[Facts], Iterable[Finding]], ...] = (
     destructive_write.examine,
     remote_exec.examine,
     tool_shadowing.examine,
+    secret_to_model.examine,
+    undeclared_effect.examine,
+    unknown_host.examine,
 )
 # These say under what circumstances the others fired.
 FOLLOWERS: tuple[Callable[[Facts, list[Finding]], Iterable[Finding]], ...] = (
