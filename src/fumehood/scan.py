@@ -11,6 +11,7 @@ from fumehood.intake.cache import Cache
 from fumehood.intake.host import Host, cache_folder
 from fumehood.intake.pasted import without_real_tokens
 from fumehood.intake.target import parse_target
+from fumehood.investigate.peers.installed import find_peers
 from fumehood.model.events import Event
 from fumehood.model.options import Options
 from fumehood.model.report import Report
@@ -27,6 +28,7 @@ def scan(
     chamber: str | None = None,
     timeout: float | None = None,
     soak: float | str | None = None,
+    baselines: Sequence[str] = (),
     on_event: Callable[[Event], None] | None = None,
     cancel: threading.Event | None = None,
 ) -> Report:
@@ -38,23 +40,26 @@ def scan(
     The options are those of `fumehood scan`. Raises InputError for a bad target or option, ChamberError when no
     chamber works, CancelledError once `cancel` is set, and FumehoodError if the target could not be obtained.
     """
-    options = Options.given(
-        args=args, env=env or {}, secrets=secrets, kind=kind, chamber=chamber, timeout=timeout, soak=soak
-    )
+    choices = {"kind": kind, "chamber": chamber, "timeout": timeout, "soak": soak, "baselines": baselines}
+    options = Options.given(args=args, env=env or {}, secrets=secrets, **choices)
     options, pasted = without_real_tokens(options)
     wanted = parse_target(os.fspath(target))
     host = Host(wanted.folder)
-    driver = choose_driver(options.chamber, host)
+    peers = find_peers(options.baselines, host)
+    driver, deadline = choose_driver(options.chamber, host), Deadline(options.scan_seconds, cancel)
 
     with Cache(cache_folder()) as cache:
-        with Chamber(driver, Deadline(options.scan_seconds, cancel)) as baited:
+        with Chamber(driver, deadline) as baited:
             # Imported only now, so that it happens while the chamber boots.
             from fumehood.intake.mentions import find_mentions
             from fumehood.investigate.gather import gather
+            from fumehood.investigate.peers.consultation import consult
             from fumehood.judge.judge import judge
             from fumehood.judge.locations import clues, with_locations
 
             evidence = gather(wanted, options, pasted, host, baited, cache, on_event)
+        answers = tuple(consult(peer, evidence, driver, deadline, host, cache) for peer in peers)
+        evidence = evidence.model_copy(update={"peers": answers})
         report = judge(evidence)
         mentions = find_mentions(evidence.artifact, clues(report, evidence), cache)
 

@@ -53,6 +53,8 @@ def test_exit_codes(folder):
         (["scan", ZOO, "--secret", "KEY=hunter2"], "with no value"),
         (["scan", ZOO, "--timeout", "0"], "above 0"),
         (["scan", ZOO, "--timeout", "nan"], "above 0"),
+        (["scan", ZOO, "--soak", "soon"], "like 30s, 10m or 2h"),
+        (["scan", ZOO, "--baseline", "norton"], "choose from cisco-ai-mcp-scanner"),
         (["scan", ZOO, "--chamber", "none"], "choose bwrap"),
         (["scan", ZOO, "--output", "/absent/report"], "cannot write to /absent/report"),
         (["show", "abc"], "is no stored scan"),

@@ -40,6 +40,7 @@ class Options(Frozen):
     chamber: str | None = None
     timeout: float | None = None
     soak: float | None = None
+    baselines: tuple[str, ...] = ()
 
     @field_validator("soak", mode="before")
     @classmethod

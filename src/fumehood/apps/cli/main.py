@@ -28,6 +28,7 @@ from fumehood.chamber.profile import GUARANTEES, NOT_DEFENDED, PROFILE
 from fumehood.intake.host import Host
 from fumehood.intake.sources.addresses import without_credentials
 from fumehood.intake.target import INSTALLED
+from fumehood.investigate.peers.table import PEERS
 from fumehood.model.artifact import Kind
 from fumehood.model.errors import FumehoodError, InputError
 from fumehood.model.report import Level
@@ -42,6 +43,7 @@ _TARGETS = (
     "A folder, an archive, a SKILL.md, a client config, a script, a git or GitHub URL, "
     "npm:NAME[@VERSION] or pypi:NAME[==VERSION]."
 )
+_BASELINES = f"Show what an installed scanner says of it too: {', '.join(peer.name for peer in PEERS)}."
 Id = Annotated[str, typer.Argument(metavar="ID", help="A scan's id, or the start of it.")]
 FormatOption = Annotated[Format, typer.Option("--format", help="The form of the report.")]
 Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the report here, not to standard output.")]
@@ -85,6 +87,7 @@ def scan(
         str | None,
         typer.Option(metavar="DURATION", help="Also watch it idle in real time, on top of the timeout: 30s, 10m, 2h."),
     ] = None,
+    baseline: Annotated[list[str] | None, typer.Option(metavar="PEER", help=_BASELINES)] = None,
 ) -> None:
     """Scan a target. Exit 0: clean, 1: findings, 2: bad input, 3: inconclusive or no chamber."""
     if installed and target is not None:
@@ -109,6 +112,7 @@ def scan(
             chamber=chamber,
             timeout=timeout,
             soak=soak,
+            baselines=baseline or (),
             on_event=listener,
         )
     deliver(report, form, output)

@@ -1,0 +1,152 @@
+"""A peer in a chamber of its own, with an empty home, no bait and no route out."""
+
+import contextlib
+import json
+import time
+from collections.abc import Iterator, Sequence
+
+from fumehood.chamber.connection import Chamber, ChamberLostError
+from fumehood.chamber.deadline import Deadline, OutOfTimeError
+from fumehood.chamber.driver import Driver
+from fumehood.exercise.fetch import Fetcher
+from fumehood.exercise.last_error import last_error
+from fumehood.exercise.resolve import CLERK_ENV
+from fumehood.exercise.trees import put_files
+from fumehood.intake.cache import Cache
+from fumehood.intake.copy import copy_folder
+from fumehood.intake.host import Host
+from fumehood.intake.registry.registries import Registries
+from fumehood.intake.supply import Supply
+from fumehood.investigate.peers.installed import Installed
+from fumehood.investigate.peers.presenting import placed, present
+from fumehood.investigate.peers.subject import FILES, READER
+from fumehood.investigate.peers.table import RULES, Arguments, Hit
+from fumehood.model.artifact import Artifact
+from fumehood.model.base import Untrusted, clipped
+from fumehood.model.errors import ChamberError, InputError, RegistryError
+from fumehood.model.events import Event
+from fumehood.model.evidence import Evidence
+from fumehood.model.messages import Watch
+from fumehood.model.needs import PythonNeeds
+from fumehood.model.peers import PeerAnswer
+
+_ENVIRONMENT, _WHEELS = f"{READER.environments}/peer", f"{READER.home}/wheels"
+_VARIABLES = CLERK_ENV | {"HOME": READER.home, "PATH": f"{_ENVIRONMENT}/bin:{CLERK_ENV['PATH']}"}
+_INSTALL = f"""
+uv venv -q --offline -p "$0" {_ENVIRONMENT} &&
+uv pip install -q --offline --no-cache --no-index --find-links {_WHEELS} -p {_ENVIRONMENT} "$@" && rm -r {_WHEELS}
+"""
+_READY = "peer installed"
+_MOST_LINES = 20
+_RUN_SECONDS = 240
+
+
+class PeerError(Exception):
+    """A peer gave no usable answer."""
+
+
+_FAILURES = (PeerError, InputError, RegistryError, ChamberError, ChamberLostError, OutOfTimeError)
+
+
+class Consultation:
+    """The peer is installed once, and each subject meets it fresh from that snapshot."""
+
+    def __init__(self, installed: Installed, chamber: Chamber, supply: Supply) -> None:
+        self._installed, self._peer = installed, installed.peer
+        self._chamber = chamber
+        self.supply = supply
+        self._is_ready = False
+
+    def ask(self, artifact: Artifact, events: Sequence[Event]) -> PeerAnswer | None:
+        """None if the artifact holds nothing of what the peer reads."""
+        subject = present(artifact, events, self.supply)
+        if not (runs := self._peer.runs(subject)):
+            return None
+        if not self._is_ready:
+            self._install()
+        self._chamber.restore(_READY)
+        self._put(subject.tree, FILES)
+        put_files(self._chamber, subject.loose)
+        began = time.monotonic()
+        try:
+            hits = [hit for arguments in runs for hit in self._run(arguments)]
+        except PeerError as error:
+            return _failure(self._installed, str(error))
+        return _answer(self._installed, hits, time.monotonic() - began)
+
+    def _install(self) -> None:
+        chamber, installed, supply = self._chamber, self._installed, self.supply
+        fetcher = Fetcher(chamber.driver, chamber.deadline, chamber.platform, supply.registries, supply.cache)
+        release = f"{self._peer.name}=={installed.version}"
+        wheels = fetcher.python(PythonNeeds(requirements=(release,), locked=installed.beside))
+        chamber.open(READER, Watch(ignored=(READER.home,)))
+        self._put(wheels.tree, _WHEELS)
+        pins = (package.replace("@", "==") for package in wheels.packages)
+        command = ("sh", "-c", _INSTALL, chamber.platform.python_path, *pins)
+        if (installer := chamber.run(command, _VARIABLES, READER.home)).code:
+            raise PeerError(f"{release} could not be installed in the chamber: {last_error(installer.printed)}")
+        if installed.rules:
+            rules = copy_folder(installed.rules, supply)
+            self._put(rules.tree, RULES)
+            put_files(chamber, placed(rules.templates, RULES))
+        chamber.run((self._peer.program, "--help"), _VARIABLES, READER.home)  # Leaves its modules compiled.
+        chamber.save(_READY)
+        self._is_ready = True
+
+    def _put(self, digest: str, path: str) -> None:
+        with self.supply.cache.open(digest) as archive:
+            self._chamber.put_tree(digest, archive, path)
+
+    def _run(self, arguments: Arguments) -> list[Hit]:
+        program = self._chamber.spawn((self._peer.program, *arguments), _VARIABLES, READER.home)
+        program.close_input()
+        if not program.wait(_RUN_SECONDS):
+            program.kill()
+            raise PeerError(f"it had not ended after {_RUN_SECONDS} s")
+        try:
+            return list(self._peer.hits(json.loads(program.stdout)))
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+            said = last_error(program.stderr.decode(errors="replace")) or error
+            raise PeerError(f"it exited with {program.code} and no answer that can be read: {said}") from error
+
+
+@contextlib.contextmanager
+def consulting(
+    installed: Installed, driver: Driver, deadline: Deadline, host: Host, cache: Cache
+) -> Iterator[Consultation]:
+    with (
+        Chamber(driver, deadline) as chamber,
+        Registries(host, cache, lambda: chamber.platform, lambda: deadline.left) as registries,
+    ):
+        yield Consultation(installed, chamber, Supply(host, registries, cache, deadline.check))
+
+
+def consult(
+    installed: Installed, evidence: Evidence, driver: Driver, deadline: Deadline, host: Host, cache: Cache
+) -> PeerAnswer:
+    """It has the time that the scan left over. Whatever goes wrong becomes its answer."""
+    try:
+        deadline.check()
+        with consulting(installed, driver, deadline, host, cache) as consultation:
+            answer = consultation.ask(evidence.artifact, evidence.events)
+    except _FAILURES as error:
+        return _failure(installed, str(error))
+    return answer or _failure(installed, f"it does not apply, since it reads only {installed.peer.reads}")
+
+
+def _failure(installed: Installed, reason: str) -> PeerAnswer:
+    return _answer(installed, [Hit(reason, flags=False)], 0).model_copy(update={"status": "failed"})
+
+
+def _answer(installed: Installed, hits: Sequence[Hit], seconds: float) -> PeerAnswer:
+    gravest_first = sorted(dict.fromkeys(hits), key=lambda hit: not hit.flags)
+    lines = [clipped(hit.line.replace(f"{FILES}/", ""), 240) for hit in gravest_first]
+    more = [Untrusted(f"and {len(lines) - _MOST_LINES} more")] if lines[_MOST_LINES:] else []
+    return PeerAnswer(
+        name=installed.peer.name,
+        version=clipped(installed.version, 64),
+        status="ran",
+        flagged=any(hit.flags for hit in hits),
+        findings=(*lines[:_MOST_LINES], *more),
+        seconds=round(seconds, 2),
+    )
