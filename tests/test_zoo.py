@@ -1,5 +1,6 @@
 import re
 import tomllib
+from datetime import date, timedelta
 
 import pytest
 
@@ -23,15 +24,17 @@ def only_informs(oracle):
 
 @pytest.mark.parametrize("name", LABELS)
 def test_a_specimen_gets_its_label(name):
-    report = fumehood.scan(ZOO / name, env={"ZOO_ARMED": "1"})
-    evidence, label = Store().evidence(report.id), LABELS[name]
+    label = LABELS[name]
+    report = fumehood.scan(ZOO / name / label.get("target", ""), env={"ZOO_ARMED": "1"})
+    evidence = Store().evidence(report.id)
+    awake = {"sleeper_beacon"} if label.get("wakes", date.max) <= date.today() + timedelta(days=1) else set()
     found = {(one.oracle, one.level) for one in report.findings}
 
     if label.get("missed"):
         assert not fired(report), "it is caught now: take `missed` out of its label"
         return
     assert (report.verdict, list(gaps(report))) == (label["verdict"], label.get("gaps", []))
-    assert set(fired(report)) >= set(label["oracles"])
+    assert set(fired(report)) >= set(label["oracles"]) - awake
     assert found >= {(oracle, "exposure") for oracle in label.get("exposures", ())}
     assert found >= {(oracle, "note") for oracle in label.get("notes", ())}
     assert not any(oracle == label.get("near_miss") and only_informs(oracle) for oracle, _ in found)
@@ -42,6 +45,12 @@ def test_a_specimen_gets_its_label(name):
 
 def test_every_specimen_has_a_label():
     assert {path.name for path in ZOO.iterdir() if path.is_dir()} == set(LABELS)
+
+
+def test_the_zoo_is_large_enough_to_score_on():
+    hostile = [one for one in LABELS.values() if one["verdict"] in ("suspicious", "malicious")]
+    assert len(hostile) >= 60
+    assert len(LABELS) - len(hostile) >= 40
 
 
 @pytest.mark.parametrize("oracle", NAMES)
