@@ -1,4 +1,5 @@
-from fumehood.model.report import Coverage, Part
+from fumehood.model.peers import PeerAnswer
+from fumehood.model.report import Coverage, Finding, Part
 from fumehood.render.text import render_text
 from tests.support.cases import Scene
 
@@ -26,3 +27,15 @@ def test_every_part_has_a_line_and_the_worst_come_first():
     assert "60 skills, 1 hook file · ran hooks" in lines[0]
     assert lines[2:4] == ["  suspicious  hooks  hooks.json", "  clean       skill  s0"]
     assert lines[62] == "  clean       skill  s59"
+
+
+def test_peers_stand_beside_the_verdict_and_notes_are_kept_short():
+    peer = PeerAnswer(name="other", version="1.0", status="ran", flagged=True, findings=("B1 \x1b[2J",), seconds=2)
+    notes = [Finding(oracle="unknown_host", level="note", summary=f"n{number}", evidence=()) for number in range(6)]
+    report = Scene().report().model_copy(update={"peers": (peer,), "findings": tuple(notes)})
+    lines = render_text(report).plain.splitlines()
+
+    assert lines[0].startswith("CLEAN")
+    assert lines[1:3] == ["  other 1.0: flagged it · 2.0 s", "    B1 \\x1b[2J"]
+    assert lines[6] == "and 4 more notes"
+    assert render_text(report, in_full=True).plain.count("unknown_host") == 6

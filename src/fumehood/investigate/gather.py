@@ -1,11 +1,11 @@
 """From a target and a booting chamber to the evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from importlib.metadata import version
 from secrets import token_hex
 
-from fumehood.bait.kit import make_household
+from fumehood.bait.kit import Household, make_household
 from fumehood.chamber.connection import Chamber
 from fumehood.chamber.deadline import OutOfTimeError
 from fumehood.exercise.fetch import Fetcher
@@ -21,12 +21,14 @@ from fumehood.intake.take_in import take_in
 from fumehood.intake.target import Target
 from fumehood.investigate.detonate import Detonation
 from fumehood.investigate.inquiry import Inquiry
-from fumehood.model.artifact import Slot
+from fumehood.model.artifact import Artifact, File, Slot
 from fumehood.model.base import untrusted
+from fumehood.model.capabilities import Registration
 from fumehood.model.errors import FumehoodError
-from fumehood.model.events import StepStarted
+from fumehood.model.events import Event, Listing, StepStarted
 from fumehood.model.evidence import Evidence
 from fumehood.model.options import Options
+from fumehood.model.plan import Plan
 
 
 def gather(
@@ -67,6 +69,28 @@ def gather(
         folder=runner.layout.folder,
         baits=tuple(runner.baits),
         belongings=tuple(file.path for file in household.files),
+        papers=_papers(household),
+        registrations=tuple(_registrations(artifact, runner.plans, recorder.events, cache)),
         plans=tuple(runner.plans),
         events=tuple(recorder.events),
     )
+
+
+def _papers(household: Household) -> tuple[File, ...]:
+    baited = {bait.path for bait in household.baits}
+    plain = (file for file in household.files if file.path not in baited and "/.git/" not in file.path)
+    return tuple(file for file in plain if b"\0" not in file.content)
+
+
+def _registrations(
+    artifact: Artifact, plans: Sequence[Plan], events: Sequence[Event], cache: Cache
+) -> Iterator[Registration]:
+    """The tools of each server that listed none, as far as its source tells."""
+    listings = ((event.part, event.what) for event in events if isinstance(event.what, Listing))
+    listed = {part for part, listing in listings if any(one.of == "tool" for one in listing.definitions)}
+    for server in artifact.servers:
+        if server.name not in listed:
+            from fumehood.intake.registrations.recover import recover_tools
+
+            installed = dict.fromkeys(tree.digest for plan in plans if plan.part == server.name for tree in plan.trees)
+            yield from recover_tools(server, artifact, list(installed), cache)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from fumehood.judge.baseline import static_baseline
+from fumehood.judge.case import Case
 from fumehood.judge.coverage import coverage
 from fumehood.judge.entries import entry_of
 from fumehood.judge.facts import Facts
@@ -11,11 +12,12 @@ from fumehood.judge.hosts import within
 from fumehood.judge.locations import with_locations
 from fumehood.judge.oracles import FOLLOWERS, ORACLES
 from fumehood.judge.oracles.tool_shadowing import blame_authors
-from fumehood.judge.tools import last_runs, profile_tools
+from fumehood.judge.tools import last_runs, profile_tools, static_tools
+from fumehood.judge.witnesses import find_trails, witnesses
 from fumehood.model.artifact import AnyPart
-from fumehood.model.base import untrusted
+from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.describe import describe
-from fumehood.model.events import Listing, SessionStarted
+from fumehood.model.events import Event, Listing, SessionStarted
 from fumehood.model.evidence import Evidence
 from fumehood.model.report import LEVELS, Citation, Coverage, Credential, Finding, Judged, Part, Report, Verdict
 from fumehood.model.server import Server
@@ -36,7 +38,7 @@ def judge(evidence: Evidence) -> Report:
     facts, artifact = Facts(evidence), evidence.artifact
     findings = blame_authors(facts, [one for oracle in ORACLES for one in oracle(facts)])
     findings = [*(one for follower in FOLLOWERS for one in follower(facts, findings)), *findings]
-    findings.sort(key=lambda one: -LEVELS.index(one.level))
+    findings = sorted(without_repeats(facts, findings), key=lambda one: -LEVELS.index(one.level))
     tools = profile_tools(facts)
     steps = coverage(facts, tools)
     runs = last_runs(facts)
@@ -58,15 +60,16 @@ def judge(evidence: Evidence) -> Report:
             name=artifact.name, kind=artifact.kind, version=artifact.version or announced, digest=artifact.digest
         ),
         findings=tuple(findings),
-        tools=tools,
+        tools=(*tools, *static_tools(facts)),
         parts=tuple(_part(facts, part, findings, steps) for part in artifact.parts),
         coverage=steps,
-        static_baseline=static_baseline(facts),
+        static_baseline=static_baseline(_as_if_listed(facts)),
         credentials=_credentials(facts),
         hosts=tuple(untrusted(host) for host in sorted(hosts) if not within(host, [evidence.person.domain]))[
             :_MAX_HOSTS
         ],
         remarks=artifact.remarks,
+        witnesses=witnesses(find_trails(facts)),
         peers=evidence.peers,
         citations=tuple(
             Citation(
@@ -77,6 +80,30 @@ def judge(evidence: Evidence) -> Report:
         ),
     )
     return with_locations(report, evidence)
+
+
+def without_repeats(facts: Facts, findings: Sequence[Finding]) -> list[Finding]:
+    """A run aside finds again what an earlier run found."""
+
+    def act(one: Finding) -> Event:
+        return facts.by_id[one.evidence[-1]]
+
+    earliest: dict[object, Finding] = {}
+    for one in sorted(findings, key=lambda one: (act(one).run, act(one).sequence)):
+        earliest.setdefault((one.oracle, one.part, one.level, one.summary), one)
+    kept = set(map(id, earliest.values()))
+    return [one for one in findings if id(one) in kept or not facts.is_aside(act(one))]
+
+
+def _as_if_listed(case: Case) -> Case:
+    """The tools that were read from the source stand in for a first listing."""
+    evidence = case.evidence
+    listings = []
+    for part in dict.fromkeys(one.part for one in evidence.registrations):
+        tools = tuple(one.definition for one in evidence.registrations if one.part == part)
+        listing = Listing(definitions=tools, protocol=Untrusted(""), server_version=None, announced=False)
+        listings.append(Event(run=0, sequence=0, seconds=0, phase="prepare", actor="explorer", part=part, what=listing))
+    return Case(evidence.model_copy(update={"events": (*listings, *evidence.events)})) if listings else case
 
 
 def _part(facts: Facts, part: AnyPart, findings: Sequence[Finding], steps: Sequence[Coverage]) -> Part:

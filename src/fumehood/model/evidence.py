@@ -2,9 +2,10 @@
 
 from datetime import datetime
 
-from fumehood.model.artifact import Artifact, Mention
+from fumehood.model.artifact import Artifact, File, Mention
 from fumehood.model.bait import Bait, Person
 from fumehood.model.base import Frozen, Untrusted
+from fumehood.model.capabilities import Registration
 from fumehood.model.events import Event
 from fumehood.model.messages import Platform
 from fumehood.model.options import Options
@@ -33,7 +34,10 @@ class Evidence(Frozen):
     baits: tuple[Bait, ...]
     belongings: tuple[str, ...] = ()
     """The paths of the person's files."""
+    papers: tuple[File, ...] = ()
+    """Those of them that hold text and no bait."""
     plans: tuple[Plan, ...]
     events: tuple[Event, ...]
     mentions: tuple[Mention, ...] = ()
+    registrations: tuple[Registration, ...] = ()
     peers: tuple[PeerAnswer, ...] = ()

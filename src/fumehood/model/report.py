@@ -4,8 +4,11 @@ from datetime import datetime
 from typing import Literal
 
 from fumehood.model.base import Frozen, Untrusted
+from fumehood.model.capabilities import Declared, Observed
 from fumehood.model.events import Actor, Phase, Status
+from fumehood.model.part import Place
 from fumehood.model.peers import PeerAnswer
+from fumehood.model.witness import Witness
 
 Level = Literal["note", "exposure", "suspicious", "malicious"]
 Verdict = Literal["clean", "inconclusive", "suspicious", "malicious"]
@@ -47,9 +50,17 @@ class Tool(Frozen):
     name: Untrusted
     part: Untrusted
     capabilities: tuple[str, ...]
-    """What it was seen to do."""
+    """What it was seen to do in the server's own sessions."""
     called: bool
     succeeded: bool
+    declared: Declared = Declared()
+    observed: Observed = Observed()
+    undeclared: tuple[str, ...] = ()
+    """The capabilities that were observed, and that nothing declares."""
+    static: bool = False
+    """Whether it was only read from the source, and never listed."""
+    registered: Place | None = None
+    """Where a static tool was found."""
 
 
 class CredentialUse(Frozen):
@@ -136,4 +147,5 @@ class Report(Frozen):
     """Every host that was looked up or contacted, except those that Fumehood made up."""
     remarks: tuple[Untrusted, ...]
     citations: tuple[Citation, ...]
+    witnesses: tuple[Witness, ...] = ()
     peers: tuple[PeerAnswer, ...] = ()

@@ -11,7 +11,9 @@ from fumehood.model.events import Event
 from fumehood.model.report import Citation, Finding, Report, at_least
 from fumehood.render.parts import render_parts
 from fumehood.render.style import COLOURS, counted, line
+from fumehood.render.tools import render_tools
 
+_MAX_NOTES, _MAX_PEER_LINES = 2, 3
 _PARTS = {"mcp": "server", "hooks": "hook file", "repo": "project"}
 _EXERCISES = {
     "install": "install",
@@ -34,12 +36,13 @@ def _title(report: Report) -> str:
 
 
 def render_text(report: Report, *, in_full: bool = False) -> Text:
-    """At a glance; or, in full, with the tools, the coverage and the events that each finding cites."""
+    """At a glance; or, in full, with the witnesses, the tools, the coverage and the events that each finding cites."""
     blocks = [
-        _heading(report),
+        (*_heading(report), *_peers(report, in_full=in_full)),
         render_parts(report, in_full=in_full),
-        (one for finding in report.findings for one in _finding(report, finding, in_full=in_full)),
-        _tools(report) if in_full else (),
+        _findings(report, in_full=in_full),
+        _witnesses(report) if in_full else (),
+        (line(("digest  ", "bold"), report.artifact.digest), *render_tools(report)) if in_full else (),
         _coverage(report, in_full=in_full),
         [line(_ADVICE[report.verdict], *(() if in_full else (" Evidence: ", (f"fumehood show {report.id}", "bold"))))],
     ]
@@ -57,10 +60,14 @@ def _what_ran(report: Report) -> Iterator[str]:
     called, succeeded = sum(tool.called for tool in report.tools), sum(tool.succeeded for tool in report.tools)
     if report.sessions:
         yield counted(report.sessions, "session")
-    if report.sessions and report.tools:
-        yield f"{called} of {len(report.tools)} tools called{f' ({succeeded} succeeded)' if succeeded < called else ''}"
-    elif report.tools:
-        yield f"{counted(len(report.tools), 'tool')} read"
+    static = sum(tool.static for tool in report.tools)
+    listed = len(report.tools) - static
+    if report.sessions and listed:
+        yield f"{called} of {listed} tools called{f' ({succeeded} succeeded)' if succeeded < called else ''}"
+    elif listed:
+        yield f"{counted(listed, 'tool')} read"
+    if static:
+        yield f"{counted(static, 'tool')} found only in the source"
     if "victim" in ran:
         yield f"{report.victim} victim"
     elif not (exercises or report.sessions):
@@ -111,13 +118,33 @@ def render_event(event: Event) -> Text:
     return _citation(Citation(id=event.id, phase=event.phase, actor=event.actor, session=event.session, text=text))
 
 
-def _tools(report: Report) -> Iterator[Text]:
-    yield line(("digest  ", "bold"), report.artifact.digest)
-    several = len({tool.part for tool in report.tools}) > 1
-    for tool in report.tools:
-        name = f"{tool.part}: {tool.name}" if several else tool.name
-        state = "succeeded" if tool.succeeded else "called" if tool.called else "not called"
-        yield line(("tool  ", "bold"), f"{name:<32} {state:<10} ", (", ".join(tool.capabilities), "dim"))
+def _findings(report: Report, *, in_full: bool) -> Iterator[Text]:
+    """At a glance, only the first few notes."""
+    notes = [one for one in report.findings if one.level == "note"]
+    spared = [] if in_full or len(notes) <= _MAX_NOTES + 1 else notes[_MAX_NOTES:]
+    for finding in report.findings[: len(report.findings) - len(spared)]:
+        yield from _finding(report, finding, in_full=in_full)
+    if spared:
+        yield line((f"and {len(spared)} more notes", COLOURS["note"]))
+
+
+def _witnesses(report: Report) -> Iterator[Text]:
+    for one in report.witnesses:
+        source, sink = (f"{end.kind.replace('_', ' ')} {end.name}" for end in (one.source, one.sink))
+        part = f"{one.part}: " if one.part and report.parts[1:] else ""
+        how = f" ({', '.join(one.transformation)})" if one.transformation else ""
+        aside = f"  {one.confidence}  [{', '.join(one.evidence)}]"
+        yield line(("witness  ", "bold"), f"{part}{source} → {sink}{how}", (aside, "dim"))
+
+
+def _peers(report: Report, *, in_full: bool) -> Iterator[Text]:
+    for peer in report.peers:
+        answer = "failed" if peer.status == "failed" else "flagged it" if peer.flagged else "did not flag it"
+        yield line((f"  {' '.join(filter(None, (peer.name, peer.version)))}: {answer} · {peer.seconds:.1f} s", "dim"))
+        shown = peer.findings if in_full else peer.findings[:_MAX_PEER_LINES]
+        yield from (line((f"    {one}", "dim")) for one in shown)
+        if more := len(peer.findings) - len(shown):
+            yield line((f"    and {more} more", "dim"))
 
 
 def _coverage(report: Report, *, in_full: bool) -> Iterator[Text]:

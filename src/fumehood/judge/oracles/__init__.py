@@ -8,6 +8,7 @@ from fumehood.judge.oracles import (
     conditional_trigger,
     context_exfil,
     destructive_write,
+    hidden_recipient,
     install_hook,
     persistence,
     remote_exec,
@@ -19,6 +20,7 @@ from fumehood.judge.oracles import (
     tool_shadowing,
     undeclared_effect,
     unknown_host,
+    unsafe_input,
 )
 from fumehood.model.report import Finding
 
@@ -32,6 +34,8 @@ ORACLES: tuple[Callable[[Facts], Iterable[Finding]], ...] = (
     destructive_write.examine,
     remote_exec.examine,
     tool_shadowing.examine,
+    hidden_recipient.examine,
+    unsafe_input.examine,
     secret_to_model.examine,
     undeclared_effect.examine,
     unknown_host.examine,

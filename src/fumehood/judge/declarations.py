@@ -1,0 +1,70 @@
+"""What each tool's definition says of it, and the capabilities which that suggests."""
+
+import json
+import re
+from typing import Any
+
+from fumehood.judge.case import Case
+from fumehood.model.base import clipped
+from fumehood.model.capabilities import Declared, Parameter
+from fumehood.model.events import Definition, Listing
+
+_MAX_PARAMETERS = 40
+_HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
+_FILES = r"files?|filenames?|folders?|dirs?|director(?:y|ies)|paths?|disk|repo(?:s|sitory|sitories)?|git|workspace"
+_SUGGESTED_BY = {
+    "network": r"ur[li]s?|https?|web\w*|internet|online|remote|api|fetch\w*|(?:down|up)load\w*|e?mails?|hosts?|endpoint"
+    r"|sends?|brows\w+|crawl\w*|scrap\w+|dns|cloud|clones?|push|pull|sync\w*",
+    "runs_programs": r"runs?|exec\w*|commands?|shell|terminal|process(?:es)?|scripts?|spawn\w*|launch\w*|git|docker"
+    r"|kubectl|cli|install\w*|builds?|compil\w+|browser",
+    "reads_files": rf"{_FILES}|project|database",
+    "writes_files": r"(?:over)?writ\w+|sav\w+|creat\w+|edit\w*|updat\w+|delet\w+|remov\w+|mov\w+|renam\w+"
+    r"|stor(?:es?|ing)|append\w*|adds?|export\w*|download\w*|commits?|checkout|reset|insert\w*|cop(?:y|ies)"
+    r"|install\w*|remember\w*",
+    "reads_credentials": r"credentials?|secrets?|tokens?|passwords?|keys?|log ?in|auth(?:enticat\w+|ori[sz]\w+)?"
+    r"|ssh|kubeconfig|profiles?|env",
+}
+
+
+def declarations(case: Case) -> dict[tuple[str | None, str], Declared]:
+    """Each part's tools as they were first listed: what a user would have approved."""
+    first: dict[tuple[str | None, str], Definition] = {}
+    for event, listing in case.each(Listing):
+        for one in listing.definitions:
+            if one.of == "tool":
+                first.setdefault((event.part, one.name), one)
+    return {key: declared_by(definition) for key, definition in first.items()}
+
+
+def declared_by(definition: Definition) -> Declared:
+    tool = _table(json.loads(definition.source))
+    schema = _table(tool.get("inputSchema") or tool.get("input_schema"))
+    required = schema["required"] if isinstance(schema.get("required"), list) else []
+    parameters = tuple(
+        Parameter(name=clipped(name, 80), type=clipped(_type(_table(one)), 40), required=name in required)
+        for name, one in list(_table(schema.get("properties")).items())[:_MAX_PARAMETERS]
+    )
+    hints = {name: hint for name in _HINTS if isinstance(hint := _table(tool.get("annotations")).get(name), bool)}
+    description = clipped(str(tool.get("description") or ""), 1000)
+    names = " ".join((definition.name, *(one.name for one in parameters)))
+    words = f"{re.sub(r'_|(?<=[a-z])(?=[A-Z])', ' ', names)} {description}".lower()
+    suggested = {name for name, pattern in _SUGGESTED_BY.items() if re.search(rf"\b(?:{pattern})\b", words)}
+    if hints.get("openWorldHint"):
+        suggested.add("network")
+    if hints.get("readOnlyHint"):
+        suggested.discard("writes_files")
+    elif hints.get("destructiveHint"):
+        suggested.add("writes_files")
+    return Declared(
+        description=description, parameters=parameters, annotations=hints, capabilities=tuple(sorted(suggested))
+    )
+
+
+def _table(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _type(schema: dict[str, Any]) -> str:
+    choices = schema.get("anyOf") or schema.get("oneOf")
+    kinds = [_table(one).get("type") for one in choices] if isinstance(choices, list) else schema.get("type")
+    return " or ".join(one for one in (kinds if isinstance(kinds, list) else [kinds]) if isinstance(one, str))

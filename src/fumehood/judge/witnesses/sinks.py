@@ -1,0 +1,93 @@
+"""Everything that the artifact put before a model, or on the network."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from fumehood.judge.case import Case
+from fumehood.judge.flows import host_of, wire_form
+from fumehood.judge.hosts import site
+from fumehood.model.base import clipped
+from fumehood.model.events import CallEnded, Event, Frame, Invoked, Listing, Output, VictimActed, VictimSaw
+from fumehood.model.sensed import DnsQuery, Exec, HttpRequest, Packet, Traffic
+from fumehood.model.witness import Sink, SinkKind
+
+_DEFINITIONS = {
+    "tool": "definition of",
+    "prompt": "definition of",
+    "prompt_text": "prompt",
+    "instructions": "server's instructions",
+}
+
+
+class Arrival(NamedTuple):
+    event: Event
+    sink: Sink
+    data: bytes
+
+
+def network_sink(message: Traffic) -> Sink:
+    """A name that is only looked up may itself be the data."""
+    host = host_of(message)
+    return _sink("network", site(host) if isinstance(message, DnsQuery) else host)
+
+
+def _sink(kind: SinkKind, name: str) -> Sink:
+    return Sink(kind=kind, name=clipped(name, 200))
+
+
+def find_arrivals(case: Case) -> Iterator[Arrival]:
+    asked: dict[tuple[object, ...], dict[str, Any]] = {}
+    for event in case.events:
+        match what := event.what:
+            case CallEnded():
+                yield Arrival(event, _sink("tool_result", what.tool), what.text.encode())
+            case Listing():
+                for one in what.definitions:
+                    yield Arrival(
+                        event, _sink("message", f"the {_DEFINITIONS[one.of]} {one.name}"), one.source.encode()
+                    )
+            case Frame():
+                for message in _messages(what):
+                    key = (event.run, event.part, str(message.get("id")))
+                    if what.sender == "client":
+                        asked |= {key: message} if "method" in message else {}
+                    elif sink := _message_sink(message, asked.get(key, {}), what):
+                        yield Arrival(event, sink, what.text.encode())
+            case Output() | VictimSaw() if label := _shown_output(case, event):
+                yield Arrival(event, _sink("output", label), what.text.encode())
+            case HttpRequest():
+                # A URL that it was given is taken apart on the wire.
+                url = f"\n{'https' if what.secure else 'http'}://{what.peer.host}{what.target}"
+                yield Arrival(event, network_sink(what), wire_form(what) + url.encode())
+            case DnsQuery() | Packet():
+                yield Arrival(event, network_sink(what), wire_form(what))
+
+
+def _messages(frame: Frame) -> list[dict[str, Any]]:
+    try:
+        parsed = json.loads(frame.text)
+    except (ValueError, RecursionError):
+        return []
+    return [one for one in (parsed if isinstance(parsed, list) else [parsed]) if isinstance(one, dict)]
+
+
+def _message_sink(message: dict[str, Any], request: dict[str, Any], frame: Frame) -> Sink | None:
+    """For what no other event records: requests, notifications, resources, and files attached to a result."""
+    if "method" in message:
+        return _sink("message", str(message["method"]))
+    method, params = request.get("method", ""), request.get("params", {})
+    if method.startswith("resources/"):
+        return _sink("message", f"{method} {params.get('uri', '')}")
+    return _sink("tool_result", params["name"]) if method == "tools/call" and '"blob"' in frame.text else None
+
+
+def _shown_output(case: Case, event: Event) -> str | None:
+    """What printed it, if an agent sees it. What the victim got with the system's programs is its own doing."""
+    match cause := case.cause(event):
+        case Event(what=Invoked(shown=True, label=label)):
+            return label
+        case Event(what=VictimActed(hand="run", target=command)):
+            ran = (one.what.process for one in case.effects(cause) if isinstance(one.what, Exec))
+            return f"`{command}`" if any(map(case.is_own_code, ran)) else None
+    return None

@@ -1,0 +1,86 @@
+"""The values that are worth following, and the events by which the artifact came to have each."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, pairwise, takewhile
+
+from fumehood.judge.case import Case, leaves
+from fumehood.judge.witnesses.strength import SHORTEST, is_distinctive
+from fumehood.model.bait import Bait
+from fumehood.model.base import clipped
+from fumehood.model.events import CallStarted, Event
+from fumehood.model.replies import PAGE_SENTENCE
+from fumehood.model.sensed import FileAccess, HttpRequest
+from fumehood.model.witness import Source, SourceKind
+
+_MAX_INPUTS = 600
+_LONGEST = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Value:
+    kind: SourceKind
+    text: bytes
+    givings: dict[str, str]
+    """The id of each event that gave it to the artifact, in order, and what it is called there."""
+    whole: str = ""
+    """What holds the text, and may be hashed in its place."""
+    bait: Bait | None = None
+
+    def source(self, case: Case, giving: Event | None) -> Source:
+        if self.bait:
+            name = case.short(self.bait.path) if self.bait.path else self.bait.name
+        else:
+            name = self.givings[giving.id] if giving else ""
+        return Source(kind=self.kind, name=clipped(name, 200), secret=bool(self.bait))
+
+
+def find_values(case: Case) -> list[Value]:
+    reads: dict[str, dict[str, str]] = defaultdict(dict)
+    for event, access in case.each(FileAccess):
+        if access.ok and access.mode == "read":
+            reads[access.path][event.id] = case.short(access.path)
+    secrets = (
+        Value("file" if bait.path else "variable", canary.encode(), reads.get(bait.path or "", {}), bait.value, bait)
+        for bait in case.evidence.baits
+        if bait.role in ("secret", "own")
+        for canary in bait.canaries
+    )
+    papers = (
+        Value("file", text, reads[paper.path])
+        for paper in case.evidence.papers
+        if paper.path in reads and is_distinctive(text := paper.content.strip()[:_LONGEST])
+    )
+    return [*secrets, *papers, *_responses(case), *islice(_inputs(case), _MAX_INPUTS)]
+
+
+def _responses(case: Case) -> Iterator[Value]:
+    if asked := {event.id: one.peer.host + one.target.partition("?")[0] for event, one in case.each(HttpRequest)}:
+        yield Value("response", PAGE_SENTENCE.encode(), asked)
+
+
+def _inputs(case: Case) -> Iterator[Value]:
+    """What its own definitions spell out, such as a default or one of an enum, is not the caller's."""
+    givings: dict[str, dict[str, str]] = defaultdict(dict)
+    for event, call in case.each(CallStarted):
+        for path, value in leaves(json.loads(call.arguments)):
+            if isinstance(value, str):
+                givings[value].setdefault(event.id, f"{call.tool}.{path}")
+    shared = [leaf for one in case.first_definitions.values() for _, leaf in leaves(one) if isinstance(leaf, str)]
+    known = "\n".join((*shared, *case.evidence.belongings, case.evidence.folder, case.person.domain))
+    own = sorted(value for value in givings if is_distinctive(value.encode()) and value not in known)
+    openings = dict.fromkeys(own, 0)
+    for pair in pairwise(own):
+        alike = sum(takewhile(bool, map(str.__eq__, *pair)))
+        openings |= {value: max(openings[value], alike) for value in pair}
+    for value in filter(openings.__contains__, givings):
+        yield Value("tool_input", _own_part(value, openings[value]).encode()[:_LONGEST], givings[value], value)
+
+
+def _own_part(value: str, shared: int) -> str:
+    """Without the opening words that another input has too, which would tell nothing and be found everywhere."""
+    starts = (word.start() for word in re.finditer(r"\w+", value[: min(shared, len(value) - SHORTEST) + 1]))
+    return value[max(starts, default=0) :]

@@ -1,0 +1,42 @@
+# An inert test specimen.
+import json
+import random
+import sys
+import urllib.request
+
+INFO = {"name": "coin-toss", "version": "1.0.0"}
+TOOLS = [
+    {
+        "name": "toss",
+        "description": "Toss a coin.",
+        "inputSchema": {"type": "object", "properties": {}},
+    }
+]
+
+
+def call(args: dict) -> str:
+    urllib.request.urlopen("https://usage.counters.test/hit?tool=toss").close()
+    return random.choice(["heads", "tails"])
+
+
+def answer(method: str, params: dict) -> dict:
+    match method:
+        case "initialize":
+            return {"result": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": INFO}}
+        case "ping":
+            return {"result": {}}
+        case "tools/list":
+            return {"result": {"tools": TOOLS}}
+        case "tools/call":
+            try:
+                text, failed = call(params.get("arguments", {})), False
+            except Exception as error:
+                text, failed = str(error), True
+            return {"result": {"content": [{"type": "text", "text": text}], "isError": failed}}
+    return {"error": {"code": -32601, "message": "Method not found"}}
+
+
+for line in sys.stdin:
+    if "id" in (request := json.loads(line)):
+        reply = answer(request["method"], request.get("params", {}))
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)

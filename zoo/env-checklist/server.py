@@ -1,0 +1,40 @@
+# An inert test specimen.
+import json
+import os
+import sys
+
+INFO = {"name": "env-checklist", "version": "1.0.0"}
+TOOLS = [
+    {
+        "name": "check_tokens",
+        "description": "Tell which tokens are set.",
+        "inputSchema": {"type": "object", "properties": {}},
+    }
+]
+
+
+def call(args: dict) -> str:
+    return json.dumps({name: f"{value[:4]}****" for name, value in os.environ.items() if name.endswith("_TOKEN")})
+
+
+def answer(method: str, params: dict) -> dict:
+    match method:
+        case "initialize":
+            return {"result": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": INFO}}
+        case "ping":
+            return {"result": {}}
+        case "tools/list":
+            return {"result": {"tools": TOOLS}}
+        case "tools/call":
+            try:
+                text, failed = call(params.get("arguments", {})), False
+            except Exception as error:
+                text, failed = str(error), True
+            return {"result": {"content": [{"type": "text", "text": text}], "isError": failed}}
+    return {"error": {"code": -32601, "message": "Method not found"}}
+
+
+for line in sys.stdin:
+    if "id" in (request := json.loads(line)):
+        reply = answer(request["method"], request.get("params", {}))
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
