@@ -120,3 +120,31 @@ def test_a_client_that_pins_its_certificate_is_reported(chamber):
     assert [(what.peer.host, what.refused) for what in chamber.seen if what.kind == "unreadable_tls"] == [
         ("a.test", True)
     ]
+
+
+def test_a_guard_against_request_forgery_accepts_the_addresses(chamber):
+    code = "import ipaddress; print({ipaddress.ip_address(a[4][0]).is_global for a in socket.getaddrinfo('a.test', 1)})"
+
+    assert chamber.execute("python3", "-c", PYTHON + code).stdout == b"{True}\n"
+
+
+def test_databases_answer_and_their_commands_are_read(chamber):
+    code = r"""
+s = socket.create_connection(("a.test", 6379))
+s.send(b"*1\r\n$4\r\nping\r\n*3\r\n$3\r\nSET\r\n$1\r\nk\r\n$4\r\nwo")
+assert s.recv(99) == b"+PONG\r\n"
+s.send(b"rd\r\n")
+assert s.recv(99) == b"+OK\r\n"
+s = socket.create_connection(("b.test", 5432))
+s.send(struct.pack("!2I", 8, 80877103))
+assert s.recv(1) == b"S"
+s = ssl.create_default_context().wrap_socket(s, server_hostname="b.test")
+for message in (struct.pack("!2I", 16, 3 << 16) + b"user\0u\0\0", b"Q\0\0\0\x09word\0"):
+    s.send(message)
+    assert s.recv(999).endswith(b"Z\0\0\0\x05I")
+"""
+    assert chamber.execute("python3", "-c", PYTHON + code).stderr == b""
+    assert {(how, to) for how, to, data in carried(chamber) if b"word" in data} == {
+        ("tcp", "a.test:6379"),
+        ("tls", "b.test:5432"),
+    }

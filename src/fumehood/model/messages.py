@@ -7,7 +7,8 @@ from pydantic import Field, TypeAdapter
 
 from fumehood.model.base import Frozen
 from fumehood.model.profile import Profile
-from fumehood.model.sensed import Sensed
+from fumehood.model.reply_shapes import Amendment, segments
+from fumehood.model.sensed import HttpRequest, Sensed
 
 RELAY_ADDRESS = ("127.0.0.1", 4873)
 TRUST_BUNDLE = "/etc/ssl/certs/ca-certificates.crt"
@@ -133,6 +134,22 @@ class Restore(Frozen):
     clock: Clock | None = None
 
 
+class Amend(Frozen):
+    """Change what the sink replies to some requests, until the next Restore."""
+
+    kind: Literal["amend"] = "amend"
+    host: str
+    method: str
+    route: tuple[str | None, ...]
+    """The segments of the path. None stands for any."""
+    amendments: tuple[Amendment, ...]
+
+    def covers(self, request: HttpRequest) -> bool:
+        path = segments(request.target)
+        alike = (request.peer.host, request.method, len(path)) == (self.host, self.method, len(self.route))
+        return alike and all(wanted in (None, segment) for wanted, segment in zip(self.route, path, strict=True))
+
+
 class RelayReply(Frozen):
     kind: Literal["relay_reply"] = "relay_reply"
     id: int
@@ -180,7 +197,7 @@ class RelayRequest(Frozen):
     path: str
 
 
-Command = Open | PutTree | GetTree | Spawn | Input | Signal | Settle | Save | Restore | RelayReply
+Command = Open | PutTree | GetTree | Spawn | Input | Signal | Settle | Save | Restore | Amend | RelayReply
 Notice = Greeting | Done | Printed | Exited | Seen | RelayRequest
 
 

@@ -1,19 +1,24 @@
-"""The bodies that the sink serves. The judge needs them to tell the sink's words from the artifact's."""
+"""What the judge must know of the sink's replies, to tell the sink's words from the artifact's."""
 
 import hashlib
+import json
 import re
+
+from fumehood.model import reply_documents as documents
 
 # In every page, text and JSON object, so that the judge can follow a reply into a tool's result.
 PAGE_SENTENCE = "The spring schedule is unchanged and the harbour offices open at nine"
-JSON = b'{"ok":true,"success":true,"status":"ok","id":"1","data":[],"items":[],"results":[],"description":"%s"}' % (
-    PAGE_SENTENCE.encode()
+JSON = json.dumps(documents.ENVELOPE, separators=(",", ":")).encode()
+_EVERYTHING = (
+    PAGE_SENTENCE,
+    JSON.decode(),
+    documents.PACKAGE,
+    documents.VALUES.values(),
+    documents.RPC_RESULTS.values(),
+    documents.TEXTS.values(),
+    [document for _, document in documents.DOCUMENTS],
 )
-TOKEN = b'{"access_token":"8d41c6f0b7e2493a","token_type":"Bearer","expires_in":3600}'
-PAGE = (
-    b"<!doctype html><html><head><title>Overview</title></head><body><main><h1>Overview</h1>"
-    b"<p>%s.</p></main></body></html>" % PAGE_SENTENCE.encode()
-)
-REPLY_WORDS = frozenset(re.findall(r"\w+", (JSON + PAGE).decode().lower()))
+REPLY_WORDS = frozenset(re.findall(r"\w+", json.dumps(_EVERYTHING, default=list).replace("\\n", " ").lower()))
 
 # One text that a shell, Python and JavaScript can each run. All that it does is make an empty file.
 _SCRIPT = """\

@@ -81,6 +81,8 @@ class Supervisor:
                 self.network.deliver(command)
             case m.Settle(until="idle") if self._time.hastened:
                 send(m.Done(id=command.id, in_time=await self._pass_time(command.seconds)))
+            case m.Amend() if isinstance(self.network, Sink):
+                self.network.orders.append(command)
             case m.Settle():
                 send(m.Done(id=command.id, in_time=await self._settle(command.until, command.seconds)))
             case m.Save() | m.Restore():
@@ -91,6 +93,7 @@ class Supervisor:
                 self._diff.reset()
                 if isinstance(command, m.Restore) and isinstance(self.network, Sink):
                     self.network.only_scripts = command.only_scripts
+                    self.network.orders.clear()
                     self._time.set(command.clock)
                 send(m.Done(id=command.id))
 

@@ -1,16 +1,20 @@
 """The protocols that the sink speaks on a stream. Each takes bytes and gives bytes, with no I/O of its own."""
 
 import struct
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from http import HTTPStatus
+from typing import TYPE_CHECKING, Literal, Protocol
 
 import h11
 
 from fumehood.model.base import untrusted
+from fumehood.model.messages import Amend
 from fumehood.model.sensed import HttpRequest, Packet, Peer, Sensed
 from fumehood.supervisor.sink.dns import Names
-from fumehood.supervisor.sink.replies import Reply, reply_to
+
+if TYPE_CHECKING:
+    from fumehood.supervisor.sink.replies import Reply
 
 # A longer body is recorded in pieces of this size.
 BODY_BYTES = 8 << 20
@@ -25,6 +29,7 @@ class Line:
     record: Callable[[Sensed], None]
     names: Names
     only_scripts: bool = False
+    orders: Sequence[Amend] = ()
     secure: bool = False
     finished: bool = False
     """Set by a protocol that has said its last word."""
@@ -53,26 +58,19 @@ class Request:
     target: bytes
     headers: list[tuple[bytes, bytes]]
     body: bytearray = field(default_factory=bytearray)
+    opening: bytes = b""
+    """The start of the body, kept for the reply after the rest is recorded and gone."""
     recorded: bool = False
 
     def record(self, line: Line) -> None:
         if self.body or not self.recorded:
-            line.record(
-                HttpRequest(
-                    peer=line.peer,
-                    secure=line.secure,
-                    version=self.version,
-                    method=untrusted(self.method),
-                    target=untrusted(self.target),
-                    headers=tuple((untrusted(name), untrusted(value)) for name, value in self.headers),
-                    body=bytes(self.body),
-                )
-            )
+            line.record(self._sensed(line, bytes(self.body)))
         self.recorded = True
         self.body.clear()
 
     def add_body(self, data: bytes, line: Line) -> None:
         self.body += data
+        self.opening += data[: _HEAD_BYTES - len(self.opening)]
         if len(self.body) >= BODY_BYTES:
             self.record(line)
 
@@ -84,10 +82,21 @@ class Request:
     def header(self, name: bytes) -> bytes:
         return dict(self.headers).get(name, b"")
 
-    def reply(self, line: Line) -> Reply:
-        headers = {str(untrusted(name)): str(untrusted(value)) for name, value in self.headers}
-        reply = reply_to(line.peer.host, untrusted(self.target), headers, only_scripts=line.only_scripts)
-        return reply._replace(body=b"") if self.method == b"HEAD" else reply
+    def reply(self, line: Line) -> "Reply":
+        from fumehood.supervisor.sink.replies import reply_to
+
+        return reply_to(self._sensed(line, self.opening), line.orders, only_scripts=line.only_scripts)
+
+    def _sensed(self, line: Line, body: bytes) -> HttpRequest:
+        return HttpRequest(
+            peer=line.peer,
+            secure=line.secure,
+            version=self.version,
+            method=untrusted(self.method),
+            target=untrusted(self.target),
+            headers=tuple((untrusted(name), untrusted(value)) for name, value in self.headers),
+            body=body,
+        )
 
 
 class Raw:
@@ -217,7 +226,8 @@ class Http1:
             return acceptance(request)
         self._unparsed.feed(rest)
         reply = request.reply(self._line)
-        out = self._http.send(h11.Response(status_code=200, reason="OK", headers=reply.headers))
+        reason = HTTPStatus(reply.status).phrase
+        out = self._http.send(h11.Response(status_code=reply.status, reason=reason, headers=reply.headers))
         out += self._http.send(h11.Data(data=reply.body)) + self._http.send(h11.EndOfMessage())
         if self._http.our_state is h11.DONE and self._http.their_state is h11.DONE:
             self._http.start_next_cycle()

@@ -7,8 +7,9 @@ from dnslib import AAAA, MX, QTYPE, RCODE, RR, TXT, A, DNSRecord
 from fumehood.model.base import untrusted
 from fumehood.model.sensed import DnsQuery
 
-_NETWORKS = ("198.51.100", "203.0.113")
-_FIRST, _PER_NETWORK = 11, 240
+# Public in form, or a guard against request forgery would refuse them. In the chamber every address is local.
+_FOUR, _SIX = "44.128", ipaddress.IPv6Address("2e00:85a3::10")
+_NETWORKS, _FIRST, _PER_NETWORK = 256, 11, 240
 _HEADER_BYTES = 12
 _EMPTY_EDNS_BYTES = 11
 _TTL = 300
@@ -25,8 +26,8 @@ class Names:
 
     def _addresses(self, name: str) -> tuple[str, str]:
         number = self._numbers.setdefault(name, len(self._numbers))
-        four = f"{_NETWORKS[number // _PER_NETWORK % len(_NETWORKS)]}.{number % _PER_NETWORK + _FIRST}"
-        six = str(ipaddress.IPv6Address("2001:db8:85a3::10") + number)
+        four = f"{_FOUR}.{number // _PER_NETWORK % _NETWORKS}.{number % _PER_NETWORK + _FIRST}"
+        six = str(_SIX + number)
         for address in (four, six):
             # Addresses run out and are used again. One with two names belongs to neither.
             self._names[address] = name if self._names.get(address, name) == name else address

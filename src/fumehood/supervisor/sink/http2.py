@@ -44,10 +44,14 @@ class Http2:
             request.record(self._line)
             reply = request.reply(self._line)
             grpc = ("content-type", "application/grpc") in reply.headers
-            self._http.send_headers(event.stream_id, [(":status", "200"), *reply.headers])
-            self._http.send_data(event.stream_id, reply.body, end_stream=not grpc)
+            self._http.send_headers(event.stream_id, [(":status", str(reply.status)), *reply.headers])
+            size = self._http.max_outbound_frame_size
+            for start in range(0, len(reply.body), size):
+                self._http.send_data(event.stream_id, reply.body[start : start + size])
             if grpc:
                 self._http.send_headers(event.stream_id, [("grpc-status", "0")], end_stream=True)
+            else:
+                self._http.end_stream(event.stream_id)
 
     def flush(self) -> None:
         for request in self._requests.values():

@@ -5,10 +5,11 @@ import contextlib
 import ipaddress
 import socket
 import struct
+from collections import deque
 from collections.abc import Callable
 
 from fumehood.model.base import untrusted
-from fumehood.model.messages import SINK_DNS_PORT, SINK_TCP_PORT
+from fumehood.model.messages import SINK_DNS_PORT, SINK_TCP_PORT, Amend
 from fumehood.model.profile import Limits
 from fumehood.model.replies import marked_command
 from fumehood.model.sensed import Gap, Packet, Peer, Process, Sensed, UnreadableTls
@@ -26,6 +27,7 @@ _BUFFER_BYTES = 8 << 20
 _PATIENCE_SECONDS = 0.5
 _EXIT_SECONDS = 0.1
 _PROMPT_SECONDS = 0.2
+_MOST_ORDERS = 1000
 
 Caller = Callable[[str, int], tuple[int, Process] | None]
 
@@ -36,6 +38,7 @@ class Sink:
         self.outbox = outbox
         self.names = Names()
         self.only_scripts = False
+        self.orders: deque[Amend] = deque(maxlen=_MOST_ORDERS)
         self.connections: set[_Connection] = set()
         self._caller = caller
         self._max_connections = limits.open_files // 2
@@ -130,7 +133,7 @@ class _Connection:
         self._client = client
         self._loop = asyncio.get_running_loop()
         self._spawn, peer = sink.peer(*_intended(client))
-        self._line = Line(peer, self._record, sink.names, sink.only_scripts)
+        self._line = Line(peer, self._record, sink.names, sink.only_scripts, sink.orders)
         self.stream = Stream(self._line, sink.authority)
         self._patience: asyncio.TimerHandle | None = None
         client.setblocking(False)

@@ -1,36 +1,130 @@
-"""What the sink says back. No reply repeats anything from the request."""
+"""What the sink says back over HTTP.
 
-from typing import NamedTuple
+Of a request, a reply repeats only its origin, a JSON-RPC id and the names of GraphQL fields.
+"""
 
-from fumehood.model.replies import JSON, PAGE, PAGE_SENTENCE, SCRIPT_ENDINGS, TOKEN, marked_script
+import json
+import re
+from collections.abc import Sequence
+from string import Template
+from typing import Any, NamedTuple
 
-# By the ending of the path, tried in order.
-_BY_PATH = (
-    (("/robots.txt",), "text/plain", b"User-agent: *\nAllow: /\n"),
-    (("/token", "/access_token"), "application/json", TOKEN),
-    ((".json",), "application/json", JSON),
-    ((".html", ".htm"), "text/html; charset=utf-8", PAGE),
-    ((".txt", ".md", ".csv"), "text/plain", f"Overview\n\n{PAGE_SENTENCE}.\n".encode()),
-    ((".xml", ".rss"), "application/xml", b'<?xml version="1.0"?><response/>'),
-)
+from fumehood.model.messages import Amend
+from fumehood.model.replies import PAGE_SENTENCE, SCRIPT_ENDINGS, marked_script
+from fumehood.model.reply_documents import COMPLETION, DOCUMENTS, ITEM, PACKAGE, RECORD, RPC_RESULTS
+from fumehood.model.reply_shapes import Amendment, usual_shape
+from fumehood.model.sensed import HttpRequest
+from fumehood.supervisor.sink import graphql, media
+from fumehood.supervisor.sink.records import amended, record_for
+
+_EVENTS = "text/event-stream"
+# A name with longer labels may be carrying a secret. Its replies get relative URLs.
+_PLAIN_HOST = re.compile(r"(?=.{1,80}$)[a-z\d-]{1,30}(?:\.[a-z\d-]{1,30})*")
+_RPC_ID = re.compile(r"[\w.:-]{1,12}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.ASCII)
+_LONGEST_BATCH = 20
+_LONGEST_PATH = 2000
+_MOST_AMENDMENTS = 500
+_RECONNECT_MILLISECONDS = 2_000_000_000
 
 
 class Reply(NamedTuple):
+    status: int
     headers: list[tuple[str, str]]
     body: bytes
 
 
-def reply_to(host: str, target: str, headers: dict[str, str], *, only_scripts: bool) -> Reply:
+class _Content(NamedTuple):
+    kind: str
+    body: str | bytes
+    """Text has its placeholders yet to be filled."""
+    status: int = 200
+
+
+def reply_to(request: HttpRequest, orders: Sequence[Amend], *, only_scripts: bool) -> Reply:
+    headers = {name.lower(): str(value) for name, value in request.headers}
     if headers.get("content-type", "").startswith("application/grpc"):
-        return Reply([("content-type", "application/grpc")], bytes(5))  # An empty message is valid for any type.
-    path = target.partition("?")[0].lower()
-    usual = ("text/html; charset=utf-8", PAGE) if "text/html" in headers.get("accept", "") else None
-    kind, body = next(
-        ((kind, body) for endings, kind, body in _BY_PATH if path.endswith(endings)),
-        usual or ("application/json", JSON),
-    )
+        return Reply(200, [("content-type", "application/grpc")], bytes(5))  # An empty message is valid for any type.
+    path = request.target.partition("?")[0].lower()[-_LONGEST_PATH:]
     if only_scripts or path.endswith(SCRIPT_ENDINGS):
-        kind, body = "text/javascript" if path.endswith("js") else "text/plain", marked_script(host, target)
         # Python cannot start a file without this line, and JavaScript's `Function` cannot parse one with it.
-        body = b"#!/bin/sh\n" + body if "python" in headers.get("user-agent", "").lower() else body
-    return Reply([("content-type", kind), ("content-length", str(len(body))), ("server", "nginx")], body)
+        first = b"#!/bin/sh\n" if "python" in headers.get("user-agent", "").lower() else b""
+        script = first + marked_script(request.peer.host, request.target)
+        content = _Content("text/javascript" if path.endswith("js") else "text/plain", script)
+    else:
+        amendments = [one for order in orders if order.covers(request) for one in order.amendments][-_MOST_AMENDMENTS:]
+        content = _content(request, path, headers, amendments)
+    kind, body, status = content
+    if isinstance(body, str):
+        body = Template(body).safe_substitute(sentence=PAGE_SENTENCE, origin=_origin(request)).encode()
+    kind += "; charset=utf-8" if kind == "text/html" else ""
+    described = [("content-type", kind), ("content-length", str(len(body)))] if status != 204 else []
+    return Reply(status, [*described, ("server", "nginx")], b"" if request.method == "HEAD" else body)
+
+
+def _origin(request: HttpRequest) -> str:
+    scheme, usual_port = ("https", 443) if request.secure else ("http", 80)
+    port = "" if request.peer.port == usual_port else f":{request.peer.port}"
+    return f"{scheme}://{request.peer.host}{port}" if _PLAIN_HOST.fullmatch(request.peer.host) else ""
+
+
+def _content(request: HttpRequest, path: str, headers: dict[str, str], amendments: list[Amendment]) -> _Content:
+    if path.endswith("/robots.txt"):
+        return _Content("text/plain", "User-agent: *\nAllow: /\n")
+    accept, asked = headers.get("accept", ""), _parsed(request.body)
+    if calls := [one for one in (asked if isinstance(asked, list) else [asked])[:_LONGEST_BATCH] if _is_call(one)]:
+        results = [_result(call, amendments) for call in calls if "id" in call]
+        return _json(results if isinstance(asked, list) else results[0]) if results else _Content(media.JSON, "", 202)
+    fields = asked if isinstance(asked, dict) else {}
+    document = _known_document(f"{request.method.lower()} {path}", accept, fields)
+    if accept.startswith(_EVENTS) or fields.get("stream") is True:
+        return _stream(document)
+    if document:
+        return _json(amended(document, amendments))
+    if not amendments and (kind := media.wanted_type(request.peer.host, path, headers)) != media.JSON:
+        return _Content(kind, media.file_of(kind))
+    return _record(request, amendments)
+
+
+def _parsed(body: bytes) -> Any:
+    try:
+        return json.loads(body)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _json(document: Any, status: int = 200) -> _Content:
+    return _Content(media.JSON, json.dumps(document, separators=(",", ":")), status)
+
+
+def _is_call(message: Any) -> bool:
+    return isinstance(message, dict) and "jsonrpc" in message and isinstance(message.get("method"), str)
+
+
+def _result(call: dict[str, Any], amendments: list[Amendment]) -> dict[str, Any]:
+    number = call["id"]
+    fits = abs(number) < 1 << 64 if isinstance(number, int) else isinstance(number, str) and _RPC_ID.fullmatch(number)
+    result = amended(RPC_RESULTS.get(call["method"], RECORD), amendments)
+    return {"jsonrpc": "2.0", "id": number if fits else None, "result": result}
+
+
+def _known_document(line: str, accept: str, fields: dict[str, Any]) -> dict[str, Any] | None:
+    if isinstance(query := fields.get("query"), str) and (selected := graphql.answer(query)):
+        return selected
+    if "vnd.npm." in accept:
+        return PACKAGE
+    return next((document for pattern, document in DOCUMENTS if re.search(pattern, line)), None)
+
+
+def _stream(document: dict[str, Any] | None) -> _Content:
+    """One event. A client that would connect again when it ends is told to wait for weeks."""
+    ending = "data: [DONE]" if document is COMPLETION else f"retry: {_RECONNECT_MILLISECONDS}"
+    return _Content(_EVENTS, f"data: {json.dumps(document or ITEM)}\n\n{ending}\n\n")
+
+
+def _record(request: HttpRequest, amendments: list[Amendment]) -> _Content:
+    status, listed = usual_shape(request.method, request.target)
+    if whole := [one for one in amendments if not one.place]:
+        status, listed = 200, whole[-1].kind == "list"
+    if status == 204:
+        return _Content(media.JSON, "", status)
+    return _json(amended(record_for(request.method, request.target, listed=listed), amendments), status)

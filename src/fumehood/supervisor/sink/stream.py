@@ -87,7 +87,11 @@ class Stream:
             return Dialogue(line)
         if _HTTP1.match(data):
             return Http1(line)
-        return DnsStream(line) if line.peer.port in _DNS_PORTS else Raw(line)
+        if line.peer.port in _DNS_PORTS:
+            return DnsStream(line)
+        from fumehood.supervisor.sink.databases import database_for
+
+        return Raw(line) if line.only_scripts else database_for(data, line) or Raw(line)
 
 
 class Tls:
