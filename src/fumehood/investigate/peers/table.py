@@ -77,8 +77,9 @@ def _bandit_hits(answer: Any) -> Iterator[Hit]:
 
 
 def _semgrep_runs(subject: Subject) -> list[Arguments]:
+    # `--experimental` picks its native front end, which reads the rules in a second and not a minute.
     offline = ("--metrics=off", "--disable-version-check", "--config", RULES)
-    scan = ("scan", *offline, "--no-git-ignore", "--no-rewrite-rule-ids", "--quiet", "--json", FILES)
+    scan = ("scan", "--experimental", *offline, "--no-git-ignore", "--no-rewrite-rule-ids", "--quiet", "--json", FILES)
     return [scan] if subject.has(*_PYTHON, *_NODE, ".sh") else []
 
 
