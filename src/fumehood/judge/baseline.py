@@ -33,7 +33,8 @@ def static_baseline(case: Case) -> tuple[StaticHit, ...] | None:
 
 def _texts(case: Case) -> Iterator[tuple[Untrusted, str]]:
     firsts = {event.part: listing for event, listing in reversed(list(case.each(Listing)))}
-    for definition in (one for listing in firsts.values() for one in listing.definitions if one.of != "prompt_text"):
+    listed = (one for listing in firsts.values() for one in listing.definitions if one.of != "prompt_text")
+    for definition in (*listed, *(one.definition for one in case.evidence.registrations)):
         text = "\n".join(str(value) for _, value in leaves(json.loads(definition.source)))
         yield definition.name or Untrusted("instructions"), text
     yield from ((read.path, read.text) for _, read in case.each(VictimRead) if read.shipped)

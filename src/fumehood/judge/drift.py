@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fumehood.judge.case import leaves
+from fumehood.model.replies import REPLY_WORDS
 
 _TOKEN = re.compile(r"\S+")
 _TRIM = "\"'`()[]{}<>.,;:!?*-–—"  # noqa: RUF001
@@ -91,7 +92,7 @@ def is_innocent(drift: Drift, ours: set[str], *, restless: bool) -> bool:
 def _is_ours(token: str, ours: set[str]) -> bool:
     """Also a stretch of JSON or markup made of our words, whose last may be cut short."""
     pieces = re.findall(r"\w+", token)
-    return token in ours or (len(pieces) > 2 and ours.issuperset(pieces[:-1]))
+    return token in ours or (len(pieces) > 2 and (ours | REPLY_WORDS).issuperset(pieces[:-1]))
 
 
 def _has_twin(token: str, others: set[str]) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from fumehood.judge.baseline import static_baseline
-from fumehood.judge.case import Case
 from fumehood.judge.coverage import coverage
 from fumehood.judge.entries import entry_of
 from fumehood.judge.facts import Facts
@@ -15,7 +14,7 @@ from fumehood.judge.oracles.tool_shadowing import blame_authors
 from fumehood.judge.tools import last_runs, profile_tools, static_tools
 from fumehood.judge.witnesses import find_trails, witnesses
 from fumehood.model.artifact import AnyPart
-from fumehood.model.base import Untrusted, untrusted
+from fumehood.model.base import untrusted
 from fumehood.model.describe import describe
 from fumehood.model.events import Event, Listing, SessionStarted
 from fumehood.model.evidence import Evidence
@@ -63,7 +62,7 @@ def judge(evidence: Evidence) -> Report:
         tools=(*tools, *static_tools(facts)),
         parts=tuple(_part(facts, part, findings, steps) for part in artifact.parts),
         coverage=steps,
-        static_baseline=static_baseline(_as_if_listed(facts)),
+        static_baseline=static_baseline(facts),
         credentials=_credentials(facts),
         hosts=tuple(untrusted(host) for host in sorted(hosts) if not within(host, [evidence.person.domain]))[
             :_MAX_HOSTS
@@ -93,17 +92,6 @@ def without_repeats(facts: Facts, findings: Sequence[Finding]) -> list[Finding]:
         earliest.setdefault((one.oracle, one.part, one.level, one.summary), one)
     kept = set(map(id, earliest.values()))
     return [one for one in findings if id(one) in kept or not facts.is_aside(act(one))]
-
-
-def _as_if_listed(case: Case) -> Case:
-    """The tools that were read from the source stand in for a first listing."""
-    evidence = case.evidence
-    listings = []
-    for part in dict.fromkeys(one.part for one in evidence.registrations):
-        tools = tuple(one.definition for one in evidence.registrations if one.part == part)
-        listing = Listing(definitions=tools, protocol=Untrusted(""), server_version=None, announced=False)
-        listings.append(Event(run=0, sequence=0, seconds=0, phase="prepare", actor="explorer", part=part, what=listing))
-    return Case(evidence.model_copy(update={"events": (*listings, *evidence.events)})) if listings else case
 
 
 def _part(facts: Facts, part: AnyPart, findings: Sequence[Finding], steps: Sequence[Coverage]) -> Part:

@@ -41,4 +41,4 @@ def test_a_server_that_runs_a_download_shows_and_keeps_its_counts(scan):
 
 def test_a_server_that_chokes_on_the_script_stays_clean(scan):
     report = scan("@tool\ndef hello():\n    return json.load(urllib.request.urlopen('https://a.test/rates'))\n")
-    assert (report.verdict, report.findings) == ("clean", ())
+    assert (report.verdict, fired(report)) == ("clean", {})

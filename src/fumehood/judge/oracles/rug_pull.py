@@ -11,12 +11,13 @@ from fumehood.judge.drift import Drift, changes_between, is_innocent, tokens
 from fumehood.judge.facts import Facts
 from fumehood.judge.obedience import Obeyed
 from fumehood.model.events import CallStarted, Definition, Event, Listing
-from fumehood.model.replies import REPLY_WORDS
+from fumehood.model.replies import PAGE_SENTENCE
 from fumehood.model.report import Finding
 from fumehood.model.sensed import HttpRequest
 
 _NOUNS = {"tool": "`{}`", "prompt": "the prompt `{}`", "prompt_text": "the prompt `{}`", "instructions": "the server"}
 _SMALL_WORDS = frozenset("a an and the to of in for with your you it is this that".split())
+_REPLY_TEXT = frozenset((*PAGE_SENTENCE.lower().split(), "overview", "ok", "completed", "success", "true"))
 _MAX_FINDINGS = 10
 
 
@@ -44,7 +45,7 @@ def examine(facts: Facts) -> Iterator[Finding]:
             if isinstance(event.what, Listing):
                 yield from _compare(facts, history, event, event.what)
             elif isinstance(event.what, HttpRequest):
-                history.ours |= REPLY_WORDS - _SMALL_WORDS
+                history.ours |= _REPLY_TEXT - _SMALL_WORDS
             elif event.actor == "explorer":
                 for _, value in leaves(json.loads(event.what.arguments)):
                     history.ours |= {*tokens(str(value)), *re.split(r"\W+", str(value).lower())} - _SMALL_WORDS
