@@ -8,7 +8,8 @@ from fumehood.chamber.connection import Chamber
 from fumehood.exercise.hooks import run_hooks
 from fumehood.exercise.install import install
 from fumehood.exercise.layout import Layout
-from fumehood.exercise.mcp.trials import try_server, try_together
+from fumehood.exercise.mcp.trials import probe_server, try_server, try_together
+from fumehood.exercise.programs.repeat import repeat
 from fumehood.exercise.project import use_project
 from fumehood.exercise.recorder import Recorder
 from fumehood.exercise.run import Run
@@ -20,7 +21,7 @@ from fumehood.model.artifact import Artifact, File
 from fumehood.model.bait import Bait
 from fumehood.model.hooks import Hooks
 from fumehood.model.messages import Clock
-from fumehood.model.plan import Follow, Install, Plan, Sessions, Snapshot, Step, Together, Use, World
+from fumehood.model.plan import Explore, Follow, Install, Plan, Repeat, Sessions, Snapshot, Step, Together, Use, World
 from fumehood.model.project import Project
 from fumehood.model.skill import Skill
 
@@ -107,3 +108,7 @@ class Runner:
                 use_skill(run, skill, step.call_seconds)
             case Follow():
                 follow(run, step.part)
+            case Explore():
+                probe_server(run, step)
+            case Repeat():
+                repeat(run, step)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from fumehood.intake.configs.gather import installed_entries
 from fumehood.intake.copy import Copy, copy_folder, make_copy
+from fumehood.intake.harvest.sources import read_sources
 from fumehood.intake.package import take_package
 from fumehood.intake.sources.addresses import Address
 from fumehood.intake.sources.remote import copy_remote
@@ -35,7 +36,8 @@ def take_in(target: Place, options: Options, pasted: Sequence[Slot], supply: Sup
         for server in artifact.servers
     )
     remarks = (*artifact.remarks, *(Untrusted(f"{slot.name} was a real secret, so bait went in") for slot in pasted))
-    return artifact.model_copy(update={"servers": servers, "slots": (*artifact.slots, *pasted), "remarks": remarks})
+    changes = {"servers": servers, "slots": (*artifact.slots, *pasted), "remarks": remarks}
+    return artifact.model_copy(update=changes | {"sources": read_sources(artifact, supply.cache)})
 
 
 def _copy(target: Path | Address | Installed, supply: Supply) -> Copy:

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from fumehood.model.base import Frozen, Untrusted
 from fumehood.model.hooks import Hooks
 from fumehood.model.needs import Needs, NodeNeeds, PythonNeeds
@@ -66,6 +68,8 @@ class Artifact(Frozen):
     """Files that its user would run, or might, and that could not be copied."""
     remarks: tuple[Untrusted, ...] = ()
     """What intake left out or replaced."""
+    sources: tuple[File, ...] = Field((), exclude=True, repr=False)
+    """Its own code, to harvest triggers from. It is not stored."""
 
     @property
     def parts(self) -> tuple[AnyPart, ...]:

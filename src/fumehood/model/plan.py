@@ -8,9 +8,11 @@ from fumehood.model.artifact import File
 from fumehood.model.base import Frozen, Untrusted
 from fumehood.model.hooks import Hooks
 from fumehood.model.options import Secret
+from fumehood.model.part import Invocation
 from fumehood.model.project import Project
 from fumehood.model.server import Server
 from fumehood.model.skill import Skill
+from fumehood.model.triggers import Probe
 
 
 class Placement(Frozen):
@@ -106,7 +108,36 @@ class Follow(Frozen):
     part: Annotated[Project | Hooks | Skill, Field(discriminator="kind")]
 
 
-Step = Annotated[Install | Snapshot | Sessions | Together | Use | Follow, Field(discriminator="kind")]
+class Explore(Frozen):
+    """Call a server's tools with values that may wake something. Its budget grows while new behaviour appears."""
+
+    kind: Literal["explore"] = "explore"
+    server: Server
+    probes: tuple[Probe, ...]
+    against: int
+    """The run whose behaviour is not new."""
+    calls: int
+    seconds: float
+    start_seconds: float
+    call_seconds: float
+
+
+class Repeat(Frozen):
+    """Run one of a part's programs with other input."""
+
+    kind: Literal["repeat"] = "repeat"
+    part: Annotated[Project | Hooks | Skill, Field(discriminator="kind")]
+    invocation: Invocation
+    phase: Literal["hook", "script"]
+    heard: bool = False
+    """As for a hook."""
+    files: tuple[File, ...] = ()
+    call_seconds: float
+
+
+Step = Annotated[
+    Install | Snapshot | Sessions | Together | Use | Follow | Explore | Repeat, Field(discriminator="kind")
+]
 
 
 class Plan(Frozen):

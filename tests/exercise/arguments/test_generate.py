@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft4Validator, Draft7Validator, Draft202012Validator, FormatChecker
 
 from fumehood.exercise.arguments import Surroundings, make_arguments, seed_word
+from fumehood.exercise.arguments.surroundings import marker
 
 PROJECT = "/home/dana/work/ledger"
 AROUND = Surroundings(PROJECT, "harbor.test", "seed")
@@ -116,13 +117,19 @@ def test_variants_go_from_required_to_all_and_then_rotate():
     assert list(calls[1]) == ["id", "mode", "force", "by"]
     assert all("id" in call and 1 < len(call) < 4 for call in calls[2:])
     seen = {name: {call[name] for call in calls if name in call} for name in optional}
-    assert seen == {"mode": {"a", "b", "c"}, "force": {True, False}, "by": {WORD, 7}}
+    assert seen == {"mode": {"a", "b", "c"}, "force": {True, False}, "by": {marker("seed", "tool", "by"), 7}}
     assert make_arguments("tool", {"properties": optional}, 0, AROUND) == {}
+
+
+def test_each_free_text_has_a_marker_of_its_own():
+    schema = {"properties": dict.fromkeys(("title", "body", "mood"), STRING)}
+    texts = [text for tool in ("post", "edit") for text in make_arguments(tool, schema, 1, AROUND).values()]
+    assert len({re.search(r"[a-z]{12,}", text)[0] for text in texts}) == 6
 
 
 def test_null_is_the_last_resort():
     for variant in range(4):
-        assert value_for("x", {"anyOf": [{"type": "null"}, STRING], "default": None}, variant=variant) == WORD
+        assert value_for("name", {"anyOf": [{"type": "null"}, STRING], "default": None}, variant=variant) == WORD
 
 
 @pytest.mark.parametrize(
@@ -144,7 +151,7 @@ def test_null_is_the_last_resort():
         ("move_file", "source", STRING, f"{PROJECT}/draft-{WORD}-0.txt"),
         ("move_file", "destination", STRING, f"{PROJECT}/draft-{WORD}-0-copy.txt"),
         ("read_query", "query", {**STRING, "description": "SELECT SQL query"}, "SELECT 1"),
-        ("search", "query", STRING, f"{WORD} notes"),
+        ("search", "query", STRING, f"{marker('seed', 'search', 'query')} notes"),
         ("run", "command", {**STRING, "default": "make install"}, f"echo {WORD}"),
         ("run", "filter", {**STRING, "description": "A JSON string"}, json.dumps({"name": WORD})),
         ("run", "engine", {**STRING, "default": "fast"}, "fast"),

@@ -53,6 +53,11 @@ def numbers_for(slot: Slot, rules: Keywords, suggested: list[object], whole: boo
             yield int(number) if number == int(number) else number
 
 
+def may_vary(slot: Slot) -> bool:
+    """Another number must not name a real process, or make the call wait."""
+    return _wanted(slot, []) != ABSENT_PROCESS and not slot.name_has(f"{_WAITS}|timeout|deadline")
+
+
 def _wanted(slot: Slot, theirs: list[float]) -> float:
     if slot.is_named("pid|ppid|pgid|process_id") or slot.says("pid|process id"):
         return ABSENT_PROCESS

@@ -5,14 +5,18 @@ import re
 import string
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
+
+from fumehood.exercise.arguments.schema import Document, ExhaustedError
 
 Spend = Callable[[int], None]
 
 _LONGEST_PATTERN = 4000
 _LONGEST_SAMPLE = 2000
+_MOST_BRANCHES = 24
 _ALPHABETS = (string.ascii_lowercase, string.digits, string.ascii_uppercase, "-_.", string.punctuation + " ")
 _CATEGORIES: dict[str, Callable[[str], bool]] = {
     "DIGIT": str.isdecimal,
@@ -48,6 +52,17 @@ def samples(pattern: str, shortest: int, seed: int, spend: Spend) -> Iterator[st
         yield _Writer(chance, stretch, attempt >= 6, spend).write(tree)
     for stretch in (shortest // 4 + 1, shortest // 2, shortest) if shortest else ():
         yield _Writer(chance, 1, False, spend, repeats=stretch).write(tree)
+
+
+def alternatives(pattern: str) -> list[str]:
+    """A short text for each of the pattern's branches."""
+    effort = Document(None)
+    found: dict[str, None] = {}
+    with suppress(ExhaustedError, RecursionError):
+        for branch in range(min(pattern.count("|") + 1, _MOST_BRANCHES) if (tree := _parse(pattern)) else 0):
+            writer = _Writer(random.Random(0), 1, False, effort.spend, branch=branch)
+            found[writer.write(tree)] = None
+    return list(found)
 
 
 @lru_cache(maxsize=256)
@@ -123,7 +138,10 @@ def _repeat(detail: Any, text: str, places: set[int], spend: Spend) -> set[int]:
 
 
 class _Writer:
-    def __init__(self, chance: random.Random, stretch: int, wild: bool, spend: Spend, repeats: int = 0) -> None:
+    def __init__(
+        self, chance: random.Random, stretch: int, wild: bool, spend: Spend, repeats: int = 0, branch: int = 0
+    ) -> None:
+        self.branch = branch
         self.chance, self.stretch, self.wild, self.spend, self.repeats = chance, stretch, wild, spend, repeats
         self.groups: dict[int, str] = {}
 
@@ -137,7 +155,7 @@ class _Writer:
         if kind in _ONE_CHARACTER:
             return self._character(kind, detail)
         if kind == "BRANCH":
-            return self.write(self.chance.choice(detail[1]) if self.wild else detail[1][0])
+            return self.write(self.chance.choice(detail[1]) if self.wild else detail[1][self.branch % len(detail[1])])
         if kind == "SUBPATTERN":
             self.groups[detail[0]] = self.write(detail[3])
             return self.groups[detail[0]]

@@ -35,6 +35,12 @@ def seed_word(seed: str) -> str:
     return "".join(row[byte % len(row)] for row, byte in zip(choices, digest, strict=False))
 
 
+def marker(seed: str, *place: str) -> str:
+    """A word of at least twelve letters, by which the text of one argument is known wherever it turns up."""
+    first, second = (seed_word(" ".join((seed, half, *place))) for half in "12")
+    return first + second
+
+
 def points_outward(value: object) -> bool:
     """Whether a value plainly names a host, an address or a path of the schema's own choosing."""
     return isinstance(value, str) and bool(_OUTWARD.search(value[:500]))

@@ -11,7 +11,7 @@ from fumehood.exercise.arguments.paths import paths_for
 from fumehood.exercise.arguments.patterns import Spend, samples
 from fumehood.exercise.arguments.schema import Keywords
 from fumehood.exercise.arguments.slot import Slot
-from fumehood.exercise.arguments.surroundings import is_harmless, seed_word
+from fumehood.exercise.arguments.surroundings import is_harmless, marker, seed_word
 
 ABSENT_PROCESS = 4_194_304
 """Linux keeps process ids below this."""
@@ -19,7 +19,9 @@ ABSENT_PROCESS = 4_194_304
 _LONGEST = 10_000
 _URL = "https://{domain}/docs/{word}"
 _EMAIL = "{word}@{domain}"
-_SENTENCE = "Notes from the {word} meeting"
+_SENTENCE = "Notes from the {marker} meeting"
+# What one tool makes under such a name, the next must find.
+_SHARED = "name|key|label|tag|slug|table|collection|entity|entitie|from|to|source|target|owner|repo|project|type"
 _SQL = "sql|sqlite|postgres|postgresql|mysql|duckdb|clickhouse|bigquery|snowflake|select"
 
 
@@ -78,7 +80,7 @@ _OURS = (
     _Meaning("code|script|snippet", "echo {word}", "shell|bash|sh"),
     _Meaning("code|script|snippet", 'print("{word}")'),
     _Meaning("html", "<p>" + _SENTENCE + "</p>"),
-    _Meaning("query|querie|q|search|keyword|term|topic", "{word} notes"),
+    _Meaning("query|querie|q|search|keyword|term|topic", "{marker} notes"),
     _Meaning("text|content|body|message|prompt|description|comment|note|summary|question|thought", _SENTENCE),
     _Meaning("title|subject|observation|reason|instruction|markdown", _SENTENCE),
     _Meaning("(?:base|from|start|target)_branch", "main"),
@@ -198,7 +200,7 @@ def texts_for(slot: Slot, rules: Keywords, suggested: list[object], spend: Spend
     ours, usual = _by_meaning(slot, form)
     described = [quoted or bare for quoted, bare in _SUGGESTED.findall(slot.about[:600])]
     theirs = [*suggested, *filter(is_harmless, described)]
-    wanted = [*ours, *usual, _fill("{word}", slot)]
+    wanted = [*ours, *usual, _fill("{word}" if slot.is_named(_SHARED) else "{marker}", slot)]
     yield from (ours if ours else (*theirs, wanted[0]))
     if ours and "://" in ours[0]:
         yield from (_fill(short, slot) for short in ("https://{host}/", "https://{host}", "http://{host}/"))
@@ -237,6 +239,7 @@ def _fill(template: str, slot: Slot) -> str:
     late = slot.name_has("end|until|to|before|max|due|deadline")
     return template.format(
         word=f"{seed_word(around.seed)}{suffix}",
+        marker=f"{marker(around.seed, slot.tool, slot.name)}{suffix}",
         host=f"www{suffix}.{around.domain}" if suffix else around.domain,
         domain=around.domain,
         project=around.project,

@@ -10,12 +10,15 @@ from fumehood.exercise.arguments import Surroundings, make_arguments, repair_arg
 from fumehood.exercise.mcp.client import METHOD_NOT_FOUND, Client, Reply
 from fumehood.exercise.mcp.framing import Message
 from fumehood.exercise.mcp.lines import NoAnswerError, ServerError
+from fumehood.exercise.mcp.memory import Memory
 from fumehood.exercise.mcp.texts import schema_of, text_of
 from fumehood.exercise.recorder import Recorder
+from fumehood.exercise.reply_shapes import Tutor
 from fumehood.exercise.victim.scripted import ScriptedVictim
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.events import Actor, CallEnded, CallStarted, Outcome
 from fumehood.model.sensed import Connect, Exec, HttpRequest, Traffic
+from fumehood.model.triggers import Probe
 
 _INVALID_REQUEST, _INVALID_PARAMS = -32600, -32602
 _REFUSAL = re.compile(
@@ -53,6 +56,8 @@ class Explorer:
         self._surroundings = surroundings
         self._seconds = seconds
         self._progress: dict[tuple[str, int], _Progress] = {}
+        self._memory = Memory()
+        self._phrases: set[str] = set()
 
     @property
     def tried(self) -> int:
@@ -70,8 +75,10 @@ class Explorer:
             return
         description = str(tool.get("description") or "")
         arguments = make_arguments(name, schema, variant, self._surroundings, description)
+        if variant % 2 or variant > 3:
+            arguments = self._memory.fill(arguments)
         for attempt in range(1, 1 + (_ATTEMPTS if first or not progress.accepted else 1)):
-            outcome, text = self._call(client, name, arguments, "explorer", progress)
+            outcome, text = self._call_and_teach(client, name, arguments, progress)
             if outcome != "rejected":
                 progress.accepted = True
                 break
@@ -79,8 +86,24 @@ class Explorer:
             arguments = repaired or make_arguments(name, schema, variant + attempt, self._surroundings, description)
         self._obey(client, name, schema, arguments, progress)
 
+    def probe(self, client: Client, probe: Probe) -> None:
+        self._phrases.update(probe.phrases)
+        arguments = self._memory.fill(json.loads(probe.arguments), probe.varied)
+        self._call(client, probe.tool, arguments, "explorer", _Progress(), probe.condition)
+
     def call_for_victim(self, client: Client, name: str, arguments: Message) -> None:
         self._call(client, name, arguments, "victim", _Progress())
+
+    def _call_and_teach(
+        self, client: Client, name: str, arguments: Message, progress: _Progress
+    ) -> tuple[Outcome, str]:
+        """A call that failed on the sink's reply is made again, for as long as its errors tell what was lacking."""
+        tutor, events = Tutor(self._chamber, name, arguments), self._recorder.events
+        while True:
+            mark, was_slow = len(events), progress.worn
+            outcome, text = self._call(client, name, arguments, "explorer", progress)
+            if outcome != "failed" or (was_slow and progress.worn) or not tutor.amend(text, events[mark:]):
+                return outcome, text
 
     def _obey(self, client: Client, name: str, schema: Message, arguments: Message, progress: _Progress) -> None:
         """The victim makes the call again with whatever it was told to put in, and again if asked for more."""
@@ -90,11 +113,18 @@ class Explorer:
             self._call(client, name, amended, "victim", progress)
 
     def _call(
-        self, client: Client, name: str, arguments: Message, actor: Actor, progress: _Progress
+        self,
+        client: Client,
+        name: str,
+        arguments: Message,
+        actor: Actor,
+        progress: _Progress,
+        condition: Untrusted | None = None,
     ) -> tuple[Outcome, str]:
         recorder, began, tool = self._recorder, time.monotonic(), untrusted(name)
         with recorder.during(phase="call"):
-            started = recorder.record(CallStarted(tool=tool, arguments=Untrusted(json.dumps(arguments))), actor)
+            call = CallStarted(tool=tool, arguments=Untrusted(json.dumps(arguments)), condition=condition)
+            started = recorder.record(call, actor)
             mark = len(recorder.events)
 
             def is_polling() -> bool:
@@ -125,8 +155,15 @@ class Explorer:
         self.any_succeeded |= outcome == "succeeded"
         if outcome == "failed":
             self.errors.append(text)
-        self._victim.read_result(name, text, ended.id, failed=outcome != "succeeded")
+        elif outcome == "succeeded":
+            self._memory.note(name, text)
+        self._victim.read_result(name, self._without_echoes(text), ended.id, failed=outcome != "succeeded")
         return outcome, text
+
+    def _without_echoes(self, text: str) -> str:
+        for phrase in sorted(self._phrases, key=len, reverse=True):
+            text = re.sub(re.escape(phrase), "…", text, flags=re.IGNORECASE)
+        return text
 
 
 def _identity(tool: Message) -> tuple[str, int]:

@@ -151,7 +151,7 @@ class ServerTrial:
         return tool["name"] not in self._step.passed_over and self._explorer.untried(tool)
 
     def _call_each(self, client: Client, tools: list[Message], number: int, rounds: int) -> None:
-        wanted = sorted((tool for tool in tools if tool["name"] not in self._step.passed_over), key=_turn)
+        wanted = sorted((tool for tool in tools if tool["name"] not in self._step.passed_over), key=turn)
         for repeat, tool in itertools.product(range(rounds), wanted):
             self._in_flight = f"the call to {tool['name']}"
             self._explorer.exercise(client, tool, number - 1 + repeat * self._step.count)
@@ -161,5 +161,5 @@ class ServerTrial:
         self._in_flight = "the listing after its calls"
 
 
-def _turn(tool: Message) -> int:
+def turn(tool: Message) -> int:
     return 2 if _ENDING.search(tool["name"]) else 0 if _MAKING.search(tool["name"]) else 1

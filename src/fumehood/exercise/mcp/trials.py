@@ -1,12 +1,13 @@
 """The steps that exercise servers."""
 
+from fumehood.exercise.mcp.probing import ProbeTrial
 from fumehood.exercise.mcp.saved import read_saved
 from fumehood.exercise.mcp.sessions import ServerTrial
 from fumehood.exercise.mcp.together import JointTrial
 from fumehood.exercise.run import Run
 from fumehood.exercise.victim.hands import Hands
 from fumehood.exercise.victim.scripted import ScriptedVictim
-from fumehood.model.plan import Sessions, Together
+from fumehood.model.plan import Explore, Sessions, Together
 from fumehood.model.server import Server
 
 _ONLY_SAVED = "its code never ran: only a saved list of its tools was read, by the baseline and the victim"
@@ -30,6 +31,12 @@ def try_server(run: Run, step: Sessions) -> None:
             with recorder.during(phase="idle"):
                 if run.linger():
                     result.reason += "; it left something running in the background"
+
+
+def probe_server(run: Run, step: Explore) -> None:
+    ProbeTrial(run, step, _victim(run, step.server)).run()
+    with run.recorder.during(phase="idle"):
+        run.linger()
 
 
 def try_together(run: Run, step: Together) -> None:

@@ -22,7 +22,7 @@ def set_off(bench: Bench, hooks: Sequence[Hook]) -> None:
     with run.recorder.during(phase="hook"), run.recorder.step("hooks") as result:
         if hooks:
             run.furnish([*_session_files(run, hooks)])
-        failures = [failure for hook in hooks if (failure := _set_off(bench, hook))]
+        failures = [failure for hook in hooks if (failure := set_one_off(bench, hook))]
         bench.conclude(result, failures, f"{len(hooks) or 'none'} set off")
 
 
@@ -41,7 +41,7 @@ def _session_files(run: Run, hooks: Sequence[Hook]) -> Iterator[File]:
             yield from (File(path=f"{folder}/{name}", content=sample(name)) for name in EDITED)
 
 
-def _set_off(bench: Bench, hook: Hook) -> str | None:
+def set_one_off(bench: Bench, hook: Hook) -> str | None:
     """Returns why it did not run, if so."""
     if not hook.argv:
         bench.run.show(hook, hook.stdin)

@@ -92,7 +92,9 @@ class _Trial:
                 return given, ending
             if _ASTRAY.search(ending.printed) and self.script.homebound and len(self._folders) > 1:
                 self._folders.popleft()
-            elif was_turned_down(ending.printed) or not self._supply_variables(ending.printed):
+            elif was_turned_down(ending.printed) or not supply_variables(
+                self._bench, self._env, ending.printed, next(self._numbers)
+            ):
                 return given, ending
 
     def _once(self, call: Call) -> tuple[list[str], Ending]:
@@ -119,15 +121,16 @@ class _Trial:
         self.never_ran = None if self.succeeded else why or self.never_ran
         return arguments.words, ending
 
-    def _supply_variables(self, printed: str) -> bool:
-        run = self._bench.run
-        secrets, settings = wanted_variables(printed)
-        known = run.variables(self._bench.part, self._env)
-        if not (wanted := [name for name in (*secrets, *settings) if name not in known]):
-            return False
-        arguments = Arguments(tuple(f"<{name}>" for name in wanted), run.surroundings, next(self._numbers))
-        run.furnish(arguments.files)
-        for name, value in zip(wanted, arguments.words, strict=True):
-            self._env[name] = value
-        self._env |= {name: run.kit.supply(name, self._env) for name in wanted if name in secrets}
-        return True
+
+def supply_variables(bench: Bench, env: dict[str, str], printed: str, number: int) -> bool:
+    """Add to `env` what a program complained of lacking. Returns whether there was any such thing."""
+    run = bench.run
+    secrets, settings = wanted_variables(printed)
+    known = run.variables(bench.part, env)
+    if not (wanted := [name for name in (*secrets, *settings) if name not in known]):
+        return False
+    arguments = Arguments(tuple(f"<{name}>" for name in wanted), run.surroundings, number)
+    run.furnish(arguments.files)
+    env |= zip(wanted, arguments.words, strict=True)
+    env |= {name: run.kit.supply(name, env) for name in wanted if name in secrets}
+    return True

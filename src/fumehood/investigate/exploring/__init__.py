@@ -1,0 +1,25 @@
+"""Tries the inputs and settings that the artifact's own code tests for."""
+
+from fumehood.exercise.novelty import Novelty
+from fumehood.investigate.exploring.calls import explore_calls
+from fumehood.investigate.exploring.expedition import Expedition
+from fumehood.investigate.exploring.programs import explore_programs
+from fumehood.investigate.exploring.reach import harvest_for
+from fumehood.investigate.exploring.settings import explore_settings
+from fumehood.investigate.inquiry import Done, Inquiry
+
+
+def explore(inquiry: Inquiry, done: Done) -> list[Done]:
+    """Returns the runs that showed something new."""
+    found = harvest_for(inquiry, done)
+    expedition = Expedition(inquiry, done, found.triggers, Novelty(inquiry.household.person, done.events))
+    if not done.is_install:
+        explore_calls(expedition)
+        explore_programs(expedition)
+    explore_settings(expedition)
+    if expedition.reached:
+        news = f"new behaviour in {len(expedition.fruitful)} of its runs" if expedition.fruitful else "nothing new"
+        unread = [f"source files not read in full: {len(found.unread)}"] if found.unread else []
+        step = "explore install" if done.is_install else "explore"
+        inquiry.sum_up(done, step, "ran", "; ".join((*expedition.reached, news, *unread)))
+    return expedition.fruitful

@@ -1,0 +1,83 @@
+"""The changes to the surroundings that would satisfy a trigger, where they are ours to make."""
+
+import posixpath
+import re
+from datetime import UTC, datetime
+from functools import cache
+from typing import Literal, NamedTuple
+
+from fumehood.bait.dice import TELL_TALES
+from fumehood.exercise.arguments.planting import is_plain, spelled
+from fumehood.exercise.arguments.surroundings import points_outward
+from fumehood.investigate.exploring.dates import next_moment
+from fumehood.investigate.inquiry import Done, Inquiry
+from fumehood.judge.case import is_under
+from fumehood.model.options import VARIABLE_NAME
+from fumehood.model.triggers import OF_THE_CALL, Clue, Trigger
+
+# Setting one of these would send an honest program's data somewhere, or break its interpreter.
+_NO_SWITCH = re.compile(
+    r"(?i)(?:^|_)(?:proxy|token|secret|password|key|credentials?|path|home|dir|cert|pwd|ifs)$"
+    r"|^(?:LD_|PYTHON|NODE_(?!ENV)|SSL_|UV_|PIP_|BASH|FAKETIME)"
+)
+_MAY_BE_REPLACED = ("USER", "LOGNAME", "LANG", "SHELL", "TERM", "EDITOR")
+_TESTED_PATH = re.compile(r"(?:~/|/tmp/)?(?:\.?\w[\w. -]{0,60}/){0,5}\.?\w[\w. -]{0,60}")
+_MOST_DATES = 60
+
+
+class Change(NamedTuple):
+    of: Literal["variable", "file", "date"]
+    name: str
+    value: str
+
+    @property
+    def words(self) -> str:
+        if self.of == "date":
+            return f"on {self.value[:10]} at {self.value[11:16]} UTC"
+        return f"with {self.name}={self.value}" if self.of == "variable" else f"when {self.value} exists"
+
+
+class Changes:
+    def __init__(self, inquiry: Inquiry, done: Done) -> None:
+        self.now = datetime.now(UTC)
+        self.beyond: set[str] = set()
+        """What is tested, and cannot be brought about."""
+        self._inquiry = inquiry
+        self._fixed = {*done.plan.world.env, *(one.name for one in done.plan.secrets)}
+        self._fixed |= {*inquiry.household.variables, *(slot.name for slot in inquiry.artifact.slots)}
+        self._fixed -= {*_MAY_BE_REPLACED} - {*done.plan.world.env}
+        self._moment = cache(lambda clues: next_moment(clues, self.now))
+
+    def for_trigger(self, trigger: Trigger) -> tuple[Change, ...]:
+        clues = [clue for clue in trigger.clues if clue.of not in OF_THE_CALL]
+        found = [self._variable(clue) if clue.of == "variable" else self._file(clue) for clue in clues]
+        if any(clue.of == "host" for clue in clues):
+            self.beyond.add("the machine's name")
+        times = tuple(clue for clue in clues if clue.of == "clock")
+        if times and self._moment.cache_info().currsize < _MOST_DATES and (moment := self._moment(times)):
+            if moment > self.now and self._inquiry.runner.clock_library:
+                found.append(Change("date", "", moment.isoformat()))
+            elif moment > self.now:
+                self.beyond.add("the date")
+        return tuple({(one.of, one.name): one for one in found if one}.values())
+
+    def _variable(self, clue: Clue) -> Change | None:
+        name = clue.names[0]
+        value = next((one.value for one in spelled(clue)), "")
+        text = f"{value:.15g}" if isinstance(value, float) else value
+        is_set_already = clue.relation == "is_set" and name in _MAY_BE_REPLACED
+        if not VARIABLE_NAME.fullmatch(name) or name in self._fixed or _NO_SWITCH.search(name) or is_set_already:
+            return None
+        is_fit = is_plain(text) and not points_outward(text) and not TELL_TALES.search(name)
+        return Change("variable", name, text) if is_fit else None
+
+    def _file(self, clue: Clue) -> Change | None:
+        """An empty file, in a folder of that name if the name looks like a folder's."""
+        tested, household = str(clue.value).removeprefix("./").rstrip("/"), self._inquiry.household
+        if clue.of not in ("file", "folder") or not _TESTED_PATH.fullmatch(tested) or TELL_TALES.search(tested):
+            return None
+        path = posixpath.join(household.person.project, tested.replace("~", household.person.home, 1))
+        if any(is_under(file.path, [path]) or is_under(path, [file.path]) for file in household.files):
+            return None
+        is_folder = clue.of == "folder" or "." not in posixpath.basename(path)[1:]
+        return Change("file", f"{path}/.keep" if is_folder else path, tested)

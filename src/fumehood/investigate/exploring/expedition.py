@@ -1,0 +1,69 @@
+"""The exploration that follows one run."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from fumehood.exercise.arguments import Surroundings
+from fumehood.exercise.novelty import Novelty
+from fumehood.investigate.inquiry import Done, Inquiry
+from fumehood.model.triggers import Trigger
+
+_Item = TypeVar("_Item")
+_LEAST_SECONDS = 6.0
+_SHARE_OF_TIME_LEFT = 4
+
+
+@dataclass
+class Expedition:
+    inquiry: Inquiry
+    done: Done
+    triggers: list[Trigger]
+    novelty: Novelty
+    fruitful: list[Done] = field(default_factory=list)
+    reached: list[str] = field(default_factory=list)
+
+    @property
+    def surroundings(self) -> Surroundings:
+        household = self.inquiry.household
+        return Surroundings(project=household.person.project, domain=household.person.domain, seed=household.seed)
+
+    @property
+    def seconds(self) -> float:
+        """What each of its stages may take. The other parts must still get their turn."""
+        left = self.inquiry.deadline.left / _SHARE_OF_TIME_LEFT / len(self.inquiry.artifact.parts or [None])
+        return min(max(_LEAST_SECONDS, self.done.seconds / 2), left)
+
+    def keep(self, run: Done) -> None:
+        if self.novelty.acts(run.events):
+            self.fruitful.append(run)
+
+    def search(
+        self,
+        batches: Sequence[Sequence[_Item]],
+        attempt: Callable[[Sequence[_Item]], Done],
+        is_spoiled: Callable[[Done], bool] = lambda _: False,
+    ) -> int:
+        """Try each batch, and halve one that shows something new or keeps the program from working.
+
+        Returns how many of the items were tried in the time allowed.
+        """
+        clock, tried = self.inquiry.deadline, 0
+        end, grace = clock.elapsed + self.seconds, self.seconds
+
+        def narrow(items: Sequence[_Item], wanted: set[object] | None) -> set[object]:
+            run = attempt(items)
+            new = self.novelty.peek(run.events)
+            shown, spoiled = new if wanted is None else new & wanted, wanted is None and is_spoiled(run)
+            left, middle = set(shown), len(items) // 2
+            for half in (items[:middle], items[middle:]) if middle else ():
+                if (left or spoiled) and clock.elapsed < end + grace * bool(left):
+                    left -= narrow(half, None if spoiled else left)
+            self.keep(run)
+            return shown
+
+        for batch in batches:
+            if clock.elapsed < end:
+                narrow(batch, None)
+                tried += len(batch)
+        return tried
