@@ -11,8 +11,6 @@ from fumehood.model.events import Output, Status
 from fumehood.model.plan import Install
 from fumehood.model.sensed import HttpRequest
 
-NPM_OPTIONAL, UV_OPTIONAL = "--include=optional", "--no-deps"
-"""A command with one of these options installs what can be done without."""
 _ARCHIVE = re.compile(r"\.(?:zip|tgz|gz|xz|bz2|br|zst|node)(?:\?|$)")
 _FAILED_SCRIPT = re.compile(r"npm (?:error|ERR!) command sh -c (?:-- )?(.*)")
 _LINGER_SECONDS = 10
@@ -50,12 +48,12 @@ def install(step: Install, chamber: Chamber, recorder: Recorder, env: dict[str, 
             continue
         tried = [(piece, _attempt(piece.argv, step.cwd, chamber, recorder, env)) for piece in command.pieces]
         failed = [(piece, failure) for piece, failure in tried if failure]
-        failures += [] if failed or UV_OPTIONAL in command.argv else [whole]
+        failures += [] if failed or command.optional else [whole]
         for piece, failure in failed:
             # A dependency that chokes on the sink's stand-in for a prebuilt program has gone as far as it can.
             # The second time, it may choke on the copy that it kept.
             downloads = failure.downloads or (whole.downloads if failure.script == whole.script else set())
-            if {NPM_OPTIONAL, UV_OPTIONAL}.intersection(piece.argv[:-1]):
+            if piece.optional:
                 without.append(piece.argv[-1])
             elif downloads and not piece.own:
                 excused |= downloads

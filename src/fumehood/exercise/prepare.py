@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from fumehood.exercise.fetch import Fetcher, Supplies
-from fumehood.exercise.install import NPM_OPTIONAL, UV_OPTIONAL
 from fumehood.exercise.layout import Layout
 from fumehood.exercise.recorder import Recorder
 from fumehood.intake.node_needs import INSTALL_SCRIPTS
@@ -100,8 +99,8 @@ class Preparation:
             self._without += supplies.without
             for package in supplies.with_scripts:
                 own = package.rpartition("@")[0] == artifact.name
-                optional = [NPM_OPTIONAL] if package in supplies.optional else []
-                pieces.append(Piece(argv=(*_NPM_REBUILD, *optional, "--", package), own=own))
+                optional = package in supplies.optional
+                pieces.append(Piece(argv=(*_NPM_REBUILD, "--", package), own=own, optional=optional))
             pieces += (Piece(argv=_npm_run(script), own=True) for script in INSTALL_SCRIPTS)
         self._commands.append(Command(argv=("sh", "-c", _ENSURE_MANIFEST)))
         self._commands += (Command(argv=("sh", "-c", _STAND_IN, name)) for name in needs.managers)
@@ -125,8 +124,8 @@ class Preparation:
         if pins:
             self._commands.append(Command(argv=(*install, *pins)))
         if spare := [package.replace("@", "==") for package in supplies.optional]:
-            pieces = tuple(Piece(argv=(*install, UV_OPTIONAL, pin), own=False) for pin in spare)
-            self._commands.append(Command(argv=(*install, UV_OPTIONAL, *spare), pieces=pieces))
+            pieces = tuple(Piece(argv=(*install, "--no-deps", pin), own=False, optional=True) for pin in spare)
+            self._commands.append(Command(argv=(*install, "--no-deps", *spare), pieces=pieces, optional=True))
         if needs.projects:
             pretence = ("env", *(f"{name}={_ANY_VERSION}" for name in _VERSION_VARIABLES)) if needs.unversioned else ()
             projects = (f"{self._folder}/{project}" for project in needs.projects)

@@ -30,12 +30,15 @@ class Piece(Frozen):
     argv: tuple[str, ...]
     own: bool
     """Whether it runs the artifact's own scripts, and not a dependency's."""
+    optional: bool = False
+    """Whether the package, its last word, can be done without."""
 
 
 class Command(Frozen):
     argv: tuple[str, ...]
     pieces: tuple[Piece, ...] = ()
     """The same work in separate commands, for when one part's failure has kept the others from running."""
+    optional: bool = False
 
 
 class Install(Frozen):
