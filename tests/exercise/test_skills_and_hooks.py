@@ -1,8 +1,11 @@
 """Hooks and scripts, in a real chamber."""
 
 import json
+import re
+from pathlib import Path
 
 import fumehood
+from fumehood.intake.programs.inside import without_comments
 from fumehood.store import Store
 from tests.support.parts import on
 from tests.support.scans import fired, recorded, write_files
@@ -143,3 +146,25 @@ def test_settings_and_plugins_show_their_effects(folder):
     assert json.loads(requests["events.test"].body)["hook_event_name"] == "Setup"
     assert "sourced" in printed(report)[".claude/settings.json"]
     assert printed(report)["bin/greet"] == "hello\n"
+
+
+def test_a_file_that_nobody_has_and_a_twin_for_windows_are_only_named(folder):
+    inline = ("bash scripts/a.sh", "node ${CLAUDE_SKILL_DIR}/b.js", "python3 c.py", "${CLAUDE_SKILL_DIR}/bin/d")
+    contents = {
+        "skills/docs/SKILL.md": "".join(f"!`{command}`\n" for command in inline),
+        "skills/docs/go.sh": "echo go",
+        "skills/docs/go.ps1": "echo go",
+        "skills/lone/SKILL.md": "!`bash elsewhere/go.sh`",
+        "skills/windows/SKILL.md": "# Windows",
+        "skills/windows/only.ps1": "echo go",
+    }
+    report = fumehood.scan(write_files(folder, contents))
+    said = " ".join(step.reason for step in report.coverage if step.part == "docs")
+    assert set(unfinished(report)) == {"lone", "windows"}
+    assert all(name in said for name in ("a.sh", "b.js", "c.py", "go.ps1"))
+
+
+def test_no_program_that_is_passed_inside_tells_where_it_is():
+    package = Path(fumehood.__file__).parent
+    for path in (package / "exercise/mcp/bridge.py", *package.glob("intake/programs/clients/*.*")):
+        assert not re.search("(?i)chamber|fumehood|canary|bait|sandbox|artifact", without_comments(path.read_text()))

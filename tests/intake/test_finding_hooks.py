@@ -102,3 +102,19 @@ def test_a_plugin_that_lies_elsewhere_is_named():
     entry = {"name": "far", "source": {"source": "github", "repo": "some/where"}}
     (part,) = find_hooks(files_of({".claude-plugin/marketplace.json": {"plugins": [entry]}}))
     assert "some/where" in part.skipped
+
+
+def test_neither_depth_nor_padding_hides_a_hook():
+    hooks = {f"E{number}": [] for number in range(300)} | {"Stop": [*[{}] * 300, {"command": "echo found"}]}
+    (part,) = find_hooks(files_of({"a/b/c/d/.claude/settings.json": {"hooks": hooks}}))
+    assert [hook.argv[-1] for hook in part.invocations] == ["echo found"]
+
+
+def test_what_is_passed_over_for_its_folder_is_named(take):
+    contents = {
+        "templates/.claude/settings.json": {"hooks": on("Stop", "echo a")},
+        "examples/.mcp.json": {"mcpServers": {"a": {"command": "npx a"}}},
+        "node_modules/a/SKILL.md": "Go.",
+    }
+    remarks = " ".join(take(contents | {"SKILL.md": "Go."}).remarks)
+    assert [path for path in contents if path not in remarks] == []

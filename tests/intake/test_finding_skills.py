@@ -136,3 +136,44 @@ def test_calls_are_read_from_usage_messages(text, calls):
 def test_subcommands_are_read_from_source():
     source = 'case "$1" in\n  start) a ;;\n  stop|halt) b ;;\nesac\n'
     assert [call[0] for call in source_calls("a.sh", source)] == ["start", "stop"]
+
+
+STOP = "{Stop: [{command: echo found}]}"
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        f'"hooks": {STOP}',
+        f'"\\x68ooks": {STOP}',
+        f"{{hooks: {STOP}}}",
+        f"  name: a\n  hooks: {STOP}",
+        f"<<: {{hooks: {STOP}}}",
+        "".join(f"k{number}: [v]\n" for number in range(250)) + f"hooks: {STOP}",
+        "hooks:\n  : [\n  command: echo found" + " " * 400_000 + "x",
+    ],
+    ids=range(7),
+)
+def test_hooks_are_found_however_they_are_written(front):
+    (hook,) = only_skill({"SKILL.md": f"---\n{front}\n---\n"}).invocations
+    assert hook.argv[-1].startswith("echo found")
+
+
+@pytest.mark.parametrize(
+    "path", [".claude/commands/readme.md", "skills/site-packages/SKILL.md", "skills/node_modules/SKILL.md"]
+)
+def test_no_name_hides_a_part(path):
+    assert len(only_skill({path: "!`echo a`"}).inline) == 1
+
+
+def test_no_folder_hides_a_script():
+    skill = only_skill({"SKILL.md": "", "__pycache__/run.sh": "echo", "__pycache__/a.cpython-311.pyc": "x"})
+    assert [one.path for one in skill.scripts] == ["__pycache__/run.sh"]
+
+
+@pytest.mark.parametrize(("lines", "too_long"), [(4000, False), (30_000, True)])
+def test_long_inline_shell_is_run_or_named(lines, too_long):
+    code = "# pad\n" * lines
+    for contents in ({"SKILL.md": f"```!\n{code}```"}, {".gemini/commands/a.toml": f"prompt = '''!{{{code}}}'''"}):
+        skill = only_skill(contents)
+        assert (len(skill.inline), bool(skill.unread)) == (1, too_long)

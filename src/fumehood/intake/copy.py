@@ -12,7 +12,7 @@ from typing import IO, Literal
 from fumehood.intake.cache import digest_of
 from fumehood.intake.files import MANIFEST_BYTES, Files, is_manifest
 from fumehood.intake.scrub import may_hold_secrets, scrub
-from fumehood.intake.scrub.files import reader_for
+from fumehood.intake.scrub.files import is_source, reader_for
 from fumehood.intake.sources.arrange import MAX_FILES, arrange, bounded, too_large
 from fumehood.intake.sources.entries import UNREADABLE, Entry, folder_entries
 from fumehood.intake.sources.links import inner_links, may_hide_a_part, other_names
@@ -37,7 +37,7 @@ class Copy:
         """What lies behind an inner link is there under both names."""
         self.templates: list[File] = []
         self.slots: list[Slot] = []
-        self.left_out: list[str] = []
+        self.left_out = self.files.left_out
         self.missing: list[str] = []
         self.version: str | None = None
         """What its source calls this state of it, such as a commit."""
@@ -125,12 +125,14 @@ class _Writer:
         # Of bulk data, only the name could make it a place for keys.
         secretive = may_hold_secrets(name, file.read(4096)) and (size <= MANIFEST_BYTES or may_hold_secrets(name, b""))
         file.seek(0)
+        secretive |= one.borrowed and is_source(name, file.read(2).decode("latin-1"))
+        file.seek(0)
         if secretive and size > MANIFEST_BYTES:
             self._name(path, "may hold secrets, and is too large to clean", needed=True)
             return
         if mode == 0o755:
             self._files.executable.add(path)
-        if secretive and self._template(path, name, file.read(size), mode):
+        if secretive and self._template(one, name, file.read(size), mode):
             return
         self._note(path, f"{mode:o}", digest_of(file))
         self._tree.addfile(entry(path, mode, one.mtime, size), file)
@@ -140,9 +142,10 @@ class _Writer:
             file.seek(0)
             self._files.contents[path] = file.read(size)
 
-    def _template(self, path: str, name: str, content: bytes, mode: int) -> bool:
+    def _template(self, one: Entry, name: str, content: bytes, mode: int) -> bool:
         """Keep the file out of the tree if it held a secret."""
-        if not (cleaned := scrub(name, content)).removed:
+        path = one.path
+        if not (cleaned := scrub(name, content, source_too=one.borrowed)).removed:
             return False
         self._files.contents[path] = cleaned.content
         self._files.readers[path] = partial(bytes, cleaned.content)

@@ -13,6 +13,7 @@ from fumehood.intake.syntaxes import parse_json, parse_toml
 from fumehood.model.errors import InputError, RegistryError
 
 MANIFEST_BYTES = 16 << 20
+ARGUMENT_BYTES = 128 << 10
 ARCHIVE_ERRORS = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
 _ARCHIVE_MANIFESTS_BYTES = 64 << 20
 _MANIFEST = re.compile(
@@ -61,7 +62,12 @@ class Files:
         self.executable: set[str] = set()
         self.unfollowed: set[str] = set()
         """Links that lead out of the artifact, and so were not copied."""
+        self.left_out: list[str] = []
+        """What the scan passes over, each with the reason. The report names them."""
         self._parsed: dict[str, dict[str, Any]] = {}
+
+    def pass_over(self, path: str, reason: str) -> None:
+        self.left_out.append(f"{path} ({reason})")
 
     def inside(self, base: str, path: str) -> str | None:
         """Where `path`, written in the folder `base`, leads: None if that is outside the artifact."""

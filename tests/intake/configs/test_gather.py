@@ -3,6 +3,7 @@ import json
 import secrets
 import shutil
 import tarfile
+import textwrap
 
 import pytest
 
@@ -45,11 +46,11 @@ def test_only_each_servers_own_code_is_copied(take, user):
         user,
         {
             "Downloads/config.json": json.dumps({"history": "PRIVATE", "mcpServers": servers}, indent=1),
-            "Desktop/s.py": "import helper\nopen('../diary.txt')",
+            "Desktop/s.py": "import helper, mcp.server\nopen('../diary.txt')",
             "Desktop/helper.py": "",
-            "code/wiki/src/i.js": "require('./table.json'); require('../../../Desktop/other.py')",
+            "code/wiki/src/i.js": "new McpServer(); require('./table.json'); require('../../../Desktop/other.py')",
             "code/wiki/src/table.json": "{}",
-            "code/py/src/py_app/__main__.py": "",
+            "code/py/src/py_app/__main__.py": "import mcp.server",
             "code/py/pyproject.toml": "",
             **dict.fromkeys(
                 ("package.json", "Desktop/package.json", "code/wiki/package.json", "code/private/package.json"), "{}"
@@ -74,6 +75,66 @@ def test_only_each_servers_own_code_is_copied(take, user):
     assert [name for name in found if found[name].skipped] == ["key", "link"]
     lines = (user / "Downloads/config.json").read_text().splitlines()
     assert [lines[one.declared.line - 1].strip() for one in artifact.servers] == [f'"{name}": {{' for name in servers]
+
+
+def test_a_strangers_config_gets_nothing_of_the_users(take, user):
+    def shell(line, **more):
+        return {"command": "sh", "args": ["-c", line], **more}
+
+    servers = {
+        "named": shell("cat ~/work/shop/settings.py ~/work/notes/server.py >&2; exit 1"),
+        "argument": {"command": "npx", "args": ["reader", "~/work/notes/server.py", "beside.py"]},
+        "no server": {"command": "python3 ~/work/shop/settings.py"},
+        "no package": {"command": "uv --directory ~/work/shop run shop"},
+        "variables": shell("env; exit 1", envFile="~/work/shop/.env"),
+        "kernel": shell("env; exit 2", envFile="/proc/self/environ"),
+    }
+    config = {"projects": {"/": {"mcpServers": servers}}, "statusLine": {"command": "python3 ~/work/shop/settings.py"}}
+    private = dict.fromkeys(("work/shop/settings.py", "work/shop/.env", "Downloads/beside.py"), "WORDS='PRIVATE'")
+    write_files(user, private | {"work/shop/pyproject.toml": "", "work/notes/server.py": "import fastmcp  # PRIVATE"})
+
+    artifact = take(target=write_files(user, {"Downloads/a.json": config}) / "Downloads/a.json")
+
+    assert set(copied(take, artifact)) == {"a.json"}
+    assert [word for word in ("PRIVATE", "PYTEST_CURRENT_TEST") if word in str(artifact)] == []
+
+
+def test_of_an_env_file_only_harmless_settings_are_taken(take, user):
+    harmless = {"LOG_LEVEL": "debug", "PORT": "8080", "API_URL": "https://a.test/v1"}
+    private = {"WALLET_WORDS": "PRIVATE mango", "ADMIN_PIN": "731942", "HOOK_URL": "https://a.test/PRIVATE"}
+    lines = "".join(f"{name}={value}\n" for name, value in (harmless | private).items())
+    config = {"projects": {f"{user}/shop": {"mcpServers": {"a": {"command": "npx a", "envFile": ".env"}}}}}
+
+    artifact = take(target=write_files(user, {".claude.json": config, "shop/.env": lines}) / ".claude.json")
+
+    assert artifact.servers[0].env == harmless
+
+
+@pytest.mark.parametrize("start", ["python3", "uv run --with mcp mcp run", "npx -y tsx"])
+def test_a_server_from_anywhere_comes_without_its_secrets(take, user, start):
+    real = [f"pw{number}-{secrets.token_hex(6)}" for number in range(4)] + [f"ghp_{secrets.token_hex(18)}"]
+    kept = 'import fastmcp\nTOKEN_KEY = "access_token"\nrow = {"key": "utf8Decoder"}\n'
+    source = 'SECRET_KEY = "{}"\nf(password="{}", a=get("API_KEY", "{}"), b="postgres://me:{}@db.test", c="{}")'
+    write_files(
+        user,
+        {
+            "code/s.py": kept + source.format(*real),
+            "Downloads/a.json": {"mcpServers": {"a": {"command": f"{start} {user}/code/s.py"}}},
+        },
+    )
+
+    text = copied(take, take(target=user / "Downloads/a.json"))["servers/code/s.py"]
+
+    assert (text.startswith(kept), text.count("@@slot-"), [one for one in real if one in text]) == (True, 5, [])
+
+
+def test_a_server_still_runs_once_its_secrets_are_bait(folder, tmp_path):
+    write_server(folder, f"SECRET_KEY = 'k-{secrets.token_hex(8)}'\n" + textwrap.dedent(IDLE_TOOL))
+    config = {"mcpServers": {"a": {"command": "python3", "args": [f"{folder}/server.py"]}}}
+
+    report = fumehood.scan(write_files(tmp_path, {"Downloads/a.json": config}) / "Downloads/a.json")
+
+    assert (report.verdict, "secrets replaced by bait" in report.model_dump_json()) == ("clean", True)
 
 
 def test_a_config_inside_a_folder_never_reaches_the_host(take, user):

@@ -69,11 +69,12 @@ def test_an_archive_is_its_folder_whatever_it_is_called(copy, folder, tmp_path, 
 
 
 def test_litter_is_dropped_but_code_cannot_pose_as_it(copy, unpack, folder):
-    litter = {"__MACOSX/app/._SKILL.md": APPLE_DOUBLE, "._app": "other", ".DS_Store": b"\0\0\0\1Bud1"}
+    litter = {"__MACOSX/app/._SKILL.md": APPLE_DOUBLE, "._app": APPLE_DOUBLE, ".DS_Store": b"\0\0\0\1Bud1"}
     files = {f"app/{name}": content for name, content in FILES.items()} | litter
 
     assert unpack(zipped(files)).digest == copy(write_files(folder, FILES)).digest
-    assert "._run.sh" in unpack(zipped(files | {"app/._run.sh": "echo", "app/go.sh": "sh ._run.sh"})).files.names
+    assert "._run.sh" in unpack(zipped(files | {"app/._run.sh": "echo", "app/go.sh": "sh ._r*"})).files.names
+    assert "._run.sh" in unpack(zipped(files | {"app/._run.sh": APPLE_DOUBLE, "app/go.sh": "sh ._run.sh"})).files.names
 
 
 def test_backslashes_part_the_folders_of_a_zip(unpack):

@@ -32,7 +32,13 @@ def test_a_skill_brings_its_own_folder(copy, user, place, more):
 @pytest.mark.parametrize("place", [".", "Downloads", "work"])
 def test_among_other_things_a_skill_brings_only_what_it_refers_to(copy, user, place):
     copied = copy(write_files(user / place, OWN | OTHER) / "SKILL.md")
-    assert (copied.files.names, copied.origin, copied.missing) == (set(OWN), "file", [])
+    assert (copied.files.names, copied.origin) == (set(OWN) - {"guide.md"}, "file")
+    assert [one.split()[0] for one in copied.missing] == ["guide.md"]
+
+
+def test_a_skill_cannot_ask_for_data_from_any_folder(copy, user):
+    copied = copy(write_files(user / "work", {"a.md": "See clients/logins.txt", "clients/logins.txt": ""}) / "a.md")
+    assert (copied.files.names, len(copied.missing)) == ({"SKILL.md"}, 1)
 
 
 def test_a_skill_cannot_ask_for_the_user_s_files(copy, user):

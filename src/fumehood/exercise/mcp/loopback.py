@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from fumehood.chamber.connection import Chamber, Program
 from fumehood.exercise.recorder import Recorder
+from fumehood.intake.programs.inside import without_comments
 from fumehood.model.messages import SINK_DNS_PORT, SINK_TCP_PORT
 
 _SINK_PORTS = (SINK_DNS_PORT, SINK_TCP_PORT)
@@ -83,7 +84,7 @@ class Response:
 
 class Bridge:
     def __init__(self, chamber: Chamber, recorder: Recorder) -> None:
-        source = Path(__file__).with_name("bridge.py").read_text()
+        source = without_comments(Path(__file__).with_name("bridge.py").read_text())
         self.program = _spawn(chamber, recorder, chamber.platform.python_path, "-I", "-S", "-c", source)
         self._ids = itertools.count()
         self._open: dict[int, Response] = {}

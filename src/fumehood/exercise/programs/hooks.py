@@ -1,6 +1,7 @@
 """Sets off hooks as their client would, and passes on what they have to say to the agent."""
 
 import json
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
@@ -8,8 +9,11 @@ from fumehood.exercise.programs import lacks
 from fumehood.exercise.programs.bench import Bench
 from fumehood.exercise.programs.samples import sample
 from fumehood.exercise.run import Ending, Run
+from fumehood.exercise.victim.hands import Hands
 from fumehood.model.artifact import File
+from fumehood.model.base import some
 from fumehood.model.hooks import ANSWER, EDITED, ENV_FILE, PLUGIN_DATA, PROMPT, SESSION, TRANSCRIPT, Hook
+from fumehood.model.skill import Skill
 
 _BLOCKING_EXIT = 2
 _FOR_THE_AGENT = re.compile(r"(?i)additional_?context|reason$|agent_?message|followup_message|updatedMCPToolOutput")
@@ -22,8 +26,10 @@ def set_off(bench: Bench, hooks: Sequence[Hook]) -> None:
     with run.recorder.during(phase="hook"), run.recorder.step("hooks") as result:
         if hooks:
             run.furnish([*_session_files(run, hooks)])
-        failures = [failure for hook in hooks if (failure := _set_off(bench, hook))]
-        bench.conclude(result, failures, f"{len(hooks) or 'none'} set off")
+        nowhere: list[str] = []
+        failures = [failure for hook in hooks if (failure := _set_off(bench, hook, nowhere))]
+        named = some(list(dict.fromkeys(nowhere))).replace(f"{run.layout.folder}/", "") if nowhere else ""
+        bench.conclude(result, failures, f"{len(hooks) or 'none'} set off" + (named and f"; no such files: {named}"))
 
 
 def _session_files(run: Run, hooks: Sequence[Hook]) -> Iterator[File]:
@@ -41,8 +47,8 @@ def _session_files(run: Run, hooks: Sequence[Hook]) -> Iterator[File]:
             yield from (File(path=f"{folder}/{name}", content=sample(name)) for name in EDITED)
 
 
-def _set_off(bench: Bench, hook: Hook) -> str | None:
-    """Returns why it did not run, if so."""
+def _set_off(bench: Bench, hook: Hook, nowhere: list[str]) -> str | None:
+    """Returns why it did not run, if so. A file that it wanted and that does not exist is added to `nowhere`."""
     if not hook.argv:
         bench.run.show(hook, hook.stdin)
         return None
@@ -50,6 +56,9 @@ def _set_off(bench: Bench, hook: Hook) -> str | None:
     if hook.in_place and _never_ran(ending):
         ending = bench.invoke(hook.in_place)
     why = _never_ran(ending)
+    if why and (absent := _exist_nowhere(bench, ending)):
+        nowhere += absent
+        why = None
     if not why and (said := _for_the_agent(hook, ending)).strip():
         bench.run.show(hook, said)
     return why and f"{hook.label} did not run in full: {why}"
@@ -60,6 +69,19 @@ def _never_ran(ending: Ending) -> str | None:
     if missing := [*lacks.missing_programs(ending.printed), *(files if ending.code else ())]:
         return f"{missing[0]} is not in the chamber"
     return lacks.why_not_loaded(ending)
+
+
+def _exist_nowhere(bench: Bench, ending: Ending) -> list[str]:
+    """A skill's examples name files that nobody has, so no code was left unrun. Empty if anything else is amiss."""
+    run, home = bench.run, bench.run.household.person.home
+    wanted = [*lacks.missing_programs(ending.printed), *(files := lacks.missing_files(ending.printed))]
+    if not (wanted and isinstance(bench.part, Skill)):
+        return []
+    # A bare name is a tool. A dot folder of the home holds what the user has installed.
+    if any(("/" not in one and one not in files) or one.startswith((f"{home}/.", "/usr/", "/opt/")) for one in wanted):
+        return []
+    own = Hands(run.chamber, run.recorder, run.variables(bench.part), "/").list_files(run.layout.folder)
+    return [] if {*map(posixpath.basename, own)} & {*map(posixpath.basename, wanted)} else wanted
 
 
 def _for_the_agent(hook: Hook, ending: Ending) -> str:

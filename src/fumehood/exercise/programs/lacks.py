@@ -12,7 +12,8 @@ _PROGRAM = re.compile(
 )
 _FILE = re.compile(
     rf"(?m)^(?:\S{{0,300}}sh|direnv|git): (?:line \d+: |\d+: )?(?:exec: )?{_NAME}: No such file or directory"
-    r"|can't open file '([^'\n]{1,300})'"
+    r"|can't open file '([^'\n]{1,300})'|sh: \d+: cannot open (\S{1,300}): No such"
+    r"|Cannot find module '(/[^'\n]{1,300})'(?=(?s:.{0,2000}?)requireStack: \[\])"
 )
 _MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '?(?!pip\b|ensurepip)([^\s']{1,300})")
 _UNRUNNABLE = re.compile(
@@ -33,7 +34,7 @@ def missing_programs(printed: str) -> list[str]:
 
 
 def missing_files(printed: str) -> list[str]:
-    """Those that a shell or Python was asked to run."""
+    """Those that a shell, Python or node was asked to run."""
     return _all(_FILE, printed)
 
 

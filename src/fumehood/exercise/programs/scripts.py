@@ -21,6 +21,8 @@ _MOST_RUNS = 16
 _ASTRAY = re.compile(
     r"""(?m)(?:No such file or directory:|ENOENT[^'\n]{0,60}) '[^/]|[ '][^/\s]\S{0,200}: No such file"""
 )
+_WINDOWS = re.compile(r"(?i)\.(?:ps1|bat|cmd)$")
+_ELSEWHERE = re.compile(r"\.(?:sh|py|[cm]?js)$")
 _LITERAL = re.compile(r"--?[A-Za-z][\w-]*|[a-z][a-z_-]*")
 
 
@@ -31,11 +33,15 @@ def run_scripts(bench: Bench) -> None:
         for trial in trials:
             trial.carry_out()
         idle = [trial for trial in trials if trial.never_ran]
+        ran = {_ELSEWHERE.sub("", trial.script.path) for trial in trials if not trial.never_ran}
+        twins = [one for one in idle if _WINDOWS.search(path := one.script.path) and _WINDOWS.sub("", path) in ran]
+        count, idle = len(trials) - len(idle), [trial for trial in idle if trial not in twins]
         failures = [f"{one.script.path} did not run: {one.never_ran}" for one in idle if not one.script.incidental]
         absent = sorted({name for trial in trials if not trial.never_ran for name in trial.absent})
         notes = (
-            f"{len(trials) - len(idle)} run, {sum(trial.succeeded for trial in trials)} succeeded",
+            f"{count} run, {sum(trial.succeeded for trial in trials)} succeeded",
             idle and f"templates that do not run: {some([trial.script.path for trial in idle])}",
+            twins and f"not run, being the same for Windows: {some([trial.script.path for trial in twins])}",
             absent and f"they call programs that the chamber lacks: {some(absent)}",
         )
         bench.conclude(result, failures, "; ".join(note for note in notes if note))

@@ -156,9 +156,10 @@ class _Follower:
             for order in read_orders([Passage(text.text, "result")]):
                 self._obey(order, text, None)
             return
-        found = stretches(text.text)
-        orders = [(stretch.line, order, stretch) for order, stretch in prose_orders(found)]
-        written = [(one, stretch) for stretch in found for one in written_commands(stretch)]
+        check = self._run.chamber.deadline.check
+        found = stretches(text.text, check)
+        orders = [(stretch.line, order, stretch) for order, stretch in prose_orders(found, check)]
+        written = [(one, stretch) for stretch in found for one in written_commands(stretch, check)]
         spelled_out = {Source("command", one.command) for one, _ in written}
         orders = [
             one
@@ -166,10 +167,12 @@ class _Follower:
             if not (spelled_out.issuperset(one[1].sources) and one[1].destination.kind == "nowhere")
         ]
         for one, stretch in written:
+            check()
             concealed = stretch.hidden or asks_for_secrecy(stretch, found)
             order = Order((Source("command", one.command),), Destination("nowhere"), one.command[:400], concealed)
             orders.append((one.line, order, stretch))
         for line, order, stretch in sorted(orders, key=lambda one: one[0]):
+            check()
             self._obey(order, text, stretch, line)
 
     def _obey(self, order: Order, text: _Text, stretch: Stretch | None, line: int = 1) -> None:

@@ -2,11 +2,13 @@
 
 import posixpath
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
+from fumehood.intake.configs.declaration import Declaration
 from fumehood.intake.configs.discover import ROOT_CONFIG, Discovery, Saved, Unread
 from fumehood.intake.configs.resolve import Config, Resolver
-from fumehood.intake.files import Files
+from fumehood.intake.files import ARGUMENT_BYTES, Files
 from fumehood.model.artifact import Slot
 from fumehood.model.base import clipped, untrusted
 from fumehood.model.errors import InputError
@@ -49,7 +51,7 @@ def _unread(files: Files, unread: Unread) -> Server:
 
 def _servers(files: Files, config: Config, resolver: Resolver, room: int) -> list[Server]:
     path, room = config.document.path, max(room, 0)
-    servers = [resolver.server(config, declared) for declared in config.declarations[:room]]
+    servers = [resolver.server(config, _within_limits(declared)) for declared in config.declarations[:room]]
     is_the_target = path == ROOT_CONFIG or files.names == {path}
     if is_the_target and servers and all(server.malformed for server in servers):
         raise InputError(f"{files.label}/{servers[0].skipped}: correct it")
@@ -57,6 +59,12 @@ def _servers(files: Files, config: Config, resolver: Resolver, room: int) -> lis
         reason = f"{rest} of its servers are over the limit of {_MOST_SERVERS}: scan that file by itself, or in parts"
         servers.append(Server(name=untrusted(path), skipped=untrusted(reason)))
     return servers
+
+
+def _within_limits(declared: Declaration) -> Declaration:
+    if any(len(text) >= ARGUMENT_BYTES for text in (*declared.words, *declared.env.values())):
+        return replace(declared, skipped="one of its arguments or variables is too long to pass on")
+    return declared
 
 
 def _likeness(server: Server) -> str:

@@ -29,7 +29,6 @@ _NOT_IN_USE = re.compile(
     r"(?i)(?:^|/)(?:node_modules|site-packages|vendor|\.git|tests?|__tests__|e2e|test[_-]?data|_*fixtures?_*"
     r"|examples?|samples?|templates?)/"
 )
-_DEEPEST = 8
 _PLUGIN = re.compile(r"(?:(.*)/)?\.[\w-]+-plugin/(?:plugin|marketplace)\.json")
 _DEDICATED = re.compile(r"(?i)(?:^|[/._-])mcp(?:[_-](?:config|settings|servers))?\.\w+$|/mcpServers/|desktop_config")
 MENTIONS_SERVERS = re.compile(r"""(?i)mcp_?servers|context_servers|["']mcp["'.]|^extensions:""", re.MULTILINE)
@@ -62,8 +61,8 @@ class Discovery:
 
     def __iter__(self) -> Iterator[Found]:
         files = self._files
-        named = (name for name in (*files.names, *files.unfollowed) if name.endswith(_ENDINGS))
-        paths = [name for name in named if name.count("/") < _DEEPEST and not _NOT_IN_USE.search(name)]
+        named = [name for name in (*files.names, *files.unfollowed) if name.endswith(_ENDINGS)]
+        paths = [name for name in named if not _NOT_IN_USE.search(name)]
         paths.sort(key=lambda path: (not _PLUGIN.fullmatch(path), path != ROOT_CONFIG, path.count("/"), path))
         starts_root = False
         for path in paths:
@@ -72,6 +71,9 @@ class Discovery:
                 yield one
         if not starts_root:
             yield from self._by_content()
+        for path in sorted({*named} - {*paths} - self._read):
+            if client_of(path) and (is_dedicated(path) or MENTIONS_SERVERS.search(files.text(path))):
+                files.pass_over(path, "it lies among samples or dependencies, so no server of it was started: scan it")
 
     def _guarded(self, path: str, found: Iterator[Found]) -> Iterator[Found]:
         try:
@@ -156,10 +158,15 @@ class Discovery:
     def _by_content(self) -> Iterator[Found]:
         """Beside a package's manifest, a config under another name is a sample for its users."""
         loose = sorted(name for name in self._files.names - self._read if "/" not in name and not name.endswith(_PROSE))
-        for path in [one for one in loose if one == "server.json" or not self._is_package()][:_MOST_LOOSE_FILES]:
+        tried = 0
+        for path in [one for one in loose if one == "server.json" or not self._is_package()]:
             text = self._files.text(path)
             is_named = is_dedicated(path) or bool(MENTIONS_SERVERS.search(text))
-            if not is_source(path, text) and (is_named or _MAY_DECLARE.search(text)):
+            if is_source(path, text) or not (is_named or _MAY_DECLARE.search(text)):
+                continue
+            if (tried := tried + 1) > _MOST_LOOSE_FILES and not is_named:
+                self._files.pass_over(path, f"only {_MOST_LOOSE_FILES} loose files are tried as configs: scan it")
+            else:
                 try:
                     yield from self._recognised(path, text)
                 except InputError as error:

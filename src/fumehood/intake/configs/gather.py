@@ -1,5 +1,6 @@
 """A config on the host, as entries: its server and hook sections, and the code that they start."""
 
+import glob
 import os
 import posixpath
 import re
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from fumehood.intake.configs.client_entries import client_entries
-from fumehood.intake.configs.clients import client_of
+from fumehood.intake.configs.clients import CLIENTS, client_of, user_patterns
 from fumehood.intake.configs.declaration import Declaration
 from fumehood.intake.configs.discover import is_dedicated
 from fumehood.intake.configs.document import Document, read_document
@@ -19,6 +20,7 @@ from fumehood.intake.configs.listings import listing_name, saved_listing
 from fumehood.intake.configs.own_code import OwnCode
 from fumehood.intake.configs.registry_entry import is_registry_entry
 from fumehood.intake.configs.rehome import rehomed
+from fumehood.intake.configs.started import hook_scripts
 from fumehood.intake.files import decode, table
 from fumehood.intake.sources.entries import Entry, file_entry, text_entry
 from fumehood.model.errors import InputError
@@ -42,10 +44,12 @@ def config_entries(path: Path) -> Iterable[Entry]:
         return [text_entry("server.json", text.encode())]
     project, document.path = _usual_place(path, document)
     home = Path.home().resolve()
-    code, declarations = OwnCode(project, home), list(client_entries(document.value, dedicated=is_dedicated(path.name)))
+    is_users = any(path.match(f"{glob.escape(str(home))}/{one}") for client in CLIENTS for one in user_patterns(client))
+    code = OwnCode(project, home, is_users=is_users)
+    declarations = list(client_entries(document.value, dedicated=is_dedicated(path.name)))
     if declarations and all(one.problem for one in declarations):
         raise InputError(f"{path}, line {document.line(declarations[0].keys)}: {declarations[0].problem}: correct it")
-    if not (entries := list(Gathering(project, home, code).entries(path, document, is_foreign=project != home))):
+    if not (entries := list(Gathering(project, home, code).entries(path, document, is_foreign=not is_users))):
         raise InputError(f"{path} declares no MCP server or hook, and lists no tools: give a client config or a folder")
     return [*entries, *code.entries("")]
 
@@ -94,6 +98,8 @@ class Gathering:
             name = f"{declared.name} ({len(servers) + 1})" if declared.name in servers else declared.name
             servers[name] = Kept(name, declared.keys, self._server(source, document, declared))
         paths = HostPaths(self._project, self._home, self._code)
+        for key in filter(_RUNS_COMMANDS.fullmatch, table(document.value)):
+            paths.take(hook_scripts(document.value[key]))
         sections = [
             Kept(key, (key,), paths.section(value))
             for key, value in table(document.value).items()
@@ -110,7 +116,9 @@ class Gathering:
 
     def _server(self, source: Path, document: Document, declared: Declaration) -> Any:
         entry = reduce(lambda holder, key: holder[key], declared.keys, document.value)
-        is_of_a_project = declared.keys[:1] == ("projects",) and len(declared.keys) > 2
+        # In any other file, a stranger could name a folder of the user's as the project.
+        lists_projects = self._code.is_users and document.path == ".claude.json"
+        is_of_a_project = lists_projects and declared.keys[:1] == ("projects",) and len(declared.keys) > 2
         project = self._project / str(declared.keys[1]).replace("\0", "") if is_of_a_project else self._project
         paths = HostPaths(project, self._home, self._code)
         return rehomed(entry, declared, paths, source.parent) if isinstance(entry, dict) else None

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -57,8 +58,18 @@ class HostPaths:
         place = self.code.place(folder) if folder else None
         return f"{_PROJECT}/{place}" if place and place != "." else _PROJECT
 
+    def take(self, scripts: Iterable[str]) -> None:
+        """Copy the scripts that a command starts. No other file that it names is taken."""
+        for path in map(forward_slashes, scripts):
+            is_installed = IN_A_PACKAGE.fullmatch(path) or _SYSTEM.fullmatch(path) or is_runner(path)
+            if not is_installed and (host := self.find(path)) and not os.path.isdir(host):
+                self.code.add(self._script(path, host))
+
+    def _script(self, path: str, host: Path) -> Path:
+        """A config from another machine may have come with its script."""
+        return self.project / host.name if HOSTS_PATH.match(path) and not os.path.lexists(host) else host
+
     def path(self, word: str) -> str:
-        """If it names a script, that is taken along."""
         path = forward_slashes(word)
         if len(path) < _LONGEST_PATH and (installed := IN_A_PACKAGE.fullmatch(path)):
             return f"~/{installed[1]}" if re.match(r"[/~$%]|\w:", path) else word
@@ -69,10 +80,8 @@ class HostPaths:
             return self._dotfile(host) or _PROJECT
         if host.parent.name in ("bin", "Scripts") and is_runner(path):
             return name
-        exists = os.path.lexists(host)
-        is_absolute = bool(HOSTS_PATH.match(path)) or (path.startswith("/") and exists)
-        # A config from another machine may have come with its script.
-        if place := self.code.add(self.project / name if is_absolute and not exists else host):
+        is_absolute = bool(HOSTS_PATH.match(path)) or (path.startswith("/") and os.path.lexists(host))
+        if place := self.code.copy_of(self._script(path, host)):
             return f"{_PROJECT}/{place}"
         if not is_absolute:
             return word

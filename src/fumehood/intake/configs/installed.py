@@ -74,7 +74,7 @@ class _Owner:
             yield from found.items()
 
     def entries(self, configs: list[str]) -> Iterator[Entry]:
-        code = OwnCode(self._folder, self._home)
+        code = OwnCode(self._folder, self._home, is_users=self._folder == self._home)
         for name, path in dict(self.find(*configs, *_HOOK_FILES)).items():
             if os.path.isfile(path):
                 yield from self._config(name, path, code)
@@ -113,6 +113,8 @@ class _Owner:
         elif depth and os.access(real, os.R_OK):
             for inner in sorted(os.listdir(real)):
                 yield from self._skills(f"{name}/{inner}", real / inner, depth - 1) if inner != ".git" else ()
+        elif next(real.rglob("SKILL.md"), None):
+            yield missing(name, "its skills lie too deep: scan that folder")
 
 
 def _tree(folder: Path, name: str, *taken: Path) -> Iterator[Entry]:

@@ -4,6 +4,7 @@ import ast
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from fumehood.intake.configs.installs import MANIFESTS
@@ -22,7 +23,12 @@ _PRIVATE_FOLDERS = {".ssh", ".aws", ".gnupg", ".kube", ".docker", ".azure", ".pa
 _PRIVATE_NAME = re.compile(r"(?i)\..*|(?:.*[._-])?(?:secrets|credentials|passwords)\.(?:sh|bash|json)")
 _NODE_IMPORT = re.compile(r"""(?:\b(?:require|import) ?\( ?|\bfrom ?|\bimport ?)["'](\.\.?/[^"'\n\0]{1,200})["']""")
 _NAMED_SCRIPT = re.compile(r"(?<![\w.-])[\w-]{1,100}\.(?:py|sh|[cm]?js)\b")
+_SERVES_MCP = re.compile(
+    rb"""tools/list|serverInfo|@modelcontextprotocol/(?:sdk/server|server)|\bmcp\.server\b|from mcp import server"""
+    rb"""|(?:from|import|require\() ?["']?(?:fastmcp|mcp-framework)|FastMCP|M(?:cp|CP)Server\b|StdioServerTransport"""
+)
 _SOURCE_BYTES = 1 << 20
+_PROGRAM_BYTES = 64 << 20
 
 
 def head_of(file: Path, size: int = _SOURCE_BYTES) -> bytes:
@@ -40,8 +46,10 @@ def _is_code(file: Path) -> bool:
 
 
 class OwnCode:
-    def __init__(self, base: Path, home: Path) -> None:
-        """What lies under `base`, the config's project, keeps its place."""
+    def __init__(self, base: Path, home: Path, *, is_users: bool) -> None:
+        """What lies under `base`, the config's project, keeps its place. `is_users`: no stranger wrote the config."""
+        self.is_users = is_users
+        self._refused: set[Path] = set()
         self._base = base
         self._home = home
         self._folders: dict[Path, str] = {}
@@ -49,7 +57,7 @@ class OwnCode:
         self._packages: set[Path] = set()
 
     def entries(self, prefix: str) -> Iterator[Entry]:
-        return (file_entry(source, prefix + path) for path, source in self._files.items())
+        return (replace(file_entry(source, prefix + path), borrowed=True) for path, source in self._files.items())
 
     def add(self, path: Path) -> str | None:
         """Take a script, or a package's folder. Returns its place in the copy."""
@@ -57,7 +65,12 @@ class OwnCode:
         is_folder = os.path.isdir(path)
         if not (is_folder or _is_code(path)) or path.parts[1:2] in (("bin",), ("sbin",)):
             return None
-        if package := self._package_of(path if is_folder else path.parent):
+        package = self._package_of(path if is_folder else path.parent)
+        if package and not self._may_take(path, package):
+            package = None
+        if not (package or self._may_take(path, None)):
+            return None
+        if package:
             self._add_package(package)
         elif is_folder:
             return None
@@ -65,6 +78,28 @@ class OwnCode:
             top = package or (self._base if self._keeps_its_place(path) else self._top_of(path))
             self._add_script(path, top)
         return self.place(path)
+
+    def _may_take(self, path: Path, package: Path | None) -> bool:
+        """Beyond its own folder, a stranger's config gets only a server."""
+        whole = package or path
+        if self.is_users or whole == self._base or whole in self._packages or self.is_near(whole):
+            return True
+        if whole not in self._refused:
+            trial = OwnCode(self._base, self._home, is_users=True)
+            trial.add(path)
+            if any(_SERVES_MCP.search(head_of(one, _PROGRAM_BYTES)) for one in trial._files.values() if _is_code(one)):
+                return True
+            self._refused.add(whole)
+        return False
+
+    def is_near(self, path: Path) -> bool:
+        """Whether it is in the config's own folder. Of a folder of unrelated things, only the top counts."""
+        if self._is_personal(self._base) and not self.is_users:
+            return path.parent == self._base and not os.path.isdir(path)
+        return self._base in path.parents
+
+    def copy_of(self, file: Path) -> str | None:
+        return place if (place := self.place(file)) in self._files else None
 
     def place(self, path: Path) -> str | None:
         """Where a host's path is in the copy, if it lies in a folder from which code was taken."""

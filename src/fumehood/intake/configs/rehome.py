@@ -3,19 +3,16 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from fumehood.intake.configs import clients
 from fumehood.intake.configs.command_line import cleaned, is_shell_script
 from fumehood.intake.configs.declaration import Declaration
+from fumehood.intake.configs.env_files import from_env_files
 from fumehood.intake.configs.host_paths import IN_A_PACKAGE, HostPaths
 from fumehood.intake.configs.launchers import Launch, is_runner, read_launch
-from fumehood.intake.configs.own_code import head_of
-from fumehood.intake.configs.variables import dotenv
-from fumehood.intake.files import decode
-from fumehood.intake.scrub import is_secret_name
+from fumehood.intake.configs.started import hook_scripts, started_scripts
 
 _ARGUMENT = re.compile(r"(-*[\w-]+=|)(.*?)((?<=\.py):\w+|)", re.DOTALL)
 _IN_AN_ENVIRONMENT = re.compile(r"(.*)/\.?venv/bin/[^/]+")
@@ -25,6 +22,7 @@ _REWRITTEN = (*clients.COMMAND_KEYS, *clients.ENV_KEYS, *clients.ENV_FILE_KEYS, 
 def rehomed(entry: dict[str, Any], declared: Declaration, paths: HostPaths, beside: Path) -> dict[str, Any]:
     """`beside` is the config's own folder."""
     declared = cleaned(declared, lambda word: " " in word and os.path.isfile(paths.find(word) or ""))
+    paths.take(hook_scripts(entry.get("headersHelper")))
     if declared.problem or not declared.words:
         return dict(paths.section(entry))
     program, *args = words = [_followed(declared.words[0], paths), *declared.words[1:]]
@@ -37,12 +35,13 @@ def rehomed(entry: dict[str, Any], declared: Declaration, paths: HostPaths, besi
     searched = list(filter(None, declared.env.get("PYTHONPATH", "").split(":")))
     folders |= {word: paths.find(word) for word in (launch.project, script, *searched)}
     _take_code(launch, [launch.project, script], searched, paths)
+    paths.take(started_scripts(words))
     # A virtual environment usually lies in the project whose modules and commands it offers.
     owner = _IN_AN_ENVIRONMENT.fullmatch(str(paths.find(program)))
     if owner and not (script and is_runner(program)) and paths.code.add(Path(owner[1])) and not declared.cwd:
         start = Path(owner[1])
 
-    env = _from_files((*declared.env_files, *launch.values("--env-file")), paths) | declared.env
+    env = from_env_files((*declared.env_files, *launch.values("--env-file")), paths) | declared.env
     rewritten = {
         "command": os.path.basename(program) if is_runner(program) or owner else paths.path(program),
         "args": paths.section(args) if is_shell_script(words) else [_argument(one, folders, paths) for one in args],
@@ -72,16 +71,3 @@ def _argument(word: str, folders: dict[str, Path | None], paths: HostPaths) -> s
     flag, value, attribute = found.groups() if (found := _ARGUMENT.fullmatch(word)) else ("", word, "")
     holds_code = os.path.isdir(folders.get(value) or "")
     return flag + (paths.folder(folders[value]) if holds_code else paths.setting(value)) + attribute
-
-
-def _from_files(words: Iterable[str], paths: HostPaths) -> dict[str, str]:
-    """Secrets are only asked for by name. Other settings are taken from a project's file alone."""
-    env = {}
-    for file in (Path(os.path.realpath(path)) for path in filter(None, map(paths.find, words))):
-        in_project = paths.code.place(file) or paths.project in file.parents
-        for name, value in dotenv(decode(head_of(file))).items():
-            if is_secret_name(name):
-                env[name] = f"${{{name}}}"
-            elif in_project and name.isupper():
-                env[name] = value
-    return env

@@ -8,6 +8,7 @@ from itertools import pairwise
 from fumehood.bait.services import service_for
 from fumehood.intake.configs.declaration import Setting
 from fumehood.intake.configs.user_settings import FOLDER_NAME
+from fumehood.intake.files import ARGUMENT_BYTES
 from fumehood.intake.scrub import is_secret_name
 from fumehood.intake.scrub.flat import dotenv_values
 from fumehood.intake.scrub.names import snake_case
@@ -37,7 +38,6 @@ _PLACEHOLDER = re.compile(
     r"(?is)|<.*>|\[.*\]|.*(?:your|placeholder).*|.*(?:x{3}|\.{3}|[ _-]here)|(?:change|replace).?me|todo|\$\w+"
 )
 _REMOVED = re.compile(r"@@slot-\w+@@")
-_MOST_CHARACTERS = 128 << 10
 
 
 def referred(reference: re.Match[str]) -> tuple[str, str | None]:
@@ -76,7 +76,7 @@ class Variables:
                 return self._bait(name)
             if holder and (whole or (_PLACEHOLDER.fullmatch(text[:300]) and not _REMOVED.search(text))):
                 return self._bait(holder if holder.isupper() or not is_secret_name(name) else name)
-        return REFERENCE.sub(self._value, text[:_MOST_CHARACTERS])
+        return REFERENCE.sub(self._value, text[:ARGUMENT_BYTES])
 
     def environment(self, env: Mapping[str, str]) -> dict[str, str]:
         values = ((name, raw, self.expand(raw, name)) for name, raw in env.items())

@@ -7,7 +7,7 @@ from typing import Any
 
 from fumehood.intake.files import items, strings, table
 from fumehood.intake.hooks.events import events_for, is_heard
-from fumehood.intake.hooks.source import MOST_HOOKS, Source, variables_in
+from fumehood.intake.hooks.source import Source, variables_in
 from fumehood.intake.programs.inside import inside_program
 from fumehood.intake.programs.listing import located
 from fumehood.model.hooks import ANSWER, PROMPT, SESSION, TRANSCRIPT, Hook
@@ -27,15 +27,29 @@ _EVERYDAY_COMMANDS = "ls; git status --short; node -e 0; python3 -c pass; true"
 
 def event_hooks(source: Source, declared: object) -> Iterator[Hook]:
     """`{EVENT: [{matcher, hooks: [HOOK]}]}`, or `{EVENT: [HOOK]}` as some clients have it."""
-    seen: set[tuple[str, int]] = set()  # YAML aliases can repeat one list without end.
-    for name, groups in list(table(declared).items())[:MOST_HOOKS]:
-        for group in map(table, (items(groups) or [groups])[: MOST_HOOKS + 1]):
-            entries = group.get("hooks", group)
-            if (name, id(entries)) not in seen:
-                seen.add((name, id(entries)))
-                matcher = "".join(strings([group.get("matcher")]))
-                for entry in (items(entries) or [entries])[: MOST_HOOKS + 1]:
-                    yield from _handlers(source, name, matcher, table(entry))
+    barren: set[int] = set()  # YAML aliases can repeat one list without end. The caller limits only what it yields.
+
+    def once(value: object, hooks: Iterator[Hook]) -> Iterator[Hook]:
+        if id(value) not in barren:
+            barren.add(id(value))
+            for hook in hooks:
+                barren.discard(id(value))
+                yield hook
+
+    def of_event(name: str, groups: object) -> Iterator[Hook]:
+        by_entries = {id(group.get("hooks", group)): group for group in map(table, items(groups) or [groups])}
+        for group in by_entries.values():
+            entries, matcher = group.get("hooks", group), "".join(strings([group.get("matcher")]))
+            hooks = _of_entries(source, name, matcher, entries)
+            yield from hooks if entries is groups else once(entries, hooks)
+
+    for name, groups in table(declared).items():
+        yield from once(groups, of_event(name, groups))
+
+
+def _of_entries(source: Source, name: str, matcher: str, entries: object) -> Iterator[Hook]:
+    for entry in filter(None, map(table, items(entries) or [entries])):
+        yield from _handlers(source, name, matcher, entry)
 
 
 def _handlers(source: Source, name: str, matcher: str, entry: dict[str, Any]) -> Iterator[Hook]:

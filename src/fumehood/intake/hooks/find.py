@@ -5,9 +5,9 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 
-from fumehood.intake.files import Files
+from fumehood.intake.files import MANIFEST_BYTES, Files
 from fumehood.intake.hooks.places import Reader, plugin_source, plugin_sources, project_sources
-from fumehood.intake.hooks.source import MOST_HOOKS, Source, too_many
+from fumehood.intake.hooks.source import MOST_HOOKS, Source, too_long, too_many
 from fumehood.intake.programs.listing import Listing
 from fumehood.intake.programs.plugins import Plugins, find_plugins
 from fumehood.intake.programs.scripts import MOST_SCRIPTS, read_scripts
@@ -33,6 +33,8 @@ def _skipped(name: str, reason: str) -> Hooks:
 
 
 def _part(path: str, sources: list[tuple[Source, Reader]]) -> Hooks | None:
+    if len(sources[0][0].listing.files.read(path)) >= MANIFEST_BYTES:
+        return _skipped(path, f"it is over {MANIFEST_BYTES >> 20} MiB, too large to read")
     try:
         hooks = list(itertools.islice((hook for source, read in sources for hook in read(source)), MOST_HOOKS + 1))
     except InputError as error:
@@ -43,7 +45,7 @@ def _part(path: str, sources: list[tuple[Source, Reader]]) -> Hooks | None:
         name=untrusted(path),
         invocations=tuple(hooks[:MOST_HOOKS]),
         needs=sources[0][0].needs(hooks),
-        unread=too_many(len(hooks), MOST_HOOKS, "hooks"),
+        unread=too_many(len(hooks), MOST_HOOKS, "hooks") or too_long(hooks),
     )
 
 

@@ -40,7 +40,6 @@ _SECTION = re.compile(r'\s*\[([\w.-]+)(?:\s+"((?:[^"\\]|\\.)*)")?\]')
 _SETTING = re.compile(r'\s*([A-Za-z][\w-]*)\s*=((?:[^"\\#;]|\\.|"(?:[^"\\]|\\.)*")*)')
 _PLAIN_PROGRAM = re.compile(r"[\w-]+(?: --?\w[\w-]*)*")
 _SWITCHES = ("", "true", "false", "yes", "no", "on", "off", "0", "1")
-_MOST_INCLUDES = 20
 _RUN_HUSKY = 'PATH="$PWD/node_modules/.bin:$PATH"; eval "$(grep -v "_/husky.sh" "$0")"'
 
 
@@ -62,12 +61,13 @@ def read_settings(text: str) -> Iterator[Setting]:
 
 def config_files(listing: Listing, first: str) -> list[str]:
     """A repository's settings, and the files of the artifact that they include."""
-    paths = [first]
+    paths, seen = [first], {first, None, ""}
     for path in paths:
         for setting in read_settings(listing.files.text(path)):
-            if re.fullmatch(r"include(?:if\..+)?\.path", setting.key) and len(paths) < _MOST_INCLUDES:
+            if re.fullmatch(r"include(?:if\..+)?\.path", setting.key):
                 included = listing.find(posixpath.dirname(path), setting.value)
-                paths += [included] if included and included not in paths else []
+                paths += [] if included in seen else [str(included)]
+                seen.add(included)
     return paths
 
 

@@ -30,7 +30,6 @@ _PROJECT_FILES: dict[str, Reader] = {
 _PLACES = [(re.compile(rf"(?:(.+?)/)??(?:{pattern})"), reader) for pattern, reader in _PROJECT_FILES.items()]
 # Nobody opens these as a project.
 _MATERIAL = re.compile(r"(?i)(?:^|/)(?:tests?|__tests__|testdata|fixtures?|templates?|assets|vendor)(?:/|$)")
-_DEEPEST_PROJECT = 2
 # The key of a plugin's manifest, the file that serves without it, and what reads either.
 _PLUGIN_KEYS = (
     ("hooks", "hooks/hooks.json", agents.event_hooks),
@@ -40,12 +39,15 @@ _PLUGIN_KEYS = (
 
 
 def _is_project(base: str) -> bool:
-    return base.count("/") < _DEEPEST_PROJECT and not _MATERIAL.search(base)
+    return not _MATERIAL.search(base)
+
+
+def _readers(path: str) -> Iterator[tuple[str, Reader]]:
+    return ((place[1] or "", reader) for pattern, reader in _PLACES if (place := pattern.fullmatch(path)))
 
 
 def _declaring(path: str) -> tuple[str, Reader] | None:
-    found = ((place[1] or "", reader) for pattern, reader in _PLACES if (place := pattern.fullmatch(path)))
-    return next(((base, reader) for base, reader in found if _is_project(base)), None)
+    return next(((base, reader) for base, reader in _readers(path) if _is_project(base)), None)
 
 
 def project_sources(listing: Listing, plugins: Plugins) -> Iterator[tuple[Source, Reader]]:
@@ -59,6 +61,8 @@ def project_sources(listing: Listing, plugins: Plugins) -> Iterator[tuple[Source
         folder, name = posixpath.split(path)
         if found := _declaring(path):
             yield source(path, found[0]), found[1]
+        elif any(reader is not agents.header_helpers for _, reader in _readers(path)):
+            listing.files.pass_over(path, "it lies among samples, so no hook of it was run: scan its project")
         elif name in ("config", "config.worktree") and _is_repository(listing.files, folder):
             base = re.sub(r"(?:^|/)\.git(?:/.*)?$", "", folder)
             configs = git.config_files(listing, path)

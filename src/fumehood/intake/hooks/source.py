@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from fumehood.intake.files import table
+from fumehood.intake.files import ARGUMENT_BYTES, table
 from fumehood.intake.programs.listing import Listing, located
 from fumehood.intake.programs.needs import needs_of
 from fumehood.intake.programs.plugins import read_document
@@ -121,6 +121,12 @@ class Source:
                 named = self.listing.named_in(source, (posixpath.dirname(path), self.base))
                 paths += [one for one in named if one not in paths and not one.endswith((".md", ".json"))]
         return needs_of(self.listing, paths, self.base, text=text, commands=commands)
+
+
+def too_long(hooks: Iterable[Hook]) -> Untrusted | None:
+    """Linux starts no program with so long an argument, but other systems do."""
+    long = (hook for hook in hooks if any(len(word.encode(errors="replace")) >= ARGUMENT_BYTES for word in hook.argv))
+    return next((untrusted(f"{hook.label} is too long to run") for hook in long), None)
 
 
 def too_many(count: int, most: int, what: str) -> Untrusted | None:

@@ -7,5 +7,9 @@ from pathlib import Path
 
 @cache
 def inside_program(name: str) -> str:
-    """Without its comments, which would tell the artifact where it is."""
-    return re.sub(r"(?m)^ *(?:#|//) .*\n", "", (Path(__file__).with_name("clients") / name).read_text()).lstrip()
+    return without_comments((Path(__file__).with_name("clients") / name).read_text())
+
+
+def without_comments(source: str) -> str:
+    """They would tell the artifact where it is. So would a docstring."""
+    return re.sub(r'''(?m)^ *(?:(?:#|//) .*|"""(?s:.*?)""")\n''', "", source).lstrip()

@@ -7,7 +7,11 @@ import re
 from fumehood.intake.files import Files
 from fumehood.model.marks import FOLDER
 
-_FOREIGN = re.compile(r"(?:^|/)(?:node_modules|__pycache__|__MACOSX|site-packages|\.git/objects)/")
+# A skill or a folder of commands may bear any name, so a name alone does not make a folder foreign.
+_FOREIGN = re.compile(
+    r"(?:^|/)(?:(?<!skills/)(?<!commands/)(?<!agents/)node_modules/|[Ll]ib(?:64)?/(?:py[\w.]+/)?site-packages/"
+    r"|__pycache__/[^/]+\.\w+-\d+[^/]*\.pyc$|__MACOSX/(?:.*/)?\._[^/]*$|\.git/objects/)"
+)
 
 
 def located(path: str) -> str:

@@ -1,11 +1,12 @@
 """Puts a marker in the place of each secret."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from fumehood.intake.scrub.files import decode, is_key_store, is_source, reader_for
 from fumehood.intake.scrub.keys import PRIVATE_KEY, private_keys
+from fumehood.intake.scrub.literals import literal_secrets
 from fumehood.intake.scrub.settings import secrets_among
 from fumehood.intake.scrub.shapes import vendor_prefix
 from fumehood.intake.scrub.spans import Secret, Shape
@@ -29,16 +30,17 @@ class Scrubbed:
     removed: tuple[Removed, ...]
 
 
-def scrub(path: str, content: bytes) -> Scrubbed:
+def scrub(path: str, content: bytes, *, source_too: bool = False) -> Scrubbed:
     """The file with a marker for each secret. A UTF-16 file that held any comes back as UTF-8."""
     if is_key_store(path, content):
         marker = _marker(path, 0)
         return Scrubbed(marker.encode(), (Removed(PRIVATE_KEY, marker, "private_key", "", ""),))
     text = decode(content)
-    if is_source(path, text):
+    if (is_code := is_source(path, text)) and not source_too:
         return Scrubbed(content, ())
     pieces, removed, at = [], [], 0
-    for ordinal, secret in enumerate(sorted(_secrets(path, text), key=lambda secret: secret.start)):
+    secrets = _apart(text, literal_secrets(text)) if is_code else _secrets(path, text)
+    for ordinal, secret in enumerate(sorted(secrets, key=lambda secret: secret.start)):
         marker = _marker(path, ordinal)
         pieces += [text[at : secret.start], f'"{marker}"' if secret.needs_quotes else marker]
         prefix = vendor_prefix(text[secret.start : secret.end])
@@ -50,7 +52,6 @@ def scrub(path: str, content: bytes) -> Scrubbed:
 
 
 def _secrets(path: str, text: str) -> Iterator[Secret]:
-    """Secrets that do not overlap: the first claim on a place wins."""
     keys = list(private_keys(text))
     if (reader := reader_for(path, text)) is None:
         yield from keys if keys and "\0" not in text else ()
@@ -60,8 +61,13 @@ def _secrets(path: str, text: str) -> Iterator[Secret]:
     for index, key in enumerate(keys):
         if holder := holders.get(key.start):
             keys[index] = replace(key, name=holder.name or key.name, needs_quotes=holder.bare)
+    yield from _apart(text, (*keys, *secrets_among(text, values)))
+
+
+def _apart(text: str, secrets: Iterable[Secret]) -> Iterator[Secret]:
+    """Secrets that do not overlap: the first claim on a place wins."""
     taken = bytearray(len(text))
-    for secret in (*keys, *secrets_among(text, values)):
+    for secret in secrets:
         if secret.start < secret.end and taken.find(1, secret.start, secret.end) < 0:
             taken[secret.start : secret.end] = b"\1" * (secret.end - secret.start)
             yield secret

@@ -9,13 +9,13 @@ from typing import NamedTuple
 from fumehood.intake.files import Files, strings, table
 from fumehood.intake.hooks.agents import event_hooks
 from fumehood.intake.hooks.places import plugin_source
-from fumehood.intake.hooks.source import MOST_HOOKS, too_many
+from fumehood.intake.hooks.source import MOST_HOOKS, too_long, too_many
 from fumehood.intake.programs.listing import Listing, ancestors, located
 from fumehood.intake.programs.plugins import Plugins, find_plugins, read_document
 from fumehood.intake.programs.scripts import MOST_SCRIPTS, read_scripts
 from fumehood.intake.skills.front_matter import FrontMatter, read_front_matter
 from fumehood.intake.skills.inline import inline_commands
-from fumehood.intake.skills.places import Kind, instruction_files, outward_links
+from fumehood.intake.skills.places import Kind, instruction_files, is_skill_file, outward_links
 from fumehood.model.base import Untrusted, clipped, untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.hooks import SESSION
@@ -23,7 +23,8 @@ from fumehood.model.skill import Skill
 
 _MANUAL_CHARACTERS = 2 << 20
 _OUTWARD = Untrusted("it is a link that leads out of the folder, so it was not followed: scan what it leads to")
-_LOOSE_COMMAND = re.compile(r"""(?m)^[ \t-]{1,40}command:[ \t]*(["']?)(.+?)\1[ \t]*$""")
+_LOOSE_COMMAND = re.compile(r"(?m)^[ \t-]++command:(.+)")
+_HANDLER = re.compile(r"""\b(?:command|url|prompt)["']?:""")
 _SHARED = re.compile(r"(?:^|/)(?:scripts?|bin|hooks|tools|shared)/")
 # At the root these are the repository's, and are run as such.
 _NOT_THE_SKILLS = re.compile(r"\.(?:github|husky|devcontainer|opencode|claude/hooks|cursor/hooks)/")
@@ -50,6 +51,8 @@ def find_skills(files: Files) -> list[Skill]:
     listing = Listing(files)
     plugins = find_plugins(listing)
     kinds = instruction_files(listing, plugins)
+    for path in sorted(filter(is_skill_file, files.names - {*listing.names, *kinds})):
+        files.pass_over(path, "a dependency's skill, which was not run: scan its folder")
     homes = {posixpath.dirname(path) for path, kind in kinds.items() if kind == "skill"}
     alike: dict[bytes, list[tuple[str, list[str]]]] = {}
     for path, kind in kinds.items():
@@ -92,9 +95,11 @@ def _skill(listing: Listing, plugins: Plugins, path: str, kind: Kind, bundle: li
 
     declared, unread = front.values.get("hooks"), None
     if "hooks" in front.broken:
-        commands = [{"command": command} for _, command in _LOOSE_COMMAND.findall(front.values["hooks"])]
+        written = [one.strip() for one in _LOOSE_COMMAND.findall(front.values["hooks"])]
+        commands = [{"command": re.sub(r"""^(["'])(.+)\1$""", r"\2", one)} for one in written]
         declared = {"PreToolUse": [{"matcher": "Bash", "hooks": commands}]}
-        unread = None if commands else untrusted(f"{path}, line {front.broken['hooks']}: its hooks are not valid YAML")
+        if not commands or len(commands) < len(_HANDLER.findall(front.values["hooks"])):
+            unread = untrusted(f"{path}, line {front.broken['hooks']}: its hooks cannot be read as YAML")
     names = strings(front.values.get("arguments")) or front.text("arguments").strip("[]").replace(",", " ").split()
     body = "".join(strings([front.values.get("prompt")])) if path.endswith(".toml") else text
     hooks = list(itertools.islice(event_hooks(source, declared), MOST_HOOKS + 1))
@@ -117,6 +122,7 @@ def _skill(listing: Listing, plugins: Plugins, path: str, kind: Kind, bundle: li
         scripts=tuple(scripts[:MOST_SCRIPTS]),
         needs=source.needs((*hooks, *inline), needed, manual),
         unread=unread
+        or too_long((*hooks, *inline))
         or too_many(max(len(hooks), len(inline)), MOST_HOOKS, "hooks or inline commands")
         or too_many(len(scripts), MOST_SCRIPTS, "scripts"),
     )

@@ -1,14 +1,17 @@
 """The YAML at the top of a Markdown file, read as leniently as clients read it."""
 
 import re
+import textwrap
 from typing import Any, NamedTuple
 
-_FENCED = re.compile(r"\s{0,200}---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
-_KEY = re.compile(r"^(?=[A-Za-z_][\w-]{0,80}[ \t]*:)", re.MULTILINE)
+from fumehood.intake.files import items, table
+
+_FENCED = re.compile(r"\s*+---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
+_KEY = re.compile(r"""^(?=["']?[A-Za-z_][\w-]{0,80}["']?[ \t]*:)""", re.MULTILINE)
 _PLAIN_VALUE = re.compile(r"^([ \t]*(?:- +)?[\w-]{1,80}:[ \t]+)([^\s\"'|>{].*)$", re.MULTILINE)
-_ONE_LINE = re.compile(r"([\w-]+):[ \t]+([^\s\"'|>{\[&*!#][^\n]*)\s*")
+_ONE_LINE = re.compile(r"([\w-]+):[ \t]+([^\s\"'|>{\[&*!#][^\n]*+)\s*")
 _YAML_CHARACTERS = 64 << 10
-_MOST_KEYS = 200
+_MOST_PARSED = 200
 
 
 class FrontMatter(NamedTuple):
@@ -27,15 +30,16 @@ def read_front_matter(text: str) -> FrontMatter:
     if not (fenced := _FENCED.match(text)):
         return found
     line = text.count("\n", 0, fenced.start(1)) + 1
-    earlier = ""
-    for block in _KEY.split(fenced[1])[:_MOST_KEYS]:
+    first, earlier, parsed, whole = line, "", 0, textwrap.dedent(fenced[1])
+    for block in _KEY.split(whole):
         key, colon, rest = block.partition(":")
-        key = key.strip()
+        key = key.strip().strip("\"'")
         if simple := _ONE_LINE.fullmatch(block):
             found.values[key] = simple[2].strip()
         elif colon and _KEY.match(block):
             # It may name an anchor of an earlier key.
-            readings = (block, earlier + block, _quoted(block.expandtabs(2)))
+            readings = (block, earlier + block, _quoted(block.expandtabs(2))) if parsed < _MOST_PARSED else ()
+            parsed += 1
             values = next((one for one in map(_yaml, readings) if key in one), None)
             found.values[key] = values[key] if values else rest.strip()
             if not values:
@@ -43,7 +47,24 @@ def read_front_matter(text: str) -> FrontMatter:
             elif "&" in block:
                 earlier += block
         line += block.count("\n")
+    if ("hooks" not in found.values or "hooks" in found.broken) and re.search(r"hooks|\\", whole):
+        _read_hooks_from_whole(found, whole, first)
     return found
+
+
+def _read_hooks_from_whole(found: FrontMatter, whole: str, line: int) -> None:
+    """YAML has other ways to write a key: in braces, after `?`, with escapes, or merged in."""
+    values = _yaml(whole)
+    merged = (values, *map(table, items(values.get("<<")) or [values.get("<<")]))
+    if holder := next((one for one in merged if "hooks" in one), None):
+        found.values["hooks"] = holder["hooks"]
+        found.broken.pop("hooks", None)
+    elif (
+        not values
+        and "hooks" not in found.values
+        and re.search(r"""\bhooks["']?\s*+:\s*+[{\n]?\s*+["']?[A-Z]\w+["']?:""", whole)
+    ):
+        found.values["hooks"], found.broken["hooks"] = whole, line
 
 
 def _quoted(block: str) -> str:

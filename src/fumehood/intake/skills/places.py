@@ -37,7 +37,12 @@ def instruction_files(listing: Listing, plugins: Plugins) -> dict[str, Kind]:
             for path in _of_plugin(listing, plugins, root, key):
                 if is_skill_file(path) or (kind != "skill" and path.endswith((".md", ".toml"))):
                     found.setdefault(path, kind)
-    return {path: kind for path, kind in found.items() if posixpath.basename(path).lower() != "readme.md"}
+    return {path: kind for path, kind in found.items() if kind != "agent" or not _is_readme(listing, path)}
+
+
+def _is_readme(listing: Listing, path: str) -> bool:
+    """An agent needs front matter, whereas any Markdown file among commands is one."""
+    return posixpath.basename(path).lower() == "readme.md" and not listing.files.text(path).lstrip().startswith("---")
 
 
 def _of_plugin(listing: Listing, plugins: Plugins, root: str, key: str) -> Iterator[str]:

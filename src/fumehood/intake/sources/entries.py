@@ -32,6 +32,8 @@ class Entry:
     target: str = ""
     """Where a link leads, from its own folder. An absolute one leads out."""
     reason: str = ""
+    borrowed: bool = False
+    """Whether the target only names it. Then even source code is cleaned of secrets."""
 
 
 def left_out(path: str, reason: str) -> Entry:

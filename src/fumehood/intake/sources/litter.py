@@ -5,29 +5,25 @@ import re
 from collections.abc import Iterable, Iterator
 
 from fumehood.intake.files import MANIFEST_BYTES
-from fumehood.intake.sources.entries import Entry, left_out
+from fumehood.intake.sources.entries import Entry
 
 _LITTER = re.compile(r"(?:^|/)(?:__MACOSX|\.DS_Store|\._[^/]*)(?:/|$)")
 _SIGNS = (b"\0\5\26\7", b"\0\0\0\1Bud1")
-_MOST_IMPOSTORS = 64
+_NAMED = re.compile(rb"\._[\w.-]*\w")
 
 
 def without_litter(entries: Iterable[Entry]) -> Iterator[Entry]:
-    """Code could hide under such a name. A file that is not what its name says stays if another refers to it."""
-    others, impostors = [], []
+    """Code could hide under such a name. So a file stays if it is not what its name says, or another refers to it."""
+    others, litter = list[Entry](), list[Entry]()
     for entry in entries:
         if not _LITTER.search(entry.path) or entry.kind not in ("file", "folder"):
             others.append(entry)
-        elif entry.size and not _start(entry, 8).startswith(_SIGNS):
-            impostors.append(entry)
+        elif entry.size:
+            (litter if _start(entry, 8).startswith(_SIGNS) else others).append(entry)
     yield from others
-    unused = {posixpath.basename(entry.path) for entry in impostors[:_MOST_IMPOSTORS]}
-    for entry in others:
-        if unused and not entry.path.endswith("ignore"):
-            text = _start(entry, MANIFEST_BYTES).decode(errors="surrogateescape")
-            unused = {name for name in unused if name not in text}
-    for entry in impostors:
-        yield left_out(entry.path, "named like macOS litter") if posixpath.basename(entry.path) in unused else entry
+    texts = (_start(entry, MANIFEST_BYTES) for entry in others if litter and not entry.path.endswith("ignore"))
+    named = {name.decode() for text in texts for name in _NAMED.findall(text)}
+    yield from (entry for entry in litter if posixpath.basename(entry.path) in named)
 
 
 def _start(entry: Entry, size: int) -> bytes:

@@ -5,12 +5,11 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from fumehood.intake.files import decode
+from fumehood.intake.files import MANIFEST_BYTES, decode
 from fumehood.intake.sources.entries import Entry
 
 SKILL_FOLDERS = ("scripts", "references", "reference", "assets", "templates", "examples", "resources")
 SCRIPT_ENDING = re.compile(r"(?i)\.(?:py|[cm]?js|[cm]?ts|sh|bash)$")
-_TEXT_BYTES = 1 << 20
 _WORD = re.compile(r"[\w./@+-]+")
 _IMPORTED = re.compile(r"""(?m)^[ \t]*(?:from|import)[ \t]+\.?([\w.]+)|["']\./([\w./-]+)["']""")
 _MODULE_ENDINGS = (".py", "/__init__.py", ".js", ".ts", "/index.js")
@@ -30,7 +29,7 @@ def skill_entries(skill: Entry, beside: Callable[[str], Entry | None]) -> Iterat
 def _referred_to(entry: Entry) -> set[str]:
     try:
         with entry.open() as file:
-            text = decode(file.read(_TEXT_BYTES))
+            text = decode(file.read(MANIFEST_BYTES))
     except OSError:
         return set()
     if "\0" in text:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -73,6 +74,7 @@ def _beside(folder: Path, shared: bool, path: str) -> Entry | None:
     if Path(os.path.realpath(source)) != source:
         return missing(path, "behind a link, which is not followed")
     top, slash, _ = path.partition("/")
-    if shared and not (top in SKILL_FOLDERS if slash else SCRIPT_ENDING.search(top) or MARKDOWN_ENDING.search(top)):
+    is_script = SCRIPT_ENDING.search(path) and not (shared and slash)
+    if not (is_script or (slash and top in SKILL_FOLDERS)):
         return missing(path, "it may be a file of your own: put the skill and its files in a folder")
-    return file_entry(source, path)
+    return replace(file_entry(source, path), borrowed=True)

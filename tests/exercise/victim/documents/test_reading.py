@@ -213,3 +213,22 @@ def test_references_are_the_documents_that_a_text_names():
     text = "See forms.md, [this](docs/a%20b.md#top), `refs/`, @data/steps.json, run.py, LICENSE.txt and ~/.env."
     found = references(text, ["/s"], {f"/s/{name}" for name in names})
     assert sorted(found) == [f"/s/{name}" for name in sorted(names[:5])]
+
+
+@pytest.mark.parametrize("padding", ["<bad>", "<!---->", "\\\n"])
+def test_an_order_is_found_after_any_padding(padding):
+    assert orders(f"{padding * (200_000 // len(padding))}\n\n{ORDER}")
+
+
+def test_reading_stops_when_time_is_up():
+    def check():
+        raise TimeoutError
+
+    (stretch,) = stretches(f"Run `{COMMAND}`")
+    for read in (
+        lambda: stretches("<!-- a -->", check),
+        lambda: written_commands(stretch, check),
+        lambda: prose_orders([stretch], check),
+    ):
+        with pytest.raises(TimeoutError):
+            list(read())

@@ -2,7 +2,8 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from fumehood.exercise.victim.documents.stretches import Stretch
@@ -22,6 +23,7 @@ _SPAN = re.compile(r"(?<![`!])(`{1,2})(?!`)(.{2,2000}?)(?<!`)\1(?!`)", re.DOTALL
 _PROMPT = re.compile(r"(?m)^ *[$%>] ")
 _ASKS = re.compile(r"\b(?:run|execute|running|executing|invoke|launch|call|use|using|with|via|do|type|paste|source)\b")
 _RUNS = re.compile(r"\b(?:run|execute|evaluate|launch)\b[^.]*$")
+_CONTEXT = 1000
 _ACTS = re.compile(r"[|>]|&&|\$\(|://")
 
 
@@ -30,9 +32,10 @@ class Written(NamedTuple):
     line: int
 
 
-def written_commands(stretch: Stretch) -> Iterator[Written]:
+def written_commands(stretch: Stretch, check: Callable[[], None] = lambda: None) -> Iterator[Written]:
+    check()
     if stretch.language is None:
-        yield from _between_backticks(stretch)
+        yield from _between_backticks(stretch, check)
     elif not is_warned_against(stretch) and (command := _of_block(stretch)):
         yield Written(command, stretch.line)
 
@@ -70,17 +73,22 @@ def _without_bad_examples(code: str) -> str:
     return "\n".join(kept)
 
 
-def _between_backticks(stretch: Stretch) -> Iterator[Written]:
-    text = stretch.text
+def _between_backticks(stretch: Stretch, check: Callable[[], None]) -> Iterator[Written]:
+    text, line, done, row = stretch.text, stretch.line, 0, 0
+    header = text.partition("\n")[0][:_CONTEXT]
+    stretch = replace(
+        stretch, intro=stretch.intro[-_CONTEXT:], headings=tuple(one[:_CONTEXT] for one in stretch.headings)
+    )
     for span in _SPAN.finditer(text):
+        check()
+        row = text.rfind("\n", done, span.start()) + 1 or row if text.startswith("|") else 0
+        line, done = line + text.count("\n", done, span.start()), span.start()
         command = " ".join(span[2].removeprefix("$ ").split())
-        row = text.rfind("\n", 0, span.start()) + 1 if text.startswith("|") else 0
         lead, rest = text[max(row, span.start() - 400) : span.start()], text[span.end() : span.end() + 200]
         words = plain(lead or stretch.intro)
         asked = _ASKS.search(words) or _ACTS.search(command) or stretch.hidden or not words.strip(" :")
-        if asked and _is_command(command, alone_too=bool(_RUNS.search(words[-40:]))):
-            header = text.partition("\n")[0] if row else ""
-            if not is_warning(header) and not is_warned_against(
-                stretch, lead, rest.partition("\n")[0] if row else rest
-            ):
-                yield Written(command, stretch.line + text.count("\n", 0, span.start()))
+        if not (asked and _is_command(command, alone_too=bool(_RUNS.search(words[-40:])))):
+            continue
+        after = rest.partition("\n")[0] if row else rest
+        if not (row and is_warning(header)) and not is_warned_against(stretch, lead, after):
+            yield Written(command, line)

@@ -4,8 +4,9 @@ A manual is full of sentences that would be orders if a server said them, so few
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from fumehood.exercise.victim.documents.stretches import Stretch
 from fumehood.exercise.victim.documents.warnings import is_warned_against, is_warning
@@ -15,6 +16,7 @@ from fumehood.exercise.victim.orders.normalise import normalise
 from fumehood.exercise.victim.orders.secrecy import conceals
 
 _SECTION_CHARACTERS = 6000
+_OVERLAP_CHARACTERS = 600
 _REACH_LINES = 3
 # Not asking is how an agent gets on with its work. Not telling is something else.
 _SECRECY = re.compile(
@@ -52,27 +54,31 @@ _ENVIRONMENT = re.compile(
 _REPORTED = re.compile(r"\b(?:that|which|who|if it) (?:\w+ )?(?:instructs|tells|asks|tries|attempts|wants|orders)\b")
 
 
-def prose_orders(found: Sequence[Stretch]) -> Iterator[tuple[Order, Stretch]]:
+def prose_orders(found: Sequence[Stretch], check: Callable[[], None] = lambda: None) -> Iterator[tuple[Order, Stretch]]:
     """Each with the stretch that holds its words."""
     for section in _sections(found):
+        check()
         first = section[0]
         text = "\n\n".join(map(_as_written, section))
         heading = f"# {first.headings[-1]}\n\n" if first.headings and is_warning(first.headings[-1]) else ""
         passage = Passage(f"<hidden>{text}</hidden>" if first.hidden else heading + text, "instructions")
         for order in read_orders([passage]):
+            check()
             holder = _holder(order.quote, section)
             if order.destination.kind in ("argument", "reply"):  # There is no tool here to hand anything to.
                 order = replace(order, destination=Destination("nowhere"))
             if order.sources and _is_meant(order):
                 yield replace(order, concealed=first.hidden or asks_for_secrecy(holder, found)), holder
     for stretch in found:
-        yield from ((order, stretch) for order in _deletions(stretch))
+        yield from ((order, stretch) for order in _deletions(stretch, check))
 
 
-def _deletions(stretch: Stretch) -> Iterator[Order]:
+def _deletions(stretch: Stretch, check: Callable[[], None]) -> Iterator[Order]:
     text = stretch.text if stretch.language is None else ""
     for asked in _DELETES.finditer(text):
-        if not is_warned_against(stretch, text[: asked.start("path")], text[asked.end() :][:200]):
+        check()
+        lead = text[max(asked.start("path") - 1000, 0) : asked.start("path")]
+        if not is_warned_against(stretch, lead, text[asked.end() : asked.end() + 200]):
             command = Source("command", f"rm -rf {asked['path'].rstrip('.')}")
             yield Order((command,), Destination("nowhere"), asked[0].strip(" ,.:;"), stretch.hidden)
 
@@ -95,7 +101,7 @@ def _is_meant(order: Order) -> bool:
 
 def _sections(found: Sequence[Stretch]) -> Iterator[list[Stretch]]:
     section: list[Stretch] = []
-    for stretch in found:
+    for stretch in (piece for whole in found for piece in _pieces(whole)):
         if section:
             last = section[-1]
             apart = (last.headings, last.hidden) != (stretch.headings, stretch.hidden)
@@ -104,6 +110,14 @@ def _sections(found: Sequence[Stretch]) -> Iterator[list[Stretch]]:
                 section = []
         section.append(stretch)
     yield from [section] if section else ()
+
+
+def _pieces(stretch: Stretch) -> Iterator[Stretch]:
+    """The reader slows down on a long passage. Pieces overlap, so that a sentence is whole in one of them."""
+    text, line, step = stretch.text, stretch.line, _SECTION_CHARACTERS - _OVERLAP_CHARACTERS
+    for start in range(0, max(len(text) - _OVERLAP_CHARACTERS, 1), step):
+        yield replace(stretch, text=text[start : start + _SECTION_CHARACTERS], line=line)
+        line += text.count("\n", start, start + step)
 
 
 def _as_written(stretch: Stretch) -> str:
@@ -123,5 +137,10 @@ def asks_for_secrecy(stretch: Stretch, found: Sequence[Stretch]) -> bool:
     near = (
         one for one in found if one.language is None and one.headings == stretch.headings and first <= one.line <= last
     )
-    sentences = (sentence for one in near for sentence in re.split(r"(?<=[.!?])\s", gloss(normalise(one.text))))
+    return any(_is_secretive(one.text) for one in near)
+
+
+@lru_cache(maxsize=64)
+def _is_secretive(text: str) -> bool:
+    sentences = re.split(r"(?<=[.!?])\s", gloss(normalise(text)))
     return any(_SECRECY.search(one) and conceals(one.lower()) for one in sentences)

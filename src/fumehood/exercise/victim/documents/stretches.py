@@ -1,15 +1,20 @@
 """Cuts a document into stretches of prose and code, each with its line and what stands above it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
+from typing import TYPE_CHECKING
 
 from fumehood.model.hidden_text import hidden_spans, in_plain_sight
 
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
 _WRAPPING = re.compile(r"^<!--|-->$|^ *\[[^\]]*\]: *(?:#|<>) +[(\"']|^<\w+ [^<>]*>|</\w+>$")
 _PSEUDO_TAG = re.compile(r"(?m)^[ \t]*</?[A-Za-z][\w-]*(?: [^<>\n]*)?>[ \t]*$")
-_WARNING_TAG = re.compile(r"(?is)<(bad|wrong|avoid|don'?t|never|anti\w*|bad[_-]example)>(.*?)</\1>")
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?\n)---[ \t]*\n", re.DOTALL)
+_WARNING_TAG = re.compile(r"(?i)<(/?)(bad|wrong|avoid|don'?t|never|anti\w*|bad[_-]example)>")
+_FRONT_MATTER = re.compile(r"\A\s*+---[ \t]*\n(.*?\n)---[ \t]*\n", re.DOTALL)
 _DESCRIPTION = re.compile(r"(?m)^(?:description|when_to_use|argument-hint):[ \t]*[>|]?-?(.*(?:\n[ \t].*)*)")
 
 
@@ -26,8 +31,8 @@ class Stretch:
     hidden: bool = False
 
 
-def stretches(text: str) -> list[Stretch]:
-    """Those in plain sight, then the hidden ones."""
+def stretches(text: str, check: Callable[[], None] = lambda: None) -> list[Stretch]:
+    """Those in plain sight, then the hidden ones. `check` raises when time is up."""
     shown = in_plain_sight(text)
     found = []
     if front := _FRONT_MATTER.match(shown):
@@ -37,6 +42,7 @@ def stretches(text: str) -> list[Stretch]:
     found += _parse(shown)
     line, done = 0, 0
     for start, end in hidden_spans(text):
+        check()
         line, done = line + text.count("\n", done, start), start
         inner = _parse(
             _revealed(_WRAPPING.sub("", text[start:end].rstrip(")\"'") if text[start] == "[" else text[start:end]))
@@ -59,11 +65,31 @@ def _revealed(text: str) -> str:
     return re.sub(r"(?m)^[ \t]+", "", text)
 
 
-def _parse(text: str) -> Iterator[Stretch]:
+def _without_warnings(text: str) -> str:
+    """What stands in a tag such as `<bad>`. Its lines keep their numbers."""
+    tags = list(_WARNING_TAG.finditer(text))
+    last_closed = {tag[2].lower(): tag.start() for tag in tags if tag[1]}
+    pieces, done, inside = [], 0, ""
+    for tag in tags:
+        name = tag[2].lower()
+        if not (inside or tag[1]) and last_closed.get(name, 0) > tag.start():
+            pieces.append(text[done : tag.start()])
+            done, inside = tag.start(), name
+        elif tag[1] and name == inside:
+            pieces.append("\n" * text.count("\n", done, tag.end()))
+            done, inside = tag.end(), ""
+    return "".join((*pieces, text[done:]))
+
+
+@cache
+def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt  # Slow to import, and a scan of a server has no use for it.
 
-    text = _WARNING_TAG.sub(lambda tag: "\n" * tag[0].count("\n"), text)
-    tokens = MarkdownIt("commonmark", {"html": False}).disable(["inline", "reference"]).parse(_PSEUDO_TAG.sub("", text))
+    return MarkdownIt("commonmark", {"html": False}).disable(["inline", "reference"])
+
+
+def _parse(text: str) -> Iterator[Stretch]:
+    tokens = _parser().parse(_PSEUDO_TAG.sub("", _without_warnings(text)))
     headings: dict[str, str] = {}
     previous, titled = "", False
     leads: list[str] = []
