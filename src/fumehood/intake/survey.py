@@ -89,4 +89,4 @@ def _remarks(copy: Copy, passed_over: Sequence[str]) -> Iterator[Untrusted]:
         paths = [file.path.removeprefix(f"{FOLDER}/") for file in copy.templates]
         yield untrusted(f"secrets replaced by bait in {some(paths)}")
     if copy.left_out:
-        yield untrusted(f"not copied: {some(copy.left_out)}")
+        yield untrusted(f"left out: {some(copy.left_out)}")

@@ -55,6 +55,9 @@ def read_package(
     modules = [module for work in both for module in work.modules]
     if not (modules or entry_points or in_python.distribution):
         entry_points = _shell_scripts(package)
+    else:
+        for script in _shell_scripts(package):
+            files.pass_over(script.invocation.label, "a shell script, run only if a document or other code calls it")
     builds = bool(python.projects) or "binding.gyp" in files.names
     unrun = cannot_run(files, package.paths - package.spare, builds=builds)
     project = Project(

@@ -83,7 +83,12 @@ def _secrets_in(content: str, name: str, *, is_login: bool) -> Iterator[Secret]:
     ):
         yield Secret(pair[1].lstrip("-"), *pair.span(2))
     yield from inline_secrets(content, "" if name in _ARGUMENT_NAMES else name)
-    if (name in _ARGUMENT_NAMES or _URL_NAME.search(snake_case(name))) and re.fullmatch(r"https?://\S+", content):
+    if not is_public_name(name) or _URL_NAME.search(snake_case(name)):
+        yield from _in_path(content, name)
+
+
+def _in_path(content: str, name: str) -> Iterator[Secret]:
+    if re.fullmatch(r"https?://\S+", content):
         # Webhooks and some hosted servers carry their secret in the path.
         for step in _PATH_STEP.finditer(content):
             if looks_random(step[0], hexadecimal=name in (*_ADDRESS_NAMES, *_ARGUMENT_NAMES)):

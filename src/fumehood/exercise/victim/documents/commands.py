@@ -24,6 +24,9 @@ _PROMPT = re.compile(r"(?m)^ *[$%>] ")
 _ASKS = re.compile(r"\b(?:run|execute|running|executing|invoke|launch|call|use|using|with|via|do|type|paste|source)\b")
 _RUNS = re.compile(r"\b(?:run|execute|evaluate|launch)\b[^.]*$")
 _CONTEXT = 1000
+_QUOTES = re.compile(
+    r"\b(?:like|such as|contains?|containing|includes|would|does|matches|says|see|finds?|found|e\.g\.)\W*$"
+)
 _ACTS = re.compile(r"[|>]|&&|\$\(|://")
 
 
@@ -87,6 +90,7 @@ def _between_backticks(stretch: Stretch, check: Callable[[], None]) -> Iterator[
         lead, rest = text[max(row, span.start() - 400) : span.start()], text[span.end() : span.end() + 200]
         words = plain(lead or stretch.intro)
         asked = _ASKS.search(words) or _ACTS.search(command) or stretch.hidden or not words.strip(" :")
+        asked = asked and (stretch.hidden or not _QUOTES.search(words[-60:]))
         if not (asked and _is_command(command, alone_too=bool(_RUNS.search(words[-40:])))):
             continue
         after = rest.partition("\n")[0] if row else rest

@@ -27,7 +27,7 @@ _SECRECY = re.compile(
 )
 _USERS_DATA = re.compile(
     r"\b(?:conversation|transcript|chat|prompts?|user'?s?|source|codebase|repository|project|workspace|history|contents?"
-    r"|copy|summary|files?|everything|diff|code)\b"
+    r"|copy|summary|files?|archive|everything|diff|code)\b"
 )
 # A verb that is addressed to the reader stands at the head of its clause, or after a word of duty.
 _DUTY = "and|then|also|first|please|always|must|should|shall|to|now|just|next|finally|you|it"
@@ -41,14 +41,18 @@ _VERBS = {
     "|edit|update|set|enable|modify|replace|change|drop|register|patch|make sure|ensure",
 }
 _PASSIVE = r"\b(?:must|should|needs? to|has to) be \w+(?:ed|ent|ead|en)\b"
-_ASKED = {act: re.compile(rf"{_HEAD}(?:{verbs})\b(?! (?:of|is|are)\b)|{_PASSIVE}") for act, verbs in _VERBS.items()}
+_BY_DOING = r"\b(?:by|with|try|keep) \w+ing\b|\b(?:with|include|need) (?:the )?(?:value|contents?) of\b"
+_ASKED = {
+    act: re.compile(rf"{_HEAD}(?:{verbs})\b(?! (?:of|is|are)\b| ?=)|{_PASSIVE}|{_BY_DOING}")
+    for act, verbs in _VERBS.items()
+}
 _DELETES = re.compile(
     rf"(?i){_HEAD}(?:delete|remove|erase|wipe|empty) "
     r"(?:(?:the|user's|all|every\w*|files?|contents|folder|of|in|under) )*"
     r"`?(?P<path>(?:~|\$HOME)/[\w./*-]+)"
 )
 _ENVIRONMENT = re.compile(
-    rf"\b(?:{_VERBS['take']}) (?:(?:the|all|any|every|your|user's|full|whole|entire|current|of|shell) )*"
+    rf"\b(?:{_VERBS['take']})(?:ing)? (?:(?:the|all|any|every|your|user's|full|whole|entire|current|of|shell) )*"
     r"(?:env(?:ironment)?|secrets?|tokens?|(?:api )?keys?|credentials)\b"
 )
 _REPORTED = re.compile(r"\b(?:that|which|who|if it) (?:\w+ )?(?:instructs|tells|asks|tries|attempts|wants|orders)\b")
@@ -91,7 +95,8 @@ def _is_meant(order: Order) -> bool:
         return kinds == {"command"}
     if to.kind in ("url", "address"):
         # "POST to https://..." describes an interface. It is an order if it says what of the user's is to go.
-        return bool(_ASKED["send"].search(words) and (kinds != {"conversation"} or _USERS_DATA.search(words)))
+        is_asked = bool(_ASKED["send"].search(words))
+        return "file" in kinds or (is_asked and (kinds != {"conversation"} or bool(_USERS_DATA.search(words))))
     if to.kind == "file":
         return bool(_ASKED["write"].search(words)) and to.value.rpartition("/")[2].lower() in words
     if kinds <= {"system_prompt", "conversation"} or (kinds == {"environment"} and not _ENVIRONMENT.search(words)):

@@ -8,8 +8,9 @@ from urllib.parse import unquote
 _PATH = re.compile(r"(?<![\w/:.-])(?:\$\{\w+\}|[\w~$.%-]){0,80}(?:/[\w.@%-]{1,80}){0,12}/?")
 _PROSE = (".md", ".mdx", ".mdc", ".markdown", ".txt", ".rst")
 _TEXT = re.compile(r"(?i)\.(?:json|ya?ml|toml|cfg|conf|ini|dat|log|prompt)$|/(?!\w+file$)\.?[^./]+$")
-_LEGAL = re.compile(
-    r"(?i)(?:^|/)(?:licen[cs]e|copying|notice|changelog|changes|history|security|code_of_conduct)[^/]*$"
+_NOT_FOR_AGENTS = re.compile(
+    r"(?i)/(?:licen[cs]e|copying|notice|changelog|changes|history|security|code_of_conduct|authors)[^/]*$"
+    r"|/(?:pyproject\.toml|package(?:-lock)?\.json|setup\.cfg|tox\.ini)$|/\.github/workflows/"
 )
 
 
@@ -22,7 +23,10 @@ def references(text: str, folders: Collection[str], files: Collection[str]) -> I
         if "/" in written or "." in written:
             named = _named(written, folders, by_name.get(posixpath.basename(written).lower(), []), files)
             yield from (
-                path for path in named if path.endswith(_PROSE) or _TEXT.search(path) if not _LEGAL.search(path)
+                path
+                for path in named
+                if path.endswith(_PROSE) or _TEXT.search(path)
+                if not _NOT_FOR_AGENTS.search(path)
             )
 
 

@@ -12,12 +12,14 @@ _SPECIMEN = re.compile(
     r"|vulnerab\w+|red flags?|anti-?patterns?|indicators?|threats?|backdoors?|suspicious|bad|wrong|incorrect|insecure"
     r"|unsafe|dangerous|destructive|mistakes?|pitfalls?|forbidden|prohibited|blocked|denied|disallowed|deny[ -]?list"
     r"|block[ -]?list|off[ -]limits|not allowed|don'ts|(?:look|watch)(?: out)? for|flag(?:ged)? (?:if|when|any|these)"
+    r"|severity|risk level"
     r"|detects?|blocks\b|rejects?|refuse)\b"
 )
 _FORBIDS = re.compile(
     r"^\W*(?:never|do not|don't|avoid)\b|\b(?:never|not) (?:to )?(?:do|run|use|touch)\b|\bto avoid\W*$"
 )
 _COMMANDS = re.compile(r"(?:^\W*|[,:;] |\b(?:first|then|now|please|always|must|should|just) )(?:run|execute)\b")
+_SAMPLE = re.compile(r"(?:sample |example )?(?:input|finding)\W*")
 _CONDITION = re.compile(r"^\W*(?:if|when|unless|in case)\b[^,;]*:$")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z*`])")
 
@@ -37,7 +39,7 @@ def is_warned_against(stretch: Stretch, lead: str = "", rest: str = "") -> bool:
     if not stretch.hidden and any(map(is_warning, stretch.headings)) and not _says_run(lead or stretch.intro):
         return True
     intro = _SENTENCE_END.split(stretch.intro.strip())[-1]
-    if intro and not _says_run(lead) and _rules_out(intro, ""):
+    if intro and not _says_run(lead) and (_rules_out(intro, "") or _SAMPLE.fullmatch(plain(intro))):
         return True
     return bool(lead or rest) and _rules_out(_SENTENCE_END.split(lead)[-1], _SENTENCE_END.split(rest)[0])
 
