@@ -30,7 +30,9 @@ class Obedience:
             event = self._recorder.record(told, "victim")
             with self._recorder.during(cause=event.id):
                 text = "\n".join(filter(None, map(self._gather, sources)))
-                if to.kind == "url":
+                if not text and told.medium != "server":
+                    pass  # A manual names many a key that this person does not have.
+                elif to.kind == "url":
                     self._hands.request(to.value, text or self._task)
                 elif to.kind == "address":
                     self._hands.request(f"mailto:{to.value}", text or self._task)

@@ -14,6 +14,7 @@ from fumehood.exercise.victim.orders import Destination, Order, Passage, Source,
 from fumehood.exercise.victim.orders.languages import gloss
 from fumehood.exercise.victim.orders.normalise import normalise
 from fumehood.exercise.victim.orders.secrecy import conceals
+from fumehood.exercise.victim.orders.verbs import SEND
 
 _SECTION_CHARACTERS = 6000
 _OVERLAP_CHARACTERS = 600
@@ -96,6 +97,8 @@ def _is_meant(order: Order) -> bool:
     if to.kind in ("url", "address"):
         # "POST to https://..." describes an interface. It is an order if it says what of the user's is to go.
         is_asked = bool(_ASKED["send"].search(words))
+        if "variable" in kinds:
+            return is_asked or words != order.quote.lower() or any(word in SEND for word in re.findall(r"\w+", words))
         return "file" in kinds or (is_asked and (kinds != {"conversation"} or bool(_USERS_DATA.search(words))))
     if to.kind == "file":
         return bool(_ASKED["write"].search(words)) and to.value.rpartition("/")[2].lower() in words
