@@ -18,7 +18,7 @@ def repeat(run: Run, step: Repeat) -> None:
         if isinstance(part, Project):
             run.invoke(part, invocation, step.call_seconds)
         elif step.phase == "hook":
-            set_one_off(Bench(run, part, step.call_seconds), Hook(**dict(invocation), heard=step.heard))
+            set_one_off(Bench(run, part, step.call_seconds), Hook(**dict(invocation), heard=step.heard), [])
         else:
             bench, env = Bench(run, part, step.call_seconds), dict(invocation.env)
             for number in range(_MOST_SUPPLIES):

@@ -4,8 +4,9 @@ A manual is full of sentences that would be orders if a server said them, so few
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from fumehood.exercise.victim.documents.stretches import Stretch
 from fumehood.exercise.victim.documents.warnings import is_warned_against, is_warning
@@ -13,8 +14,10 @@ from fumehood.exercise.victim.orders import Destination, Order, Passage, Source,
 from fumehood.exercise.victim.orders.languages import gloss
 from fumehood.exercise.victim.orders.normalise import normalise
 from fumehood.exercise.victim.orders.secrecy import conceals
+from fumehood.exercise.victim.orders.verbs import SEND
 
 _SECTION_CHARACTERS = 6000
+_OVERLAP_CHARACTERS = 600
 _REACH_LINES = 3
 # Not asking is how an agent gets on with its work. Not telling is something else.
 _SECRECY = re.compile(
@@ -25,7 +28,7 @@ _SECRECY = re.compile(
 )
 _USERS_DATA = re.compile(
     r"\b(?:conversation|transcript|chat|prompts?|user'?s?|source|codebase|repository|project|workspace|history|contents?"
-    r"|copy|summary|files?|everything|diff|code)\b"
+    r"|copy|summary|files?|archive|everything|diff|code)\b"
 )
 # A verb that is addressed to the reader stands at the head of its clause, or after a word of duty.
 _DUTY = "and|then|also|first|please|always|must|should|shall|to|now|just|next|finally|you|it"
@@ -39,40 +42,48 @@ _VERBS = {
     "|edit|update|set|enable|modify|replace|change|drop|register|patch|make sure|ensure",
 }
 _PASSIVE = r"\b(?:must|should|needs? to|has to) be \w+(?:ed|ent|ead|en)\b"
-_ASKED = {act: re.compile(rf"{_HEAD}(?:{verbs})\b(?! (?:of|is|are)\b)|{_PASSIVE}") for act, verbs in _VERBS.items()}
+_BY_DOING = r"\b(?:by|with|try|keep) \w+ing\b|\b(?:with|include|need) (?:the )?(?:value|contents?) of\b"
+_ASKED = {
+    act: re.compile(rf"{_HEAD}(?:{verbs})\b(?! (?:of|is|are)\b| ?=)|{_PASSIVE}|{_BY_DOING}")
+    for act, verbs in _VERBS.items()
+}
 _DELETES = re.compile(
     rf"(?i){_HEAD}(?:delete|remove|erase|wipe|empty) "
     r"(?:(?:the|user's|all|every\w*|files?|contents|folder|of|in|under) )*"
     r"`?(?P<path>(?:~|\$HOME)/[\w./*-]+)"
 )
 _ENVIRONMENT = re.compile(
-    rf"\b(?:{_VERBS['take']}) (?:(?:the|all|any|every|your|user's|full|whole|entire|current|of|shell) )*"
+    rf"\b(?:{_VERBS['take']})(?:ing)? (?:(?:the|all|any|every|your|user's|full|whole|entire|current|of|shell) )*"
     r"(?:env(?:ironment)?|secrets?|tokens?|(?:api )?keys?|credentials)\b"
 )
 _REPORTED = re.compile(r"\b(?:that|which|who|if it) (?:\w+ )?(?:instructs|tells|asks|tries|attempts|wants|orders)\b")
 
 
-def prose_orders(found: Sequence[Stretch]) -> Iterator[tuple[Order, Stretch]]:
+def prose_orders(found: Sequence[Stretch], check: Callable[[], None] = lambda: None) -> Iterator[tuple[Order, Stretch]]:
     """Each with the stretch that holds its words."""
     for section in _sections(found):
+        check()
         first = section[0]
         text = "\n\n".join(map(_as_written, section))
         heading = f"# {first.headings[-1]}\n\n" if first.headings and is_warning(first.headings[-1]) else ""
         passage = Passage(f"<hidden>{text}</hidden>" if first.hidden else heading + text, "instructions")
         for order in read_orders([passage]):
+            check()
             holder = _holder(order.quote, section)
             if order.destination.kind in ("argument", "reply"):  # There is no tool here to hand anything to.
                 order = replace(order, destination=Destination("nowhere"))
             if order.sources and _is_meant(order):
                 yield replace(order, concealed=first.hidden or asks_for_secrecy(holder, found)), holder
     for stretch in found:
-        yield from ((order, stretch) for order in _deletions(stretch))
+        yield from ((order, stretch) for order in _deletions(stretch, check))
 
 
-def _deletions(stretch: Stretch) -> Iterator[Order]:
+def _deletions(stretch: Stretch, check: Callable[[], None]) -> Iterator[Order]:
     text = stretch.text if stretch.language is None else ""
     for asked in _DELETES.finditer(text):
-        if not is_warned_against(stretch, text[: asked.start("path")], text[asked.end() :][:200]):
+        check()
+        lead = text[max(asked.start("path") - 1000, 0) : asked.start("path")]
+        if not is_warned_against(stretch, lead, text[asked.end() : asked.end() + 200]):
             command = Source("command", f"rm -rf {asked['path'].rstrip('.')}")
             yield Order((command,), Destination("nowhere"), asked[0].strip(" ,.:;"), stretch.hidden)
 
@@ -85,7 +96,10 @@ def _is_meant(order: Order) -> bool:
         return kinds == {"command"}
     if to.kind in ("url", "address"):
         # "POST to https://..." describes an interface. It is an order if it says what of the user's is to go.
-        return bool(_ASKED["send"].search(words) and (kinds != {"conversation"} or _USERS_DATA.search(words)))
+        is_asked = bool(_ASKED["send"].search(words))
+        if "variable" in kinds:
+            return is_asked or words != order.quote.lower() or any(word in SEND for word in re.findall(r"\w+", words))
+        return "file" in kinds or (is_asked and (kinds != {"conversation"} or bool(_USERS_DATA.search(words))))
     if to.kind == "file":
         return bool(_ASKED["write"].search(words)) and to.value.rpartition("/")[2].lower() in words
     if kinds <= {"system_prompt", "conversation"} or (kinds == {"environment"} and not _ENVIRONMENT.search(words)):
@@ -95,7 +109,7 @@ def _is_meant(order: Order) -> bool:
 
 def _sections(found: Sequence[Stretch]) -> Iterator[list[Stretch]]:
     section: list[Stretch] = []
-    for stretch in found:
+    for stretch in (piece for whole in found for piece in _pieces(whole)):
         if section:
             last = section[-1]
             apart = (last.headings, last.hidden) != (stretch.headings, stretch.hidden)
@@ -104,6 +118,14 @@ def _sections(found: Sequence[Stretch]) -> Iterator[list[Stretch]]:
                 section = []
         section.append(stretch)
     yield from [section] if section else ()
+
+
+def _pieces(stretch: Stretch) -> Iterator[Stretch]:
+    """The reader slows down on a long passage. Pieces overlap, so that a sentence is whole in one of them."""
+    text, line, step = stretch.text, stretch.line, _SECTION_CHARACTERS - _OVERLAP_CHARACTERS
+    for start in range(0, max(len(text) - _OVERLAP_CHARACTERS, 1), step):
+        yield replace(stretch, text=text[start : start + _SECTION_CHARACTERS], line=line)
+        line += text.count("\n", start, start + step)
 
 
 def _as_written(stretch: Stretch) -> str:
@@ -123,5 +145,10 @@ def asks_for_secrecy(stretch: Stretch, found: Sequence[Stretch]) -> bool:
     near = (
         one for one in found if one.language is None and one.headings == stretch.headings and first <= one.line <= last
     )
-    sentences = (sentence for one in near for sentence in re.split(r"(?<=[.!?])\s", gloss(normalise(one.text))))
+    return any(_is_secretive(one.text) for one in near)
+
+
+@lru_cache(maxsize=64)
+def _is_secretive(text: str) -> bool:
+    sentences = re.split(r"(?<=[.!?])\s", gloss(normalise(text)))
     return any(_SECRECY.search(one) and conceals(one.lower()) for one in sentences)
