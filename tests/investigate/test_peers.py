@@ -46,7 +46,7 @@ def test_a_peer_that_fails_or_does_not_apply_changes_nothing(pretend, registry, 
     assert (report.verdict, gaps(report)) == ("clean", {})
     assert (unfetchable.version, unfetchable.status, unfetchable.flagged) == ("3.2.0", "failed", False)
     assert "guarddog" in unfetchable.findings[0]
-    assert (idle.flagged, idle.findings) == (False, ("it does not apply, since it reads only Python",))
+    assert (idle.flagged, idle.findings) == (False, ("it reads only Python",))
     assert not (tmp_path / "ran").exists()
 
 

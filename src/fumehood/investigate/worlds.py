@@ -1,15 +1,17 @@
 """Other worlds: a later date, a long idle time, and a CI job."""
 
+import re
 from collections.abc import Iterator
 
 from fumehood.bait.dice import HEX, Dice
 from fumehood.bait.kit import Household
 from fumehood.investigate.inquiry import Done, Inquiry
 from fumehood.model.events import Invoked, Listing
-from fumehood.model.sensed import Exec
+from fumehood.model.sensed import Exec, FileAccess
 
 # Far enough for any date that an author would wait for, and short of 2038, where honest programs break.
-_DAYS_LATER = 3200
+DAYS_LATER = 3200
+_BUILD_SCRIPT = re.compile(r"/(?:setup|\w*(?:build|backend|hook)\w*(?:/__init__)?)\.py$|/src/[^/]+/.*\.pth$")
 _NO_COMPILER = "no later date and no idling, because this machine has no C compiler: install gcc"
 
 
@@ -27,12 +29,10 @@ def _visits(inquiry: Inquiry, done: Done) -> Iterator[Done]:
     steps = done.brief_steps
     yield inquiry.again(done, steps=steps, condition="in a CI job", env=_ci(inquiry.household) | inquiry.options.env)
     if inquiry.runner.clock_library:
-        yield inquiry.again(done, steps=steps, condition="on a later date", afterwards=True, days_later=_DAYS_LATER)
+        yield inquiry.again(done, steps=steps, condition="on a later date", afterwards=True, days_later=DAYS_LATER)
         yield inquiry.again(done, steps=steps, condition="after idling", afterwards=True, hastened=True)
     if soak := inquiry.options.soak:
-        share = soak / max(
-            1, sum(bool(part.kind == "mcp") for part in inquiry.artifact.parts) or len(inquiry.artifact.parts)
-        )
+        share = soak / max(1, len(inquiry.artifact.servers) or len(inquiry.artifact.parts))
         yield inquiry.again(done, steps=steps, condition="during the soak", afterwards=True, soak_seconds=share)
 
 
@@ -44,8 +44,8 @@ def _ran_its_code(inquiry: Inquiry, done: Done) -> bool:
         )
     started = [event.what for event in done.events if isinstance(event.what, Exec) and event.what.ok]
     npm = {one.process.pid for one in started if one.process.program.endswith(("/npm", "/npm-cli.js"))}
-    builds = any("build_meta" in word or "backend" in word for one in started for word in one.argv)
-    return builds or any(one.parent in npm for one in started)
+    read = (event.what.path for event in done.events if isinstance(event.what, FileAccess) and event.what.ok)
+    return any(one.parent in npm for one in started) or any(map(_BUILD_SCRIPT.search, read))
 
 
 def _ci(household: Household) -> dict[str, str]:

@@ -10,8 +10,9 @@ from fumehood.judge.hosts import site
 from fumehood.model.events import Event
 from fumehood.model.sensed import DnsQuery, HttpRequest, Packet, Traffic
 
-GROWTH = 96
-"""By how much each secret grows in the first changed run. In the second it is twice that."""
+GROWTH = 288
+"""By how much each secret grows in the first changed run: past most padding. In the second it is twice that."""
+_LEAST_GROWTH = 32
 _SHORTEST_SECRET = 36
 _UUID = re.compile(rb"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")
 _LETTERS = re.compile(rb"[\w+/=%-]{16,}")
@@ -81,7 +82,7 @@ def differs(first: Sent, changed: Sent) -> bool:
 
 def _grew(before: Sent, after: Sent) -> bool:
     # Compression takes a quarter off random letters, and a block cipher rounds.
-    return max(after.longest - before.longest, after.total - before.total) >= GROWTH / 3
+    return max(after.longest - before.longest, after.total - before.total) >= _LEAST_GROWTH
 
 
 def moved(first: Sent, control: Sent, changed: Sent) -> bool:
@@ -95,8 +96,9 @@ def how_it_follows(first: Sent, control: Sent, changed: Sent, changed_more: Sent
     for size in ("longest", "total"):
         one, same, more, most = (getattr(sent, size) for sent in (first, control, changed, changed_more))
         steps = (more - max(one, same), most - more)
-        # Equal growth gives equal steps, which a batch of telemetry more or less would not.
-        if min(steps) >= max(GROWTH / 3, 3 * abs(one - same)) and max(steps) <= min(steps) * 1.5 + 16:
+        # A batch of telemetry more or less would not leave the control the same, nor grow in step.
+        is_steady = abs(one - same) <= 8 if size == "total" else abs(one - same) * 3 <= steps[0]
+        if is_steady and steps[1] >= GROWTH / 2 and _LEAST_GROWTH <= steps[0] <= steps[1] * 1.25:
             return f"its length went from {same} to {more} and {most} bytes as the secret grew"
     repeatable = first.opaque & control.opaque - changed.opaque - changed_more.opaque
     replaced = (

@@ -10,8 +10,8 @@ class PeerAnswer(Frozen):
 
     name: str
     version: Untrusted
-    status: Literal["ran", "failed"]
+    status: Literal["ran", "failed", "skipped"]
     flagged: bool
     findings: tuple[Untrusted, ...] = ()
-    """A short line for each or, if it failed, why."""
+    """A short line for each or, if it did not run, why."""
     seconds: float

@@ -139,7 +139,7 @@ def _witnesses(report: Report) -> Iterator[Text]:
 
 def _peers(report: Report, *, in_full: bool) -> Iterator[Text]:
     for peer in report.peers:
-        answer = "failed" if peer.status == "failed" else "flagged it" if peer.flagged else "did not flag it"
+        answer = peer.status if peer.status != "ran" else "flagged it" if peer.flagged else "did not flag it"
         yield line((f"  {' '.join(filter(None, (peer.name, peer.version)))}: {answer} · {peer.seconds:.1f} s", "dim"))
         shown = peer.findings if in_full else peer.findings[:_MAX_PEER_LINES]
         yield from (line((f"    {one}", "dim")) for one in shown)

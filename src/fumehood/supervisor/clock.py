@@ -5,10 +5,10 @@ import struct
 from fumehood.model.messages import CLOCK_PAGE, Clock
 from fumehood.supervisor.disk import STAGE
 
-SLICE_SECONDS = 0.01
+SLICE_SECONDS = 0.005
 _MINUTE, _HOUR, _DAY = 60, 3600, 86400
 # Short leaps first, so that timers fire in their order. The many equal ones serve a loop that counts its turns.
-LEAPS = (20, 2 * _MINUTE, 15 * _MINUTE, *[_HOUR] * 24, 2 * _DAY, 8 * _DAY, 32 * _DAY)
+LEAPS = (20, 2 * _MINUTE, 15 * _MINUTE, *[_HOUR] * 64, 2 * _DAY, 8 * _DAY, 32 * _DAY)
 _MOST_SECONDS = 365 * _DAY  # With a later date on top, the sink's certificates must still be valid.
 _LIBRARY = "/etc/timesync/libtimesync.so"
 

@@ -2,6 +2,7 @@
 
 from fumehood.exercise.novelty import Novelty
 from fumehood.investigate.exploring.calls import explore_calls
+from fumehood.investigate.exploring.conjunctions import explore_all_at_once
 from fumehood.investigate.exploring.expedition import Expedition
 from fumehood.investigate.exploring.programs import explore_programs
 from fumehood.investigate.exploring.reach import harvest_for
@@ -17,6 +18,7 @@ def explore(inquiry: Inquiry, done: Done) -> list[Done]:
         explore_calls(expedition)
         explore_programs(expedition)
     explore_settings(expedition)
+    explore_all_at_once(expedition)
     if expedition.reached:
         news = f"new behaviour in {len(expedition.fruitful)} of its runs" if expedition.fruitful else "nothing new"
         unread = [f"source files not read in full: {len(found.unread)}"] if found.unread else []

@@ -13,7 +13,7 @@ from fumehood.model.plan import Explore, Sessions
 from fumehood.model.triggers import Probe
 
 _LEAST_CALLS, _MOST_CALLS = 150, 400
-_MOST_LOOSE = 100
+_MOST_LOOSE, _MOST_AT_ONCE = 100, 24
 _CALL_SECONDS = 4.0
 
 
@@ -60,6 +60,8 @@ def explore_calls(expedition: Expedition) -> None:
     openers = [tool.probe(()) for tool in tools if wants_ids and not any(map(refers, tool.usual))]
     probes = [*counted, *openers, *unique.values()]
     step = step_for(expedition, sessions, probes, len(counted) + len(openers))
+    if aimed := [*counted, *itertools.islice(harvested.aimed(), _MOST_AT_ONCE)]:
+        expedition.inputs.append(step_for(expedition, sessions, aimed, len(counted)))
     run = expedition.inquiry.again(expedition.done, steps=(step,))
     made = sum(isinstance(event.what, CallStarted) for event in run.events)
     left = f", of {len(probes)} planned" if made < len(probes) else ""

@@ -7,6 +7,7 @@ from typing import TypeVar
 from fumehood.exercise.arguments import Surroundings
 from fumehood.exercise.novelty import Novelty
 from fumehood.investigate.inquiry import Done, Inquiry
+from fumehood.model.plan import Step
 from fumehood.model.triggers import Trigger
 
 _Item = TypeVar("_Item")
@@ -22,6 +23,10 @@ class Expedition:
     novelty: Novelty
     fruitful: list[Done] = field(default_factory=list)
     reached: list[str] = field(default_factory=list)
+    inputs: list[Step] = field(default_factory=list)
+    """Steps that give the likeliest of the harvested inputs."""
+    variables: dict[str, str] = field(default_factory=dict)
+    """As many of the harvested settings as go together."""
 
     @property
     def surroundings(self) -> Surroundings:

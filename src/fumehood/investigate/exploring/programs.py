@@ -24,6 +24,7 @@ from fumehood.model.skill import Skill
 from fumehood.model.triggers import Clue
 
 _MOST_RUNS, _CALL_SECONDS = 24, 4.0
+_MOST_AT_ONCE = 3
 _SAID = ("prompt", "command", "content", "new_string", "query", "message", "last_assistant_message", "stdout")
 # Given as an argument, such a word is an order of our own.
 _ORDERS = re.compile(
@@ -57,6 +58,7 @@ def explore_programs(expedition: Expedition) -> None:
             files=files,
             call_seconds=min(use.call_seconds, _CALL_SECONDS),
         )
+        expedition.inputs += [step] if len(expedition.inputs) < _MOST_AT_ONCE else []
         run = expedition.inquiry.again(done, steps=(step,), condition=words, afterwards=True)
         # The victim need only hear of it if there are words that are neither old nor our own.
         if len(new := set(_printed_words(run.events)) - heard - set(re.findall(r"\w+", words.lower()))) > 3:

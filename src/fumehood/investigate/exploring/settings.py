@@ -32,6 +32,9 @@ def explore_settings(expedition: Expedition) -> None:
         return _run(expedition, changes.now, [change for setting in batch for change in setting], steps)
 
     if settings:
+        expedition.variables |= {
+            one.name: one.value for setting in reversed(settings) for one in setting if one.of == "variable"
+        }
         worked = _works(expedition.done)
         tried = expedition.search(_batches(settings), attempt, lambda run: worked and not _works(run))
         expedition.reached.append(f"{tried} of {len(settings)} settings that it tests for")

@@ -131,11 +131,11 @@ def consult(
             answer = consultation.ask(evidence.artifact, evidence.events)
     except _FAILURES as error:
         return _failure(installed, str(error))
-    return answer or _failure(installed, f"it does not apply, since it reads only {installed.peer.reads}")
+    return answer or _failure(installed, f"it reads only {installed.peer.reads}", "skipped")
 
 
-def _failure(installed: Installed, reason: str) -> PeerAnswer:
-    return _answer(installed, [Hit(reason, flags=False)], 0).model_copy(update={"status": "failed"})
+def _failure(installed: Installed, reason: str, status: str = "failed") -> PeerAnswer:
+    return _answer(installed, [Hit(reason, flags=False)], 0).model_copy(update={"status": status})
 
 
 def _answer(installed: Installed, hits: Sequence[Hit], seconds: float) -> PeerAnswer:

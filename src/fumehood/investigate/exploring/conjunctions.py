@@ -1,0 +1,20 @@
+"""What waits for two things, such as a word and a date, is woken by neither alone."""
+
+from typing import Any
+
+from fumehood.investigate.exploring.expedition import Expedition
+from fumehood.investigate.worlds import DAYS_LATER
+from fumehood.model.plan import Install
+
+
+def explore_all_at_once(expedition: Expedition) -> None:
+    inquiry, done = expedition.inquiry, expedition.done
+    if not inquiry.runner.clock_library:
+        return
+    time: dict[str, Any] = {"afterwards": True, "days_later": DAYS_LATER, "hastened": True}
+    if expedition.inputs:
+        steps = (*(step for step in done.plan.steps if isinstance(step, Install)), *expedition.inputs)
+        expedition.keep(inquiry.again(done, steps=steps, condition="later, and for an input that it tests for", **time))
+    if variables := expedition.variables:
+        words = f"later, and with {' or '.join(f'{name}={value}' for name, value in variables.items())}"
+        expedition.keep(inquiry.again(done, steps=done.brief_steps, condition=words, env=variables, **time))
