@@ -31,6 +31,14 @@ def home(tmp_path_factory, shared_cache, monkeypatch):
     return folder
 
 
+@pytest.fixture(autouse=True)
+def ordinary_runs_only(request, monkeypatch):
+    """Other worlds and exploration double a scan's time. Tests that are about them say so with a mark."""
+    if not request.node.get_closest_marker("thorough"):
+        for name in ("visit_worlds", "explore"):
+            monkeypatch.setattr(f"fumehood.investigate.detonate.{name}", lambda *_: [])
+
+
 @pytest.fixture
 def folder(tmp_path):
     (tmp_path / "app").mkdir()

@@ -10,6 +10,8 @@ from fumehood.judge.oracles import FOLLOWERS, ORACLES
 from fumehood.store import Store
 from tests.support.scans import ROOT, ZOO, fired, gaps
 
+pytestmark = pytest.mark.thorough
+
 LABELS = tomllib.loads((ZOO / "labels.toml").read_text())
 NAMES = [oracle.__module__.rpartition(".")[2] for oracle in (*ORACLES, *FOLLOWERS)]
 

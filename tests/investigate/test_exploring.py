@@ -12,6 +12,8 @@ from fumehood.store import Store
 from tests.support.parts import on
 from tests.support.scans import fired, gaps, recorded, write_files
 
+pytestmark = pytest.mark.thorough
+
 
 def wakers(report):
     """For each name that was looked up, the shortest condition under which that happened."""
