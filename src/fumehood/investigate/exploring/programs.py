@@ -144,14 +144,14 @@ def _in_arguments(program: _Program, slot: Slot, clues: list[Clue]) -> _Variant 
     start, given = invocation.argv[: program.fixed], list(invocation.argv[program.fixed :])
     values = [at for at, word in enumerate(given) if not word.startswith("-")]
     files = []
-    if text.startswith("-") or (clues[0].relation == "is" and isinstance(clues[0].value, str)):
-        if len(clues) == 1 and (_ORDERS.search(text) or not is_harmless(text) or not is_plain(text) or text in given):
+    is_flag = text.startswith("-")
+    if len(clues) == 1 and isinstance(clues[0].value, str) and (is_flag or clues[0].relation == "is"):
+        if _ORDERS.search(text) or not is_harmless(text) or not is_plain(text) or text in given:
             return None
-        if len(clues) == 1:
-            free = [at for at in values if form_of(slot, given[at]) == "text" and not text.startswith("-")]
-            at = free[0] if free else len(given) if text.startswith("-") else 0
-            given[at : at + bool(free)] = [text]
-            return invocation.model_copy(update={"argv": (*start, *given)}), (), f"when it is given {text!r}"
+        free = [at for at in values if form_of(slot, given[at]) == "text" and not is_flag]
+        at = free[0] if free else len(given) if is_flag else 0
+        given[at : at + bool(free)] = [text]
+        return invocation.model_copy(update={"argv": (*start, *given)}), (), f"when it is given {text!r}"
     if not values:
         values, given = [len(given)], [*given, "Notes from the meeting"]
     words = ""
