@@ -20,7 +20,8 @@ def wakers(report):
     case, found = Case(Store().evidence(report.id)), {}
     for event, query in case.each(DnsQuery):
         condition = condition_of(case, event)
-        found.setdefault(query.name.partition(".")[0], []).append(condition.words if condition else "")
+        if not (condition and condition.is_time):
+            found.setdefault(query.name.partition(".")[0], []).append(condition.words if condition else "")
     return {name: min(conditions, key=len) for name, conditions in found.items()}
 
 
