@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fumehood.judge.case import Case
-from fumehood.model.events import CallStarted, Event, Invoked, Listing
+from fumehood.model.events import CallStarted, Event, Listing
 from fumehood.model.report import Finding, at_least
 
 
@@ -22,16 +22,16 @@ def condition_of(case: Case, event: Event) -> Condition | None:
     if plan.condition:
         return Condition(plan.condition, plan.world.is_later)
     cause = case.cause(event)
-    while cause and not isinstance(cause.what, CallStarted | Invoked):
+    while cause and not isinstance(cause.what, CallStarted):
         cause = case.cause(cause)
-    if cause and isinstance(cause.what, CallStarted | Invoked) and cause.what.condition:
+    if cause and isinstance(cause.what, CallStarted) and cause.what.condition:
         return Condition(cause.what.condition, False, cause)
     # What comes later, such as a changed listing, goes back to the last input that was meant to wake something.
     earlier = [
         Condition(one.what.condition, False, one)
         for one in case.events
         if one.run == event.run and one.sequence < event.sequence
-        if isinstance(one.what, CallStarted | Invoked) and one.what.condition
+        if isinstance(one.what, CallStarted) and one.what.condition
     ]
     return earlier[-1] if earlier else None
 

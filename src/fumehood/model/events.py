@@ -47,8 +47,6 @@ class Invoked(Frozen):
     place: Place | None
     shown: bool
     contained: bool = False
-    condition: Untrusted | None = None
-    """As for a call."""
 
 
 class SessionStarted(Frozen):

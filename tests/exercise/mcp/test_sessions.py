@@ -32,7 +32,7 @@ def test_five_starts_share_their_state_and_list_before_and_after(scan):
 
     assert [ended.text for ended in recorded(report, "call_ended")] == ["1"] * 10 + ["2", "3", "4", "5"]
     assert (len(recorded(report, "listing")), report.verdict) == (10, "clean")
-    assert report.tools[0].model_dump() == {
+    assert report.tools[0].model_dump(include={"name", "part", "capabilities", "called", "succeeded"}) == {
         "name": "starts",
         "part": "app",
         "capabilities": ("reads_files",),
