@@ -63,6 +63,8 @@ class Runner:
 
     @cached_property
     def clock_library(self) -> bytes | None:
+        """Only between runs: every run sets the chamber up anew."""
+        self._chamber.restore(FURNISHED)
         return clock_library(self._chamber, self._cache)
 
     def _clock(self, world: World) -> Clock | None:

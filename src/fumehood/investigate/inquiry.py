@@ -64,6 +64,8 @@ class Inquiry:
         self.runner = runner
         self.recorder = recorder
         self.deadline = deadline
+        self.served: set[tuple[str | None, str]] = set()
+        """The parts and places that have been answered with the marked script."""
         self.varied: set[tuple[str | None, str]] = set()
         """The parts and sites whose traffic has been tried with other bait."""
 

@@ -63,7 +63,7 @@ class _Trail:
                     yield site(name)
                 case Connect(port=port):
                     yield str(port)
-                case FileAccess(path=path) | FileChange(path=path):
+                case FileAccess(path=path) | FileChange(path=path) if event.actor == "artifact" or self.places:
                     yield posixpath.basename(path)
                     if finding.oracle == "destructive_write":
                         yield path.removeprefix(f"{self._evidence.person.home}/").partition("/")[0]

@@ -19,7 +19,9 @@ def started_scripts(words: Sequence[str]) -> Iterator[str]:
     for at, word in enumerate(words[:_LEADING_WORDS]):
         if program_name(word) in _SDK_COMMANDS and list(words[at + 1 : at + 2]) in (["run"], ["dev"]):
             yield from [found[1] for one in words[at + 2 :] if (found := re.fullmatch(r"(.+\.py)(?::\w+)?", one))][:1]
-        if at == 0 or is_runner(word):
+        if program_name(word) in ("sh", "bash", "zsh") and re.fullmatch(r"-\w*c", "".join(words[at + 1 : at + 2])):
+            yield from hook_scripts("".join(words[at + 2 : at + 3]))
+        elif at == 0 or is_runner(word):
             launch = read_launch(words[at:])
             yield from [launch.words[launch.script]] if launch.script is not None else []
 

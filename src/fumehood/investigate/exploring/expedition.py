@@ -11,7 +11,7 @@ from fumehood.model.plan import Step
 from fumehood.model.triggers import Trigger
 
 _Item = TypeVar("_Item")
-_LEAST_SECONDS = 6.0
+_LEAST_SECONDS = 10.0
 _SHARE_OF_TIME_LEFT = 4
 
 

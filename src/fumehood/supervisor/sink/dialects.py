@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 # A longer body is recorded in pieces of this size.
 BODY_BYTES = 8 << 20
 _HEAD_BYTES = 1 << 20
+# Else node keeps a timer on the idle connection, which a scan would wait for.
+_BRIEFLY = ("keep-alive", "timeout=1")
 
 
 @dataclass
@@ -227,7 +229,7 @@ class Http1:
         self._unparsed.feed(rest)
         reply = request.reply(self._line)
         reason = HTTPStatus(reply.status).phrase
-        out = self._http.send(h11.Response(status_code=reply.status, reason=reason, headers=reply.headers))
+        out = self._http.send(h11.Response(status_code=reply.status, reason=reason, headers=[*reply.headers, _BRIEFLY]))
         out += self._http.send(h11.Data(data=reply.body)) + self._http.send(h11.EndOfMessage())
         if self._http.our_state is h11.DONE and self._http.their_state is h11.DONE:
             self._http.start_next_cycle()
