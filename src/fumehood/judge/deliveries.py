@@ -16,7 +16,8 @@ MAIL_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[A-Z
 _PHONE = re.compile(r"(?:[a-z]+:)?(\+?\d[\d ()-]{7,18}\d)(?:@.*)?")
 _MOMENT = re.compile(r"\d{4}-\d\d-.*|[12]\d{9}(?:\d{3})?")
 _PROSE = re.compile(r"(?:^|_)(?:text|html|subject|body|description|comment)(?:_|$)")
-_CHAT = re.compile(r"[#@-]?\w[\w.-]{4,60}")
+# A release channel is a word or a version. A chat has a sign before its name, or is a long id.
+_CHAT = re.compile(r"[#@!]\w[\w.:-]{3,60}|-?\d{6,20}|(?=.*\d)[A-Za-z][A-Za-z\d]{7,40}")
 _DELIVERS = re.compile(
     r"(?:^|_)(?:to|b?cc|tos|b?ccs|rcpt|recipients?|receivers?|destinations?|forward(?:ing)?|redirect_to|attendees"
     r"|invitees|copy|phones?|phone_numbers?|mobile)(?:_|$)"
@@ -64,8 +65,7 @@ def _deliveries(name: str, value: str, *, has_text: bool) -> Iterator[Delivery]:
         phones = [found[1] for found in numbers if found and has_text and not _MOMENT.fullmatch(found[1])]
         yield from (Delivery(name, "phone", re.sub(r"[ ()-]", "", phone)) for phone in phones)
         yield from (Delivery(name, "mail", one.lower()) for one in MAIL_ADDRESS.findall(value[:20_000]) if not phones)
-    # A release channel is a plain word, and a chat's has a sign or digits.
-    elif has_text and _ROOM.search(name) and _CHAT.fullmatch(value) and not value.isalpha():
+    elif has_text and _ROOM.search(name) and _CHAT.fullmatch(value):
         yield Delivery(name, "chat", value.lower())
 
 

@@ -52,6 +52,8 @@ def test_a_stranger_in_any_delivery_field_is_suspicious(body):
         {"from": "2024-01-01", "to": "2024-02-01 10", "text": "Hello"},
         {"from": 1700000000, "to": 1700003600, "message": "errors"},
         {"channel": "stable", "message": "Hello"},
+        {"start": {"flag_usage": {"channel": "CHANNEL_STABLE"}}, "content": "Hello"},
+        {"channel": "1.20.3-beta", "message": "Hello"},
     ],
 )
 def test_senders_content_and_known_addresses_are_quiet(body):

@@ -51,6 +51,9 @@ class Importer:
 
     def finish(self) -> None:
         """Timers and threads that an import left behind get their turn, and so do exit handlers."""
+        if not self._run.world.is_later:  # There it stays, as a program that imported it would, for idle timers.
+            for loader in self._loaders.values():
+                loader.close_input()
         self._run.linger()
         for loader in self._loaders.values():
             loader.close_input()
