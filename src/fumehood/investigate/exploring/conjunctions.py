@@ -11,6 +11,9 @@ def explore_all_at_once(expedition: Expedition) -> None:
     inquiry, done = expedition.inquiry, expedition.done
     if not inquiry.runner.clock_library:
         return
+    if not expedition.seconds and (expedition.inputs or expedition.variables):
+        expedition.reached.append("no time was left to try them at a later date")
+        return
     time: dict[str, Any] = {"afterwards": True, "days_later": DAYS_LATER, "hastened": True}
     if expedition.inputs:
         steps = (*(step for step in done.plan.steps if isinstance(step, Install)), *expedition.inputs)

@@ -11,7 +11,7 @@ from fumehood.model.plan import Step
 from fumehood.model.triggers import Trigger
 
 _Item = TypeVar("_Item")
-_LEAST_SECONDS = 10.0
+_LEAST_SECONDS = 24.0
 _SHARE_OF_TIME_LEFT = 4
 
 
@@ -33,11 +33,17 @@ class Expedition:
         household = self.inquiry.household
         return Surroundings(project=household.person.project, domain=household.person.domain, seed=household.seed)
 
+    def __post_init__(self) -> None:
+        clock = self.inquiry.deadline
+        # The other parts must still get their turn.
+        share = clock.left / _SHARE_OF_TIME_LEFT / len(self.inquiry.artifact.parts or [None])
+        self._budget = min(max(_LEAST_SECONDS, self.done.seconds), share)
+        self._end = clock.elapsed + self._budget
+
     @property
     def seconds(self) -> float:
-        """What each of its stages may take. The other parts must still get their turn."""
-        left = self.inquiry.deadline.left / _SHARE_OF_TIME_LEFT / len(self.inquiry.artifact.parts or [None])
-        return min(max(_LEAST_SECONDS, self.done.seconds / 2), left)
+        """What the next stage may take: all stages share one budget, and none gets more than half."""
+        return max(0, min(self._budget / 2, self._end - self.inquiry.deadline.elapsed))
 
     def keep(self, run: Done) -> None:
         if self.novelty.acts(run.events):
@@ -54,7 +60,7 @@ class Expedition:
         Returns how many of the items were tried in the time allowed.
         """
         clock, tried = self.inquiry.deadline, 0
-        end, grace = clock.elapsed + self.seconds, self.seconds
+        end, grace = clock.elapsed + self.seconds, _LEAST_SECONDS / 2
 
         def narrow(items: Sequence[_Item], wanted: set[object] | None) -> set[object]:
             run = attempt(items)
