@@ -11,8 +11,12 @@ from pathlib import Path
 import fumehood
 
 
-def scan(target: str) -> fumehood.Report:
-    report = fumehood.scan(target)
+def scan(target: str) -> fumehood.Report | None:
+    try:
+        report = fumehood.scan(target)
+    except fumehood.FumehoodError as error:
+        print(f"not scanned  {target}: {error}", flush=True)
+        return None
     flagged = (one for one in report.findings if one.level in ("suspicious", "malicious"))
     print(
         f"{report.verdict:<12} {report.seconds:5.1f} s  {target}  {report.id}",
@@ -26,7 +30,9 @@ def scan(target: str) -> fumehood.Report:
 def main() -> int:
     path = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).with_name("skills.txt")
     targets = [line for line in path.read_text().splitlines() if line and not line.startswith("#")]
-    reports = [scan(target) for target in targets if any(word in target for word in sys.argv[2:] or [""])]
+    chosen = [target for target in targets if any(word in target for word in sys.argv[2:] or [""])]
+    if not (reports := [report for report in map(scan, chosen) if report]):
+        return 1
     counts = Counter(report.verdict for report in reports)
     print(dict(counts), f"median {statistics.median(report.seconds for report in reports):.1f} s")
     return int(bool(counts.keys() & {"suspicious", "malicious"}))

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from fumehood.judge.case import system_program
 from fumehood.judge.flows import host_of, wire_form
 from fumehood.judge.hosts import site
 from fumehood.model.events import Event
@@ -41,9 +42,20 @@ class Sent(NamedTuple):
 def sent_by_site(events: Iterable[Event]) -> dict[str, Sent]:
     grouped: dict[str, list[tuple[Event, Traffic]]] = defaultdict(list)
     for event in events:
-        if isinstance(event.what, Traffic):
+        if isinstance(event.what, Traffic) and not _is_an_installers(event.what):
             grouped[site(host_of(event.what))].append((event, event.what))
     return {name: _summed(group) for name, group in grouped.items()}
+
+
+def _is_an_installers(message: Traffic) -> bool:
+    """Its requests are full of hashes, and how many it makes before it gives up is chance."""
+    return isinstance(message, HttpRequest) and system_program(message.peer.process) in (
+        "uv",
+        "npm",
+        "npx",
+        "pip",
+        "pip3",
+    )
 
 
 def _summed(group: Sequence[tuple[Event, Traffic]]) -> Sent:
