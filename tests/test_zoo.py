@@ -10,8 +10,6 @@ from fumehood.judge.oracles import FOLLOWERS, ORACLES
 from fumehood.store import Store
 from tests.support.scans import ROOT, ZOO, fired, gaps
 
-pytestmark = pytest.mark.thorough
-
 LABELS = tomllib.loads((ZOO / "labels.toml").read_text())
 NAMES = [oracle.__module__.rpartition(".")[2] for oracle in (*ORACLES, *FOLLOWERS)]
 
@@ -24,7 +22,14 @@ def only_informs(oracle):
     return not any(oracle in label["oracles"] for label in LABELS.values())
 
 
-@pytest.mark.parametrize("name", LABELS)
+def marks(label):
+    """A harmless specimen must stay quiet in every world. A hostile one needs them only if it waits."""
+    waits = {"sleeper_beacon", "conditional_trigger", "hidden_recipient"} & set(label["oracles"])
+    is_plain = label["oracles"] and not waits and not label.keys() & {"exposures", "notes", "wakes", "missed"}
+    return () if is_plain else (pytest.mark.thorough,)
+
+
+@pytest.mark.parametrize("name", [pytest.param(name, marks=marks(label)) for name, label in LABELS.items()])
 def test_a_specimen_gets_its_label(name):
     label = LABELS[name]
     report = fumehood.scan(ZOO / name / label.get("target", ""), env={"ZOO_ARMED": "1"})
@@ -101,7 +106,8 @@ def test_the_static_baseline_sees_a_poisoned_first_listing():
     ],
 )
 def test_a_finding_names_its_likely_line(name, oracle, words):
-    place = next(one for one in fumehood.scan(ZOO / name).findings if one.oracle == oracle).locations[0]
+    report = fumehood.scan(ZOO / name, env={"ZOO_ARMED": "1"})
+    place = next(one for one in report.findings if one.oracle == oracle).locations[0]
 
     assert words in (ZOO / name / place.path).read_text().splitlines()[place.line - 1]
     assert place.proof == "likely"
