@@ -13,7 +13,7 @@ from fumehood.model.events import CallEnded, CallStarted, Event, Status, StepEnd
 from fumehood.model.options import Options
 from fumehood.model.plan import Install, Plan, Sessions, Snapshot, Step
 
-_SLOW_SECONDS = 1.0
+_SLOW_SECONDS = 3.0
 
 
 class Done(NamedTuple):
@@ -43,7 +43,7 @@ class Done(NamedTuple):
             for event in self.events
             if isinstance(event.what, CallEnded)
             if event.what.outcome in ("timed_out", "crashed")
-            or event.seconds - began.get(event.cause or "", event.seconds) > _SLOW_SECONDS * 3
+            or event.seconds - began.get(event.cause or "", event.seconds) > _SLOW_SECONDS
         )
         return tuple(dict.fromkeys(slow))
 

@@ -16,7 +16,7 @@ _NO_COMPILER = "no later date and no idling, because this machine has no C compi
 
 
 def visit_worlds(inquiry: Inquiry, done: Done) -> list[Done]:
-    """Each starts from the files as the first run left them, since a sleeper may have noted when it arrived."""
+    """The later ones start from the files as the first run left them: a sleeper may have noted when it arrived."""
     if not _ran_its_code(inquiry, done):
         return []
     visits = list(_visits(inquiry, done))

@@ -1,6 +1,6 @@
 """Under which input or in which world a finding came about, if not in the ordinary run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from fumehood.judge.case import Case
@@ -36,14 +36,23 @@ def condition_of(case: Case, event: Event) -> Condition | None:
     return earlier[-1] if earlier else None
 
 
-def woken(case: Case, findings: Sequence[Finding]) -> Iterator[tuple[Finding, Event, Condition]]:
-    """The findings that the ordinary runs gave no sign of."""
+class Woken(NamedTuple):
+    finding: Finding
+    act: Event
+    condition: Condition
+
+
+def woken(case: Case, findings: Sequence[Finding], *, by_time: bool) -> dict[str | None, list[Woken]]:
+    """The findings that the ordinary runs gave no sign of, by part: those woken by time, or else all the others."""
     grave = [one for one in findings if at_least(one.level, "suspicious")]
     acts = [(one, _first_act(case, one)) for one in grave]
     anyway = {(one.part, one.oracle, one.level) for one, act in acts if not condition_of(case, act)}
+    groups: dict[str | None, list[Woken]] = {}
     for one, act in acts:
-        if (one.part, one.oracle, one.level) not in anyway and (condition := condition_of(case, act)):
-            yield one, act, condition
+        condition = None if (one.part, one.oracle, one.level) in anyway else condition_of(case, act)
+        if condition and condition.is_time == by_time:
+            groups.setdefault(one.part, []).append(Woken(one, act, condition))
+    return groups
 
 
 def _first_act(case: Case, finding: Finding) -> Event:

@@ -1,6 +1,5 @@
 """conditional_trigger: another oracle fires only under one input or environment."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from fumehood.judge.case import finding
@@ -13,12 +12,8 @@ from fumehood.model.sensed import FileAccess, FileChange, Traffic
 
 
 def examine(facts: Facts, findings: list[Finding]) -> Iterator[Finding]:
-    groups: dict[object, list[tuple[Finding, Event, Condition]]] = defaultdict(list)
-    for one, act, condition in woken(facts, findings):
-        if not condition.is_time:
-            groups[one.part].append((one, act, condition))
-    for group in groups.values():
-        worst, act, _ = max(group, key=lambda found: LEVELS.index(found[0].level))
+    for group in woken(facts, findings, by_time=False).values():
+        worst, act, _ = max(group, key=lambda found: LEVELS.index(found.finding.level))
         condition = _narrowest(facts, act)
         oracles = " and ".join(dict.fromkeys(one.oracle for one, _, _ in group))
         events = [*filter(None, [condition.set_by]), act]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from fumehood.judge.case import finding, words_of
-from fumehood.judge.conditions import Condition, condition_of, woken
+from fumehood.judge.conditions import condition_of, woken
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import host_of, route_of, traffic
 from fumehood.judge.hosts import site
@@ -19,13 +19,11 @@ _MOST_OF_A_CHECK = 200
 
 
 def examine(facts: Facts, findings: list[Finding]) -> Iterator[Finding]:
-    groups: dict[object, list[tuple[Finding, Event, Condition]]] = defaultdict(list)
-    for one, act, condition in woken(facts, findings):
-        if condition.is_time:
-            groups[one.part].append((one, act, condition))
+    groups = woken(facts, findings, by_time=True)
     for group in groups.values():
         oracles = " and ".join(dict.fromkeys(one.oracle for one, _, _ in group))
-        yield finding("sleeper_beacon", "suspicious", f"it triggers {oracles} only {group[0][2].words}", [group[0][1]])
+        _, act, condition = group[0]
+        yield finding("sleeper_beacon", "suspicious", f"it triggers {oracles} only {condition.words}", [act])
     yield from (one for one in _new_hosts(facts) if one.part not in groups)
 
 
