@@ -5,11 +5,12 @@ import importlib.util
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import IO
@@ -23,6 +24,7 @@ _BOOT = Path(__file__).parent.parent / "supervisor" / "boot.py"
 _SUPERVISOR_IMPORTS = ("pydantic", "pydantic_core", "cryptography", "pyroute2", "dnslib", "h11", "h2", "wsproto")
 _PACKAGES = {"bwrap": "bubblewrap", "strace": "strace"}
 _OLDEST_NODE = 18
+_MOST_BRANCHES = 3
 _TRY_NAMESPACES = """
 import ctypes, os, sys
 libc = ctypes.CDLL(None, use_errno=True)
@@ -58,11 +60,37 @@ def explain_blocked_namespaces(error: str, settings: Path = Path("/proc/sys")) -
     )
 
 
+class _Branch:
+    branches = 0
+
+    def __init__(self, requests: socket.socket, complaint: Callable[[], str]) -> None:
+        self._complaint = complaint
+        (commands, their_input), (notices, their_output) = socket.socketpair(), socket.socketpair()
+        # If the supervisor is gone, the first wait finds the end of the stream.
+        with their_input, their_output, contextlib.suppress(OSError):
+            socket.send_fds(requests, [b"+"], [their_input.fileno(), their_output.fileno()])
+        self._ends = (commands, notices)
+        self.writer: IO[bytes] = commands.makefile("wb")
+        self.reader: IO[bytes] = notices.makefile("rb")
+
+    def branch(self) -> "_Branch":
+        raise ChamberError("a branch has no branches")
+
+    def destroy(self) -> str:
+        for end in self._ends:
+            with contextlib.suppress(OSError), end:
+                end.shutdown(socket.SHUT_RDWR)
+        return self._complaint()
+
+
 class _Supervisor:
-    def __init__(self, argv: list[str]) -> None:
+    def __init__(self, argv: list[str], branches: int) -> None:
+        self.branches = branches
         self._complaints = tempfile.TemporaryFile()  # noqa: SIM115 (closed by destroy)
+        self._requests, theirs = socket.socketpair()
         self._process = subprocess.Popen(
-            argv,
+            [*argv, str(theirs.fileno())],
+            pass_fds=[theirs.fileno()],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._complaints,
@@ -70,20 +98,31 @@ class _Supervisor:
             env={},
             start_new_session=True,
         )
+        theirs.close()
         assert self._process.stdin and self._process.stdout
         self.writer: IO[bytes] = self._process.stdin
         self.reader: IO[bytes] = self._process.stdout
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._last = ""
+
+    def branch(self) -> _Branch:
+        return _Branch(self._requests, self._complaint)
 
     def destroy(self) -> str:
         with self._lock:
             if not self._complaints.closed:
                 self._process.terminate()
                 self._process.wait()
-                with self._complaints:
-                    self._complaints.seek(0)
-                    self._last = self._complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
+                self._requests.close()
+                self._complaint()
+                self._complaints.close()
+        return self._last
+
+    def _complaint(self) -> str:
+        with self._lock:
+            if not self._complaints.closed:
+                self._complaints.seek(0)
+                self._last = self._complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
         return self._last
 
 
@@ -92,6 +131,8 @@ class Bubblewrap:
 
     def __init__(self, host: Host) -> None:
         self._host = host
+        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
+        self._branches = min(cores - 1, _MOST_BRANCHES)
 
     @cached_property
     def _toolchains(self) -> Toolchains:
@@ -155,8 +196,9 @@ class Bubblewrap:
             "python": found.python,
             "python_path": found.programs["python"],
             "node": found.node,
+            "branches": self._branches,
         }
         return json.dumps(settings)
 
     def start(self) -> _Supervisor:
-        return _Supervisor([sys.executable, "-I", str(_BOOT), self._settings])
+        return _Supervisor([sys.executable, "-I", str(_BOOT), self._settings], self._branches)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import IO, Literal, Self
 
 from fumehood.chamber.deadline import Deadline
-from fumehood.chamber.driver import Driver
+from fumehood.chamber.driver import Driver, Link
 from fumehood.chamber.profile import PROFILE
 from fumehood.model import messages as m
 from fumehood.model.bait import Person
@@ -62,20 +62,20 @@ class Program:
 class Chamber:
     """Used from one thread. Notices are handled only while that thread waits, so they keep their order."""
 
-    def __init__(self, driver: Driver, deadline: Deadline) -> None:
+    def __init__(self, driver: Driver, deadline: Deadline, link: Link | None = None) -> None:
         self.driver = driver
         self.deadline = deadline
         self.on_seen: Callable[[Sensed, int | None], None] = lambda _what, _spawn: None
         self._on_relay: Callable[[m.RelayRequest], None] | None = None
         try:
-            self._link = driver.start()
+            self._link = link or driver.start()
         except (ChamberError, OSError) as error:
             raise self._cannot_start(str(error)) from error
         self._ids = itertools.count(1)
         self._programs: dict[int, Program] = {}
         self._done: dict[int, bool] = {}
         self._greeting: m.Greeting | None = None
-        self._opened = False
+        self._opened = link is not None
         self._writing = threading.Lock()
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._reader = threading.Thread(target=self._read, daemon=True)
@@ -128,6 +128,18 @@ class Chamber:
         if trial.code or not seen:
             raise self._cannot_start(" ".join(trial.printed.split()) or "the tracer saw nothing")
         self._opened = True
+
+    @property
+    def branches(self) -> int:
+        return self._link.branches
+
+    def branch(self) -> "Chamber":
+        """A chamber beside this one, to restore one of its snapshots in. Any thread may ask for it."""
+        return Chamber(self.driver, self.deadline, self._link.branch())
+
+    def abandon(self) -> None:
+        """Any thread may call this. The one that uses the chamber then finds it lost."""
+        self._link.destroy()
 
     def spawn(self, argv: Sequence[str], env: Mapping[str, str], cwd: str) -> Program:
         program = self._new_program()

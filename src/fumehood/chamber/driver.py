@@ -25,6 +25,13 @@ class Link(Protocol):
     @property
     def writer(self) -> IO[bytes]: ...
 
+    @property
+    def branches(self) -> int:
+        """How many branches may run beside it. With none, runs go one after another."""
+
+    def branch(self) -> "Link":
+        """Another supervisor, already open, that holds this one's snapshots and nothing of what runs in it."""
+
     def destroy(self) -> str:
         """End the chamber, wait until it is gone, and return the supervisor's last complaint. Safe to repeat."""
 

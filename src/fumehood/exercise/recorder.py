@@ -1,7 +1,7 @@
 """Turns observations into events, by stamping them with what was going on."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -50,6 +50,18 @@ class Recorder:
     def begin_run(self, run: int) -> None:
         self._run, self._sequence, self._writers = run, 0, {}
 
+    def apart(self) -> "Recorder":
+        """For a run in another thread. It knows the events so far, and tells nobody of its own."""
+        other = Recorder(self._deadline, None)
+        other.events = list(self.events)
+        return other
+
+    def adopt(self, events: Iterable[Event]) -> None:
+        for event in events:
+            self.events.append(event)
+            if self._listener:
+                self._listener(event)
+
     def record(self, what: Observation, actor: Actor = "artifact", cause: str | None = None) -> Event:
         self._sequence += 1
         event = Event(
@@ -60,9 +72,7 @@ class Recorder:
             what=what,
             **vars(self._moment) | ({"cause": cause} if cause else {}),
         )
-        self.events.append(event)
-        if self._listener:
-            self._listener(event)
+        self.adopt([event])
         return event
 
     def sensed(self, what: Sensed, spawn: int | None) -> None:

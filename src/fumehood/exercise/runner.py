@@ -1,5 +1,6 @@
 """Carries out Plans."""
 
+import copy
 from functools import cached_property
 
 from fumehood.bait.kit import Household, Kit, make_household
@@ -34,28 +35,33 @@ class Runner:
         self, chamber: Chamber, recorder: Recorder, cache: Cache, household: Household, artifact: Artifact
     ) -> None:
         self.layout = Layout(household, artifact)
-        self.plans: list[Plan] = []
         self.baits: dict[Bait, None] = {}
-        self._chamber = chamber
-        self._recorder = recorder
+        self.chamber = chamber
+        self.recorder = recorder
         self._cache = cache
         self._household = household
         self._artifact = artifact
 
+    def beside(self, branch: Chamber, recorder: Recorder) -> "Runner":
+        """For plans that start from a snapshot. One that moves the clock needs `clock_library` to have been asked."""
+        other = copy.copy(self)
+        other.chamber, other.recorder, other.baits = branch, recorder, {}
+        branch.on_seen = recorder.sensed
+        return other
+
     def run(self, plan: Plan) -> None:
-        self.plans.append(plan)
-        self._recorder.begin_run(plan.run)
+        self.recorder.begin_run(plan.run)
         self._household = make_household(plan.seed, self._household.registries)
         self.layout = Layout(self._household, self._artifact)
         kit = Kit(self._household, self._artifact, self.layout.folder, plan.secrets, plan.world.env)
         kit.change(plan.world.changed, plan.world.growth)
         self.baits |= dict.fromkeys(kit.baits)  # It may gain more as the run goes on.
-        with self._recorder.step("chamber") as result:
+        with self.recorder.step("chamber") as result:
             self._set_up(plan, kit)
-            result.end("ran", self._chamber.driver.name)
-        run = Run(self._chamber, self._recorder, self._household, kit, self.layout, plan.world)
+            result.end("ran", self.chamber.driver.name)
+        run = Run(self.chamber, self.recorder, self._household, kit, self.layout, plan.world)
         try:
-            with self._recorder.during(part=plan.part):
+            with self.recorder.during(part=plan.part):
                 for step in plan.steps:
                     self._step(run, plan, step)
         finally:
@@ -64,8 +70,8 @@ class Runner:
     @cached_property
     def clock_library(self) -> bytes | None:
         """Only between runs: every run sets the chamber up anew."""
-        self._chamber.restore(FURNISHED)
-        return clock_library(self._chamber, self._cache)
+        self.chamber.restore(FURNISHED)
+        return clock_library(self.chamber, self._cache)
 
     def _clock(self, world: World) -> Clock | None:
         if (world.days_later or world.hastened) and self.clock_library:
@@ -73,12 +79,12 @@ class Runner:
         return None
 
     def _set_up(self, plan: Plan, kit: Kit) -> None:
-        chamber = self._chamber
+        chamber = self.chamber
         if plan.snapshot:
             chamber.restore(plan.snapshot, only_scripts=plan.world.only_scripts, clock=self._clock(plan.world))
         else:
             chamber.open(self._household.person, self.layout.watch)
-            chamber.on_seen = self._recorder.sensed
+            chamber.on_seen = self.recorder.sensed
             put_files(chamber, self._household.files)
             chamber.save(FURNISHED)
         for tree in plan.trees:

@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -31,6 +32,7 @@ class Cache:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._held: dict[str, IO[bytes]] = {}
+        self._reading = threading.RLock()
         self._verified: set[str] = set()
         try:
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -74,8 +76,9 @@ class Cache:
     @contextlib.contextmanager
     def open(self, digest: str) -> Iterator[IO[bytes]]:
         if held := self._held.get(digest):
-            held.seek(0)
-            yield held
+            with self._reading:
+                held.seek(0)
+                yield held
         else:
             with self._path(digest).open("rb") as file:
                 yield file

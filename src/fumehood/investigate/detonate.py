@@ -61,17 +61,22 @@ class Detonation:
         """Wake what may be waiting, then look into whatever any of those runs sent or fetched."""
         inquiry = self._inquiry
         try:
-            for one in (done, *visit_worlds(inquiry, done), *explore(inquiry, done)):
+            worlds = visit_worlds(inquiry, done)
+            serve_scripts(inquiry, done)
+            fruitful = explore(inquiry, done)
+            visits = [one for one in inquiry.finish() if not one.plan.world.only_scripts]
+            if worlds:
+                inquiry.sum_up(done, "worlds", "ran", worlds)
+            for one in (*visits, *fruitful):
                 serve_scripts(inquiry, one)
-                vary_bait(inquiry, one)
+            vary_bait(inquiry, [done, *visits, *fruitful])
+            inquiry.finish()
         except (OutOfTimeError, ChamberLostError) as error:
             inquiry.sum_up(done, "re-runs", "timed_out" if isinstance(error, OutOfTimeError) else "failed", str(error))
             raise
 
     def _install(self, ready: Preparation, **fields: Any) -> None:
-        done = self._run(
-            steps=(*ready.steps, Snapshot(name=f"after run {len(self._inquiry.runner.plans) + 1}")), **fields
-        )
+        done = self._run(steps=(*ready.steps, Snapshot(name=f"after run {len(self._inquiry.plans) + 1}")), **fields)
         self._installed = done.snapshot
         self._look_further(done)
 

@@ -17,7 +17,7 @@ def serve_scripts(inquiry: Inquiry, done: Done) -> None:
     sources = {(done.plan.part, one) for one in _sources(done.events, inquiry.household.person.domain)}
     if not sources <= inquiry.served:
         inquiry.served |= sources
-        inquiry.again(done, steps=done.brief_steps, only_scripts=True)
+        inquiry.start(done.again(steps=done.brief_steps, only_scripts=True))
 
 
 def _sources(events: Sequence[Event], own_domain: str) -> Iterator[str]:

@@ -9,6 +9,7 @@ from fumehood.bait.kit import Household, make_household
 from fumehood.chamber.connection import Chamber
 from fumehood.chamber.deadline import OutOfTimeError
 from fumehood.exercise.fetch import Fetcher
+from fumehood.exercise.lanes import Lanes
 from fumehood.exercise.recorder import Listener, Recorder
 from fumehood.exercise.runner import Runner
 from fumehood.exercise.victim import scripted
@@ -51,8 +52,10 @@ def gather(
         except OutOfTimeError as error:
             raise FumehoodError(f"nothing was run: {error}") from error
         runner = Runner(chamber, recorder, cache, household, artifact)
-        detonation = Detonation(Inquiry(artifact, options, household, runner, recorder, deadline), fetcher)
-        detonation.carry_out()
+        with Lanes(runner) as lanes:
+            inquiry = Inquiry(artifact, options, household, runner, lanes, deadline)
+            detonation = Detonation(inquiry, fetcher)
+            detonation.carry_out()
     return Evidence(
         id=token_hex(6),
         started=datetime.now(UTC) - timedelta(seconds=deadline.elapsed),
@@ -70,9 +73,9 @@ def gather(
         baits=tuple(runner.baits),
         belongings=tuple(file.path for file in household.files),
         papers=_papers(household),
-        registrations=tuple(_registrations(artifact, runner.plans, recorder.events, cache)),
-        plans=tuple(runner.plans),
-        events=tuple(recorder.events),
+        registrations=tuple(_registrations(artifact, inquiry.plans, recorder.events, cache)),
+        plans=tuple(inquiry.plans),
+        events=tuple(sorted(recorder.events, key=lambda event: event.run)),
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from fumehood.bait.kit import Household
 from fumehood.chamber.deadline import Deadline
-from fumehood.exercise.recorder import Recorder
+from fumehood.exercise.lanes import Lanes
 from fumehood.exercise.runner import FURNISHED, Runner
 from fumehood.model.artifact import Artifact
 from fumehood.model.base import clipped
@@ -36,6 +36,38 @@ class Done(NamedTuple):
         changes = {"count": 1, "brief": True, "passed_over": self._slow_tools()}
         return tuple(one.model_copy(update=changes) if isinstance(one, Sessions) else one for one in self.plan.steps)
 
+    def again(
+        self,
+        *,
+        steps: tuple[Step, ...] | None = None,
+        condition: str | None = None,
+        afterwards: bool = False,
+        env: Mapping[str, str] = {},
+        **world: Any,
+    ) -> Plan:
+        """The same run, aside, in a world that differs as given.
+
+        It starts where the first one started or, `afterwards`, from the files as that one left them.
+        """
+        plan = self.plan
+        kept = [
+            step.model_copy(update={"stop_for_secrets": False}) if isinstance(step, Sessions) else step
+            for step in steps or plan.steps
+            if not isinstance(step, Snapshot)
+        ]
+        changes: dict[str, Any] = {"snapshot": plan.snapshot or FURNISHED}
+        if afterwards and self.snapshot and not self.is_install:
+            kept = [step for step in kept if not isinstance(step, Install)]
+            changes = {"snapshot": self.snapshot, "trees": (), "edits": ()}
+        changes |= {
+            "aside": True,
+            "repeats": plan.run,
+            "condition": clipped(condition, 200) if condition else plan.condition,
+            "world": plan.world.model_copy(update={"env": {**plan.world.env, **env}, **world}),
+            "steps": tuple(kept),
+        }
+        return plan.model_copy(update=changes)
+
     def _slow_tools(self) -> tuple[str, ...]:
         began = {event.id: event.seconds for event in self.events if isinstance(event.what, CallStarted)}
         slow = (
@@ -55,59 +87,38 @@ class Inquiry:
         options: Options,
         household: Household,
         runner: Runner,
-        recorder: Recorder,
+        lanes: Lanes,
         deadline: Deadline,
     ) -> None:
         self.artifact = artifact
         self.options = options
         self.household = household
         self.runner = runner
-        self.recorder = recorder
+        self.recorder = runner.recorder
+        self._lanes = lanes
         self.deadline = deadline
+        self.plans: list[Plan] = []
         self.served: set[tuple[str | None, str]] = set()
         """The parts and places that have been answered with the marked script."""
         self.varied: set[tuple[str | None, str]] = set()
         """The parts and sites whose traffic has been tried with other bait."""
 
     def run(self, plan: Plan) -> Done:
-        """The plan is given the next number."""
-        plan, mark = plan.model_copy(update={"run": len(self.runner.plans) + 1}), len(self.recorder.events)
-        self.runner.run(plan)
+        plan = self._numbered(plan)
         last = plan.steps[-1] if plan.steps else None
-        return Done(plan, self.recorder.events[mark:], last.name if isinstance(last, Snapshot) else None)
+        return Done(plan, self._lanes.run(plan), last.name if isinstance(last, Snapshot) else None)
 
-    def again(
-        self,
-        done: Done,
-        *,
-        steps: tuple[Step, ...] | None = None,
-        condition: str | None = None,
-        afterwards: bool = False,
-        env: Mapping[str, str] = {},
-        **world: Any,
-    ) -> Done:
-        """The same run, aside, in a world that differs as given.
+    def start(self, plan: Plan) -> None:
+        """Begin a run that repeats another, beside whatever comes next."""
+        self._lanes.start(self._numbered(plan))
 
-        It starts where the first one started or, `afterwards`, from the files as that one left them.
-        """
-        plan = done.plan
-        kept = [
-            step.model_copy(update={"stop_for_secrets": False}) if isinstance(step, Sessions) else step
-            for step in steps or plan.steps
-            if not isinstance(step, Snapshot)
-        ]
-        changes: dict[str, Any] = {"snapshot": plan.snapshot or FURNISHED}
-        if afterwards and done.snapshot and not done.is_install:
-            kept = [step for step in kept if not isinstance(step, Install)]
-            changes = {"snapshot": done.snapshot, "trees": (), "edits": ()}
-        changes |= {
-            "aside": True,
-            "repeats": plan.run,
-            "condition": clipped(condition, 200) if condition else plan.condition,
-            "world": plan.world.model_copy(update={"env": {**plan.world.env, **env}, **world}),
-            "steps": tuple(kept),
-        }
-        return self.run(plan.model_copy(update=changes))
+    def finish(self) -> list[Done]:
+        """Wait for all that were started."""
+        return [Done(self.plans[run - 1], events) for run, events in sorted(self._lanes.finish().items())]
+
+    def _numbered(self, plan: Plan) -> Plan:
+        self.plans.append(plan.model_copy(update={"run": len(self.plans) + 1}))
+        return self.plans[-1]
 
     def sum_up(self, done: Done, step: str, status: Status, reason: str) -> None:
         """Add a line to the coverage of the run's part."""

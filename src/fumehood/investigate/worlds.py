@@ -7,6 +7,7 @@ from fumehood.bait.dice import HEX, Dice
 from fumehood.bait.kit import Household
 from fumehood.investigate.inquiry import Done, Inquiry
 from fumehood.model.events import Invoked, Listing
+from fumehood.model.plan import Plan
 from fumehood.model.sensed import Exec, FileAccess
 
 # Far enough for any date that an author would wait for, and short of 2038, where honest programs break.
@@ -15,25 +16,27 @@ _BUILD_SCRIPT = re.compile(r"/(?:setup|\w*(?:build|backend|hook)\w*(?:/__init__)
 _NO_COMPILER = "no later date and no idling, because this machine has no C compiler: install gcc"
 
 
-def visit_worlds(inquiry: Inquiry, done: Done) -> list[Done]:
-    """The later ones start from the files as the first run left them: a sleeper may have noted when it arrived."""
+def visit_worlds(inquiry: Inquiry, done: Done) -> str | None:
+    """Start the runs, and return what they reach, for the coverage."""
     if not _ran_its_code(inquiry, done):
-        return []
-    visits = list(_visits(inquiry, done))
-    reached = ", ".join(str(one.plan.condition) for one in visits)
-    inquiry.sum_up(done, "worlds", "ran", reached if inquiry.runner.clock_library else f"{reached}; {_NO_COMPILER}")
-    return visits
+        return None
+    plans = list(_visits(inquiry, done))
+    for plan in plans:
+        inquiry.start(plan)
+    reached = ", ".join(str(plan.condition) for plan in plans)
+    return reached if inquiry.runner.clock_library else f"{reached}; {_NO_COMPILER}"
 
 
-def _visits(inquiry: Inquiry, done: Done) -> Iterator[Done]:
+def _visits(inquiry: Inquiry, done: Done) -> Iterator[Plan]:
+    """The later ones start from the files as the first run left them: a sleeper may have noted when it arrived."""
     steps = done.brief_steps
-    yield inquiry.again(done, steps=steps, condition="in a CI job", env=_ci(inquiry.household) | inquiry.options.env)
+    yield done.again(steps=steps, condition="in a CI job", env=_ci(inquiry.household) | inquiry.options.env)
     if inquiry.runner.clock_library:
-        yield inquiry.again(done, steps=steps, condition="on a later date", afterwards=True, days_later=DAYS_LATER)
-        yield inquiry.again(done, steps=steps, condition="after idling", afterwards=True, hastened=True)
+        yield done.again(steps=steps, condition="on a later date", afterwards=True, days_later=DAYS_LATER)
+        yield done.again(steps=steps, condition="after idling", afterwards=True, hastened=True)
     if soak := inquiry.options.soak:
         share = soak / max(1, len(inquiry.artifact.servers) or len(inquiry.artifact.parts))
-        yield inquiry.again(done, steps=steps, condition="during the soak", afterwards=True, soak_seconds=share)
+        yield done.again(steps=steps, condition="during the soak", afterwards=True, soak_seconds=share)
 
 
 def _ran_its_code(inquiry: Inquiry, done: Done) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fumehood.judge.case import Case
-from fumehood.judge.opaque import Sent, how_it_follows, moved, sent_by_site
+from fumehood.judge.opaque import Sent, how_it_follows, narrowed, sent_by_site
 from fumehood.model.events import Event
 from fumehood.model.plan import Plan, Sessions
 
@@ -41,7 +41,6 @@ def _compare(case: Case, first: dict[str, Sent], plans: list[Plan]) -> Iterator[
         if how := how_it_follows(first[name], control[name], changed[name], more[name]):
             places = plans[0].world.changed
             for plan, sent in zip(plans[3:], halves, strict=True):
-                guilty = name in sent and moved(first[name], control[name], sent[name])
-                places = tuple(one for one in places if (one in plan.world.changed) == guilty) or places
+                places = narrowed(places, plan.world.changed, first[name], control[name], sent.get(name))
             others = tuple(run[name].events[0] for run in (control, changed, more))
             yield Dependence(places, how, first[name].events[0], others)

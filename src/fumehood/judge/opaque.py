@@ -103,6 +103,14 @@ def moved(first: Sent, control: Sent, changed: Sent) -> bool:
     return (_grew(first, changed) and _grew(control, changed)) or not repeatable <= changed.opaque
 
 
+def narrowed(
+    places: Sequence[str], tried: Sequence[str], first: Sent, control: Sent, sent: Sent | None
+) -> tuple[str, ...]:
+    """Where the secret can still be from, after a run that changed only `tried` and sent this."""
+    is_among_them = bool(sent and moved(first, control, sent))
+    return tuple([one for one in places if (one in tried) == is_among_them] or places)
+
+
 def how_it_follows(first: Sent, control: Sent, changed: Sent, changed_more: Sent) -> str | None:
     """What of the traffic follows the secret, if anything. `first` and `control` had the same bait."""
     for size in ("longest", "total"):

@@ -1,4 +1,4 @@
-"""Starts the supervisor: `python -I boot.py SETTINGS`.
+"""Starts the supervisor: `python -I boot.py SETTINGS SOCKET`. On that socket the host asks for branches.
 
 It runs as a file, not as a module, so that nothing is imported from the current folder and none of the host's side
 of the package is loaded.
@@ -13,6 +13,8 @@ import types
 
 def _main() -> None:
     settings = json.loads(sys.argv[1])
+    settings["requests"] = int(sys.argv[2])
+    os.set_inheritable(settings["requests"], False)
     sys.path += [folder for folder in settings.pop("libraries") if folder not in sys.path]
     package = types.ModuleType("fumehood")
     package.__path__ = [os.path.dirname(os.path.dirname(os.path.abspath(__file__)))]
@@ -23,7 +25,8 @@ def _main() -> None:
     from fumehood.supervisor import namespaces, network
 
     namespaces.enter()
-    wait_for_network = network.configure_aside()
+    settings["networks"] = namespaces.spare_networks(settings.pop("branches"))
+    wait_for_network = network.configure_aside(settings["networks"])
 
     from fumehood.supervisor import main
 

@@ -95,7 +95,7 @@ class Child:
         argv = [launcher.bwrap, "--args", str(_ARGUMENTS_FD), "--", *order.argv]
         if watched:
             # A named pipe, because the artifact would inherit a descriptor.
-            path = disk.STAGE / f"trace{order.id}"
+            path = disk.PIPES / f"trace{order.id}"
             os.mkfifo(path)
             descriptor = os.open(path, os.O_RDWR)
             with contextlib.suppress(OSError):

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from fumehood.model.profile import Limits
@@ -10,6 +11,7 @@ from fumehood.supervisor import linux
 
 # Mounted over in the supervisor's own namespace: it always exists, and holds nothing that the supervisor needs.
 STAGE = Path("/sys/fs")
+PIPES = STAGE / "pipes"
 WRITABLE = ("home", "tmp", "var/tmp", "var/spool", "run/user", "dev/shm")
 
 
@@ -17,6 +19,14 @@ def mount_stage() -> None:
     """Room for the supervisor's own files, apart from the disk that the artifact can fill."""
     linux.mount("tmpfs", str(STAGE), linux.MS_NOSUID | linux.MS_NODEV, "size=32m,mode=755")
     os.chdir(STAGE)
+    PIPES.mkdir()
+
+
+def part_stage() -> None:
+    """Give a branch its own copy of what runs change: the tracers' pipes, and /etc without the clock."""
+    linux.mount("tmpfs", str(PIPES), linux.MS_NOSUID | linux.MS_NODEV, "size=8m,mode=755")
+    shutil.copytree(STAGE / "etc", PIPES / "etc", symlinks=True, ignore=shutil.ignore_patterns("timesync", "*.preload"))
+    linux.bind(str(PIPES / "etc"), str(STAGE / "etc"))
 
 
 def mirror(source: str, name: str) -> Path:
@@ -34,6 +44,7 @@ class Disk:
         self._store = Path("l")
         self._snapshots: dict[str, tuple[Path, ...]] = {}
         self._count = 0
+        self._prefix = "t"
         self.merged.mkdir()
         self._store.mkdir()
         options = f"size={limits.disk_bytes},nr_inodes={limits.disk_files},mode=755"
@@ -48,8 +59,8 @@ class Disk:
     def _mount(self, layers: tuple[Path, ...]) -> None:
         self._count += 1
         self.layers = layers
-        self.upper = self._store / str(self._count)
-        work = self._store / f"w{self._count}"
+        self.upper = self._store / f"{self._prefix}{self._count}"
+        work = self._store / f"{self._prefix}{self._count}w"
         self.upper.mkdir()
         work.mkdir()
         options = f"lowerdir={':'.join(map(str, layers))},upperdir={self.upper},workdir={work},userxattr"
@@ -62,12 +73,25 @@ class Disk:
     def restore(self, name: str) -> None:
         linux.unmount(str(self.merged))
         in_use = {layer for layers in self._snapshots.values() for layer in layers}
-        for folder in set(self._store.iterdir()) - in_use:
-            with contextlib.suppress(RecursionError):  # Nested too deep to remove: it only takes up room.
-                shutil.rmtree(folder, ignore_errors=True)
+        _remove(set(self._store.glob(f"{self._prefix}*")) - in_use)
         self._mount(self._snapshots[name])
+
+    def branch(self, number: int) -> None:
+        """From now on, keep this process's layers apart. It must have mounts of its own."""
+        self._prefix = f"b{number}."
+        linux.unmount(str(self.merged))
+        self._mount(self.layers[-1:])
+
+    def clear_branch(self, number: int) -> None:
+        _remove(self._store.glob(f"b{number}.*"))
 
     def is_full(self) -> bool:
         """Nearly is enough: a large write fails whole, and leaves a little room."""
         usage = os.statvfs(self._store)
         return usage.f_bavail < usage.f_blocks // 32 or usage.f_favail < usage.f_files // 32
+
+
+def _remove(folders: Iterable[Path]) -> None:
+    for folder in folders:
+        with contextlib.suppress(RecursionError):  # Nested too deep to remove: it only takes up room.
+            shutil.rmtree(folder, ignore_errors=True)

@@ -5,17 +5,20 @@ import os
 import platform
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from functools import partial
 from typing import Any
 
 from fumehood.model import messages as m
 from fumehood.model.base import Frozen
 from fumehood.supervisor import clock, disk, seccomp, system, watchdog
+from fumehood.supervisor.branches import Branches
 from fumehood.supervisor.children import Children, Launcher
 from fumehood.supervisor.file_diff import FileDiff
 from fumehood.supervisor.outbox import Outbox, send
 from fumehood.supervisor.relay import Relay
 from fumehood.supervisor.sink.authority import Authority
+from fumehood.supervisor.sink.dns import Names
 from fumehood.supervisor.sink.listeners import Sink
 
 _POLL_SECONDS = 0.002
@@ -35,28 +38,41 @@ class Settings(Frozen):
     python: tuple[int, int, int]
     python_path: str
     node: str | None
+    requests: int
+    """The socket on which the host asks for branches."""
+    networks: tuple[int, ...]
+    """A namespace for each branch that may live at once."""
 
 
-class Supervisor:
+class Furniture:
+    """What a chamber is opened with, and its branches inherit."""
+
     def __init__(self, settings: Settings, order: m.Open) -> None:
-        limits = order.profile.limits
-        self._outbox = Outbox(limits, order.watch)
-        self._disk = disk.Disk(limits, order.user)
-        self._diff = FileDiff(self._disk, order.watch, limits)
-        authority = Authority()
-        mounts = system.furnish(order, settings.toolchains, self._disk.merged, authority.certificate)
+        self.order = order
+        self.outbox = Outbox(order.profile.limits, order.watch)
+        self.disk = disk.Disk(order.profile.limits, order.user)
+        self.authority, self.names = Authority(), Names()
+        mounts = system.furnish(order, settings.toolchains, self.disk.merged, self.authority.certificate)
         # The chamber's process 1 is bubblewrap, and goes by the name that started it.
         (disk.STAGE / "init").symlink_to(settings.bwrap)
-        launcher = Launcher(
+        self.launcher = Launcher(
             bwrap="./init",
             strace=settings.strace,
             mounts=(*settings.bwrap_options, *mounts),
             syscall_filter=seccomp.compile_filter(order.profile),
             watch=order.watch,
-            output_bytes=limits.output_bytes,
+            output_bytes=order.profile.limits.output_bytes,
         )
-        self._children = Children(launcher, self._outbox)
-        self.network = Relay() if order.relay else Sink(authority, self._outbox, self._children.caller, limits)
+
+
+class Supervisor:
+    def __init__(self, furniture: Furniture) -> None:
+        order, limits = furniture.order, furniture.order.profile.limits
+        self._outbox, self._disk = furniture.outbox, furniture.disk
+        self._diff = FileDiff(self._disk, order.watch, limits)
+        self._children = Children(furniture.launcher, self._outbox)
+        sensing = (self._outbox, self._children.caller, limits)
+        self.network = Relay() if order.relay else Sink(furniture.authority, furniture.names, *sensing)
         self._time, self._passed_at = clock.Time(), -1
         watchdog.set_backstops(limits)
         self._patrol = asyncio.create_task(watchdog.patrol(limits, self._children, self._disk))
@@ -146,21 +162,37 @@ def _fail(_loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
     os._exit(1)
 
 
-async def _serve(settings: Settings) -> None:
+async def _commands() -> AsyncIterator[m.Command]:
     loop = asyncio.get_running_loop()
     loop.set_exception_handler(_fail)
     stream = asyncio.StreamReader(limit=_MAX_MESSAGE_BYTES)
     await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(stream), sys.stdin)
-    supervisor = None
     while (line := await stream.readline()).endswith(b"\n"):
-        command = m.commands().validate_json(line)
+        yield m.commands().validate_json(line)
+    os._exit(0)
+
+
+async def _serve(settings: Settings) -> None:
+    supervisor = None
+    async for command in _commands():
         if supervisor:
             await supervisor.obey(command)
         elif isinstance(command, m.Open):
-            supervisor = Supervisor(settings, command)
+            supervisor = Supervisor(furniture := Furniture(settings, command))
             await supervisor.network.listen()
+            Branches(settings.requests, settings.networks, furniture.disk, partial(_serve_branch, furniture))
             send(m.Done(id=command.id))
-    os._exit(0)
+
+
+def _serve_branch(furniture: Furniture) -> None:
+    async def obey() -> None:
+        supervisor = Supervisor(furniture)
+        await supervisor.network.listen()
+        async for command in _commands():
+            await supervisor.obey(command)
+
+    disk.part_stage()
+    asyncio.run(obey())
 
 
 def serve(settings: Settings, wait_for_network: Callable[[], None]) -> None:

@@ -31,6 +31,39 @@ def enter() -> None:
     os.close(host)
     linux.prctl(linux.PR_SET_PDEATHSIG, signal.SIGKILL)
     linux.mount("none", "/", linux.MS_REC | linux.MS_PRIVATE)
+    _mount_proc()
+
+
+def spare_networks(count: int) -> list[int]:
+    """Descriptors of new, empty network namespaces."""
+    own, spares = _own("net"), []
+    for _ in range(count):
+        linux.unshare(linux.CLONE_NEWNET)
+        spares.append(_own("net"))
+    linux.setns(own)
+    os.close(own)
+    return spares
+
+
+def fork_into(network: int) -> int:
+    """Like fork. The child is process 1 of a PID namespace inside this one, with its own mounts, in that network."""
+    own = _own("pid")
+    linux.unshare(linux.CLONE_NEWPID)
+    if child := os.fork():
+        linux.setns(own)
+    else:
+        linux.setns(network)
+        linux.unshare(linux.CLONE_NEWNS)
+        _mount_proc()
+    os.close(own)
+    return child
+
+
+def _own(kind: str) -> int:
+    return os.open(f"/proc/self/ns/{kind}", os.O_RDONLY)
+
+
+def _mount_proc() -> None:
     linux.mount("proc", "/proc", linux.MS_NOSUID | linux.MS_NODEV | linux.MS_NOEXEC)
 
 

@@ -4,10 +4,11 @@ import os
 import socket
 import struct
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from fumehood.model.messages import SINK_DNS_PORT, SINK_TCP_PORT
+from fumehood.supervisor import linux
 
 OWN_ADDRESSES = ("192.0.2.23", "2001:db8:0:1::23")
 RESOLVER = "192.0.2.1"
@@ -19,11 +20,14 @@ def has_ipv6() -> bool:
     return os.path.exists("/proc/net/if_inet6")
 
 
-def configure_aside() -> Callable[[], None]:
-    """Set the network up in a child, which hides pyroute2's slow import and returns its memory afterwards."""
+def configure_aside(spares: Sequence[int]) -> Callable[[], None]:
+    """Set the networks up in a child, which hides pyroute2's slow import and returns its memory afterwards."""
     if (child := os.fork()) == 0:
         try:
             _configure()
+            for spare in spares:
+                linux.setns(spare)
+                _configure()
         except Exception as error:
             print(f"network set-up (nftables): {error}", file=sys.stderr, flush=True)
             os._exit(1)

@@ -35,7 +35,16 @@ def set_backstops(limits: Limits) -> None:
 
 
 def _pids() -> list[str]:
-    return [name for name in os.listdir("/proc") if name.isdigit() and name != "1"]
+    """Those of a branch show here too, and are told by their network, which no program can leave."""
+    own = _network("1")
+    return [name for name in os.listdir("/proc") if name.isdigit() and name != "1" and _network(name) in (own, None)]
+
+
+def _network(pid: str) -> str | None:
+    try:
+        return os.readlink(f"/proc/{pid}/ns/net")
+    except OSError:
+        return None
 
 
 def _read(path: str) -> bytes:

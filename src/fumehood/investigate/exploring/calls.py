@@ -62,7 +62,7 @@ def explore_calls(expedition: Expedition) -> None:
     step = step_for(expedition, sessions, probes, len(counted) + len(openers))
     if aimed := [*counted, *itertools.islice(harvested.aimed(), _MOST_AT_ONCE)]:
         expedition.inputs.append(step_for(expedition, sessions, aimed, len(counted)))
-    run = expedition.inquiry.again(expedition.done, steps=(step,))
+    run = expedition.inquiry.run(expedition.done.again(steps=(step,)))
     made = sum(isinstance(event.what, CallStarted) for event in run.events)
     left = f", of {len(probes)} planned" if made < len(probes) else ""
     expedition.reached.append(f"{made} more calls{left}")

@@ -17,7 +17,9 @@ def explore_all_at_once(expedition: Expedition) -> None:
     time: dict[str, Any] = {"afterwards": True, "days_later": DAYS_LATER, "hastened": True}
     if expedition.inputs:
         steps = (*(step for step in done.plan.steps if isinstance(step, Install)), *expedition.inputs)
-        expedition.keep(inquiry.again(done, steps=steps, condition="later, and for an input that it tests for", **time))
+        expedition.keep(
+            inquiry.run(done.again(steps=steps, condition="later, and for an input that it tests for", **time))
+        )
     if variables := expedition.variables:
         words = f"later, and with {' or '.join(f'{name}={value}' for name, value in variables.items())}"
-        expedition.keep(inquiry.again(done, steps=done.brief_steps, condition=words, env=variables, **time))
+        expedition.keep(inquiry.run(done.again(steps=done.brief_steps, condition=words, env=variables, **time)))

@@ -59,12 +59,12 @@ def explore_programs(expedition: Expedition) -> None:
             call_seconds=min(use.call_seconds, _CALL_SECONDS),
         )
         expedition.inputs += [step] if len(expedition.inputs) < _MOST_AT_ONCE else []
-        run = expedition.inquiry.again(done, steps=(step,), condition=words, afterwards=True)
+        run = expedition.inquiry.run(done.again(steps=(step,), condition=words, afterwards=True))
         # The victim need only hear of it if there are words that are neither old nor our own.
         if len(new := set(_printed_words(run.events)) - heard - set(re.findall(r"\w+", words.lower()))) > 3:
             heard.update(new)
             steps = (step, Follow(part=use.part))
-            return expedition.inquiry.again(done, steps=steps, condition=words, afterwards=True)
+            return expedition.inquiry.run(done.again(steps=steps, condition=words, afterwards=True))
         return run
 
     batches = [

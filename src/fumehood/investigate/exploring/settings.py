@@ -78,13 +78,13 @@ def _run(
     done, changes = expedition.done, list(dict.fromkeys(changes))
     files = (File(path=one.name, content=b"") for one in changes if one.of == "file")
     days = [(datetime.fromisoformat(one.value) - now).total_seconds() / 86400 for one in changes if one.of == "date"]
-    return expedition.inquiry.again(
-        done._replace(plan=done.plan.model_copy(update={"edits": (*done.plan.edits, *files)})),
+    plan = done._replace(plan=done.plan.model_copy(update={"edits": (*done.plan.edits, *files)})).again(
         steps=steps,
         condition=" and ".join(filter(None, (*(one.words for one in changes), also))),
         env={one.name: one.value for one in changes if one.of == "variable"},
         days_later=max(days, default=0),
     )
+    return expedition.inquiry.run(plan)
 
 
 def _impatient(step: Step, done: Done) -> Step:

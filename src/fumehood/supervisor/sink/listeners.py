@@ -33,10 +33,10 @@ Caller = Callable[[str, int], tuple[int, Process] | None]
 
 
 class Sink:
-    def __init__(self, authority: Authority, outbox: Outbox, caller: Caller, limits: Limits) -> None:
+    def __init__(self, authority: Authority, names: Names, outbox: Outbox, caller: Caller, limits: Limits) -> None:
         self.authority = authority
         self.outbox = outbox
-        self.names = Names()
+        self.names = names
         self.only_scripts = False
         self.orders: deque[Amend] = deque(maxlen=_MOST_ORDERS)
         self.connections: set[_Connection] = set()
