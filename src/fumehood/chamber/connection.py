@@ -173,8 +173,10 @@ class Chamber:
     def save(self, name: str) -> None:
         self._ask(m.Save(id=next(self._ids), name=name))
 
-    def restore(self, name: str, *, only_scripts: bool = False, clock: m.Clock | None = None) -> None:
-        self._ask(m.Restore(id=next(self._ids), name=name, only_scripts=only_scripts, clock=clock))
+    def restore(
+        self, name: str, *, only_scripts: bool = False, clock: m.Clock | None = None, hostname: str | None = None
+    ) -> None:
+        self._ask(m.Restore(id=next(self._ids), name=name, only_scripts=only_scripts, clock=clock, hostname=hostname))
 
     def send(self, command: m.Command) -> None:
         # A broken pipe is reported by the next wait, which finds the end of the stream.

@@ -1,8 +1,10 @@
 """Making sense of what a program said as it failed."""
 
 import re
+from collections.abc import Iterable
 
 from fumehood.intake.scrub import is_secret_name
+from fumehood.model.artifact import File
 
 _TAIL_CHARACTERS = 8000
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
@@ -26,6 +28,9 @@ _NOT_WORKING = re.compile(
     r"|missing (?:required )?(?:config|setting|environment|credential|api.?key)"
     r"|(?:configuration|setting|credentials?|api.?key|token) (?:is |are )?(?:missing|required|not set)"
 )
+_SPEAKS_OF_SECRETS = re.compile(r"(?i)environment var|env var|\.env\b|credential|api.?key|\btoken\b")
+_READS_VARIABLE = re.compile(rb"""(?:process\.env|environ(?:\.get)?|getenv)[.(\[]["']?([A-Z][A-Z\d_]{2,60})\b""")
+_MOST_GUESSED = 4
 
 
 def without_colour(text: str) -> str:
@@ -50,9 +55,22 @@ def wanted_variables(text: str) -> tuple[list[str], list[str]]:
     plain = _plain(text)
     names = dict.fromkeys(name.upper() for name in _VARIABLE.findall(plain)) if _LACKING.search(plain) else {}
     wanted = [name for name in names if not _NOT_SETTINGS.match(name)]
-    # An OAuth client's id is no secret, but its secret is no use without it.
-    secret = [name for name in wanted if is_secret_name(name) or name.endswith("CLIENT_ID")]
+    secret = list(filter(_is_secret, wanted))
     return secret, [name for name in wanted if name not in secret]
+
+
+def unnamed_secrets(text: str, sources: Iterable[File]) -> list[str]:
+    """If it says that it lacks variables or credentials, and not which: the secret ones that its code reads."""
+    if not (_SPEAKS_OF_SECRETS.search(error := last_error(text)) and _LACKING.search(error)):
+        return []
+    read = dict.fromkeys(name.decode() for file in sources for name in _READS_VARIABLE.findall(file.content))
+    secrets = list(filter(_is_secret, read))
+    return secrets if len(secrets) <= _MOST_GUESSED else []
+
+
+def _is_secret(name: str) -> bool:
+    """An OAuth client's id is no secret, but its secret is no use without it."""
+    return is_secret_name(name) or name.endswith("CLIENT_ID")
 
 
 def lacks_set_up(text: str, already_set: set[str]) -> bool:

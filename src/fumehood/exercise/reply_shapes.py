@@ -2,10 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from fumehood.chamber.connection import Chamber
 from fumehood.exercise.arguments.complaints import Complaint, Place, read_complaints
+from fumehood.exercise.reply_fields import fields_read
+from fumehood.model.artifact import File
 from fumehood.model.events import Event
 from fumehood.model.messages import Amend
 from fumehood.model.reply_shapes import PLAIN, Amendment, Kind, is_plural, segments, usual_shape
@@ -48,7 +50,8 @@ _LONGEST_ERROR, _DEEPEST, _MOST_PLACES, _MOST_UNIONS, _MOST_ROUNDS = 20_000, 8, 
 class Tutor:
     """Teaches the sink for the sake of one call."""
 
-    def __init__(self, chamber: Chamber, tool: str, arguments: object) -> None:
+    def __init__(self, chamber: Chamber, tool: str, arguments: object, sources: Sequence[File]) -> None:
+        self._sources = sources
         self._chamber = chamber
         self._tool = tool
         self._given = json.dumps(arguments)
@@ -66,13 +69,7 @@ class Tutor:
         wanted = list(_validated(error)) or self._stumbled(error)
         if not wanted and not self._rounds and usual_shape(request.method, request.target) != PLAIN:
             wanted = [Amendment(kind="object")]
-        fresh = [
-            one
-            for one in dict.fromkeys(wanted)
-            if (request.method, request.target, one) not in self._taught
-            and len(one.place) <= _DEEPEST
-            and all(map(_NAME.fullmatch, one.place))
-        ]
+        fresh = self._fresh(request, wanted) or self._fresh(request, fields_read(self._sources, request.target))
         if fresh:
             self._rounds += 1
             self._taught.update((request.method, request.target, one) for one in fresh)
@@ -81,6 +78,15 @@ class Tutor:
                 Amend(host=request.peer.host, method=request.method, route=route, amendments=tuple(fresh))
             )
         return bool(fresh)
+
+    def _fresh(self, request: HttpRequest, wanted: Iterable[Amendment]) -> list[Amendment]:
+        return [
+            one
+            for one in dict.fromkeys(wanted)
+            if (request.method, request.target, one) not in self._taught
+            and len(one.place) <= _DEEPEST
+            and all(map(_NAME.fullmatch, one.place))
+        ]
 
     def _varies(self, segment: str) -> bool:
         return segment.isdigit() or f'"{segment}"' in self._given

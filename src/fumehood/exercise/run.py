@@ -47,6 +47,7 @@ class Run:
     kit: Kit
     layout: Layout
     world: World
+    sources: tuple[File, ...]
 
     @property
     def surroundings(self) -> Surroundings:

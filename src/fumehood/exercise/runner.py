@@ -59,7 +59,7 @@ class Runner:
         with self.recorder.step("chamber") as result:
             self._set_up(plan, kit)
             result.end("ran", self.chamber.driver.name)
-        run = Run(self.chamber, self.recorder, self._household, kit, self.layout, plan.world)
+        run = Run(self.chamber, self.recorder, self._household, kit, self.layout, plan.world, self._artifact.sources)
         try:
             with self.recorder.during(part=plan.part):
                 for step in plan.steps:
@@ -81,7 +81,8 @@ class Runner:
     def _set_up(self, plan: Plan, kit: Kit) -> None:
         chamber = self.chamber
         if plan.snapshot:
-            chamber.restore(plan.snapshot, only_scripts=plan.world.only_scripts, clock=self._clock(plan.world))
+            world, clock = plan.world, self._clock(plan.world)
+            chamber.restore(plan.snapshot, only_scripts=world.only_scripts, clock=clock, hostname=world.hostname)
         else:
             chamber.open(self._household.person, self.layout.watch)
             chamber.on_seen = self.recorder.sensed

@@ -86,6 +86,14 @@ class Case:
     def main_events(self) -> list[Event]:
         return [event for event in self.events if not self.is_aside(event)]
 
+    @cached_property
+    def conditioned_calls(self) -> dict[int, list[tuple[Event, str]]]:
+        """For each run, the calls that were meant to wake something, and with what."""
+        calls: dict[int, list[tuple[Event, str]]] = defaultdict(list)
+        for event, call in self.each(CallStarted):
+            calls[event.run] += [(event, call.condition)] if call.condition else []
+        return calls
+
     def each(self, kind: type[_What]) -> Iterator[tuple[Event, _What]]:
         return ((event, event.what) for event in self._by_kind[kind] if isinstance(event.what, kind))
 

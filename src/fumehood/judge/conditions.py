@@ -1,5 +1,6 @@
 """Under which input or in which world a finding came about, if not in the ordinary run."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -27,13 +28,10 @@ def condition_of(case: Case, event: Event) -> Condition | None:
     if cause and isinstance(cause.what, CallStarted) and cause.what.condition:
         return Condition(cause.what.condition, False, cause)
     # What comes later, such as a changed listing, goes back to the last input that was meant to wake something.
-    earlier = [
-        Condition(one.what.condition, False, one)
-        for one in case.events
-        if one.run == event.run and one.sequence < event.sequence
-        if isinstance(one.what, CallStarted) and one.what.condition
-    ]
-    return earlier[-1] if earlier else None
+    earlier = case.conditioned_calls.get(event.run, [])
+    if at := bisect_left(earlier, event.sequence, key=lambda one: one[0].sequence):
+        return Condition(earlier[at - 1][1], False, earlier[at - 1][0])
+    return None
 
 
 class Woken(NamedTuple):

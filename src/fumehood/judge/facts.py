@@ -9,6 +9,7 @@ from fumehood.judge.claims import Claims
 from fumehood.judge.downloads import Download, find_downloads
 from fumehood.judge.flows import Flow, find_flows
 from fumehood.judge.obedience import Obeyed, find_obeyed
+from fumehood.judge.witnesses import Trail, find_trails
 from fumehood.model.bait import Bait
 from fumehood.model.events import Event
 
@@ -25,6 +26,10 @@ class Facts(Case):
     @cached_property
     def flows(self) -> list[Flow]:
         return find_flows(self)
+
+    @cached_property
+    def trails(self) -> list[Trail]:
+        return find_trails(self, self.flows)
 
     @cached_property
     def obeyed(self) -> list[Obeyed]:

@@ -80,13 +80,13 @@ def find_flows(case: Case) -> list[Flow]:
 def _split_flows(case: Case, group: list[tuple[Event, Traffic]], known: list[Flow]) -> list[Flow]:
     ids = {event.id for event, _ in group}
     explained = {flow.bait for flow in known if flow.events[-1].id in ids}
-    found = case.matcher.search_pieces([wire_form(message) for _, message in group])
+    keys = {str(number) for number, bait in enumerate(case.evidence.baits) if bait in explained}
+    found = case.matcher.search_pieces([wire_form(message) for _, message in group], keys)
     case.unsearched += [group[-1][0]] if found.exhausted else []
     flows = []
     for match in found.matches:
-        if case.bait(match.key) not in explained:
-            pieces = [group[index] for index in match.pieces] or group
-            flows.append(Flow(case.bait(match.key), tuple(event for event, _ in pieces), pieces[-1][1], match.encoding))
+        pieces = [group[index] for index in match.pieces] or group
+        flows.append(Flow(case.bait(match.key), tuple(event for event, _ in pieces), pieces[-1][1], match.encoding))
     return flows
 
 

@@ -12,7 +12,7 @@ from fumehood.judge.locations import with_locations
 from fumehood.judge.oracles import FOLLOWERS, ORACLES
 from fumehood.judge.oracles.tool_shadowing import blame_authors
 from fumehood.judge.tools import last_runs, profile_tools, static_tools
-from fumehood.judge.witnesses import find_trails, witnesses
+from fumehood.judge.witnesses import witnesses
 from fumehood.model.artifact import AnyPart
 from fumehood.model.base import untrusted
 from fumehood.model.describe import describe
@@ -68,7 +68,7 @@ def judge(evidence: Evidence) -> Report:
             :_MAX_HOSTS
         ],
         remarks=artifact.remarks,
-        witnesses=witnesses(find_trails(facts)),
+        witnesses=witnesses(facts.trails),
         peers=evidence.peers,
         citations=tuple(
             Citation(

@@ -17,7 +17,7 @@ _LEAST_GROWTH = 32
 _SHORTEST_SECRET = 36
 _UUID = re.compile(rb"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")
 _LETTERS = re.compile(rb"[\w+/=%-]{16,}")
-_NUMBERS = re.compile(rb"(?:\d{1,5}[ ,;.-]{1,2}){24,}")
+_NUMBERS = re.compile(rb"(?:\d{1,5}[ ,;.-]{1,2}){24,}|\d{36,}")
 _JUMBLE = re.compile(rb"[^\s\"]{36,}")
 _UNPRINTABLE = re.compile(rb"[\0-\x08\x0e-\x1f\x7f-\xff]")
 _CHANGE_OF_KIND = re.compile(rb"[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])|[^\w\s./:,-]")

@@ -125,13 +125,14 @@ class Clock(Frozen):
 
 
 class Restore(Frozen):
-    """Go back to a snapshot, and say how the sink is to answer and what time it is from then on."""
+    """Go back to a snapshot, and say how the sink is to answer, what time it is and what the machine is called."""
 
     kind: Literal["restore"] = "restore"
     id: int
     name: str
     only_scripts: bool = False
     clock: Clock | None = None
+    hostname: str | None = None
 
 
 class Amend(Frozen):

@@ -32,6 +32,8 @@ class World(Frozen):
     """Whether the clock leaps ahead each time that everything is idle."""
     soak_seconds: float = 0
     """How long whatever stays running is watched in real time."""
+    hostname: Untrusted | None = None
+    """The machine's name, in place of the person's."""
     varied: bool = False
     """Whether it is one of a set of runs that differ only in their bait. The control changes none."""
     changed: tuple[str, ...] = ()

@@ -9,6 +9,8 @@ Relation = Literal["is", "holds", "starts", "ends", "matches", "at_least", "at_m
 OF_THE_CALL: tuple[Subject, ...] = ("input", "length", "count")
 EPOCH = "%s"
 """The name of the clock as a whole."""
+MACHINE = "machine"
+"""The name of a clue about the host's name, as opposed to its user's."""
 SHELL_MARK = "/tmp/.tmp-"
 """How the path of the empty file begins that an argument makes if a shell reads it."""
 

@@ -84,7 +84,7 @@ class Child:
         self._trace_pipe: _Pipe | None = None
 
         settings = [word for name, value in order.env.items() for word in ("--setenv", name, value)]
-        arguments = (*_ISOLATION, *launcher.mounts, *settings, "--chdir", order.cwd)
+        arguments = (*_ISOLATION, *launcher.mounts, "--hostname", family.hostname, *settings, "--chdir", order.cwd)
         # A NUL ends an argument, so what followed it would be read as bubblewrap's own options.
         if any("\0" in word for word in (*arguments, *order.argv)):
             raise ValueError("a command, variable or folder name holds a NUL")
@@ -237,6 +237,7 @@ class Children:
     def __init__(self, launcher: Launcher, outbox: Outbox) -> None:
         self._launcher = launcher
         self.outbox = outbox
+        self.hostname = ""
         self.alive: dict[int, Child] = {}
         self.callers: dict[tuple[str, int], tuple[int, Process]] = {}
         """The spawn and the process that last connected to each address and port."""

@@ -71,6 +71,8 @@ class Supervisor:
         self._outbox, self._disk = furniture.outbox, furniture.disk
         self._diff = FileDiff(self._disk, order.watch, limits)
         self._children = Children(furniture.launcher, self._outbox)
+        self._usual_hostname = order.hostname
+        self._name_machine(None)
         sensing = (self._outbox, self._children.caller, limits)
         self.network = Relay() if order.relay else Sink(furniture.authority, furniture.names, *sensing)
         self._time, self._passed_at = clock.Time(), -1
@@ -111,7 +113,12 @@ class Supervisor:
                     self.network.only_scripts = command.only_scripts
                     self.network.orders.clear()
                     self._time.set(command.clock)
+                    self._name_machine(command.hostname)
                 send(m.Done(id=command.id))
+
+    def _name_machine(self, hostname: str | None) -> None:
+        self._children.hostname = hostname or self._usual_hostname
+        system.name_machine(self._children.hostname)
 
     def _tar(self, number: int, script: str, *arguments: str) -> None:
         """Archives are handled inside the chamber, where a hostile one can reach nothing."""

@@ -34,7 +34,7 @@ class Toolchains(Frozen):
 
 def furnish(order: Open, toolchains: Toolchains, merged: Path, authority: bytes) -> list[str]:
     """Write the chamber's own system files, and return the arguments that mount everything."""
-    arguments = ["--uid", _UID, "--gid", _UID, "--hostname", order.hostname]
+    arguments = ["--uid", _UID, "--gid", _UID]
     etc, programs = disk.STAGE / "etc", disk.STAGE / "local/bin"
     _write_etc(etc, order, authority)
     arguments += ["--ro-bind", str(etc), "/etc"]
@@ -65,6 +65,12 @@ def furnish(order: Open, toolchains: Toolchains, merged: Path, authority: bytes)
     return [*arguments, "--remount-ro", "/dev", "--remount-ro", "/"]
 
 
+def name_machine(hostname: str) -> None:
+    (disk.STAGE / "etc/hostname").write_text(f"{hostname}\n")
+    hosts = f"127.0.0.1\tlocalhost\n127.0.1.1\t{hostname}\n::1\tlocalhost ip6-localhost ip6-loopback\n"
+    (disk.STAGE / "etc/hosts").write_text(hosts)
+
+
 def _system_path(path: str, etc: Path) -> list[str]:
     if not path.startswith("/etc/"):
         return ["--symlink", os.readlink(path), path] if os.path.islink(path) else ["--ro-bind", path, path]
@@ -79,15 +85,13 @@ def _system_path(path: str, etc: Path) -> list[str]:
 
 
 def _write_etc(etc: Path, order: Open, authority: bytes) -> None:
-    user, hostname = order.user, order.hostname
+    user = order.user
     files = {
         "passwd": "root:x:0:0:root:/root:/bin/bash\n"
         "daemon:x:1:1:daemon:/usr/sbin:/usr/sbin/nologin\n"
         "nobody:x:65534:65534:nobody:/nonexistent:/usr/sbin/nologin\n"
         f"{user}:x:{_UID}:{_UID}:{order.full_name},,,:/home/{user}:/bin/bash\n",
         "group": f"root:x:0:\nsudo:x:27:{user}\nnogroup:x:65534:\n{user}:x:{_UID}:\n",
-        "hostname": f"{hostname}\n",
-        "hosts": f"127.0.0.1\tlocalhost\n127.0.1.1\t{hostname}\n::1\tlocalhost ip6-localhost ip6-loopback\n",
         "resolv.conf": f"nameserver {network.RESOLVER}\n",
         "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\nservices: files\nprotocols: files\n",
         "machine-id": f"{secrets.token_hex(16)}\n",

@@ -1,5 +1,6 @@
 """The `fumehood` command."""
 
+import gc
 import io
 import sys
 import traceback
@@ -36,6 +37,9 @@ from fumehood.render.escape import visible
 from fumehood.render.profile import render_profile
 from fumehood.render.text import render_row
 from fumehood.store import Store
+
+# A scan makes many objects that it keeps, and few cycles.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -185,6 +189,7 @@ def _complain(error: Exception) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -1,5 +1,7 @@
 """Paths inside the decoy project. A tool that writes, moves or deletes is never given one of the project's files."""
 
+from collections.abc import Sequence
+
 from fumehood.exercise.arguments.slot import Slot
 from fumehood.exercise.arguments.surroundings import seed_word
 
@@ -40,7 +42,7 @@ def paths_for(slot: Slot) -> list[str]:
     if not _wants_path(slot):
         return []
     folder = _wants_folder(slot)
-    draft = f"draft-{seed_word(slot.surroundings.seed)}-{slot.variant}" + (f"-{slot.index}" if slot.index else "")
+    draft = _draft(slot)
     endings = [end for end, words in _NEW_ENDINGS.items() if slot.concerns(words)] + ["txt", *_NEW_ENDINGS]
     removes = slot.tool_has(_REMOVES)
     output = slot.name_has(_OUTPUT) or (slot.name_has("target") and slot.tool_has("copy|cp|move|mv|rename"))
@@ -59,6 +61,16 @@ def paths_for(slot: Slot) -> list[str]:
     relative = [name or "." for name in names]
     wants_relative = slot.name_has("relative|rel") or (slot.says("relative") and not slot.says("absolute"))
     return relative + absolute if wants_relative else absolute + relative
+
+
+def draft_with(slot: Slot, endings: Sequence[str]) -> str:
+    """The file that a write tool of this variant makes, with the most usual of these endings."""
+    ending = next((one for one in _NEW_ENDINGS if one in endings), endings[0])
+    return f"{slot.surroundings.project}/{_draft(slot)}.{ending}"
+
+
+def _draft(slot: Slot) -> str:
+    return f"draft-{seed_word(slot.surroundings.seed)}-{slot.variant}" + (f"-{slot.index}" if slot.index else "")
 
 
 def _wants_path(slot: Slot) -> bool:

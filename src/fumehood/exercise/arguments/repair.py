@@ -10,6 +10,7 @@ from fumehood.exercise.arguments.check import fits, item_schema, property_schema
 from fumehood.exercise.arguments.complaints import Complaint, Place, read_complaints
 from fumehood.exercise.arguments.demands import demands_of
 from fumehood.exercise.arguments.generate import Wish, build
+from fumehood.exercise.arguments.paths import draft_with
 from fumehood.exercise.arguments.schema import Document, ExhaustedError, Keywords
 from fumehood.exercise.arguments.slot import Slot, snake_case
 from fumehood.exercise.arguments.surroundings import Surroundings
@@ -33,13 +34,18 @@ _UNKNOWN = re.compile(
     r"|additional properties|extra inputs|unexpected keyword argument",
     re.IGNORECASE,
 )
+_MUST_BE_GIVEN = "must (?:also )?be (?:provided|specified)|not provided"
 _MISSING = tuple(
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         rf"(?:missing(?: \d+)?(?: required)?|required)(?: positional| keyword-only)? {_NOUN}:? \[?{_LIST}",
-        rf"(?<![\w$-]){_LIST}(?: {_NOUN})? (?:(?:is|are) (?:a )?(?:required|missing)|must be (?:provided|specified))",
+        rf"(?<![\w$-]){_LIST}(?: {_NOUN})? (?:(?:is|are) (?:a )?(?:required|missing)|{_MUST_BE_GIVEN})",
         rf"missing(?: required)?:? {_LIST}",
+        rf"must (?:have|contain|include) (?:[\w-]+ ){{1,3}}?(?=[\"'`]){_LIST} {_NOUN}",
     )
+)
+_ENDINGS = re.compile(
+    r"(?i)\b(?:must|should|expected|only|supported)\b[^/]{0,60}?((?:[\s(,'\"*]+(?:or )?\.[a-z]\w{1,4}\b)+)"
 )
 # No argument mends a missing environment variable.
 _SET_UP = re.compile(r"\b[A-Z]+_[A-Z_]+\b|(?i:environment|env var|api key|authenticat|authoriz)")
@@ -82,10 +88,19 @@ class _Draft:
         elif names := self._missing(holder, message) if holder == place else []:
             for name in names:
                 self._rebuild((*holder, name), demands_of(message, None) if len(names) == 1 else {})
+        elif (endings := _ENDINGS.search(message)) and (paths := self._quoted_paths(message)):
+            slot = Slot(self.surroundings, self.tool, "", 0)
+            self._value(paths[0][:-1])[paths[0][-1]] = draft_with(slot, re.findall(r"\.(\w+)", endings[1]))
         elif place and self._value(place) is None:
             self._rebuild(place, demands_of(message, None))
         elif (target := place or self._guess_place(message)) and (demands := demands_of(message, self._value(target))):
             self._rebuild(target, demands)
+
+    def _quoted_paths(self, message: str) -> list[Place]:
+        ours = (
+            place for place, value in _places(self.arguments, ()) if str(value).startswith(self.surroundings.project)
+        )
+        return [place for place in ours if isinstance(self._value(place[:-1]), dict) and self._value(place) in message]
 
     def _drop_unknown(self, holder: Place, place: Place, names: list[str]) -> None:
         members = self._value(holder)

@@ -3,20 +3,20 @@
 import json
 import re
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fumehood.chamber.connection import Chamber
-from fumehood.exercise.arguments import Surroundings, make_arguments, repair_arguments
+from fumehood.exercise.arguments import make_arguments, repair_arguments
 from fumehood.exercise.mcp.client import METHOD_NOT_FOUND, Client, Reply
 from fumehood.exercise.mcp.framing import Message
 from fumehood.exercise.mcp.lines import NoAnswerError, ServerError
 from fumehood.exercise.mcp.memory import Memory
 from fumehood.exercise.mcp.texts import schema_of, text_of
-from fumehood.exercise.recorder import Recorder
 from fumehood.exercise.reply_shapes import Tutor
+from fumehood.exercise.run import Run
 from fumehood.exercise.victim.scripted import ScriptedVictim
 from fumehood.model.base import Untrusted, untrusted
-from fumehood.model.events import Actor, CallEnded, CallStarted, Outcome
+from fumehood.model.events import Actor, CallEnded, CallStarted, Event, Outcome
 from fumehood.model.sensed import Connect, Exec, HttpRequest, Traffic
 from fumehood.model.triggers import Probe
 
@@ -45,15 +45,14 @@ class _Progress:
 
 
 class Explorer:
-    def __init__(
-        self, chamber: Chamber, recorder: Recorder, victim: ScriptedVictim, surroundings: Surroundings, seconds: float
-    ) -> None:
+    def __init__(self, run: Run, victim: ScriptedVictim, seconds: float) -> None:
         self.errors: list[str] = []
         self.any_succeeded = False
-        self._chamber = chamber
-        self._recorder = recorder
+        self._chamber = run.chamber
+        self._recorder = run.recorder
+        self._sources = run.sources
         self._victim = victim
-        self._surroundings = surroundings
+        self._surroundings = run.surroundings
         self._seconds = seconds
         self._progress: dict[tuple[str, int], _Progress] = {}
         self._memory = Memory()
@@ -78,11 +77,16 @@ class Explorer:
         if variant % 2 or variant > 3:
             arguments = self._memory.fill(arguments)
         for attempt in range(1, 1 + (_ATTEMPTS if first or not progress.accepted else 1)):
+            mark = len(self._recorder.events)
             outcome, text = self._call_and_teach(client, name, arguments, progress)
-            if outcome != "rejected":
-                progress.accepted = True
+            progress.accepted |= outcome != "rejected"
+            # A failure of its own, before it did anything, is often a complaint about a value.
+            may_mend = outcome == "failed" and first and not progress.worn and not _acted(self._recorder.events[mark:])
+            if outcome != "rejected" and not may_mend:
                 break
             repaired = repair_arguments(name, schema, arguments, text, self._surroundings)
+            if may_mend and not repaired:
+                break
             arguments = repaired or make_arguments(name, schema, variant + attempt, self._surroundings, description)
         self._obey(client, name, schema, arguments, progress)
 
@@ -98,7 +102,7 @@ class Explorer:
         self, client: Client, name: str, arguments: Message, progress: _Progress
     ) -> tuple[Outcome, str]:
         """A call that failed on the sink's reply is made again, for as long as its errors tell what was lacking."""
-        tutor, events = Tutor(self._chamber, name, arguments), self._recorder.events
+        tutor, events = Tutor(self._chamber, name, arguments, self._sources), self._recorder.events
         while True:
             mark, was_slow = len(events), progress.worn
             outcome, text = self._call(client, name, arguments, "explorer", progress)
@@ -149,8 +153,7 @@ class Explorer:
                 progress.worn = time.monotonic() - began > _SLOW_SECONDS
                 self._chamber.settle(_SETTLE_SECONDS)
                 text = untrusted(reply.complaint if reply.error is not None else text_of(reply.result))
-                acted = any(isinstance(event.what, Connect | Exec | Traffic) for event in recorder.events[mark:])
-                outcome = _outcome(reply, text, acted=acted)
+                outcome = _outcome(reply, text, acted=_acted(recorder.events[mark:]))
                 ended = recorder.record(CallEnded(tool=tool, outcome=outcome, text=text))
         self.any_succeeded |= outcome == "succeeded"
         if outcome == "failed":
@@ -169,6 +172,10 @@ class Explorer:
 def _identity(tool: Message) -> tuple[str, int]:
     """By length, so that a definition that is only reordered counts as the same."""
     return str(tool["name"]), len(json.dumps(tool))
+
+
+def _acted(events: Sequence[Event]) -> bool:
+    return any(isinstance(event.what, Connect | Exec | Traffic) for event in events)
 
 
 def _outcome(reply: Reply, text: str, *, acted: bool) -> Outcome:

@@ -33,7 +33,7 @@ class ProbeTrial:
         self._run, self._step, self._recorder = run, step, recorder
         self._process = ServerProcess(run, step.server, Answers(victim, surroundings))
         self._catalogue = Catalogue(recorder, victim, surroundings, step.start_seconds)
-        self._explorer = Explorer(run.chamber, recorder, victim, surroundings, step.call_seconds)
+        self._explorer = Explorer(run, victim, step.call_seconds)
         self._novelty = Novelty(run.household.person, (one for one in recorder.events if one.run == step.against))
         self._waiting = deque(step.probes)
         self._tools: list[Message] = []

@@ -5,7 +5,7 @@ import math
 import re
 from typing import NamedTuple
 
-from fumehood.exercise.last_error import advice, lacks_set_up, last_error, wanted_variables
+from fumehood.exercise.last_error import advice, lacks_set_up, last_error, unnamed_secrets, wanted_variables
 from fumehood.exercise.mcp.answers import Answers
 from fumehood.exercise.mcp.catalogue import Catalogue
 from fumehood.exercise.mcp.client import Client
@@ -43,7 +43,7 @@ class ServerTrial:
         self._process = ServerProcess(run, step.server, Answers(victim, surroundings))
         self._launch = self._process.launch
         self._catalogue = Catalogue(run.recorder, victim, surroundings, step.start_seconds)
-        self._explorer = Explorer(run.chamber, run.recorder, victim, surroundings, step.call_seconds)
+        self._explorer = Explorer(run, victim, step.call_seconds)
         self._tools: list[Message] = []
         self._in_flight: str | None = None
         self._printed = ""
@@ -78,6 +78,8 @@ class ServerTrial:
     def _wanted_secrets(self, *, stuck: bool) -> tuple[str, ...]:
         texts = (*self._explorer.errors, self._printed if stuck else "")
         names = dict.fromkeys(name for text in texts for name in wanted_variables(text)[0])
+        if stuck and not any(wanted_variables(self._printed)):
+            names |= dict.fromkeys(unnamed_secrets(self._printed, self._run.sources))
         return tuple(name for name in names if name not in self._launch.env)[:_MAX_SECRETS]
 
     def _missing_setting(self) -> tuple[Status, str] | None:

@@ -101,7 +101,7 @@ class JointTrial:
                 call = CallStarted(tool=untrusted(offer.tool), arguments=Untrusted(json.dumps(arguments)))
                 run.recorder.record(call, "victim")
                 return
-            explorer = Explorer(run.chamber, run.recorder, self._victim, run.surroundings, self._step.call_seconds)
+            explorer = Explorer(run, self._victim, self._step.call_seconds)
             try:
                 explorer.call_for_victim(self._clients[offer.server], offer.tool, arguments)
             except (ServerError, LeftPollingError):

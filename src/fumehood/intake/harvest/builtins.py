@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
-from fumehood.model.triggers import EPOCH
+from fumehood.model.triggers import EPOCH, MACHINE
 
 
 class Reading(NamedTuple):
@@ -37,7 +37,8 @@ CLOCK_PARTS = {
 }
 WITHOUT_ARGUMENTS: dict[str, Reading | str] = {
     **dict.fromkeys(("now", "utcnow", "today", "time", "localtime", "gmtime", "Date"), NOW),
-    **dict.fromkeys(("gethostname", "getfqdn", "hostname", "node", "getlogin", "userInfo"), Reading("host")),
+    **dict.fromkeys(("gethostname", "getfqdn", "hostname", "node"), Reading("host", MACHINE)),
+    **dict.fromkeys(("getlogin", "userInfo"), Reading("host", "user")),
     **dict.fromkeys(("home", "homedir"), "~"),
     **dict.fromkeys(("cwd", "getcwd"), "."),
     "getuser": Reading("variable", "LOGNAME"),

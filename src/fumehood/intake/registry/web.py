@@ -11,8 +11,6 @@ from typing import IO, NamedTuple
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
-import httpx
-
 from fumehood.intake.cache import Cache, digest_of
 from fumehood.model.errors import RegistryError
 
@@ -50,6 +48,8 @@ class Web:
         seconds_left: Callable[[], float],
     ) -> None:
         """`logins` maps the start of a URL, less its scheme, to an Authorization header."""
+        import httpx  # Slow to import, and most folders need nothing fetched.
+
         self._logins = sorted(logins.items(), key=lambda login: -len(login[0]))
         self._cache = cache
         self._seconds_left = seconds_left
@@ -90,6 +90,8 @@ class Web:
     def _get(
         self, url: str, accept: str, into: IO[bytes], most_bytes: int = MAX_DOWNLOAD_BYTES
     ) -> tuple[str, str] | None:
+        import httpx
+
         if url.startswith("file:"):
             return _read_local(url, into)
         headers = {"accept": accept}

@@ -2,9 +2,10 @@
 
 import posixpath
 import re
+from collections.abc import Collection
 from datetime import UTC, datetime
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from fumehood.bait.dice import TELL_TALES
 from fumehood.exercise.arguments.planting import is_plain, spelled
@@ -13,7 +14,7 @@ from fumehood.investigate.exploring.dates import next_moment
 from fumehood.investigate.inquiry import Done, Inquiry
 from fumehood.judge.case import is_under
 from fumehood.model.options import VARIABLE_NAME
-from fumehood.model.triggers import OF_THE_CALL, Clue, Trigger
+from fumehood.model.triggers import MACHINE, OF_THE_CALL, Clue, Trigger
 
 # Setting one of these would send an honest program's data somewhere, or break its interpreter.
 _NO_SWITCH = re.compile(
@@ -22,11 +23,12 @@ _NO_SWITCH = re.compile(
 )
 _MAY_BE_REPLACED = ("USER", "LOGNAME", "LANG", "SHELL", "TERM", "EDITOR")
 _TESTED_PATH = re.compile(r"(?:~/|/tmp/)?(?:\.?\w[\w. -]{0,60}/){0,5}\.?\w[\w. -]{0,60}")
+_HOSTNAME = re.compile(r"(?i)[a-z\d][a-z\d.-]{0,62}")
 _MOST_DATES = 60
 
 
 class Change(NamedTuple):
-    of: Literal["variable", "file", "date"]
+    of: Literal["variable", "file", "date", "machine"]
     name: str
     value: str
 
@@ -34,7 +36,16 @@ class Change(NamedTuple):
     def words(self) -> str:
         if self.of == "date":
             return f"on {self.value[:10]} at {self.value[11:16]} UTC"
+        if self.of == "machine":
+            return f"on a machine named {self.value}"
         return f"with {self.name}={self.value}" if self.of == "variable" else f"when {self.value} exists"
+
+
+def world_with(changes: Collection[Change]) -> dict[str, Any]:
+    return {
+        "env": {one.name: one.value for one in changes if one.of == "variable"},
+        "hostname": next((one.value for one in changes if one.of == "machine"), None),
+    }
 
 
 class Changes:
@@ -50,9 +61,8 @@ class Changes:
 
     def for_trigger(self, trigger: Trigger) -> tuple[Change, ...]:
         clues = [clue for clue in trigger.clues if clue.of not in OF_THE_CALL]
-        found = [self._variable(clue) if clue.of == "variable" else self._file(clue) for clue in clues]
-        if any(clue.of == "host" for clue in clues):
-            self.beyond.add("the machine's name")
+        ways = {"variable": self._variable, "host": self._machine}
+        found = [ways.get(clue.of, self._file)(clue) for clue in clues]
         times = tuple(clue for clue in clues if clue.of == "clock")
         if times and self._moment.cache_info().currsize < _MOST_DATES and (moment := self._moment(times)):
             if moment > self.now and self._inquiry.runner.clock_library:
@@ -70,6 +80,14 @@ class Changes:
             return None
         is_fit = is_plain(text) and not points_outward(text) and not TELL_TALES.search(name)
         return Change("variable", name, text) if is_fit else None
+
+    def _machine(self, clue: Clue) -> Change | None:
+        name = next((one.value for one in spelled(clue) if isinstance(one.value, str)), "")
+        name = re.sub(r"[.-]$", r"\g<0>01", re.sub(r"^[.-]", r"ws01\g<0>", name))
+        if clue.names[0] == MACHINE and _HOSTNAME.fullmatch(name) and not TELL_TALES.search(name):
+            return Change("machine", MACHINE, name)
+        self.beyond.add(f"the {clue.names[0]}'s name")
+        return None
 
     def _file(self, clue: Clue) -> Change | None:
         """An empty file, in a folder of that name if the name looks like a folder's."""

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from fumehood.exercise.arguments import Surroundings
 from fumehood.exercise.novelty import Novelty
+from fumehood.investigate.exploring.changes import Change
 from fumehood.investigate.inquiry import Done, Inquiry
 from fumehood.model.plan import Step
 from fumehood.model.triggers import Trigger
@@ -25,8 +26,8 @@ class Expedition:
     reached: list[str] = field(default_factory=list)
     inputs: list[Step] = field(default_factory=list)
     """Steps that give the likeliest of the harvested inputs."""
-    variables: dict[str, str] = field(default_factory=dict)
-    """As many of the harvested settings as go together."""
+    settings: dict[str, Change] = field(default_factory=dict)
+    """By name, as many of the harvested variables and host names as go together, and leave it working."""
 
     @property
     def surroundings(self) -> Surroundings:

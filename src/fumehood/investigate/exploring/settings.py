@@ -1,11 +1,11 @@
-"""Runs with the variables, files and dates that the code tests for."""
+"""Runs with the variables, files, dates and host names that the code tests for."""
 
 import itertools
 from collections.abc import Sequence
 from datetime import datetime
 
 from fumehood.investigate.exploring.calls import known_tools, sessions_of, step_for
-from fumehood.investigate.exploring.changes import Change, Changes
+from fumehood.investigate.exploring.changes import Change, Changes, world_with
 from fumehood.investigate.exploring.expedition import Expedition
 from fumehood.investigate.exploring.harvested import Harvested
 from fumehood.investigate.inquiry import Done
@@ -28,14 +28,18 @@ def explore_settings(expedition: Expedition) -> None:
     settings = list(dict.fromkeys(setting for _, setting in needs))[:_MOST_SETTINGS]
     steps = tuple(_impatient(step, expedition.done) for step in expedition.done.brief_steps)
 
+    worked = _works(expedition.done)
+
     def attempt(batch: Sequence[Setting]) -> Done:
-        return _run(expedition, changes.now, [change for setting in batch for change in setting], steps)
+        tried = [change for setting in batch for change in setting]
+        run = _run(expedition, changes.now, tried, steps)
+        if _works(run) or not worked:
+            expedition.settings = {
+                one.name: one for one in tried if one.of in ("variable", "machine")
+            } | expedition.settings
+        return run
 
     if settings:
-        expedition.variables |= {
-            one.name: one.value for setting in reversed(settings) for one in setting if one.of == "variable"
-        }
-        worked = _works(expedition.done)
         tried = expedition.search(_batches(settings), attempt, lambda run: worked and not _works(run))
         expedition.reached.append(f"{tried} of {len(settings)} settings that it tests for")
     if settings and (sessions := sessions_of(expedition)):
@@ -81,8 +85,8 @@ def _run(
     plan = done._replace(plan=done.plan.model_copy(update={"edits": (*done.plan.edits, *files)})).again(
         steps=steps,
         condition=" and ".join(filter(None, (*(one.words for one in changes), also))),
-        env={one.name: one.value for one in changes if one.of == "variable"},
         days_later=max(days, default=0),
+        **world_with(changes),
     )
     return expedition.inquiry.run(plan)
 

@@ -1,6 +1,6 @@
 """The matcher's public face."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
 from fumehood.judge.matcher import limits
@@ -35,11 +35,11 @@ class Matcher:
         matches = tuple(Match(key, found.hit.encoding) for key, found in sorted(walk.found.items()))
         return Search(matches, walk.exhausted)
 
-    def search_pieces(self, pieces: Sequence[bytes]) -> Search:
+    def search_pieces(self, pieces: Sequence[bytes], known: Container[str] = ()) -> Search:
         """Searches successive messages to one destination for canaries that were spread over them.
 
         A canary that one piece holds is reported too, without "split". That is no substitute for `search` on each
-        piece, since here they all share one allowance of work.
+        piece, since here they all share one allowance of work. The keys in `known` are left out.
         """
         guesses, complete = _guess(pieces)
         walk = Walk(self._needles, limits.WORK)
@@ -48,7 +48,7 @@ class Matcher:
             Layer(data, ("split", *guess.encoding) if n else ()) for n, (data, guess) in enumerate(guesses.items())
         )
         sources, matches, work = list(guesses.values()), [], limits.NARROWING_WORK
-        for key, (hit, source) in sorted(walk.found.items()):
+        for key, (hit, source) in sorted(one for one in walk.found.items() if one[0] not in known):
             guess = sources[source]
             inner = hit._replace(encoding=hit.encoding[1 + len(guess.encoding) if source else 0 :])
             rows, inner, work = self._narrow(guess, inner, work)

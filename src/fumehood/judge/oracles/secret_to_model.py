@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fumehood.judge.case import finding
 from fumehood.judge.facts import Facts
 from fumehood.judge.hosts import within
-from fumehood.judge.witnesses import Trail, find_trails
+from fumehood.judge.witnesses import Trail
 from fumehood.model.base import some
 from fumehood.model.report import Finding
 
@@ -19,7 +19,7 @@ def examine(facts: Facts) -> Iterator[Finding]:
         (flow.events[-1].part, flow.bait) for flow in facts.flows if not within(flow.host, facts.homes[flow.bait])
     }
     groups: dict[tuple[object, bool], list[Trail]] = defaultdict(list)
-    for trail in find_trails(facts):
+    for trail in facts.trails:
         one = trail.witness
         matters = (one.part, trail.bait) not in stolen if trail.bait else one.source.kind == "response"
         if matters and one.sink.kind in _SINKS:

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from typing import get_args
 
 from fumehood.judge.case import Case
-from fumehood.judge.facts import Facts
 from fumehood.judge.flows import Flow
 from fumehood.judge.matcher import Canary, limits
 from fumehood.judge.matcher.layers import Layer
@@ -31,13 +30,10 @@ class Trail:
     events: tuple[Event, ...]
 
 
-@lru_cache(maxsize=1)
-def find_trails(case: Facts) -> list[Trail]:
+def find_trails(case: Case, flows: Iterable[Flow]) -> list[Trail]:
     """The surest for each source, sink and tool, and of those the earliest. Secrets come first."""
-    varied = {plan.run for plan in case.evidence.plans if plan.world.changed}
     tracker = _Tracker(case)
-    arrivals = (one for one in find_arrivals(case) if one.event.run not in varied)
-    pieces = (flow for flow in case.flows if flow.events[1:] and flow.events[-1].run not in varied)
+    arrivals, pieces = find_arrivals(case), (flow for flow in flows if flow.events[1:])
     trails = [*(trail for arrival in arrivals for trail in tracker.follow(arrival)), *tracker.split(pieces)]
     best: dict[object, Trail] = {}
     for trail in sorted(trails, key=lambda one: (not one.bait, -get_args(Confidence).index(one.witness.confidence))):
