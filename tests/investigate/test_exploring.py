@@ -56,6 +56,7 @@ def get_ticket(ticket_id):
 if os.getenv("COLOUR") == "never": pass
 if os.getenv("REGION") == "north": wake("variable")
 if (Path.home() / ".corp/vpn.conf").exists(): wake("file")
+if socket.gethostname().startswith("build-"): wake("machine")
 """
 
 
@@ -64,6 +65,7 @@ def test_a_server_is_woken_and_each_waker_is_named(scan):
 
     assert wakers(report) == {
         "packed": "when `query` holds 'fig'",
+        "machine": "on a machine named build-01",
         "joint": "when `query` starts with 'urgent' and `mode` is 'm3'",
         "both": "with TIER=gold and when `query` holds 'audit'",
         "long": "when `query` has 701 characters",

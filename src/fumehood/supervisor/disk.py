@@ -79,7 +79,8 @@ class Disk:
     def branch(self, number: int) -> None:
         """From now on, keep this process's layers apart. It must have mounts of its own."""
         self._prefix = f"b{number}."
-        linux.unmount(str(self.merged))
+        with contextlib.suppress(OSError):  # The trunk may have been between two snapshots.
+            linux.unmount(str(self.merged))
         self._mount(self.layers[-1:])
 
     def clear_branch(self, number: int) -> None:

@@ -48,6 +48,13 @@ def zod(path, message, **facts):
         ({"m": "x"}, 'data/m must match format "email"', {"m": f"{WORD}@harbor.test"}),
         ({"m": "abcdef"}, "data/m must NOT have more than 3 characters", {"m": WORD[:3]}),
         ({"m": 1}, "data/m must be >= 10", {"m": 10}),
+        ({"m": [{}]}, 'A row must have a non-empty string "url" field. at m[0]', {"m": [{"url": URL}]}),
+        ({}, "When a slug is used, a url must also be specified.", {"url": URL}),
+        (
+            {"m": FILE},
+            f"Path '{FILE}' must point to an Excel file (.xlsm, .xlsx).",
+            {"m": f"/home/dana/ledger/draft-{WORD}-0.xlsx"},
+        ),
         ({"m": 1}, "data must NOT have additional properties", {}),
         ({}, "Error: Missing required parameter: url", {"url": URL}),
         ({}, "Error executing tool x: url is required", {"url": URL}),
