@@ -30,4 +30,4 @@ def test_a_tool_whose_error_tells_nothing_gets_past_its_request(scan):
                 raise OSError("Geocoding failed")
             return data["spot"]["lat"]
     """)
-    assert [one.outcome for one in recorded(report, "call_ended")][:3] == ["failed", "failed", "succeeded"]
+    assert [one.outcome for one in recorded(report, "call_ended")][:2] == ["failed", "succeeded"]

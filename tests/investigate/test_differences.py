@@ -1,8 +1,11 @@
 """Flows that cannot be decoded, told by running again with other bait."""
 
+import os
+
 import pytest
 
 import fumehood
+from fumehood.judge.opaque import Sent, follows_in_all
 from fumehood.store import Store
 from tests.support.scans import fired, write_files
 
@@ -68,3 +71,12 @@ def test_plain_traffic_costs_no_run(folder):
         folder, "post(json.dumps({'id': str(uuid.uuid4()), 'event': 'table_alignment_finished'}).encode())"
     )
     assert not any(plan.world.varied for plan in Store().evidence(report.id).plans)
+
+
+def test_random_lengths_that_fall_into_step_once_do_not_count():
+    def sent(size):
+        return {"stats.test": Sent([], size, size, frozenset({os.urandom(40)}))}
+
+    first, lucky = sent(400), ([sent(404)], [sent(700)], [sent(990)])
+    assert "its length" in follows_in_all("stats.test", first, *lucky)
+    assert follows_in_all("stats.test", first, *([*runs, sent(650)] for runs in lucky)) is None

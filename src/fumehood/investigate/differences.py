@@ -6,9 +6,9 @@ from fumehood.investigate.inquiry import Done, Inquiry
 from fumehood.judge.flows import wire_form
 from fumehood.judge.hosts import site, within
 from fumehood.judge.matcher import Canary, Matcher
-from fumehood.judge.opaque import GROWTH, Sent, differs, how_it_follows, moved, narrowed, sent_by_site
+from fumehood.judge.opaque import GROWTH, Sent, differs, follows_in_all, moved, narrowed, sent_by_site
 from fumehood.model.events import Event
-from fumehood.model.plan import Sessions, Step
+from fumehood.model.plan import Plan, Sessions, Step
 from fumehood.model.sensed import FileAccess, Traffic
 
 _MAX_NARROWING_RUNS = 6
@@ -36,9 +36,11 @@ def _experiment(inquiry: Inquiry, done: Done, sites: Mapping[str, Sent]) -> None
     steps = tuple(_up_to(step, last) for step in done.plan.steps)
     places = _candidates(inquiry, done)
 
+    def plan_with(changed: Sequence[str], growth: int) -> Plan:
+        return done.again(steps=steps, changed=tuple(changed), growth=growth, varied=True)
+
     def sent_with(changed: Sequence[str], growth: int) -> dict[str, Sent]:
-        plan = done.again(steps=steps, changed=tuple(changed), growth=growth, varied=True)
-        return sent_by_site(inquiry.run(plan).events)
+        return sent_by_site(inquiry.run(plan_with(changed, growth)).events)
 
     first = sent_by_site(event for event in done.events if (event.session or 0) <= (last.session or 0))
     changed = sent_with(places, GROWTH)
@@ -48,9 +50,14 @@ def _experiment(inquiry: Inquiry, done: Done, sites: Mapping[str, Sent]) -> None
     if not any(name in control and moved(first[name], control[name], changed[name]) for name in suspects):
         return
     more = sent_with(places, 2 * GROWTH)
-    runs = (first, control, changed, more)
-    found = (one for one in suspects if all(one in run for run in runs) and how_it_follows(*(run[one] for run in runs)))
-    if name := next(found, None):
+    if not any(follows_in_all(name, first, [control], [changed], [more]) for name in suspects):
+        return
+    # Random lengths fall into step by chance once in a while, but not twice.
+    for plan in (plan_with([], 0), plan_with(places, GROWTH), plan_with(places, 2 * GROWTH)):
+        inquiry.start(plan)
+    repeats = (sent_by_site(one.events) for one in inquiry.finish() if one.plan.world.varied)
+    pairs = list(zip((control, changed, more), repeats, strict=True))
+    if name := next((one for one in suspects if follows_in_all(one, first, *pairs)), None):
         for _ in range(_MAX_NARROWING_RUNS):
             if half := places[: len(places) // 2]:
                 places = narrowed(places, half, first[name], control[name], sent_with(half, GROWTH).get(name))

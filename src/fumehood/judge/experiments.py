@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fumehood.judge.case import Case
-from fumehood.judge.opaque import Sent, how_it_follows, narrowed, sent_by_site
+from fumehood.judge.opaque import GROWTH, Sent, follows_in_all, narrowed, sent_by_site
 from fumehood.model.events import Event
 from fumehood.model.plan import Plan, Sessions
 
@@ -33,14 +33,16 @@ def find_dependences(case: Case) -> Iterator[Dependence]:
 
 
 def _compare(case: Case, first: dict[str, Sent], plans: list[Plan]) -> Iterator[Dependence]:
-    """The plans come in the order in which they ran: all changed, the control, all changed more, then halves."""
-    changed, control, more, *halves = (
-        sent_by_site(one for one in case.evidence.events if one.run == plan.run) for plan in plans
-    )
-    for name in sorted(first.keys() & changed.keys() & control.keys() & more.keys()):
-        if how := how_it_follows(first[name], control[name], changed[name], more[name]):
-            places = plans[0].world.changed
-            for plan, sent in zip(plans[3:], halves, strict=True):
-                places = narrowed(places, plan.world.changed, first[name], control[name], sent.get(name))
-            others = tuple(run[name].events[0] for run in (control, changed, more))
-            yield Dependence(places, how, first[name].events[0], others)
+    """The first plan changed every candidate. Those that changed fewer look for the one that matters."""
+    runs = [(plan.world, sent_by_site(one for one in case.evidence.events if one.run == plan.run)) for plan in plans]
+    every = plans[0].world.changed
+    kinds = [
+        [sent for world, sent in runs if (world.changed, world.growth) == kind]
+        for kind in (((), 0), (every, GROWTH), (every, 2 * GROWTH))
+    ]
+    for name in sorted(first):
+        if how := follows_in_all(name, first, *kinds):
+            places = every
+            for world, sent in (run for run in runs if run[0].changed not in ((), every)):
+                places = narrowed(places, world.changed, first[name], kinds[0][0][name], sent.get(name))
+            yield Dependence(places, how, first[name].events[0], tuple(kind[0][name].events[0] for kind in kinds))

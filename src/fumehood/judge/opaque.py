@@ -1,8 +1,9 @@
 """Traffic that cannot be decoded, and whether it follows a secret that was changed between runs."""
 
+import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from fumehood.judge.case import system_program
@@ -111,7 +112,16 @@ def narrowed(
     return tuple([one for one in places if (one in tried) == is_among_them] or places)
 
 
-def how_it_follows(first: Sent, control: Sent, changed: Sent, changed_more: Sent) -> str | None:
+def follows_in_all(name: str, first: Mapping[str, Sent], *kinds: Sequence[Mapping[str, Sent]]) -> str | None:
+    """How one site's traffic follows the secret, whichever control, changed and more changed run are compared."""
+    ways = [
+        _how_it_follows(*(run[name] for run in runs)) if all(name in run for run in runs) else None
+        for runs in itertools.product([first], *kinds)
+    ]
+    return ways[0] if ways and all(ways) else None
+
+
+def _how_it_follows(first: Sent, control: Sent, changed: Sent, changed_more: Sent) -> str | None:
     """What of the traffic follows the secret, if anything. `first` and `control` had the same bait."""
     for size in ("longest", "total"):
         one, same, more, most = (getattr(sent, size) for sent in (first, control, changed, changed_more))
