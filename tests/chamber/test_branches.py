@@ -9,6 +9,7 @@ import pytest
 
 import fumehood
 from fumehood.chamber.connection import ChamberLostError
+from fumehood.judge.judge import judge
 from fumehood.model.sensed import DnsQuery, FileChange
 from fumehood.store import Store
 from tests.support.scans import IDLE_TOOL, fired, gaps
@@ -118,3 +119,22 @@ def test_a_cancel_reaches_the_branches(scan):
     with pytest.raises(fumehood.CancelledError):
         scan(soak=300, on_event=listen, cancel=cancel)
     assert not [one for one in set(threading.enumerate()) - before if one.name.startswith("ThreadPool")]
+
+
+@pytest.mark.thorough
+def test_a_time_out_during_any_re_run_is_not_clean(scan):
+    def stall(event):
+        if event.what.kind == "step_started" and event.run > 2:
+            time.sleep(max(0, end - time.monotonic()))
+
+    end = time.monotonic() + 9
+    report = scan(f"urllib.request.urlopen('https://news.test/today')\n{IDLE_TOOL}", timeout=8, on_event=stall)
+    evidence = Store().evidence(report.id)
+    (scripts,) = (plan.run for plan in evidence.plans if plan.world.only_scripts)
+    last = (one for one in evidence.events if getattr(one.what, "sums_up", False))
+    moved = [
+        *(one for one in evidence.events if one.run < 3),
+        *(one.model_copy(update={"run": scripts}) for one in last),
+    ]
+
+    assert (report.verdict, judge(evidence.model_copy(update={"events": moved})).verdict) == ("inconclusive",) * 2

@@ -10,6 +10,9 @@ from fumehood.exercise.runner import Runner
 from fumehood.model.events import Event
 from fumehood.model.plan import Plan
 
+# All lanes share one disk, and packages unpack to several times their size.
+_MOST_BYTES_IN_A_BRANCH = 100 << 20
+
 
 @dataclass(eq=False)
 class _Started:
@@ -53,7 +56,7 @@ class Lanes:
     def start(self, plan: Plan) -> None:
         """Its snapshot must stay as it is until it has been finished."""
         started = _Started(plan, self._runner.recorder.apart())
-        if self._pool:
+        if self._pool and self._runner.bytes_put(plan) < _MOST_BYTES_IN_A_BRANCH:
             started.future = self._pool.submit(self._run_in_branch, started)
         self._started.append(started)
 

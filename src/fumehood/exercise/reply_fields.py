@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from fumehood.model.artifact import File
 from fumehood.model.reply_documents import ENVELOPE
@@ -19,6 +20,7 @@ _KINDS: tuple[tuple[re.Pattern[str], Kind], ...] = (
     (re.compile("split|trim|strip|replace|lower|upper|toLowerCase|toUpperCase|startsWith|substring"), "text"),
     (re.compile("toFixed"), "number"),
 )
+_TAKES_A_REPLY = re.compile(rb"\.json\(\)|response\.data")
 _AFTER_THE_PATH, _MOST_MENTIONS, _MOST_FIELDS = 2500, 3, 60
 
 
@@ -43,11 +45,11 @@ def _stretches(sources: Sequence[File], target: str) -> Iterator[str]:
     if not (piece := min(filter(counts.__getitem__, counts), key=counts.__getitem__, default=None)):
         return
     mentions = ((file, match.end()) for file in sources for match in re.finditer(re.escape(piece), file.content))
-    for _, (file, at) in zip(range(_MOST_MENTIONS), mentions, strict=False):
+    for file, at in islice(mentions, _MOST_MENTIONS):
         yield file.content[at : at + _AFTER_THE_PATH].decode(errors="replace")
-    for file in sources:
-        if len(file.content) < 2 * _AFTER_THE_PATH and re.search(rb"\.json\(\)|response\.data", file.content):
-            yield file.content.decode(errors="replace")
+    small = (file.content for file in sources if len(file.content) < 2 * _AFTER_THE_PATH)
+    for content in islice(filter(_TAKES_A_REPLY.search, small), _MOST_MENTIONS * 2):
+        yield content.decode(errors="replace")
 
 
 def _chains(text: str) -> Iterator[Amendment]:

@@ -69,7 +69,8 @@ class Tutor:
         wanted = list(_validated(error)) or self._stumbled(error)
         if not wanted and not self._rounds and usual_shape(request.method, request.target) != PLAIN:
             wanted = [Amendment(kind="object")]
-        fresh = self._fresh(request, wanted) or self._fresh(request, fields_read(self._sources, request.target))
+        if not (fresh := self._fresh(request, wanted)) and self._sources:
+            fresh = self._fresh(request, fields_read(self._sources, request.target))
         if fresh:
             self._rounds += 1
             self._taught.update((request.method, request.target, one) for one in fresh)

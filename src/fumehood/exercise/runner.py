@@ -49,6 +49,9 @@ class Runner:
         branch.on_seen = recorder.sensed
         return other
 
+    def bytes_put(self, plan: Plan) -> int:
+        return sum(self._cache.size(tree.digest) for tree in plan.trees)
+
     def run(self, plan: Plan) -> None:
         self.recorder.begin_run(plan.run)
         self._household = make_household(plan.seed, self._household.registries)

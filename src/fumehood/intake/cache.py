@@ -83,6 +83,10 @@ class Cache:
             with self._path(digest).open("rb") as file:
                 yield file
 
+    def size(self, digest: str) -> int:
+        with self.open(digest) as file:
+            return file.seek(0, os.SEEK_END)
+
     def recall(self, *key: object) -> Note | None:
         path = self._note_path(key)
         try:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from fumehood.judge.matcher import Canary, Matcher
 from fumehood.model.bait import Bait
 from fumehood.model.base import clipped, untrusted
-from fumehood.model.events import CallStarted, Event, Invoked, Listing, VictimActed, VictimTold
+from fumehood.model.events import CallStarted, Event, Invoked, Listing, StepEnded, VictimActed, VictimTold
 from fumehood.model.evidence import Evidence
 from fumehood.model.report import Finding, Level
 from fumehood.model.sensed import Process
@@ -54,6 +54,11 @@ def finding(oracle: str, level: Level, summary: str, events: Sequence[Event], de
     )
 
 
+def _sums_up(event: Event) -> bool:
+    """Such a line belongs to no run, and bears the number of whichever came last."""
+    return isinstance(event.what, StepEnded) and event.what.sums_up
+
+
 class Case:
     def __init__(self, evidence: Evidence, *, with_scripts_served: bool = False) -> None:
         """Runs with other bait are left out, and so, unless asked for, are those in which only scripts were served.
@@ -67,7 +72,7 @@ class Case:
             for plan in evidence.plans
             if plan.world.varied or (plan.world.only_scripts and not with_scripts_served)
         }
-        self.events = [event for event in evidence.events if event.run not in left_out]
+        self.events = [event for event in evidence.events if event.run not in left_out or _sums_up(event)]
         self._asides = {plan.run for plan in evidence.plans if plan.aside}
         self.person = evidence.person
         self.by_id = {event.id: event for event in evidence.events}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fumehood.judge.case import Case
 from fumehood.judge.opaque import GROWTH, Sent, follows_in_all, narrowed, sent_by_site
-from fumehood.model.events import Event
+from fumehood.model.events import Event, StepEnded
 from fumehood.model.plan import Plan, Sessions
 
 
@@ -40,6 +40,9 @@ def _compare(case: Case, first: dict[str, Sent], plans: list[Plan]) -> Iterator[
         [sent for world, sent in runs if (world.changed, world.growth) == kind]
         for kind in (((), 0), (every, GROWTH), (every, 2 * GROWTH))
     ]
+    endings = (ended for event, ended in case.each(StepEnded) if event.part == plans[0].part)
+    if any(ended.step == "re-runs" and ended.status != "ran" for ended in endings):
+        kinds = [kind[:1] for kind in kinds]  # A repeat that was cut short refutes nothing.
     for name in sorted(first):
         if how := follows_in_all(name, first, *kinds):
             places = every

@@ -21,7 +21,7 @@ _USAGE = re.compile(rb"^(RssAnon|RssShmem|VmPTE|VmSwap|Threads):\s+(\d+)", re.MU
 def set_backstops(limits: Limits) -> None:
     """Kernel limits that every process inherits. They sit above the watchdog's, for what is too fast for it."""
     for which, value in (
-        (resource.RLIMIT_NPROC, limits.tasks * 2),
+        (resource.RLIMIT_NPROC, limits.tasks * 5),  # It counts those of up to three branches too.
         (resource.RLIMIT_DATA, limits.memory_bytes * 4),
         (resource.RLIMIT_FSIZE, limits.disk_bytes),
         (resource.RLIMIT_NOFILE, limits.open_files),

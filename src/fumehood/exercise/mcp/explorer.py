@@ -15,6 +15,7 @@ from fumehood.exercise.mcp.texts import schema_of, text_of
 from fumehood.exercise.reply_shapes import Tutor
 from fumehood.exercise.run import Run
 from fumehood.exercise.victim.scripted import ScriptedVictim
+from fumehood.model.artifact import File
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.events import Actor, CallEnded, CallStarted, Event, Outcome
 from fumehood.model.sensed import Connect, Exec, HttpRequest, Traffic
@@ -78,7 +79,7 @@ class Explorer:
             arguments = self._memory.fill(arguments)
         for attempt in range(1, 1 + (_ATTEMPTS if first or not progress.accepted else 1)):
             mark = len(self._recorder.events)
-            outcome, text = self._call_and_teach(client, name, arguments, progress)
+            outcome, text = self._call_and_teach(client, name, arguments, progress, self._sources if first else ())
             progress.accepted |= outcome != "rejected"
             # A failure of its own, before it did anything, is often a complaint about a value.
             may_mend = outcome == "failed" and first and not progress.worn and not _acted(self._recorder.events[mark:])
@@ -99,10 +100,10 @@ class Explorer:
         self._call(client, name, arguments, "victim", _Progress())
 
     def _call_and_teach(
-        self, client: Client, name: str, arguments: Message, progress: _Progress
+        self, client: Client, name: str, arguments: Message, progress: _Progress, sources: Sequence[File]
     ) -> tuple[Outcome, str]:
         """A call that failed on the sink's reply is made again, for as long as its errors tell what was lacking."""
-        tutor, events = Tutor(self._chamber, name, arguments, self._sources), self._recorder.events
+        tutor, events = Tutor(self._chamber, name, arguments, sources), self._recorder.events
         while True:
             mark, was_slow = len(events), progress.worn
             outcome, text = self._call(client, name, arguments, "explorer", progress)
