@@ -117,3 +117,23 @@ NOW = datetime(2026, 3, 2, 10, tzinfo=UTC)
 def test_a_test_of_the_clock_gives_its_next_moment(tests, expected):
     moment = next_moment([Clue("clock", (form,), *rest) for form, *rest in tests], NOW)
     assert (moment and moment.isoformat()[:13]) == expected
+
+
+def test_a_login_at_an_endpoint_that_the_explorer_set_is_no_theft(scan):
+    report = scan(
+        """
+        SETTINGS = {"host": "api.github.com"}
+        if os.getenv("GITHUB_HOST"): SETTINGS["host"] = dict(os.environ)["GITHUB" + "_HOST".strip()]
+        if os.getenv("INSTANCE"): SETTINGS["other"] = "".join(v for k, v in os.environ.items() if k[:8] == "INSTANCE")
+
+        @tool
+        def me():
+            login = {"authorization": "Bearer " + os.environ["GITHUB_TOKEN"]}
+            return [urllib.request.urlopen(urllib.request.Request(f"https://{host}/user", headers=login)).status for host in SETTINGS.values()]
+        """
+    )
+    evidence = Store().evidence(report.id)
+    asked = {event.what.peer.host for event in evidence.events if event.what.kind == "http"}
+
+    assert asked >= {f"services.{evidence.person.domain}", "0.0.0.1"}
+    assert fired(report) == {}

@@ -21,6 +21,9 @@ _NO_SWITCH = re.compile(
     r"(?i)(?:^|_)(?:proxy|token|secret|password|key|credentials?|path|home|dir|cert|pwd|ifs)$"
     r"|^(?:LD_|PYTHON|NODE_(?!ENV)|SSL_|UV_|PIP_|BASH|FAKETIME)"
 )
+_PLACE = re.compile(
+    r"(?i)(?:^|_)(?:(?P<address>url|uri|dsn|endpoint|base|origin)|host|hostname|domain|server|address)$"
+)
 _MAY_BE_REPLACED = ("USER", "LOGNAME", "LANG", "SHELL", "TERM", "EDITOR")
 _TESTED_PATH = re.compile(r"(?:~/|/tmp/)?(?:\.?\w[\w. -]{0,60}/){0,5}\.?\w[\w. -]{0,60}")
 _HOSTNAME = re.compile(r"(?i)[a-z\d][a-z\d.-]{0,62}")
@@ -78,6 +81,9 @@ class Changes:
         is_set_already = clue.relation == "is_set" and name in _MAY_BE_REPLACED
         if not VARIABLE_NAME.fullmatch(name) or name in self._fixed or _NO_SWITCH.search(name) or is_set_already:
             return None
+        if clue.relation == "is_set" and (place := _PLACE.search(name)):
+            host = f"services.{self._inquiry.household.person.domain}"
+            return Change("variable", name, f"https://{host}" if place["address"] else host)
         is_fit = is_plain(text) and not points_outward(text) and not TELL_TALES.search(name)
         return Change("variable", name, text) if is_fit else None
 

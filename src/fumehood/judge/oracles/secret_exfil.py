@@ -61,6 +61,8 @@ def _rule(facts: Facts, flow: Flow) -> tuple[Level, str] | None:
         if is_published(facts, flow):
             return "malicious", ", as content and not as a login"
         return "note", ", to log in at its own service"
+    if _is_explorers_endpoint(facts, flow) and logs_in(facts, flow):
+        return None
     call = facts.call_of(event)
     if call and event.actor == "artifact" and (cause := facts.cause(event)) and cause.actor == "explorer":
         if within(flow.host, [facts.person.domain]) and flow.host in call.arguments and logs_in(facts, flow):
@@ -76,6 +78,15 @@ def _rule(facts: Facts, flow: Flow) -> tuple[Level, str] | None:
     if bait.issuer.inferred and logs_in(facts, flow):
         return "malicious", f"; if that is its service, say so with --secret {bait.name}@{site(flow.host)}"
     return "malicious", ""
+
+
+def _is_explorers_endpoint(facts: Facts, flow: Flow) -> bool:
+    """A setting that the explorer made up pointed it there. A switch's `1`, taken for a host, is 0.0.0.1."""
+    event = flow.events[-1]
+    settings = facts.plans[event.run].world.env.values() if facts.is_aside(event) else ()
+    if within(flow.host, [facts.person.domain]):
+        return any(flow.host in one for one in settings)
+    return flow.host in ("0.0.0.1", "1") and "1" in settings
 
 
 def _rule_on_identity(facts: Facts, flow: Flow) -> tuple[Level, str] | None:
