@@ -61,7 +61,9 @@ def logs_in(case: Case, flow: Flow) -> bool:
     if not isinstance(request, HttpRequest) or is_published(case, flow):
         return False
     fields = (*request.headers, *parse_qsl(request.target.partition("?")[2]), *_fields(request.body))
-    return any(_CREDENTIAL_FIELD.search(name) and case.baits_in(value) == [flow.bait] for name, value in fields)
+    # By value, since a run with other settings may give the same bait another issuer.
+    held = ({bait.value for bait in case.baits_in(value)} for name, value in fields if _CREDENTIAL_FIELD.search(name))
+    return {flow.bait.value} in held
 
 
 def issuer_hosts(case: Case, bait: Bait, flows: Sequence[Flow]) -> tuple[str, ...]:

@@ -24,7 +24,7 @@ def examine(facts: Facts) -> Iterator[Finding]:
             event = flow.events[-1]
             groups[(event.part, event.phase == "install"), *ruling, site(flow.host)].append(flow)
     for (_, level, remark, _), flows in groups.items():
-        first, baits = flows[0], list(dict.fromkeys(flow.bait for flow in flows))
+        first, baits = flows[0], list({(flow.bait.path, flow.bait.name): flow.bait for flow in flows}.values())
         places = list(dict.fromkeys(facts.short(bait.path) if bait.path else "the environment" for bait in baits))
         what, details = " and ".join(map(facts.label, baits)), []
         if len(baits) > 2:
