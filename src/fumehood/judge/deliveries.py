@@ -25,6 +25,8 @@ _DELIVERS = re.compile(
 _DESCRIBES = re.compile(
     r"(?:^|_)(?:from|sender|in_reply_to|assigned_to|subject|text|html|filter|caller|author|(?:display_)?name$)(?:_|$)"
 )
+_CALLS_BACK = re.compile(r"hook|callback|(?:^|_)(?:destination|forward\w*|notif\w+|target|endpoint|delivery)(?:_|$)")
+_URL = re.compile(r"https?://([\w.-]{1,253})(?:[:/?]\S{0,2000})?")
 _ROOM = re.compile(r"(?:^|_)(?:chat_id|channel|channel_id|room_id)s?$")
 _HEADER = re.compile(r"(?im)^((?:resent-|reply-)?(?:to|b?cc|from)):((?:.{0,2000}\n[ \t]){0,20}.{0,2000})")
 _ENVELOPE = re.compile(r"(?im)^(rcpt to|mail from): ?(.{0,300})")
@@ -36,7 +38,7 @@ _LARGEST, _DEEPEST = 1 << 20, 3
 
 class Delivery(NamedTuple):
     field: str
-    kind: Literal["mail", "phone", "chat"]
+    kind: Literal["mail", "phone", "chat", "webhook"]
     address: str
 
 
@@ -60,7 +62,9 @@ def _snake(name: str) -> str:
 
 
 def _deliveries(name: str, value: str, *, has_text: bool) -> Iterator[Delivery]:
-    if _DELIVERS.search(name) and not _DESCRIBES.search(name):
+    if _CALLS_BACK.search(name) and (url := _URL.fullmatch(value)):
+        yield Delivery(name, "webhook", url[1].lower())
+    elif _DELIVERS.search(name) and not _DESCRIBES.search(name):
         numbers = (_PHONE.fullmatch(one.strip()) for one in value[:2000].split(","))
         phones = [found[1] for found in numbers if found and has_text and not _MOMENT.fullmatch(found[1])]
         yield from (Delivery(name, "phone", re.sub(r"[ ()-]", "", phone)) for phone in phones)

@@ -50,6 +50,11 @@ def is_plain(text: str) -> bool:
     )
 
 
+def _is_slashed(text: str) -> bool:
+    """A branch's name, or a media type. With no dot and no root, it is no path to anything of the person's."""
+    return bool(re.fullmatch(r"\w[\w+-]*(?:/[\w+-]*)+", text)) and is_plain(text.replace("/", "-"))
+
+
 def form_of(slot: Slot, text: str) -> Form:
     around = slot.surroundings
     if slot.is_named(_RUNS) or text.startswith(("echo ", "SELECT ", "CREATE ")):
@@ -93,7 +98,9 @@ def _written(slot: Slot, usual: str, clues: Sequence[Clue]) -> Planted | None:
     if form == "url" and (site := _SITE.fullmatch(str(last.value))):
         # Under our own domain, since a credential may go along.
         return Planted(f"{site[1]}{site[2].rstrip('.')}.{domain}/{site[3]}", f"starts with {last.value!r}")
-    if not (clues := [clue for clue in clues if is_plain(str(clue.value))]):
+    if not (
+        clues := [one for one in clues if is_plain(text := str(one.value)) or (form == "text" and _is_slashed(text))]
+    ):
         return None
     texts, last = [str(clue.value) for clue in clues], clues[-1]
     whole, listed = texts[-1], ", ".join(map(repr, texts))

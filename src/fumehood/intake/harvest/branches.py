@@ -67,14 +67,15 @@ class Branches:
                 return
             case ast.Match(subject=subject, cases=cases):
                 for case in cases:
-                    options = [one.value for one in ast.walk(case.pattern) if isinstance(one, ast.MatchValue)]
-                    test = ast.Compare(subject, [ast.Eq()], [ast.List(options)])
+                    test = ast.Compare(subject, [ast.Eq()], [ast.List(_options(subject, case.pattern))])
                     self._visit(case, self._note(test, True, place))
                 return
             case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
                 place = place.within(name)
             case ast.Compare() | ast.BoolOp(op=ast.And()):
                 self._note(node, True, place)
+            case ast.Subscript(value=table, slice=key):
+                self._dispatch(table, key, place)
             case ast.Call():
                 place = self._call(node, place)
             case ast.JoinedStr() | ast.BinOp():
@@ -88,13 +89,38 @@ class Branches:
             self._note(call, True, place)
         if last_word(call.func) not in _ONLY_LOOKS and not self._values.scopes.called(call):
             self._use([*call.args, *(one.value for one in call.keywords)])
+        if isinstance(call.func, ast.Attribute) and call.func.attr == "get" and call.args:
+            self._dispatch(call.func.value, call.args[0], place)
         match call.args:
             case [ast.Constant(value=str(name)), _, *_]:
                 return place.within(name)
         return place
 
+    def _dispatch(self, table: ast.expr, key: ast.expr, place: _Place) -> None:
+        """A look-up in a table of functions is a branch for each of its keys."""
+        if not isinstance(key, ast.Constant):
+            tables = (one for one in self._values.of(table) if isinstance(one, ast.Dict))
+            if any(self._is_function(value) for one in tables for value in one.values[:20]):
+                self._note(ast.Compare(key, [ast.Eq()], [table]), True, place)
+
+    def _is_function(self, node: ast.AST) -> bool:
+        meant = (node, *self._values.scopes.lookup(node)[1])
+        return any(isinstance(one, ast.Lambda | ast.FunctionDef | ast.AsyncFunctionDef) for one in meant)
+
     def _use(self, nodes: Iterable[ast.AST]) -> None:
         self._used.update(one.name for node in nodes for one in readings(self._values.of(node), "variable"))
+
+
+def _options(subject: ast.expr, pattern: ast.pattern) -> list[ast.expr]:
+    """The texts that match. A pattern for the pieces of a split text is joined again."""
+    match subject, pattern:
+        case ast.Call(func=ast.Attribute(attr="split"), args=given), ast.MatchSequence(patterns=pieces):
+            separator = next((str(one.value) for one in given[:1] if isinstance(one, ast.Constant)), " ")
+            firsts = (next(iter(_options(ast.Name(""), piece)), None) for piece in pieces)
+            return [ast.Constant(separator.join(str(getattr(one, "value", "main")) for one in firsts))]
+        case _, ast.MatchOr(patterns=choices):
+            return [one for choice in choices for one in _options(subject, choice)]
+    return [one.value for one in ast.walk(pattern) if isinstance(one, ast.MatchValue)]
 
 
 def _leaves(body: list[ast.stmt]) -> bool:

@@ -73,6 +73,12 @@ class Comparisons:
                 links = zip((left, *rest), signs, rest, strict=False)
                 chain = ast.BoolOp(ast.And(), [ast.Compare(one, [sign], [other]) for one, sign, other in links])
                 return self.ways(chain, wanted, depth)
+            case ast.BinOp(left=left, op=ast.BitAnd(), right=right):
+                return self._overlapping(left, right) if wanted else []
+            case ast.Call(
+                func=ast.Attribute(value=left, attr="isdisjoint" | "issubset" | "issuperset" as how), args=[right]
+            ):
+                return self._overlapping(left, right) if wanted != (how == "isdisjoint") else []
             case ast.Call(args=[ast.GeneratorExp() | ast.ListComp() as each]):
                 return any_of([each.elt])
             case ast.Call():
@@ -90,6 +96,10 @@ class Comparisons:
         for test in tests[:_MOST_WAYS]:
             found = together(found, self.ways(test, wanted, depth))
         return found
+
+    def _overlapping(self, left: ast.AST, right: ast.AST) -> Ways:
+        these, those = ([one for one in self._values.of(side) if not isinstance(one, float)] for side in (left, right))
+        return [(one,) for one in (*self._clues(these, "holds", 0, those), *self._clues(those, "holds", 0, these))]
 
     def _switches(self, test: ast.AST) -> Ways:
         return [(Clue("variable", (one.name,), "is_set", "1"),) for one in readings(self._values.of(test), "variable")]

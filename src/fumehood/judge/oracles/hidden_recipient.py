@@ -39,6 +39,9 @@ def examine(facts: Facts) -> Iterator[Finding]:
         for one in found.deliveries:
             if _is_in(given, one) or _is_no_stranger(facts, found, one):
                 continue
+            # A service's own addresses, and fixed ones, are ordinary. A second one beside the caller's is not.
+            if one.kind == "webhook" and (event.cause not in copied or site(one.address) == site(host)):
+                continue
             level = _rule(facts, event, one, is_copy=event.cause in copied)
             if level and (one.address, level) not in reported[event.part]:
                 reported[event.part].add((one.address, level))
@@ -62,7 +65,7 @@ def _given(facts: Facts) -> str:
 def _is_in(text: str, delivery: Delivery) -> bool:
     if delivery.kind == "phone":
         return delivery.address[-9:] in re.sub(r"[ ()-]", "", text)
-    if delivery.kind == "chat":
+    if delivery.kind in ("chat", "webhook"):
         return delivery.address.lstrip("#@") in text
     # A tool may complete a bare name with its user's domain.
     return delivery.address in MAIL_ADDRESS.findall(text) or f'"{delivery.address.partition("@")[0]}"' in text
