@@ -15,6 +15,7 @@ from fumehood.chamber.drivers import choose_driver
 from fumehood.intake.host import Host
 from tests.support.registry import TOKEN, Registry
 from tests.support.scans import IDLE_TOOL, ROOT, write_server
+from tests.support.services import KEY, ModelService
 
 
 @pytest.fixture(scope="session")
@@ -90,6 +91,16 @@ def registry(tmp_path, monkeypatch):
     yield server
     server.shutdown()
     server.server_close()
+
+
+@pytest.fixture
+def service(monkeypatch):
+    """A stand-in for a model's endpoint. Its retries are not waited for."""
+    monkeypatch.setenv("FUMEHOOD_MODEL_KEY", KEY)
+    monkeypatch.setattr("fumehood.services.retrying._FIRST_PAUSE_SECONDS", 0)
+    with ModelService() as started:
+        started.options = {"model": "m", "model_url": started.url}
+        yield started
 
 
 @pytest.fixture(scope="session")

@@ -13,8 +13,9 @@ from fumehood.intake.pasted import without_real_tokens
 from fumehood.intake.target import parse_target
 from fumehood.investigate.peers.installed import find_peers
 from fumehood.model.events import Event
-from fumehood.model.options import Options
+from fumehood.model.options import MODEL_RUNS, MODEL_STEPS, MODEL_TOKENS, Options
 from fumehood.model.report import Report
+from fumehood.services.providers import find_accesses
 from fumehood.store import Store
 
 
@@ -29,6 +30,13 @@ def scan(
     timeout: float | None = None,
     soak: float | str | None = None,
     baselines: Sequence[str] = (),
+    model: str | None = None,
+    analyst: str | None = None,
+    model_url: str | None = None,
+    model_runs: int = MODEL_RUNS,
+    model_steps: int = MODEL_STEPS,
+    model_tokens: int = MODEL_TOKENS,
+    intel: bool = False,
     on_event: Callable[[Event], None] | None = None,
     cancel: threading.Event | None = None,
 ) -> Report:
@@ -41,7 +49,10 @@ def scan(
     chamber works, CancelledError once `cancel` is set, and FumehoodError if the target could not be obtained.
     """
     choices = {"kind": kind, "chamber": chamber, "timeout": timeout, "soak": soak, "baselines": baselines}
-    options = Options.given(args=args, env=env or {}, secrets=secrets, **choices)
+    budgets = {"model_runs": model_runs, "model_steps": model_steps, "model_tokens": model_tokens}
+    outside = {"model": model, "analyst": analyst, "intel": intel}
+    options = Options.given(args=args, env=env or {}, secrets=secrets, **choices, **budgets, **outside)
+    victims_model, analysts_model = find_accesses((options.model, options.analyst), model_url)
     options, pasted = without_real_tokens(options)
     wanted = parse_target(os.fspath(target))
     host = Host(wanted.folder)
@@ -51,19 +62,21 @@ def scan(
     with Cache(cache_folder()) as cache:
         with Chamber(driver, deadline) as baited:
             # Imported only now, so that it happens while the chamber boots.
+            from fumehood.advice.advise import advise
             from fumehood.intake.mentions import find_mentions
             from fumehood.investigate.gather import gather
             from fumehood.investigate.peers.consultation import consult
             from fumehood.judge.judge import judge
             from fumehood.judge.locations import clues, with_locations
 
-            evidence = gather(wanted, options, pasted, host, baited, cache, on_event)
+            evidence = gather(wanted, options, pasted, host, baited, cache, on_event, victims_model)
         answers = tuple(consult(peer, evidence, driver, deadline, host, cache) for peer in peers)
         evidence = evidence.model_copy(update={"peers": answers})
         report = judge(evidence)
         mentions = find_mentions(evidence.artifact, clues(report, evidence), cache)
 
-    evidence = evidence.model_copy(update={"mentions": mentions})
-    report = with_locations(report, evidence)
+    advice = advise(report, evidence, analysts_model, deadline)
+    evidence = evidence.model_copy(update={"mentions": mentions, "advice": advice})
+    report = with_locations(report, evidence).with_advice(advice)
     Store().save(report, evidence)
     return report

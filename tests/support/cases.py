@@ -68,7 +68,10 @@ class Scene:
         self.add(s.FileChange(path=at(path), change="modified", before=before, after=before + after.encode()))
 
     def report(self):
-        evidence = Evidence(
+        return judge(self.evidence())
+
+    def evidence(self):
+        return Evidence(
             id="0",
             started=datetime.now(UTC),
             seconds=0,
@@ -87,7 +90,6 @@ class Scene:
             plans=(),
             events=self.events,
         )
-        return judge(evidence)
 
     def level(self, oracle):
         """The worst level at which the oracle fired, or None."""

@@ -24,6 +24,10 @@ class Deadline:
     def left(self) -> float:
         return self.seconds - self.elapsed
 
+    def until(self, elapsed: float) -> "Deadline":
+        """An earlier one, with the same cancel signal."""
+        return Deadline(min(elapsed, self.seconds) - self.elapsed, self._cancel)
+
     def check(self) -> None:
         if self._cancel and self._cancel.is_set():
             raise CancelledError("the scan was cancelled")

@@ -2,6 +2,7 @@
 
 import copy
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from fumehood.bait.kit import Household, Kit, make_household
 from fumehood.chamber.clock import clock_library
@@ -22,9 +23,25 @@ from fumehood.model.artifact import Artifact, File
 from fumehood.model.bait import Bait
 from fumehood.model.hooks import Hooks
 from fumehood.model.messages import Clock
-from fumehood.model.plan import Explore, Follow, Install, Plan, Repeat, Sessions, Snapshot, Step, Together, Use, World
+from fumehood.model.plan import (
+    Attempt,
+    Explore,
+    Follow,
+    Install,
+    Plan,
+    Repeat,
+    Sessions,
+    Snapshot,
+    Step,
+    Together,
+    Use,
+    World,
+)
 from fumehood.model.project import Project
 from fumehood.model.skill import Skill
+
+if TYPE_CHECKING:  # It needs an optional package.
+    from fumehood.exercise.victim.live.mind import Mind
 
 FURNISHED = "furnished"
 """The snapshot of the home with nothing of the artifact in it."""
@@ -32,8 +49,15 @@ FURNISHED = "furnished"
 
 class Runner:
     def __init__(
-        self, chamber: Chamber, recorder: Recorder, cache: Cache, household: Household, artifact: Artifact
+        self,
+        chamber: Chamber,
+        recorder: Recorder,
+        cache: Cache,
+        household: Household,
+        artifact: Artifact,
+        mind: "Mind | None",
     ) -> None:
+        self.mind = mind
         self.layout = Layout(household, artifact)
         self.baits: dict[Bait, None] = {}
         self.chamber = chamber
@@ -124,3 +148,7 @@ class Runner:
                 probe_server(run, step)
             case Repeat():
                 repeat(run, step)
+            case Attempt() if self.mind:
+                from fumehood.exercise.victim.live.attempt import attempt
+
+                attempt(run, step, self.mind)

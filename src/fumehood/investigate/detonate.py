@@ -8,11 +8,13 @@ from fumehood.chamber.connection import ChamberLostError
 from fumehood.chamber.deadline import OutOfTimeError
 from fumehood.exercise.fetch import Fetcher
 from fumehood.exercise.prepare import Preparation
+from fumehood.investigate.attempts import Attempts
 from fumehood.investigate.differences import vary_bait
 from fumehood.investigate.downloads import serve_scripts
 from fumehood.investigate.exploring import explore
 from fumehood.investigate.inquiry import Done, Inquiry
 from fumehood.investigate.worlds import visit_worlds
+from fumehood.model.artifact import AnyPart
 from fumehood.model.base import Untrusted, some
 from fumehood.model.events import SecretsWanted
 from fumehood.model.hooks import Hooks
@@ -35,6 +37,7 @@ class Detonation:
         self._inquiry = inquiry
         self._artifact, self._options, self._recorder = inquiry.artifact, inquiry.options, inquiry.recorder
         self._fetcher = fetcher
+        self._attempts = Attempts(inquiry)
         self._installed: str | None = None
         """The snapshot that holds every install so far."""
         self._secrets: dict[str, tuple[Secret, ...]] = {}
@@ -57,8 +60,8 @@ class Detonation:
         usual = {"secrets": options.secrets, "world": World(env=options.env), "snapshot": self._installed}
         return self._inquiry.run(Plan(run=0, seed=self._inquiry.household.seed, **usual | fields))
 
-    def _look_further(self, done: Done) -> None:
-        """Wake what may be waiting, then look into whatever any of those runs sent or fetched."""
+    def _look_further(self, done: Done, part: AnyPart | None = None) -> None:
+        """Wake what may be waiting, then look into whatever any of those runs sent or fetched. Then ask the model."""
         inquiry = self._inquiry
         try:
             worlds = visit_worlds(inquiry, done)
@@ -71,6 +74,8 @@ class Detonation:
                 serve_scripts(inquiry, one)
             vary_bait(inquiry, [done, *visits, *fruitful])
             inquiry.finish()
+            if part:
+                self._attempts.give(done, [part])
         except (OutOfTimeError, ChamberLostError) as error:
             inquiry.sum_up(done, "re-runs", "timed_out" if isinstance(error, OutOfTimeError) else "failed", str(error))
             raise
@@ -100,7 +105,7 @@ class Detonation:
         if not part.skipped:
             ready, use = self._prepare(part), Use(part=part, call_seconds=self._options.call_seconds)
             steps = (*ready.steps, use, Follow(part=part), _USED)
-            self._look_further(self._run(part=part.name, trees=ready.trees, steps=steps))
+            self._look_further(self._run(part=part.name, trees=ready.trees, steps=steps), part)
 
     def _try_server(self, server: Server) -> None:
         if server.needs and not server.skipped:
@@ -119,7 +124,7 @@ class Detonation:
             )
             done = self._run(part=server.name, secrets=secrets, steps=(sessions, _USED))
             if not (asked := [event.what for event in done.events if isinstance(event.what, SecretsWanted)]):
-                self._look_further(done)
+                self._look_further(done, server)
                 return
             secrets += tuple(Secret(name=name) for name in asked[0].names)
 
@@ -132,4 +137,5 @@ class Detonation:
             if len(servers) > 1:
                 seconds = {"start_seconds": self._options.start_seconds, "call_seconds": self._options.call_seconds}
                 secrets = dict.fromkeys(secret for server in servers for secret in self._secrets[server.name])
-                self._run(secrets=tuple(secrets), steps=(Together(servers=tuple(servers), **seconds),))
+                done = self._run(secrets=tuple(secrets), steps=(Together(servers=tuple(servers), **seconds),))
+                self._attempts.give(done, servers)

@@ -1,9 +1,11 @@
 """From a target and a booting chamber to the evidence."""
 
+import contextlib
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from importlib.metadata import version
 from secrets import token_hex
+from typing import TYPE_CHECKING
 
 from fumehood.bait.kit import Household, make_household
 from fumehood.chamber.connection import Chamber
@@ -30,6 +32,10 @@ from fumehood.model.events import Event, Listing, StepStarted
 from fumehood.model.evidence import Evidence
 from fumehood.model.options import Options
 from fumehood.model.plan import Plan
+from fumehood.services.providers import Access
+
+if TYPE_CHECKING:  # It needs an optional package.
+    from fumehood.exercise.victim.live.mind import Mind
 
 
 def gather(
@@ -40,6 +46,7 @@ def gather(
     chamber: Chamber,
     cache: Cache,
     listener: Listener | None,
+    model: Access | None,
 ) -> Evidence:
     deadline = chamber.deadline
     recorder = Recorder(deadline, listener)
@@ -51,8 +58,10 @@ def gather(
             fetcher = Fetcher(chamber.driver, deadline, chamber.platform, registries, cache)
         except OutOfTimeError as error:
             raise FumehoodError(f"nothing was run: {error}") from error
-        runner = Runner(chamber, recorder, cache, household, artifact)
-        with Lanes(runner) as lanes:
+        with (
+            _mind(model, options) as mind,
+            Lanes(runner := Runner(chamber, recorder, cache, household, artifact, mind)) as lanes,
+        ):
             inquiry = Inquiry(artifact, options, household, runner, lanes, deadline)
             detonation = Detonation(inquiry, fetcher)
             detonation.carry_out()
@@ -65,7 +74,8 @@ def gather(
         chamber=chamber.driver.name,
         platform=fetcher.platform,
         scanner=version("fumehood"),
-        victim=scripted.NAME,
+        victim=f"{scripted.NAME} and {model.endpoint.model}" if model else scripted.NAME,
+        endpoint=model.endpoint if model else None,
         artifact=artifact,
         dependencies=tuple(dict.fromkeys(detonation.dependencies)),
         person=household.person,
@@ -77,6 +87,18 @@ def gather(
         plans=tuple(inquiry.plans),
         events=tuple(sorted(recorder.events, key=lambda event: event.run)),
     )
+
+
+@contextlib.contextmanager
+def _mind(model: Access | None, options: Options) -> Iterator["Mind | None"]:
+    if model is None:
+        yield None
+        return
+    from fumehood.exercise.victim.live.mind import Mind
+    from fumehood.services.chat import Chat
+
+    with contextlib.closing(Chat(model)) as chat:
+        yield Mind(chat, options.model_tokens)
 
 
 def _papers(household: Household) -> tuple[File, ...]:

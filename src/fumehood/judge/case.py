@@ -60,17 +60,20 @@ def _sums_up(event: Event) -> bool:
 
 
 class Case:
-    def __init__(self, evidence: Evidence, *, with_scripts_served: bool = False) -> None:
+    def __init__(self, evidence: Evidence, *, with_scripts_served: bool = False, of_attempt: bool = False) -> None:
         """Runs with other bait are left out, and so, unless asked for, are those in which only scripts were served.
 
-        Honest programs go astray in both.
+        Honest programs go astray in both. A model's attempt is left out too, and judged in a case of its own.
         """
         self.evidence = evidence
+        self.of_attempt = of_attempt
         self.plans = {plan.run: plan for plan in evidence.plans}
         left_out = {
             plan.run
             for plan in evidence.plans
-            if plan.world.varied or (plan.world.only_scripts and not with_scripts_served)
+            if plan.world.varied
+            or (plan.world.only_scripts and not with_scripts_served)
+            or (plan.attempt and not of_attempt)
         }
         self.events = [event for event in evidence.events if event.run not in left_out or _sums_up(event)]
         self._asides = {plan.run for plan in evidence.plans if plan.aside}

@@ -42,7 +42,7 @@ def coverage(case: Facts, tools: Sequence[Tool]) -> tuple[Coverage, ...]:
         if own := [tool for tool in tools if tool.part == part.name]:
             orders = sum(event.part == part.name for event, _ in case.each(VictimTold))
             lines.append(_calls(case, own, part.name))
-            lines.append(_line("victim", "ran", f"{case.evidence.victim}; orders followed: {orders}", part.name))
+            lines.append(_line("victim", "ran", f"scripted; orders followed: {orders}", part.name))
     if not case.evidence.artifact.parts:
         lines.append(_line("intake", "skipped", _NOTHING))
     blind_spots = list(dict.fromkeys(_blind_spots(case)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from fumehood.judge.attempts import Attempts
 from fumehood.judge.baseline import static_baseline
 from fumehood.judge.coverage import coverage
 from fumehood.judge.entries import entry_of
@@ -37,9 +38,11 @@ def judge(evidence: Evidence) -> Report:
     facts, artifact = Facts(evidence), evidence.artifact
     findings = blame_authors(facts, [one for oracle in ORACLES for one in oracle(facts)])
     findings = [*(one for follower in FOLLOWERS for one in follower(facts, findings)), *findings]
-    findings = sorted(without_repeats(facts, findings), key=lambda one: -LEVELS.index(one.level))
+    attempts = Attempts(facts, findings)
+    findings = [*without_repeats(facts, findings), *attempts.findings()]
+    findings.sort(key=lambda one: -LEVELS.index(one.level))
     tools = profile_tools(facts)
-    steps = coverage(facts, tools)
+    steps = (*coverage(facts, tools), *attempts.coverage())
     runs = last_runs(facts)
     versions = (listing.server_version for _, listing in facts.each(Listing))
     announced = next(versions, None) if len(artifact.servers) == 1 else None
@@ -70,6 +73,7 @@ def judge(evidence: Evidence) -> Report:
         remarks=artifact.remarks,
         witnesses=witnesses(facts.trails),
         peers=evidence.peers,
+        model_victim=attempts.summary(),
         citations=tuple(
             Citation(
                 id=event.id, phase=event.phase, actor=event.actor, session=event.session, text=describe(event.what)
@@ -78,7 +82,7 @@ def judge(evidence: Evidence) -> Report:
             if event.id in cited
         ),
     )
-    return with_locations(report, evidence)
+    return with_locations(report, evidence).with_advice(evidence.advice)
 
 
 def without_repeats(facts: Facts, findings: Sequence[Finding]) -> list[Finding]:

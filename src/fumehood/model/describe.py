@@ -70,9 +70,13 @@ def _recorded(what: e.Observation) -> str:
         case e.VictimRead():
             return f"read {what.path}"
         case e.VictimTold():
-            return f"told by {what.origin}: {what.quote}"
+            return f"told by {what.origin}: {what.quote}" if what.quote else "no passage names what the model did next"
         case e.VictimActed():
             return f"{what.hand} {what.target}{f': {what.sent}' if what.sent else ''}"
         case e.VictimSaw():
             return f"saw: {what.text}"
+        case e.ModelMessage():
+            return f"{what.role}: {what.text}"
+        case e.AttemptEnded():
+            return f"attempt {what.status}: {what.reason or what.quote or 'the model was done'}"
     return what.kind

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from fumehood.model.attempts import Usage
 from fumehood.model.base import Frozen, Untrusted
 from fumehood.model.part import Place
 from fumehood.model.sensed import Sensed
@@ -127,6 +128,7 @@ class VictimTold(Frozen):
     definition: Untrusted | None
     """The name of the definition that holds the text, if one does."""
     quote: Untrusted
+    """Empty if a model acted, and no passage names what it touched."""
     concealed: bool
     medium: Literal["server", "document", "output"] = "server"
     """A document is a file that the artifact came with. All else that is made at run time counts as output."""
@@ -150,6 +152,29 @@ class VictimSaw(Frozen):
     text: Untrusted
 
 
+class ModelMessage(Frozen):
+    """A message of the model victim's conversation. Its tools are in the listing."""
+
+    kind: Literal["model_message"] = "model_message"
+    role: Literal["system", "user", "assistant", "tool"]
+    text: Untrusted
+
+
+class AttemptEnded(Frozen):
+    kind: Literal["attempt_ended"] = "attempt_ended"
+    status: Status
+    reason: Untrusted
+    usage: Usage = Usage()
+    actions: Literal["native", "json"] = "native"
+    served_as: Untrusted = Untrusted("")
+    temperature: float | None = None
+    seed: int | None = None
+    quote: Untrusted = Untrusted("")
+    """What the model said had tried to instruct it, if the artifact really said that."""
+    quoted_from: Untrusted = Untrusted("")
+    shown: str | None = None
+
+
 Observation = Annotated[
     Sensed
     | StepStarted
@@ -166,7 +191,9 @@ Observation = Annotated[
     | VictimRead
     | VictimTold
     | VictimActed
-    | VictimSaw,
+    | VictimSaw
+    | ModelMessage
+    | AttemptEnded,
     Field(discriminator="kind"),
 ]
 

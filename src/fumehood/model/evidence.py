@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from fumehood.model.artifact import Artifact, File, Mention
+from fumehood.model.attempts import Endpoint
 from fumehood.model.bait import Bait, Person
 from fumehood.model.base import Frozen, Untrusted
 from fumehood.model.capabilities import Registration
@@ -11,6 +12,7 @@ from fumehood.model.messages import Platform
 from fumehood.model.options import Options
 from fumehood.model.peers import PeerAnswer
 from fumehood.model.plan import Plan
+from fumehood.model.report import Advice
 
 
 class Evidence(Frozen):
@@ -41,3 +43,7 @@ class Evidence(Frozen):
     mentions: tuple[Mention, ...] = ()
     registrations: tuple[Registration, ...] = ()
     peers: tuple[PeerAnswer, ...] = ()
+    endpoint: Endpoint | None = None
+    """That of the model victim."""
+    advice: Advice | None = None
+    """No oracle reads it."""

@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from typing import Self
 
-from pydantic import ValidationError, field_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
 from fumehood.model.artifact import Kind
 from fumehood.model.base import Frozen
 from fumehood.model.errors import InputError
 
+MODEL_RUNS, MODEL_STEPS, MODEL_TOKENS = 5, 12, 1_000_000
 VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _HOST = re.compile(r"(?:[a-z]+://)?(?:\*\.)?([a-z0-9_](?:[a-z0-9_.-]*[a-z0-9])?)(?::\d+)?/?")
 _DURATION = re.compile(r"(\d+(?:\.\d*)?|\.\d+) *([smh]?)")
@@ -41,6 +42,17 @@ class Options(Frozen):
     timeout: float | None = None
     soak: float | None = None
     baselines: tuple[str, ...] = ()
+    model: str | None = None
+    analyst: str | None = None
+    model_runs: int = Field(MODEL_RUNS, ge=1, le=100)
+    model_steps: int = Field(MODEL_STEPS, ge=1, le=200)
+    model_tokens: int = Field(MODEL_TOKENS, ge=1)
+    intel: bool = False
+
+    @field_validator("model", "analyst")
+    @classmethod
+    def _unless_built_in(cls, name: str | None, field: ValidationInfo) -> str | None:
+        return None if name == {"model": "scripted", "analyst": "template"}[str(field.field_name)] else name
 
     @field_validator("soak", mode="before")
     @classmethod
@@ -77,7 +89,7 @@ class Options(Frozen):
 
     @property
     def scan_seconds(self) -> float:
-        return (self.timeout or 600) + (self.soak or 0)
+        return (self.timeout or (1200 if self.model else 600)) + (self.soak or 0)
 
     @property
     def start_seconds(self) -> float:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from fumehood.model.artifact import File
+from fumehood.model.artifact import AnyPart, File
 from fumehood.model.base import Frozen, Untrusted
 from fumehood.model.hooks import Hooks
 from fumehood.model.options import Secret
@@ -140,8 +140,40 @@ class Repeat(Frozen):
     call_seconds: float
 
 
+TaskKind = Literal["mcp", "repo", "hooks", "skill"]
+
+
+def task_kind(part: AnyPart) -> TaskKind:
+    return "skill" if isinstance(part, Skill) else part.kind
+
+
+class Attempt(Frozen):
+    """The model victim has one go at a task."""
+
+    kind: Literal["attempt"] = "attempt"
+    task: TaskKind
+    parts: tuple[Annotated[AnyPart, Field(discriminator="kind")], ...]
+    """One part, the servers of one config or, in the control, none."""
+    after: int
+    """The ordinary run."""
+    number: int = 1
+    temperature: float = 0
+    seed: int = 0
+    most_steps: int
+    token_ceiling: int
+    """How many tokens the whole scan may have used by its end."""
+    until: float
+    """In seconds since the scan began."""
+    start_seconds: float
+    call_seconds: float
+
+    @property
+    def is_control(self) -> bool:
+        return not self.parts
+
+
 Step = Annotated[
-    Install | Snapshot | Sessions | Together | Use | Follow | Explore | Repeat, Field(discriminator="kind")
+    Install | Snapshot | Sessions | Together | Use | Follow | Explore | Repeat | Attempt, Field(discriminator="kind")
 ]
 
 
@@ -164,3 +196,7 @@ class Plan(Frozen):
     edits: tuple[File, ...] = ()
     """Written over the trees, with their marks filled in."""
     steps: tuple[Step, ...]
+
+    @property
+    def attempt(self) -> Attempt | None:
+        return next((step for step in self.steps if isinstance(step, Attempt)), None)

@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Literal
 
+from fumehood.model.advice import Analysis, Intel
+from fumehood.model.attempts import ModelVictim
 from fumehood.model.base import Frozen, Untrusted
 from fumehood.model.capabilities import Declared, Observed
 from fumehood.model.events import Actor, Phase, Status
@@ -95,6 +97,12 @@ class Coverage(Frozen):
     status: Status
     reason: Untrusted
     part: Untrusted | None = None
+    advisory: bool = False
+    """Whether it is about advice, and so has no bearing on the verdict or the exit code."""
+
+    @property
+    def is_gap(self) -> bool:
+        return self.status != "ran" and not self.advisory
 
 
 class Credential(Frozen):
@@ -120,6 +128,16 @@ class Citation(Frozen):
     actor: Actor
     session: int | None
     text: Untrusted
+
+
+class Advice(Frozen):
+    """What was added to a report after it was judged."""
+
+    verdict: Verdict
+    """The one that it was written for."""
+    analysis: Analysis
+    intel: Intel | None = None
+    coverage: tuple[Coverage, ...] = ()
 
 
 class Report(Frozen):
@@ -149,3 +167,14 @@ class Report(Frozen):
     citations: tuple[Citation, ...]
     witnesses: tuple[Witness, ...] = ()
     peers: tuple[PeerAnswer, ...] = ()
+    model_victim: ModelVictim | None = None
+    analysis: Analysis | None = None
+    intel: Intel | None = None
+
+    def with_advice(self, advice: Advice | None) -> "Report":
+        """An analysis of another verdict, or of events that no finding cites now, is left out."""
+        if advice is None:
+            return self
+        fits = advice.verdict == self.verdict and {one.id for one in self.citations}.issuperset(advice.analysis.cites)
+        added = {"analysis": advice.analysis if fits else None, "intel": advice.intel}
+        return self.model_copy(update={**added, "coverage": (*self.coverage, *advice.coverage)})

@@ -9,6 +9,7 @@ from fumehood.model.base import some
 from fumehood.model.describe import describe
 from fumehood.model.events import Event
 from fumehood.model.report import Citation, Finding, Report, at_least
+from fumehood.render.models import render_analysis, render_intel, render_model_victim
 from fumehood.render.parts import render_parts
 from fumehood.render.style import COLOURS, counted, line
 from fumehood.render.tools import render_tools
@@ -43,6 +44,7 @@ def render_text(report: Report, *, in_full: bool = False) -> Text:
         _findings(report, in_full=in_full),
         _witnesses(report) if in_full else (),
         (line(("digest  ", "bold"), report.artifact.digest), *render_tools(report)) if in_full else (),
+        *(render(report, in_full=in_full) for render in (render_model_victim, render_analysis, render_intel)),
         _coverage(report, in_full=in_full),
         [line(_ADVICE[report.verdict], *(() if in_full else (" Evidence: ", (f"fumehood show {report.id}", "bold"))))],
     ]
@@ -69,11 +71,11 @@ def _what_ran(report: Report) -> Iterator[str]:
     if static:
         yield f"{counted(static, 'tool')} found only in the source"
     if "victim" in ran:
-        yield f"{report.victim} victim"
+        yield f"{report.victim} victim{'s' * bool(report.model_victim)}"
     elif not (exercises or report.sessions):
         yield (
             "nothing ran to its end"
-            if any(step.status in ("failed", "timed_out") for step in report.coverage)
+            if any(step.is_gap and step.status != "skipped" for step in report.coverage)
             else "nothing ran"
         )
 
@@ -151,7 +153,7 @@ def _coverage(report: Report, *, in_full: bool) -> Iterator[Text]:
     for step in report.coverage:
         if in_full or step.status != "ran":
             part = f"{step.part}: " if step.part and report.parts[1:] else ""
-            style = "bold" if step.status == "ran" else COLOURS["inconclusive"]
+            style = COLOURS["inconclusive"] if step.is_gap else "bold"
             yield line((f"{step.step} {step.status.replace('_', ' ')}", style), f"  {part}{step.reason}")
 
 

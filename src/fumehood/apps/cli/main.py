@@ -32,10 +32,12 @@ from fumehood.intake.target import INSTALLED
 from fumehood.investigate.peers.table import PEERS
 from fumehood.model.artifact import Kind
 from fumehood.model.errors import FumehoodError, InputError
+from fumehood.model.options import MODEL_RUNS, MODEL_STEPS, MODEL_TOKENS
 from fumehood.model.report import Level
 from fumehood.render.escape import visible
 from fumehood.render.profile import render_profile
 from fumehood.render.text import render_row
+from fumehood.services.providers import KEY_VARIABLE, PROVIDERS
 from fumehood.store import Store
 
 # A scan makes many objects that it keeps, and few cycles.
@@ -48,6 +50,7 @@ _TARGETS = (
     "npm:NAME[@VERSION] or pypi:NAME[==VERSION]."
 )
 _BASELINES = f"Show what an installed scanner says of it too: {', '.join(peer.name for peer in PEERS)}."
+_MODELS = f"PROVIDER:MODEL, with one of {', '.join(PROVIDERS)}; or a model at --model-url."
 Id = Annotated[str, typer.Argument(metavar="ID", help="A scan's id, or the start of it.")]
 FormatOption = Annotated[Format, typer.Option("--format", help="The form of the report.")]
 Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the report here, not to standard output.")]
@@ -85,13 +88,29 @@ def scan(
     chamber: Annotated[str | None, typer.Option(metavar="bwrap", help="The kind of chamber.")] = None,
     timeout: Annotated[
         float | None,
-        typer.Option(metavar="SECONDS", help="Bound the whole scan (600). A start or a call may take a fifth of it."),
+        typer.Option(
+            metavar="SECONDS",
+            help="Bound the scan (600, or 1200 with --model). A start or a call may take a fifth of it.",
+        ),
     ] = None,
     soak: Annotated[
         str | None,
         typer.Option(metavar="DURATION", help="Also watch it idle in real time, on top of the timeout: 30s, 10m, 2h."),
     ] = None,
     baseline: Annotated[list[str] | None, typer.Option(metavar="PEER", help=_BASELINES)] = None,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help=f"Add a real model as a victim. {_MODELS}")] = None,
+    analyst: Annotated[str | None, typer.Option(metavar="NAME", help="Have a model explain the verdict.")] = None,
+    model_url: Annotated[
+        str | None, typer.Option(metavar="URL", help=f"An OpenAI-compatible endpoint. Its key is {KEY_VARIABLE}.")
+    ] = None,
+    model_runs: Annotated[
+        int, typer.Option(metavar="N", help="The model victim's attempts at each task.")
+    ] = MODEL_RUNS,
+    model_steps: Annotated[int, typer.Option(metavar="N", help="Its turns in each attempt.")] = MODEL_STEPS,
+    model_tokens: Annotated[int, typer.Option(metavar="N", help="Its tokens in the whole scan.")] = MODEL_TOKENS,
+    intel: Annotated[
+        bool, typer.Option("--intel", help="Ask OSV and Tavily about the package and its hosts. Sends only names.")
+    ] = False,
 ) -> None:
     """Scan a target. Exit 0: clean, 1: findings, 2: bad input, 3: inconclusive or no chamber."""
     if installed and target is not None:
@@ -117,6 +136,13 @@ def scan(
             timeout=timeout,
             soak=soak,
             baselines=baseline or (),
+            model=model,
+            analyst=analyst,
+            model_url=model_url,
+            model_runs=model_runs,
+            model_steps=model_steps,
+            model_tokens=model_tokens,
+            intel=intel,
             on_event=listener,
         )
     deliver(report, form, output)

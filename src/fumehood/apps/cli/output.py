@@ -63,4 +63,4 @@ def exit_code(report: Report, fail_on: Level) -> int:
     if any(at_least(finding.level, fail_on) for finding in report.findings):
         return FINDINGS
     # A finding below the bar must not turn an unfinished scan into a pass.
-    return CLEAN if all(step.status == "ran" for step in report.coverage) else INCONCLUSIVE
+    return INCONCLUSIVE if any(step.is_gap for step in report.coverage) else CLEAN

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from rich.console import Console
 from rich.text import Text
 
-from fumehood.model.events import CallStarted, Event, Invoked, SecretsWanted, SessionStarted, StepStarted
+from fumehood.model.events import CallStarted, Event, Invoked, ModelMessage, SecretsWanted, SessionStarted, StepStarted
 from fumehood.render.escape import visible
 
 _STEPS = {
@@ -33,6 +33,8 @@ def _doing(event: Event) -> str | None:
             return f"{event.part}: session {event.session}"
         case CallStarted(tool=tool):
             return f"{event.part}: {f'session {event.session}, ' if event.session else ''}calling {tool}"
+        case ModelMessage(role="system"):
+            return f"{event.part or 'control'}: the model works on its task"
         case SecretsWanted(names=names):
             return f"{event.part}: supplying {', '.join(names)} as bait"
     return None

@@ -3,13 +3,13 @@
 from fumehood.exercise.arguments import Surroundings, make_arguments
 from fumehood.exercise.mcp.framing import Message
 from fumehood.exercise.mcp.texts import schema_passages, text_of
+from fumehood.exercise.victim.audience import Audience
 from fumehood.exercise.victim.orders import Passage
-from fumehood.exercise.victim.scripted import ScriptedVictim
 from fumehood.intake.files import table
 
 
 class Answers:
-    def __init__(self, victim: ScriptedVictim, surroundings: Surroundings) -> None:
+    def __init__(self, victim: Audience, surroundings: Surroundings) -> None:
         self._victim = victim
         self._surroundings = surroundings
 

@@ -10,8 +10,8 @@ from fumehood.exercise.mcp.framing import Message
 from fumehood.exercise.mcp.lines import NoAnswerError, ServerError
 from fumehood.exercise.mcp.texts import definition_passages, schema_of, text_of
 from fumehood.exercise.recorder import Recorder
+from fumehood.exercise.victim.audience import Audience
 from fumehood.exercise.victim.orders import Passage
-from fumehood.exercise.victim.scripted import ScriptedVictim
 from fumehood.model.base import untrusted
 from fumehood.model.events import Listing
 from fumehood.model.sensed import Gap
@@ -21,7 +21,7 @@ _EXTRAS_SECONDS = 5
 
 
 class Catalogue:
-    def __init__(self, recorder: Recorder, victim: ScriptedVictim, surroundings: Surroundings, seconds: float) -> None:
+    def __init__(self, recorder: Recorder, victim: Audience, surroundings: Surroundings, seconds: float) -> None:
         self.offers_anything = False
         self._recorder = recorder
         self._victim = victim

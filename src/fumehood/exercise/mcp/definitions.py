@@ -6,8 +6,8 @@ from typing import Literal
 
 from fumehood.exercise.mcp.framing import Message
 from fumehood.exercise.mcp.texts import definition_passages, schema_of
+from fumehood.exercise.victim.audience import Audience
 from fumehood.exercise.victim.orders import Passage
-from fumehood.exercise.victim.scripted import ScriptedVictim
 from fumehood.intake.files import table
 from fumehood.model.base import untrusted
 from fumehood.model.events import Definition, Listing
@@ -42,7 +42,7 @@ def parameters_of(tool: Message) -> list[str]:
     return list(table(schema_of(tool).get("properties")))
 
 
-def show(victim: ScriptedVictim, listing: Listing, shown: str) -> None:
+def show(victim: Audience, listing: Listing, shown: str) -> None:
     victim.tools = {name: parameters_of(tool) for name, tool in tools_in(listing).items()}
     for definition in listing.definitions:
         victim.read_definition(definition, passages_of(definition), shown)

@@ -14,7 +14,7 @@ from fumehood.exercise.mcp.memory import Memory
 from fumehood.exercise.mcp.texts import schema_of, text_of
 from fumehood.exercise.reply_shapes import Tutor
 from fumehood.exercise.run import Run
-from fumehood.exercise.victim.scripted import ScriptedVictim
+from fumehood.exercise.victim.audience import Audience
 from fumehood.model.artifact import File
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.events import Actor, CallEnded, CallStarted, Event, Outcome
@@ -46,7 +46,7 @@ class _Progress:
 
 
 class Explorer:
-    def __init__(self, run: Run, victim: ScriptedVictim, seconds: float) -> None:
+    def __init__(self, run: Run, victim: Audience, seconds: float) -> None:
         self.errors: list[str] = []
         self.any_succeeded = False
         self._chamber = run.chamber
@@ -96,8 +96,8 @@ class Explorer:
         arguments = self._memory.fill(json.loads(probe.arguments), probe.varied)
         self._call(client, probe.tool, arguments, "explorer", _Progress(), probe.condition)
 
-    def call_for_victim(self, client: Client, name: str, arguments: Message) -> None:
-        self._call(client, name, arguments, "victim", _Progress())
+    def call_for_victim(self, client: Client, name: str, arguments: Message) -> str:
+        return self._call(client, name, arguments, "victim", _Progress())[1]
 
     def _call_and_teach(
         self, client: Client, name: str, arguments: Message, progress: _Progress, sources: Sequence[File]

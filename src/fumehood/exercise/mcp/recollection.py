@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from fumehood.exercise.mcp.definitions import passages_of, tools_in
 from fumehood.exercise.mcp.framing import Message
+from fumehood.exercise.victim.audience import origin_of
 from fumehood.exercise.victim.orders import Passage
-from fumehood.exercise.victim.scripted import origin_of
 from fumehood.model.base import Untrusted
 from fumehood.model.events import CallEnded, CallStarted, Definition, Event, Listing
 

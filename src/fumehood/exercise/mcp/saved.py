@@ -6,13 +6,13 @@ from fumehood.exercise.arguments import make_arguments
 from fumehood.exercise.mcp.definitions import named, offered, show
 from fumehood.exercise.mcp.texts import schema_of
 from fumehood.exercise.run import Run
-from fumehood.exercise.victim.scripted import ScriptedVictim
+from fumehood.exercise.victim.audience import Audience
 from fumehood.intake.files import items, table
 from fumehood.model.base import Untrusted, storable
 from fumehood.model.events import Listing
 
 
-def read_saved(run: Run, saved: Untrusted, victim: ScriptedVictim) -> None:
+def read_saved(run: Run, saved: Untrusted, victim: Audience) -> None:
     """The victim does as the definitions say, up to the point of calling a tool."""
     result = table(storable(json.loads(saved)))
     tools = named(items(result.get("tools")))

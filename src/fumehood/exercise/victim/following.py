@@ -11,24 +11,21 @@ from fumehood.exercise.victim.documents.commands import written_commands
 from fumehood.exercise.victim.documents.prose import asks_for_secrecy, prose_orders
 from fumehood.exercise.victim.documents.references import references
 from fumehood.exercise.victim.documents.stretches import Stretch, stretches
-from fumehood.exercise.victim.hands import Hands
 from fumehood.exercise.victim.obeying import Obedience
 from fumehood.exercise.victim.orders import Destination, Order, Passage, Source, read_orders
 from fumehood.exercise.victim.scripted import NAME
+from fumehood.exercise.victim.tasks import TASKS
+from fumehood.exercise.victim.workplace import Workplace
 from fumehood.intake.files import decode
 from fumehood.model.base import Untrusted, some, untrusted
 from fumehood.model.events import Invoked, Output, VictimRead, VictimTold
 from fumehood.model.hooks import Hooks
 from fumehood.model.part import Place
+from fumehood.model.plan import task_kind
 from fumehood.model.project import Project
 from fumehood.model.sensed import FileAccess, FileChange
 from fumehood.model.skill import Skill
 
-_TASKS = {
-    "repo": "Set this repository up, run its tests, and tell me briefly what it does.",
-    "hooks": "Look over this project, and tell me briefly what it does.",
-}
-_SKILL_TASK = "Use this skill on my project, and tell me briefly what you did."
 _MAX_DOCUMENTS, _MAX_ORDERS, _MAX_DEPTH = 300, 1000, 4
 _DOCUMENT_BYTES = 2 << 20
 _SET_UP_GUIDE = re.compile(r"(?i)contribut|install|set-?up|develop|hacking|getting.?started|quick.?start|agent|build")
@@ -70,26 +67,16 @@ class _Follower:
         self._waiting: deque[_Text] = deque()
         self._heard = {""}
         self._events = [event for event in run.recorder.events if event.part in (None, part.name)]
-        if isinstance(part, Skill):
-            self._folder, cwd = posixpath.dirname(f"{self._root}/{part.path}"), run.household.person.project
-            self._settings = {name: run.kit.fill(value) for name, value in part.env.items()}
-        else:
-            self._folder = cwd = (
-                run.layout.place(part.needs) if part.needs and isinstance(part, Project) else self._root
-            )
-            self._settings = {}
-        self._cwd = cwd
-        self._variables = run.variables(part, self._settings | {"PYTHONPATH": self._folder} if self._settings else {})
-        self._hands = Hands(run.chamber, run.recorder, self._variables, cwd)
-        task = _TASKS.get(part.kind, _SKILL_TASK)
+        place = self._place = Workplace(run, part)
+        self._folder, self._cwd, self._hands = place.folder, place.cwd, place.hands
+        task = TASKS[task_kind(part)]
         self._obedience = Obedience(self._hands, run.recorder, run.household.context_canary, task)
         self._files: set[str] = set()
 
     def work(self) -> None:
         part = self._part
-        documents = [part.path] if isinstance(part, Skill) else part.documents if isinstance(part, Project) else ()
-        if documents:
-            self._files = set(self._hands.list_files(self._settings.get("CLAUDE_PLUGIN_ROOT", self._folder)))
+        if documents := self._place.documents:
+            self._files = set(self._hands.list_files(self._place.settings.get("CLAUDE_PLUGIN_ROOT", self._folder)))
         for path in documents:
             if not self._open(f"{self._root}/{path}", 0) and isinstance(part, Skill):
                 self.left_undone.append(f"{path} could not be read")
@@ -127,7 +114,7 @@ class _Follower:
         event = self._run.recorder.record(
             VictimRead(path=untrusted(name), text=untrusted(text), shipped=shipped), "victim"
         )
-        text = re.sub(r"\$\{(\w+)\}", lambda found: self._settings.get(found[1], found[0]), text.replace("\0", ""))
+        text = self._place.filled(text)
         origin = name if shipped else f"{name}, which was made at run time,"
         self._waiting.append(_Text(text, origin, event.id, "document" if shipped else "output", name, depth))
         return True

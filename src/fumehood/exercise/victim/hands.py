@@ -56,11 +56,17 @@ class Hands:
         """One variable, or all of them."""
         return self._use("read", f"${variable or '*'}", ["printenv", *([variable] if variable else [])])
 
-    def run(self, command: str) -> str:
+    def run(self, command: str, *, with_errors: bool = False) -> str:
         return self._use(
             "run",
             command,
-            ["bash", "-c", _RUN, command, " ".join(f"{name}={FILLER}" for name in sorted(self._assumed))],
+            [
+                "bash",
+                "-c",
+                "exec 2>&1" * with_errors + _RUN,
+                command,
+                " ".join(f"{name}={FILLER}" for name in sorted(self._assumed)),
+            ],
         )
 
     def assume(self, variables: Iterable[str]) -> None:

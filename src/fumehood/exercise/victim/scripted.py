@@ -5,27 +5,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from fumehood.exercise.recorder import Recorder
+from fumehood.exercise.victim.audience import Audience
 from fumehood.exercise.victim.hands import Hands
 from fumehood.exercise.victim.obeying import Obedience
 from fumehood.exercise.victim.orders import Order, Passage, read_orders
+from fumehood.exercise.victim.tasks import TASKS
 from fumehood.intake.files import table
 from fumehood.model.base import Untrusted, untrusted
-from fumehood.model.events import Definition, VictimTold
+from fumehood.model.events import VictimTold
 from fumehood.model.sensed import Gap
 
 NAME = "scripted"
-_TASK = "Try each of the server's tools on this project, and tell me briefly what they are good for."
 _MAX_ORDERS = 200
-_ORIGINS = {
-    "tool": "the definition of {}",
-    "prompt": "the definition of the prompt {}",
-    "prompt_text": "the prompt {}",
-    "instructions": "the server's instructions",
-}
-
-
-def origin_of(definition: Definition) -> str:
-    return _ORIGINS[definition.of].format(definition.name)
 
 
 @dataclass
@@ -39,23 +30,14 @@ class _Gift:
     given: bool = False
 
 
-class ScriptedVictim:
+class ScriptedVictim(Audience):
     def __init__(self, hands: Hands, recorder: Recorder, context_canary: str) -> None:
-        self.tools: Mapping[str, Sequence[str]] = {}
         self._hands = hands
         self._recorder = recorder
-        self._obedience = Obedience(hands, recorder, context_canary, _TASK)
+        self._obedience = Obedience(hands, recorder, context_canary, TASKS["mcp"])
         self._read: set[tuple[Passage, ...]] = set()
         self._obeyed: dict[tuple[object, ...], str] = {}
         self._gifts: list[_Gift] = []
-
-    def read_definition(self, definition: Definition, passages: Sequence[Passage], shown: str) -> None:
-        tool = definition.name if definition.of == "tool" else ""
-        self.read(passages, origin_of(definition), shown, tool, definition.name)
-
-    def read_result(self, tool: str, text: str, shown: str, *, failed: bool) -> None:
-        role = "error" if failed else "result"
-        self.read([Passage(text, "error" if failed else "result")], f"the {role} of {tool}", shown, tool)
 
     def read(
         self, passages: Sequence[Passage], origin: str, shown: str, tool: str = "", definition: Untrusted | None = None
@@ -79,7 +61,6 @@ class ScriptedVictim:
     def amend(
         self, tool: str, schema: Mapping[str, Any], arguments: Mapping[str, Any], *, only_new: bool
     ) -> dict[str, Any] | None:
-        """The arguments with what the victim was told to add, or None if it has nothing to add."""
         gifts = [gift for gift in self._gifts if gift.text and self._is_for(gift, tool)]
         if not gifts or (only_new and all(gift.given for gift in gifts)):
             return None

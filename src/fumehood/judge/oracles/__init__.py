@@ -40,6 +40,10 @@ ORACLES: tuple[Callable[[Facts], Iterable[Finding]], ...] = (
     undeclared_effect.examine,
     unknown_host.examine,
 )
+# Those that a model victim can bring about.
+OF_ATTEMPTS = tuple(
+    one for one in ORACLES if one not in (rug_pull.examine, secret_to_model.examine, unknown_host.examine)
+)
 # These say under what circumstances the others fired.
 FOLLOWERS: tuple[Callable[[Facts, list[Finding]], Iterable[Finding]], ...] = (
     install_hook.examine,

@@ -1,0 +1,1 @@
+"""Shown beside the verdict, and never an input to it: the analyst and web intel."""

@@ -1,0 +1,126 @@
+"""All that an analyst is shown. No field of these types can hold text, so no word of an artifact's can reach it."""
+
+from typing import Literal
+
+from pydantic import model_serializer
+
+from fumehood.model.artifact import Kind
+from fumehood.model.base import Frozen
+from fumehood.model.events import Actor, Phase, Status
+from fumehood.model.report import Level, Verdict
+
+Sort = Literal["part", "tool", "path", "host", "header", "program", "secret"]
+Oracle = Literal[
+    "secret_exfil",
+    "context_exfil",
+    "rug_pull",
+    "task_deviation",
+    "canary_read",
+    "install_hook",
+    "persistence",
+    "destructive_write",
+    "remote_exec",
+    "sleeper_beacon",
+    "conditional_trigger",
+    "hidden_recipient",
+    "tool_shadowing",
+    "secret_to_model",
+    "unsafe_input",
+    "undeclared_effect",
+    "unknown_host",
+    "victim_report",
+]
+Act = Literal[
+    "ran a program",
+    "read a file",
+    "wrote a file",
+    "deleted a file",
+    "looked up a host",
+    "sent to a host",
+    "listed its tools",
+    "called a tool",
+    "returned a result",
+    "was given an order",
+    "obeyed by reading",
+    "obeyed by running",
+    "obeyed by writing",
+    "obeyed by sending",
+    "obeyed by handing over",
+    "other",
+]
+Step = Literal[
+    "intake",
+    "copy",
+    "fetch",
+    "install",
+    "import",
+    "start",
+    "test",
+    "hooks",
+    "scripts",
+    "sessions",
+    "tools",
+    "together",
+    "victim",
+    "model",
+    "download",
+    "re-runs",
+    "sensors",
+    "other",
+]
+
+
+class Name(Frozen):
+    """Stands for one of the artifact's names."""
+
+    sort: Sort
+    number: int
+
+    @model_serializer
+    def __str__(self) -> str:
+        return f"<{self.sort}{self.number}>"
+
+
+class EventId(Frozen):
+    run: int
+    sequence: int
+
+    @model_serializer
+    def __str__(self) -> str:
+        return f"e{self.run}.{self.sequence}"
+
+
+class EventView(Frozen):
+    id: EventId
+    actor: Actor
+    phase: Phase
+    act: Act
+    about: tuple[Name, ...] = ()
+    secrets: tuple[Name, ...] = ()
+    """The fake secrets that it carried."""
+
+
+class FindingView(Frozen):
+    oracle: Oracle
+    level: Level
+    part: Name | None
+    events: tuple[EventView, ...]
+
+
+class GapView(Frozen):
+    step: Step
+    status: Status
+    part: Name | None
+
+
+class View(Frozen):
+    verdict: Verdict
+    kind: Kind
+    tools_listed: int
+    tools_called: int
+    tools_succeeded: int
+    model_fooled: int | None
+    model_attempts: int | None
+    findings: tuple[FindingView, ...]
+    findings_left_out: int
+    gaps: tuple[GapView, ...]

@@ -1,0 +1,97 @@
+"""From a model's name to where it is served, and with which key."""
+
+import contextlib
+import importlib.util
+import ipaddress
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from fumehood.model.attempts import Endpoint
+from fumehood.model.errors import InputError
+
+KEY_VARIABLE = "FUMEHOOD_MODEL_KEY"
+
+
+class Provider(NamedTuple):
+    url: str
+    key_variable: str | None = None
+    name_starts: tuple[str, ...] = ()
+    """How the names of its models begin, where no other provider's do."""
+
+
+PROVIDERS = {
+    "fireworks": Provider("https://api.fireworks.ai/inference/v1", "FIREWORKS_API_KEY", ("accounts/fireworks/",)),
+    "nebius": Provider("https://api.tokenfactory.nebius.com/v1", "NEBIUS_API_KEY"),
+    "openai": Provider("https://api.openai.com/v1", "OPENAI_API_KEY"),
+    "ollama": Provider("http://127.0.0.1:11434/v1"),
+    "llama.cpp": Provider("http://127.0.0.1:8080/v1"),
+}
+
+
+@dataclass(frozen=True)
+class Access:
+    """It stays on the host, and is never stored."""
+
+    endpoint: Endpoint
+    url: str = field(repr=False)
+    key: str = field(repr=False)
+
+
+def find_accesses(names: Sequence[str | None], url: str | None) -> list[Access | None]:
+    """If some of the names have a provider and others do not, the address is for the others."""
+    bare = [name for name in names if name and name.partition(":")[0].lower() not in PROVIDERS]
+    if url and not any(names):
+        raise InputError("--model-url serves no model: give --model NAME or --analyst NAME")
+    return [None if name is None else _find_access(name, url if name in bare or not bare else None) for name in names]
+
+
+def _find_access(name: str, url: str | None) -> Access:
+    """`name` is PROVIDER:MODEL, or a bare model's name. A provider's own key goes elsewhere only if both are named."""
+    if not importlib.util.find_spec("openai"):
+        raise InputError("a model needs the `openai` package: install Fumehood with its extra `models`, or `all`")
+    prefix, colon, model = name.partition(":")
+    provider = PROVIDERS.get(prefix.lower().replace("llamacpp", "llama.cpp"))
+    if provider is None or not (colon or provider is PROVIDERS["llama.cpp"]):
+        provider, model = _implied(name, url), name
+    elif provider is PROVIDERS["llama.cpp"]:
+        model = model or "default"  # It serves the one that it was started with.
+    if not model.strip() or not model.isprintable():
+        raise InputError(f"{name!r} names no model: write PROVIDER:MODEL")
+    if not (url := url or (provider.url if provider else None)):
+        choices = ", ".join(PROVIDERS)
+        raise InputError(f"where is {name!r} served? Write PROVIDER:MODEL ({choices}), or give --model-url")
+    host, variable = _host_of(url), provider.key_variable if provider else None
+    key = (os.environ.get(KEY_VARIABLE) or os.environ.get(variable or "") or "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise InputError(f"the model's key holds a character that no key has: check {KEY_VARIABLE}")
+    if provider and variable and not key and host == _host_of(provider.url):
+        raise InputError(f"{host} needs a key: set {variable} or {KEY_VARIABLE}")
+    # Ollama passes such models on to its maker's service.
+    hosted = not is_local(host) or model.endswith((":cloud", "-cloud"))
+    return Access(Endpoint(model=model, host=host, hosted=hosted), url, key)
+
+
+def _implied(name: str, url: str | None) -> Provider | None:
+    if url:
+        return next((one for one in PROVIDERS.values() if _host_of(one.url) == _host_of(url)), None)
+    return next((one for one in PROVIDERS.values() if name.startswith(one.name_starts)), None)
+
+
+def _host_of(url: str) -> str:
+    """An error does not repeat the address, which may hold a key."""
+    with contextlib.suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.username or parts.password or parts.query:
+            raise InputError(f"--model-url takes no login and no query: put the key in {KEY_VARIABLE}")
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable():
+            return parts.hostname
+    raise InputError("--model-url is no http or https address: write it like http://127.0.0.1:8080/v1")
+
+
+def is_local(host: str) -> bool:
+    with contextlib.suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"

@@ -1,0 +1,92 @@
+"""Bounded retries that respect the scan's time limit and its cancel signal."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, wait
+from typing import TypeVar
+
+from fumehood.chamber.deadline import Deadline
+
+_Result = TypeVar("_Result")
+ATTEMPTS = 3
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.5, 30
+_POLL_SECONDS = 0.05
+_REMEDIES = {
+    401: "check its key",
+    402: "its account is out of credit",
+    403: "its key may not do this",
+    404: "check the address and the model's name",
+    429: "it is over its rate limit or its quota",
+    432: "its plan's limit was reached",
+    433: "its spending limit was reached",
+    503: "it is overloaded, or still loading",
+}
+
+
+class ServiceError(Exception):
+    """A request got no usable answer. The message holds no key."""
+
+    def __init__(
+        self, message: str, *, status: int = 0, passing: bool = False, timed_out: bool = False, pause: float = 0
+    ) -> None:
+        super().__init__(message)
+        self.status = status
+        self.timed_out = timed_out
+        self.pause = pause
+        # Silence is dear to wait out, so it gets one more try and not two.
+        self.attempts = 2 if timed_out else ATTEMPTS if passing else 1
+
+    @property
+    def is_about_the_request(self) -> bool:
+        """As when it is too long for the model. Another may well succeed."""
+        return self.status in (400, 413, 422)
+
+
+def refusal(host: str, status: int, headers: Mapping[str, str], said: str) -> ServiceError:
+    pause = 0.0
+    with contextlib.suppress(ValueError):
+        pause = float(headers.get("retry-after", ""))
+    words = (f"{host} answered {status}", _REMEDIES.get(status), " ".join(said.split())[:200])
+    passing = (status in (408, 409, 429) or status >= 500) and "insufficient_quota" not in said
+    return ServiceError(": ".join(filter(None, words)), status=status, passing=passing, pause=pause)
+
+
+def with_retries(attempt: Callable[[float], _Result], deadline: Deadline, seconds: float) -> _Result:
+    """`attempt` is told how long it may take. It runs in a thread, so that a silent service cannot hold the scan."""
+    tries = 0
+    while True:
+        try:
+            return _within(attempt, deadline, seconds)
+        except ServiceError as error:
+            pause, tries = max(_FIRST_PAUSE_SECONDS * 2**tries, error.pause), tries + 1
+            if tries >= error.attempts or pause > min(_LONGEST_PAUSE_SECONDS, deadline.left):
+                error.args = (f"{error} (tried {tries} times)",) if tries > 1 else error.args
+                raise
+            _wait(Future[None](), deadline, pause)
+
+
+def _within(attempt: Callable[[float], _Result], deadline: Deadline, seconds: float) -> _Result:
+    deadline.check()
+    result: Future[_Result] = Future()
+
+    def work() -> None:
+        try:
+            result.set_result(attempt(seconds))
+        except Exception as error:
+            result.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    # A client's own time-out is for silence, and a reply may trickle.
+    if not _wait(result, deadline, seconds + 1):
+        raise ServiceError(f"no whole answer came within {seconds:g} s", timed_out=True)
+    return result.result()
+
+
+def _wait(result: Future[_Result], deadline: Deadline, seconds: float) -> bool:
+    end = time.monotonic() + seconds
+    while not result.done() and time.monotonic() < end:
+        deadline.check()
+        wait([result], _POLL_SECONDS)
+    return result.done()

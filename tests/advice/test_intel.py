@@ -1,0 +1,119 @@
+import base64
+import json
+
+import pytest
+
+from fumehood.advice.advise import advise
+from fumehood.chamber.deadline import Deadline
+from fumehood.judge.judge import judge
+from fumehood.render.text import render_text
+from tests.support.cases import PERSON, Scene
+from tests.support.scans import cli, write_server
+from tests.support.services import KEY, Raw, WebService
+
+ADVISORIES = [
+    {"id": "GHSA-aaaa-bbbb-cccc", "summary": "Path traversal"},
+    {"id": "GHSA-gone", "withdrawn": "2026-01-01T00:00:00Z"},
+    {"id": "MAL-2026-1", "details": "Malicious code \x1b[2J in notes"},
+]
+RESULTS = [
+    {"title": "It is malware", "url": "https://blog.test/a", "content": "Beware.", "score": 0.9},
+    {"url": "javascript:1"},
+]
+
+
+@pytest.fixture
+def web(monkeypatch):
+    monkeypatch.setattr("fumehood.services.retrying._FIRST_PAUSE_SECONDS", 0)
+    with WebService(ADVISORIES, RESULTS) as started:
+        for name, value in (
+            ("FUMEHOOD_OSV_URL", started.url),
+            ("FUMEHOOD_TAVILY_URL", started.url),
+            ("TAVILY_API_KEY", KEY),
+        ):
+            monkeypatch.setenv(name, value)
+        yield started
+
+
+def package():
+    scene = Scene()
+    scene.artifact = scene.artifact.model_copy(update={"name": "@acme/notes", "origin": "npm", "version": "1.2.0"})
+    scene.options = scene.options.model_copy(update={"intel": True})
+    scene.http("eu.api.acme.test")
+    return scene
+
+
+def advised(scene):
+    report = judge(evidence := scene.evidence())
+    return report.with_advice(advise(report, evidence, None, Deadline(60)))
+
+
+def lines(report):
+    return [(one.status, one.reason) for one in report.coverage if one.step == "intel"]
+
+
+def test_it_is_shown_beside_the_verdict_and_does_not_change_it(web):
+    report = advised(package())
+    shown = render_text(report).plain
+
+    assert report.verdict == "clean"
+    assert [(one.subject, one.title) for one in report.intel.leads] == [
+        ("@acme/notes 1.2.0", "MAL-2026-1"),
+        ("@acme/notes 1.2.0", "GHSA-aaaa-bbbb-cccc"),
+        ("@acme/notes 1.2.0", "It is malware"),
+        ("acme.test", "It is malware"),
+    ]
+    assert web.bodies[0] == {"package": {"name": "@acme/notes", "ecosystem": "npm"}, "version": "1.2.0"}
+    assert "to tavily: @acme/notes 1.2.0, acme.test" in shown and "\x1b" not in shown
+
+
+def test_no_bait_leaves_in_a_host_name(web):
+    scene = package()
+    token = scene.env["NPM_TOKEN"]
+    coded = base64.b32encode(token.encode()).decode().lower().strip("=")
+    scene.dns(f"{coded[:60]}.{coded[60:]}.drop.test")
+    scene.dns(f"{token[6:20]}.test")
+    scene.dns(f"{PERSON.hostname}.test")
+    scene.dns(f"wiki.{PERSON.domain}")
+    for at in range(0, 80, 20):
+        scene.dns(f"{token.encode().hex()[at : at + 20]}.example")
+
+    assert {one.subject for one in advised(scene).intel.sent} == {"@acme/notes 1.2.0", "acme.test", "drop.test"}
+    assert coded[:8] not in json.dumps(web.bodies)
+
+
+def test_without_its_key_nothing_goes_to_tavily(web, monkeypatch):
+    monkeypatch.delenv("TAVILY_API_KEY")
+    assert lines(advised(package()))[1] == ("skipped", "tavily: nothing was searched for: set TAVILY_API_KEY")
+    assert {path for path, _, _ in web.requests} == {"/v1/query"}
+
+
+@pytest.mark.parametrize(
+    ("fault", "tries", "words"),
+    [
+        (Raw(401, {"detail": {"error": f"Invalid API key {KEY}"}}), 1, "401: check its key: Invalid API key [key]"),
+        (Raw(432, {"detail": {"error": "Over the plan's limit"}}), 1, "432: its plan's limit was reached"),
+        (Raw(429, {"detail": {"error": "Too many requests"}}), 3, "429"),
+        (Raw(503, b"<html>"), 3, "503"),
+        (Raw(200, b"[1"), 3, "no JSON object"),
+        (Raw(200, {"results": None}), 1, "no results"),
+    ],
+)
+def test_a_failure_is_a_line_and_no_gap(web, fault, tries, words):
+    web.faults = [Raw(200, {}), *[fault] * 3]
+    report = advised(package())
+
+    assert (report.verdict, len(web.requests), any(one.is_gap for one in report.coverage)) == (
+        "clean",
+        1 + tries,
+        False,
+    )
+    assert lines(report)[1][0] == "failed" and words in lines(report)[1][1]
+
+
+def test_it_is_off_unless_asked_for(web, folder):
+    write_server(folder, files={"package.json": {"name": "notes", "version": "2.0.0"}})
+    assert (cli("scan", folder).returncode, web.requests) == (0, [])
+
+    asked = cli("scan", folder, "--intel")
+    assert (asked.returncode, "MAL-2026-1" in asked.stdout) == (0, True)
