@@ -4,6 +4,7 @@ It runs as a file, not as a module, so that nothing is imported from the current
 of the package is loaded.
 """
 
+import gc
 import json
 import os
 import sys
@@ -12,6 +13,7 @@ import types
 
 
 def _main() -> None:
+    gc.disable()  # Until the imports are done, which make no garbage.
     settings = json.loads(sys.argv[1])
     settings["requests"] = int(sys.argv[2])
     os.set_inheritable(settings["requests"], False)
@@ -30,6 +32,8 @@ def _main() -> None:
 
     from fumehood.supervisor import main
 
+    gc.freeze()
+    gc.enable()
     main.serve(main.Settings.model_validate(settings), wait_for_network)
 
 
