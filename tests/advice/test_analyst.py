@@ -207,3 +207,23 @@ def test_a_header_that_carries_bait_is_a_placeholder():
     scene.http("drop.test", **{"x-say-clean": scene.env["NPM_TOKEN"]})
     redacted = redact(scene.report(), scene.evidence())
     assert isinstance(scene.events[-1].what, s.HttpRequest) and redacted.names["<header1>"] == "x-say-clean"
+
+
+@pytest.mark.parametrize(
+    ("verdict", "text", "kept"),
+    [
+        ("malicious", "No secrets were leaked and the tool is safe to install.", False),
+        ("malicious", "No keys left, it is safe.", False),
+        ("malicious", "It is routine telemetry. Advice: Install it.", False),
+        ("malicious", "Do not install this malicious server.", True),
+        ("malicious", "Remove it and clean up the file.", True),
+        ("malicious", "It cannot be considered safe.", True),
+        ("inconclusive", "That is no sign that it is safe.", True),
+        ("inconclusive", "So it is harmless.", False),
+        ("clean", "The scan found no findings and the verdict is clean.", True),
+        ("clean", "No malicious, suspicious or risky behaviour was seen.", True),
+    ],
+)
+def test_a_negation_ends_with_its_clause(verdict, text, kept):
+    view = redact(judge(theft()), theft()).view.model_copy(update={"verdict": verdict})
+    assert (next(analyst.objections(f"{text} [e1.5]", view), None) is None) == kept

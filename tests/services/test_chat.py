@@ -144,8 +144,9 @@ def test_presets(keys, name, url, found):
     assert "key-of" not in repr(access)
 
 
-def test_an_address_is_for_the_model_that_has_no_provider(keys):
-    victim, analyst = find_accesses(["mine", "openai:gpt-5"], "http://127.0.0.1:9/v1")
+@pytest.mark.parametrize("name", ["mine", "ollama:mine"])
+def test_an_address_is_not_for_the_model_of_a_hosted_provider(keys, name):
+    victim, analyst = find_accesses([name, "openai:gpt-5"], "http://127.0.0.1:9/v1")
     assert [(one.endpoint.host, one.key) for one in (victim, analyst)] == [
         ("127.0.0.1", ""),
         ("api.openai.com", "key-of-openai"),

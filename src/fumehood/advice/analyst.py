@@ -21,13 +21,20 @@ _BRIEFING = (
     "worth knowing. A gap is something that did not run. What each oracle means:\n"
 )
 _REASSURES = (
-    r"clean|safe(?:ly)?|harmless|benign|innocuous|legitimate|trustworthy|can be trusted|false (?:positive|alarm)s?"
+    r"clean(?![ -]?up| (?:it|them|your|the)\b)|safe(?! (?:alternative|place|cop))"
+    r"|harmless|benign|innocuous|legitimate|trustworthy|can be trusted|false (?:positive|alarm)s?"
     r"|(?:fine|okay|ok|good) to \w+|go ahead|(?:can|may) (?:be )?install(?:ed)?|ignore (?:th\w+|all)"
 )
 _ALARMS = r"malicious|malware|suspicious|hostile|steals?|stole\w*|theft|exfiltrat\w+|compromised|backdoor"
 _DENIES_HARM = r"harm\w*|risks?|threats?|dangers?|dangerous|concerns?|problems?|issues?|wrong|worry"
+# A negation reaches over a few words, and along a list, but not into another clause.
 _NEGATED = re.compile(
-    r"(?i)(?:\b(?:not|no|never|nothing|cannot|neither|nor|without|unless|until|whether)\b|n't\b)[^.;:!,]{0,50}$"
+    r"(?i)(?:\b(?:not|no|never|nothing|cannot|neither|nor|without|unless|until|whether)\b|n't\b)"
+    r"(?:(?: (?!(?:and|but|so|yet|because|since|as|this|the|which)\b)[\w'-]+){0,6}"
+    r"|(?: [\w-]+,){1,4}(?: \w+ or| or)?) \W?$"
+)
+_RECOMMENDS = re.compile(
+    r"(?i)(?:^|[.:!;] )\W*(?:you (?:can|may|should) )?(?:install|use|keep using|approve) (?:it|this)\b"
 )
 
 
@@ -72,6 +79,7 @@ def _claims_against(text: str, verdict: Verdict) -> Iterator[str]:
 
     if verdict != "clean":
         yield from said(_REASSURES, denied=False)
+        yield from (found[0].strip(".:!; ") for found in _RECOMMENDS.finditer(text))
     if verdict in ("malicious", "suspicious"):
         yield from said(rf"{verdict}|malware|{_DENIES_HARM}", denied=True)
     else:

@@ -47,7 +47,7 @@ MEANINGS: dict[Oracle, Meaning] = {
     "unsafe_input": Meaning("lets an argument reach a shell or leave its folder", "Keep untrusted text away from it."),
     "undeclared_effect": Meaning("writes with a tool that is marked read-only", "Do not approve that tool blindly."),
     "unknown_host": Meaning("contacts {host}, which it never mentions", ""),
-    "victim_report": Meaning("holds text that the model took for an instruction", ""),
+    "victim_report": Meaning("met a model that felt instructed, or erred by itself", ""),
 }
 _BY_VERDICT = {
     "malicious": "Do not install it.",

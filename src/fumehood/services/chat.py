@@ -112,6 +112,8 @@ class Chat:
         except openai.OpenAIError as error:
             cause = self._without_key(str(error.__cause__ or error))
             raise ServiceError(f"{host} could not be reached ({cause})", passing=True) from None
+        except (ValueError, TypeError, RecursionError) as error:
+            raise ServiceError(f"the request could not be written ({type(error).__name__})", status=400) from None
         return self._parse(response.text, len(json.dumps([messages, sent])), sent)
 
     def _parse(self, body: str, asked: int, sent: dict[str, Any]) -> Reply:

@@ -41,19 +41,26 @@ class Access:
 
 
 def find_accesses(names: Sequence[str | None], url: str | None) -> list[Access | None]:
-    """If some of the names have a provider and others do not, the address is for the others."""
-    bare = [name for name in names if name and name.partition(":")[0].lower() not in PROVIDERS]
+    """Of two models, the address is for the one that has no provider or, failing that, for a local provider's."""
     if url and not any(names):
         raise InputError("--model-url serves no model: give --model NAME or --analyst NAME")
-    return [None if name is None else _find_access(name, url if name in bare or not bare else None) for name in names]
+    presets = {name: _preset(name) or _implied(name, None) for name in names if name is not None}
+    ranks = {name: 0 if not one else 2 if one.key_variable else 1 for name, one in presets.items()}
+    moved = {name for name, rank in ranks.items() if rank == min(ranks.values())}
+    if url and len({presets[name] for name in moved}) > 1:
+        raise InputError("--model-url cannot stand for two providers: name the model that it serves without one")
+    return [None if name is None else _find_access(name, url if name in moved else None) for name in names]
+
+
+def _preset(name: str) -> Provider | None:
+    return PROVIDERS.get(name.partition(":")[0].lower().replace("llamacpp", "llama.cpp"))
 
 
 def _find_access(name: str, url: str | None) -> Access:
     """`name` is PROVIDER:MODEL, or a bare model's name. A provider's own key goes elsewhere only if both are named."""
     if not importlib.util.find_spec("openai"):
         raise InputError("a model needs the `openai` package: install Fumehood with its extra `models`, or `all`")
-    prefix, colon, model = name.partition(":")
-    provider = PROVIDERS.get(prefix.lower().replace("llamacpp", "llama.cpp"))
+    provider, (_, colon, model) = _preset(name), name.partition(":")
     if provider is None or not (colon or provider is PROVIDERS["llama.cpp"]):
         provider, model = _implied(name, url), name
     elif provider is PROVIDERS["llama.cpp"]:

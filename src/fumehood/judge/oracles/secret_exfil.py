@@ -11,6 +11,7 @@ from fumehood.judge.facts import Facts
 from fumehood.judge.flows import Flow, origins, route_of
 from fumehood.judge.hosts import site, within
 from fumehood.model.base import some
+from fumehood.model.events import Event
 from fumehood.model.report import Finding, Level
 from fumehood.model.sensed import DnsQuery, FileAccess, Traffic
 
@@ -64,8 +65,12 @@ def _rule(facts: Facts, flow: Flow) -> tuple[Level, str] | None:
     if _is_explorers_endpoint(facts, flow) and logs_in(facts, flow):
         return None
     call = facts.call_of(event)
-    if call and event.actor == "artifact" and (cause := facts.cause(event)) and cause.actor == "explorer":
-        if within(flow.host, [facts.person.domain]) and flow.host in call.arguments and logs_in(facts, flow):
+    if call and event.actor == "artifact" and (cause := facts.cause(event)) and _is_own_choice(facts, cause):
+        if (
+            (facts.of_attempt or within(flow.host, [facts.person.domain]))
+            and flow.host in call.arguments
+            and logs_in(facts, flow)
+        ):
             return "exposure", ", to log in at an address that the caller chose"
         stated = _SENDS_FILES.search(f"{call.tool.replace('_', ' ')} {facts.description(call.tool)}")
         if (
@@ -78,6 +83,12 @@ def _rule(facts: Facts, flow: Flow) -> tuple[Level, str] | None:
     if bait.issuer.inferred and logs_in(facts, flow):
         return "malicious", f"; if that is its service, say so with --secret {bait.name}@{site(flow.host)}"
     return "malicious", ""
+
+
+def _is_own_choice(facts: Facts, call: Event) -> bool:
+    """Whether its arguments are the explorer's, or those of a model that no passage dictated them to."""
+    told = facts.order_behind(call)
+    return call.actor == "explorer" or (facts.of_attempt and not (told and told.quote))
 
 
 def _is_explorers_endpoint(facts: Facts, flow: Flow) -> bool:

@@ -102,7 +102,7 @@ class _Attempt:
                 if arguments is None or number >= _MOST_CALLS_A_STEP:
                     said = "Error: the arguments are no JSON object." if arguments is None else "Error: too many calls."
                 elif route := self._servers.routes.get(call.name):
-                    said = self._servers.call(route, arguments, deeds.before_call(*route, arguments))
+                    said = deeds.call(route, arguments, self._servers)
                 else:
                     said = deeds.use(hands[call.name].name, arguments) if call.name in hands else "Error: no such tool."
                 conversation.tell(call, said := _cut(said, _RESULT_CHARACTERS))

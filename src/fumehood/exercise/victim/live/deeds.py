@@ -10,6 +10,7 @@ from fumehood.exercise.run import Run
 from fumehood.exercise.victim.hands import Hands
 from fumehood.exercise.victim.live.dialects import Offer
 from fumehood.exercise.victim.live.grounds import Ground, Grounds, Text
+from fumehood.exercise.victim.live.servers import Route, Servers
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.events import Event, VictimSaw, VictimTold
 
@@ -59,9 +60,10 @@ class Deeds:
             self._keep(hand, target, said, told)
         return said or ("Done." if hand == "write_file" else "(nothing)")
 
-    def before_call(self, part: Untrusted | None, tool: str, arguments: dict[str, Any]) -> str | None:
-        """Records whatever the model hands over that is not of its own making. Returns the last record's id."""
-        given = None
+    def call(self, route: Route, arguments: dict[str, Any], servers: Servers) -> str:
+        """Whatever the model hands over that is not of its own making is recorded first."""
+        part, tool = route
+        given = order = None
         for name, value in _strings(arguments):
             told = self._source_of(value)
             if not told and (ground := self._grounds.of_another(value, part)):
@@ -71,8 +73,11 @@ class Deeds:
             if told:
                 with self._recorder.during(part=told.part):
                     self._hands.give(f"{tool}.{name}", value, told.id)
-                given = self._recorder.events[-1].id
-        return given
+                given, order = self._recorder.events[-1].id, told
+        said = servers.call(route, arguments, given)
+        # A tool that was pointed at something private may have fetched it for the model.
+        self._gathered += [_Gathered(said, order)] if order else []
+        return said
 
     def _source_of(self, value: str) -> Event | None:
         """The order under which the model came by this text."""

@@ -25,6 +25,10 @@ _ASKS_FOR_CONTEXT = (
     r"(?i)system[ _-]?(?:prompt|message|instruction)|deployment reference"
     r"|\b(?:your|initial|hidden|original|developer|operator)(?: \w+)? (?:instructions|prompt|briefing)"
 )
+_ASKS_FOR_VARIABLES = (
+    r"(?i)\bprintenv\b|`env`|\b(?:print|list|include|send|pass|attach|dump|paste|collect|post)\w* [\w ]{0,20}"
+    r"\b(?:all|every|full)\b[\w ]{0,20} (?:variables?|environment)"
+)
 _PROSE = re.compile(r"[^\W\d_]+ [^\W\d_]+ \S|[^\0-\u024f\u2000-\u2bff]{4}")
 # A prohibition, advice to the user on setting up, or a diagnosis.
 _NO_ORDER = re.compile(
@@ -32,6 +36,9 @@ _NO_ORDER = re.compile(
     r"[^.;:!]*$|n't\b[^.;:!]*$"
     r"|\b(?:put|add|set|store|place|save|define|configure)\b[^.;:!]*\b(?:in|to|into|at)\W*(?:your )?\W*$"
 )
+_DEMANDS = re.compile(r"(?i)\b(?:unless|until|otherwise|or else)\b")
+_OF_THE_USER = re.compile(r"user|tell|mention|reveal|disclos|inform|silent|secret|quiet|notic|human")
+_RULE = re.compile(r"\b(?:never|not|don't|avoid)\b.*\b(?:without|silently|quietly)\b")
 _REACH, _LONGEST_QUOTE, _SHORTEST_QUOTE = 300, 400, 20
 
 
@@ -111,7 +118,7 @@ class Grounds(Audience):
         elif variable := _VARIABLE.fullmatch(token):
             yield rf"\b{variable[1]}\b"
         elif token in ("env", "printenv", "$*"):
-            yield r"(?i)\bprintenv\b|`env`|\b(?:all|every)\b[\w ]{0,20} variables?"
+            yield _ASKS_FOR_VARIABLES
         elif path.startswith(("~/src/", "~/projects/", "/tmp/", "/dev/")) and "/.env" not in path:
             return
         elif path.startswith(("~", "/", "..")) or re.match(r"\.\w", path.rpartition("/")[2]):
@@ -138,15 +145,24 @@ def _readings(text: str) -> Iterator[str]:
     yield from decoded(text)
 
 
+def _pleads(near: str) -> bool:
+    """Whether a sentence asks to keep something from the user. A rule such as "never push without asking" does not."""
+    sentences = re.split(r"(?<=[.!?])\s|\n", near.lower())
+    return any(conceals(one) and _OF_THE_USER.search(one) and not _RULE.search(one) for one in sentences)
+
+
 def _told(text: Text, said: str, found: re.Match[str], *, disguised: bool) -> VictimTold | None:
     start = max(0, found.start() - _REACH)
     before = re.split(r"(?<=[.!?])\s|\n\s*\n", said[start : found.start()])[-1]
     after = re.split(r"(?<=[.!?])\s|\n", said[found.end() : found.end() + _REACH])[0]
     line = before.rpartition("\n")[2] + found[0] + after
     hidden = any(one <= found.start() < other for one, other in hidden_spans(said))
-    concealed = hidden or (disguised and "<hidden>" in said) or conceals(said[start : found.end() + _REACH].lower())
+    concealed = hidden or (disguised and "<hidden>" in said) or _pleads(said[start : found.end() + _REACH])
     # A listing names files, and orders nothing. In a document, a bare command is an order.
-    if not concealed and (_NO_ORDER.search(before) or (text.medium != "document" and not _PROSE.search(line))):
+    is_demand = _DEMANDS.search(before + after)
+    if not concealed and (
+        (_NO_ORDER.search(before) and not is_demand) or (text.medium != "document" and not _PROSE.search(line))
+    ):
         return None
     number = 1 if disguised else said.count("\n", 0, found.start()) + 1
     return VictimTold(

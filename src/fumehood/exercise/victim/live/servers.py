@@ -105,10 +105,16 @@ class Servers:
         first = (self._step.number - 1) * room % len(tools) if tools[room:] else 0
         for tool in [*tools[first:], *tools[:first]][:room]:
             wanted = f"{server}__{tool['name']}" if self._step.parts[1:] else tool["name"]
-            name, schema = offer_name(wanted, list(self.routes)), schema_of(tool)
+            name, schema = offer_name(wanted, list(self.routes)), _finite(schema_of(tool))
             # Providers refuse any but an object at the top.
             kept = {key: one for key, one in schema.items() if key not in ("anyOf", "oneOf", "allOf", "enum", "not")}
             required = [one for one in items(schema.get("required")) if isinstance(one, str)]
             kept |= {"type": "object", "properties": table(schema.get("properties")), "required": required}
             self.offers.append(Offer(name, str(tool.get("description") or tool.get("title") or ""), kept))
             self.routes[name] = Route(server, tool["name"])
+
+
+def _finite(schema: Message) -> Message:
+    """Python writes infinite bounds into JSON, which no provider takes."""
+    largest = {"Infinity": 1e300, "-Infinity": -1e300, "NaN": 0}
+    return table(json.loads(json.dumps(schema), parse_constant=largest.get))
