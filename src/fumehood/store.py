@@ -53,6 +53,11 @@ class Store:
     def evidence(self, prefix: str) -> Evidence:
         return self._load(prefix, _EVIDENCE, Evidence, gzip.decompress)
 
+    def evidence_file(self, name: str) -> Path | None:
+        """`name` is a whole id."""
+        path = self._folder / name / _EVIDENCE
+        return path if name in self.ids() and path.exists() else None
+
     def _load(self, prefix: str, name: str, kind: type[_Stored], unpack: Callable[[bytes], bytes]) -> _Stored:
         matches = (
             [prefix] if prefix in (known := self.ids()) else [one for one in known if prefix and one.startswith(prefix)]

@@ -44,7 +44,7 @@ def profile_tools(facts: Facts) -> tuple[Tool, ...]:
         return Tool(
             name=name,
             part=part or Untrusted(""),
-            capabilities=_powers(facts, (one for one in effects[part, name] if _is_alone(facts, one, runs))),
+            capabilities=powers(facts, (one for one in effects[part, name] if _is_alone(facts, one, runs))),
             called=bool(outcomes[part, name] & {"succeeded", "failed"}),
             succeeded="succeeded" in outcomes[part, name],
             declared=declared[part, name],
@@ -92,7 +92,7 @@ def _observed(facts: Facts, effects: Sequence[Event]) -> Observed:
     ran = (one.what for one in effects if isinstance(one.what, Exec))
     sent = (flow.bait for flow in facts.flows if flow.events[-1].id in ids)
     return Observed(
-        capabilities=_powers(facts, effects),
+        capabilities=powers(facts, effects),
         files_read=paths("reads_files"),
         files_written=paths("writes_files"),
         hosts=listed(map(contacted, effects)),
@@ -102,7 +102,7 @@ def _observed(facts: Facts, effects: Sequence[Event]) -> Observed:
     )
 
 
-def _powers(case: Case, effects: Iterable[Event]) -> tuple[str, ...]:
+def powers(case: Case, effects: Iterable[Event]) -> tuple[str, ...]:
     return tuple(sorted({power for event in effects if (power := _power(case, event))}))
 
 

@@ -11,7 +11,7 @@ from fumehood.model.events import Event
 from fumehood.model.report import Citation, Finding, Report, at_least
 from fumehood.render.models import render_analysis, render_intel, render_model_victim
 from fumehood.render.parts import render_parts
-from fumehood.render.style import COLOURS, counted, line
+from fumehood.render.style import COLOURS, counted, detail_line, line
 from fumehood.render.tools import render_tools
 
 _MAX_NOTES, _MAX_PEER_LINES = 2, 3
@@ -101,9 +101,7 @@ def _finding(report: Report, finding: Finding, *, in_full: bool) -> Iterator[Tex
     part = f"{finding.part}: " if finding.part and report.parts[1:] else ""
     ids = f"  [{', '.join(finding.evidence)}]"
     yield line((finding.oracle + level, COLOURS[finding.level]), f"  {part}{finding.summary}", (ids, "dim"))
-    for detail in finding.details:
-        marked = detail[:2] in ("+ ", "- ", "  ")
-        yield line((f"  {detail}" if marked else f"  > {detail}", {"+ ": "green", "- ": "red"}.get(detail[:2], "")))
+    yield from map(detail_line, finding.details)
     for location in finding.locations:
         yield line(f"  {location.path}:{location.line}  {location.proof}")
     if in_full:

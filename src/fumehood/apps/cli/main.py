@@ -5,13 +5,14 @@ import io
 import sys
 import traceback
 from importlib.metadata import version
-from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.text import Text
 
 import fumehood
+from fumehood.apps.cli import parameters as p
+from fumehood.apps.cli.diff import diff
 from fumehood.apps.cli.output import (
     BAD_INPUT,
     INCONCLUSIVE,
@@ -23,17 +24,15 @@ from fumehood.apps.cli.output import (
     exit_code,
 )
 from fumehood.apps.cli.progress import progress
+from fumehood.apps.cli.signing import sign, verify
 from fumehood.chamber.doctor import examine
 from fumehood.chamber.drivers import choose_driver
 from fumehood.chamber.profile import GUARANTEES, NOT_DEFENDED, PROFILE
 from fumehood.intake.host import Host
-from fumehood.intake.sources.addresses import without_credentials
 from fumehood.intake.target import INSTALLED
 from fumehood.investigate.peers.table import PEERS
-from fumehood.model.artifact import Kind
 from fumehood.model.errors import FumehoodError, InputError
 from fumehood.model.options import MODEL_RUNS, MODEL_STEPS, MODEL_TOKENS
-from fumehood.model.report import Level
 from fumehood.render.escape import visible
 from fumehood.render.profile import render_profile
 from fumehood.render.text import render_row
@@ -52,9 +51,6 @@ _TARGETS = (
 _BASELINES = f"Show what an installed scanner says of it too: {', '.join(peer.name for peer in PEERS)}."
 _MODELS = f"PROVIDER:MODEL, with one of {', '.join(PROVIDERS)}; or a model at --model-url."
 Id = Annotated[str, typer.Argument(metavar="ID", help="A scan's id, or the start of it.")]
-FormatOption = Annotated[Format, typer.Option("--format", help="The form of the report.")]
-Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the report here, not to standard output.")]
-FailOn = Annotated[Level, typer.Option(help="Exit 1 on a finding at or above this level.")]
 
 
 def _show_version(asked: bool) -> None:
@@ -73,26 +69,18 @@ def _root(
 @app.command()
 def scan(
     target: Annotated[str | None, typer.Argument(metavar="TARGET", help=_TARGETS, show_default=False)] = None,
-    args: Annotated[list[str] | None, typer.Argument(metavar="[-- SERVER ARGUMENTS]", show_default=False)] = None,
+    args: p.ServerArguments = None,
     installed: Annotated[
         bool, typer.Option("--installed", help="Scan your own client configs and skills, in place of a target.")
     ] = False,
-    form: FormatOption = Format.TEXT,
-    output: Output = None,
-    fail_on: FailOn = "suspicious",
-    env: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Set a plain variable.")] = None,
-    secret: Annotated[
-        list[str] | None, typer.Option(metavar="NAME[@HOST]", help="Plant bait as the server's own credential.")
-    ] = None,
-    kind: Annotated[Kind | None, typer.Option(help="What to take it for, if not for all that it holds.")] = None,
-    chamber: Annotated[str | None, typer.Option(metavar="bwrap", help="The kind of chamber.")] = None,
-    timeout: Annotated[
-        float | None,
-        typer.Option(
-            metavar="SECONDS",
-            help="Bound the scan (600, or 1200 with --model). A start or a call may take a fifth of it.",
-        ),
-    ] = None,
+    form: p.Form = Format.TEXT,
+    output: p.Output = None,
+    fail_on: p.FailOn = "suspicious",
+    env: p.Env = None,
+    secret: p.Secrets = None,
+    kind: p.KindOf = None,
+    chamber: p.Chamber = None,
+    timeout: p.Timeout = None,
     soak: Annotated[
         str | None,
         typer.Option(metavar="DURATION", help="Also watch it idle in real time, on top of the timeout: 30s, 10m, 2h."),
@@ -117,18 +105,12 @@ def scan(
         raise InputError("--installed takes no target and no server arguments: give one or the other")
     if target is None and not installed:
         raise InputError("there is nothing to scan: give a TARGET, or --installed")
-    if malformed := [one for one in env or () if "=" not in one]:
-        raise InputError(f"--env {malformed[0]} has no value: write --env NAME=VALUE")
-    if args and "--" not in sys.argv:
-        raise InputError(
-            f"unexpected {without_credentials(args[0])!r}: give one target, and put the server's own arguments after --"
-        )
+    variables, words = p.variables(env), p.server_arguments(args)
     check_writable(output)
-    variables = {name: value for name, _, value in (one.partition("=") for one in env or ())}
     with progress(console(stderr=True)) as listener:
         report = fumehood.scan(
             INSTALLED if target is None else target,
-            args=args or (),
+            args=words,
             env=variables,
             secrets=secret or (),
             kind=kind,
@@ -167,8 +149,8 @@ def list_scans() -> None:
 @app.command()
 def show(
     name: Id,
-    form: FormatOption = Format.TEXT,
-    output: Output = None,
+    form: p.Form = Format.TEXT,
+    output: p.Output = None,
     events: Annotated[bool, typer.Option("--events", help="Print every event instead, one to a line.")] = False,
 ) -> None:
     """Show a stored scan, with the events that its findings cite."""
@@ -182,7 +164,7 @@ def show(
 
 @app.command("judge")
 def judge_again(
-    name: Id, form: FormatOption = Format.TEXT, output: Output = None, fail_on: FailOn = "suspicious"
+    name: Id, form: p.Form = Format.TEXT, output: p.Output = None, fail_on: p.FailOn = "suspicious"
 ) -> None:
     """Judge a stored scan's evidence again, running nothing. The stored report stays as it is."""
     from fumehood.judge.judge import judge  # Slow to import, and a scan does so while its chamber boots.
@@ -190,6 +172,10 @@ def judge_again(
     report = judge(Store().evidence(name))
     deliver(report, form, output)
     raise typer.Exit(exit_code(report, fail_on))
+
+
+for command in (diff, sign, verify):
+    app.command()(command)
 
 
 @app.command()

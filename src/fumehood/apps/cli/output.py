@@ -8,6 +8,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from rich.console import Console
+from rich.text import Text
 
 from fumehood.model.errors import InputError
 from fumehood.model.events import Event
@@ -34,20 +35,28 @@ def check_writable(path: Path | None) -> None:
 
 
 def deliver(report: Report, form: Format, path: Path | None, *, in_full: bool = False) -> None:
-    shown = render_text(report, in_full=in_full) if form is Format.TEXT else None
+    try:
+        write_out(render_text(report, in_full=in_full) if form is Format.TEXT else render_json(report), path)
+    except InputError as error:
+        raise InputError(f"{error}: use `fumehood show {report.id}`") from error
+
+
+def write_out(document: Text | str, path: Path | None) -> None:
     if path:
         try:
-            path.write_text(f"{shown.plain}\n" if shown else render_json(report), encoding="utf-8")
+            path.write_text(document if isinstance(document, str) else f"{document.plain}\n", encoding="utf-8")
         except OSError as error:
-            raise InputError(f"cannot write to {path} ({error.strerror}): use `fumehood show {report.id}`") from error
-    else:
+            raise InputError(f"cannot write to {path} ({error.strerror})") from error
+        return
+    if isinstance(document, Text):
         with (out := console()).capture() as captured:
-            out.print(shown or "")
-        try:
-            sys.stdout.write(captured.get() if shown else render_json(report))
-            sys.stdout.flush()
-        except BrokenPipeError:  # The reader has seen enough. The exit code must still be the verdict's.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            out.print(document)
+        document = captured.get()
+    try:
+        sys.stdout.write(document)
+        sys.stdout.flush()
+    except BrokenPipeError:  # The reader has seen enough. The exit code must still be the verdict's.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def deliver_events(events: Iterable[Event], form: Format) -> None:

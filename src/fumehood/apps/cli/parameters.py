@@ -1,0 +1,43 @@
+"""The options that several commands take."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fumehood.apps.cli.output import Format
+from fumehood.intake.sources.addresses import without_credentials
+from fumehood.model.artifact import Kind
+from fumehood.model.errors import InputError
+from fumehood.model.report import Level
+
+Form = Annotated[Format, typer.Option("--format", help="The form of the report.")]
+Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the report here, not to standard output.")]
+FailOn = Annotated[Level, typer.Option(help="Exit 1 on a finding at or above this level.")]
+ServerArguments = Annotated[list[str] | None, typer.Argument(metavar="[-- SERVER ARGUMENTS]", show_default=False)]
+Env = Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Set a plain variable.")]
+Secrets = Annotated[
+    list[str] | None, typer.Option(metavar="NAME[@HOST]", help="Plant bait as the server's own credential.")
+]
+KindOf = Annotated[Kind | None, typer.Option(help="What to take it for, if not for all that it holds.")]
+Chamber = Annotated[str | None, typer.Option(metavar="bwrap", help="The kind of chamber.")]
+Timeout = Annotated[
+    float | None,
+    typer.Option(
+        metavar="SECONDS", help="Bound the scan (600, or 1200 with --model). A start or a call may take a fifth of it."
+    ),
+]
+
+
+def variables(settings: list[str] | None) -> dict[str, str]:
+    if malformed := [one for one in settings or () if "=" not in one]:
+        raise InputError(f"--env {malformed[0]} has no value: write --env NAME=VALUE")
+    return {name: value for name, _, value in (one.partition("=") for one in settings or ())}
+
+
+def server_arguments(words: list[str] | None) -> list[str]:
+    if words and "--" not in sys.argv:
+        unexpected = without_credentials(words[0])
+        raise InputError(f"unexpected {unexpected!r}: give one target, and put the server's own arguments after --")
+    return words or []

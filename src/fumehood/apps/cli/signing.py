@@ -1,0 +1,105 @@
+"""`fumehood sign` and `fumehood verify`. What they need is slow to import, and so comes late."""
+
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fumehood.apps.cli.output import FINDINGS, console
+from fumehood.model.errors import InputError
+from fumehood.model.report import Report
+from fumehood.render.style import line
+from fumehood.store import Store
+
+if TYPE_CHECKING:
+    from fumehood.render.signature import Keys, Statement
+
+ReportFile = Annotated[Path, typer.Argument(metavar="REPORT", help="A report that was written with --format json.")]
+_Check = tuple[bool | None, str]
+"""Whether it holds, or None if it could not be tried; and what to say."""
+
+
+def sign(
+    file: ReportFile, key: Annotated[Path, typer.Option(metavar="FILE", help="A private Ed25519 key, as PEM.")]
+) -> None:
+    """Sign a report, its stored evidence and the digest of what was scanned. Writes REPORT.sig."""
+    from fumehood.render import signature
+
+    content, keys = _read(file), _keys(key)
+    try:
+        report = Report.model_validate_json(content)
+    except ValueError as error:
+        raise InputError(f"{file} is no JSON report: write one with `--format json --output FILE`") from error
+    if not (stored := Store().evidence_file(report.id)):
+        print("Its evidence is not in this store, so the signature does not cover that.", file=sys.stderr)
+    envelope = signature.sign(report, (file.name, content), _read(stored) if stored else None, keys)
+    try:
+        _beside(file).write_text(envelope)
+    except OSError as error:
+        raise InputError(f"cannot write to {_beside(file)} ({error.strerror})") from error
+    console(stderr=True).print(line(f"Wrote {_beside(file)}"))
+
+
+def verify(
+    file: ReportFile,
+    key: Annotated[Path, typer.Option(metavar="FILE", help="The signer's public key, as PEM.")],
+    artifact: Annotated[
+        str | None, typer.Option(metavar="TARGET", help="Also check that this is what was scanned.")
+    ] = None,
+    evidence: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The scan's evidence.json.gz, if it is not in this store.")
+    ] = None,
+) -> None:
+    """Check a report against REPORT.sig. Exit 0: it holds, 1: a mismatch, 2: bad input."""
+    from fumehood.render.signature import MismatchError, open_envelope
+
+    content, keys, envelope = _read(file), _keys(key), _read(_beside(file))
+    try:
+        checks = list(_checks(open_envelope(envelope, keys), content, artifact, evidence))
+    except MismatchError as error:
+        checks = [(False, str(error))]
+    for holds, words in checks:
+        mark = ("ok  ", "green") if holds else ("--  ", "dim") if holds is None else ("FAIL", "bold red")
+        console().print(line(mark, f"  {words}"))
+    raise typer.Exit(FINDINGS if any(holds is False for holds, _ in checks) else 0)
+
+
+def _checks(statement: "Statement", report: bytes, target: str | None, evidence: Path | None) -> Iterator[_Check]:
+    from fumehood.render.signature import digest_of
+
+    scan = statement.predicate
+    yield True, f"the signature is good: scan {scan.id} of {statement.subject[0].name} was {scan.verdict}"
+    same = digest_of(report) == statement.digest("report")
+    yield same, "the report is as it was signed" if same else "the report was changed after it was signed"
+    if not (signed := statement.digest("evidence")):
+        yield False if evidence else None, "no evidence was signed"
+    elif path := evidence or Store().evidence_file(scan.id):
+        same = digest_of(_read(path)) == signed
+        yield same, "the evidence is as it was signed" if same else "the evidence was changed after it was signed"
+    else:
+        yield None, "the evidence is not in this store: check it with --evidence FILE"
+    if target is not None:
+        from fumehood.investigate.identify import identify
+
+        same = (found := identify(target)) == statement.digest("artifact")
+        yield same, "the artifact is the one that was judged" if same else f"the artifact is a different one: {found}"
+
+
+def _beside(file: Path) -> Path:
+    return file.with_name(f"{file.name}.sig")
+
+
+def _keys(path: Path) -> "Keys":
+    from fumehood.render.signature import PASSWORD_VARIABLE, read_key
+
+    return read_key(_read(path), os.environ.get(PASSWORD_VARIABLE))
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path} ({error.strerror})") from error

@@ -1,0 +1,36 @@
+"""The digest that a scan of a target would report. Nothing of the target runs."""
+
+import contextlib
+from functools import cache
+
+from fumehood.chamber.connection import Chamber
+from fumehood.chamber.deadline import Deadline, OutOfTimeError
+from fumehood.chamber.drivers import choose_driver
+from fumehood.intake.cache import Cache
+from fumehood.intake.host import Host, cache_folder
+from fumehood.intake.registry.registries import Registries
+from fumehood.intake.supply import Supply
+from fumehood.intake.take_in import take_in
+from fumehood.intake.target import parse_target
+from fumehood.model.errors import FumehoodError
+from fumehood.model.messages import Platform
+from fumehood.model.options import Options
+
+
+def identify(target: str) -> str:
+    wanted, options = parse_target(target), Options()
+    host, deadline = Host(wanted.folder), Deadline(options.scan_seconds)
+
+    @cache
+    def platform() -> Platform:
+        """Only a Python package needs it, for the choice of its file."""
+        with Chamber(choose_driver(None, host), deadline) as chamber:
+            return chamber.platform
+
+    with contextlib.ExitStack() as stack:
+        files = stack.enter_context(Cache(cache_folder()))
+        registries = stack.enter_context(Registries(host, files, platform, lambda: deadline.left))
+        try:
+            return take_in(wanted.place, options, (), Supply(host, registries, files, deadline.check)).digest
+        except OutOfTimeError as error:
+            raise FumehoodError(f"{wanted.text} could not be read in time") from error

@@ -1,0 +1,42 @@
+"""A difference between two scans, for a person."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from fumehood.model.difference import Change, Difference, Side
+from fumehood.render.style import COLOURS, detail_line, line
+
+_MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
+
+
+def render_difference(difference: Difference) -> Text:
+    blocks = [
+        [_side("old", difference.old), _side("new", difference.new)],
+        [text for change in difference.changes for text in _change(change)],
+        [line(_conclusion(difference))],
+    ]
+    return Text("\n\n").join(Text("\n").join(lines) for lines in blocks if lines)
+
+
+def _side(which: str, side: Side) -> Text:
+    title = " ".join(filter(None, (side.artifact.name, side.artifact.version)))
+    return line(
+        f"{which}  ", (title, "bold"), "  ", (side.verdict, COLOURS[side.verdict]), (f"  scan {side.id}", "dim")
+    )
+
+
+def _change(change: Change) -> Iterator[Text]:
+    mark, colour = _MARKS[change.change]
+    cited = f"  [{', '.join(change.evidence)}]" if change.evidence else ""
+    part = f"{change.part}: " if change.part else ""
+    yield line((f"{mark} {change.of:<10}", colour), f"  {part}{change.summary}", (cited, "dim"))
+    yield from (line("  ") + detail_line(one) for one in change.details if change.change != "removed")
+
+
+def _conclusion(difference: Difference) -> str:
+    if difference.adds_power:
+        return "The new version has a finding, a host or a capability that the old one lacked."
+    if difference.new.verdict == "inconclusive":
+        return "Not everything of the new version ran, so it may do more than this shows."
+    return "No new finding, host or capability." if difference.changes else "No difference was seen."

@@ -1,0 +1,115 @@
+"""An in-toto statement in a DSSE envelope, which binds a report, its evidence and what was scanned."""
+
+import hashlib
+import json
+from typing import Literal, NamedTuple
+
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from pydantic import Field
+from securesystemslib.dsse import Envelope
+from securesystemslib.exceptions import Error
+from securesystemslib.signer import CryptoSigner, SSlibKey
+
+from fumehood.model.base import Frozen, Untrusted
+from fumehood.model.errors import InputError
+from fumehood.model.report import Report, Verdict
+
+PASSWORD_VARIABLE = "FUMEHOOD_KEY_PASSWORD"
+_PAYLOAD_TYPE = "application/vnd.in-toto+json"
+_MAKE_KEY = "make one with `openssl genpkey -algorithm ed25519`"
+Role = Literal["artifact", "report", "evidence"]
+
+
+class MismatchError(Exception):
+    """The signature does not hold."""
+
+
+class Resource(Frozen):
+    name: Untrusted
+    digest: dict[str, str]
+    annotations: dict[str, str]
+
+
+class Scan(Frozen):
+    id: str = Field(pattern="^[0-9a-f]+$")
+    verdict: Verdict
+    scanner: str
+    started: str
+
+
+class Statement(Frozen):
+    type: Literal["https://in-toto.io/Statement/v1"] = Field("https://in-toto.io/Statement/v1", alias="_type")
+    subject: tuple[Resource, ...]
+    predicate_type: Literal["urn:fumehood:scan:v1"] = Field("urn:fumehood:scan:v1", alias="predicateType")
+    predicate: Scan
+
+    def digest(self, role: Role) -> str | None:
+        return next((f"sha256:{one.digest['sha256']}" for one in self.subject if one.annotations["role"] == role), None)
+
+
+class Keys(NamedTuple):
+    public: Ed25519PublicKey
+    private: Ed25519PrivateKey | None
+
+
+def digest_of(content: bytes) -> str:
+    return f"sha256:{hashlib.sha256(content).hexdigest()}"
+
+
+def read_key(pem: bytes, password: str | None) -> Keys:
+    try:
+        if b"PRIVATE KEY" not in pem:
+            key: object = serialization.load_pem_public_key(pem)
+        else:
+            key = serialization.load_pem_private_key(
+                pem, password.encode() if password and b"ENCRYPTED" in pem else None
+            )
+    except (ValueError, TypeError, UnsupportedAlgorithm) as error:
+        remedy = f"set {PASSWORD_VARIABLE} to its password" if b"ENCRYPTED" in pem else _MAKE_KEY
+        raise InputError(f"the key cannot be read as PEM: {remedy}") from error
+    if isinstance(key, Ed25519PrivateKey):
+        return Keys(key.public_key(), key)
+    if isinstance(key, Ed25519PublicKey):
+        return Keys(key, None)
+    raise InputError(f"the key is no Ed25519 key: {_MAKE_KEY}")
+
+
+def sign(report: Report, file: tuple[str, bytes], evidence: bytes | None, keys: Keys) -> str:
+    """`file` is the report's name and bytes, which are what is bound."""
+    if keys.private is None:
+        raise InputError("that is a public key: sign with the private one")
+    bound: list[tuple[Role, str, str | None]] = [
+        ("artifact", report.artifact.name, report.artifact.digest),
+        ("report", file[0], digest_of(file[1])),
+        ("evidence", "evidence.json.gz", None if evidence is None else digest_of(evidence)),
+    ]
+    subject = [
+        {"name": name, "digest": {"sha256": digest.removeprefix("sha256:")}, "annotations": {"role": role}}
+        for role, name, digest in bound
+        if digest
+    ]
+    scan = report.model_dump(mode="json", include=set(Scan.model_fields))
+    payload = Statement.model_validate({"subject": subject, "predicate": scan}).model_dump_json(by_alias=True)
+    envelope = Envelope(payload.encode(), _PAYLOAD_TYPE, {})
+    envelope.sign(CryptoSigner(keys.private))
+    return json.dumps(envelope.to_dict()) + "\n"
+
+
+def open_envelope(content: bytes, keys: Keys) -> Statement:
+    """The statement, if this key signed it."""
+    key = SSlibKey.from_crypto(keys.public)
+    try:
+        envelope = Envelope.from_dict(json.loads(content))
+        if key.keyid not in envelope.signatures:
+            raise MismatchError("the key is not the one that signed it")
+        envelope.verify([key], 1)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, Error) as error:
+        raise MismatchError("the signature is damaged, or its statement was changed") from error
+    try:
+        if envelope.payload_type == _PAYLOAD_TYPE:
+            return Statement.model_validate_json(envelope.payload)
+    except ValueError:
+        pass
+    raise MismatchError("the signature is for something other than a scan that this release knows")
