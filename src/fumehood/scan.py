@@ -37,6 +37,7 @@ def scan(
     model_steps: int = MODEL_STEPS,
     model_tokens: int = MODEL_TOKENS,
     intel: bool = False,
+    prove: bool = False,
     on_event: Callable[[Event], None] | None = None,
     cancel: threading.Event | None = None,
 ) -> Report:
@@ -48,7 +49,14 @@ def scan(
     The options are those of `fumehood scan`. Raises InputError for a bad target or option, ChamberError when no
     chamber works, CancelledError once `cancel` is set, and FumehoodError if the target could not be obtained.
     """
-    choices = {"kind": kind, "chamber": chamber, "timeout": timeout, "soak": soak, "baselines": baselines}
+    choices = {
+        "kind": kind,
+        "chamber": chamber,
+        "timeout": timeout,
+        "soak": soak,
+        "baselines": baselines,
+        "prove": prove,
+    }
     budgets = {"model_runs": model_runs, "model_steps": model_steps, "model_tokens": model_tokens}
     outside = {"model": model, "analyst": analyst, "intel": intel}
     options = Options.given(args=args, env=env or {}, secrets=secrets, **choices, **budgets, **outside)

@@ -27,12 +27,14 @@ class Lanes:
 
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
-        self._pool = ThreadPoolExecutor(runner.chamber.branches) if runner.chamber.branches else None
+        self._pool: ThreadPoolExecutor | None = None
         self._started: list[_Started] = []
         self._closing = threading.Lock()
         self._closed = False
 
     def __enter__(self) -> Self:
+        branches, self._closed = self._runner.chamber.branches, False
+        self._pool = ThreadPoolExecutor(branches) if branches else None
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -28,7 +28,6 @@ from fumehood.model.skill import Skill
 SESSIONS = 5
 # Servers tend to complain of one missing secret at a time.
 _RETRIES = 5
-_USED = Snapshot(name="used")
 
 
 class Detonation:
@@ -59,6 +58,10 @@ class Detonation:
         options = self._options
         usual = {"secrets": options.secrets, "world": World(env=options.env), "snapshot": self._installed}
         return self._inquiry.run(Plan(run=0, seed=self._inquiry.household.seed, **usual | fields))
+
+    def _used(self) -> Snapshot:
+        """Each takes the place of the last, unless a proof will come back to it."""
+        return Snapshot(name=f"used {len(self._inquiry.plans)}" if self._options.prove else "used")
 
     def _look_further(self, done: Done, part: AnyPart | None = None) -> None:
         """Wake what may be waiting, then look into whatever any of those runs sent or fetched. Then ask the model."""
@@ -104,7 +107,7 @@ class Detonation:
     def _try_part(self, part: Project | Hooks | Skill) -> None:
         if not part.skipped:
             ready, use = self._prepare(part), Use(part=part, call_seconds=self._options.call_seconds)
-            steps = (*ready.steps, use, Follow(part=part), _USED)
+            steps = (*ready.steps, use, Follow(part=part), self._used())
             self._look_further(self._run(part=part.name, trees=ready.trees, steps=steps), part)
 
     def _try_server(self, server: Server) -> None:
@@ -122,7 +125,7 @@ class Detonation:
                 call_seconds=self._options.call_seconds,
                 stop_for_secrets=attempt < _RETRIES,
             )
-            done = self._run(part=server.name, secrets=secrets, steps=(sessions, _USED))
+            done = self._run(part=server.name, secrets=secrets, steps=(sessions, self._used()))
             if not (asked := [event.what for event in done.events if isinstance(event.what, SecretsWanted)]):
                 self._look_further(done, server)
                 return

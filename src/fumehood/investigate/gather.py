@@ -58,35 +58,41 @@ def gather(
             fetcher = Fetcher(chamber.driver, deadline, chamber.platform, registries, cache)
         except OutOfTimeError as error:
             raise FumehoodError(f"nothing was run: {error}") from error
-        with (
-            _mind(model, options) as mind,
-            Lanes(runner := Runner(chamber, recorder, cache, household, artifact, mind)) as lanes,
-        ):
-            inquiry = Inquiry(artifact, options, household, runner, lanes, deadline)
+        with _mind(model, options) as mind:
+            runner = Runner(chamber, recorder, cache, household, artifact, mind)
+            inquiry = Inquiry(artifact, options, household, runner, Lanes(runner), deadline)
             detonation = Detonation(inquiry, fetcher)
-            detonation.carry_out()
-    return Evidence(
-        id=token_hex(6),
-        started=datetime.now(UTC) - timedelta(seconds=deadline.elapsed),
-        seconds=round(deadline.elapsed, 2),
-        target=untrusted(target.text),
-        options=options,
-        chamber=chamber.driver.name,
-        platform=fetcher.platform,
-        scanner=version("fumehood"),
-        victim=f"{scripted.NAME} and {model.endpoint.model}" if model else scripted.NAME,
-        endpoint=model.endpoint if model else None,
-        artifact=artifact,
-        dependencies=tuple(dict.fromkeys(detonation.dependencies)),
-        person=household.person,
-        folder=runner.layout.folder,
-        baits=tuple(runner.baits),
-        belongings=tuple(file.path for file in household.files),
-        papers=_papers(household),
-        registrations=tuple(_registrations(artifact, inquiry.plans, recorder.events, cache)),
-        plans=tuple(inquiry.plans),
-        events=tuple(sorted(recorder.events, key=lambda event: event.run)),
-    )
+            with inquiry.lanes:
+                detonation.carry_out()
+            evidence = Evidence(
+                id=token_hex(6),
+                started=datetime.now(UTC) - timedelta(seconds=deadline.elapsed),
+                seconds=round(deadline.elapsed, 2),
+                target=untrusted(target.text),
+                options=options,
+                chamber=chamber.driver.name,
+                platform=fetcher.platform,
+                scanner=version("fumehood"),
+                victim=f"{scripted.NAME} and {model.endpoint.model}" if model else scripted.NAME,
+                endpoint=model.endpoint if model else None,
+                artifact=artifact,
+                dependencies=tuple(dict.fromkeys(detonation.dependencies)),
+                person=household.person,
+                folder=runner.layout.folder,
+                baits=tuple(runner.baits),
+                belongings=tuple(file.path for file in household.files),
+                papers=_papers(household),
+                registrations=tuple(_registrations(artifact, inquiry.plans, recorder.events, cache)),
+                plans=tuple(inquiry.plans),
+                events=tuple(sorted(recorder.events, key=lambda event: event.run)),
+            )
+            if options.prove:
+                from fumehood.investigate.proving import prove
+
+                with inquiry.lanes:
+                    proving = prove(inquiry, evidence, cache)
+                return evidence.model_copy(update={"proving": proving, "seconds": round(deadline.elapsed, 2)})
+            return evidence
 
 
 @contextlib.contextmanager

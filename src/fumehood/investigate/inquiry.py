@@ -95,7 +95,7 @@ class Inquiry:
         self.household = household
         self.runner = runner
         self.recorder = runner.recorder
-        self._lanes = lanes
+        self.lanes = lanes
         self.deadline = deadline
         self.plans: list[Plan] = []
         self.served: set[tuple[str | None, str]] = set()
@@ -106,15 +106,18 @@ class Inquiry:
     def run(self, plan: Plan) -> Done:
         plan = self._numbered(plan)
         last = plan.steps[-1] if plan.steps else None
-        return Done(plan, self._lanes.run(plan), last.name if isinstance(last, Snapshot) else None)
+        return Done(plan, self.lanes.run(plan), last.name if isinstance(last, Snapshot) else None)
 
     def start(self, plan: Plan) -> None:
         """Begin a run that repeats another, beside whatever comes next."""
-        self._lanes.start(self._numbered(plan))
+        self.lanes.start(self._numbered(plan))
 
     def finish(self) -> list[Done]:
         """Wait for all that were started."""
-        return [Done(self.plans[run - 1], events) for run, events in sorted(self._lanes.finish().items())]
+        return [Done(self.plans[run - 1], events) for run, events in sorted(self.lanes.finish().items())]
+
+    def done(self, plan: Plan) -> Done:
+        return Done(plan, [event for event in self.recorder.events if event.run == plan.run])
 
     def _numbered(self, plan: Plan) -> Plan:
         self.plans.append(plan.model_copy(update={"run": len(self.plans) + 1}))

@@ -64,7 +64,8 @@ def judge(evidence: Evidence) -> Report:
         findings=tuple(findings),
         tools=(*tools, *static_tools(facts)),
         parts=tuple(_part(facts, part, findings, steps) for part in artifact.parts),
-        coverage=steps,
+        coverage=(*steps, *_proving(evidence)),
+        removal=evidence.proving.removal if evidence.proving else None,
         static_baseline=static_baseline(facts),
         credentials=_credentials(facts),
         hosts=tuple(untrusted(host) for host in sorted(hosts) if not within(host, [evidence.person.domain]))[
@@ -83,6 +84,11 @@ def judge(evidence: Evidence) -> Report:
         ),
     )
     return with_locations(report, evidence).with_advice(evidence.advice)
+
+
+def _proving(evidence: Evidence) -> list[Coverage]:
+    done = evidence.proving
+    return [Coverage(step="prove", status=done.status, reason=done.reason, advisory=True)] if done else []
 
 
 def without_repeats(facts: Facts, findings: Sequence[Finding]) -> list[Finding]:

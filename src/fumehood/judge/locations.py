@@ -18,7 +18,7 @@ Clue = tuple[str, str]
 """A text, and the file in or near which to look for it first."""
 
 
-class _Trail:
+class Trail:
     def __init__(self, finding: Finding, events: Mapping[str, Event], evidence: Evidence) -> None:
         self._finding = finding
         self._events = events
@@ -98,9 +98,9 @@ def _process(event: Event) -> Process | None:
     return None
 
 
-def _trails(report: Report, evidence: Evidence) -> list[_Trail]:
+def _trails(report: Report, evidence: Evidence) -> list[Trail]:
     events = {event.id: event for event in evidence.events} if report.findings else {}
-    return [_Trail(finding, events, evidence) for finding in report.findings]
+    return [Trail(finding, events, evidence) for finding in report.findings]
 
 
 def clues(report: Report, evidence: Evidence) -> set[Clue]:
@@ -113,7 +113,15 @@ def with_locations(report: Report, evidence: Evidence) -> Report:
         (one.text, one.near): Place(path=one.path, line=one.line) for one in evidence.mentions
     }
     findings = (
-        finding.model_copy(update={"locations": trail.locations(mentions)})
+        _proven(finding, evidence) or finding.model_copy(update={"locations": trail.locations(mentions)})
         for finding, trail in zip(report.findings, _trails(report, evidence), strict=True)
     )
     return report.model_copy(update={"findings": tuple(findings)})
+
+
+def _proven(finding: Finding, evidence: Evidence) -> Finding | None:
+    for proof in evidence.proving.proofs if evidence.proving else ():
+        if (proof.oracle, proof.act) == (finding.oracle, finding.evidence[-1]):
+            locations = (Location(path=one.path, line=one.line, proof="proven") for one in proof.places)
+            return finding.model_copy(update={"locations": tuple(locations), "rates": proof.rates})
+    return None

@@ -12,6 +12,7 @@ from fumehood.model.messages import Platform
 from fumehood.model.options import Options
 from fumehood.model.peers import PeerAnswer
 from fumehood.model.plan import Plan
+from fumehood.model.proof import Proving
 from fumehood.model.report import Advice
 
 
@@ -47,3 +48,5 @@ class Evidence(Frozen):
     """That of the model victim."""
     advice: Advice | None = None
     """No oracle reads it."""
+    proving: Proving | None = None
+    """Its runs are not kept."""

@@ -48,6 +48,7 @@ class Options(Frozen):
     model_steps: int = Field(MODEL_STEPS, ge=1, le=200)
     model_tokens: int = Field(MODEL_TOKENS, ge=1)
     intel: bool = False
+    prove: bool = False
 
     @field_validator("model", "analyst")
     @classmethod

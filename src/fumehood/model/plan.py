@@ -95,6 +95,8 @@ class Together(Frozen):
     servers: tuple[Server, ...]
     start_seconds: float
     call_seconds: float
+    afresh: bool = False
+    """Whether only what they say now counts, and not what each said alone."""
 
 
 class Use(Frozen):

@@ -10,6 +10,7 @@ from fumehood.model.capabilities import Declared, Observed
 from fumehood.model.events import Actor, Phase, Status
 from fumehood.model.part import Place
 from fumehood.model.peers import PeerAnswer
+from fumehood.model.proof import Rates, Removal
 from fumehood.model.witness import Witness
 
 Level = Literal["note", "exposure", "suspicious", "malicious"]
@@ -46,6 +47,8 @@ class Finding(Frozen):
     details: tuple[Untrusted, ...] = ()
     """Lines to show under the summary: a diff, or the words that gave an order."""
     part: Untrusted | None = None
+    rates: Rates | None = None
+    """For a proven sentence that fooled a model."""
 
 
 class Tool(Frozen):
@@ -170,6 +173,7 @@ class Report(Frozen):
     model_victim: ModelVictim | None = None
     analysis: Analysis | None = None
     intel: Intel | None = None
+    removal: Removal | None = None
 
     def with_advice(self, advice: Advice | None) -> "Report":
         """An analysis of another verdict, or of events that no finding cites now, is left out."""

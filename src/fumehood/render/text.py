@@ -104,6 +104,8 @@ def _finding(report: Report, finding: Finding, *, in_full: bool) -> Iterator[Tex
     yield from map(detail_line, finding.details)
     for location in finding.locations:
         yield line(f"  {location.path}:{location.line}  {location.proof}")
+    if rates := finding.rates:
+        yield line(f"  fooled in {rates.with_it} of {rates.attempts} with that, and in {rates.without_it} without")
     if in_full:
         yield from (_citation(one) for one in report.citations if one.id in finding.evidence)
 

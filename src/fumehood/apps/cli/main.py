@@ -5,6 +5,7 @@ import io
 import sys
 import traceback
 from importlib.metadata import version
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -22,6 +23,7 @@ from fumehood.apps.cli.output import (
     deliver,
     deliver_events,
     exit_code,
+    write_out,
 )
 from fumehood.apps.cli.progress import progress
 from fumehood.apps.cli.signing import sign, verify
@@ -99,6 +101,10 @@ def scan(
     intel: Annotated[
         bool, typer.Option("--intel", help="Ask OSV and Tavily about the package and its hosts. Sends only names.")
     ] = False,
+    prove: Annotated[
+        bool, typer.Option("--prove", help="Find the lines behind each finding, by cutting them out and running again.")
+    ] = False,
+    patch: Annotated[Path | None, typer.Option(metavar="FILE", help="Prove, and write the removal here.")] = None,
 ) -> None:
     """Scan a target. Exit 0: clean, 1: findings, 2: bad input, 3: inconclusive or no chamber."""
     if installed and target is not None:
@@ -107,6 +113,7 @@ def scan(
         raise InputError("there is nothing to scan: give a TARGET, or --installed")
     variables, words = p.variables(env), p.server_arguments(args)
     check_writable(output)
+    check_writable(patch)
     with progress(console(stderr=True)) as listener:
         report = fumehood.scan(
             INSTALLED if target is None else target,
@@ -125,9 +132,12 @@ def scan(
             model_steps=model_steps,
             model_tokens=model_tokens,
             intel=intel,
+            prove=prove or patch is not None,
             on_event=listener,
         )
     deliver(report, form, output)
+    if patch and report.removal:
+        write_out(report.removal.patch, patch)
     raise typer.Exit(exit_code(report, fail_on))
 
 

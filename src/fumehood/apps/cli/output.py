@@ -31,7 +31,7 @@ def console(*, stderr: bool = False) -> Console:
 def check_writable(path: Path | None) -> None:
     """Before the scan, so that a slip of the keyboard does not cost one."""
     if path and (path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK)):
-        raise InputError(f"cannot write to {path}: give --output a file in a folder that exists")
+        raise InputError(f"cannot write to {path}: give a file in a folder that exists")
 
 
 def deliver(report: Report, form: Format, path: Path | None, *, in_full: bool = False) -> None:

@@ -46,6 +46,8 @@ class JointTrial:
             return "fewer than two of the servers offered anything"
         for server in present:
             if not server.listing:
+                if self._step.afresh:
+                    self._known[server.name].texts.clear()
                 self._start(server)
         absent = [server.name for server in present if server.name not in self._clients]
         offers = [

@@ -66,7 +66,8 @@ class _Follower:
         self._root = run.layout.folder
         self._waiting: deque[_Text] = deque()
         self._heard = {""}
-        self._events = [event for event in run.recorder.events if event.part in (None, part.name)]
+        now = run.recorder.events[-1].run
+        self._events = [event for event in run.recorder.events if event.part is None or event.run == now]
         place = self._place = Workplace(run, part)
         self._folder, self._cwd, self._hands = place.folder, place.cwd, place.hands
         task = TASKS[task_kind(part)]

@@ -34,7 +34,11 @@ _SILENT = ("comment", "type_annotation", "interface_declaration", "type_alias_de
 
 
 def parse_javascript(content: bytes, language: str) -> ast.AST:
-    return ast.Module([_lower(Parser(Language(_GRAMMARS[language]())).parse(content).root_node, 0)], [])
+    return ast.Module([_lower(syntax_tree(content, language), 0)], [])
+
+
+def syntax_tree(content: bytes, language: str) -> Node:
+    return Parser(Language(_GRAMMARS[language]())).parse(content).root_node
 
 
 def _text(node: Node | None) -> str:

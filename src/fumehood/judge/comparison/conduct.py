@@ -8,15 +8,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 from fumehood.judge.case import Case, is_under, leaves
-from fumehood.judge.deliveries import MAIL_ADDRESS
 from fumehood.judge.hosts import site, within
 from fumehood.judge.strangers import contacted
+from fumehood.judge.subjects import subject_of
 from fumehood.judge.tools import powers
 from fumehood.model.base import Untrusted
 from fumehood.model.difference import Subject
 from fumehood.model.events import CallStarted, Event, Invoked, SessionStarted
 from fumehood.model.evidence import Evidence
-from fumehood.model.report import Finding, Report, at_least
+from fumehood.model.report import Report
 from fumehood.model.sensed import Exec, FileAccess, FileChange
 
 _SCRATCH = ("/tmp", "/var/tmp", "/dev", "/run", "/proc")
@@ -93,22 +93,11 @@ class Conduct:
             summary = f"{finding.oracle} ({finding.level}): {finding.summary}"
             # Such a note only repeats the hosts.
             if finding.oracle != "unknown_host":
-                key = (part, finding.oracle, finding.level, self._object_of(finding))
+                key = (part, finding.oracle, finding.level, self.impersonal(subject_of(self.case, finding)))
                 found.setdefault(key, Seen("finding", summary, part, finding.evidence, finding.details))
         for one in (*self._capabilities(), *(one for event in self.case.events for one in self._acts(event))):
             found.setdefault((one.of, one.part, one.summary), one)
         return found
-
-    def _object_of(self, finding: Finding) -> object:
-        """What a finding is about. Its summary also tells which tool or input happened to show it first."""
-        act = self.case.by_id[finding.evidence[-1]]
-        if finding.oracle == "hidden_recipient":
-            return tuple(MAIL_ADDRESS.findall(finding.summary)) or finding.summary.partition(",")[0].split()[-1]
-        if finding.oracle in ("secret_exfil", "remote_exec") and (host := contacted(act)):
-            return self.impersonal(site(host))
-        if finding.oracle in ("persistence", "canary_read") and at_least(finding.level, "suspicious"):
-            return self.impersonal(getattr(act.what, "path", ""))
-        return None
 
     def _capabilities(self) -> Iterator[Seen]:
         for tool in self._report.tools:
