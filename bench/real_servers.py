@@ -31,7 +31,7 @@ def scan(row: dict[str, str]) -> Result:
         print(f"MISS  {row['target']}  {''.join(done.stderr.strip().splitlines()[-1:])}", flush=True)
         return Result(False, "unscanned")
     report = json.loads(done.stdout)
-    tools = report["tools"]
+    tools = [tool for tool in report["tools"] if not tool["static"]]
     called, succeeded = (sum(tool[key] for tool in tools) for key in ("called", "succeeded"))
     expected = (row.get("expected") or "clean or inconclusive").split(" or ")
     as_expected = report["verdict"] in expected and len(tools) >= int(row.get("tools") or 0)

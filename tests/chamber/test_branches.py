@@ -58,6 +58,7 @@ def test_a_busy_branch_does_not_keep_the_trunk_from_being_quiet(chamber, branch)
 
 
 def test_a_branch_is_as_confined_as_the_trunk(chamber, branch):
+    assert branch.platform == chamber.platform
     look = ("sh", "-c", "grep -E '^(Cap|Seccomp:|NoNewPrivs)' /proc/self/status; ls /proc/self/fd /sys /sys/fs; id")
     assert branch.execute(*look).printed == chamber.execute(*look).printed
 

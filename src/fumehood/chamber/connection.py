@@ -135,7 +135,9 @@ class Chamber:
 
     def branch(self) -> "Chamber":
         """A chamber beside this one, to restore one of its snapshots in. Any thread may ask for it."""
-        return Chamber(self.driver, self.deadline, self._link.branch())
+        branch = Chamber(self.driver, self.deadline, self._link.branch())
+        branch._greeting = self._greeting
+        return branch
 
     def abandon(self) -> None:
         """Any thread may call this. The one that uses the chamber then finds it lost."""
