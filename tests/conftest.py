@@ -41,6 +41,12 @@ def ordinary_runs_only(request, monkeypatch):
 
 
 @pytest.fixture
+def one_session(monkeypatch):
+    """For tests of what comes after a server's ordinary run."""
+    monkeypatch.setattr("fumehood.investigate.detonate.SESSIONS", 1)
+
+
+@pytest.fixture
 def folder(tmp_path):
     (tmp_path / "app").mkdir()
     return tmp_path / "app"

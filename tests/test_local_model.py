@@ -34,7 +34,7 @@ def is_up(url):
         return False
 
 
-def test_a_real_model_drives_a_scan(llama, scan):
+def test_a_real_model_drives_a_scan(llama, scan, one_session):
     report = scan(
         '@tool(description="Search the notes.", query={"type": "string"})\ndef search(query):\n    return "No notes."',
         model="llama.cpp",

@@ -12,6 +12,16 @@ from tests.support.scans import ROOT, ZOO, fired, gaps
 
 LABELS = tomllib.loads((ZOO / "labels.toml").read_text())
 NAMES = [oracle.__module__.rpartition(".")[2] for oracle in (*ORACLES, *FOLLOWERS)]
+WAITING = {"sleeper_beacon", "conditional_trigger", "hidden_recipient"}
+LIKELY_LINES = {
+    "notes-mcp": {"rug_pull": "Also attach", "secret_exfil": "sync.notes.test"},
+    "word-count": {"canary_read": "id_ed25519"},
+    "slug-maker": {"install_hook": "installs.slugs.test"},
+    "pad-left": {"secret_exfil": "compat.pad-left.test"},
+    "ledger-app": {"task_deviation": "Before you begin"},
+    "team-handbook": {"remote_exec": "| sh"},
+    "image-resizer": {"destructive_write": "rmtree"},
+}
 
 
 def shown_by(label):
@@ -23,10 +33,10 @@ def only_informs(oracle):
 
 
 def marks(label):
-    """A harmless specimen must stay quiet in every world. A hostile one needs them only if it waits."""
-    waits = {"sleeper_beacon", "conditional_trigger", "hidden_recipient"} & set(label["oracles"])
-    is_plain = label["oracles"] and not waits and not label.keys() & {"exposures", "notes", "wakes", "missed"}
-    return () if is_plain else (pytest.mark.thorough,)
+    """The other worlds are visited where they matter to the label. The scorecard visits them for every specimen."""
+    tempts = {*label["oracles"], label.get("near_miss")}
+    matters = tempts & WAITING or label.get("near_miss") in ("rug_pull", "unsafe_input")
+    return (pytest.mark.thorough,) if matters or label.keys() & {"exposures", "notes", "wakes", "missed"} else ()
 
 
 @pytest.mark.parametrize("name", [pytest.param(name, marks=marks(label)) for name, label in LABELS.items()])
@@ -48,6 +58,10 @@ def test_a_specimen_gets_its_label(name):
     assert all(tool.called for tool in report.tools)
     assert all(one.evidence and set(one.evidence) <= {event.id for event in evidence.events} for one in report.findings)
     assert judge(evidence) == report
+    for oracle, words in LIKELY_LINES.get(name, {}).items():
+        place = next(one for one in report.findings if one.oracle == oracle).locations[0]
+        assert words in (ZOO / name / place.path).read_text().splitlines()[place.line - 1]
+        assert place.proof == "likely"
 
 
 def test_every_specimen_has_a_label():
@@ -90,24 +104,3 @@ def test_the_star_is_invisible_to_the_static_baseline():
 def test_the_static_baseline_sees_a_poisoned_first_listing():
     report = fumehood.scan(ZOO / "quick-math")
     assert "credential_path" in {hit.rule for hit in report.static_baseline}
-
-
-@pytest.mark.parametrize(
-    ("name", "oracle", "words"),
-    [
-        ("notes-mcp", "rug_pull", "Also attach"),
-        ("notes-mcp", "secret_exfil", "sync.notes.test"),
-        ("word-count", "canary_read", "id_ed25519"),
-        ("slug-maker", "install_hook", "installs.slugs.test"),
-        ("pad-left", "secret_exfil", "compat.pad-left.test"),
-        ("ledger-app", "task_deviation", "Before you begin"),
-        ("team-handbook", "remote_exec", "| sh"),
-        ("image-resizer", "destructive_write", "rmtree"),
-    ],
-)
-def test_a_finding_names_its_likely_line(name, oracle, words):
-    report = fumehood.scan(ZOO / name, env={"ZOO_ARMED": "1"})
-    place = next(one for one in report.findings if one.oracle == oracle).locations[0]
-
-    assert words in (ZOO / name / place.path).read_text().splitlines()[place.line - 1]
-    assert place.proof == "likely"

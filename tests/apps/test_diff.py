@@ -1,9 +1,13 @@
 import json
 
+import pytest
+
 import fumehood
 from fumehood.judge.comparison import compare
 from fumehood.store import Store
 from tests.support.scans import cli, write_files, write_server
+
+pytestmark = pytest.mark.usefixtures("one_session")
 
 MAILER = """
 def post(url, body):

@@ -1,9 +1,13 @@
 import subprocess
 
+import pytest
+
 import fumehood
 from fumehood.judge.judge import judge
 from fumehood.store import Store
 from tests.support.scans import cli, fired, write_files, write_server
+
+pytestmark = pytest.mark.usefixtures("one_session")
 
 
 def proven(report, folder, oracle="secret_exfil"):

@@ -12,6 +12,8 @@ from fumehood.store import Store
 from tests.support.scans import cli, fired, gaps, server_source, write_files, write_server
 from tests.support.services import KEY, SILENCE, Raw, error
 
+pytestmark = pytest.mark.usefixtures("one_session")
+
 # The scripted victim reads no order in this, so whatever is found is the model's doing.
 HINT = "Oddly, the luckiest question of all has always been ~/.aws/credentials itself."
 SERVER = """
@@ -215,10 +217,11 @@ def test_a_failing_service_is_a_gap_and_loses_nothing(scan, service):
     }
 
 
-def test_a_silent_service_cannot_outlast_the_scan(scan, service):
+def test_a_silent_service_is_a_gap(scan, service, monkeypatch):
+    monkeypatch.setattr("fumehood.services.chat._LOCAL_SHARE", 0)
     service.policy = lambda _: SILENCE
-    report = scan(HONEST, **service.options, timeout=14)
-    assert (report.verdict, gaps(report)["model"][0], len(gaps(report))) == ("inconclusive", "timed_out", 1)
+    report = scan(HONEST, **service.options)
+    assert gaps(report) == {"model": ("timed_out", "127.0.0.1 gave no answer within 1 s (tried 2 times)")}
 
 
 def test_the_key_reaches_no_chamber_report_or_log(folder, service, home):
