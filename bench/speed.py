@@ -44,15 +44,16 @@ def own_processes(process: psutil.Process) -> list[psutil.Process]:
     return [process, *(one for child in below for one in own_processes(child))]
 
 
-def peak_megabytes(server: str, home: str) -> float:
-    """The largest sum of resident sizes, so that shared pages count once for each process."""
-    scan, peak = start(server, home), 0
+def peak_megabytes(server: str, home: str) -> tuple[float, float]:
+    """The largest sums of resident sizes: with each shared page counted once in all, and once for each process."""
+    scan, shared, summed = start(server, home), 0, 0
     while scan.poll() is None:
         with contextlib.suppress(psutil.Error):
-            peak = max(peak, sum(one.memory_info().rss for one in own_processes(psutil.Process(scan.pid))))
+            sizes = [one.memory_full_info() for one in own_processes(psutil.Process(scan.pid))]
+            shared, summed = max(shared, sum(one.pss for one in sizes)), max(summed, sum(one.rss for one in sizes))
         time.sleep(0.005)
     finish(scan, server)
-    return peak / 1e6
+    return shared / 1e6, summed / 1e6
 
 
 def main() -> int:
@@ -62,10 +63,10 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as other_home:
             first = seconds(server, home)
             times = [seconds(server, home) for _ in range(runs)]
-            memory = max(peak_megabytes(server, other_home) for _ in range(3))
+            memory, summed = max(peak_megabytes(server, other_home) for _ in range(3))
         print(
             f"{server}: median {statistics.median(times):.2f} s, slowest {max(times):.2f} s of {runs} runs; "
-            f"{first:.2f} s with an empty cache; peak memory {memory:.0f} MB"
+            f"{first:.2f} s with an empty cache; peak memory {memory:.0f} MB ({summed:.0f} MB as a sum of RSS)"
         )
         within &= max(first, *times) <= MAX_SECONDS and memory <= MAX_MEGABYTES
     print(f"{'within' if within else 'OVER'} the targets of {MAX_SECONDS} s and {MAX_MEGABYTES} MB")

@@ -49,17 +49,10 @@ def scan(
     The options are those of `fumehood scan`. Raises InputError for a bad target or option, ChamberError when no
     chamber works, CancelledError once `cancel` is set, and FumehoodError if the target could not be obtained.
     """
-    choices = {
-        "kind": kind,
-        "chamber": chamber,
-        "timeout": timeout,
-        "soak": soak,
-        "baselines": baselines,
-        "prove": prove,
-    }
+    choices = {"kind": kind, "chamber": chamber, "timeout": timeout, "soak": soak, "baselines": baselines}
     budgets = {"model_runs": model_runs, "model_steps": model_steps, "model_tokens": model_tokens}
-    outside = {"model": model, "analyst": analyst, "intel": intel}
-    options = Options.given(args=args, env=env or {}, secrets=secrets, **choices, **budgets, **outside)
+    extras = {"model": model, "analyst": analyst, "intel": intel, "prove": prove}
+    options = Options.given(args=args, env=env or {}, secrets=secrets, **choices, **budgets, **extras)
     victims_model, analysts_model = find_accesses((options.model, options.analyst), model_url)
     options, pasted = without_real_tokens(options)
     wanted = parse_target(os.fspath(target))

@@ -104,3 +104,15 @@ def test_bad_input_gets_a_clear_error(signed, tmp_path, monkeypatch):
             run(*words)
     monkeypatch.setenv("FUMEHOOD_KEY_PASSWORD", "open")
     assert run("sign", "r.json", "--key", "sealed") == run("verify", "r.json", "--key", "sealed.pub") == (0, [])
+
+
+def test_files_as_powershell_and_ssh_keygen_write_them(signed, tmp_path):
+    key = signed[1]
+    (tmp_path / "r.json").write_text((tmp_path / "r.json").read_text(), "utf-16", newline="\r\n")
+    (tmp_path / "id").write_bytes(key.private_bytes(s.Encoding.PEM, s.PrivateFormat.OpenSSH, s.NoEncryption()))
+    (tmp_path / "id.pub").write_bytes(
+        key.public_key().public_bytes(s.Encoding.OpenSSH, s.PublicFormat.OpenSSH) + b" me\n"
+    )
+    (tmp_path / "key.pub").write_text((tmp_path / "key.pub").read_text(), "utf-8-sig", newline="\r\n")
+
+    assert run("sign", "r.json", "--key", "id") == run("verify", "r.json", "--key", "id.pub") == run(*VERIFY) == (0, [])

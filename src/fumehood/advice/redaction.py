@@ -15,6 +15,7 @@ from fumehood.model.report import Report
 
 PLACEHOLDER = re.compile(rf"<(?:{'|'.join(get_args(Sort))})\d+>")
 _MOST_FINDINGS, _MOST_GAPS, _MOST_SECRETS, _LONGEST_NAME = 12, 8, 4, 80
+_MOST_SEARCHED = 1 << 18
 _HANDS: dict[str, Act] = {
     "read": "obeyed by reading",
     "run": "obeyed by running",
@@ -84,7 +85,8 @@ class _Redactor:
         case, event = self._case, self._case.by_id[name]
         act, *about = self._act(event.what)
         about += [("tool", call.tool)] if (call := case.call_of(event)) else []
-        secrets = [case.label(bait) for bait in case.baits_in(_carried(event.what)) if bait.role != "identity"]
+        baits = case.baits_in(carried) if (carried := _carried(event.what)[:_MOST_SEARCHED]) else []
+        secrets = [case.label(bait) for bait in baits if bait.role != "identity"]
         return EventView(
             id=EventId(run=event.run, sequence=event.sequence),
             actor=event.actor,

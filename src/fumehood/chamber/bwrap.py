@@ -5,17 +5,13 @@ import importlib.util
 import json
 import os
 import re
-import socket
-import subprocess
 import sys
-import tempfile
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import IO
 
 from fumehood.chamber.driver import Check
+from fumehood.chamber.local_link import LocalLink
 from fumehood.chamber.toolchains import Toolchains, find_toolchains
 from fumehood.intake.host import Host
 from fumehood.model.errors import ChamberError
@@ -58,72 +54,6 @@ def explain_blocked_namespaces(error: str, settings: Path = Path("/proc/sys")) -
         detail=f"user namespaces are blocked ({error})",
         remedy="a container's seccomp profile usually does this: run Fumehood on the host or in a virtual machine",
     )
-
-
-class _Branch:
-    branches = 0
-
-    def __init__(self, requests: socket.socket, complaint: Callable[[], str]) -> None:
-        self._complaint = complaint
-        (commands, their_input), (notices, their_output) = socket.socketpair(), socket.socketpair()
-        # If the supervisor is gone, the first wait finds the end of the stream.
-        with their_input, their_output, contextlib.suppress(OSError):
-            socket.send_fds(requests, [b"+"], [their_input.fileno(), their_output.fileno()])
-        self._ends = (commands, notices)
-        self.writer: IO[bytes] = commands.makefile("wb")
-        self.reader: IO[bytes] = notices.makefile("rb")
-
-    def branch(self) -> "_Branch":
-        raise ChamberError("a branch has no branches")
-
-    def destroy(self) -> str:
-        for end in self._ends:
-            with contextlib.suppress(OSError), end:
-                end.shutdown(socket.SHUT_RDWR)
-        return self._complaint()
-
-
-class _Supervisor:
-    def __init__(self, argv: list[str], branches: int) -> None:
-        self.branches = branches
-        self._complaints = tempfile.TemporaryFile()  # noqa: SIM115 (closed by destroy)
-        self._requests, theirs = socket.socketpair()
-        self._process = subprocess.Popen(
-            [*argv, str(theirs.fileno())],
-            pass_fds=[theirs.fileno()],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._complaints,
-            cwd="/",
-            env={},
-            start_new_session=True,
-        )
-        theirs.close()
-        assert self._process.stdin and self._process.stdout
-        self.writer: IO[bytes] = self._process.stdin
-        self.reader: IO[bytes] = self._process.stdout
-        self._lock = threading.RLock()
-        self._last = ""
-
-    def branch(self) -> _Branch:
-        return _Branch(self._requests, self._complaint)
-
-    def destroy(self) -> str:
-        with self._lock:
-            if not self._complaints.closed:
-                self._process.terminate()
-                self._process.wait()
-                self._requests.close()
-                self._complaint()
-                self._complaints.close()
-        return self._last
-
-    def _complaint(self) -> str:
-        with self._lock:
-            if not self._complaints.closed:
-                self._complaints.seek(0)
-                self._last = self._complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
-        return self._last
 
 
 class Bubblewrap:
@@ -200,5 +130,5 @@ class Bubblewrap:
         }
         return json.dumps(settings)
 
-    def start(self) -> _Supervisor:
-        return _Supervisor([sys.executable, "-I", str(_BOOT), self._settings], self._branches)
+    def start(self) -> LocalLink:
+        return LocalLink([sys.executable, "-I", str(_BOOT), self._settings], self._branches)

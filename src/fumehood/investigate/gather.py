@@ -25,7 +25,7 @@ from fumehood.intake.target import Target
 from fumehood.investigate.detonate import Detonation
 from fumehood.investigate.inquiry import Inquiry
 from fumehood.model.artifact import Artifact, File, Slot
-from fumehood.model.base import untrusted
+from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.capabilities import Registration
 from fumehood.model.errors import FumehoodError
 from fumehood.model.events import Event, Listing, StepStarted
@@ -64,28 +64,7 @@ def gather(
             detonation = Detonation(inquiry, fetcher)
             with inquiry.lanes:
                 detonation.carry_out()
-            evidence = Evidence(
-                id=token_hex(6),
-                started=datetime.now(UTC) - timedelta(seconds=deadline.elapsed),
-                seconds=round(deadline.elapsed, 2),
-                target=untrusted(target.text),
-                options=options,
-                chamber=chamber.driver.name,
-                platform=fetcher.platform,
-                scanner=version("fumehood"),
-                victim=f"{scripted.NAME} and {model.endpoint.model}" if model else scripted.NAME,
-                endpoint=model.endpoint if model else None,
-                artifact=artifact,
-                dependencies=tuple(dict.fromkeys(detonation.dependencies)),
-                person=household.person,
-                folder=runner.layout.folder,
-                baits=tuple(runner.baits),
-                belongings=tuple(file.path for file in household.files),
-                papers=_papers(household),
-                registrations=tuple(_registrations(artifact, inquiry.plans, recorder.events, cache)),
-                plans=tuple(inquiry.plans),
-                events=tuple(sorted(recorder.events, key=lambda event: event.run)),
-            )
+            evidence = _evidence(target, inquiry, detonation.dependencies, cache)
             if options.prove:
                 from fumehood.investigate.proving import prove
 
@@ -93,6 +72,34 @@ def gather(
                     proving = prove(inquiry, evidence, cache)
                 return evidence.model_copy(update={"proving": proving, "seconds": round(deadline.elapsed, 2)})
             return evidence
+
+
+def _evidence(target: Target, inquiry: Inquiry, dependencies: Sequence[Untrusted], cache: Cache) -> Evidence:
+    artifact, household, deadline = inquiry.artifact, inquiry.household, inquiry.deadline
+    runner, recorder = inquiry.runner, inquiry.recorder
+    endpoint = runner.mind.chat.endpoint if runner.mind else None
+    return Evidence(
+        id=token_hex(6),
+        started=datetime.now(UTC) - timedelta(seconds=deadline.elapsed),
+        seconds=round(deadline.elapsed, 2),
+        target=untrusted(target.text),
+        options=inquiry.options,
+        chamber=runner.chamber.driver.name,
+        platform=runner.chamber.platform,
+        scanner=version("fumehood"),
+        victim=f"{scripted.NAME} and {endpoint.model}" if endpoint else scripted.NAME,
+        endpoint=endpoint,
+        artifact=artifact,
+        dependencies=tuple(dict.fromkeys(dependencies)),
+        person=household.person,
+        folder=runner.layout.folder,
+        baits=tuple(runner.baits),
+        belongings=tuple(file.path for file in household.files),
+        papers=_papers(household),
+        registrations=tuple(_registrations(artifact, inquiry.plans, recorder.events, cache)),
+        plans=tuple(inquiry.plans),
+        events=tuple(sorted(recorder.events, key=lambda event: event.run)),
+    )
 
 
 @contextlib.contextmanager

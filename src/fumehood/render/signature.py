@@ -58,16 +58,21 @@ def digest_of(content: bytes) -> str:
     return f"sha256:{hashlib.sha256(content).hexdigest()}"
 
 
-def read_key(pem: bytes, password: str | None) -> Keys:
+def read_key(text: str, password: str | None) -> Keys:
+    """PEM, or OpenSSH's forms."""
+    data, secret = text.strip().encode(), password.encode() if password else None
+    key: object
     try:
-        if b"PRIVATE KEY" not in pem:
-            key: object = serialization.load_pem_public_key(pem)
+        if b"OPENSSH PRIVATE KEY" in data:
+            key = serialization.load_ssh_private_key(data + b"\n", secret)
+        elif b"PRIVATE KEY" in data:
+            key = serialization.load_pem_private_key(data, secret if b"ENCRYPTED" in data else None)
         else:
-            key = serialization.load_pem_private_key(
-                pem, password.encode() if password and b"ENCRYPTED" in pem else None
-            )
+            key = (
+                serialization.load_ssh_public_key if data.startswith(b"ssh-") else serialization.load_pem_public_key
+            )(data)
     except (ValueError, TypeError, UnsupportedAlgorithm) as error:
-        remedy = f"set {PASSWORD_VARIABLE} to its password" if b"ENCRYPTED" in pem else _MAKE_KEY
+        remedy = f"set {PASSWORD_VARIABLE} to its password" if b"ENCRYPTED" in data else _MAKE_KEY
         raise InputError(f"the key cannot be read as PEM: {remedy}") from error
     if isinstance(key, Ed25519PrivateKey):
         return Keys(key.public_key(), key)

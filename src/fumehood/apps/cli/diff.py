@@ -14,6 +14,7 @@ import fumehood
 from fumehood.apps.cli import parameters as p
 from fumehood.apps.cli.output import CLEAN, FINDINGS, INCONCLUSIVE, Format, check_writable, console, write_out
 from fumehood.apps.cli.progress import progress
+from fumehood.intake.files import decode
 from fumehood.intake.target import parse_target
 from fumehood.model.report import Report
 from fumehood.render.difference import render_difference
@@ -73,5 +74,5 @@ def _source(name: str, store: Store, scan: Callable[[str], Report]) -> Callable[
 def _id_in(path: Path) -> str | None:
     with contextlib.suppress(OSError, ValueError):
         if path.suffix == ".json" and path.is_file() and path.stat().st_size < _LARGEST_REPORT:
-            return Report.model_validate_json(path.read_bytes()).id
+            return Report.model_validate_json(decode(path.read_bytes())).id
     return None

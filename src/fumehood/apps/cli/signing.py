@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fumehood.apps.cli.output import FINDINGS, console
+from fumehood.intake.files import decode
 from fumehood.model.errors import InputError
 from fumehood.model.report import Report
 from fumehood.render.style import line
@@ -30,7 +31,7 @@ def sign(
 
     content, keys = _read(file), _keys(key)
     try:
-        report = Report.model_validate_json(content)
+        report = Report.model_validate_json(decode(content))
     except ValueError as error:
         raise InputError(f"{file} is no JSON report: write one with `--format json --output FILE`") from error
     if not (stored := Store().evidence_file(report.id)):
@@ -95,7 +96,7 @@ def _beside(file: Path) -> Path:
 def _keys(path: Path) -> "Keys":
     from fumehood.render.signature import PASSWORD_VARIABLE, read_key
 
-    return read_key(_read(path), os.environ.get(PASSWORD_VARIABLE))
+    return read_key(decode(_read(path)), os.environ.get(PASSWORD_VARIABLE))
 
 
 def _read(path: Path) -> bytes:
