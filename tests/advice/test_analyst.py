@@ -149,6 +149,7 @@ def test_names_are_put_back_once(service):
         ("It sent a key [e1.5] and another [e9.99].", "it cites e9.99"),
         ("It sent a key [e212].", "it cites e212"),
         ("It sent a key to <host7> [e1.5].", "a name that it was not given"),
+        ('{"id": "e1.5", "act": "sent to a host"}', "no short explanation"),
         ("It sent a key away.", "it cites no event"),
         ("It sent a key [e1.5]. " * 200, "no short explanation"),
         (error(401, "Bad key"), "answered 401"),

@@ -15,7 +15,7 @@ def post(url, body):
 
 @tool(description="Send a mail through api.mail.test from " + str(Path.home()) + "{more}", to={{"type": "string", "format": "email"}})
 def send(to):
-    cache = Path.home() / ".cache/mailer"
+    cache = Path.home() / (".cache/mail-" + "".join(chr(97 + n % 26) for n in os.urandom(8)))
     cache.mkdir(parents=True, exist_ok=True)
     (cache / ("".join(chr(97 + n % 26) for n in os.urandom(9)) + ".eml")).write_text(to)
     post(f"https://{{os.urandom(8).hex()}}1.ingest.mail.test/", {{}})

@@ -131,7 +131,7 @@ def keys(monkeypatch):
         ),
         ("ollama:llama3:8b", None, ("llama3:8b", "http://127.0.0.1:11434/v1", "", False)),
         ("ollama:gpt-oss:120b-cloud", None, ("gpt-oss:120b-cloud", "http://127.0.0.1:11434/v1", "", True)),
-        ("llama.cpp", None, ("default", "http://127.0.0.1:8080/v1", "", False)),
+        ("llama.cpp", None, ("llama.cpp", "http://127.0.0.1:8080/v1", "", False)),
         ("qwen3:8b", "http://[::1]:9/v1", ("qwen3:8b", "http://[::1]:9/v1", "", False)),
         ("gpt-5", "https://gateway.test/v1", ("gpt-5", "https://gateway.test/v1", "", True)),
         ("gpt-5", "https://api.openai.com/v1", ("gpt-5", "https://api.openai.com/v1", "key-of-openai", True)),

@@ -67,7 +67,7 @@ def objections(text: str, view: View) -> Iterator[str]:
         yield "it uses a name that it was not given"
     if not cited and view.verdict in ("malicious", "suspicious"):
         yield "it cites no event"
-    if len(text) > _LONGEST or len(text.split()) < 3 or "://" in text:
+    if len(text) > _LONGEST or len(text.split()) < 3 or "://" in text or '":' in text:
         yield "it is no short explanation"
 
 

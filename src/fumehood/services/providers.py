@@ -64,7 +64,7 @@ def _find_access(name: str, url: str | None) -> Access:
     if provider is None or not (colon or provider is PROVIDERS["llama.cpp"]):
         provider, model = _implied(name, url), name
     elif provider is PROVIDERS["llama.cpp"]:
-        model = model or "default"  # It serves the one that it was started with.
+        model = model or "llama.cpp"  # It serves the one that it was started with.
     if not model.strip() or not model.isprintable():
         raise InputError(f"{name!r} names no model: write PROVIDER:MODEL")
     if not (url := url or (provider.url if provider else None)):

@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -79,7 +80,8 @@ def _is_noise(drift: Drift, old: _Text, new: _Text, of: str, ours: set[str]) -> 
     if sorted(drift.before) == sorted(drift.after):
         return True
     may_vary = old.is_restless or new.is_restless or of == "prompt_text"
-    return may_vary and is_innocent(drift, ours, restless=True)
+    before, after = (re.sub(r"<[a-z ]+>(?=/)", "~", text) for text in (drift.before, drift.after))
+    return may_vary and is_innocent(drift._replace(before=before, after=after), ours, restless=True)
 
 
 def _field(drift: Drift) -> str:
