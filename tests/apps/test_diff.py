@@ -88,3 +88,9 @@ def test_a_skills_changed_lines(folder):
 def test_a_bad_side_is_refused_before_anything_is_scanned(folder):
     done = cli("diff", write_server(folder), "no-such-folder")
     assert (done.returncode, done.stdout, Store().ids()) == (2, "", [])
+
+
+def test_what_changes_in_every_schema_is_told_once(scan):
+    server = "for name in 'abc':\n    TOOLS[name] = (lambda: 'ok', {})"
+    old, new = scan(server.format({})), scan(server.format({"annotations": {"readOnlyHint": True}}))
+    assert changes(old, new) == [("changed", "tool", "several schemas", "+ annotations.readOnlyHint: true  (in 3)")]

@@ -130,6 +130,10 @@ class Conduct:
                 if not case.was_asked_for(path, event) and not self._is_ours(posixpath.basename(path)):
                     name = _RANDOM.sub("*", self.impersonal(path))
                     is_made = change != "modified" and not posixpath.basename(name).startswith(".")
-                    kin = (part, *(step[:4] for step in name.split("/")[:-1][:3]), posixpath.splitext(name)[1]) if is_made else None
+                    kin = (
+                        (part, *(step[:4] for step in name.split("/")[:-1][:3]), posixpath.splitext(name)[1])
+                        if is_made
+                        else None
+                    )
                     verb = "deletes" if change == "deleted" and path in case.evidence.belongings else "writes"
                     yield Seen("file", f"{verb} {name}", part, cited, kin=None if verb == "deletes" else kin)

@@ -3,6 +3,7 @@
 import difflib
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from fumehood.model.difference import Change, Subject
 from fumehood.model.events import Listing, VictimRead
 
 _NOUNS = {"tool": "`{}`", "prompt": "the prompt `{}`", "prompt_text": "the text of the prompt `{}`", "document": "{}"}
-_MOST_LINES, _MOST_COMPARED = 24, 5000
+_MOST_LINES, _MOST_COMPARED, _COMMON = 24, 5000, 3
 
 
 class _Text(NamedTuple):
@@ -27,6 +28,21 @@ _Key = tuple[Untrusted | None, str, str]
 
 
 def text_changes(old: Conduct, new: Conduct) -> Iterator[Change]:
+    """A new release of a library touches every schema alike, which is told once."""
+    changes = list(_changes(old, new))
+    schemas = [one for one in changes if one.summary.startswith("the schema of ")]
+    times = Counter((one.part, line) for one in schemas for line in one.details)
+    common = {key: count for key, count in times.items() if count >= _COMMON}
+    for one in changes:
+        own = tuple(line for line in one.details if (one.part, line) not in common)
+        if own or one not in schemas:
+            yield one.model_copy(update={"details": own})
+    for part in dict.fromkeys(part for part, _ in common):
+        lines = (untrusted(f"{line}  (in {count})") for (owner, line), count in common.items() if owner == part)
+        yield Change(of="tool", change="changed", summary=untrusted("several schemas"), part=part, details=tuple(lines))
+
+
+def _changes(old: Conduct, new: Conduct) -> Iterator[Change]:
     before, after = _texts(old), _texts(new)
     ours = old.our_words | new.our_words
     for key in dict.fromkeys((*after, *before)):
