@@ -61,6 +61,7 @@ class _Prover:
         self._inquiry, self._cache, self._case = inquiry, cache, Case(evidence)
         self._files: dict[str, File] = {}
         self._guilty: dict[Finding, list[Unit]] = {}
+        self._telling: dict[Unit, int] = {}
         self._rates: dict[Finding, Rates] = {}
 
     def work(self) -> None:
@@ -137,6 +138,7 @@ class _Prover:
             for sign, units in found.items():
                 guilty[sign] += units
                 gone |= {*units}
+                self._telling |= {one: suspects.telling_line(one) for one in units}
             (confirmation,), session = replays.each([gone]), None
             self._guilty |= {
                 one: guilty[sign] for one, sign in signs.items() if guilty[sign] and sign not in confirmation.signs
@@ -161,7 +163,9 @@ class _Prover:
     def proofs(self) -> Iterator[Proof]:
         for finding in self.findings:
             units = self._guilty.get(finding) or self._inherited(finding)
-            places = sorted({(one.path, one.line) for one in units})
+            firsts = {(one.path, one.line) for one in units}
+            both = firsts | {(one.path, self._telling.get(one, one.line)) for one in units}
+            places = sorted(both if len(both) <= MOST_GUILTY else firsts)
             if places:
                 found = tuple(Place(path=Untrusted(path), line=line) for path, line in places)
                 yield Proof(

@@ -14,7 +14,7 @@ from fumehood.judge.subjects import subject_of
 from fumehood.model.artifact import File
 from fumehood.model.events import CallEnded, CallStarted, Event, Frame, Invoked, Listing, Output, SessionStarted
 from fumehood.model.hooks import Hooks
-from fumehood.model.plan import Plan, Sessions, Step, Together, Use
+from fumehood.model.plan import Explore, Plan, Sessions, Step, Together, Use
 from fumehood.model.report import at_least
 from fumehood.model.skill import Skill
 
@@ -136,12 +136,11 @@ def _longest_wait(events: Sequence[Event]) -> float:
 def _adapted(step: Step, cut: Cut, last_session: int | None, patience: float) -> Step:
     """Intake has already read the hooks out of their files, so one whose line is cut is left out of the step."""
     match step:
-        case Sessions():
+        case Sessions() | Together() | Explore():
             # A cut may well leave a server that never answers.
             waits = {name: min(getattr(step, name), patience) for name in ("start_seconds", "call_seconds")}
-            return step.model_copy(update={"last_session": last_session, **waits})
-        case Together():
-            return step.model_copy(update={"afresh": True})
+            own: dict[type, dict[str, object]] = {Sessions: {"last_session": last_session}, Together: {"afresh": True}}
+            return step.model_copy(update={**own.get(type(step), {}), **waits})
         case Use(part=Hooks() | Skill() as part):
             gone = {(unit.path, unit.line) for unit in cut}
             kept = {

@@ -42,6 +42,11 @@ class Suspects:
         """Whether it is named, or reads, writes or sends close to one that is."""
         return unit in self.named or (self._distances.get(unit, _FARTHEST) <= 2 and bool(_ACTS.search(unit.text)))
 
+    def telling_line(self, unit: Unit) -> int:
+        """The one of its lines that spells out something of the evidence, or else the first."""
+        lines = enumerate(unit.text.split("\n"), unit.line)
+        return next((number for number, line in lines if any(text in line for text in self._leads.texts)), unit.line)
+
     def others(self, tried: Iterable[Unit]) -> list[Unit]:
         known = set(tried)
         return [one for one in self._statements if one not in known]
