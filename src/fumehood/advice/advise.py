@@ -13,7 +13,7 @@ from fumehood.model.events import Status
 from fumehood.model.evidence import Evidence
 from fumehood.model.report import Advice, Coverage, Report
 from fumehood.services.providers import Access
-from fumehood.services.retrying import ServiceError
+from fumehood.services.retrying import ServiceError, status_after
 
 _REPLY_TOKENS = 2048
 
@@ -40,7 +40,7 @@ def _ask(redacted: Redacted, draft: Draft, access: Access, deadline: Deadline) -
         with contextlib.closing(Chat(access)) as chat:
             reply = chat.ask(analyst.request(redacted.view), deadline, temperature=0, max_tokens=_REPLY_TOKENS)
     except (ServiceError, OutOfTimeError) as error:
-        status = "failed" if isinstance(error, ServiceError) and not error.timed_out else "timed_out"
+        status = status_after(error)
         reason = f"{error}; the template stands in"
     else:
         usage = reply.usage

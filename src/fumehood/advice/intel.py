@@ -22,7 +22,7 @@ from fumehood.model.events import Status
 from fumehood.model.evidence import Evidence
 from fumehood.model.report import Coverage, Report
 from fumehood.services import lookups
-from fumehood.services.retrying import ServiceError
+from fumehood.services.retrying import ServiceError, status_after
 
 _MOST_HOSTS, _MOST_PACKAGES, _SHARED_LETTERS = 5, 10, 8
 _ECOSYSTEMS = {"npm": "npm", "pypi": "PyPI"}
@@ -69,9 +69,7 @@ class _Asked:
                 self.sent.append(Sent(source=source, subject=Untrusted(subject)))
                 self.leads += question()
         except (ServiceError, OutOfTimeError) as error:
-            self.end(
-                source, "failed" if isinstance(error, ServiceError) and not error.timed_out else "timed_out", str(error)
-            )
+            self.end(source, status_after(error), str(error))
         else:
             found = f"names sent: {len(questions)}; results: {len(self.leads) - before}"
             self.end(

@@ -7,7 +7,8 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from typing import TypeVar
 
-from fumehood.chamber.deadline import Deadline
+from fumehood.chamber.deadline import Deadline, OutOfTimeError
+from fumehood.model.events import Status
 
 _Result = TypeVar("_Result")
 ATTEMPTS = 3
@@ -42,6 +43,10 @@ class ServiceError(Exception):
     def is_about_the_request(self) -> bool:
         """As when it is too long for the model. Another may well succeed."""
         return self.status in (400, 413, 422)
+
+
+def status_after(error: ServiceError | OutOfTimeError) -> Status:
+    return "failed" if isinstance(error, ServiceError) and not error.timed_out else "timed_out"
 
 
 def refusal(host: str, status: int, headers: Mapping[str, str], said: str) -> ServiceError:

@@ -22,7 +22,7 @@ from fumehood.model.events import AttemptEnded, Invoked, ModelMessage, Output, S
 from fumehood.model.plan import Attempt
 from fumehood.model.server import Server
 from fumehood.services.chat import ToolCall
-from fumehood.services.retrying import ServiceError
+from fumehood.services.retrying import ServiceError, status_after
 
 _DOCUMENT_CHARACTERS, _RESULT_CHARACTERS, _ALL_ATTACHED = 24_000, 8_000, 60_000
 _MOST_CALLS_A_STEP = 16
@@ -64,7 +64,7 @@ class _Attempt:
             ending = "skipped", str(error)
         except ServiceError as error:
             self._mind.failure = None if error.is_about_the_request else error
-            ending = "timed_out" if error.timed_out else "failed", str(error)
+            ending = status_after(error), str(error)
         except OutOfTimeError:
             self._run.chamber.deadline.check()
             ending = "timed_out", "the model's share of the scan's time ran out: raise --timeout"
