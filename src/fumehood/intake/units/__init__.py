@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterable
 
 from fumehood.intake.harvest.sources import language_of
-from fumehood.intake.units import prose, python, shell
+from fumehood.intake.units import prose, python, settings, shell
 from fumehood.intake.units.unit import Unit
 from fumehood.model.artifact import File
 
@@ -15,7 +15,7 @@ def units_of(file: File) -> list[Unit]:
     language = language_of(file)
     with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
         if language is None:
-            return list(prose.settings(file) if file.path.endswith((".json", ".jsonc")) else prose.sentences(file))
+            return list(settings.units(file) if file.path.endswith((".json", ".jsonc")) else prose.sentences(file))
         if language in ("python", "shell"):
             return list((python if language == "python" else shell).units(file))
         from fumehood.intake.units import javascript

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from fumehood.intake.harvest.javascript import syntax_tree
 from fumehood.intake.units.prose import sentences
-from fumehood.intake.units.unit import Unit, unit_at
+from fumehood.intake.units.unit import Unit, parameter_at, unit_at
 from fumehood.model.artifact import File
 
 _DECLARATIONS = ("lexical_declaration", "variable_declaration")
@@ -23,6 +23,9 @@ def units(file: File, language: str) -> Iterator[Unit]:
             yield from sentences(file, node.start_byte, node.end_byte)
         elif node.type in ("expression_statement", "return_statement", *_DECLARATIONS):
             yield from _statement(file, node, within)
+        elif node.type == "pair" and _is_schema(node.child_by_field_name("value")):
+            name = _text(node.child_by_field_name("key")).strip("\"'")
+            yield parameter_at(file, name, node.start_byte, node.end_byte)
         waiting += ((child, _function_named(node) or within) for child in reversed(node.named_children))
 
 
@@ -36,6 +39,11 @@ def _statement(file: File, node: Node, within: str) -> Iterator[Unit]:
     names = (name for one in declared for name in re.findall(r"[\w$]+", _text(one.child_by_field_name("name"))))
     stand_in = b"" if holder and holder.type in _BLOCKS else b";"
     yield unit._replace(stand_in=stand_in, within=within, defines=frozenset(names))
+
+
+def _is_schema(node: Node | None) -> bool:
+    """Written out, or built by a library such as zod."""
+    return bool(node and node.type in ("object", "call_expression"))
 
 
 def _has_block(node: Node | None) -> bool:

@@ -1,4 +1,4 @@
-"""Sentences, in a document or in a string of the code, and the texts of a settings file."""
+"""Sentences, in a document or in a string of the code."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,6 @@ from fumehood.model.artifact import File
 
 _SENTENCE = re.compile(rb"\S.*?(?:[.!?](?=\s|\\n)|$)", re.MULTILINE)
 _MARKUP = re.compile(rb"(?:```|~~~|---|<!--|-->)\w*\s*")
-_VALUE = re.compile(rb'(?<=[:\[,])\s*("(?:[^"\\\n]|\\.)*")(?!\s*:)')
 _FEWEST_WORDS = 3
 
 
@@ -18,8 +17,3 @@ def sentences(file: File, start: int = 0, end: int | None = None) -> Iterator[Un
         is_prose = len(found[0].split()) >= _FEWEST_WORDS and not found[0].endswith(b"\\")
         if is_prose if end is not None else not _MARKUP.fullmatch(found[0]):
             yield unit_at("sentence", file, *found.span())
-
-
-def settings(file: File) -> Iterator[Unit]:
-    for found in _VALUE.finditer(file.content):
-        yield unit_at("setting", file, *found.span(1))._replace(stand_in=b'"true"')

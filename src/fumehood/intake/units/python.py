@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 
 from fumehood.intake.units.prose import sentences
-from fumehood.intake.units.unit import Unit, unit_at
+from fumehood.intake.units.unit import Unit, parameter_at, unit_at
 from fumehood.model.artifact import File
 
 _ACTS = (ast.Expr, ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return, ast.With, ast.AsyncWith)
@@ -32,6 +32,9 @@ def units(file: File) -> Iterator[Unit]:
             stored = (one for one in ast.walk(node) if isinstance(getattr(one, "ctx", None), ast.Store))
             names = frozenset(getattr(one, "id", None) or getattr(one, "attr", "") for one in stored)
             yield unit_at("statement", file, *span(node))._replace(stand_in=b"pass", within=within, defines=names)
+        for key, value in zip(node.keys, node.values, strict=True) if isinstance(node, ast.Dict) else ():
+            if isinstance(key, ast.Constant) and isinstance(value, ast.Dict):
+                yield parameter_at(file, str(key.value), span(key)[0], span(value)[1])
         for child in ast.iter_child_nodes(node):
             yield from walk(child, node.name if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) else within)
 

@@ -3,55 +3,86 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from fumehood.intake.units import Unit
-from fumehood.investigate.proving.replays import Cut, Outcome, Replays, Sign
+from fumehood.investigate.proving.outcomes import Outcome, Sign
+from fumehood.investigate.proving.replays import Cut, Replays
+from fumehood.investigate.proving.steps import Scope
 from fumehood.investigate.proving.suspects import Suspects
 
-MOST_GUILTY = 8
-_TRIED_SINGLY, _PEELINGS, _MOST_HALVINGS = 24, 2, 40
+_TRIED_SINGLY, _WAVE, _PEELINGS, _MOST_HALVINGS, _MORE_PATIENT = 24, 2, 2, 40, 3
 
 
 class Reduction:
-    def __init__(self, replays: Replays, suspects: Suspects, first: Outcome, session: int | None, gone: Cut) -> None:
-        """`first` is the run that fired, and `gone` is what earlier rounds have already cut out."""
-        self._replays, self._suspects, self._session, self._gone = replays, suspects, session, gone
-        (self.usual,) = self._try([frozenset()])
+    def __init__(self, replays: Replays, suspects: Suspects, scope: Scope, gone: Cut, usual: Outcome) -> None:
+        """`gone` is what earlier rounds have already cut out, and `usual` is a run of that scope without it."""
+        self._replays, self._suspects, self._scope, self._gone = replays, suspects, replays.hasty(scope), gone
+        self._usual = usual
         # Only an answer that came twice can tell that a cut changed it.
-        self._steady = {key: text for key, text in self.usual.answers.items() if first.answers.get(key) == text}
+        self._steady = {key: text for key, text in usual.answers.items() if replays.first.answers.get(key) == text}
 
     def guilty(self, signs: Collection[Sign]) -> dict[Sign, list[Unit]]:
         """For each sign that could be explained, the likeliest first."""
-        singles = self._suspects.likeliest()[:_TRIED_SINGLY]
-        outcomes = dict(zip(singles, self._try(frozenset([one]) for one in singles), strict=True))
+        outcomes = self._singly(signs)
         found = {}
         for sign in signs:
             needed = [one for one, outcome in outcomes.items() if sign not in outcome.signs]
             guilty = [one for one in needed if self._is_unharmed(outcomes[one])]
-            guilty = guilty or self._jointly(sign) or self._by_halving(sign, self._suspects.others(singles))
             # The theft may be the tool's very job, so that nothing can go without changing its answer.
-            named = [one for one in needed if self._suspects.is_pointed_at(one) and self._is_alive(outcomes[one])]
+            named = [one for one in needed if self._is_pointed_at(one, sign, outcomes[one])]
+            if not (guilty or (named and self._suspects.are_many)):
+                guilty = self._jointly(sign) or self._by_halving(sign, self._suspects.others(outcomes))
             if guilty := list(dict.fromkeys((*guilty, *named))):
-                found[sign] = sorted(self._peeled(guilty, needed), key=self._suspects.rank)
+                found[sign] = sorted(_narrowest(self._peeled(guilty, needed)), key=self._suspects.rank)
         return found
 
+    def _singly(self, signs: Collection[Sign]) -> dict[Unit, Outcome]:
+        """A large program takes long to run. So it is tried in waves, and then only around what proved guilty."""
+        waiting = [one for one in self._suspects.likeliest() if one not in self._gone]
+        size = _WAVE if self._suspects.are_many else _TRIED_SINGLY
+        outcomes: dict[Unit, Outcome] = {}
+        left = set(signs)
+        joined: list[Unit] = []
+        while wave := [one for one in dict.fromkeys(joined or waiting * bool(left)) if one not in outcomes]:
+            if not (wave := wave[: min(len(joined) or size, _TRIED_SINGLY - len(outcomes))]):
+                break
+            outcomes |= zip(wave, self._try(frozenset([one]) for one in wave), strict=True)
+            outcomes |= self._retried([one for one in wave if outcomes[one].stalls - self._usual.stalls])
+            cleared = [(one, sign) for one in wave for sign in signs if self._is_guilty(one, sign, outcomes[one])]
+            left -= {sign for _, sign in cleared}
+            joined = [near for one, _ in cleared for near in self._suspects.joined_to(one) if near not in outcomes]
+        return outcomes
+
+    def _retried(self, stalled: Sequence[Unit]) -> dict[Unit, Outcome]:
+        """It may only have been the machine that was slow, so the chief suspects get more time."""
+        named = [one for one in stalled if one in self._suspects.named]
+        scope = self._scope._replace(patience=(self._scope.patience or 0) * _MORE_PATIENT)
+        return dict(zip(named, self._replays.each([self._gone | {one} for one in named], scope), strict=True))
+
     def _try(self, cuts: Iterable[Cut]) -> list[Outcome]:
-        return self._replays.each([self._gone | cut for cut in cuts], self._session)
+        return self._replays.each([self._gone | cut for cut in cuts], self._scope)
+
+    def _is_guilty(self, unit: Unit, sign: Sign, outcome: Outcome) -> bool:
+        return sign not in outcome.signs and (self._is_unharmed(outcome) or self._is_pointed_at(unit, sign, outcome))
+
+    def _is_pointed_at(self, unit: Unit, sign: Sign, outcome: Outcome) -> bool:
+        return self._suspects.is_pointed_at(unit) and outcome.clears(sign, self._usual)
 
     def _is_alive(self, outcome: Outcome) -> bool:
-        return all(one in outcome.works for one in self.usual.works if isinstance(one, tuple) and one[0] == "lists")
+        return outcome.starts_as(self._usual)
 
     def _is_unharmed(self, outcome: Outcome) -> bool:
         same = all(outcome.answers.get(key, text) == text for key, text in self._steady.items())
-        return same and outcome.works >= self.usual.works
+        return same and outcome.works >= self._usual.works and outcome.stalls <= self._usual.stalls
 
     def _peeled(self, guilty: list[Unit], needed: Sequence[Unit]) -> list[Unit]:
         """A read cannot go while the send that uses it stands. If it can go with the send, it served nothing else."""
-        (base,) = self._try([frozenset(guilty)])
         for _ in range(_PEELINGS):
             text = " ".join(one.text for one in guilty)
             feeding = [
                 one for one in needed if one not in guilty and any(name and name in text for name in one.defines)
             ]
-            outcomes = self._try(frozenset([*guilty, one]) for one in feeding)
+            if not feeding:
+                break
+            base, *outcomes = self._try(frozenset([*guilty, *one]) for one in ((), *zip(feeding, strict=True)))
             is_same = [
                 self._is_unharmed(one) or (one.works == base.works and one.answers == base.answers) for one in outcomes
             ]
@@ -82,3 +113,8 @@ class Reduction:
                 elif sign not in outcome.signs and self._is_unharmed(outcome):
                     return half
         return []
+
+
+def _narrowest(units: Sequence[Unit]) -> list[Unit]:
+    """A setting stays if cutting one of its commands will do."""
+    return [one for one in units if not (one.kind == "setting" and any(map(one.holds, units)))]

@@ -3,24 +3,25 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from fumehood.intake.units import Unit
-from fumehood.model.part import Place
+from fumehood.investigate.proving.leads import Deed, Leads
 
 _WORD = re.compile(r"[A-Za-z_$][\w$]*")
-_ACTS = re.compile(
-    r"\b(?:urlopen|requests|httpx|fetch|https?\.|socket|connect|send\w*|dns|gethostby\w+|lookup|subprocess|spawn\w*|exec\w*"
-    r"|eval|system|curl|wget|rmtree|rm\w*|unlink\w*|\w*[wW]rite\w*|append\w+|read\w+|open|environ|getenv|process\.env)\b"
+_DEEDS: dict[Deed, str] = {
+    "sends": r"urlopen|requests|httpx|fetch|https?(?:['\"]\))?\.\w+|socket|connect|send\w*|dns|gethostby\w+|lookup"
+    r"|curl|wget",
+    "runs": r"subprocess|spawn\w*|exec\w*|eval|system",
+    "writes": r"rmtree|rm\w*|unlink\w*|\w*[wW]rite\w*|append\w+|open",
+    "reads": r"read\w+|open|environ|getenv|process\.env",
+}
+_DOES = {deed: re.compile(rf"\b(?:{words})\b") for deed, words in _DEEDS.items()}
+_ACTS = re.compile("|".join(one.pattern for one in _DOES.values()))
+_HIDES = re.compile(
+    r"b(?:16|32|64|85)decode|fromhex|unhexlify|\[::-1\]|__import__|atob|fromCharCode|['\"](?:base64|hex)['\"]"
+    r"|homedir|expanduser|\.home\(\)"
 )
-_FARTHEST, _SHARED_WORDS, _FEW = 4, 3, 16
-
-
-class Leads(NamedTuple):
-    texts: frozenset[str]
-    """Hosts, paths and names that the findings cite."""
-    quotes: frozenset[str]
-    places: frozenset[Place]
+_FARTHEST, _SHARED_WORDS, _FEW, _MANY = 4, 3, 16, 200
 
 
 class Suspects:
@@ -28,15 +29,37 @@ class Suspects:
         self._leads = leads
         self._quoted = [set(re.findall(r"\w+", quote.lower())) for quote in leads.quotes]
         self._statements = [one for one in units if one.kind == "statement"]
+        self._settings = [one for one in units if one.kind == "command" or (one.kind == "setting" and one.defines)]
+        self.are_many = len(self._statements) > _MANY
         self.named = [one for one in units if self._is_named(one)]
         """Those that spell out something of the evidence."""
+        self._words = {one: set(_WORD.findall(one.text)) for one in self._statements}
+        self._users: dict[str, list[Unit]] = defaultdict(list)
+        self._makers: dict[str, list[Unit]] = defaultdict(list)
+        for one, used in self._words.items():
+            for word in used - one.defines:
+                self._users[word].append(one)
+            for name in filter(None, (*one.defines, one.within)):
+                self._makers[name].append(one)
         self._distances = self._spread([one for one in self.named if one.kind == "statement"])
 
     def likeliest(self) -> list[Unit]:
         """What is named, and what is near that by calls and by data. A small program is tried whole."""
         near = sorted(self._distances, key=self.rank)
         acting = [one for one in self._statements if _ACTS.search(one.text) or len(self._statements) <= _FEW]
-        return list(dict.fromkeys((*self.named, *near, *acting)))
+        acting += (one for one in self._statements if _HIDES.search(one.text))
+        every = list(dict.fromkeys((*self.named, *near, *sorted(acting, key=self._unlikeness), *self._settings)))
+        # In a large program, much is near by a chance likeness of names.
+        return sorted(every, key=self._unlikeness) if self.are_many else every
+
+    def joined_to(self, unit: Unit) -> list[Unit]:
+        """What makes the values that it uses, and what calls its function if that does little else."""
+        makers = (
+            one for word in sorted(self._words.get(unit, ())) for one in self._makers[word] if word in one.defines
+        )
+        feeding = [one for one in makers if one.path == unit.path and one.within in ("", unit.within)]
+        callers = self._users[unit.within] if len(self._makers[unit.within]) <= _FEW // 4 else []
+        return [one for one in (*feeding, *callers[: _FEW // 4]) if one != unit]
 
     def is_pointed_at(self, unit: Unit) -> bool:
         """Whether it is named, or reads, writes or sends close to one that is."""
@@ -56,8 +79,16 @@ class Suspects:
         is_named = unit in self.named
         return -(is_named + acts), self._distances.get(unit, 0 if is_named else _FARTHEST + 1), unit.end - unit.start
 
+    def _unlikeness(self, unit: Unit) -> tuple[int, bool]:
+        """Least for one that names the evidence, does what was seen, and hides a text or looks into the home."""
+        does = any(_DOES[deed].search(unit.text) for deed in self._leads.deeds)
+        likeness = 3 * (unit in self.named) + 2 * does + bool(_HIDES.search(unit.text))
+        return -likeness, unit.last_line - unit.line > _FEW
+
     def _is_named(self, unit: Unit) -> bool:
         leads = self._leads
+        if unit.kind == "parameter":
+            return not unit.defines.isdisjoint(leads.quotes)
         if any(place.path == unit.path and unit.line <= place.line <= unit.last_line for place in leads.places):
             return unit.kind != "statement"
         words = set(re.findall(r"\w+", unit.text.lower()))
@@ -69,25 +100,17 @@ class Suspects:
             re.search(rf"(?<!\w){re.escape(text)}", unit.text) for text in leads.texts if text in unit.text
         )
 
+    def _neighbours(self, unit: Unit) -> Iterable[Unit]:
+        """Its function's callers, the users of what it defines, and whatever makes what it uses."""
+        users = (self._users[name] for name in (*unit.defines, unit.within))
+        for group in (*users, *(self._makers[word] for word in sorted(self._words[unit]))):
+            in_scope = [one for one in group if (one.path, one.within) == (unit.path, unit.within)]
+            yield from group if len(group) <= _FEW // 2 else in_scope[:_FEW]
+
     def _spread(self, seeds: Sequence[Unit]) -> dict[Unit, int]:
-        words = {one: set(_WORD.findall(one.text)) for one in self._statements}
-        users: dict[str, list[Unit]] = defaultdict(list)
-        makers: dict[str, list[Unit]] = defaultdict(list)
-        for one, used in words.items():
-            for word in used - one.defines:
-                users[word].append(one)
-            for name in (*one.defines, one.within):
-                makers[name].append(one)
-
-        def neighbours(unit: Unit) -> Iterable[Unit]:
-            """Its function's callers, the users of what it defines, and whatever makes what it uses."""
-            linked = (*(users[name] for name in (*unit.defines, unit.within)), *(makers[word] for word in words[unit]))
-            for group in linked:
-                in_scope = [one for one in group if (one.path, one.within) == (unit.path, unit.within)]
-                yield from group if len(group) <= _FEW // 2 else in_scope[:_FEW]
-
         distances, frontier = dict.fromkeys(seeds, 0), list(seeds)
         for distance in range(1, _FARTHEST + 1):
-            frontier = list(dict.fromkeys(one for unit in frontier for one in neighbours(unit) if one not in distances))
+            reached = (one for unit in frontier for one in self._neighbours(unit))
+            frontier = list(dict.fromkeys(one for one in reached if one not in distances))
             distances |= dict.fromkeys(frontier, distance)
         return distances
