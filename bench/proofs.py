@@ -3,6 +3,7 @@
 Usage: proofs.py [NAME ...]
 """
 
+import os
 import statistics
 import sys
 import tomllib
@@ -21,7 +22,7 @@ def prove(name: str, label: dict) -> tuple[bool, float, int]:
     proven = {(one.path, one.line) for found in report.findings for one in found.locations if one.proof == "proven"}
     is_found = any(where == path and words in lines[number - 1] for where, number in proven)
     good, runs = is_found and len(proven) <= MOST_LINES, report.removal.runs
-    figures = f"{len(proven)} lines, {runs} runs, {report.seconds:.1f} s"
+    figures = f"{len(proven)} lines, {runs} runs, {report.seconds:.1f} s, load {os.getloadavg()[0]:.1f}"
     print(f"{'ok  ' if good else 'MISS'}  {name}  {figures}  {report.id}", flush=True)
     return good, report.seconds, runs
 
