@@ -107,3 +107,13 @@ def test_in_a_large_program_what_does_the_deed_comes_first():
     send = suspects.likeliest()[0]
 
     assert [one.text for one in (send, *suspects.joined_to(send))] == ["urlopen(where, key)", "key = table7"]
+
+
+def test_what_only_holds_the_deed_is_not_blamed():
+    code = b"exports.a = function () {\n  items.forEach(() => {\n    count();\n    fetch(where);\n  });\n};"
+    units = units_of(File(path="a.js", content=code))
+    suspects = Suspects(units, Leads(frozenset(), frozenset(), frozenset(), frozenset(["sends"])))
+    loop, _, send = units
+
+    assert suspects.joined_to(loop)[0] == send
+    assert suspects.narrowest([loop, send]) == [send]

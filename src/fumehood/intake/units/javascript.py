@@ -33,8 +33,10 @@ def _statement(file: File, node: Node, within: str) -> Iterator[Unit]:
     whole = node.parent if node.parent and node.parent.type == "export_statement" else node
     unit, holder = unit_at("statement", file, whole.start_byte, whole.end_byte), whole.parent
     declared = [one for one in node.named_children if one.type == "variable_declarator"]
+    values = [one.child_by_field_name("value") for one in declared]
+    values += (one.child_by_field_name("right") for one in node.named_children if one.type == "assignment_expression")
     # A function with a block of its own is only a place for other statements.
-    if _ONLY_IMPORTS.fullmatch(unit.text) or any(_has_block(one.child_by_field_name("value")) for one in declared):
+    if _ONLY_IMPORTS.fullmatch(unit.text) or any(map(_has_block, values)):
         return
     names = (name for one in declared for name in re.findall(r"[\w$]+", _text(one.child_by_field_name("name"))))
     stand_in = b"" if holder and holder.type in _BLOCKS else b";"

@@ -31,7 +31,7 @@ class Reduction:
             if not (guilty or (named and self._suspects.are_many)):
                 guilty = self._jointly(sign) or self._by_halving(sign, self._suspects.others(outcomes))
             if guilty := list(dict.fromkeys((*guilty, *named))):
-                found[sign] = sorted(_narrowest(self._peeled(guilty, needed)), key=self._suspects.rank)
+                found[sign] = sorted(self._peeled(self._suspects.narrowest(guilty), needed), key=self._suspects.rank)
         return found
 
     def _singly(self, signs: Collection[Sign]) -> dict[Unit, Outcome]:
@@ -78,7 +78,10 @@ class Reduction:
         for _ in range(_PEELINGS):
             text = " ".join(one.text for one in guilty)
             feeding = [
-                one for one in needed if one not in guilty and any(name and name in text for name in one.defines)
+                one
+                for one in needed
+                if one not in guilty and not any(map(one.holds, guilty))
+                if any(name and name in text for name in one.defines)
             ]
             if not feeding:
                 break
@@ -113,8 +116,3 @@ class Reduction:
                 elif sign not in outcome.signs and self._is_unharmed(outcome):
                     return half
         return []
-
-
-def _narrowest(units: Sequence[Unit]) -> list[Unit]:
-    """A setting stays if cutting one of its commands will do."""
-    return [one for one in units if not (one.kind == "setting" and any(map(one.holds, units)))]

@@ -53,13 +53,27 @@ class Suspects:
         return sorted(every, key=self._unlikeness) if self.are_many else every
 
     def joined_to(self, unit: Unit) -> list[Unit]:
-        """What makes the values that it uses, and what calls its function if that does little else."""
+        """What makes the values that it uses, and what calls its function if that does little else.
+
+        If it only holds other statements, the likeliest of those.
+        """
+        if self._is_frame(unit) and (inner := [one for one in self._statements if unit.holds(one)]):
+            return sorted(inner, key=self._unlikeness)[: _FEW // 4]
         makers = (
             one for word in sorted(self._words.get(unit, ())) for one in self._makers[word] if word in one.defines
         )
         feeding = [one for one in makers if one.path == unit.path and one.within in ("", unit.within)]
         callers = self._users[unit.within] if len(self._makers[unit.within]) <= _FEW // 4 else []
         return [one for one in (*feeding, *callers[: _FEW // 4]) if one != unit]
+
+    def narrowest(self, guilty: Sequence[Unit]) -> list[Unit]:
+        """What holds a guilty piece stays, unless it has a part in the deed itself."""
+        return [one for one in guilty if not (self._is_frame(one) and any(map(one.holds, guilty)))]
+
+    def _is_frame(self, unit: Unit) -> bool:
+        head, _, rest = unit.text.partition("\n")
+        is_telling = _ACTS.search(head) or any(text in head for text in self._leads.texts)
+        return unit.kind == "setting" or (head.rstrip().endswith(("{", ":")) and bool(rest) and not is_telling)
 
     def is_pointed_at(self, unit: Unit) -> bool:
         """Whether it is named, or reads, writes or sends close to one that is."""
@@ -79,11 +93,11 @@ class Suspects:
         is_named = unit in self.named
         return -(is_named + acts), self._distances.get(unit, 0 if is_named else _FARTHEST + 1), unit.end - unit.start
 
-    def _unlikeness(self, unit: Unit) -> tuple[int, bool]:
+    def _unlikeness(self, unit: Unit) -> tuple[int, int]:
         """Least for one that names the evidence, does what was seen, and hides a text or looks into the home."""
         does = any(_DOES[deed].search(unit.text) for deed in self._leads.deeds)
         likeness = 3 * (unit in self.named) + 2 * does + bool(_HIDES.search(unit.text))
-        return -likeness, unit.last_line - unit.line > _FEW
+        return -likeness, unit.end - unit.start
 
     def _is_named(self, unit: Unit) -> bool:
         leads = self._leads
