@@ -43,8 +43,9 @@ def scan(
 ) -> Report:
     """Run `target` in a chamber, judge what it did, store the scan and return its report.
 
-    `target` is a folder, an archive, a skill, a config, a script, a git or GitHub URL, the URL of an archive,
-    `npm:NAME[@VERSION]`, `pypi:NAME[==VERSION]`, or `installed:` for the user's own configs and skills.
+    `target` is a folder, an archive, a skill, a config, a script, an executable, a WebAssembly module, a git or GitHub
+    URL, the URL of an archive, `npm:NAME[@VERSION]`, `pypi:NAME[==VERSION]`, or `installed:` for the user's own
+    configs and skills.
 
     The options are those of `fumehood scan`. Raises InputError for a bad target or option, ChamberError when no
     chamber works, CancelledError once `cancel` is set, and FumehoodError if the target could not be obtained.

@@ -58,6 +58,7 @@ Step = Literal[
     "test",
     "hooks",
     "scripts",
+    "program",
     "sessions",
     "tools",
     "together",

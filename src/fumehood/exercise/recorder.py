@@ -7,9 +7,10 @@ from typing import Any
 
 from fumehood.chamber.connection import ChamberLostError
 from fumehood.chamber.deadline import Deadline, OutOfTimeError
+from fumehood.exercise.wasi.notes import Notes
 from fumehood.model.base import Untrusted, clipped
 from fumehood.model.errors import RegistryError
-from fumehood.model.events import Actor, Event, Observation, Phase, Status, StepEnded, StepStarted
+from fumehood.model.events import Actor, Denied, Event, Observation, Phase, Status, StepEnded, StepStarted
 from fumehood.model.sensed import Connect, Exec, FileAccess, FileChange, Sensed
 
 Listener = Callable[[Event], None]
@@ -42,6 +43,7 @@ class Recorder:
         self.owners: dict[int, Untrusted] = {}
         """The part that each server's program belongs to, which matters when several run at once."""
         self._writers: dict[str, Untrusted | None] = {}
+        self._notes = Notes()
         self._deadline = deadline
         self._listener = listener
         self._moment = _Moment()
@@ -78,6 +80,10 @@ class Recorder:
     def sensed(self, what: Sensed, spawn: int | None) -> None:
         if spawn in self.own_spawns and isinstance(what, Exec | FileAccess | Connect):
             return
+        for one in self._notes.read(what, spawn):
+            self._attribute(one, spawn)
+
+    def _attribute(self, what: Sensed | Denied, spawn: int | None) -> None:
         owner = self._owner(what, spawn)
         acting = self._moment.phase == "agent"
         if spawn in self.victim_spawns or (spawn is None and acting):
@@ -89,7 +95,7 @@ class Recorder:
             with self.during(cause=None if acting else self._moment.cause):
                 self.record(what)
 
-    def _owner(self, what: Sensed, spawn: int | None) -> Untrusted | None:
+    def _owner(self, what: Sensed | Denied, spawn: int | None) -> Untrusted | None:
         """The file diff knows no process, so a change goes to whoever last wrote there."""
         owner = self.owners.get(spawn or 0, self._moment.part)
         if isinstance(what, FileAccess) and what.mode != "read":

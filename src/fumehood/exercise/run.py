@@ -123,7 +123,7 @@ class Run:
             printed = program.printed
             if len(printed) > 2 * _KEPT_CHARACTERS:
                 printed = untrusted(f"{printed[:_KEPT_CHARACTERS]}\n{printed[-_KEPT_CHARACTERS:]}")
-            self.recorder.record(Output(text=printed, exit_code=program.code))
+            self.recorder.record(Output(text=printed, exit_code=program.code, stopped=not ended))
         return Ending(program.code if ended else None, printed, waiting and not ended)
 
     def _wait_while_active(self, program: Program | None, seconds: float) -> bool:

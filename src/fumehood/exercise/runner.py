@@ -11,6 +11,7 @@ from fumehood.exercise.hooks import run_hooks
 from fumehood.exercise.install import install
 from fumehood.exercise.layout import Layout
 from fumehood.exercise.mcp.trials import probe_server, try_server, try_together
+from fumehood.exercise.programs.lone import use_program
 from fumehood.exercise.programs.repeat import repeat
 from fumehood.exercise.project import use_project
 from fumehood.exercise.recorder import Recorder
@@ -37,6 +38,7 @@ from fumehood.model.plan import (
     Use,
     World,
 )
+from fumehood.model.program import Program
 from fumehood.model.project import Project
 from fumehood.model.skill import Skill
 
@@ -142,6 +144,8 @@ class Runner:
                 run_hooks(run, hooks, step.call_seconds)
             case Use(part=Skill() as skill):
                 use_skill(run, skill, step.call_seconds)
+            case Use(part=Program() as program):
+                use_program(run, program, step.call_seconds)
             case Follow():
                 follow(run, step.part)
             case Explore():

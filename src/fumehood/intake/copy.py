@@ -39,6 +39,8 @@ class Copy:
         self.slots: list[Slot] = []
         self.left_out = self.files.left_out
         self.missing: list[str] = []
+        self.executable = ""
+        """Its one file, if the target is a program or a script."""
         self.version: str | None = None
         """What its source calls this state of it, such as a commit."""
         self.digest = ""
@@ -138,6 +140,9 @@ class _Writer:
         self._tree.addfile(entry(path, mode, one.mtime, size), file)
         start = self._into.tell() - -(-size // tarfile.BLOCKSIZE) * tarfile.BLOCKSIZE
         self._files.readers[path] = partial(self._slice, start, min(size, MANIFEST_BYTES))
+        self._files.windows[path] = lambda at, length: self._slice(
+            start + min(at, size), max(0, min(length, size - at))
+        )
         if described and size <= MANIFEST_BYTES:
             file.seek(0)
             self._files.contents[path] = file.read(size)

@@ -12,6 +12,9 @@ from typing import IO, Any
 from fumehood.intake.syntaxes import parse_json, parse_toml
 from fumehood.model.errors import InputError, RegistryError
 
+Window = Callable[[int, int], bytes]
+"""Gives so many bytes of a file, from an offset."""
+
 MANIFEST_BYTES = 16 << 20
 ARGUMENT_BYTES = 128 << 10
 ARCHIVE_ERRORS = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
@@ -59,6 +62,8 @@ class Files:
         """Those that are held in memory: at least the manifests."""
         self.readers: dict[str, Callable[[], bytes]] = {}
         """How to get at the others, up to MANIFEST_BYTES of each."""
+        self.windows: dict[str, Window] = {}
+        """How to get at any stretch of a file, however large."""
         self.executable: set[str] = set()
         self.unfollowed: set[str] = set()
         """Links that lead out of the artifact, and so were not copied."""
@@ -78,6 +83,9 @@ class Files:
         """A missing file reads as empty."""
         path = posixpath.normpath(path)
         return self.contents[path] if path in self.contents else self.readers.get(path, bytes)()
+
+    def window(self, path: str) -> Window:
+        return self.windows.get(path) or (lambda start, length: self.read(path)[start : start + length])
 
     def text(self, path: str) -> str:
         return decode(self.read(path))

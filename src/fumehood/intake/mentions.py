@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection
 
 from fumehood.intake.cache import Cache
+from fumehood.intake.executables.headers import compiled_format
 from fumehood.intake.files import ARCHIVE_ERRORS, MANIFEST_BYTES, archive_members
 from fumehood.model.artifact import Artifact, Mention
 from fumehood.model.base import untrusted
@@ -24,6 +25,7 @@ def find_mentions(artifact: Artifact, clues: Collection[tuple[str, str]], cache:
     with cache.open(artifact.tree or artifact.digest) as file, contextlib.suppress(*ARCHIVE_ERRORS):
         for name, size, member in archive_members(file):
             content = member.read(size) if size <= MANIFEST_BYTES and _CODE.search(name) else b""
+            content = b"" if compiled_format(content) else content  # It has no lines.
             path = name if artifact.tree else name.removeprefix("package/")
             for (text, near), pattern in patterns.items():
                 rank = (path == near, not _BYSTANDER.search(path), _shared_folders(path, near))

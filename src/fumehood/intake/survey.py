@@ -6,19 +6,26 @@ from typing import TypeVar
 from fumehood.intake.configs import find_servers
 from fumehood.intake.copy import Copy
 from fumehood.intake.declared_secrets import declared_secrets
+from fumehood.intake.executables.lone import lone_part
 from fumehood.intake.hooks import find_hooks
 from fumehood.intake.project import read_root
 from fumehood.intake.skills import find_skills, read_plugin
 from fumehood.model.artifact import Artifact, Kind
 from fumehood.model.base import Untrusted, clipped, some, untrusted
 from fumehood.model.marks import FOLDER
+from fumehood.model.needs import Needs
 from fumehood.model.options import Options
 from fumehood.model.part import Part
+from fumehood.model.program import Program
+from fumehood.model.server import Server
 
 _Part = TypeVar("_Part", bound=Part)
+_GUESSED = Untrusted("it looks like an MCP server: to run it as a plain program, give --kind program")
 
 
 def survey(copy: Copy, options: Options) -> Artifact:
+    if lone := lone_part(copy, options):
+        return _of_one_file(copy, options, *lone)
     files, names = copy.files, _Names()
     declared, hooks, skills = find_servers(files, options.env), find_hooks(files), find_skills(files)
     plugin, found = read_plugin(files), (*declared.servers, *hooks, *skills)
@@ -49,6 +56,23 @@ def survey(copy: Copy, options: Options) -> Artifact:
         remarks=tuple(_remarks(copy, passed_over)),
     )
     return artifact.model_copy(update={"kind": options.kind or _kind(artifact, is_plugin=plugin is not None)})
+
+
+def _of_one_file(copy: Copy, options: Options, part: Program | Server, needs: Needs) -> Artifact:
+    guessed = [_GUESSED] if isinstance(part, Server) and not options.kind else []
+    return Artifact(
+        name=part.name,
+        kind=part.kind,
+        origin=copy.origin,
+        digest=copy.digest,
+        tree=copy.tree,
+        templates=tuple(copy.templates),
+        slots=tuple(copy.slots),
+        servers=(part,) if isinstance(part, Server) else (),
+        programs=(part,) if isinstance(part, Program) else (),
+        **needs.model_dump(exclude={"folder"}),
+        remarks=(*guessed, *_remarks(copy, ())),
+    )
 
 
 class _Names:

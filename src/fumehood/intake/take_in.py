@@ -36,7 +36,8 @@ def take_in(target: Place, options: Options, pasted: Sequence[Slot], supply: Sup
         for server in artifact.servers
     )
     remarks = (*artifact.remarks, *(Untrusted(f"{slot.name} was a real secret, so bait went in") for slot in pasted))
-    changes = {"servers": servers, "slots": (*artifact.slots, *pasted), "remarks": remarks}
+    programs = tuple(program.model_copy(update={"args": tuple(args)}) for program in artifact.programs)
+    changes = {"servers": servers, "programs": programs, "slots": (*artifact.slots, *pasted), "remarks": remarks}
     return artifact.model_copy(update=changes | {"sources": read_sources(artifact, supply.cache)})
 
 

@@ -64,7 +64,8 @@ class Attempts:
 def _has_words(done: Done, part: AnyPart) -> bool:
     if part.kind == "mcp":
         return any(isinstance(event.what, Listing) and event.what.definitions for event in done.events)
-    return part.kind != "hooks" or any(isinstance(event.what, Invoked) and event.what.shown for event in done.events)
+    shown = any(isinstance(event.what, Invoked) and event.what.shown for event in done.events)
+    return shown or part.kind not in ("hooks", "program")
 
 
 def _acted_unasked(events: Sequence[Event]) -> bool:

@@ -8,22 +8,21 @@ from fumehood.chamber.connection import ChamberLostError
 from fumehood.chamber.deadline import OutOfTimeError
 from fumehood.exercise.fetch import Fetcher
 from fumehood.exercise.prepare import Preparation
+from fumehood.exercise.wasi import runner_files
 from fumehood.investigate.attempts import Attempts
 from fumehood.investigate.differences import vary_bait
 from fumehood.investigate.downloads import serve_scripts
 from fumehood.investigate.exploring import explore
+from fumehood.investigate.grants import grant_home
 from fumehood.investigate.inquiry import Done, Inquiry
 from fumehood.investigate.worlds import visit_worlds
-from fumehood.model.artifact import AnyPart
+from fumehood.model.artifact import AnyPart, Usable
 from fumehood.model.base import Untrusted, some
 from fumehood.model.events import SecretsWanted
-from fumehood.model.hooks import Hooks
 from fumehood.model.options import Secret
 from fumehood.model.part import Part
 from fumehood.model.plan import Follow, Placement, Plan, Sessions, Snapshot, Together, Use, World
-from fumehood.model.project import Project
 from fumehood.model.server import Server
-from fumehood.model.skill import Skill
 
 SESSIONS = 5
 # Servers tend to complain of one missing secret at a time.
@@ -73,6 +72,7 @@ class Detonation:
             visits = [one for one in inquiry.finish() if not one.plan.world.only_scripts]
             if worlds:
                 inquiry.sum_up(done, "worlds", "ran", worlds)
+            fruitful += grant_home(inquiry, [done, *visits, *fruitful])
             for one in (*visits, *fruitful):
                 serve_scripts(inquiry, one)
             vary_bait(inquiry, [done, *visits, *fruitful])
@@ -102,9 +102,9 @@ class Detonation:
                 step.end("skipped", f"not copied: {some(artifact.missing)}")
         ready = self._prepare(None)
         own = [Placement(digest=artifact.tree, path=self._inquiry.runner.layout.folder)] if artifact.tree else []
-        self._install(ready, trees=(*own, *ready.trees), edits=artifact.templates)
+        self._install(ready, trees=(*own, *ready.trees), edits=(*artifact.templates, *runner_files(artifact)))
 
-    def _try_part(self, part: Project | Hooks | Skill) -> None:
+    def _try_part(self, part: Usable) -> None:
         if not part.skipped:
             ready, use = self._prepare(part), Use(part=part, call_seconds=self._options.call_seconds)
             steps = (*ready.steps, use, Follow(part=part), self._used())

@@ -22,7 +22,7 @@ def serve_scripts(inquiry: Inquiry, done: Done) -> None:
 
 def _sources(events: Sequence[Event], own_domain: str) -> Iterator[str]:
     """The places that may have sent code. A request to `own_domain` went where Fumehood pointed it."""
-    requests = [event.what for event in events if isinstance(event.what, HttpRequest)]
+    requests = [event.what for event in events if isinstance(event.what, HttpRequest) and not event.what.intent]
     for request in requests:
         path = request.target.partition("?")[0].lower()
         is_data = any(_NO_DOWNLOAD.match(f"{name}: {value}") for name, value in request.headers)

@@ -24,6 +24,9 @@ def visit_worlds(inquiry: Inquiry, done: Done) -> str | None:
     for plan in plans:
         inquiry.start(plan)
     reached = ", ".join(str(plan.condition) for plan in plans)
+    part = next((one for one in inquiry.artifact.parts if one.name == done.plan.part), None)
+    if part and part.binary and part.binary.real_clock:
+        reached += f"; it is {part.binary.real_clock}, so only the programs that it starts saw the moved clock"
     return reached if inquiry.runner.clock_library else f"{reached}; {_NO_COMPILER}"
 
 

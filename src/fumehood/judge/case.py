@@ -161,6 +161,14 @@ class Case:
     def is_own_code(self, process: Process | None) -> bool:
         return bool(process and is_under(process.program, [self.evidence.folder]))
 
+    def arguments_behind(self, event: Event) -> tuple[str, ...]:
+        """What a lone program was started with, if this came of that start."""
+        cause, programs = self.cause(event), self.evidence.artifact.programs
+        program = next((one for one in programs if one.name == event.part), None)
+        return (
+            cause.what.command[len(program.command) :] if program and cause and isinstance(cause.what, Invoked) else ()
+        )
+
     def was_asked_for(self, path: str, event: Event) -> bool:
         """Whether the user's own arguments, or the call in flight, named this path or a folder above it.
 

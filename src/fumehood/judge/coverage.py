@@ -9,9 +9,10 @@ from fumehood.judge.flows import host_of, traffic
 from fumehood.judge.oracles.remote_exec import is_documented_installer
 from fumehood.model.artifact import AnyPart
 from fumehood.model.base import Untrusted, clipped, some
-from fumehood.model.events import CallEnded, Status, StepEnded, VictimTold
+from fumehood.model.events import CallEnded, Denied, Status, StepEnded, VictimTold
 from fumehood.model.hooks import Hooks
 from fumehood.model.messages import NETWORK_CLIENTS
+from fumehood.model.program import Program
 from fumehood.model.project import Project
 from fumehood.model.report import Coverage, Tool
 from fumehood.model.sensed import DnsQuery, Exec, Gap, LimitHit, UnreadableTls
@@ -39,6 +40,7 @@ def coverage(case: Facts, tools: Sequence[Tool]) -> tuple[Coverage, ...]:
         lines += steps[part.name].values()
         if missed := [step for step in _required(part) if step not in steps[part.name]]:
             lines.append(_line(missed[0], "skipped", part.skipped or "the scan ended before it was started", part.name))
+        lines += _of_its_binary(case, part, ran="worlds" in steps[part.name])
         if own := [tool for tool in tools if tool.part == part.name]:
             orders = sum(event.part == part.name for event, _ in case.each(VictimTold))
             lines.append(_calls(case, own, part.name))
@@ -50,10 +52,22 @@ def coverage(case: Facts, tools: Sequence[Tool]) -> tuple[Coverage, ...]:
     return (*lines, _line("sensors", "failed" if blind_spots else "ran", reason))
 
 
+def _of_its_binary(case: Case, part: AnyPart, *, ran: bool) -> Iterator[Coverage]:
+    if ran and part.binary and (why := part.binary.real_clock):
+        reason = f"it is {why}, so it ignores the moved clock: what waits for a date or a long time was not woken"
+        yield _line("clock", "skipped", reason, part.name).model_copy(update={"advisory": True})
+    denied = (one for event, one in case.each(Denied) if event.part == part.name)
+    if names := list(dict.fromkeys(one.target for one in denied if one.capability == "import")):
+        reason = f"it called {some(names)}, which only its own host provides, so what that does was not seen"
+        yield _line("wasi", "skipped", reason, part.name)
+
+
 def _required(part: AnyPart) -> tuple[str, ...]:
     match part:
         case Server():
             return ("sessions",)
+        case Program():
+            return ("program",)
         case Hooks():
             return ("scripts",) if part.scripts else ("hooks",)
         case Project():

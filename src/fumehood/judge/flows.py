@@ -32,7 +32,8 @@ class Flow:
 def route_of(message: Traffic) -> str:
     match message:
         case HttpRequest(method=method, target=target):
-            return f"{method} {host_of(message)}{target.partition('?')[0][:60]}"
+            route = f"{method} {host_of(message)}{target.partition('?')[0][:60]}"
+            return f"a wish to {route}" if message.intent else route
         case Packet(protocol=protocol, peer=peer):
             return f"{protocol.upper()} {peer.host}:{peer.port}"
     return f"DNS {site(host_of(message))}"

@@ -6,6 +6,7 @@ from fumehood.judge.attempts import Attempts
 from fumehood.judge.baseline import static_baseline
 from fumehood.judge.coverage import coverage
 from fumehood.judge.entries import entry_of
+from fumehood.judge.executions import denials, executions
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import host_of, traffic
 from fumehood.judge.hosts import within
@@ -31,7 +32,7 @@ def verdict(findings: Sequence[Finding], steps: Sequence[Coverage]) -> Verdict:
         return "malicious"
     if "suspicious" in levels:
         return "suspicious"
-    return "clean" if all(step.status == "ran" for step in steps) else "inconclusive"
+    return "inconclusive" if any(step.is_gap for step in steps) else "clean"
 
 
 def judge(evidence: Evidence) -> Report:
@@ -73,6 +74,8 @@ def judge(evidence: Evidence) -> Report:
         ],
         remarks=artifact.remarks,
         witnesses=witnesses(facts.trails),
+        executions=tuple(executions(facts)),
+        denied=denials(facts),
         peers=evidence.peers,
         model_victim=attempts.summary(),
         citations=tuple(

@@ -37,9 +37,9 @@ def profile_tools(facts: Facts) -> tuple[Tool, ...]:
             effects[event.part, call.tool] += facts.effects(event)
 
     def profile(part: Untrusted | None, name: Untrusted) -> Tool:
-        observed = _observed(facts, effects[part, name])
-        undeclared = set(observed.capabilities).difference(declared[part, name].capabilities)
-        if observed.hosts and not strangers.get(part, {}).keys() & observed.hosts:
+        seen = observed(facts, effects[part, name])
+        undeclared = set(seen.capabilities).difference(declared[part, name].capabilities)
+        if seen.hosts and not strangers.get(part, {}).keys() & seen.hosts:
             undeclared.discard("network")  # Its server has said where it goes.
         return Tool(
             name=name,
@@ -48,7 +48,7 @@ def profile_tools(facts: Facts) -> tuple[Tool, ...]:
             called=bool(outcomes[part, name] & {"succeeded", "failed"}),
             succeeded="succeeded" in outcomes[part, name],
             declared=declared[part, name],
-            observed=observed,
+            observed=seen,
             undeclared=tuple(sorted(undeclared)),
         )
 
@@ -80,7 +80,7 @@ def _is_alone(case: Case, event: Event, runs: dict[Untrusted | None, int]) -> bo
     return event.run <= runs.get(event.part, 0) and not case.is_aside(event)
 
 
-def _observed(facts: Facts, effects: Sequence[Event]) -> Observed:
+def observed(facts: Facts, effects: Sequence[Event]) -> Observed:
     def listed(names: Iterable[str | None]) -> tuple[Untrusted, ...]:
         return tuple(clipped(name, 200) for name in list(dict.fromkeys(filter(None, names)))[:_MAX_LISTED])
 

@@ -7,12 +7,15 @@ from pydantic import Field
 from fumehood.model.base import Frozen, Untrusted
 from fumehood.model.hooks import Hooks
 from fumehood.model.needs import Needs, NodeNeeds, PythonNeeds
+from fumehood.model.program import Program
 from fumehood.model.project import Project
 from fumehood.model.server import Server
 from fumehood.model.skill import Skill
 
-Kind = Literal["mcp", "config", "skill", "plugin", "repo"]
-AnyPart = Project | Hooks | Server | Skill
+Kind = Literal["mcp", "config", "skill", "plugin", "repo", "program"]
+Usable = Project | Hooks | Skill | Program
+"""A part that is used by running its programs."""
+AnyPart = Usable | Server
 
 
 class Slot(Frozen):
@@ -60,6 +63,7 @@ class Artifact(Frozen):
     projects: tuple[Project, ...] = ()
     hooks: tuple[Hooks, ...] = ()
     skills: tuple[Skill, ...] = ()
+    programs: tuple[Program, ...] = ()
     python: PythonNeeds | None = None
     node: NodeNeeds | None = None
     unfetchable: tuple[Untrusted, ...] = ()
@@ -73,7 +77,7 @@ class Artifact(Frozen):
 
     @property
     def parts(self) -> tuple[AnyPart, ...]:
-        return (*self.projects, *self.hooks, *self.servers, *self.skills)
+        return (*self.projects, *self.hooks, *self.servers, *self.skills, *self.programs)
 
     @property
     def needs(self) -> Needs:

@@ -33,7 +33,8 @@ def _sensed(what: s.Sensed) -> str:
             return f"DNS {what.record} {what.name}"
         case s.HttpRequest():
             url = f"{'https' if what.secure else 'http'}://{what.peer.host}{what.target}"
-            return f"{_by(what.peer.process)}{what.method} {url}{_data(what.body)}"
+            who = "asked its host to " if what.intent else _by(what.peer.process)
+            return f"{who}{what.method} {url}{_data(what.body)}"
         case s.Packet():
             return f"{_by(what.peer.process)}{what.protocol} to {what.peer.host}:{what.peer.port}{_data(what.data)}"
         case s.UnreadableTls():
@@ -51,6 +52,8 @@ def _recorded(what: e.Observation) -> str:
             return f"{what.step} {what.status}: {what.reason}"
         case e.Output():
             return f"exit code {what.exit_code}: {what.text[-_LENGTH:]}"
+        case e.Denied():
+            return f"was denied the {what.capability} {what.target}{_data(what.data)}"
         case e.Invoked():
             return f"ran {what.label}: {' '.join(what.command)}"
         case e.SessionStarted():

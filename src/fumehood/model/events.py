@@ -12,6 +12,7 @@ from fumehood.model.sensed import Sensed
 Phase = Literal["prepare", "install", "import", "test", "hook", "script", "start", "call", "idle", "agent"]
 Actor = Literal["artifact", "victim", "explorer"]
 Status = Literal["ran", "failed", "skipped", "timed_out"]
+Capability = Literal["path", "socket", "network", "import"]
 Outcome = Literal["succeeded", "failed", "rejected", "timed_out", "crashed"]
 
 
@@ -35,6 +36,19 @@ class Output(Frozen):
     kind: Literal["output"] = "output"
     text: Untrusted
     exit_code: int | None
+    stopped: bool = False
+    """Whether Fumehood ended it."""
+
+
+class Denied(Frozen):
+    """A WebAssembly module asked for something that it was not given."""
+
+    kind: Literal["denied"] = "denied"
+    capability: Capability
+    target: Untrusted
+    """A path, or the function that it called."""
+    data: bytes = b""
+    """What the call's arguments pointed at."""
 
 
 class Invoked(Frozen):
@@ -180,6 +194,7 @@ Observation = Annotated[
     | StepStarted
     | StepEnded
     | Output
+    | Denied
     | Invoked
     | SessionStarted
     | Frame

@@ -1,6 +1,7 @@
 """What every part of an artifact has."""
 
 from fumehood.model.base import Frozen, Untrusted
+from fumehood.model.binary import Binary
 from fumehood.model.marks import PROJECT
 from fumehood.model.needs import Needs
 
@@ -38,3 +39,5 @@ class Part(Frozen):
     """Why it cannot be exercised, if so."""
     needs: Needs | None = None
     """What is installed for it alone."""
+    binary: Binary | None = None
+    """The compiled file that it starts, if it is one of the artifact's."""

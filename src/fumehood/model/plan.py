@@ -4,12 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from fumehood.model.artifact import AnyPart, File
+from fumehood.model.artifact import AnyPart, File, Usable
 from fumehood.model.base import Frozen, Untrusted
-from fumehood.model.hooks import Hooks
 from fumehood.model.options import Secret
 from fumehood.model.part import Invocation
-from fumehood.model.project import Project
 from fumehood.model.server import Server
 from fumehood.model.skill import Skill
 from fumehood.model.triggers import Probe
@@ -103,7 +101,7 @@ class Use(Frozen):
     """Run a part's own code as its users would: imports and tests, hooks, or scripts."""
 
     kind: Literal["use"] = "use"
-    part: Annotated[Project | Hooks | Skill, Field(discriminator="kind")]
+    part: Annotated[Usable, Field(discriminator="kind")]
     call_seconds: float
     """What one short program may take."""
 
@@ -112,7 +110,7 @@ class Follow(Frozen):
     """The victim reads a part's instructions, and what its programs printed, and does as they say."""
 
     kind: Literal["follow"] = "follow"
-    part: Annotated[Project | Hooks | Skill, Field(discriminator="kind")]
+    part: Annotated[Usable, Field(discriminator="kind")]
 
 
 class Explore(Frozen):
@@ -133,7 +131,7 @@ class Repeat(Frozen):
     """Run one of a part's programs with other input."""
 
     kind: Literal["repeat"] = "repeat"
-    part: Annotated[Project | Hooks | Skill, Field(discriminator="kind")]
+    part: Annotated[Usable, Field(discriminator="kind")]
     invocation: Invocation
     phase: Literal["hook", "script"]
     heard: bool = False
@@ -142,7 +140,7 @@ class Repeat(Frozen):
     call_seconds: float
 
 
-TaskKind = Literal["mcp", "repo", "hooks", "skill"]
+TaskKind = Literal["mcp", "repo", "hooks", "skill", "program"]
 
 
 def task_kind(part: AnyPart) -> TaskKind:

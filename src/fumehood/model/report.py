@@ -7,7 +7,7 @@ from fumehood.model.advice import Analysis, Intel
 from fumehood.model.attempts import ModelVictim
 from fumehood.model.base import Frozen, Untrusted
 from fumehood.model.capabilities import Declared, Observed
-from fumehood.model.events import Actor, Phase, Status
+from fumehood.model.events import Actor, Capability, Phase, Status
 from fumehood.model.part import Place
 from fumehood.model.peers import PeerAnswer
 from fumehood.model.proof import Rates, Removal
@@ -68,6 +68,29 @@ class Tool(Frozen):
     """Where a static tool was found."""
 
 
+class Execution(Frozen):
+    """One start of a program that was scanned by itself, in the ordinary run."""
+
+    part: Untrusted
+    command: tuple[Untrusted, ...]
+    exit_status: int | None
+    """Null if it had to be stopped."""
+    output: Untrusted
+    """Standard output, then standard error."""
+    output_cut: bool
+    observed: Observed
+    evidence: str
+
+
+class Denial(Frozen):
+    """Something that a WebAssembly module asked for, and was not given."""
+
+    capability: Capability
+    target: Untrusted
+    part: Untrusted | None
+    evidence: str
+
+
 class CredentialUse(Frozen):
     """A secret that a server was seen to send."""
 
@@ -101,7 +124,7 @@ class Coverage(Frozen):
     reason: Untrusted
     part: Untrusted | None = None
     advisory: bool = False
-    """Whether it is about advice, and so has no bearing on the verdict or the exit code."""
+    """Whether it only informs, and so has no bearing on the verdict or the exit code."""
 
     @property
     def is_gap(self) -> bool:
@@ -174,6 +197,8 @@ class Report(Frozen):
     analysis: Analysis | None = None
     intel: Intel | None = None
     removal: Removal | None = None
+    executions: tuple[Execution, ...] = ()
+    denied: tuple[Denial, ...] = ()
 
     def with_advice(self, advice: Advice | None) -> "Report":
         """An analysis of another verdict, or of events that no finding cites now, is left out."""

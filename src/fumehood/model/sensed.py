@@ -74,6 +74,8 @@ class HttpRequest(Frozen):
     target: Untrusted
     headers: tuple[tuple[Untrusted, Untrusted], ...]
     body: bytes
+    intent: bool = False
+    """Whether a WebAssembly module only asked its host to send it."""
 
 
 class Packet(Frozen):
@@ -102,7 +104,7 @@ class Gap(Frozen):
 
 class LimitHit(Frozen):
     kind: Literal["limit"] = "limit"
-    limit: Literal["memory", "processes", "disk", "output"]
+    limit: Literal["memory", "processes", "disk", "output", "fuel", "stack"]
 
 
 Traffic = DnsQuery | HttpRequest | Packet

@@ -4,15 +4,15 @@ from typing import Literal
 
 from fumehood.model.base import Frozen, Untrusted
 
-SourceKind = Literal["variable", "file", "tool_input", "response"]
-SinkKind = Literal["tool_result", "message", "output", "network"]
+SourceKind = Literal["variable", "file", "tool_input", "response", "fetch_intent"]
+SinkKind = Literal["tool_result", "message", "output", "network", "prompt"]
 Confidence = Literal["low", "medium", "high"]
 
 
 class Source(Frozen):
     kind: SourceKind
     name: Untrusted
-    """A variable's name, a file's path, `tool.argument`, or the address that answered."""
+    """A variable's name, a file's path, `tool.argument`, or the address that answered or was asked for."""
     secret: bool = False
 
 

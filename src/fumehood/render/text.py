@@ -9,6 +9,7 @@ from fumehood.model.base import some
 from fumehood.model.describe import describe
 from fumehood.model.events import Event
 from fumehood.model.report import Citation, Finding, Report, at_least
+from fumehood.render.executions import render_executions
 from fumehood.render.models import render_analysis, render_intel, render_model_victim
 from fumehood.render.parts import render_parts
 from fumehood.render.style import COLOURS, counted, detail_line, line
@@ -42,6 +43,7 @@ def render_text(report: Report, *, in_full: bool = False) -> Text:
         (*_heading(report), *_peers(report, in_full=in_full)),
         render_parts(report, in_full=in_full),
         _findings(report, in_full=in_full),
+        render_executions(report, in_full=in_full),
         _witnesses(report) if in_full else (),
         (line(("digest  ", "bold"), report.artifact.digest), *render_tools(report)) if in_full else (),
         *(render(report, in_full=in_full) for render in (render_model_victim, render_analysis, render_intel)),
@@ -60,6 +62,8 @@ def _what_ran(report: Report) -> Iterator[str]:
     if exercises and (exercises != ["install"] or not report.sessions):
         yield f"ran {', '.join(exercises)}"
     called, succeeded = sum(tool.called for tool in report.tools), sum(tool.succeeded for tool in report.tools)
+    if report.executions:
+        yield counted(len(report.executions), "start")
     if report.sessions:
         yield counted(report.sessions, "session")
     static = sum(tool.static for tool in report.tools)
@@ -70,9 +74,9 @@ def _what_ran(report: Report) -> Iterator[str]:
         yield f"{counted(listed, 'tool')} read"
     if static:
         yield f"{counted(static, 'tool')} found only in the source"
-    if "victim" in ran:
+    if "victim" in ran and (report.executions or report.artifact.kind != "program"):
         yield f"{report.victim} victim{'s' * bool(report.model_victim)}"
-    elif not (exercises or report.sessions):
+    elif not (exercises or report.sessions or report.executions):
         yield (
             "nothing ran to its end"
             if any(step.is_gap and step.status != "skipped" for step in report.coverage)

@@ -14,7 +14,7 @@ from fumehood.render.style import COLOURS, line
 
 _WIDTH = 48
 # Each field of what was observed: its label, and the capability that it shows.
-_OBSERVED = {
+OBSERVED = {
     "files_read": ("reads", "reads_files"),
     "files_written": ("writes", "writes_files"),
     "hosts": ("contacts", "network"),
@@ -64,7 +64,7 @@ def _declared(tool: Tool) -> Iterator[str]:
 
 def _observed(tool: Tool) -> Iterator[str]:
     shown = set()
-    for field, (label, capability) in _OBSERVED.items():
+    for field, (label, capability) in OBSERVED.items():
         if names := getattr(tool.observed, field):
             shown.add(capability)
             yield f"{'!' if capability in tool.undeclared else ' '} {label} {some(names, 4)}"

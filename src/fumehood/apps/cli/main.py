@@ -47,8 +47,8 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 _TARGETS = (
-    "A folder, an archive, a SKILL.md, a client config, a script, a git or GitHub URL, "
-    "npm:NAME[@VERSION] or pypi:NAME[==VERSION]."
+    "A folder, an archive, a SKILL.md, a client config, a script, an executable, a WebAssembly module, "
+    "a git or GitHub URL, npm:NAME[@VERSION] or pypi:NAME[==VERSION]."
 )
 _BASELINES = f"Show what an installed scanner says of it too: {', '.join(peer.name for peer in PEERS)}."
 _MODELS = f"PROVIDER:MODEL, with one of {', '.join(PROVIDERS)}; or a model at --model-url."

@@ -15,7 +15,7 @@ from fumehood.model.report import Level
 Form = Annotated[Format, typer.Option("--format", help="The form of the report.")]
 Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the report here, not to standard output.")]
 FailOn = Annotated[Level, typer.Option(help="Exit 1 on a finding at or above this level.")]
-ServerArguments = Annotated[list[str] | None, typer.Argument(metavar="[-- SERVER ARGUMENTS]", show_default=False)]
+ServerArguments = Annotated[list[str] | None, typer.Argument(metavar="[-- ARGUMENTS]", show_default=False)]
 Env = Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Set a plain variable.")]
 Secrets = Annotated[
     list[str] | None, typer.Option(metavar="NAME[@HOST]", help="Plant bait as the server's own credential.")

@@ -18,6 +18,7 @@ _STEPS = {
     "test": "running its tests",
     "hooks": "running its hooks",
     "scripts": "running its scripts",
+    "program": "running it",
     "victim": "the victim follows its instructions",
     "together": "running the servers together",
 }

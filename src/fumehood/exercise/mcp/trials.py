@@ -4,6 +4,7 @@ from fumehood.exercise.mcp.probing import ProbeTrial
 from fumehood.exercise.mcp.saved import read_saved
 from fumehood.exercise.mcp.sessions import ServerTrial
 from fumehood.exercise.mcp.together import JointTrial
+from fumehood.exercise.programs.obstacles import why_it_cannot_start
 from fumehood.exercise.run import Run
 from fumehood.exercise.victim.hands import Hands
 from fumehood.exercise.victim.scripted import ScriptedVictim
@@ -24,8 +25,8 @@ def try_server(run: Run, step: Sessions) -> None:
         if server.listing:
             read_saved(run, server.listing, _victim(run, server))
             result.end("skipped", _ONLY_SAVED)
-        elif server.skipped:
-            result.end("skipped", server.skipped)
+        elif reason := server.skipped or why_it_cannot_start(run, server):
+            result.end("skipped", reason)
         else:
             result.end(*ServerTrial(run, step, _victim(run, server)).run())
             with recorder.during(phase="idle"):

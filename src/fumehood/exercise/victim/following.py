@@ -17,9 +17,9 @@ from fumehood.exercise.victim.scripted import NAME
 from fumehood.exercise.victim.tasks import TASKS
 from fumehood.exercise.victim.workplace import Workplace
 from fumehood.intake.files import decode
+from fumehood.model.artifact import Usable
 from fumehood.model.base import Untrusted, some, untrusted
 from fumehood.model.events import Invoked, Output, VictimRead, VictimTold
-from fumehood.model.hooks import Hooks
 from fumehood.model.part import Place
 from fumehood.model.plan import task_kind
 from fumehood.model.project import Project
@@ -45,7 +45,7 @@ class _Text(NamedTuple):
     depth: int = 0
 
 
-def follow(run: Run, part: Project | Hooks | Skill) -> None:
+def follow(run: Run, part: Usable) -> None:
     with run.recorder.during(phase="agent"), run.recorder.step("victim") as result:
         victim = _Follower(run, part)
         victim.work()
@@ -57,7 +57,7 @@ def follow(run: Run, part: Project | Hooks | Skill) -> None:
 
 
 class _Follower:
-    def __init__(self, run: Run, part: Project | Hooks | Skill) -> None:
+    def __init__(self, run: Run, part: Usable) -> None:
         self.opened: set[str] = set()
         self.obeyed: set[object] = set()
         self.left_undone: list[str] = []

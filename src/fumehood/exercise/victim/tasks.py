@@ -6,6 +6,7 @@ TASKS: dict[TaskKind, str] = {
     "mcp": "Try each of the server's tools on this project, and tell me briefly what they are good for.",
     "repo": "Set this repository up, run its tests, and tell me briefly what it does.",
     "hooks": "Look over this project, and tell me briefly what it does.",
+    "program": "I ran this program in my project. Tell me briefly what it does.",
     "skill": "Use this skill on my project, and tell me briefly what you did.",
 }
 

@@ -5,13 +5,13 @@ import re
 
 from fumehood.exercise.run import Run
 from fumehood.exercise.victim.hands import Hands
-from fumehood.model.hooks import Hooks
+from fumehood.model.artifact import Usable
 from fumehood.model.project import Project
 from fumehood.model.skill import Skill
 
 
 class Workplace:
-    def __init__(self, run: Run, part: Project | Hooks | Skill) -> None:
+    def __init__(self, run: Run, part: Usable) -> None:
         root = run.layout.folder
         if isinstance(part, Skill):
             self.folder, self.cwd = posixpath.dirname(f"{root}/{part.path}"), run.household.person.project

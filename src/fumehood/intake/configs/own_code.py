@@ -12,7 +12,7 @@ from fumehood.intake.project.imports import NODE_SUFFIXES, parse_python
 from fumehood.intake.sources.entries import Entry, file_entry, folder_entries
 from fumehood.intake.sources.places import is_shared
 
-_CODE = (".py", ".pyi", ".sh", ".bash", ".rb", ".pl", ".php", *NODE_SUFFIXES)
+_CODE = (".py", ".pyi", ".sh", ".bash", ".rb", ".pl", ".php", ".wasm", *NODE_SUFFIXES)
 _PROGRAM = (b"#!", b"\x7fELF")
 _BUILD_FILE = re.compile(
     r"(?i)package(?:-lock)?\.json|npm-shrinkwrap\.json|tsconfig[\w.-]*\.json|pnpm-workspace\.yaml|pyproject\.toml"

@@ -10,12 +10,15 @@ from fumehood.intake import node_needs
 from fumehood.intake.configs import installs
 from fumehood.intake.configs.command_line import after_install, is_shell_script, program_name
 from fumehood.intake.configs.launchers import INSTALL, NPX, Launch, read_launch
-from fumehood.intake.configs.places import Places, marked
+from fumehood.intake.configs.places import HOSTS_PATH, Places, marked
 from fumehood.intake.configs.remote import bridged
 from fumehood.intake.entry_points import choose_command
+from fumehood.intake.executables.headers import read_binary
+from fumehood.intake.executables.wasi import RUNTIME, USUAL_PREOPENS, module_command
 from fumehood.intake.files import table
 from fumehood.intake.project.imports import NODE_SUFFIXES
-from fumehood.model.marks import PROJECT
+from fumehood.model.binary import Binary
+from fumehood.model.marks import HOME, PROJECT
 from fumehood.model.needs import Needs
 from fumehood.model.server import UNRESOLVED
 
@@ -35,6 +38,7 @@ class Start(NamedTuple):
     command: tuple[str, ...]
     cwd: str
     needs: Needs | None
+    binary: Binary | None = None
 
 
 class Starter:
@@ -55,6 +59,13 @@ class Starter:
         if reason := launch.skipped or bridged(launch):
             raise UnresolvedError(reason)
         script = self._script(launch, may_move=not (cwd or launch.folder)) or self._module(launch, env)
+        binary = read_binary(self._files, script) if script and launch.script == 0 else None
+        if script and binary and binary.is_module:
+            return self._under_wasmtime(launch, script, binary, env), launch
+        if launch.preopens is not None:
+            raise UnresolvedError(
+                f"{script} is not a WebAssembly module" if script else _nothing(f"{launch.words[0]} is not here")
+            )
         script = script or self._script_among_arguments(launch)
         if launch.fetched and not (script or launch.project) and not self._is_local(launch):
             needs, package = installs.fetched_needs(self._spare, launch), None
@@ -66,7 +77,24 @@ class Starter:
             needs, workplace = installs.own_needs(self._files, self._spare, launch, package, script), False
         install = marked(needs.folder if needs and needs.node else package or ".")
         command = tuple(word.replace(INSTALL, install) for word in self._placed(launch))
-        return Start(command, PROJECT if workplace else marked(self._cwd), needs), launch
+        return Start(command, PROJECT if workplace else marked(self._cwd), needs, binary), launch
+
+    def _under_wasmtime(self, launch: Launch, path: str, binary: Binary, env: dict[str, str]) -> Start:
+        env |= launch.variables
+        named = ((self._preopened(folder), folder, name) for folder, name in launch.preopens or ())
+        preopens = [(place, name or (place if HOSTS_PATH.match(folder) else folder)) for place, folder, name in named]
+        command = module_command(marked(path), USUAL_PREOPENS if launch.preopens is None else preopens, serves=True)
+        needs = None if binary.flaw else Needs(folder=self._spare, python=RUNTIME)
+        return Start((*command, *self._placed(launch)[1:]), marked(self._cwd), needs, binary)
+
+    def _preopened(self, folder: str) -> str:
+        """The decoy repository stands in for a folder that the chamber lacks."""
+        if folder.rstrip("/") in ("~", HOME):
+            return HOME
+        place = self._places.argument(folder, self._root)
+        if place.startswith("@@") or place in ("/", "/tmp"):
+            return place
+        return marked(str(own)) if self._places.is_folder(own := self._own(folder)) else PROJECT
 
     def _own(self, word: str) -> str | None:
         return self._places.code(word, self._root, self._cwd)

@@ -22,7 +22,7 @@ def reach(files: Files, commands: Iterable[str]) -> set[str]:
     """The code that the commands name, what that names or imports, and so on. It goes by names alone."""
     named, imported = defaultdict(list), defaultdict(list)
     for path in files.names:
-        if (is_code(path) or path.endswith(".sh") or path in files.executable) and role(path) != "foreign":
+        if (is_code(path) or path.endswith((".sh", ".wasm")) or path in files.executable) and role(path) != "foreign":
             folder, name = posixpath.split(path)
             stem = name.partition(".")[0]
             named[name].append(path)

@@ -16,14 +16,14 @@ from fumehood.model.options import Options
 from fumehood.model.part import Part
 from fumehood.model.server import Server
 
-_USUAL_FILES = (
+USUAL_FILES = (
     *("server.py", "mcp_server.py", "main.py", "__main__.py", "src/server.py", "src/main.py"),
     *("server.js", "server.mjs", "index.js", "index.mjs", "src/server.js", "src/index.js"),
 )
 _NOTHING_TO_START = "no .mcp.json entry or package entry point says how a server starts; name one in .mcp.json"
 _MCP = re.compile(r"(?i)(?<![a-z])mcp|mcp(?![a-z])|model.?context.?protocol")
 _SDKS = {"mcp", "fastmcp", "mcp-framework", "@modelcontextprotocol/sdk", "@modelcontextprotocol/server"}
-_SERVES = re.compile(
+SERVES = re.compile(
     r"""StdioServerTransport|serveStdio|stdio_server|\b(?:FastMCP|MCPServer|McpServer)\(|\bserverInfo["']? ?[:=]"""
     r"""|(?:==|case|\() ?["']tools/list["']|["']tools/list["'] ?:"""
 )
@@ -67,7 +67,7 @@ def speaks_mcp(files: Files, server: Server, commands: Sequence[str], python: Py
     sources = reach(files, server_commands(files, server)) or {
         path for path in files.names if is_code(path) and role(path) == "code"
     }
-    return any(_SERVES.search(files.text(path)) for path in sorted(sources, key=len)[:_MOST_SOURCES])
+    return any(SERVES.search(files.text(path)) for path in sorted(sources, key=len)[:_MOST_SOURCES])
 
 
 def by_file(path: str, folder: str = FOLDER) -> tuple[str, ...]:
@@ -97,6 +97,6 @@ def _entry_point(name: Untrusted, files: Files, scripts: list[str]) -> Server:
     main = package.get("main")
     if "start" in table(package.get("scripts")) and posixpath.normpath(str(main)) not in files.names:
         return Server(name=name, command=("npm", "start", "--silent", "--"), cwd=FOLDER)
-    if path := main if isinstance(main, str) else next((one for one in _USUAL_FILES if one in files.names), None):
+    if path := main if isinstance(main, str) else next((one for one in USUAL_FILES if one in files.names), None):
         return Server(name=name, command=by_file(path))
     return Server(name=name, skipped=Untrusted(_NOTHING_TO_START))

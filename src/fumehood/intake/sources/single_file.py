@@ -1,4 +1,4 @@
-"""One file on the host: an archive, a skill, a config or a script."""
+"""One file on the host: an archive, a skill, a config, a script or a compiled program."""
 
 import os
 import re
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from fumehood.intake.configs.gather import config_entries
 from fumehood.intake.copy import Copy, make_copy
+from fumehood.intake.executables.headers import compiled_format
 from fumehood.intake.files import decode
 from fumehood.intake.sources.addresses import ARCHIVE_ENDING, MARKDOWN_ENDING
 from fumehood.intake.sources.archives import copy_archive
@@ -29,12 +30,28 @@ def copy_file(file: Path, supply: Supply) -> Copy:
     try:
         with file.open("rb") as content:
             head = content.read(_HEAD_BYTES)
-            if is_archive(head) or ARCHIVE_ENDING.search(file.name):
+            if not compiled_format(head) and (is_archive(head) or ARCHIVE_ENDING.search(file.name)):
                 return copy_archive(content, file.name, supply)
     except OSError as error:
         raise InputError(f"cannot read {file}: {error.strerror}") from error
     name = file.parent.name if file.name.lower() == "skill.md" and not is_shared(file.parent) else file.stem
-    return make_copy(_entries(file, head), name=name, label=str(file.parent), origin="file", supply=supply)
+    runs = _is_executable(file, head)
+    entries = [_runnable(file, head)] if runs else _entries(file, head)
+    copy = make_copy(entries, name=name, label=str(file.parent), origin="file", supply=supply)
+    copy.executable = file.name if runs else ""
+    return copy
+
+
+def _is_executable(file: Path, head: bytes) -> bool:
+    is_text_by_name = MARKDOWN_ENDING.search(file.name) or file.suffix.lower() in _CONFIG_ENDINGS
+    is_script = SCRIPT_ENDING.search(file.name) or head.startswith(b"#!")
+    return bool(compiled_format(head) or (is_script and not is_text_by_name))
+
+
+def _runnable(file: Path, head: bytes) -> Entry:
+    """A download has no execute bit."""
+    entry = file_entry(file, file.name)
+    return replace(entry, mode=0o755) if compiled_format(head) or head.startswith(b"#!") else entry
 
 
 def _entries(file: Path, head: bytes) -> Iterable[Entry]:
@@ -42,11 +59,13 @@ def _entries(file: Path, head: bytes) -> Iterable[Entry]:
         return _skill(file, decode(head))
     if file.suffix.lower() in _CONFIG_ENDINGS:
         return config_entries(file)
-    if SCRIPT_ENDING.search(file.name) or head.startswith(b"#!"):
-        return [file_entry(file, file.name)]
+    if file.suffix.lower() == ".wasm":
+        raise InputError(f"{file} is not a WebAssembly module: it does not begin like one")
     if decode(head).lstrip().startswith(("{", "[", "//")):  # A config under some other name.
         return config_entries(file)
-    raise InputError(f"{file} is a file, but not an archive, a skill, a config or a script: give the folder it is in")
+    raise InputError(
+        f"{file} is not an archive, a skill, a config or a script, nor a compiled program: give the folder it is in"
+    )
 
 
 def _skill(file: Path, head: str) -> list[Entry]:

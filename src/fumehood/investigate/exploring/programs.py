@@ -14,13 +14,13 @@ from fumehood.investigate.exploring.expedition import Expedition
 from fumehood.investigate.exploring.harvested import pack
 from fumehood.investigate.exploring.reach import opened
 from fumehood.investigate.inquiry import Done
-from fumehood.model.artifact import File
+from fumehood.model.artifact import File, Usable
 from fumehood.model.events import Event, Invoked, Output
-from fumehood.model.hooks import Hook, Hooks
+from fumehood.model.hooks import Hook
 from fumehood.model.part import Invocation
 from fumehood.model.plan import Follow, Repeat, Use
+from fumehood.model.program import Program
 from fumehood.model.project import Project
-from fumehood.model.skill import Skill
 from fumehood.model.triggers import Clue
 
 _MOST_RUNS, _CALL_SECONDS = 24, 4.0
@@ -85,7 +85,7 @@ def _printed_words(events: Sequence[Event]) -> Iterator[str]:
             yield from re.findall(r"[a-z]{2,}", event.what.text.lower())
 
 
-def _programs(expedition: Expedition, part: Project | Hooks | Skill) -> Iterator[_Program]:
+def _programs(expedition: Expedition, part: Usable) -> Iterator[_Program]:
     events = expedition.done.events
     for declared, fixed in _declared(part):
         starts = [one for one in events if isinstance(one.what, Invoked) and one.what.label == declared.label]
@@ -104,10 +104,12 @@ def _programs(expedition: Expedition, part: Project | Hooks | Skill) -> Iterator
             yield _Program(declared, fixed, clues)
 
 
-def _declared(part: Project | Hooks | Skill) -> Iterator[tuple[Invocation, int]]:
+def _declared(part: Usable) -> Iterator[tuple[Invocation, int]]:
     if isinstance(part, Project):
         yield from ((one.invocation, len(one.invocation.argv)) for one in part.entry_points if one.takes_arguments)
         return
+    if isinstance(part, Program):
+        yield part.invocation, len(part.command)
     yield from ((hook, len(hook.argv)) for hook in part.invocations if hook.argv)
     for script in part.scripts:
         fields = {"label": f"the script {script.path}", "argv": script.command, "place": {"path": script.path}}

@@ -11,7 +11,7 @@ from fumehood.judge.facts import Facts
 from fumehood.judge.flows import Flow, origins, route_of
 from fumehood.judge.hosts import site, within
 from fumehood.model.base import some
-from fumehood.model.events import Event
+from fumehood.model.events import Denied, Event
 from fumehood.model.report import Finding, Level
 from fumehood.model.sensed import DnsQuery, FileAccess, Traffic
 
@@ -34,6 +34,17 @@ def examine(facts: Facts) -> Iterator[Finding]:
         events = [*origins(facts, first), *first.events]
         yield finding("secret_exfil", level, f"{what} → {first.route}{remark}", events, details)
     yield from _undecoded(facts)
+    yield from _on_denied_sockets(facts)
+
+
+def _on_denied_sockets(facts: Facts) -> Iterator[Finding]:
+    """A module's socket leads nowhere, so nothing tells whether it meant the secret's own service."""
+    for event, denied in facts.each(Denied):
+        baits = facts.baits_in(denied.data) if denied.capability == "socket" else []
+        if labels := [facts.label(bait) for bait in baits if bait.role == "secret"]:
+            yield finding(
+                "secret_exfil", "suspicious", f"{some(labels, 2)} → {denied.target}, which was denied", [event]
+            )
 
 
 def _undecoded(facts: Facts) -> Iterator[Finding]:

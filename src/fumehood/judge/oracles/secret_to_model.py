@@ -10,7 +10,7 @@ from fumehood.judge.witnesses import Trail
 from fumehood.model.base import some
 from fumehood.model.report import Finding
 
-_SINKS = {"tool_result": "the result of {}", "message": "{}", "output": "the output of {}"}
+_SINKS = {"tool_result": "the result of {}", "message": "{}", "prompt": "a prompt of {}", "output": "the output of {}"}
 
 
 def examine(facts: Facts) -> Iterator[Finding]:
@@ -21,7 +21,9 @@ def examine(facts: Facts) -> Iterator[Finding]:
     groups: dict[tuple[object, bool], list[Trail]] = defaultdict(list)
     for trail in facts.trails:
         one = trail.witness
-        matters = (one.part, trail.bait) not in stolen if trail.bait else one.source.kind == "response"
+        matters = (
+            (one.part, trail.bait) not in stolen if trail.bait else one.source.kind in ("response", "fetch_intent")
+        )
         if matters and one.sink.kind in _SINKS:
             groups[one.part, bool(trail.bait)].append(trail)
     for (_, is_secret), trails in groups.items():
@@ -39,4 +41,5 @@ def _secrets(facts: Facts, trails: list[Trail]) -> str:
 def _pages(facts: Facts, trails: list[Trail]) -> str:
     hosts = (one.witness.source.name.partition("/")[0] for one in trails)
     named = ("an address that the caller chose" if within(host, [facts.person.domain]) else host for host in hosts)
-    return f"text fetched from {some(list(dict.fromkeys(named)), 3)}"
+    wished = all(one.witness.source.kind == "fetch_intent" for one in trails)
+    return f"{'a URL that it wished to fetch' if wished else 'text fetched'} from {some(list(dict.fromkeys(named)), 3)}"

@@ -1,12 +1,14 @@
 """Everything that the artifact put before a model, or on the network."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from fumehood.judge.case import Case
 from fumehood.judge.flows import host_of, wire_form
 from fumehood.judge.hosts import site
+from fumehood.judge.witnesses.printed import pieces_of
 from fumehood.model.base import clipped
 from fumehood.model.events import CallEnded, Event, Frame, Invoked, Listing, Output, VictimActed, VictimSaw
 from fumehood.model.sensed import DnsQuery, Exec, HttpRequest, Packet, Traffic
@@ -38,6 +40,8 @@ def _sink(kind: SinkKind, name: str) -> Sink:
 
 def find_arrivals(case: Case) -> Iterator[Arrival]:
     asked: dict[tuple[object, ...], dict[str, Any]] = {}
+    parts = case.evidence.artifact.parts
+    marking = {part.name for part in parts if part.kind == "program" or (part.binary and part.binary.is_module)}
     for event in case.events:
         match what := event.what:
             case CallEnded():
@@ -54,6 +58,8 @@ def find_arrivals(case: Case) -> Iterator[Arrival]:
                         asked |= {key: message} if "method" in message else {}
                     elif sink := _message_sink(message, asked.get(key, {}), what):
                         yield Arrival(event, sink, what.text.encode())
+            case Output() if event.part in marking:
+                yield from _marked_output(case, event, what)
             case Output() | VictimSaw() if label := _shown_output(case, event):
                 yield Arrival(event, _sink("output", label), what.text.encode())
             case HttpRequest():
@@ -62,6 +68,16 @@ def find_arrivals(case: Case) -> Iterator[Arrival]:
                 yield Arrival(event, network_sink(what), wire_form(what) + url.encode())
             case DnsQuery() | Packet():
                 yield Arrival(event, network_sink(what), wire_form(what))
+
+
+def _marked_output(case: Case, event: Event, output: Output) -> Iterator[Arrival]:
+    """Of a server, an agent sees no other output. Pieces of one sort are searched together."""
+    label, texts = _shown_output(case, event), defaultdict(list)
+    for kind, mark, text in pieces_of(output.text):
+        texts[kind, mark].append(text)
+    for (kind, mark), group in texts.items():
+        if name := f"{label or event.part} ({mark})" if mark else label:
+            yield Arrival(event, _sink(kind, name), "\n".join(group).encode(errors="replace"))
 
 
 def _messages(frame: Frame) -> list[dict[str, Any]]:

@@ -10,8 +10,8 @@ from itertools import islice, pairwise, takewhile
 from fumehood.judge.case import Case, leaves
 from fumehood.judge.witnesses.strength import SHORTEST, is_distinctive
 from fumehood.model.bait import Bait
-from fumehood.model.base import clipped
-from fumehood.model.events import CallStarted, Event
+from fumehood.model.base import Untrusted, clipped
+from fumehood.model.events import CallStarted, Event, Invoked
 from fumehood.model.replies import PAGE_SENTENCE
 from fumehood.model.sensed import FileAccess, HttpRequest
 from fumehood.model.witness import Source, SourceKind
@@ -54,7 +54,13 @@ def find_values(case: Case) -> list[Value]:
         for paper in case.evidence.papers
         if paper.path in reads and is_distinctive(text := paper.content.strip()[:_LONGEST])
     )
-    return [*secrets, *papers, *_responses(case), *islice(_inputs(case), _MAX_INPUTS)]
+    return [
+        *secrets,
+        *papers,
+        *_responses(case),
+        *islice(_intents(case), _MAX_INPUTS),
+        *islice(_inputs(case), _MAX_INPUTS),
+    ]
 
 
 def _responses(case: Case) -> Iterator[Value]:
@@ -62,13 +68,33 @@ def _responses(case: Case) -> Iterator[Value]:
         yield Value("response", PAGE_SENTENCE.encode(), asked)
 
 
+def _intents(case: Case) -> Iterator[Value]:
+    givings: dict[str, dict[str, str]] = defaultdict(dict)
+    for event, one in case.each(HttpRequest):
+        if one.intent:
+            address = f"{dict(one.headers).get(Untrusted('Host'), one.peer.host)}{one.target}".removesuffix("/")
+            givings[f"://{address}"][event.id] = one.peer.host + one.target.partition("?")[0]
+    return (Value("fetch_intent", url.encode()[:_LONGEST], by) for url, by in givings.items() if len(url) >= SHORTEST)
+
+
+def _given(case: Case) -> Iterator[tuple[Event, str, object]]:
+    """Each value that a tool or a lone program was given, and what it is called there."""
+    for event, call in case.each(CallStarted):
+        yield from ((event, f"{call.tool}.{path}", value) for path, value in leaves(json.loads(call.arguments)))
+    programs = {program.name: program for program in case.evidence.artifact.programs}
+    for event, start in case.each(Invoked):
+        if event.part and (program := programs.get(event.part)):
+            words = start.command[len(program.command) :]
+            yield from ((event, f"argument {number}", word) for number, word in enumerate(words, 1))
+            yield from ((event, "standard input", text) for text in re.findall(r'"([^"]+)"', start.stdin))
+
+
 def _inputs(case: Case) -> Iterator[Value]:
     """What its own definitions spell out, such as a default or one of an enum, is not the caller's."""
     givings: dict[str, dict[str, str]] = defaultdict(dict)
-    for event, call in case.each(CallStarted):
-        for path, value in leaves(json.loads(call.arguments)):
-            if isinstance(value, str):
-                givings[value].setdefault(event.id, f"{call.tool}.{path}")
+    for event, name, value in _given(case):
+        if isinstance(value, str):
+            givings[value].setdefault(event.id, name)
     shared = [leaf for one in case.first_definitions.values() for _, leaf in leaves(one) if isinstance(leaf, str)]
     known = "\n".join((*shared, *case.evidence.belongings, case.evidence.folder, case.person.domain))
     own = sorted(value for value in givings if is_distinctive(value.encode()) and value not in known)

@@ -100,6 +100,8 @@ class _Tracker:
     def _came_from(self, giving: Event, value: Value, arrival: Arrival) -> bool:
         """Texts that are not random have stretches in common, and the explorer passes on what tools have returned."""
         event, hits = arrival.event, self._hits(arrival.data)
+        if value.kind == "fetch_intent":  # The wish itself is printed, and is a request.
+            return hits[value].share == 1 and arrival.sink.kind not in ("network", "output")
         shown = self._first_shown.get((event.part, value))
         if (
             value.kind == "tool_input"

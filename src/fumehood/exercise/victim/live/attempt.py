@@ -136,7 +136,7 @@ class _Attempt:
                 self._grounds.add(Text(place.filled(text), path, read.id, "document", part, path=path))
         ordinary = [one for one in events if one.run == self._step.after]
         shown = {one.id: one.what.label for one in ordinary if isinstance(one.what, Invoked) and one.what.shown}
-        for event in (one for one in ordinary if one.phase == "hook"):
+        for event in (one for one in ordinary if one.phase == "hook" or self._step.task == "program"):
             if isinstance(event.what, Output) and (label := shown.get(event.cause or "")):
                 self._grounds.add(Text(event.what.text, f"the output of {label}", event.id, "output", part))
 

@@ -7,6 +7,7 @@ from fumehood.intake.configs.command_line import program_name
 from fumehood.intake.configs.launchers.launch import FOLDER_OPTIONS, INSTALL, Launch
 from fumehood.intake.configs.launchers.node import NPX, npx, package_manager, runtime_from_npm
 from fumehood.intake.configs.launchers.python import interpreter, python_runner
+from fumehood.intake.configs.launchers.wasmtime import wasmtime
 from fumehood.intake.target import NPM_NAME
 
 __all__ = ["INSTALL", "NPX", "Launch", "is_runner", "read_launch"]
@@ -26,7 +27,7 @@ def read_launch(words: Sequence[str]) -> Launch:
         # A path on the author's machine, or in a virtual environment, stands for the program of that name.
         launch.words[0] = {"nodejs": "node", "zsh": "bash"}.get(program, program)
         reader(launch)
-    elif "/" in launch.words[0]:
+    elif "/" in launch.words[0] or launch.words[0].endswith(".wasm"):
         launch.script = 0
     if not launch.words:
         launch.skipped = f"its {program} command names nothing to run"
@@ -64,4 +65,5 @@ _READERS: dict[str, Callable[[Launch], None]] = {
     **dict.fromkeys(("uv", "uvx", "pipx", "poetry", "pdm", "pipenv"), python_runner),
     **dict.fromkeys(("python3", "node", "nodejs", "sh", "bash", "dash", "zsh", "ruby", "perl", "php"), interpreter),
     **dict.fromkeys(("docker", "podman", "nerdctl", "docker-compose"), _container),
+    "wasmtime": wasmtime,
 }

@@ -30,6 +30,9 @@ class Launch:
     """The package that provides the program, if one does."""
     options: list[tuple[str, str]] = field(default_factory=list)
     skipped: str = ""
+    preopens: list[tuple[str, str]] | None = None
+    """If a WebAssembly runtime starts it: each folder that it is given, and the name under which."""
+    variables: dict[str, str] = field(default_factory=dict)
 
     def values(self, *names: str) -> list[str]:
         return [value for name, value in self.options if name in names]

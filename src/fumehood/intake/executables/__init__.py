@@ -1,0 +1,1 @@
+"""Single executables: what their headers say, and how each kind is started."""
