@@ -70,7 +70,15 @@ class Causes:
     def _confirm(self, gone: Cut) -> list[tuple[Replays, Outcome]]:
         """In full, and with the usual patience."""
         plans = [one.plan_for(gone, Scope()) for one in self._worlds]
-        return list(zip(self._worlds, self._replays.run(plans), strict=True))
+        ends = dict(zip(self._worlds, self._replays.run(plans), strict=True))
+        surviving = [world for world, end in ends.items() if not end.signs.isdisjoint(self._signs.values())]
+        # A later world starts from what the uncut run left behind, which may itself set the finding off.
+        if surviving and all(world.plan.snapshot == self._replays.leftovers for world in surviving):
+            snapshot = self._replays.leftovers_without(gone)
+            anew = [world.of(world.plan.model_copy(update={"snapshot": snapshot})) for world in surviving]
+            ends = {world: end for world, end in ends.items() if world not in surviving}
+            ends |= zip(anew, self._replays.run([one.plan_for(gone, Scope()) for one in anew]), strict=True)
+        return list(ends.items())
 
     @cached_property
     def _worlds(self) -> list[Replays]:

@@ -79,10 +79,12 @@ def health_of(events: Sequence[Event]) -> Outcome:
             case Listing(definitions=definitions, server_version=version), _ if event.session in (None, 1):
                 works |= {("lists", event.part, one.name) for one in definitions if one.of == "tool"}
                 works.add(("greets", event.part, bool(version)))
-            case CallEnded(outcome="succeeded", text=text), CallStarted(tool=tool, arguments=given):
+            case CallEnded(outcome="succeeded" | "failed" as end, text=text), CallStarted(tool=tool, arguments=given):
                 if cause and cause.actor == "explorer":
-                    works.add(("answers", tool))
-                    answers.setdefault((event.session, tool, given), text)
+                    works.add(("replies", tool))
+                    if end == "succeeded":
+                        works.add(("answers", tool))
+                        answers.setdefault((event.session, tool, given), text)
             case Output(exit_code=0, text=text), Invoked(label=label, command=command):
                 works.add(("ends", label))
                 answers.setdefault(command, text)

@@ -28,8 +28,13 @@ class Reduction:
             guilty = [one for one in needed if self._is_unharmed(outcomes[one])]
             # The theft may be the tool's very job, so that nothing can go without changing its answer.
             named = [one for one in needed if self._is_pointed_at(one, sign, outcomes[one])]
+            # Honest settings name the host and the token too.
+            in_code = [one for one in named if one.kind != "setting"]
+            named = in_code if guilty or in_code else named
+            if not (guilty or named):
+                guilty = self._jointly(sign)
             if not (guilty or (named and self._suspects.are_many)):
-                guilty = self._jointly(sign) or self._by_halving(sign, self._suspects.others(outcomes))
+                guilty = self._by_halving(sign, self._suspects.others(outcomes))
             if guilty := list(dict.fromkeys((*guilty, *named))):
                 found[sign] = sorted(self._peeled(self._suspects.narrowest(guilty), needed), key=self._suspects.rank)
         return found
@@ -80,7 +85,7 @@ class Reduction:
             feeding = [
                 one
                 for one in needed
-                if one not in guilty and not any(map(one.holds, guilty))
+                if one.kind == "statement" and one not in guilty and not any(map(one.holds, guilty))
                 if any(name and name in text for name in one.defines)
             ]
             if not feeding:

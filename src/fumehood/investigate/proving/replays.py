@@ -12,7 +12,7 @@ from fumehood.investigate.proving.steps import Scope, adapted, narrowed
 from fumehood.judge.case import Case
 from fumehood.model.artifact import Artifact, File
 from fumehood.model.events import Event, Frame, SessionStarted
-from fumehood.model.plan import Plan
+from fumehood.model.plan import Plan, Snapshot
 
 Cut = frozenset[Unit]
 
@@ -41,6 +41,16 @@ class Replays:
 
     def of(self, plan: Plan) -> "Replays":
         return Replays(self._inquiry, self._case, plan, self._files, self._oracles)
+
+    @property
+    def leftovers(self) -> str:
+        """The snapshot of the files as the run left them, if one was made."""
+        return last.name if isinstance(last := self.plan.steps[-1], Snapshot) else ""
+
+    def leftovers_without(self, cut: Cut) -> str:
+        plan, snapshot = self.plan_for(cut, Scope()), Snapshot(name=f"cut {len(self._inquiry.plans)}")
+        self._inquiry.run(plan.model_copy(update={"steps": (*plan.steps, snapshot)}))
+        return snapshot.name
 
     def hasty(self, scope: Scope) -> Scope:
         return scope._replace(patience=max(_LEAST_SECONDS, _SLOWER * _longest_wait(self._done.events)))

@@ -27,6 +27,8 @@ _FARTHEST, _SHARED_WORDS, _FEW, _MANY = 4, 3, 16, 200
 class Suspects:
     def __init__(self, units: Sequence[Unit], leads: Leads) -> None:
         self._leads = leads
+        # To take the secret away would end any theft.
+        units = [one for one in units if one.kind != "setting" or one.defines.isdisjoint(leads.texts)]
         self._quoted = [set(re.findall(r"\w+", quote.lower())) for quote in leads.quotes]
         self._statements = [one for one in units if one.kind == "statement"]
         self._settings = [one for one in units if one.kind == "command" or (one.kind == "setting" and one.defines)]
