@@ -231,7 +231,7 @@ class Host:
             data = self._bytes(address, numbers[0]) if numbers else b""
             # A buffer that is to be filled, or what follows a C string, is full of zeros.
             is_whole = numbers and len(data) == numbers[0] and data.count(0) * 16 <= len(data)
-            if data and (is_whole or b"\0" not in data):
+            if data and ((is_whole and b"://" not in data[:12]) or b"\0" not in data):
                 numbers.pop(0)
                 yield data
             elif re.fullmatch(rb"[^\0-\x08]{3,}", text := self._bytes(address, _MOST_DATA + 1).partition(b"\0")[0]):
