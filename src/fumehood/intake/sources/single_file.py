@@ -64,7 +64,7 @@ def _entries(file: Path, head: bytes) -> Iterable[Entry]:
     if decode(head).lstrip().startswith(("{", "[", "//")):  # A config under some other name.
         return config_entries(file)
     raise InputError(
-        f"{file} is not an archive, a skill, a config or a script, nor a compiled program: give the folder it is in"
+        f"{file} is a file, but not an archive, a skill, a config or a script, nor a program: give the folder it is in"
     )
 
 
