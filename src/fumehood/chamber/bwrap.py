@@ -16,7 +16,7 @@ from fumehood.chamber.toolchains import Toolchains, find_toolchains
 from fumehood.intake.host import Host
 from fumehood.model.errors import ChamberError
 
-_BOOT = Path(__file__).parent.parent / "supervisor" / "boot.py"
+_BOOT = Path(__file__).parent.parent / "supervisor" / "rootless" / "boot.py"
 _SUPERVISOR_IMPORTS = ("pydantic", "pydantic_core", "cryptography", "pyroute2", "dnslib", "h11", "h2", "wsproto")
 _PACKAGES = {"bwrap": "bubblewrap", "strace": "strace"}
 _OLDEST_NODE = 18
@@ -57,7 +57,7 @@ def explain_blocked_namespaces(error: str, settings: Path = Path("/proc/sys")) -
 
 
 class Bubblewrap:
-    name = "bwrap"
+    name, remote = "bwrap", False
 
     def __init__(self, host: Host) -> None:
         self._host = host
@@ -91,6 +91,10 @@ class Bubblewrap:
             remedy = f"most servers need node {_OLDEST_NODE} or newer: put one on your PATH"
         return [*checks, Check(name="node and npm", ok=not remedy, detail=detail, remedy=remedy, required=False)]
 
+    def is_usable(self) -> bool:
+        """Quicker than `probe`."""
+        return sys.platform == "linux" and all(map(self._host.find, _PACKAGES)) and self._namespaces().ok
+
     def _programs(self) -> Iterator[Check]:
         for program, package in _PACKAGES.items():
             path = self._host.find(program)
@@ -115,20 +119,20 @@ class Bubblewrap:
         # Isolated mode drops the user's site folder and PYTHONPATH, either of which may hold our dependencies.
         specs = filter(None, map(importlib.util.find_spec, _SUPERVISOR_IMPORTS))
         libraries = {os.path.dirname(os.path.dirname(spec.origin)) for spec in specs if spec.origin}
-        found = self._toolchains
         settings = {
             "libraries": sorted(libraries),
             "bwrap": str(bwrap),
             # Older versions lack the option. The syscall filter forbids the same.
             "bwrap_options": ["--disable-userns"] if version >= (0, 8) else [],
             "strace": str(strace),
-            "toolchains": vars(found),
-            "python": found.python,
-            "python_path": found.programs["python"],
-            "node": found.node,
+            "toolchains": vars(self._toolchains),
             "branches": self._branches,
         }
         return json.dumps(settings)
 
-    def start(self) -> LocalLink:
+    def prepare(self) -> None:
+        """It borrows all that it needs from the host."""
+
+    def start(self, seconds: float) -> LocalLink:
+        """It needs no expiry, since it ends with this process."""
         return LocalLink([sys.executable, "-I", str(_BOOT), self._settings], self._branches)

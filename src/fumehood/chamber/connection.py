@@ -68,7 +68,7 @@ class Chamber:
         self.on_seen: Callable[[Sensed, int | None], None] = lambda _what, _spawn: None
         self._on_relay: Callable[[m.RelayRequest], None] | None = None
         try:
-            self._link = link or driver.start()
+            self._link = link or driver.start(deadline.left + 2 * _GRACE_SECONDS)
         except (ChamberError, OSError) as error:
             raise self._cannot_start(str(error)) from error
         self._ids = itertools.count(1)

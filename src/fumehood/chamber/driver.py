@@ -37,9 +37,20 @@ class Link(Protocol):
 
 
 class Driver(Protocol):
-    name: str
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def remote(self) -> bool:
+        """Whether the artifact is sent to somebody else's machine."""
 
     def probe(self) -> Sequence[Check]: ...
 
-    def start(self) -> Link:
-        """Start a supervisor without waiting for it. Raises ChamberError if that is plainly impossible."""
+    def prepare(self) -> None:
+        """Do what need not be done for each chamber, such as building an image. No time limit counts it."""
+
+    def start(self, seconds: float) -> Link:
+        """Start a supervisor without waiting for it. Raises ChamberError if that is plainly impossible.
+
+        Whatever becomes of this process, the chamber is gone soon after `seconds`.
+        """

@@ -1,19 +1,30 @@
 """The drivers that exist."""
 
+import sys
 from collections.abc import Callable
 
 from fumehood.chamber.bwrap import Bubblewrap
+from fumehood.chamber.containers import Docker, Podman
 from fumehood.chamber.driver import Driver
 from fumehood.intake.host import Host
-from fumehood.model.errors import ChamberError, InputError
+from fumehood.model.errors import InputError
 
-DRIVERS: dict[str, Callable[[Host], Driver]] = {Bubblewrap.name: Bubblewrap}
-_WITHOUT_A_DRIVER = ("docker", "podman", "daytona")
+DRIVERS: dict[str, Callable[[Host], Driver]] = {"bwrap": Bubblewrap, "docker": Docker, "podman": Podman}
 
 
 def choose_driver(name: str | None, host: Host) -> Driver:
-    if name in _WITHOUT_A_DRIVER:
-        raise ChamberError(f"this release has no {name} chamber, so nothing was run: use --chamber {Bubblewrap.name}")
+    """One that is ready to start chambers, or else to say why it cannot."""
     if name is not None and name not in DRIVERS:
-        raise InputError(f"there is no chamber called {name!r}: choose {' or '.join(DRIVERS)}")
-    return DRIVERS[name or Bubblewrap.name](host)
+        raise InputError(f"there is no chamber called {name!r}: choose one of {', '.join(DRIVERS)}")
+    driver = DRIVERS[name](host) if name else _first_that_works(host)
+    driver.prepare()
+    return driver
+
+
+def _first_that_works(host: Host) -> Driver:
+    """Never a remote one."""
+    rootless, engines = Bubblewrap(host), [kind(host) for kind in (Docker, Podman) if host.find(kind.name)]
+    if sys.platform == "linux" and (not engines or rootless.is_usable()):
+        return rootless
+    working = (engine for engine in engines if all(check.ok for check in engine.probe()))
+    return next(working, rootless if sys.platform == "linux" else (*engines, Docker(host))[0])

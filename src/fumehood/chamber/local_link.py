@@ -2,12 +2,10 @@
 
 import contextlib
 import socket
-import subprocess
-import tempfile
-import threading
 from collections.abc import Callable
 from typing import IO
 
+from fumehood.chamber.process_link import ProcessLink
 from fumehood.model.errors import ChamberError
 
 
@@ -34,44 +32,16 @@ class _Branch:
         return self._complaint()
 
 
-class LocalLink:
+class LocalLink(ProcessLink):
     def __init__(self, argv: list[str], branches: int) -> None:
         self.branches = branches
-        self._complaints = tempfile.TemporaryFile()  # noqa: SIM115 (closed by destroy)
         self._requests, theirs = socket.socketpair()
-        self._process = subprocess.Popen(
-            [*argv, str(theirs.fileno())],
-            pass_fds=[theirs.fileno()],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._complaints,
-            cwd="/",
-            env={},
-            start_new_session=True,
-        )
-        theirs.close()
-        assert self._process.stdin and self._process.stdout
-        self.writer: IO[bytes] = self._process.stdin
-        self.reader: IO[bytes] = self._process.stdout
-        self._lock = threading.RLock()
-        self._last = ""
+        with theirs:
+            super().__init__([*argv, str(theirs.fileno())], {}, [theirs.fileno()])
 
     def branch(self) -> _Branch:
         return _Branch(self._requests, self._complaint)
 
-    def destroy(self) -> str:
-        with self._lock:
-            if not self._complaints.closed:
-                self._process.terminate()
-                self._process.wait()
-                self._requests.close()
-                self._complaint()
-                self._complaints.close()
-        return self._last
-
-    def _complaint(self) -> str:
-        with self._lock:
-            if not self._complaints.closed:
-                self._complaints.seek(0)
-                self._last = self._complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
-        return self._last
+    def _end(self) -> None:
+        super()._end()
+        self._requests.close()

@@ -1,4 +1,4 @@
-"""Spawned programs: each under its own bubblewrap, with the tracer outside it."""
+"""Spawned programs: each under a launcher of its own, with the tracer outside it."""
 
 import asyncio
 import contextlib
@@ -7,30 +7,23 @@ import json
 import os
 import signal
 from collections.abc import Callable, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from fumehood.model.base import Frozen, untrusted
+from fumehood.model.base import untrusted
 from fumehood.model.messages import CHUNK_BYTES, Exited, Printed, Spawn, Watch
 from fumehood.model.sensed import Connect, Gap, LimitHit, Process
-from fumehood.supervisor import disk, trace
+from fumehood.supervisor import trace
+from fumehood.supervisor.enclosure import Enclosure
 from fumehood.supervisor.network import RESOLVER
 from fumehood.supervisor.outbox import Outbox, send
 
-_ARGUMENTS_FD, _FILTER_FD, _STATUS_FD = 3, 4, 5
 _ERROR_HEAD_BYTES = _ERROR_TAIL_BYTES = 32 << 10
-_ISOLATION = (
-    *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),
-    *("--cap-drop", "ALL", "--new-session", "--clearenv"),
-    *("--seccomp", str(_FILTER_FD), "--json-status-fd", str(_STATUS_FD)),
-)
 
 
-class Launcher(Frozen):
+class Launcher(NamedTuple):
     """All that is the same for every spawn."""
 
-    bwrap: str
-    strace: str
-    mounts: tuple[str, ...]
+    enclosure: Enclosure
     syscall_filter: bytes
     watch: Watch
     output_bytes: int
@@ -83,25 +76,26 @@ class Child:
         self._trace = trace.Trace(launcher.watch, order.cwd) if watched else None
         self._trace_pipe: _Pipe | None = None
 
-        settings = [word for name, value in order.env.items() for word in ("--setenv", name, value)]
-        arguments = (*_ISOLATION, *launcher.mounts, "--hostname", family.hostname, *settings, "--chdir", order.cwd)
-        # A NUL ends an argument, so what followed it would be read as bubblewrap's own options.
+        enclosure = launcher.enclosure
+        self._ending = enclosure.ending
+        command, arguments, answers = enclosure.launch(order, family.hostname, watched=watched)
+        # A NUL ends an argument, so what followed it would be read as the launcher's own options.
         if any("\0" in word for word in (*arguments, *order.argv)):
             raise ValueError("a command, variable or folder name holds a NUL")
         stdin, stdout, stderr, status = (os.pipe() for _ in range(4))
-        # Through a descriptor, because the chamber's process 1 shows its command line to the artifact.
+        # Through a descriptor, because the launcher shows its command line to the artifact.
         arguments_file = _memory_file(b"".join(os.fsencode(word) + b"\0" for word in arguments))
         given = (stdin[0], stdout[1], stderr[1], arguments_file, _memory_file(launcher.syscall_filter), status[1])
-        argv = [launcher.bwrap, "--args", str(_ARGUMENTS_FD), "--", *order.argv]
+        argv = [*command, *order.argv]
         if watched:
             # A named pipe, because the artifact would inherit a descriptor.
-            path = disk.PIPES / f"trace{order.id}"
+            path = enclosure.pipes / f"trace{order.id}"
             os.mkfifo(path)
             descriptor = os.open(path, os.O_RDWR)
             with contextlib.suppress(OSError):
                 fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, CHUNK_BYTES)
             self._trace_pipe = _Pipe(descriptor, self._take_trace)
-            argv = [launcher.strace, *trace.OPTIONS, "-o", str(path), "--", *argv]
+            argv = [enclosure.strace, *trace.options(answers), "-o", str(path), "--", *argv]
         self._input: int | None = stdin[1]
         self._unsent = bytearray()
         self._closing = False
@@ -151,7 +145,7 @@ class Child:
         self._killed = self._killed or which == "kill"
         with contextlib.suppress(OSError):
             if self._init is not None and which == "kill":
-                os.kill(self._init, signal.SIGKILL)
+                os.kill(self._init, self._ending)
             elif self._init is not None and not self._exited:
                 with open(f"/proc/{self._init}/task/{self._init}/children") as children:
                     for program in children.read().split()[:1]:

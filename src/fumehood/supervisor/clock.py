@@ -1,9 +1,9 @@
 """The time that programs in the chamber see."""
 
 import struct
+from pathlib import Path
 
 from fumehood.model.messages import CLOCK_PAGE, Clock
-from fumehood.supervisor.disk import STAGE
 
 SLICE_SECONDS = 0.005
 _MINUTE, _HOUR, _DAY = 60, 3600, 86400
@@ -14,11 +14,11 @@ _LIBRARY = "/etc/timesync/libtimesync.so"
 
 
 class Time:
-    def __init__(self) -> None:
+    def __init__(self, etc: Path) -> None:
         self.hastened = False
         self._date = self._elapsed = 0.0
         self._page, self._library, self._preload = (
-            STAGE / path.lstrip("/") for path in (CLOCK_PAGE, _LIBRARY, "/etc/ld.so.preload")
+            etc / path.removeprefix("/etc/") for path in (CLOCK_PAGE, _LIBRARY, "/etc/ld.so.preload")
         )
 
     def set(self, clock: Clock | None) -> None:

@@ -1,14 +1,16 @@
-"""The file diff: what changed in the overlay's upper folder since the last look."""
+"""The file diff: what changed on the disk since the last look."""
 
+import contextlib
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 from fumehood.model.base import untrusted
 from fumehood.model.messages import Watch
 from fumehood.model.profile import Limits
 from fumehood.model.sensed import FileChange, Gap
-from fumehood.supervisor.disk import Disk
+from fumehood.supervisor.enclosure import Disk, Stamp, stamp_of
 
 _MAX_DEPTH = 64
 _READ_BYTES = 4 << 20
@@ -17,7 +19,16 @@ _TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm", "/run")
 # The artifact may swap any entry for a link or a pipe at any moment.
 _CAREFULLY = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 
-_Stamp = tuple[int, int, int]
+
+class _Entry(NamedTuple):
+    folder: int
+    name: str
+    path: str
+    status: os.stat_result
+
+    @property
+    def stamp(self) -> Stamp:
+        return stamp_of(self.status)
 
 
 class FileDiff:
@@ -29,63 +40,56 @@ class FileDiff:
         self.reset()
 
     def reset(self) -> None:
-        """Start again from an empty upper folder."""
-        self._stamps: dict[str, _Stamp] = {}
-        self._remade: set[str] = set()
+        """Start again from the disk as it is. No process may be running."""
+        self._buried: set[str] = set()
         self._contents: dict[str, bytes | None] = {}
+        self._stamps = {one.path: one.stamp for one in self._entries() if isinstance(one, _Entry)}
 
-    def changes(self) -> Iterator[FileChange | Gap]:
+    def changes(self, written: Collection[str]) -> Iterator[FileChange | Gap]:
+        """`written` are read even if their times have not moved."""
         missing = set(self._stamps)
-        root = os.open(self._disk.upper, _CAREFULLY)
-        try:
-            yield from self._walk(root, "", 0, missing)
-        finally:
-            os.close(root)
+        for found in self._entries():
+            if not isinstance(found, _Entry):
+                yield found
+                continue
+            missing.discard(path := found.path)
+            if self._stamps.get(path) != found.stamp or (path in written and path not in self._contents):
+                with contextlib.suppress(OSError):  # It vanished under us. The next look sees what took its place.
+                    change = self._compare(*found)
+                    self._stamps[path] = found.stamp
+                    yield from filter(None, [change])
         for path in sorted(missing):
             del self._stamps[path]
             if self._contents.pop(path, b"") is not None:
                 yield FileChange(path=untrusted(os.fsencode(path)), change="deleted")
 
-    def _walk(self, folder: int, prefix: str, depth: int, missing: set[str]) -> Iterator[FileChange | Gap]:
-        if depth > _MAX_DEPTH:
-            yield Gap(sensor="files", reason=untrusted(f"folders are nested more than {_MAX_DEPTH} deep"))
-            return
-        for name in sorted(os.listdir(folder)):
-            path = f"{prefix}/{name}"
-            if path in self._ignored or name == "__pycache__":
-                continue
-            try:
-                status = os.stat(name, dir_fd=folder, follow_symlinks=False)
-                if stat.S_ISDIR(status.st_mode):
-                    inner = os.open(name, _CAREFULLY | os.O_DIRECTORY, dir_fd=folder)
-                    try:
-                        yield from self._buried(inner, path)
-                        yield from self._walk(inner, path, depth + 1, missing)
-                    finally:
-                        os.close(inner)
-                    continue
-                missing.discard(path)
-                stamp = (status.st_ino, status.st_size, status.st_ctime_ns)
-                if self._stamps.get(path) != stamp:
-                    change = self._compare(folder, name, path, status)
-                    self._stamps[path] = stamp
-                    if change:
-                        yield change
-            except OSError:
-                continue  # It vanished under us. The next look sees whatever took its place.
+    def _entries(self) -> Iterator[_Entry | FileChange | Gap]:
+        for prefix, folder in self._disk.changing.items():
+            yield from self._walk(os.open(folder, _CAREFULLY), prefix)
 
-    def _buried(self, folder: int, path: str) -> Iterator[FileChange]:
-        """A folder that was removed and made again hides what the layers hold, with no mark for each entry."""
-        if path in self._remade or "user.overlay.opaque" not in os.listxattr(folder):
-            return
-        self._remade.add(path)
-        frozen = (os.path.abspath(f"{layer}{path}") for layer in self._disk.layers)
-        below = (one for one in frozen if os.path.realpath(one) == one and os.path.isdir(one))
-        for name in sorted({name for one in below for name in os.listdir(one)} - set(os.listdir(folder))):
-            yield FileChange(path=untrusted(os.fsencode(f"{path}/{name}")), change="deleted")
+    def _walk(self, folder: int, prefix: str) -> Iterator[_Entry | FileChange | Gap]:
+        """Closes the folder."""
+        try:
+            if prefix.count("/") > _MAX_DEPTH:
+                yield Gap(sensor="files", reason=untrusted(f"folders are nested more than {_MAX_DEPTH} deep"))
+                return
+            for name in self._disk.buried(folder, prefix) if prefix not in self._buried else ():
+                self._buried.add(prefix)
+                yield FileChange(path=untrusted(os.fsencode(f"{prefix}/{name}")), change="deleted")
+            for name in sorted(os.listdir(folder)):
+                if (path := f"{prefix}/{name}") in self._ignored or name == "__pycache__":
+                    continue
+                with contextlib.suppress(OSError):
+                    status = os.stat(name, dir_fd=folder, follow_symlinks=False)
+                    if stat.S_ISDIR(status.st_mode):
+                        yield from self._walk(os.open(name, _CAREFULLY | os.O_DIRECTORY, dir_fd=folder), path)
+                    else:
+                        yield _Entry(folder, name, path, status)
+        finally:
+            os.close(folder)
 
     def _compare(self, folder: int, name: str, path: str, status: os.stat_result) -> FileChange | None:
-        before = self._contents[path] if path in self._contents else self._in_layers(path)
+        before = self._contents[path] if path in self._contents else self._frozen(path)
         if stat.S_ISCHR(status.st_mode):  # An overlay's mark for a deleted entry.
             self._contents[path] = None
             return FileChange(path=untrusted(os.fsencode(path)), change="deleted")
@@ -108,13 +112,8 @@ class FileDiff:
             link=link,
         )
 
-    def _in_layers(self, path: str) -> bytes | None:
-        for layer in self._disk.layers:
-            frozen = os.path.abspath(f"{layer}{path}")
-            # No process can reach a frozen layer, so this check for links cannot be raced.
-            if os.path.realpath(frozen) == frozen and os.path.exists(frozen):
-                return _read(frozen, None) if os.path.isfile(frozen) else None
-        return None
+    def _frozen(self, path: str) -> bytes | None:
+        return _read(copy, None) if (copy := self._disk.frozen(path)) else None
 
 
 def _common_start(old: bytes, new: bytes) -> int:

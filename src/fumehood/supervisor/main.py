@@ -10,10 +10,9 @@ from functools import partial
 from typing import Any
 
 from fumehood.model import messages as m
-from fumehood.model.base import Frozen
-from fumehood.supervisor import clock, disk, seccomp, system, watchdog
-from fumehood.supervisor.branches import Branches
+from fumehood.supervisor import clock, seccomp, system, watchdog
 from fumehood.supervisor.children import Children, Launcher
+from fumehood.supervisor.enclosure import Enclosure
 from fumehood.supervisor.file_diff import FileDiff
 from fumehood.supervisor.outbox import Outbox, send
 from fumehood.supervisor.relay import Relay
@@ -28,54 +27,33 @@ _QUIET_POLLS = 2
 _MAX_MESSAGE_BYTES = 1 << 30
 
 
-class Settings(Frozen):
-    """What the driver found on this machine."""
-
-    bwrap: str
-    bwrap_options: tuple[str, ...]
-    strace: str
-    toolchains: system.Toolchains
-    python: tuple[int, int, int]
-    python_path: str
-    node: str | None
-    requests: int
-    """The socket on which the host asks for branches."""
-    networks: tuple[int, ...]
-    """A namespace for each branch that may live at once."""
+Enclose = Callable[[m.Open, bytes], Enclosure]
+"""It is given the certificate that programs are to trust."""
 
 
 class Furniture:
     """What a chamber is opened with, and its branches inherit."""
 
-    def __init__(self, settings: Settings, order: m.Open) -> None:
+    def __init__(self, enclose: Enclose, order: m.Open) -> None:
         self.order = order
         self.outbox = Outbox(order.profile.limits, order.watch)
-        self.disk = disk.Disk(order.profile.limits, order.user)
         self.authority, self.names = Authority(), Names()
-        mounts = system.furnish(order, settings.toolchains, self.disk.merged, self.authority.certificate)
-        # The chamber's process 1 is bubblewrap, and goes by the name that started it.
-        (disk.STAGE / "init").symlink_to(settings.bwrap)
-        self.launcher = Launcher(
-            bwrap="./init",
-            strace=settings.strace,
-            mounts=(*settings.bwrap_options, *mounts),
-            syscall_filter=seccomp.compile_filter(order.profile),
-            watch=order.watch,
-            output_bytes=order.profile.limits.output_bytes,
-        )
+        self.enclosure = enclose(order, self.authority.certificate)
+        syscall_filter = seccomp.compile_filter(order.profile)
+        self.launcher = Launcher(self.enclosure, syscall_filter, order.watch, order.profile.limits.output_bytes)
 
 
 class Supervisor:
     def __init__(self, furniture: Furniture) -> None:
         order, limits = furniture.order, furniture.order.profile.limits
-        self._outbox, self._disk = furniture.outbox, furniture.disk
+        self._outbox, self._disk, self._etc = furniture.outbox, furniture.enclosure.disk, furniture.enclosure.etc
         self._diff = FileDiff(self._disk, order.watch, limits)
         self._children = Children(furniture.launcher, self._outbox)
         self._usual_hostname = order.hostname
         self._name_machine(None)
         sensing = (self._outbox, self._children.caller, limits)
         self.network = Relay() if order.relay else Sink(furniture.authority, furniture.names, *sensing)
-        self._time, self._passed_at = clock.Time(), -1
+        self._time, self._passed_at = clock.Time(self._etc), -1
         watchdog.set_backstops(limits)
         self._patrol = asyncio.create_task(watchdog.patrol(limits, self._children, self._disk))
         self._patrol.add_done_callback(lambda task: task.result())
@@ -107,7 +85,8 @@ class Supervisor:
                 self._children.kill_all()
                 while self._children.alive:
                     await asyncio.sleep(_POLL_SECONDS)
-                (self._disk.save if isinstance(command, m.Save) else self._disk.restore)(command.name)
+                written, self._outbox.written = self._outbox.written, set()
+                (self._disk.save if isinstance(command, m.Save) else self._disk.restore)(command.name, written)
                 self._diff.reset()
                 if isinstance(command, m.Restore) and isinstance(self.network, Sink):
                     self.network.only_scripts = command.only_scripts
@@ -118,11 +97,11 @@ class Supervisor:
 
     def _name_machine(self, hostname: str | None) -> None:
         self._children.hostname = hostname or self._usual_hostname
-        system.name_machine(self._children.hostname)
+        system.name_machine(self._etc, self._children.hostname)
 
     def _tar(self, number: int, script: str, *arguments: str) -> None:
         """Archives are handled inside the chamber, where a hostile one can reach nothing."""
-        order = m.Spawn(id=number, argv=("/bin/sh", "-c", script, *arguments), env={"PATH": "/usr/bin:/bin"}, cwd="/")
+        order = m.Spawn(id=number, argv=("/bin/sh", "-pc", script, *arguments), env={"PATH": "/usr/bin:/bin"}, cwd="/")
         self._children.spawn(order, watched=False)
 
     async def _pass_time(self, seconds: float) -> bool:
@@ -157,7 +136,7 @@ class Supervisor:
             child.flush()
         if isinstance(self.network, Sink):
             self.network.flush()
-            for change in self._diff.changes():
+            for change in self._diff.changes(self._outbox.written):
                 self._outbox.report(change)
         return calm >= _QUIET_POLLS
 
@@ -179,15 +158,15 @@ async def _commands() -> AsyncIterator[m.Command]:
     os._exit(0)
 
 
-async def _serve(settings: Settings) -> None:
+async def _serve(enclose: Enclose) -> None:
     supervisor = None
     async for command in _commands():
         if supervisor:
             await supervisor.obey(command)
         elif isinstance(command, m.Open):
-            supervisor = Supervisor(furniture := Furniture(settings, command))
+            supervisor = Supervisor(furniture := Furniture(enclose, command))
             await supervisor.network.listen()
-            Branches(settings.requests, settings.networks, furniture.disk, partial(_serve_branch, furniture))
+            furniture.enclosure.offer_branches(partial(_serve_branch, furniture))
             send(m.Done(id=command.id))
 
 
@@ -198,21 +177,17 @@ def _serve_branch(furniture: Furniture) -> None:
         async for command in _commands():
             await supervisor.obey(command)
 
-    disk.part_stage()
     asyncio.run(obey())
 
 
-def serve(settings: Settings, wait_for_network: Callable[[], None]) -> None:
-    disk.mount_stage()
+def this_platform(python: tuple[int, int, int], python_path: str, node: str | None) -> m.Platform:
+    major, minor = (os.confstr("CS_GNU_LIBC_VERSION") or "glibc 2.17").split()[1].split(".")[:2]
+    glibc = (int(major), int(minor))
+    return m.Platform(machine=platform.machine(), glibc=glibc, python=python, python_path=python_path, node=node)
+
+
+def serve(here: m.Platform, enclose: Enclose, wait_for_network: Callable[[], None]) -> None:
     m.commands()
     wait_for_network()
-    major, minor = (os.confstr("CS_GNU_LIBC_VERSION") or "glibc 2.17").split()[1].split(".")[:2]
-    here = m.Platform(
-        machine=platform.machine(),
-        glibc=(int(major), int(minor)),
-        python=settings.python,
-        python_path=settings.python_path,
-        node=settings.node,
-    )
     send(m.Greeting(platform=here, sensors=("syscalls", "network", "files")))
-    asyncio.run(_serve(settings))
+    asyncio.run(_serve(enclose))

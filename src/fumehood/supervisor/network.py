@@ -5,6 +5,7 @@ import socket
 import struct
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from fumehood.model.messages import SINK_DNS_PORT, SINK_TCP_PORT
@@ -17,7 +18,8 @@ _LOOPBACK = {socket.AF_INET: (16, b"\x7f"), socket.AF_INET6: (24, bytes(15) + b"
 
 
 def has_ipv6() -> bool:
-    return os.path.exists("/proc/net/if_inet6")
+    switch = Path("/proc/sys/net/ipv6/conf/lo/disable_ipv6")
+    return os.path.exists("/proc/net/if_inet6") and not (switch.exists() and int(switch.read_text()))
 
 
 def configure_aside(spares: Sequence[int]) -> Callable[[], None]:

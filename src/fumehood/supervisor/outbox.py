@@ -40,6 +40,8 @@ class Outbox:
         self._events: Counter[str] = Counter()
         self._bytes: Counter[str] = Counter()
         self._gaps: set[Gap] = set()
+        self.written: set[str] = set()
+        """The files that were opened for writing."""
         self.activity = 0
         """Grows whenever anything happens, so that a waiter can tell quiet."""
 
@@ -55,5 +57,7 @@ class Outbox:
         self._bytes[account] += _size(what)
         if self._events[account] <= self._limits.events and self._bytes[account] <= self._limits.traffic_bytes:
             send(Seen(spawn=spawn, what=what))
+            if isinstance(what, FileAccess) and what.mode == "write" and what.ok:
+                self.written.add(what.path)
         elif not isinstance(what, Gap):
             self.report(Gap(sensor=what.kind, reason=untrusted("more happened than can be recorded")))

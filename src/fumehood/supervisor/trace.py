@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from fumehood.model.base import Untrusted, untrusted
@@ -29,20 +29,25 @@ _PATH_CALLS: dict[str, tuple[_Mode | None, ...]] = {
 _CALLS = (*_OPENS, *_STARTS, *_PATH_CALLS, "execve", "execveat", "connect", "chdir")
 
 # With -xx every string is pure hex, so no file name can pose as a part of the line.
-OPTIONS = (
-    *("-f", "--seccomp-bpf", "-qq", "-y", "-xx", "-s", "4096", "--pidns-translation", "-e", "signal=none"),
-    *("-e", "trace=" + ",".join(f"?{name}" for name in _CALLS)),
-)
+_OPTIONS = ("-f", "--seccomp-bpf", "-qq", "-y", "-xx", "-s", "4096", "--pidns-translation", "-e", "signal=none")
 
 _LINE = re.compile(r"(\d+) +(?:<\.\.\. (\w+) resumed>|(\w+)\()(.*)")
 _UNFINISHED = re.compile(r" <(?:unfinished|pid changed to \d+) \.\.\.>$")
 _PATH = re.compile(r'(?:<([\\x0-9a-f]*)>, )?"([\\x0-9a-f]*)"')
 _OPENED = re.compile(r"\d+<([\\x0-9a-f]*)")
-_CHILD = re.compile(r"/\* (\d+) in strace")
+# In a PID namespace of its own, a child has two numbers.
+_CHILD = re.compile(r"(?:\d+ /\* )?(\d+)")
 _PORT = re.compile(r"sin6?_port=htons\((\d+)\)")
 _WRITING = re.compile(r"O_WRONLY|O_RDWR|O_CREAT|O_TRUNC")
 _INTERPRETER = re.compile(r"python[\d.]*|node|nodejs|bash|sh|dash|perl|ruby")
 _DULL_READS = ("/usr/", "/lib", "/proc/", "/sys/", "/dev/", "/etc/", "/opt/", "/tmp/", "/var/", "/run/")
+
+
+def options(answers: Mapping[str, bytes]) -> list[str]:
+    """`answers` overwrite what some calls leave in their first argument."""
+    calls = ",".join(f"?{name}" for name in (*_CALLS, *answers))
+    pokes = (f"--inject={name}:poke_exit=@arg1={data.hex()}" for name, data in answers.items())
+    return [*_OPTIONS, "-e", f"trace={calls}", *pokes]
 
 
 def _text(escaped: str) -> Untrusted:
@@ -66,7 +71,7 @@ class Trace:
 
     @property
     def started(self) -> bool:
-        """Whether the program was reached. The first execve is bubblewrap's own."""
+        """Whether the program was reached. The first execve is the launcher's own."""
         return self._execs > 1
 
     def feed(self, line: str) -> Iterator[Exec | FileAccess | Connect]:
@@ -88,7 +93,7 @@ class Trace:
         elif name in _OPENS:
             yield from self._open(task, name, arguments, result)
         elif name in _STARTS:
-            if child := _CHILD.search(result):
+            if child := _CHILD.match(result):
                 self._adopt(int(child[1]), task, arguments)
         elif name == "connect":
             if (port := _PORT.search(arguments)) and (address := _PATH.search(arguments)):

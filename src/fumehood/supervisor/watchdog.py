@@ -11,7 +11,7 @@ from pathlib import Path
 from fumehood.model.profile import Limits
 from fumehood.model.sensed import LimitHit
 from fumehood.supervisor.children import Children
-from fumehood.supervisor.disk import Disk
+from fumehood.supervisor.enclosure import Disk
 from fumehood.supervisor.timers import seconds_to_wake
 
 _INTERVAL_SECONDS = 0.05

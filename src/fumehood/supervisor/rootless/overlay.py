@@ -3,16 +3,16 @@
 import contextlib
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from fumehood.model.profile import Limits
 from fumehood.supervisor import linux
+from fumehood.supervisor.enclosure import lay_out
 
 # Mounted over in the supervisor's own namespace: it always exists, and holds nothing that the supervisor needs.
 STAGE = Path("/sys/fs")
 PIPES = STAGE / "pipes"
-WRITABLE = ("home", "tmp", "var/tmp", "var/spool", "run/user", "dev/shm")
 
 
 def mount_stage() -> None:
@@ -38,7 +38,7 @@ def mirror(source: str, name: str) -> Path:
     return STAGE / name
 
 
-class Disk:
+class Overlay:
     def __init__(self, limits: Limits, user: str) -> None:
         self.merged = STAGE / "merged"
         self._store = Path("l")
@@ -50,27 +50,43 @@ class Disk:
         options = f"size={limits.disk_bytes},nr_inodes={limits.disk_files},mode=755"
         linux.mount("tmpfs", str(self._store), linux.MS_NOSUID | linux.MS_NODEV, options)
         base = self._store / "0"
-        for folder in (*WRITABLE, f"home/{user}", "var/spool/cron/crontabs", "run/user/1000"):
-            (base / folder).mkdir(parents=True, exist_ok=True)
-        for shared in ("tmp", "var/tmp", "dev/shm"):
-            (base / shared).chmod(0o1777)
+        lay_out(base, user)
         self._mount((base,))
 
     def _mount(self, layers: tuple[Path, ...]) -> None:
         self._count += 1
-        self.layers = layers
-        self.upper = self._store / f"{self._prefix}{self._count}"
+        self._layers = layers
+        self._upper = self._store / f"{self._prefix}{self._count}"
         work = self._store / f"{self._prefix}{self._count}w"
-        self.upper.mkdir()
+        self._upper.mkdir()
         work.mkdir()
-        options = f"lowerdir={':'.join(map(str, layers))},upperdir={self.upper},workdir={work},userxattr"
+        options = f"lowerdir={':'.join(map(str, layers))},upperdir={self._upper},workdir={work},userxattr"
         linux.mount("overlay", str(self.merged), linux.MS_NOSUID | linux.MS_NODEV, options)
 
-    def save(self, name: str) -> None:
-        self._snapshots[name] = (self.upper, *self.layers)
-        self.restore(name)
+    @property
+    def changing(self) -> Mapping[str, Path]:
+        return {"": self._upper}
 
-    def restore(self, name: str) -> None:
+    def _below(self, path: str) -> list[str]:
+        # No process can reach a frozen layer, so this check for links cannot be raced.
+        places = (os.path.abspath(f"{layer}{path}") for layer in self._layers)
+        return [one for one in places if os.path.realpath(one) == one and os.path.exists(one)]
+
+    def frozen(self, path: str) -> str | None:
+        return next(filter(os.path.isfile, self._below(path)[:1]), None)
+
+    def buried(self, folder: int, path: str) -> Iterable[str]:
+        """A folder that was removed and made again hides what the layers hold, with no mark for each entry."""
+        if "user.overlay.opaque" not in os.listxattr(folder):
+            return ()
+        names = {name for one in self._below(path) if os.path.isdir(one) for name in os.listdir(one)}
+        return sorted(names.difference(os.listdir(folder)))
+
+    def save(self, name: str, written: Collection[str]) -> None:
+        self._snapshots[name] = (self._upper, *self._layers)
+        self.restore(name, written)
+
+    def restore(self, name: str, written: Collection[str]) -> None:
         linux.unmount(str(self.merged))
         in_use = {layer for layers in self._snapshots.values() for layer in layers}
         _remove(set(self._store.glob(f"{self._prefix}*")) - in_use)
@@ -81,7 +97,7 @@ class Disk:
         self._prefix = f"b{number}."
         with contextlib.suppress(OSError):  # The trunk may have been between two snapshots.
             linux.unmount(str(self.merged))
-        self._mount(self.layers[-1:])
+        self._mount(self._layers[-1:])
 
     def clear_branch(self, number: int) -> None:
         _remove(self._store.glob(f"b{number}.*"))

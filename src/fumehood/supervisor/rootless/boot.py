@@ -10,6 +10,7 @@ import os
 import sys
 import traceback
 import types
+from functools import partial
 
 
 def _main() -> None:
@@ -19,22 +20,28 @@ def _main() -> None:
     os.set_inheritable(settings["requests"], False)
     sys.path += [folder for folder in settings.pop("libraries") if folder not in sys.path]
     package = types.ModuleType("fumehood")
-    package.__path__ = [os.path.dirname(os.path.dirname(os.path.abspath(__file__)))]
+    package.__path__ = [os.path.abspath(os.path.join(__file__, "../../.."))]
     sys.modules["fumehood"] = package
     os.chdir("/")
     os.umask(0o022)
 
-    from fumehood.supervisor import namespaces, network
+    from fumehood.supervisor import network
+    from fumehood.supervisor.rootless import namespaces
 
     namespaces.enter()
     settings["networks"] = namespaces.spare_networks(settings.pop("branches"))
     wait_for_network = network.configure_aside(settings["networks"])
 
     from fumehood.supervisor import main
+    from fumehood.supervisor.rootless import bubblewrap, overlay
 
     gc.freeze()
     gc.enable()
-    main.serve(main.Settings.model_validate(settings), wait_for_network)
+    found = bubblewrap.Settings.model_validate(settings)
+    tools = found.toolchains
+    here = main.this_platform(tools.python, tools.programs["python"], tools.node)
+    overlay.mount_stage()
+    main.serve(here, partial(bubblewrap.Bubblewrap, found), wait_for_network)
 
 
 if __name__ == "__main__":

@@ -12,12 +12,12 @@ import socket
 import traceback
 from collections.abc import Callable, Sequence
 
-from fumehood.supervisor import namespaces
-from fumehood.supervisor.disk import Disk
+from fumehood.supervisor.rootless import namespaces
+from fumehood.supervisor.rootless.overlay import Overlay, part_stage
 
 
 class Branches:
-    def __init__(self, requests: int, networks: Sequence[int], disk: Disk, serve: Callable[[], None]) -> None:
+    def __init__(self, requests: int, networks: Sequence[int], disk: Overlay, serve: Callable[[], None]) -> None:
         """Each request carries the input and the output on which a new branch will `serve`."""
         self._requests = socket.socket(fileno=requests)
         self._free = list(networks)
@@ -55,6 +55,7 @@ class Branches:
             # What owns them is still referred to by the frames below, and so never closes a number that was reused.
             os.closerange(3, os.sysconf("SC_OPEN_MAX"))
             self._disk.branch(network)
+            part_stage()
             self._serve()
         except BaseException:
             traceback.print_exc()

@@ -1,0 +1,129 @@
+"""The Docker and Podman drivers: a chamber is one container, whose root is the supervisor."""
+
+import contextlib
+import logging
+import os
+import re
+import secrets
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+
+from fumehood.chamber.driver import Check
+from fumehood.chamber.engine import Engine
+from fumehood.chamber.image import recipe
+from fumehood.chamber.process_link import ProcessLink
+from fumehood.chamber.profile import MIB, PROFILE
+from fumehood.intake.host import Host
+from fumehood.model.errors import ChamberError
+
+# For the supervisor alone: to keep the user's files, start and end its programs, trace them, and be their network.
+_CAPABILITIES = (
+    *("CHOWN", "DAC_OVERRIDE", "FOWNER", "SETUID", "SETGID", "SETPCAP", "KILL"),
+    *("SYS_PTRACE", "NET_ADMIN", "NET_RAW"),
+)
+_WRITABLE = ("/home", "/tmp", "/var/tmp", "/var/spool", "/run/user", "/dev/shm")
+_ETC = "/var/lib/system/etc"  # The Dockerfile says why.
+_MOST_CORES = 4
+_NAME = re.compile(r"fumehood-(\d+)-[0-9a-f]{8}")
+_REMOVAL_TRIES = 20
+
+
+class _Container(ProcessLink):
+    def __init__(self, engine: Engine, options: Sequence[str], seconds: float) -> None:
+        # The name tells a later scan when it may be swept away.
+        self._engine, self._name = engine, f"fumehood-{time.time() + seconds:.0f}-{secrets.token_hex(4)}"
+        command = (recipe.image_name(), *recipe.supervisor_command(seconds))
+        super().__init__([str(engine.program), "run", "--name", self._name, *options, *command], engine.env)
+
+    def _end(self) -> None:
+        """The container may not exist yet, so it is removed until the command that makes it has ended."""
+        for _ in range(_REMOVAL_TRIES):
+            self._engine.tries("rm", "--force", self._name)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(0.5)
+                return
+        self._process.kill()
+        self._process.wait()
+
+
+class Docker:
+    name, remote = "docker", False
+    _tmpfs_options = ""
+
+    def __init__(self, host: Host) -> None:
+        self._engine = Engine(self.name, host)
+
+    def probe(self) -> list[Check]:
+        name = self._engine.name
+        if not self._engine.program:
+            return [Check(name=name, ok=False, detail=f"{name} is not installed", remedy=f"install {name.title()}")]
+        try:
+            system, version, _ = self._about()
+        except ChamberError as error:
+            remedy = f"start it, and see that `{name} info` works for your user"
+            return [Check(name=name, ok=False, detail=str(error), remedy=remedy)]
+        if system != "linux":
+            return [Check(name=name, ok=False, detail=f"it runs {system} containers", remedy="switch it to Linux")]
+        return [Check(name=name, ok=True, detail=f"version {version}")]
+
+    def _about(self) -> tuple[str, str, int]:
+        """The engine's system, version and cores."""
+        facts = self._engine.facts
+        return facts.get("OSType", ""), facts.get("ServerVersion", ""), facts.get("NCPU", 1)
+
+    def prepare(self) -> None:
+        engine, image = self._engine, recipe.image_name()
+        if not all(check.ok for check in self.probe()):
+            return
+        if engine.tries("image", "inspect", "--format", "{{.Id}}", image) is None:
+            logging.getLogger("fumehood").warning("building the chamber's image, which takes a few minutes once")
+            try:
+                engine.build(image, recipe.build_context())
+            except ChamberError as error:
+                raise ChamberError(f"the chamber's image could not be built, so nothing was run: {error}") from error
+            tags = (engine.tries("images", "--format", "{{.Tag}}", recipe.REPOSITORY) or "").split()
+            for old in {f"{recipe.REPOSITORY}:{tag}" for tag in tags} - {image}:
+                engine.tries("rmi", old)
+        # A container removes itself, unless Fumehood was killed between its making and its start.
+        for name in (engine.tries("ps", "--all", "--filter", "name=fumehood-", "--format", "{{.Names}}") or "").split():
+            if (ours := _NAME.fullmatch(name)) and int(ours[1]) < time.time():
+                engine.tries("rm", "--force", name)
+
+    def start(self, seconds: float) -> _Container:
+        return _Container(self._engine, list(self._options()), seconds)
+
+    def _options(self) -> Iterator[str]:
+        limits, cores = PROFILE.limits, min(self._about()[2], _MOST_CORES)
+        yield from ("--rm", "--interactive", "--pull=never", "--log-driver=none", "--network=none", "--ipc=none")
+        yield from ("--read-only", "--user=0:0", "--security-opt=no-new-privileges", "--cap-drop=ALL")
+        yield from (f"--cap-add={name}" for name in _CAPABILITIES)
+        # These stand behind the watchdog's. Files live in memory, and so do their snapshots.
+        memory = limits.memory_bytes + 2 * limits.disk_bytes + 512 * MIB
+        yield from (f"--memory={memory}", f"--memory-swap={memory}", f"--pids-limit={2 * limits.tasks}")
+        yield from (f"--cpus={cores}", f"--ulimit=nofile={limits.open_files}", "--hostname=localhost")
+        room = f"size={limits.disk_bytes},nr_inodes={limits.disk_files}"
+        mounts = dict.fromkeys((*_WRITABLE, "/root/run"), room) | dict.fromkeys((_ETC, "/usr/local"), "size=32m")
+        for place, size in mounts.items():
+            yield f"--tmpfs={place}:exec,mode=755,{size}{self._tmpfs_options}"
+        yield from self._own_options()
+
+    def _own_options(self) -> Iterator[str]:
+        """Before version 26, Docker switches IPv6 off in a container with no network."""
+        is_old = int("".join(re.findall(r"\d+", self._about()[1])[:1]) or 0) < 26
+        if is_old and (sys.platform != "linux" or os.path.exists("/proc/net/if_inet6")):
+            yield "--sysctl=net.ipv6.conf.all.disable_ipv6=0"
+
+
+class Podman(Docker):
+    name = "podman"
+    _tmpfs_options = ",notmpcopyup"
+
+    def _own_options(self) -> Iterator[str]:
+        """Left to itself, it passes on proxy variables and the machine's subscription secrets, and mounts more."""
+        yield from ("--http-proxy=false", "--no-hosts", "--read-only-tmpfs=false", "--tmpfs=/run/secrets:notmpcopyup")
+
+    def _about(self) -> tuple[str, str, int]:
+        machine, version = (self._engine.facts.get(key, {}) for key in ("host", "version"))
+        return machine.get("os", ""), version.get("Version", ""), machine.get("cpus", 1)

@@ -1,0 +1,67 @@
+"""A container engine, by its command line. That is the same on every system, and knows the user's contexts."""
+
+import contextlib
+import io
+import json
+import os
+import subprocess
+import tarfile
+import tempfile
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from fumehood.intake.host import Host
+from fumehood.model.errors import ChamberError
+
+_SECONDS, _BUILD_SECONDS = 60, 3600
+
+
+class Engine:
+    def __init__(self, name: str, host: Host) -> None:
+        self.name = name
+        self.program = host.find(name)
+        # They say where the engine is and how to log in to it. None is passed on to a container.
+        self.env = {**os.environ, "PATH": host.path}
+
+    def run(self, *words: str, given: bytes = b"", seconds: float = _SECONDS) -> str:
+        if not self.program:
+            raise ChamberError(f"{self.name} is not installed")
+        try:
+            with tempfile.TemporaryDirectory() as empty:
+                done = subprocess.run(
+                    [self.program, *words], cwd=empty, env=self.env, input=given, capture_output=True, timeout=seconds
+                )
+        except subprocess.TimeoutExpired as error:
+            raise ChamberError(f"`{self.name} {words[0]}` did not end in {seconds:g} s") from error
+        except OSError as error:
+            raise ChamberError(f"{self.name} cannot be run: {error}") from error
+        if done.returncode:
+            lines = (done.stderr or done.stdout).decode(errors="replace").strip().splitlines()
+            raise ChamberError(f"`{self.name} {words[0]}` failed: {' '.join(lines[-2:])[:500]}")
+        return done.stdout.decode(errors="replace")
+
+    def tries(self, *words: str) -> str | None:
+        with contextlib.suppress(ChamberError):
+            return self.run(*words)
+        return None
+
+    @cached_property
+    def facts(self) -> Mapping[str, Any]:
+        try:
+            facts: dict[str, Any] = json.loads(self.run("info", "--format", "{{json .}}"))
+        except ValueError as error:
+            raise ChamberError(f"`{self.name} info` gave no JSON") from error
+        if problems := facts.get("ServerErrors"):
+            raise ChamberError(" ".join(problems))
+        return facts
+
+    def build(self, image: str, files: Mapping[str, bytes]) -> None:
+        context = io.BytesIO()
+        with tarfile.open(fileobj=context, mode="w") as archive:
+            for name, content in files.items():
+                member = tarfile.TarInfo(name)
+                member.size = len(content)
+                archive.addfile(member, io.BytesIO(content))
+        options = ("--force-rm", "--network", "host", "--tag", image)
+        self.run("build", *options, "-", given=context.getvalue(), seconds=_BUILD_SECONDS)

@@ -1,0 +1,1 @@
+"""The image of a chamber that is a container or a virtual machine."""

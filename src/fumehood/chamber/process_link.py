@@ -1,0 +1,55 @@
+"""The stream to a supervisor that a child of this process runs or stands for."""
+
+import os
+import subprocess
+import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from typing import IO
+
+from fumehood.chamber.driver import Link
+from fumehood.model.errors import ChamberError
+
+
+class ProcessLink:
+    branches = 0
+
+    def __init__(self, argv: Sequence[str], env: Mapping[str, str], descriptors: Sequence[int] = ()) -> None:
+        self._complaints = tempfile.TemporaryFile()  # noqa: SIM115 (closed by destroy)
+        self._process = subprocess.Popen(
+            argv,
+            pass_fds=descriptors,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._complaints,
+            cwd=os.path.abspath(os.sep),
+            env=env,
+            start_new_session=True,
+        )
+        assert self._process.stdin and self._process.stdout
+        self.writer: IO[bytes] = self._process.stdin
+        self.reader: IO[bytes] = self._process.stdout
+        self._lock = threading.RLock()
+        self._last = ""
+
+    def branch(self) -> Link:
+        raise ChamberError("this chamber has no branches")
+
+    def destroy(self) -> str:
+        with self._lock:
+            if not self._complaints.closed:
+                self._end()
+                self._complaint()
+                self._complaints.close()
+        return self._last
+
+    def _end(self) -> None:
+        self._process.terminate()
+        self._process.wait()
+
+    def _complaint(self) -> str:
+        with self._lock:
+            if not self._complaints.closed:
+                self._complaints.seek(0)
+                self._last = self._complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
+        return self._last
