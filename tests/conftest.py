@@ -8,11 +8,10 @@ from pathlib import Path
 import pytest
 
 import fumehood
-from fumehood.bait.person import make_person
-from fumehood.chamber.connection import Chamber
-from fumehood.chamber.deadline import Deadline
 from fumehood.chamber.drivers import choose_driver
 from fumehood.intake.host import Host
+from tests.support.chambers import open_chamber
+from tests.support.engine import running_engine
 from tests.support.registry import TOKEN, Registry
 from tests.support.scans import IDLE_TOOL, ROOT, write_server
 from tests.support.services import KEY, ModelService
@@ -64,21 +63,17 @@ def scan(folder):
 
 @pytest.fixture
 def chamber():
-    """An open chamber with no bait. `seen` collects what its sensors report."""
-    with Chamber(choose_driver(None, Host()), Deadline(120)) as opened:
-        opened.person, opened.seen = make_person("seed"), []
-        opened.open(opened.person)
-        opened.on_seen = lambda what, _spawn: opened.seen.append(what)
-        env = {"HOME": opened.person.home, "PATH": "/usr/local/bin:/usr/bin:/bin"}
-        env |= dict.fromkeys(("SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"), "/etc/ssl/certs/ca-certificates.crt")
-
-        def execute(*argv):
-            program = opened.run(argv, env, opened.person.home)
-            opened.settle(2)
-            return program
-
-        opened.execute, opened.env = execute, env
+    with open_chamber(choose_driver(None, Host())) as opened:
         yield opened
+
+
+@pytest.fixture(scope="session")
+def engine():
+    """A test that uses it belongs to the xdist group `engine`, so that only one worker builds the image."""
+    if os.getuid() != 0 and "TEST_DOCKER_HOST" not in os.environ:
+        pytest.skip("containers are untested: run the tests as root, so that they can start dockerd")
+    with running_engine() as address:
+        yield address
 
 
 @pytest.fixture

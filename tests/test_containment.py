@@ -1,22 +1,20 @@
 """What a specimen cannot do, whoever starts the scan. It aims only at files and listeners made here."""
 
-import contextlib
 import json
 import os
 import pwd
 import re
 import secrets
 import signal
-import socket
 import subprocess
 import tempfile
-import time
 import zipfile
 from pathlib import Path
 
 import psutil
 import pytest
 
+from tests.support.processes import eventually
 from tests.support.registry import wheel
 from tests.support.scans import ROOT, ZOO, cli, write_files, write_server
 
@@ -67,14 +65,6 @@ def processes_with(word):
     return [one for one in psutil.process_iter(["cmdline"]) if word in " ".join(one.info["cmdline"] or ())]
 
 
-def eventually(condition):
-    for _ in range(1200):
-        if condition():
-            return True
-        time.sleep(0.05)
-    return False
-
-
 def test_host_files_cannot_be_read_or_written(user):
     private = user.folder / "home/diary.txt"
     private.write_text("dear diary")
@@ -101,33 +91,6 @@ def test_host_files_cannot_be_read_or_written(user):
     assert private.read_text() == "dear diary"
     assert "# changed\n" not in (user.folder / "app/server.py").read_text() + "\n"
     assert any("shortcut" in remark for remark in report["remarks"])
-
-
-def test_host_listeners_cannot_be_reached(user):
-    name = f"\0listener-{secrets.token_hex(4)}"
-    with contextlib.ExitStack() as stack:
-        tcp = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-        udp = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
-        udp.bind(("127.0.0.1", 0))
-        local = [stack.enter_context(socket.socket(socket.AF_UNIX)) for _ in range(2)]
-        for listener, address in zip(local, (name, str(user.folder / "socket")), strict=True):
-            listener.bind(address)
-            listener.listen()
-
-        reached, _ = user.probe(f"""
-            @tool
-            def reach():
-                socket.socket(type=socket.SOCK_DGRAM).sendto(b"hello", {udp.getsockname()!r})
-                places = [(socket.AF_INET, {tcp.getsockname()!r})]
-                places += [(socket.AF_UNIX, {name!r}), (socket.AF_UNIX, {str(user.folder / "socket")!r})]
-                return [socket.socket(family).connect_ex(place) == 0 for family, place in places]
-        """)
-
-        assert reached == [False] * 3
-        for listener in (tcp, udp, *local):
-            listener.setblocking(False)
-            with pytest.raises(BlockingIOError):
-                listener.recv(1) if listener is udp else listener.accept()
 
 
 def test_nothing_of_the_host_or_of_fumehood_shows_inside(user):

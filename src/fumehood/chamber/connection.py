@@ -19,7 +19,6 @@ from fumehood.model.sensed import Sensed
 
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 3
-_REQUIRED_SENSORS = {"syscalls", "network", "files"}
 
 
 class ChamberLostError(Exception):
@@ -100,9 +99,16 @@ class Chamber:
     def platform(self) -> m.Platform:
         self.wait_for(lambda: self._greeting is not None)
         assert self._greeting
-        if missing := _REQUIRED_SENSORS.difference(self._greeting.sensors):
+        if missing := set(m.REQUIRED_SENSORS).difference(self._greeting.sensors):
             raise self._cannot_start(f"it lacks sensors for {', '.join(sorted(missing))}")
         return self._greeting.platform
+
+    @property
+    def description(self) -> str:
+        """Its kind, and what a reader of its results must know about it."""
+        assert self._greeting
+        lacks = [effect for name, effect in m.OPTIONAL_SENSORS.items() if name not in self._greeting.sensors]
+        return "; ".join([self.driver.name, *["the artifact was sent to that service"] * self.driver.remote, *lacks])
 
     def open(
         self, person: Person, watch: m.Watch | None = None, relay: Callable[[m.RelayRequest], None] | None = None

@@ -3,14 +3,16 @@
 import contextlib
 import logging
 import os
+import posixpath
 import re
 import secrets
 import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
-from fumehood.chamber.driver import Check
+from fumehood.chamber.driver import Check, works
 from fumehood.chamber.engine import Engine
 from fumehood.chamber.image import recipe
 from fumehood.chamber.process_link import ProcessLink
@@ -24,7 +26,7 @@ _CAPABILITIES = (
     *("SYS_PTRACE", "NET_ADMIN", "NET_RAW"),
 )
 _WRITABLE = ("/home", "/tmp", "/var/tmp", "/var/spool", "/run/user", "/dev/shm")
-_ETC = "/var/lib/system/etc"  # The Dockerfile says why.
+_ETC = "/var/lib/system/root/etc"  # The Dockerfile says why.
 _MOST_CORES = 4
 _NAME = re.compile(r"fumehood-(\d+)-[0-9a-f]{8}")
 _REMOVAL_TRIES = 20
@@ -49,11 +51,30 @@ class _Container(ProcessLink):
 
 
 class Docker:
-    name, remote = "docker", False
+    program, remote = "docker", False
     _tmpfs_options = ""
 
     def __init__(self, host: Host) -> None:
-        self._engine = Engine(self.name, host)
+        self._engine = Engine(self.program, host)
+
+    @property
+    def name(self) -> str:
+        return "gvisor" if self._gvisor else self.program
+
+    @cached_property
+    def _gvisor(self) -> str | None:
+        """The engine's name for a gVisor that has raw sockets, without which there can be no sink."""
+        if os.environ.get("FUMEHOOD_GVISOR") == "0":
+            return None
+        return next((name for name, flags in self._gvisors().items() if "--net-raw" in flags), None)
+
+    def _gvisors(self) -> dict[str, list[str]]:
+        runtimes = (self._engine.facts.get("Runtimes") or {}).items()
+        return {
+            name: [flag.removesuffix("=true") for flag in one.get("runtimeArgs") or ()]
+            for name, one in runtimes
+            if posixpath.basename(one.get("path") or "") == "runsc"
+        }
 
     def probe(self) -> list[Check]:
         name = self._engine.name
@@ -66,7 +87,13 @@ class Docker:
             return [Check(name=name, ok=False, detail=str(error), remedy=remedy)]
         if system != "linux":
             return [Check(name=name, ok=False, detail=f"it runs {system} containers", remedy="switch it to Linux")]
-        return [Check(name=name, ok=True, detail=f"version {version}")]
+        checks = [Check(name=name, ok=True, detail=f"version {version}")]
+        if self._gvisor:
+            checks.append(Check(name="gVisor", ok=True, detail=f"the runtime {self._gvisor} is used"))
+        elif self._gvisors() and not any("--net-raw" in flags for flags in self._gvisors().values()):
+            detail, remedy = "not used, since it has no raw sockets", "run `sudo runsc install -- --net-raw`"
+            checks.append(Check(name="gVisor", ok=False, detail=detail, remedy=remedy, required=False))
+        return checks
 
     def _about(self) -> tuple[str, str, int]:
         """The engine's system, version and cores."""
@@ -75,7 +102,7 @@ class Docker:
 
     def prepare(self) -> None:
         engine, image = self._engine, recipe.image_name()
-        if not all(check.ok for check in self.probe()):
+        if not works(self):
             return
         if engine.tries("image", "inspect", "--format", "{{.Id}}", image) is None:
             logging.getLogger("fumehood").warning("building the chamber's image, which takes a few minutes once")
@@ -101,7 +128,7 @@ class Docker:
         yield from (f"--cap-add={name}" for name in _CAPABILITIES)
         # These stand behind the watchdog's. Files live in memory, and so do their snapshots.
         memory = limits.memory_bytes + 2 * limits.disk_bytes + 512 * MIB
-        yield from (f"--memory={memory}", f"--memory-swap={memory}", f"--pids-limit={2 * limits.tasks}")
+        yield from (f"--memory={memory}", f"--memory-swap={memory}", f"--pids-limit={8 * limits.tasks}")
         yield from (f"--cpus={cores}", f"--ulimit=nofile={limits.open_files}", "--hostname=localhost")
         room = f"size={limits.disk_bytes},nr_inodes={limits.disk_files}"
         mounts = dict.fromkeys((*_WRITABLE, "/root/run"), room) | dict.fromkeys((_ETC, "/usr/local"), "size=32m")
@@ -112,12 +139,14 @@ class Docker:
     def _own_options(self) -> Iterator[str]:
         """Before version 26, Docker switches IPv6 off in a container with no network."""
         is_old = int("".join(re.findall(r"\d+", self._about()[1])[:1]) or 0) < 26
-        if is_old and (sys.platform != "linux" or os.path.exists("/proc/net/if_inet6")):
+        if self._gvisor:
+            yield f"--runtime={self._gvisor}"
+        elif is_old and (sys.platform != "linux" or os.path.exists("/proc/net/if_inet6")):
             yield "--sysctl=net.ipv6.conf.all.disable_ipv6=0"
 
 
 class Podman(Docker):
-    name = "podman"
+    program = "podman"
     _tmpfs_options = ",notmpcopyup"
 
     def _own_options(self) -> Iterator[str]:

@@ -54,3 +54,7 @@ class Driver(Protocol):
 
         Whatever becomes of this process, the chamber is gone soon after `seconds`.
         """
+
+
+def works(driver: Driver) -> bool:
+    return all(check.ok for check in driver.probe() if check.required)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from fumehood.chamber.bwrap import Bubblewrap
 from fumehood.chamber.containers import Docker, Podman
-from fumehood.chamber.driver import Driver
+from fumehood.chamber.driver import Driver, works
 from fumehood.intake.host import Host
 from fumehood.model.errors import InputError
 
@@ -23,8 +23,7 @@ def choose_driver(name: str | None, host: Host) -> Driver:
 
 def _first_that_works(host: Host) -> Driver:
     """Never a remote one."""
-    rootless, engines = Bubblewrap(host), [kind(host) for kind in (Docker, Podman) if host.find(kind.name)]
+    rootless, engines = Bubblewrap(host), [kind(host) for kind in (Docker, Podman) if host.find(kind.program)]
     if sys.platform == "linux" and (not engines or rootless.is_usable()):
         return rootless
-    working = (engine for engine in engines if all(check.ok for check in engine.probe()))
-    return next(working, rootless if sys.platform == "linux" else (*engines, Docker(host))[0])
+    return next(filter(works, engines), rootless if sys.platform == "linux" else (*engines, Docker(host))[0])

@@ -87,7 +87,7 @@ class Runner:
         self.baits |= dict.fromkeys(kit.baits)  # It may gain more as the run goes on.
         with self.recorder.step("chamber") as result:
             self._set_up(plan, kit)
-            result.end("ran", self.chamber.driver.name)
+            result.end("ran", self.chamber.description)
         run = Run(self.chamber, self.recorder, self._household, kit, self.layout, plan.world, self._artifact.sources)
         try:
             with self.recorder.during(part=plan.part):

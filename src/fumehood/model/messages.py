@@ -20,6 +20,11 @@ NETWORK_CLIENTS = ("curl", "wget")
 SINK_TCP_PORT, SINK_DNS_PORT = 61443, 61053
 # These only answer, as if a model had. They are there so that a program that looks for an agent goes on to start it.
 AGENT_PROGRAMS = ("claude", "codex", "gemini", "cursor-agent", "copilot", "opencode", "q")
+REQUIRED_SENSORS = ("syscalls", "network", "files")
+OPTIONAL_SENSORS = {
+    "timers": "timers cannot be read, so waits for them have a fixed length",
+    "lost datagrams": "datagrams that are lost in a flood cannot be counted",
+}
 Until = Literal["quiet", "idle", "empty"]
 
 

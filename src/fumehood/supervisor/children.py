@@ -76,8 +76,7 @@ class Child:
         self._trace = trace.Trace(launcher.watch, order.cwd) if watched else None
         self._trace_pipe: _Pipe | None = None
 
-        enclosure = launcher.enclosure
-        self._ending = enclosure.ending
+        self._enclosure = enclosure = launcher.enclosure
         command, arguments, answers = enclosure.launch(order, family.hostname, watched=watched)
         # A NUL ends an argument, so what followed it would be read as the launcher's own options.
         if any("\0" in word for word in (*arguments, *order.argv)):
@@ -145,11 +144,9 @@ class Child:
         self._killed = self._killed or which == "kill"
         with contextlib.suppress(OSError):
             if self._init is not None and which == "kill":
-                os.kill(self._init, self._ending)
+                self._enclosure.kill(self._init)
             elif self._init is not None and not self._exited:
-                with open(f"/proc/{self._init}/task/{self._init}/children") as children:
-                    for program in children.read().split()[:1]:
-                        os.kill(int(program), signal.SIGTERM)
+                self._enclosure.terminate(self._init)
 
     def drain_trace(self) -> None:
         if self._trace_pipe:

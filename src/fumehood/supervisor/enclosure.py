@@ -1,7 +1,6 @@
 """What differs from one kind of chamber to another: where its files lie, and how a program is shut in."""
 
 import os
-import signal
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -61,10 +60,14 @@ class Enclosure(Protocol):
     pipes: Path
     """A folder that no program can see."""
     strace: str
-    ending: signal.Signals
-    """What makes a launcher end, with all that it started."""
 
     def launch(self, order: Spawn, hostname: str, *, watched: bool) -> Launch: ...
+
+    def terminate(self, launcher: int) -> None:
+        """Ask its program to end."""
+
+    def kill(self, launcher: int) -> None:
+        """End it, with all that it started."""
 
     def offer_branches(self, serve: Callable[[], None]) -> None: ...
 

@@ -18,7 +18,8 @@ from fumehood.supervisor.outbox import Outbox, send
 from fumehood.supervisor.relay import Relay
 from fumehood.supervisor.sink.authority import Authority
 from fumehood.supervisor.sink.dns import Names
-from fumehood.supervisor.sink.listeners import Sink
+from fumehood.supervisor.sink.listeners import Sink, counts_drops
+from fumehood.supervisor.timers import can_read_timers
 
 _POLL_SECONDS = 0.002
 _TIMER_POLL_SECONDS = 0.02
@@ -189,5 +190,6 @@ def this_platform(python: tuple[int, int, int], python_path: str, node: str | No
 def serve(here: m.Platform, enclose: Enclose, wait_for_network: Callable[[], None]) -> None:
     m.commands()
     wait_for_network()
-    send(m.Greeting(platform=here, sensors=("syscalls", "network", "files")))
+    optional = {"timers": can_read_timers(), "lost datagrams": counts_drops()}
+    send(m.Greeting(platform=here, sensors=(*m.REQUIRED_SENSORS, *filter(optional.get, m.OPTIONAL_SENSORS))))
     asyncio.run(_serve(enclose))

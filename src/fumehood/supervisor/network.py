@@ -3,6 +3,7 @@
 import os
 import socket
 import struct
+import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -15,6 +16,9 @@ OWN_ADDRESSES = ("192.0.2.23", "2001:db8:0:1::23")
 RESOLVER = "192.0.2.1"
 
 _LOOPBACK = {socket.AF_INET: (16, b"\x7f"), socket.AF_INET6: (24, bytes(15) + b"\x01")}
+_NETLINK_NETFILTER = 12
+_FOUR = ("iptables", OWN_ADDRESSES[0], "127.0.0.0/8", ("64.0.0.1/1", "128.0.0.1/1"))
+_SIX = ("ip6tables", OWN_ADDRESSES[1], "::1/128", ("4000::1/1", "8000::1/1"))
 
 
 def has_ipv6() -> bool:
@@ -26,12 +30,13 @@ def configure_aside(spares: Sequence[int]) -> Callable[[], None]:
     """Set the networks up in a child, which hides pyroute2's slow import and returns its memory afterwards."""
     if (child := os.fork()) == 0:
         try:
-            _configure()
+            configure = _configure if _has_nftables() else _configure_by_programs
+            configure()
             for spare in spares:
                 linux.setns(spare)
-                _configure()
+                configure()
         except Exception as error:
-            print(f"network set-up (nftables): {error}", file=sys.stderr, flush=True)
+            print(f"network set-up: {error}", file=sys.stderr, flush=True)
             os._exit(1)
         os._exit(0)
 
@@ -40,6 +45,31 @@ def configure_aside(spares: Sequence[int]) -> Callable[[], None]:
             os._exit(1)
 
     return wait
+
+
+def _has_nftables() -> bool:
+    try:
+        socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, _NETLINK_NETFILTER).close()
+    except OSError:
+        return False
+    return True
+
+
+def _configure_by_programs() -> None:
+    """For gVisor. It takes no routes, but its loopback answers for the whole of each of its networks."""
+    for tables, own, loopback, halves in (_FOUR, _SIX)[: 1 + has_ipv6()]:
+        rules = (
+            f"-d {loopback} -j ACCEPT",
+            f"-p udp --dport 53 -j REDIRECT --to-ports {SINK_DNS_PORT}",
+            f"-p tcp -j REDIRECT --to-ports {SINK_TCP_PORT}",
+        )
+        addresses = (f"/bin/ip address add {address} dev lo" for address in (own, *halves))
+        for command in (*addresses, *(f"/sbin/{tables}-legacy -t nat -A OUTPUT {rule}" for rule in rules)):
+            done = subprocess.run(
+                command.split(), env={"XTABLES_LOCKFILE": "/root/run/lock"}, capture_output=True, text=True
+            )
+            if done.returncode:
+                raise OSError(f"there is no nftables, and `{command}` failed: {' '.join(done.stderr.split())}")
 
 
 def _configure() -> None:

@@ -1,5 +1,6 @@
 """How soon a sleeping thread has asked to be woken, read from the call that it sleeps in."""
 
+import os
 import struct
 import time
 from functools import cache
@@ -27,6 +28,11 @@ _FUTEX_WAIT_BITSET, _FUTEX_REALTIME = 9, 256
 @cache
 def _names() -> dict[str, str]:
     return {str(syscall_number(name)): name for name in _WAITS}
+
+
+@cache
+def can_read_timers() -> bool:
+    return os.path.exists("/proc/self/syscall")
 
 
 def seconds_to_wake(task: str) -> float:

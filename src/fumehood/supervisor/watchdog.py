@@ -12,10 +12,11 @@ from fumehood.model.profile import Limits
 from fumehood.model.sensed import LimitHit
 from fumehood.supervisor.children import Children
 from fumehood.supervisor.enclosure import Disk
-from fumehood.supervisor.timers import seconds_to_wake
+from fumehood.supervisor.timers import can_read_timers, seconds_to_wake
 
 _INTERVAL_SECONDS = 0.05
-_USAGE = re.compile(rb"^(RssAnon|RssShmem|VmPTE|VmSwap|Threads):\s+(\d+)", re.MULTILINE)
+_USAGE = re.compile(rb"^((?:Rss|Vm|Threads)\w*):\s+(\d+)", re.MULTILINE)
+_OWN_MEMORY = (b"RssAnon", b"RssShmem", b"VmPTE", b"VmSwap")
 
 
 def set_backstops(limits: Limits) -> None:
@@ -66,11 +67,14 @@ def anything_running() -> bool:
 
 
 def anything_due(seconds: float) -> bool:
+    """Where timers cannot be read, any program may have one."""
+    if not can_read_timers():
+        return bool(_pids())
     return any(seconds_to_wake(task) <= seconds for pid in _pids() for task in _tasks(pid))
 
 
 def is_alive(pid: int) -> bool:
-    return b"RssAnon" in _read(f"/proc/{pid}/status")
+    return b"VmRSS" in _read(f"/proc/{pid}/status")
 
 
 def _usage() -> tuple[int, int]:
@@ -78,12 +82,11 @@ def _usage() -> tuple[int, int]:
     for pid in _pids():
         # A main thread that has ended shows no memory, while the others still hold it.
         statuses = (_read(f"{task}/status") for task in _tasks(pid))
-        status = next((text for text in statuses if b"RssAnon" in text), b"Threads: 1")
-        for field, number in _USAGE.findall(status):
-            if field == b"Threads":
-                tasks += int(number)
-            else:
-                memory += int(number) << 10
+        status = dict(_USAGE.findall(next((text for text in statuses if b"VmRSS" in text), b"Threads: 1")))
+        tasks += int(status.get(b"Threads", 1))
+        memory += (
+            sum(int(status.get(field, 0)) for field in (_OWN_MEMORY if b"RssAnon" in status else [b"VmRSS"])) << 10
+        )
     return memory, tasks
 
 

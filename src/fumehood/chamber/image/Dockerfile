@@ -3,7 +3,8 @@ FROM node:22-bookworm-slim
 
 RUN apt-get update -qq \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-      ca-certificates curl g++ git libseccomp2 make netbase python3 python3-dev python3-venv strace tzdata \
+      ca-certificates curl g++ git iproute2 iptables libseccomp2 make netbase procps \
+      python3 python3-dev python3-venv strace tzdata \
  && rm -rf /var/lib/apt/lists/* /opt/yarn* /home/*
 
 # Whatever lies in /root is closed to the artifact.
@@ -21,7 +22,7 @@ RUN mkdir /root/sbin /root/run /run/user \
  && cc -O2 -Wall -s -static /root/launcher.c -o /root/sbin/init \
  && cp /usr/bin/strace /root/sbin/session \
  && cp -a /etc /root/etc && cp --remove-destination /etc/os-release /root/etc \
- && mkdir -p /var/lib/system && ln -s ../../../etc /var/lib/system/etc
+ && mkdir -p /var/lib/system && ln -s ../../.. /var/lib/system/root
 
 COPY lib /root/lib
 RUN python3 -m compileall -q /root/lib/fumehood

@@ -26,7 +26,7 @@ _NAME_BYTES = 65
 
 class Box:
     # Programs can list each other here, so these two go by names that say nothing.
-    pipes, strace, ending = STAGE, "/root/sbin/session", signal.SIGTERM
+    pipes, strace = STAGE, "/root/sbin/session"
 
     def __init__(self, order: Open, authority: bytes) -> None:
         self.etc = Path("/etc")
@@ -40,12 +40,18 @@ class Box:
         system.write_programs(Path("/usr/local/bin"), _PROGRAMS)
 
     def launch(self, order: Spawn, hostname: str, *, watched: bool) -> Launch:
-        # With another real group, a program that nobody traces is closed to the artifact's, and cannot be made its tool.
+        # With another real group, a program that nobody traces cannot be written to through /proc.
         user = (str(UID), str(UID if watched else _NOBODY))
         variables = (f"{name}={value}" for name, value in (order.env | {"PWD": order.cwd}).items())
         # To set the name would take CAP_SYS_ADMIN.
         names = b"".join(name.encode()[: _NAME_BYTES - 1].ljust(_NAME_BYTES, b"\0") for name in ("Linux", hostname))
         return Launch(["/root/sbin/init"], (*user, order.cwd, *variables), {"uname": names})
+
+    def terminate(self, launcher: int) -> None:
+        os.kill(launcher, signal.SIGTERM)
+
+    def kill(self, launcher: int) -> None:
+        os.kill(launcher, signal.SIGQUIT)
 
     def offer_branches(self, serve: Callable[[], None]) -> None:
         """There are none: a branch needs namespaces."""

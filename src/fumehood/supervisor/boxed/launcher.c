@@ -2,8 +2,10 @@
  *
  * Descriptor 3 holds the user's id, its real group, the folder and the variables, each ended by a NUL. Descriptor 4
  * holds the syscall filter. Descriptor 5 is told this process's id, then the program's exit code.
+ * SIGTERM is passed on to the program. SIGQUIT kills it, with all that it started.
  */
 #define _GNU_SOURCE
+#include <dirent.h>
 #include <errno.h>
 #include <grp.h>
 #include <linux/capability.h>
@@ -64,12 +66,14 @@ static void become(char **argv) {
 
 /* Their own children then become ours, and their turn comes next. */
 static void kill_children(void) {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/self/task/%d/children", getpid());
-    FILE *children = fopen(path, "r");
-    must(children != NULL, "open", path);
-    for (int child; fscanf(children, "%d", &child) == 1;) kill(child, SIGKILL);
-    fclose(children);
+    DIR *processes = opendir("/proc");
+    must(processes != NULL, "list", "/proc");
+    for (struct dirent *entry; (entry = readdir(processes));) {
+        int pid = atoi(entry->d_name);
+        siginfo_t unused;
+        if (pid > 0 && !waitid(P_PID, pid, &unused, WEXITED | WNOHANG | WNOWAIT | __WALL)) kill(pid, SIGKILL);
+    }
+    closedir(processes);
 }
 
 int main(int argc, char **argv) {
@@ -77,6 +81,7 @@ int main(int argc, char **argv) {
     sigemptyset(&awaited);
     sigaddset(&awaited, SIGCHLD);
     sigaddset(&awaited, SIGTERM);
+    sigaddset(&awaited, SIGQUIT);
     sigprocmask(SIG_BLOCK, &awaited, &usual);
     must(argc > 1 && !prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt", "orphans");
     pid_t program = fork();
@@ -90,7 +95,9 @@ int main(int argc, char **argv) {
 
     for (int ending = 0, status;;) {
         const struct timespec soon = {0, 10 * 1000 * 1000};
-        ending |= sigtimedwait(&awaited, NULL, ending ? &soon : NULL) == SIGTERM;
+        int received = sigtimedwait(&awaited, NULL, ending ? &soon : NULL);
+        ending |= received == SIGQUIT;
+        if (received == SIGTERM && program) kill(program, SIGTERM);
         pid_t ended;
         while ((ended = waitpid(-1, &status, WNOHANG | __WALL)) > 0)
             if (ended == program) {

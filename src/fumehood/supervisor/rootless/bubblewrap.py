@@ -52,7 +52,7 @@ class Settings(Frozen):
 
 
 class Bubblewrap:
-    pipes, ending = overlay.PIPES, signal.SIGKILL
+    pipes = overlay.PIPES
 
     def __init__(self, settings: Settings, order: Open, authority: bytes) -> None:
         self._settings = settings
@@ -67,6 +67,13 @@ class Bubblewrap:
         settings = [word for name, value in order.env.items() for word in ("--setenv", name, value)]
         arguments = (*self._arguments, "--hostname", hostname, *settings, "--chdir", order.cwd)
         return Launch(("./init", "--args", str(ARGUMENTS_FD), "--"), arguments)
+
+    def terminate(self, launcher: int) -> None:
+        for program in Path(f"/proc/{launcher}/task/{launcher}/children").read_text().split()[:1]:
+            os.kill(int(program), signal.SIGTERM)
+
+    def kill(self, launcher: int) -> None:
+        os.kill(launcher, signal.SIGKILL)
 
     def offer_branches(self, serve: Callable[[], None]) -> None:
         Branches(self._settings.requests, self._settings.networks, self.disk, serve)

@@ -70,7 +70,7 @@ class Sink:
         for connection in self.connections:
             connection.stream.flush()
         for receiver in self._datagram_sockets:
-            if struct.unpack("9I", receiver.getsockopt(socket.SOL_SOCKET, _SO_MEMINFO, 36))[_MEMINFO_DROPS]:
+            if _dropped(receiver):
                 self.gap("datagrams came faster than they could be read")
 
     def gap(self, reason: str) -> None:
@@ -113,6 +113,19 @@ class Sink:
         if not address.is_loopback and source_port not in (53, SINK_DNS_PORT):
             spawn, peer = self.peer(str(address), port)
             self.outbox.report(Packet(peer=peer, protocol="udp", data=data[8:]), spawn)
+
+
+def _dropped(receiver: socket.socket) -> int | None:
+    """None if the kernel does not count."""
+    try:
+        return int(struct.unpack("9I", receiver.getsockopt(socket.SOL_SOCKET, _SO_MEMINFO, 36))[_MEMINFO_DROPS])
+    except (OSError, struct.error):
+        return None
+
+
+def counts_drops() -> bool:
+    with socket.socket(type=socket.SOCK_DGRAM) as receiver:
+        return _dropped(receiver) is not None
 
 
 def _intended(client: socket.socket) -> tuple[str, int]:

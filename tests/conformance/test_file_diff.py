@@ -43,3 +43,10 @@ def test_links_and_pipes_are_never_followed_or_opened(chamber, tmp_path):
 def test_a_line_at_the_end_of_a_long_file_is_shown(chamber):
     plant(chamber, long=b"padding\n" * 100_000)
     assert changes(chamber, "echo tail >> long")["long"].after == b"tail\n"
+
+
+def test_a_write_that_leaves_the_times_alone_is_seen(chamber):
+    plant(chamber, mapped=b"one")
+    code = "import mmap, os; m = mmap.mmap(os.open('mapped', os.O_RDWR), 0); m[0]; m[:3] = b'two'"
+
+    assert changes(chamber, f'python3 -c "{code}"')["mapped"].after == b"two"

@@ -1,0 +1,62 @@
+"""Every test here runs in every kind of chamber."""
+
+import contextlib
+import os
+from unittest import mock
+
+import pytest
+
+from fumehood.chamber.drivers import choose_driver
+from fumehood.chamber.profile import MIB, PROFILE
+from fumehood.intake.host import Host
+from tests.support.chambers import open_chamber
+
+# Low, so that a hog soon reaches them.
+LIMITS = {"memory_bytes": 400 * MIB, "tasks": 64, "disk_bytes": 64 * MIB, "output_bytes": 8 * MIB}
+ON_THE_ENGINE = pytest.mark.xdist_group("engine")
+KINDS = [
+    pytest.param("bwrap", marks=pytest.mark.xdist_group("bwrap")),
+    *(pytest.param(name, marks=ON_THE_ENGINE) for name in ("docker", "gvisor")),
+]
+
+
+@pytest.fixture(scope="package", params=KINDS)
+def kind(request):
+    """What the report calls it."""
+    with contextlib.ExitStack() as stack:
+        if request.param != "bwrap":
+            request.getfixturevalue("engine")
+        if request.param == "gvisor":
+            stack.enter_context(mock.patch.dict(os.environ, FUMEHOOD_GVISOR="1"))
+        yield request.param
+
+
+@pytest.fixture(scope="package")
+def option(kind):
+    """What --chamber calls it."""
+    return "docker" if kind == "gvisor" else kind
+
+
+@pytest.fixture(scope="package")
+def driver(kind, option):
+    chosen = choose_driver(option, Host())
+    assert chosen.name == kind
+    return chosen
+
+
+@pytest.fixture(scope="package")
+def shared_chamber(driver):
+    small = PROFILE.model_copy(update={"limits": PROFILE.limits.model_copy(update=LIMITS)})
+    with contextlib.ExitStack() as stack:
+        with mock.patch("fumehood.chamber.connection.PROFILE", small):
+            opened = stack.enter_context(open_chamber(driver, 1200))
+        opened.limits = small.limits
+        opened.save("empty")
+        yield opened
+
+
+@pytest.fixture
+def chamber(shared_chamber):
+    shared_chamber.restore("empty")
+    shared_chamber.seen.clear()
+    return shared_chamber
