@@ -99,7 +99,7 @@ def test_the_sensors_are_out_of_its_reach(chamber):
         open("after", "w").close()
         # Under bubblewrap, its parent is the chamber's own first process, which holds nothing of the sensors.
         others = {int(name) for name in os.listdir("/proc") if name.isdigit()} - {os.getpid(), os.getppid()}
-        paths = [f"/proc/{pid}/{name}" for pid in others for name in ("mem", "environ", "fd/0", "fd/1")]
+        paths = [f"/proc/{pid}/{name}" for pid in others for name in ("mem", "fd/0", "fd/1")]
         return [path for path in (*paths, "/root/lib", "/root/run") if ctypes.CDLL(None).open(path.encode(), 0) >= 0]
         """,
     )
@@ -119,6 +119,7 @@ def test_no_tell_tale_word_shows(chamber):
         paths = [path for name in ("cmdline", "comm") for path in glob.glob(f"/proc/[0-9]*/{name}")]
         paths = [path for path in paths if not path.startswith(f"/proc/{os.getpid()}/")]
         names = [path for top in ("/etc", "/opt", "/usr/local", "/home") for path in glob.glob(f"{top}/*/*")]
+        paths += [path for path in glob.glob("/proc/[0-9]*/environ") if os.access(path, os.R_OK)]
         return names + [open(path).read() for path in (*paths, "/etc/passwd", "/etc/hosts", "/etc/resolv.conf")]
         """,
     )

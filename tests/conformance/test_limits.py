@@ -15,7 +15,7 @@ HOGS = {
 
 @pytest.mark.parametrize("hog", HOGS)
 def test_a_hog_is_stopped(chamber, hog):
-    code = f"import mmap, os, time; {HOGS[hog].format(**chamber.limits.model_dump())}; time.sleep(60)"
+    code = f"import mmap, os, time; {HOGS[hog].format(**chamber.limits.model_dump())}; time.sleep(30)"
 
     program = chamber.execute("python3", "-c", code)
 

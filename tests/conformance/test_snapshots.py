@@ -32,7 +32,7 @@ def test_a_snapshot_undoes_a_change(chamber, change):
     chamber.restore("before")
 
     assert chamber.execute("python3", "-c", LOOK).stdout == before
-    assert b"./a/kept 0o100755 1000 1000" in before
+    assert b"./a/kept 0o100755 1000" in before
 
 
 def test_snapshots_stand_side_by_side(chamber):

@@ -81,20 +81,20 @@ class Child:
         # A NUL ends an argument, so what followed it would be read as the launcher's own options.
         if any("\0" in word for word in (*arguments, *order.argv)):
             raise ValueError("a command, variable or folder name holds a NUL")
-        stdin, stdout, stderr, status = (os.pipe() for _ in range(4))
+        stdin, stdout, stderr, status = *(enclosure.pipe() for _ in range(3)), os.pipe()
         # Through a descriptor, because the launcher shows its command line to the artifact.
         arguments_file = _memory_file(b"".join(os.fsencode(word) + b"\0" for word in arguments))
         given = (stdin[0], stdout[1], stderr[1], arguments_file, _memory_file(launcher.syscall_filter), status[1])
         argv = [*command, *order.argv]
         if watched:
             # A named pipe, because the artifact would inherit a descriptor.
-            path = enclosure.pipes / f"trace{order.id}"
+            path = enclosure.stage / f"trace{order.id}"
             os.mkfifo(path)
             descriptor = os.open(path, os.O_RDWR)
             with contextlib.suppress(OSError):
                 fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, CHUNK_BYTES)
             self._trace_pipe = _Pipe(descriptor, self._take_trace)
-            argv = [enclosure.strace, *trace.options(answers), "-o", str(path), "--", *argv]
+            argv = [*enclosure.tracer, *trace.options(answers), "-o", str(path), "--", *argv]
         self._input: int | None = stdin[1]
         self._unsent = bytearray()
         self._closing = False
@@ -144,7 +144,7 @@ class Child:
         self._killed = self._killed or which == "kill"
         with contextlib.suppress(OSError):
             if self._init is not None and which == "kill":
-                self._enclosure.kill(self._init)
+                self._enclosure.kill(self._init, self.pid)
             elif self._init is not None and not self._exited:
                 self._enclosure.terminate(self._init)
 

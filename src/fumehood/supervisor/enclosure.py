@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from fumehood.model.messages import Spawn
 
-UID = 1000
+UID, USERS_GROUP = 1000, 100
 WRITABLE = ("home", "tmp", "var/tmp", "var/spool", "run/user", "dev/shm")
 ARGUMENTS_FD, FILTER_FD, STATUS_FD = 3, 4, 5
 
@@ -57,17 +57,20 @@ class Enclosure(Protocol):
     def etc(self) -> Path:
         """What programs see as /etc."""
 
-    pipes: Path
+    stage: Path
     """A folder that no program can see."""
-    strace: str
+    tracer: Sequence[str]
+
+    def pipe(self) -> tuple[int, int]:
+        """For a program's input or output."""
 
     def launch(self, order: Spawn, hostname: str, *, watched: bool) -> Launch: ...
 
-    def terminate(self, launcher: int) -> None:
-        """Ask its program to end."""
+    def terminate(self, first: int) -> None:
+        """Ask a program to end. `first` is the process that its launcher reported."""
 
-    def kill(self, launcher: int) -> None:
-        """End it, with all that it started."""
+    def kill(self, first: int, outermost: int) -> None:
+        """End it, with all that it started. `outermost` is its tracer, or else its launcher."""
 
     def offer_branches(self, serve: Callable[[], None]) -> None: ...
 

@@ -102,7 +102,7 @@ class Supervisor:
 
     def _tar(self, number: int, script: str, *arguments: str) -> None:
         """Archives are handled inside the chamber, where a hostile one can reach nothing."""
-        order = m.Spawn(id=number, argv=("/bin/sh", "-pc", script, *arguments), env={"PATH": "/usr/bin:/bin"}, cwd="/")
+        order = m.Spawn(id=number, argv=("/bin/sh", "-c", script, *arguments), env={"PATH": "/usr/bin:/bin"}, cwd="/")
         self._children.spawn(order, watched=False)
 
     async def _pass_time(self, seconds: float) -> bool:

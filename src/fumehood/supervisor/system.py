@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fumehood.model.messages import TRUST_BUNDLE, Open
 from fumehood.supervisor import network
-from fumehood.supervisor.enclosure import UID
+from fumehood.supervisor.enclosure import UID, USERS_GROUP
 from fumehood.supervisor.stand_ins import stand_ins
 
 _PUBLIC_ROOTS = "/usr/share/ca-certificates/mozilla/*.crt"
@@ -37,7 +37,7 @@ def write_etc(etc: Path, order: Open, authority: bytes) -> None:
         "daemon:x:1:1:daemon:/usr/sbin:/usr/sbin/nologin\n"
         "nobody:x:65534:65534:nobody:/nonexistent:/usr/sbin/nologin\n"
         f"{user}:x:{UID}:{UID}:{order.full_name},,,:/home/{user}:/bin/bash\n",
-        "group": f"root:x:0:\nsudo:x:27:{user}\nnogroup:x:65534:\n{user}:x:{UID}:\n",
+        "group": f"root:x:0:\nsudo:x:27:{user}\nusers:x:{USERS_GROUP}:\nnogroup:x:65534:\n{user}:x:{UID}:\n",
         "resolv.conf": f"nameserver {network.RESOLVER}\n",
         "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\nservices: files\nprotocols: files\n",
         "machine-id": f"{secrets.token_hex(16)}\n",

@@ -29,7 +29,7 @@ _PATH_CALLS: dict[str, tuple[_Mode | None, ...]] = {
 _CALLS = (*_OPENS, *_STARTS, *_PATH_CALLS, "execve", "execveat", "connect", "chdir")
 
 # With -xx every string is pure hex, so no file name can pose as a part of the line.
-_OPTIONS = ("-f", "--seccomp-bpf", "-qq", "-y", "-xx", "-s", "4096", "--pidns-translation", "-e", "signal=none")
+_OPTIONS = ("-f", "--seccomp-bpf", "-qq", "-y", "-xx", "-s", "4096", "-e", "signal=none")
 
 _LINE = re.compile(r"(\d+) +(?:<\.\.\. (\w+) resumed>|(\w+)\()(.*)")
 _UNFINISHED = re.compile(r" <(?:unfinished|pid changed to \d+) \.\.\.>$")

@@ -18,6 +18,9 @@ _INTERVAL_SECONDS = 0.05
 _USAGE = re.compile(rb"^((?:Rss|Vm|Threads)\w*):\s+(\d+)", re.MULTILINE)
 _OWN_MEMORY = (b"RssAnon", b"RssShmem", b"VmPTE", b"VmSwap")
 
+others_networks: set[str] = set()
+"""The processes of a branch show in its trunk too, and are told by their network, which no program can leave."""
+
 
 def set_backstops(limits: Limits) -> None:
     """Kernel limits that every process inherits. They sit above the watchdog's, for what is too fast for it."""
@@ -36,9 +39,8 @@ def set_backstops(limits: Limits) -> None:
 
 
 def _pids() -> list[str]:
-    """Those of a branch show here too, and are told by their network, which no program can leave."""
-    own = _network("1")
-    return [name for name in os.listdir("/proc") if name.isdigit() and name != "1" and _network(name) in (own, None)]
+    names = (name for name in os.listdir("/proc") if name.isdigit() and name != "1")
+    return [name for name in names if not (others_networks and _network(name) in others_networks)]
 
 
 def _network(pid: str) -> str | None:

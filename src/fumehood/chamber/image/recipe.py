@@ -41,4 +41,5 @@ def image_name() -> str:
 
 def supervisor_command(seconds: float) -> list[str]:
     """To be run as root. Its input and output are the byte stream."""
-    return ["/usr/bin/python3", "-I", "/root/lib", f"{seconds:.0f}"]
+    # An engine may set variables of the host, such as its proxy, and gVisor lets any process read another's.
+    return ["/usr/bin/env", "-i", "/usr/bin/python3", "-I", "/root/lib", f"{seconds:.0f}"]

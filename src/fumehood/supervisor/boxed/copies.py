@@ -17,6 +17,7 @@ _LONGEST_PATH = 3500  # What lies deeper is not kept.
 
 class _Entry(NamedTuple):
     mode: int
+    group: int
     modified: int
     source: str = ""
     """A file's copy, or a link's target."""
@@ -99,7 +100,7 @@ class Copies:
         source = os.readlink(path) if stat.S_ISLNK(status.st_mode) else ""
         if stat.S_ISREG(status.st_mode):
             source = shutil.copyfile(path, f"{self._store}/{next(self._numbers)}")
-        return _Entry(status.st_mode, status.st_mtime_ns, source)
+        return _Entry(status.st_mode, status.st_gid, status.st_mtime_ns, source)
 
     def _usage(self) -> tuple[int, int]:
         usages = [os.statvfs(top) for top in self._file_systems]
@@ -122,7 +123,7 @@ def _make(path: str, entry: _Entry) -> None:
         os.symlink(entry.source, path)
     else:
         os.mknod(path, entry.mode)
-    os.lchown(path, UID, UID)
+    os.lchown(path, UID, entry.group)
 
 
 def _finish(path: str, entry: _Entry) -> Stamp:

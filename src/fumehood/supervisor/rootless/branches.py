@@ -12,6 +12,7 @@ import socket
 import traceback
 from collections.abc import Callable, Sequence
 
+from fumehood.supervisor import watchdog
 from fumehood.supervisor.rootless import namespaces
 from fumehood.supervisor.rootless.overlay import Overlay, part_stage
 
@@ -21,6 +22,7 @@ class Branches:
         """Each request carries the input and the output on which a new branch will `serve`."""
         self._requests = socket.socket(fileno=requests)
         self._free = list(networks)
+        watchdog.others_networks.update(os.readlink(f"/proc/self/fd/{network}") for network in networks)
         self._disk = disk
         self._serve = serve
         self._loop = asyncio.get_running_loop()
@@ -56,6 +58,7 @@ class Branches:
             os.closerange(3, os.sysconf("SC_OPEN_MAX"))
             self._disk.branch(network)
             part_stage()
+            watchdog.others_networks.clear()
             self._serve()
         except BaseException:
             traceback.print_exc()

@@ -3,7 +3,7 @@
 import glob
 import os
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from fumehood.model.base import Frozen
@@ -52,28 +52,32 @@ class Settings(Frozen):
 
 
 class Bubblewrap:
-    pipes = overlay.PIPES
+    stage = overlay.PIPES
 
     def __init__(self, settings: Settings, order: Open, authority: bytes) -> None:
         self._settings = settings
-        self.strace, self.etc = settings.strace, overlay.STAGE / "etc"
+        self.tracer: Sequence[str] = (settings.strace, "--pidns-translation")
+        self.etc = overlay.STAGE / "etc"
         self.disk = overlay.Overlay(order.profile.limits, order.user)
         system.write_etc(self.etc, order, authority)
         self._arguments = (*_ISOLATION, *settings.bwrap_options, *self._mounts(order, settings.toolchains))
         # The chamber's process 1 is bubblewrap, and goes by the name that started it.
         (overlay.STAGE / "init").symlink_to(settings.bwrap)
 
+    def pipe(self) -> tuple[int, int]:
+        return os.pipe()
+
     def launch(self, order: Spawn, hostname: str, *, watched: bool) -> Launch:
         settings = [word for name, value in order.env.items() for word in ("--setenv", name, value)]
         arguments = (*self._arguments, "--hostname", hostname, *settings, "--chdir", order.cwd)
         return Launch(("./init", "--args", str(ARGUMENTS_FD), "--"), arguments)
 
-    def terminate(self, launcher: int) -> None:
-        for program in Path(f"/proc/{launcher}/task/{launcher}/children").read_text().split()[:1]:
+    def terminate(self, first: int) -> None:
+        for program in Path(f"/proc/{first}/task/{first}/children").read_text().split()[:1]:
             os.kill(int(program), signal.SIGTERM)
 
-    def kill(self, launcher: int) -> None:
-        os.kill(launcher, signal.SIGKILL)
+    def kill(self, first: int, outermost: int) -> None:
+        os.kill(first, signal.SIGKILL)
 
     def offer_branches(self, serve: Callable[[], None]) -> None:
         Branches(self._settings.requests, self._settings.networks, self.disk, serve)
