@@ -1,0 +1,84 @@
+"""The Daytona driver: a chamber in a rented microVM. The modules that need the SDK are imported late."""
+
+import asyncio
+import importlib.util
+import os
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
+
+from fumehood.chamber.daytona.errand import Errand, first_of
+from fumehood.chamber.daytona.partition import box_command
+from fumehood.chamber.driver import Check, Link, works
+from fumehood.intake.host import Host
+from fumehood.model.errors import ChamberError
+
+if TYPE_CHECKING:
+    from daytona import AsyncDaytonaV2Client
+
+KEY_VARIABLE = "DAYTONA_API_KEY"
+
+
+class Daytona:
+    name = "daytona"
+    remote = True
+
+    def __init__(self, _host: Host) -> None:
+        self._key = os.environ.get(KEY_VARIABLE, "").strip()
+
+    def probe(self) -> list[Check]:
+        checks = self._prerequisites()
+        if not all(check.ok for check in checks):
+            return checks
+        from fumehood.chamber.daytona.service import RefusedError
+
+        try:
+            self._ask(lambda client: client.current_api_key())
+        except RefusedError as refusal:
+            return [*checks, Check(name="Daytona", ok=False, detail=refusal.detail, remedy=refusal.remedy)]
+        return [*checks, Check(name="Daytona", ok=True, detail="accepts the key")]
+
+    def prepare(self) -> None:
+        if not works(self):
+            return
+        from fumehood.chamber.daytona.image import ready_image
+
+        self._ask(ready_image)
+
+    def start(self, seconds: float) -> Link:
+        if failed := next((check for check in self._prerequisites() if not check.ok), None):
+            raise ChamberError(f"{failed.detail}; {failed.remedy}")
+        from fumehood.chamber.daytona.link import RemoteLink
+
+        seconds = max(seconds, 1)  # To Daytona, no time at all means no limit.
+        return RemoteLink(self._key, box_command(seconds), seconds)
+
+    def _prerequisites(self) -> list[Check]:
+        sdk = Check(name="Daytona SDK", ok=True, detail="installed")
+        if not _has_sdk():
+            remedy = "run `pip install 'fumehood[daytona]'`"
+            sdk = Check(name=sdk.name, ok=False, detail="the Daytona SDK 2 is not installed", remedy=remedy)
+        key = Check(name="Daytona key", ok=True, detail=f"{KEY_VARIABLE} is set")
+        if not self._key:
+            remedy = "set it to a key from Daytona's dashboard"
+            key = Check(name=key.name, ok=False, detail=f"{KEY_VARIABLE} is not set", remedy=remedy)
+        return [sdk, key]
+
+    def _ask(self, request: Callable[["AsyncDaytonaV2Client"], Awaitable[object]]) -> None:
+        from fumehood.chamber.daytona.service import connect
+
+        async def work(stop: asyncio.Event) -> None:
+            async with connect(self._key) as client:
+                await first_of(request(client), stop.wait())
+
+        errand = Errand(work)
+        try:
+            errand.result()
+        finally:
+            errand.stop()
+
+
+def _has_sdk() -> bool:
+    try:
+        return importlib.util.find_spec("daytona.v2") is not None
+    except ImportError:
+        return False
