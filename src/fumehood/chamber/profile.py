@@ -41,16 +41,16 @@ PROFILE = Profile(
 )
 
 GUARANTEES = (
-    "Its own user, mount, process, network, IPC and host-name namespaces, and no way to make more.",
-    "No capabilities and no new privileges. Started by root, it runs as the host's `nobody`.",
+    "Its own mount, process, network, IPC and host-name namespaces, and no way to make more.",
+    "A user that is not the host's root, with no capabilities and no new privileges.",
     "A read-only system. No host home folder, variable, socket or cache is inside; /usr/local is replaced.",
     "No route out: every address leads to the sink, which forwards nothing.",
-    "The sensors and the evidence are outside its process and mount namespaces.",
-    "Its files live in memory. It ends when Fumehood ends, however that happens, and leaves nothing behind.",
+    "Sensors that it cannot signal, trace or write to: in other namespaces, or another user's.",
+    "Files that live in memory. It ends when Fumehood ends, however that happens, and leaves nothing behind.",
 )
 
 NOT_DEFENDED = (
-    "A flaw in the kernel: the chamber shares the host's.",
+    "A flaw in the kernel: the chamber shares the host's, unless it is gVisor or a remote machine.",
     "Detection: an artifact that looks for a chamber can tell, and may then behave.",
     "Whatever did not run: behaviour that waits for an input, a date or a machine that was not tried.",
     "Secrets written into the artifact's own source code or git history, or kept under the host's /usr.",

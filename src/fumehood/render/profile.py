@@ -23,7 +23,7 @@ def render_profile(profile: Profile, guarantees: Sequence[str], not_defended: Se
             f"hides {', '.join(profile.absent_syscalls)}",
             f"allows sockets of {', '.join(profile.socket_families)} only, and only the machine's native ABI",
         ),
-        "Visible from the host, read-only": (
+        "Visible from the host under bubblewrap, read-only": (
             f"{', '.join(profile.system_paths)} (but not {', '.join(profile.hidden_paths)})",
             "uv, and Python, node and npm where they lie elsewhere",
         ),

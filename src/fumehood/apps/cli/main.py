@@ -189,10 +189,10 @@ for command in (diff, sign, verify):
 
 
 @app.command()
-def doctor() -> None:
+def doctor(chamber: p.Chamber = None) -> None:
     """Try each prerequisite, and say how to mend what fails."""
     healthy = True
-    for check in examine(choose_driver(None, Host())):
+    for check in examine(choose_driver(chamber, Host())):
         mark = ("ok  ", "green") if check.ok else ("FAIL", "bold red") if check.required else ("warn", "yellow")
         remedy = f"\n      {check.remedy}" if check.remedy else ""
         console().print(Text.assemble(mark, f"  {check.name}: {visible(check.detail)}{remedy}"))

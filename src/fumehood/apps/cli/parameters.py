@@ -21,7 +21,10 @@ Secrets = Annotated[
     list[str] | None, typer.Option(metavar="NAME[@HOST]", help="Plant bait as the server's own credential.")
 ]
 KindOf = Annotated[Kind | None, typer.Option(help="What to take it for, if not for all that it holds.")]
-Chamber = Annotated[str | None, typer.Option(metavar="bwrap", help="The kind of chamber.")]
+Chamber = Annotated[
+    str | None,
+    typer.Option(metavar="KIND", help="bwrap, docker, podman or daytona. By default, the first local one that works."),
+]
 Timeout = Annotated[
     float | None,
     typer.Option(
