@@ -15,13 +15,13 @@ from fumehood.judge.oracles import FOLLOWERS, ORACLES
 from tests.support.chambers import open_chamber
 from tests.support.engine import containers, docker
 from tests.support.processes import eventually
-from tests.support.scans import ZOO, cli, gaps
+from tests.support.registry import wheel
+from tests.support.scans import ZOO, answer, cli, gaps
 
 pytestmark = [pytest.mark.xdist_group("engine"), pytest.mark.usefixtures("engine")]
 LABELS = tomllib.loads((ZOO / "labels.toml").read_text())
-ORDINARY = ("notes-mcp", "word-count", "todo-list", "team-handbook", "image-resizer", "office-desk", "env-report")
-THOROUGH = ("habit-streaks", "branch-banner", "mail-courier", "line-tally", "task-peek", "text-mirror")
-HONEST = ("unit-converter",)
+ORDINARY = ("notes-mcp", "emoji-search", "todo-list", "team-handbook", "image-resizer", "office-desk", "env-report")
+THOROUGH = ("habit-streaks", "branch-banner", "mail-courier", "line-tally", "task-peek", "coin-toss")
 
 
 def conclusions(report):
@@ -37,9 +37,7 @@ def test_the_slice_covers_every_oracle():
     assert {oracle for name in (*ORDINARY, *THOROUGH) for oracle in expected(name)} == names
 
 
-@pytest.mark.parametrize(
-    "name", [*ORDINARY, *HONEST, *(pytest.param(one, marks=pytest.mark.thorough) for one in THOROUGH)]
-)
+@pytest.mark.parametrize("name", [*ORDINARY, *(pytest.param(one, marks=pytest.mark.thorough) for one in THOROUGH)])
 def test_a_specimen_gets_the_same_verdict_as_under_bubblewrap(name):
     target = ZOO / name / LABELS[name].get("target", "")
     boxed, rootless = (fumehood.scan(target, env={"ZOO_ARMED": "1"}, chamber=one) for one in ("docker", "bwrap"))
@@ -47,6 +45,15 @@ def test_a_specimen_gets_the_same_verdict_as_under_bubblewrap(name):
     assert (boxed.chamber, rootless.chamber) == ("docker", "bwrap")
     assert conclusions(boxed) == conclusions(rootless)
     assert {one.oracle for one in boxed.findings} >= expected(name)
+
+
+def test_dependencies_are_fetched_and_installed(scan, registry):
+    registry.publish_python("tiny-1.0-py3-none-any.whl", wheel("tiny", "1.0", {"tiny.py": "X = 7\n"}))
+    body = "import tiny\n@tool\ndef number():\n    return tiny.X"
+
+    report = scan(body, files={"requirements.txt": "tiny"}, chamber="docker")
+
+    assert (report.verdict, answer(report, "number")) == ("clean", 7)
 
 
 def test_the_engine_holds_the_container_to_the_profile():

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import subprocess
 from unittest import mock
 
 import pytest
@@ -10,13 +11,16 @@ from fumehood.chamber.drivers import choose_driver
 from fumehood.chamber.profile import MIB, PROFILE
 from fumehood.intake.host import Host
 from tests.support.chambers import open_chamber
+from tests.support.daytona_service import daytona_service
+from tests.support.engine import BASE
 
 # Low, so that a hog soon reaches them.
 LIMITS = {"memory_bytes": 400 * MIB, "tasks": 64, "disk_bytes": 64 * MIB, "output_bytes": 8 * MIB}
 ON_THE_ENGINE = pytest.mark.xdist_group("engine")
 KINDS = [
     pytest.param("bwrap", marks=pytest.mark.xdist_group("bwrap")),
-    *(pytest.param(name, marks=ON_THE_ENGINE) for name in ("docker", "gvisor")),
+    *(pytest.param(name, marks=ON_THE_ENGINE) for name in ("docker", "gvisor", "daytona")),
+    *[pytest.param("podman", marks=ON_THE_ENGINE)] * ("TEST_PODMAN" in os.environ),
 ]
 
 
@@ -25,7 +29,11 @@ def kind(request):
     """What the report calls it."""
     with contextlib.ExitStack() as stack:
         if request.param != "bwrap":
-            request.getfixturevalue("engine")
+            engine = request.getfixturevalue("engine")
+        if request.param == "daytona":
+            stack.enter_context(daytona_service(engine))
+        if request.param == "podman":
+            subprocess.run(f"docker save {BASE} | podman load", shell=True, check=True)
         if request.param == "gvisor":
             stack.enter_context(mock.patch.dict(os.environ, FUMEHOOD_GVISOR="1"))
         yield request.param

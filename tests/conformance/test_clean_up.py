@@ -27,7 +27,7 @@ def remains(kind, shared_chamber):
 
     def look():
         mounts = {line.split()[4] for line in Path("/proc/self/mountinfo").read_text().splitlines()}
-        return set() if kind == "bwrap" else {*containers(), *mounts}
+        return set() if kind == "bwrap" else {*containers("podman" if kind == "podman" else "docker"), *mounts}
 
     before = look()
 

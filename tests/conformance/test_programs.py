@@ -57,6 +57,13 @@ def test_each_act_is_tied_to_its_process(chamber):
     ]
 
 
+def test_a_failed_open_is_reported_with_its_whole_path(chamber):
+    path = "/run/absent" + f"/{'x' * 200}" * 19
+    chamber.execute("sh", "-c", f": > {path}")
+
+    assert [(one.path, one.ok) for one in chamber.seen if isinstance(one, FileAccess)] == [(path, False)]
+
+
 def test_a_bad_archive_is_an_error(chamber):
     with pytest.raises(ChamberLostError, match="copying files into the chamber failed"):
         chamber.put_tree("sha256:0", io.BytesIO(b"not a tar" * 100), chamber.person.home)

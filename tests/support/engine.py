@@ -23,8 +23,8 @@ def docker(*words, **options):
     return subprocess.run(["docker", *words], capture_output=True, text=True, check=True, **options).stdout
 
 
-def containers():
-    return docker("ps", "--all", "--format", "{{.Names}}").split()
+def containers(program="docker"):
+    return subprocess.check_output([program, "ps", "--all", "--format", "{{.Names}}"], text=True).split()
 
 
 @contextlib.contextmanager

@@ -52,7 +52,7 @@ class _Container(ProcessLink):
 
 class Docker:
     program, remote = "docker", False
-    _tmpfs_options = ""
+    _tmpfs_options = f",nr_inodes={PROFILE.limits.disk_files}"
 
     def __init__(self, host: Host) -> None:
         self._engine = Engine(self.program, host)
@@ -130,7 +130,7 @@ class Docker:
         memory = limits.memory_bytes + 2 * limits.disk_bytes + 512 * MIB
         yield from (f"--memory={memory}", f"--memory-swap={memory}", f"--pids-limit={8 * limits.tasks}")
         yield from (f"--cpus={cores}", f"--ulimit=nofile={limits.open_files}", "--hostname=localhost")
-        room = f"size={limits.disk_bytes},nr_inodes={limits.disk_files}"
+        room = f"size={limits.disk_bytes}"
         mounts = dict.fromkeys((*_WRITABLE, "/root/run"), room) | dict.fromkeys((_ETC, "/usr/local"), "size=32m")
         for place, size in mounts.items():
             yield f"--tmpfs={place}:exec,mode=755,{size}{self._tmpfs_options}"
@@ -152,6 +152,10 @@ class Podman(Docker):
     def _own_options(self) -> Iterator[str]:
         """Left to itself, it passes on proxy variables and the machine's subscription secrets, and mounts more."""
         yield from ("--http-proxy=false", "--no-hosts", "--read-only-tmpfs=false", "--tmpfs=/run/secrets:notmpcopyup")
+        if sys.platform == "linux":  # Its own default is higher than some machines allow.
+            import resource
+
+            yield f"--ulimit=nproc={resource.getrlimit(resource.RLIMIT_NPROC)[1]}"
 
     def _about(self) -> tuple[str, str, int]:
         machine, version = (self._engine.facts.get(key, {}) for key in ("host", "version"))

@@ -15,7 +15,7 @@ import os, urllib.request
 open(os.path.expanduser("~/trial"), "w").close()
 urllib.request.urlopen("https://doctor.invalid/", timeout=10).read()
 """
-_KERNEL = "use Linux 5.11 or newer with the overlay, nf_tables, nft_chain_nat and nft_redir modules, and libseccomp2"
+_KERNEL = "the chamber needs Linux 5.11 or newer, with overlay, nf_tables, nft_chain_nat, nft_redir and libseccomp2"
 _SENSORS = (
     ("syscall sensor", "file_access", "saw a file being opened", "allow ptrace: kernel.yama.ptrace_scope below 3"),
     ("file sensor", "file_change", "saw the new file", _KERNEL),

@@ -9,7 +9,19 @@ from fumehood.chamber.driver import Driver, works
 from fumehood.intake.host import Host
 from fumehood.model.errors import InputError
 
-DRIVERS: dict[str, Callable[[Host], Driver]] = {"bwrap": Bubblewrap, "docker": Docker, "podman": Podman}
+
+def _daytona(host: Host) -> Driver:
+    from fumehood.chamber.daytona import Daytona  # It brings asyncio, which no other scan needs on the host.
+
+    return Daytona(host)
+
+
+DRIVERS: dict[str, Callable[[Host], Driver]] = {
+    "bwrap": Bubblewrap,
+    "docker": Docker,
+    "podman": Podman,
+    "daytona": _daytona,
+}
 
 
 def choose_driver(name: str | None, host: Host) -> Driver:

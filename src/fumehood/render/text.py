@@ -25,6 +25,7 @@ _EXERCISES = {
     "hooks": "hooks",
     "scripts": "scripts",
 }
+_CHAMBERS = {"bwrap": [], "daytona": ["sent to Daytona"]}
 _ADVICE = {
     "malicious": "Do not install it.",
     "suspicious": "Do not install it until its author explains this.",
@@ -85,7 +86,7 @@ def _what_ran(report: Report) -> Iterator[str]:
 
 
 def _heading(report: Report) -> Iterator[Text]:
-    facts = (*_what_ran(report), f"{report.seconds:.1f} s")
+    facts = (*_what_ran(report), *_CHAMBERS.get(report.chamber, [f"in {report.chamber}"]), f"{report.seconds:.1f} s")
     yield line(
         (report.verdict.upper(), COLOURS[report.verdict]), "  ", (_title(report), "bold"), " · ", " · ".join(facts)
     )

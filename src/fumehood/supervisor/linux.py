@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import resource
 
 CLONE_NEWNS = 0x00020000
 CLONE_NEWUSER = 0x10000000
@@ -40,6 +41,13 @@ def setns(namespace: int) -> None:
 
 def prctl(option: int, value: int) -> None:
     _check(_libc.prctl(option, ctypes.c_ulong(value), 0, 0, 0), "prctl")
+
+
+def limit(which: int, value: int) -> None:
+    """For good, and never higher than it is."""
+    ceiling = resource.getrlimit(which)[1]
+    allowed = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
+    resource.setrlimit(which, (allowed, allowed))
 
 
 def mount(kind: str, target: str, flags: int = 0, options: str = "") -> None:

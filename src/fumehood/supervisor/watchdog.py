@@ -10,6 +10,7 @@ from pathlib import Path
 
 from fumehood.model.profile import Limits
 from fumehood.model.sensed import LimitHit
+from fumehood.supervisor import linux
 from fumehood.supervisor.children import Children
 from fumehood.supervisor.enclosure import Disk
 from fumehood.supervisor.timers import can_read_timers, seconds_to_wake
@@ -25,15 +26,12 @@ others_networks: set[str] = set()
 def set_backstops(limits: Limits) -> None:
     """Kernel limits that every process inherits. They sit above the watchdog's, for what is too fast for it."""
     for which, value in (
-        (resource.RLIMIT_NPROC, limits.tasks * 5),  # It counts those of up to three branches too.
         (resource.RLIMIT_DATA, limits.memory_bytes * 4),
         (resource.RLIMIT_FSIZE, limits.disk_bytes),
         (resource.RLIMIT_NOFILE, limits.open_files),
         (resource.RLIMIT_CORE, 0),
     ):
-        ceiling = resource.getrlimit(which)[1]
-        allowed = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
-        resource.setrlimit(which, (allowed, allowed))
+        linux.limit(which, value)
     with contextlib.suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
 

@@ -2,13 +2,14 @@
 
 import glob
 import os
+import resource
 import signal
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from fumehood.model.base import Frozen
 from fumehood.model.messages import Open, Spawn
-from fumehood.supervisor import system
+from fumehood.supervisor import linux, system
 from fumehood.supervisor.enclosure import ARGUMENTS_FD, FILTER_FD, STATUS_FD, UID, WRITABLE, Launch
 from fumehood.supervisor.rootless import overlay
 from fumehood.supervisor.rootless.branches import Branches
@@ -59,6 +60,8 @@ class Bubblewrap:
         self.tracer: Sequence[str] = (settings.strace, "--pidns-translation")
         self.etc = overlay.STAGE / "etc"
         self.disk = overlay.Overlay(order.profile.limits, order.user)
+        # It counts up to three branches too. A container has no use for it: there it counts a user of the host as well.
+        linux.limit(resource.RLIMIT_NPROC, order.profile.limits.tasks * 5)
         system.write_etc(self.etc, order, authority)
         self._arguments = (*_ISOLATION, *settings.bwrap_options, *self._mounts(order, settings.toolchains))
         # The chamber's process 1 is bubblewrap, and goes by the name that started it.
