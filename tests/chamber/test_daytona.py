@@ -290,9 +290,15 @@ def test_the_far_end_kills_the_supervisor_when_the_host_falls_silent():
         assert far_end.stderr.read().strip() == b"the box heard nothing from the host"
 
 
-def test_a_supervisor_that_dies_gives_its_last_words(cloud, start):
+def test_a_supervisor_that_dies_gives_its_last_words_though_input_is_refused(cloud, start, monkeypatch):
+    monkeypatch.setattr(tunnel, "BEAT_SECONDS", 0.05)
+    cloud.faults["logs"] = [held := threading.Event()]
     cloud.script = "echo last; echo 'Traceback:\nOSError: no nftables' >&2; exit 1"
     link = start()
+    cloud.wait_until(lambda: cloud.boxes and cloud.boxes[0].ended)
+    sent = cloud.order.count("stdin")
+    cloud.wait_until(lambda: cloud.order.count("stdin") > sent + 1)
+    held.set()
 
     assert link.reader.read() == b"last\n"
     assert link.destroy() == "OSError: no nftables"

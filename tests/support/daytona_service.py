@@ -52,7 +52,8 @@ REQUEST_LOST = "acknowledge the request, and do nothing"
 
 class Refusal(Exception):
     def __init__(self, status, code, message="refused"):
-        self.status, self.body = status, {"code": code, "message": message, "source": "DAYTONA_API"}
+        source = "DAYTONA_DAEMON" if code.startswith("PROCESS_") else "DAYTONA_API"
+        self.status, self.body = status, {"code": code, "message": message, "source": source}
 
 
 class Call(NamedTuple):

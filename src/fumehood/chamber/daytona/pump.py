@@ -62,8 +62,8 @@ class Pump:
         async with self._sending:
             self._confirmation_due.clear()
             frame = self._end.pack(data)
-            # If the process has ended, its log is about to say why.
-            with contextlib.suppress(v2.StdinClosedError, v2.ProcessTerminalError):
+            # The process has ended, and the rest of its log says why. If not, the next frame shows the gap.
+            with contextlib.suppress(v2.ConflictError):
                 await persist(lambda: process.write_stdin(frame))
 
     async def _download(self, process: v2.AsyncProcessHandle) -> None:
