@@ -27,7 +27,7 @@ _CAPABILITIES = (
 )
 _WRITABLE = ("/home", "/tmp", "/var/tmp", "/var/spool", "/run/user", "/dev/shm")
 _ETC = "/var/lib/system/root/etc"  # The Dockerfile says why.
-_MOST_CORES = 4
+_MOST_CORES, _LEAST_PID_MAX = 4, 32768
 _NAME = re.compile(r"fumehood-(\d+)-[0-9a-f]{8}")
 _REMOVAL_TRIES = 20
 
@@ -155,7 +155,8 @@ class Podman(Docker):
         if sys.platform == "linux":  # Its own default is higher than some machines allow.
             import resource
 
-            yield f"--ulimit=nproc={resource.getrlimit(resource.RLIMIT_NPROC)[1]}"
+            ceiling = resource.getrlimit(resource.RLIMIT_NPROC)[1]
+            yield f"--ulimit=nproc={ceiling if 0 < ceiling < _LEAST_PID_MAX else _LEAST_PID_MAX}"
 
     def _about(self) -> tuple[str, str, int]:
         machine, version = (self._engine.facts.get(key, {}) for key in ("host", "version"))

@@ -81,7 +81,7 @@ class Child:
         # A NUL ends an argument, so what followed it would be read as the launcher's own options.
         if any("\0" in word for word in (*arguments, *order.argv)):
             raise ValueError("a command, variable or folder name holds a NUL")
-        stdin, stdout, stderr, status = *(enclosure.pipe() for _ in range(3)), os.pipe()
+        stdin, stdout, stderr, status = enclosure.pipe(), enclosure.pipe(), enclosure.pipe(), os.pipe()
         # Through a descriptor, because the launcher shows its command line to the artifact.
         arguments_file = _memory_file(b"".join(os.fsencode(word) + b"\0" for word in arguments))
         given = (stdin[0], stdout[1], stderr[1], arguments_file, _memory_file(launcher.syscall_filter), status[1])
