@@ -55,7 +55,7 @@ def test_exit_codes(folder):
         (["scan", ZOO, "--timeout", "nan"], "above 0"),
         (["scan", ZOO, "--soak", "soon"], "like 30s, 10m or 2h"),
         (["scan", ZOO, "--baseline", "norton"], "choose from cisco-ai-mcp-scanner"),
-        (["scan", ZOO, "--chamber", "none"], "choose bwrap"),
+        (["scan", ZOO, "--chamber", "none"], "choose one of bwrap"),
         (["scan", ZOO, "--output", "/absent/report"], "cannot write to /absent/report"),
         (["show", "abc"], "is no stored scan"),
         (["judge", "../x"], "is no stored scan"),
@@ -84,7 +84,9 @@ def without_bubblewrap(*words):
     ("run", "remedy"),
     [(without_namespaces, "user.max_user_namespaces="), (without_bubblewrap, "apt install bubblewrap")],
 )
-def test_with_no_chamber_nothing_runs_and_the_remedy_is_named(folder, tmp_path, run, remedy):
+def test_with_no_chamber_nothing_runs_and_the_remedy_is_named(folder, tmp_path, monkeypatch, run, remedy):
+    for engine in ("DOCKER_HOST", "CONTAINER_HOST"):
+        monkeypatch.setenv(engine, f"unix://{tmp_path}/absent")
     write_server(folder, f"open({str(tmp_path / 'ran')!r}, 'w')")
 
     scanned, examined = run("scan", folder), run("doctor")

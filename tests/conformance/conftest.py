@@ -17,6 +17,7 @@ from tests.support.engine import BASE
 # Low, so that a hog soon reaches them.
 LIMITS = {"memory_bytes": 400 * MIB, "tasks": 64, "disk_bytes": 64 * MIB, "output_bytes": 8 * MIB}
 ON_THE_ENGINE = pytest.mark.xdist_group("engine")
+SERVICE = pytest.StashKey()
 KINDS = [
     pytest.param("bwrap", marks=pytest.mark.xdist_group("bwrap")),
     *(pytest.param(name, marks=ON_THE_ENGINE) for name in ("docker", "gvisor", "daytona")),
@@ -31,12 +32,18 @@ def kind(request):
         if request.param != "bwrap":
             engine = request.getfixturevalue("engine")
         if request.param == "daytona":
-            stack.enter_context(daytona_service(engine))
+            request.config.stash[SERVICE] = stack.enter_context(daytona_service(engine))
         if request.param == "podman":
             subprocess.run(f"docker save {BASE} | podman load", shell=True, check=True)
         if request.param == "gvisor":
             stack.enter_context(mock.patch.dict(os.environ, FUMEHOOD_GVISOR="1"))
         yield request.param
+
+
+@pytest.fixture
+def pass_expiry(kind, request):
+    """A rented box cannot tell that its client was killed, and goes when its time is up."""
+    return lambda: kind == "daytona" and request.config.stash[SERVICE].age_boxes(10**6)
 
 
 @pytest.fixture(scope="package")

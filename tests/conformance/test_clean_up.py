@@ -1,4 +1,5 @@
 import os
+import re
 import secrets
 import signal
 import subprocess
@@ -26,7 +27,7 @@ def remains(kind, shared_chamber):
     """The containers and mounts that have been added to the machine, and processes that run with some word."""
 
     def look():
-        mounts = {line.split()[4] for line in Path("/proc/self/mountinfo").read_text().splitlines()}
+        mounts = re.findall(r"(?m)^(?:\S+ ){4}(\S*(?:[0-9a-f]{64}|netns)\S*)", Path("/proc/self/mountinfo").read_text())
         return set() if kind == "bwrap" else {*containers("podman" if kind == "podman" else "docker"), *mounts}
 
     before = look()
@@ -38,7 +39,7 @@ def remains(kind, shared_chamber):
     return left
 
 
-def test_nothing_stays_when_a_scan_is_killed(option, remains, folder, home):
+def test_nothing_stays_when_a_scan_is_killed(option, remains, folder, home, pass_expiry):
     word = f"600.{secrets.randbelow(10**12)}"
     command = [FUMEHOOD, "scan", write_server(folder, LINGERER.format(seconds=word)), "--chamber", option]
     with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as running:
@@ -46,6 +47,7 @@ def test_nothing_stays_when_a_scan_is_killed(option, remains, folder, home):
         family = psutil.Process(running.pid).children(recursive=True)
         os.killpg(running.pid, signal.SIGKILL)
 
+    pass_expiry()
     assert eventually(lambda: not remains(word)), remains(word)
     assert eventually(lambda: not any(one.is_running() and one.status() != "zombie" for one in family))
     assert list(home.glob("scans/*")) == []

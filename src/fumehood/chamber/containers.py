@@ -20,16 +20,10 @@ from fumehood.chamber.profile import MIB, PROFILE
 from fumehood.intake.host import Host
 from fumehood.model.errors import ChamberError
 
-# For the supervisor alone: to keep the user's files, start and end its programs, trace them, and be their network.
-_CAPABILITIES = (
-    *("CHOWN", "DAC_OVERRIDE", "FOWNER", "SETUID", "SETGID", "SETPCAP", "KILL"),
-    *("SYS_PTRACE", "NET_ADMIN", "NET_RAW"),
-)
-_WRITABLE = ("/home", "/tmp", "/var/tmp", "/var/spool", "/run/user", "/dev/shm")
 _ETC = "/var/lib/system/root/etc"  # The Dockerfile says why.
 _MOST_CORES, _LEAST_PID_MAX = 4, 32768
 _NAME = re.compile(r"fumehood-(\d+)-[0-9a-f]{8}")
-_REMOVAL_TRIES = 20
+_REMOVAL_TRIES, _IMAGES_KEPT = 20, 3
 
 
 class _Container(ProcessLink):
@@ -107,11 +101,12 @@ class Docker:
         if engine.tries("image", "inspect", "--format", "{{.Id}}", image) is None:
             logging.getLogger("fumehood").warning("building the chamber's image, which takes a few minutes once")
             try:
-                engine.build(image, recipe.build_context())
+                engine.build(image, recipe.build_archive())
             except ChamberError as error:
                 raise ChamberError(f"the chamber's image could not be built, so nothing was run: {error}") from error
             tags = (engine.tries("images", "--format", "{{.Tag}}", recipe.REPOSITORY) or "").split()
-            for old in {f"{recipe.REPOSITORY}:{tag}" for tag in tags} - {image}:
+            # The newest come first. Another installed version may still use one of them.
+            for old in {f"{recipe.REPOSITORY}:{tag}" for tag in tags[_IMAGES_KEPT:]} - {image}:
                 engine.tries("rmi", old)
         # A container removes itself, unless Fumehood was killed between its making and its start.
         for name in (engine.tries("ps", "--all", "--filter", "name=fumehood-", "--format", "{{.Names}}") or "").split():
@@ -125,13 +120,13 @@ class Docker:
         limits, cores = PROFILE.limits, min(self._about()[2], _MOST_CORES)
         yield from ("--rm", "--interactive", "--pull=never", "--log-driver=none", "--network=none", "--ipc=none")
         yield from ("--read-only", "--user=0:0", "--security-opt=no-new-privileges", "--cap-drop=ALL")
-        yield from (f"--cap-add={name}" for name in _CAPABILITIES)
+        yield from (f"--cap-add={name}" for name in recipe.CAPABILITIES)
         # These stand behind the watchdog's. Files live in memory, and so do their snapshots.
         memory = limits.memory_bytes + 2 * limits.disk_bytes + 512 * MIB
         yield from (f"--memory={memory}", f"--memory-swap={memory}", f"--pids-limit={8 * limits.tasks}")
         yield from (f"--cpus={cores}", f"--ulimit=nofile={limits.open_files}", "--hostname=localhost")
         room = f"size={limits.disk_bytes}"
-        mounts = dict.fromkeys((*_WRITABLE, "/root/run"), room) | dict.fromkeys((_ETC, "/usr/local"), "size=32m")
+        mounts = dict.fromkeys(recipe.WRITABLE, room) | dict.fromkeys((_ETC, "/usr/local"), "size=32m")
         for place, size in mounts.items():
             yield f"--tmpfs={place}:exec,mode=755,{size}{self._tmpfs_options}"
         yield from self._own_options()

@@ -1,11 +1,9 @@
 """A container engine, by its command line. That is the same on every system, and knows the user's contexts."""
 
 import contextlib
-import io
 import json
 import os
 import subprocess
-import tarfile
 import tempfile
 from collections.abc import Mapping
 from functools import cached_property
@@ -56,12 +54,6 @@ class Engine:
             raise ChamberError(" ".join(problems))
         return facts
 
-    def build(self, image: str, files: Mapping[str, bytes]) -> None:
-        context = io.BytesIO()
-        with tarfile.open(fileobj=context, mode="w") as archive:
-            for name, content in files.items():
-                member = tarfile.TarInfo(name)
-                member.size = len(content)
-                archive.addfile(member, io.BytesIO(content))
+    def build(self, image: str, archive: bytes) -> None:
         options = ("--force-rm", "--network", "host", "--tag", image)
-        self.run("build", *options, "-", given=context.getvalue(), seconds=_BUILD_SECONDS)
+        self.run("build", *options, "-", given=archive, seconds=_BUILD_SECONDS)

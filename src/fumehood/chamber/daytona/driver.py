@@ -55,7 +55,7 @@ class Daytona:
     def _prerequisites(self) -> list[Check]:
         sdk = Check(name="Daytona SDK", ok=True, detail="installed")
         if not _has_sdk():
-            remedy = "run `pip install 'fumehood[daytona]'`"
+            remedy = "install Fumehood with its extra `daytona`"
             sdk = Check(name=sdk.name, ok=False, detail="the Daytona SDK 2 is not installed", remedy=remedy)
         key = Check(name="Daytona key", ok=True, detail=f"{KEY_VARIABLE} is set")
         if not self._key:

@@ -1,8 +1,6 @@
 """The chamber image, built by Daytona once for each version of the recipe."""
 
-import io
 import logging
-import tarfile
 
 from daytona import AsyncDaytonaV2Client, v2
 
@@ -33,13 +31,7 @@ async def ready_image(client: AsyncDaytonaV2Client) -> v2.Image:
 
 async def _build(client: AsyncDaytonaV2Client, name: str) -> v2.Image:
     logging.getLogger("fumehood").warning("Daytona is building the chamber's image, which takes a few minutes once")
-    archive = io.BytesIO()
-    with tarfile.open(fileobj=archive, mode="w") as tar:
-        for path, content in sorted(recipe.build_context().items()):
-            member = tarfile.TarInfo(path)
-            member.size = len(content)
-            tar.addfile(member, io.BytesIO(content))
     try:
-        return await client.images.build_from_context(archive.getvalue(), name=name)
+        return await client.images.build_from_context(recipe.build_archive(), name=name)
     except v2.ImageNameTakenError:  # Another scan got there first.
         return await client.images.get(name)

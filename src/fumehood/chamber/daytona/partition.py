@@ -4,7 +4,6 @@ Daytona's agent runs in the box too, and starts any program as root. The artifac
 or its files; nor may the sink, which takes over every route, cut it off.
 """
 
-from fumehood.chamber.containers import _CAPABILITIES, _WRITABLE
 from fumehood.chamber.image import recipe
 from fumehood.chamber.profile import PROFILE
 
@@ -14,9 +13,9 @@ _UNSHARE = ("unshare", "--net", "--pid", "--ipc", "--uts", "--mount-proc", "--fo
 def box_command(seconds: float) -> list[str]:
     limits = PROFILE.limits
     room = f"size={limits.disk_bytes},nr_inodes={limits.disk_files}"
-    mounts = dict.fromkeys(("/run", "/etc", "/usr/local"), "size=32m") | dict.fromkeys((*_WRITABLE, "/root/run"), room)
+    mounts = dict.fromkeys(("/run", "/etc", "/usr/local"), "size=32m") | dict.fromkeys(recipe.WRITABLE, room)
     mount = "mount --no-mtab --mkdir --types tmpfs --options nosuid,nodev,mode=755"
-    kept = ",".join(f"+{name.lower()}" for name in _CAPABILITIES)
+    kept = ",".join(f"+{name.lower()}" for name in recipe.CAPABILITIES)
     script = (
         "hostname localhost",
         f"ulimit -n {limits.open_files}",

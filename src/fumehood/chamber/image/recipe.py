@@ -1,14 +1,23 @@
 """What the image is built from, and how its supervisor starts."""
 
 import hashlib
+import io
 import os
 import re
+import tarfile
 from functools import cache
 from pathlib import Path
 
 _HERE = Path(__file__).parent
 _PACKAGE = _HERE.parent.parent
 REPOSITORY = "fumehood-chamber"
+# For the supervisor alone: to keep the user's files, start and end its programs, trace them, and be their network.
+CAPABILITIES = (
+    *("CHOWN", "DAC_OVERRIDE", "FOWNER", "SETUID", "SETGID", "SETPCAP", "KILL"),
+    *("SYS_PTRACE", "NET_ADMIN", "NET_RAW"),
+)
+WRITABLE = ("/home", "/tmp", "/var/tmp", "/var/spool", "/run/user", "/dev/shm", "/root/run")
+"""Each needs room for a whole disk. The last holds the snapshots."""
 
 
 @cache
@@ -32,6 +41,16 @@ def build_context() -> dict[str, bytes]:
     if base := os.environ.get("FUMEHOOD_BASE_IMAGE", "").split():
         files["Dockerfile"] = re.sub(rb"(?m)^FROM .*", lambda _: f"FROM {base[0]}".encode(), files["Dockerfile"])
     return files
+
+
+def build_archive() -> bytes:
+    content = io.BytesIO()
+    with tarfile.open(fileobj=content, mode="w") as archive:
+        for name, data in sorted(build_context().items()):
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    return content.getvalue()
 
 
 def image_name() -> str:
