@@ -106,7 +106,7 @@ def _invalid(label: str, syntax: str, cause: str) -> InputError:
 
 
 def json_lines(text: str) -> dict[Keys, int]:
-    """The line of each key, and of each object in a list."""
+    """The line of each key, and of each object or plain value in a list."""
     lines: dict[Keys, int] = {}
     way: list[str | int] = []
     line = 1
@@ -114,7 +114,7 @@ def json_lines(text: str) -> dict[Keys, int]:
         in_list = bool(way) and isinstance(way[-1], int)
         if token[2] and way:
             way[-1] = token[1].strip("\"'").replace("\\\\", "\\").replace("\\/", "/")
-        if (token[2] or (token[0] == "{" and in_list)) and len(way) <= _DEEPEST_KEY:
+        if (token[2] or (in_list and (token[1] or token[0] == "{"))) and len(way) <= _DEEPEST_KEY:
             lines[tuple(way)] = line
         if token[0] in ("{", "["):
             way.append("" if token[0] == "{" else 0)
