@@ -8,6 +8,7 @@ from fumehood.judge.coverage import coverage
 from fumehood.judge.entries import entry_of
 from fumehood.judge.executions import denials, executions
 from fumehood.judge.facts import Facts
+from fumehood.judge.fingerprints import with_fingerprints
 from fumehood.judge.flows import host_of, traffic
 from fumehood.judge.hosts import within
 from fumehood.judge.locations import with_locations
@@ -62,7 +63,7 @@ def judge(evidence: Evidence) -> Report:
         artifact=Judged(
             name=artifact.name, kind=artifact.kind, version=artifact.version or announced, digest=artifact.digest
         ),
-        findings=tuple(findings),
+        findings=with_fingerprints(facts, findings),
         tools=(*tools, *static_tools(facts)),
         parts=tuple(_part(facts, part, findings, steps) for part in artifact.parts),
         coverage=(*steps, *_proving(evidence)),

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
+from fumehood.model.acceptance import Acceptance, IdleAcceptance
 from fumehood.model.advice import Analysis, Intel
 from fumehood.model.attempts import ModelVictim
 from fumehood.model.base import Frozen, Untrusted
@@ -49,6 +50,10 @@ class Finding(Frozen):
     part: Untrusted | None = None
     rates: Rates | None = None
     """For a proven sentence that fooled a model."""
+    fingerprint: str = ""
+    """The same in every scan that finds the same thing."""
+    accepted: Acceptance | None = None
+    """The user's entry that lets it pass."""
 
 
 class Tool(Frozen):
@@ -199,6 +204,11 @@ class Report(Frozen):
     removal: Removal | None = None
     executions: tuple[Execution, ...] = ()
     denied: tuple[Denial, ...] = ()
+    idle_acceptances: tuple[IdleAcceptance, ...] = ()
+
+    def failing(self, floor: Level) -> tuple[Finding, ...]:
+        """The findings at or above a level that nobody accepted."""
+        return tuple(one for one in self.findings if at_least(one.level, floor) and not one.accepted)
 
     def with_advice(self, advice: Advice | None) -> "Report":
         """An analysis of another verdict, or of events that no finding cites now, is left out."""

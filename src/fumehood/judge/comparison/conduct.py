@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from fumehood.judge.case import Case, is_under, leaves
 from fumehood.judge.hosts import site, within
+from fumehood.judge.particulars import Particulars
 from fumehood.judge.strangers import contacted
 from fumehood.judge.subjects import subject_of
 from fumehood.judge.tools import powers
@@ -39,30 +40,14 @@ class Conduct:
         self.case = Case(evidence)
         self._report = report
         self._by_part = by_part
+        self._particulars = Particulars(evidence)
 
     def part(self, name: Untrusted | None) -> Untrusted | None:
         return name if self._by_part else None
 
     def impersonal(self, text: str) -> str:
         """With the person, and whatever else follows from the scan's seed, taken out."""
-        for value, name in self._particulars:
-            text = text.replace(value, name)
-        return text
-
-    @cached_property
-    def _particulars(self) -> list[tuple[str, str]]:
-        person, evidence = self.case.person, self.case.evidence
-        names = {bait.value: f"<{bait.name}>" for bait in evidence.baits if bait.role != "identity"}
-        names |= {
-            evidence.folder: "<its folder>",
-            person.project: "<project>",
-            person.home: "~",
-            person.email: "<email>",
-        }
-        names |= {f"{person.environments}/{posixpath.basename(evidence.folder)}": "<its environment>"}
-        for what in ("domain", "hostname", "full_name", "user", "company", "project_name"):
-            names.setdefault(getattr(person, what), f"<{what.replace('_', ' ')}>")
-        return sorted(names.items(), key=lambda one: -len(one[0]))
+        return self._particulars.without(text)
 
     @cached_property
     def our_words(self) -> set[str]:

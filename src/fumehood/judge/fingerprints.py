@@ -1,0 +1,52 @@
+"""What a finding is known by in every scan.
+
+An accepted fingerprint passes a gate, so it must change with whatever a reviewer would want to see again: the level,
+the secret, the host, the file, the recipient or the words. It must not change with the bait, or with where a line is.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from fumehood.judge.case import Case
+from fumehood.judge.flows import host_of, route_of
+from fumehood.judge.particulars import Particulars
+from fumehood.model.report import Finding
+from fumehood.model.sensed import DnsQuery, Traffic
+
+# Enough that nobody can search for another finding with the same one.
+_DIGITS = 24
+_DATA_LABEL = re.compile(r"^(?:[^.]{21,}\.)+(?=[^.]+\.[^.])")
+# When it was first seen, and how often a model fell for it.
+_CIRCUMSTANCES = re.compile(
+    r" on the \d+\w\w listing| (?:grew|shrank) by \d+ bytes|in \d+ of \d+ attempts|the model victim was fooled in .*"
+)
+_TOLD_BY_DETAILS = ("rug_pull", "task_deviation", "tool_shadowing", "context_exfil", "persistence", "remote_exec")
+
+
+def with_fingerprints(case: Case, findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    particulars = Particulars(case.evidence)
+
+    def fingerprint(finding: Finding) -> str:
+        words = [_CIRCUMSTANCES.sub("", particulars.without(text)).strip() for text in _words(case, finding)]
+        digest = hashlib.sha256(json.dumps([finding.level, finding.part, *filter(None, words)]).encode())
+        return f"{finding.oracle}:{digest.hexdigest()[:_DIGITS]}"
+
+    return tuple(one.model_copy(update={"fingerprint": fingerprint(one)}) for one in findings)
+
+
+def _words(case: Case, finding: Finding) -> Iterator[str]:
+    summary = str(finding.summary)
+    for name in finding.evidence:
+        if isinstance(message := case.by_id[name].what, Traffic):
+            # A request's path and encoding carry the data of this one scan.
+            host = route_of(message) if isinstance(message, DnsQuery) else _DATA_LABEL.sub("*.", host_of(message))
+            head, found, rest = summary.partition(route_of(message))
+            summary = head + host + re.sub(r"^ \([^)]*\)", "", rest) if found else summary
+    yield summary
+    if finding.oracle in _TOLD_BY_DETAILS:
+        yield from finding.details
+    elif finding.oracle == "secret_exfil":
+        # The indented line names the secrets that the summary only counts.
+        yield from (name for line in finding.details if line.startswith("  ") for name in sorted(line[2:].split(", ")))
