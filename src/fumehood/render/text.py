@@ -34,14 +34,14 @@ _ADVICE = {
 }
 
 
-def _title(report: Report) -> str:
+def title_of(report: Report) -> str:
     return " ".join(filter(None, (report.artifact.name, report.artifact.version)))
 
 
 def render_text(report: Report, *, in_full: bool = False) -> Text:
     """At a glance; or, in full, with the witnesses, the tools, the coverage and the events that each finding cites."""
     blocks = [
-        (*_heading(report), *_peers(report, in_full=in_full)),
+        (*render_heading(report), *_peers(report, in_full=in_full)),
         render_parts(report, in_full=in_full),
         _findings(report, in_full=in_full),
         render_executions(report, in_full=in_full),
@@ -85,10 +85,10 @@ def _what_ran(report: Report) -> Iterator[str]:
         )
 
 
-def _heading(report: Report) -> Iterator[Text]:
+def render_heading(report: Report) -> Iterator[Text]:
     facts = (*_what_ran(report), *_CHAMBERS.get(report.chamber, [f"in {report.chamber}"]), f"{report.seconds:.1f} s")
     yield line(
-        (report.verdict.upper(), COLOURS[report.verdict]), "  ", (_title(report), "bold"), " · ", " · ".join(facts)
+        (report.verdict.upper(), COLOURS[report.verdict]), "  ", (title_of(report), "bold"), " · ", " · ".join(facts)
     )
     hits = [f"{hit.rule} in {hit.definition}" for hit in report.static_baseline or ()]
     asides = [] if report.static_baseline is None else [f"static baseline: {some(hits) or 'nothing found'}"]
@@ -101,7 +101,7 @@ def _heading(report: Report) -> Iterator[Text]:
     yield from (line((f"  {aside}", "dim")) for aside in (*asides, *report.remarks))
 
 
-def _finding(report: Report, finding: Finding, *, in_full: bool) -> Iterator[Text]:
+def render_finding(report: Report, finding: Finding, *, in_full: bool) -> Iterator[Text]:
     level = "" if at_least(finding.level, "suspicious") else f" ({finding.level})"
     part = f"{finding.part}: " if finding.part and report.parts[1:] else ""
     ids = f"  [{', '.join(finding.evidence)}]"
@@ -130,7 +130,7 @@ def _findings(report: Report, *, in_full: bool) -> Iterator[Text]:
     notes = [one for one in report.findings if one.level == "note"]
     spared = [] if in_full or len(notes) <= _MAX_NOTES + 1 else notes[_MAX_NOTES:]
     for finding in report.findings[: len(report.findings) - len(spared)]:
-        yield from _finding(report, finding, in_full=in_full)
+        yield from render_finding(report, finding, in_full=in_full)
     if spared:
         yield line((f"and {len(spared)} more notes", COLOURS["note"]))
 
@@ -164,4 +164,4 @@ def _coverage(report: Report, *, in_full: bool) -> Iterator[Text]:
 
 def render_row(report: Report) -> Text:
     when = report.started.astimezone().strftime("%Y-%m-%d %H:%M")
-    return line(f"{report.id}  {when}  ", (f"{report.verdict:<12}", COLOURS[report.verdict]), f"  {_title(report)}")
+    return line(f"{report.id}  {when}  ", (f"{report.verdict:<12}", COLOURS[report.verdict]), f"  {title_of(report)}")

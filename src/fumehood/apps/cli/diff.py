@@ -1,8 +1,6 @@
 """`fumehood diff`."""
 
 import contextlib
-import os
-import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -64,7 +62,7 @@ def diff(
 
 
 def _source(name: str, store: Store, scan: Callable[[str], Report]) -> Callable[[], Report]:
-    if stored := name if re.fullmatch("[0-9a-f]+", name) and not os.path.exists(name) else _id_in(Path(name)):
+    if stored := name if p.is_scan_id(name) else _id_in(Path(name)):
         report = store.report(stored)
         return lambda: report
     parse_target(name)

@@ -1,5 +1,7 @@
 """The options that several commands take."""
 
+import os
+import re
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -44,3 +46,8 @@ def server_arguments(words: list[str] | None) -> list[str]:
         unexpected = without_credentials(words[0])
         raise InputError(f"unexpected {unexpected!r}: give one target, and put the server's own arguments after --")
     return words or []
+
+
+def is_scan_id(name: str) -> bool:
+    """Where a target is allowed too. A folder or a file of that name wins."""
+    return bool(re.fullmatch("[0-9a-f]+", name)) and not os.path.exists(name)
