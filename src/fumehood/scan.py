@@ -65,6 +65,7 @@ def scan(
         with Chamber(driver, deadline) as baited:
             # Imported only now, so that it happens while the chamber boots.
             from fumehood.advice.advise import advise
+            from fumehood.intake.excerpts import find_excerpts
             from fumehood.intake.mentions import find_mentions
             from fumehood.investigate.gather import gather
             from fumehood.investigate.peers.consultation import consult
@@ -76,9 +77,13 @@ def scan(
         evidence = evidence.model_copy(update={"peers": answers})
         report = judge(evidence)
         mentions = find_mentions(evidence.artifact, clues(report, evidence), cache)
+        evidence = evidence.model_copy(update={"mentions": mentions})
+        located = with_locations(report, evidence)
+        places = [(one.path, one.line) for finding in located.findings for one in finding.locations]
+        excerpts = find_excerpts(evidence.artifact, places, cache)
 
     advice = advise(report, evidence, analysts_model, deadline)
-    evidence = evidence.model_copy(update={"mentions": mentions, "advice": advice})
-    report = with_locations(report, evidence).with_advice(advice)
+    evidence = evidence.model_copy(update={"excerpts": excerpts, "advice": advice})
+    report = located.with_advice(advice)
     Store().save(report, evidence)
     return report

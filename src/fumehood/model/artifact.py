@@ -46,6 +46,16 @@ class Mention(Frozen):
     """The file in or near which it was looked for first."""
 
 
+class Excerpt(Frozen):
+    """A line of the artifact's source among its neighbours, with no secret in them."""
+
+    path: Untrusted
+    line: int
+    first: int
+    """The number of the first of `lines`."""
+    lines: tuple[Untrusted, ...]
+
+
 class Artifact(Frozen):
     name: Untrusted
     kind: Kind = "mcp"

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from fumehood.model.artifact import Artifact, File, Mention
+from fumehood.model.artifact import Artifact, Excerpt, File, Mention
 from fumehood.model.attempts import Endpoint
 from fumehood.model.bait import Bait, Person
 from fumehood.model.base import Frozen, Untrusted
@@ -42,6 +42,8 @@ class Evidence(Frozen):
     plans: tuple[Plan, ...]
     events: tuple[Event, ...]
     mentions: tuple[Mention, ...] = ()
+    excerpts: tuple[Excerpt, ...] = ()
+    """Around each location of a finding. No oracle reads them."""
     registrations: tuple[Registration, ...] = ()
     peers: tuple[PeerAnswer, ...] = ()
     endpoint: Endpoint | None = None
