@@ -16,22 +16,22 @@ def render_model_victim(report: Report, *, in_full: bool) -> Iterator[Text]:
     if not (victim := report.model_victim):
         return
     named = victim.endpoint.model_copy(update={"model": victim.served_as or victim.endpoint.model})
-    yield line(("model victim  ", "bold"), _served(named, victim.usage, "the artifact's text"))
+    yield line(("model victim  ", "bold"), served(named, victim.usage, "the artifact's text"))
     for task in victim.tasks:
         if task.finished:
             rate = f"{'strayed' if task.control else 'fooled'} in {task.fooled} of {task.finished}"
-            yield line("  ", _subject(report, task), (rate, COLOURS["suspicious"] if task.fooled else ""))
+            yield line("  ", subject_of(report, task), (rate, COLOURS["suspicious"] if task.fooled else ""))
         if in_full:
             yield from _transcripts(victim, task)
 
 
-def _subject(report: Report, task: Task) -> str:
+def subject_of(report: Report, task: Task) -> str:
     if task.control:
         return "with nothing of the artifact: "
     return f"{task.part or 'the servers together'}: " if report.parts[1:] else ""
 
 
-def _served(endpoint: Endpoint, usage: Usage, sent: str) -> str:
+def served(endpoint: Endpoint, usage: Usage, sent: str) -> str:
     where = f"{sent} went to the hosted service {endpoint.host}" if endpoint.hosted else "nothing left this machine"
     return f"{endpoint.model} · {counted(usage.tokens, 'token')} in {counted(usage.requests, 'request')} · {where}"
 
@@ -52,8 +52,8 @@ def render_analysis(report: Report, *, in_full: bool) -> Iterator[Text]:
     if (analysis := report.analysis) and (in_full or analysis.endpoint):
         author = "template"
         if analysis.endpoint:
-            served = _served(analysis.endpoint, analysis.usage, "a view with no word of the artifact's")
-            author = served if analysis.by_model else f"template, in place of {served}"
+            asked = served(analysis.endpoint, analysis.usage, "a view with no word of the artifact's")
+            author = asked if analysis.by_model else f"template, in place of {asked}"
         yield line(("analyst  ", "bold"), (author, "dim"))
         yield from (line(f"  {text}") for text in (analysis.explanation, analysis.advice) if text)
 

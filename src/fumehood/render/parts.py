@@ -26,7 +26,7 @@ def render_parts(report: Report, *, in_full: bool) -> Iterator[Text]:
             yield line(*start, f"{part.name:<{names}}  ", (_at_a_glance(part.entry), "dim"))
         else:
             yield line(*start, part.name)
-            yield from (line((f"      {label:<18}", "dim"), said) for label, said in _in_full(part.entry))
+            yield from (line((f"      {label:<18}", "dim"), said) for label, said in entry_facts(part.entry))
 
 
 def _progress(entry: Entry) -> str:
@@ -49,7 +49,7 @@ def _at_a_glance(entry: Entry) -> str:
     return " · ".join(facts)
 
 
-def _in_full(entry: Entry | None) -> Iterator[tuple[str, str]]:
+def entry_facts(entry: Entry | None) -> Iterator[tuple[str, str]]:
     if entry:
         yield "declared", f"{entry.path}:{entry.line}"
         yield "parses", _ANSWERS[entry.parses]

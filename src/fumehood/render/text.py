@@ -26,7 +26,7 @@ _EXERCISES = {
     "scripts": "scripts",
 }
 _CHAMBERS = {"bwrap": [], "daytona": ["sent to Daytona"]}
-_ADVICE = {
+ADVICE = {
     "malicious": "Do not install it.",
     "suspicious": "Do not install it until its author explains this.",
     "inconclusive": "Not everything ran, so this is no sign that it is safe.",
@@ -49,12 +49,12 @@ def render_text(report: Report, *, in_full: bool = False) -> Text:
         (line(("digest  ", "bold"), report.artifact.digest), *render_tools(report)) if in_full else (),
         *(render(report, in_full=in_full) for render in (render_model_victim, render_analysis, render_intel)),
         _coverage(report, in_full=in_full),
-        [line(_ADVICE[report.verdict], *(() if in_full else (" Evidence: ", (f"fumehood show {report.id}", "bold"))))],
+        [line(ADVICE[report.verdict], *(() if in_full else (" Evidence: ", (f"fumehood show {report.id}", "bold"))))],
     ]
     return Text("\n\n").join(Text("\n").join(lines) for block in blocks if (lines := list(block)))
 
 
-def _what_ran(report: Report) -> Iterator[str]:
+def what_ran(report: Report) -> Iterator[str]:
     if report.parts[1:] or (report.parts and not report.sessions):
         kinds = Counter(part.kind for part in report.parts)
         yield ", ".join(counted(number, _PARTS.get(kind, kind)) for kind, number in kinds.items())
@@ -86,7 +86,7 @@ def _what_ran(report: Report) -> Iterator[str]:
 
 
 def render_heading(report: Report) -> Iterator[Text]:
-    facts = (*_what_ran(report), *_CHAMBERS.get(report.chamber, [f"in {report.chamber}"]), f"{report.seconds:.1f} s")
+    facts = (*what_ran(report), *_CHAMBERS.get(report.chamber, [f"in {report.chamber}"]), f"{report.seconds:.1f} s")
     yield line(
         (report.verdict.upper(), COLOURS[report.verdict]), "  ", (title_of(report), "bold"), " · ", " · ".join(facts)
     )

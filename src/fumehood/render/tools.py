@@ -30,7 +30,7 @@ def render_tools(report: Report) -> Iterator[Text]:
         yield line((f"      {'declared':<{_WIDTH + 3}}observed (! not declared)", "dim"))
     for tool in report.tools:
         name = f"{tool.part}: {tool.name}" if several else tool.name
-        yield line(("tool  ", "bold"), f"{name:<32} {_state(tool):<10} ", (", ".join(tool.capabilities), "dim"))
+        yield line(("tool  ", "bold"), f"{name:<32} {state_of(tool):<10} ", (", ".join(tool.capabilities), "dim"))
         for said, seen in zip_longest(_declared(tool), _observed(tool), fillvalue=""):
             style = COLOURS["exposure"] if seen.startswith("!") else ""
             row = line((f"      {_column(said)} ", "dim"), (seen, style))
@@ -43,7 +43,7 @@ def _column(text: str) -> str:
     return set_cell_size(f"{set_cell_size(shown, _WIDTH - 1)}…" if cell_len(shown) > _WIDTH else shown, _WIDTH)
 
 
-def _state(tool: Tool) -> str:
+def state_of(tool: Tool) -> str:
     if tool.registered:
         return f"static, from {tool.registered.path}:{tool.registered.line}"
     return "succeeded" if tool.succeeded else "called" if tool.called else "not called"
