@@ -12,6 +12,7 @@ from fumehood.chamber.connection import Chamber
 from fumehood.chamber.deadline import OutOfTimeError
 from fumehood.exercise.fetch import Fetcher
 from fumehood.exercise.lanes import Lanes
+from fumehood.exercise.npm_default import ask_chambers_npm
 from fumehood.exercise.recorder import Listener, Recorder
 from fumehood.exercise.runner import Runner
 from fumehood.exercise.victim import scripted
@@ -50,11 +51,15 @@ def gather(
 ) -> Evidence:
     deadline = chamber.deadline
     recorder = Recorder(deadline, listener)
-    with Registries(host, cache, lambda: chamber.platform, lambda: deadline.left) as registries:
+
+    def npm_default() -> str | None:
+        return ask_chambers_npm(chamber.driver, deadline, chamber.platform, cache)
+
+    with Registries(host, cache, lambda: chamber.platform, lambda: deadline.left, npm_default) as registries:
         recorder.record(StepStarted(step="intake"), "explorer")
         try:
             artifact = take_in(target.place, options, pasted, Supply(host, registries, cache, deadline.check))
-            household = make_household(token_hex(16), public_registries(host))
+            household = make_household(token_hex(16), public_registries(host, npm_default))
             fetcher = Fetcher(chamber.driver, deadline, chamber.platform, registries, cache)
         except OutOfTimeError as error:
             raise FumehoodError(f"nothing was run: {error}") from error

@@ -6,6 +6,7 @@ from functools import cache
 from fumehood.chamber.connection import Chamber
 from fumehood.chamber.deadline import Deadline, OutOfTimeError
 from fumehood.chamber.drivers import choose_driver
+from fumehood.exercise.npm_default import ask_chambers_npm
 from fumehood.intake.cache import Cache
 from fumehood.intake.host import Host, cache_folder
 from fumehood.intake.registry.registries import Registries
@@ -21,15 +22,20 @@ def identify(target: str) -> str:
     wanted, options = parse_target(target), Options()
     host, deadline = Host(wanted.folder), Deadline(options.scan_seconds)
 
+    driver = cache(lambda: choose_driver(None, host))
+
     @cache
     def platform() -> Platform:
-        """Only a Python package needs it, for the choice of its file."""
-        with Chamber(choose_driver(None, host), deadline) as chamber:
+        """Only a package needs it: for the choice of its file, or to find its registry."""
+        with Chamber(driver(), deadline) as chamber:
             return chamber.platform
+
+    def npm_default() -> str | None:
+        return ask_chambers_npm(driver(), deadline, platform(), files)
 
     with contextlib.ExitStack() as stack:
         files = stack.enter_context(Cache(cache_folder()))
-        registries = stack.enter_context(Registries(host, files, platform, lambda: deadline.left))
+        registries = stack.enter_context(Registries(host, files, platform, lambda: deadline.left, npm_default))
         try:
             return take_in(wanted.place, options, (), Supply(host, registries, files, deadline.check)).digest
         except OutOfTimeError as error:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 from fumehood.intake.cache import Cache
 from fumehood.intake.host import Host
-from fumehood.intake.registry.settings import Settings, npm_settings, pip_settings
+from fumehood.intake.registry.settings import NpmDefault, Settings, npm_settings, pip_settings
 from fumehood.model.messages import Platform
 
 if TYPE_CHECKING:
@@ -17,12 +17,18 @@ if TYPE_CHECKING:
 
 class Registries:
     def __init__(
-        self, host: Host, cache: Cache, platform: Callable[[], Platform], seconds_left: Callable[[], float]
+        self,
+        host: Host,
+        cache: Cache,
+        platform: Callable[[], Platform],
+        seconds_left: Callable[[], float],
+        npm_default: NpmDefault = lambda: None,
     ) -> None:
         self._host = host
         self._cache = cache
         self._platform = platform
         self._seconds_left = seconds_left
+        self._npm_default = npm_default
         self._opened: list[Web] = []
 
     def __enter__(self) -> Self:
@@ -44,7 +50,7 @@ class Registries:
     def npm(self) -> "NpmRegistry":
         from fumehood.intake.registry.npm import NpmRegistry
 
-        settings = npm_settings(self._host)
+        settings = npm_settings(self._host, self._npm_default)
         return NpmRegistry(settings.indexes, self._web(settings), self._cache)
 
     @cached_property

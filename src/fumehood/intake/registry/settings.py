@@ -5,9 +5,10 @@ import contextlib
 import json
 import netrc
 import os
+import posixpath
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
@@ -29,6 +30,9 @@ print(json.dumps({name: getattr(options, name, None) for name in names}))
 _PIP_DEFAULT = r"\nPyPI = PackageIndex\(\s*"
 _NPM_DEFAULT = r"\('registry', \{\s*default: "
 _NPM_DEFAULTS = ("node_modules/@npmcli/config/lib/definitions/definitions.js", "lib/utils/config/definitions.js")
+
+NpmDefault = Callable[[], str | None]
+"""Gives the registry that a chamber's npm would use. It is called only if the host has no npm."""
 
 
 @dataclass
@@ -93,19 +97,22 @@ def pip_settings(host: Host) -> Settings:
     return settings
 
 
-def npm_settings(host: Host) -> Settings:
+def npm_settings(host: Host, default: NpmDefault = lambda: None) -> Settings:
     variables = _variables("NPM_CONFIG_", "PREFIX")
-    told = _ask_npm(host, variables)
+    given = {name[11:] if name[11:12] == "/" else name[11:].lower(): value for name, value in variables.items()}
+    if host.npm:
+        told = _ask_npm(host, variables)
+    else:
+        told = {"userconfig": os.path.expanduser("~/.npmrc"), "registry": default()} | given
     if told is None:
-        raise RegistryError("npm is needed for this package: install it, such as with `sudo apt install nodejs npm`")
+        raise RegistryError("npm's configuration cannot be read: see what `npm config list` says")
     # npm prints no credentials, and was not given the variables that its files may refer to.
     values = {name: str(value) for name, value in told.items() if value is not None}
     written: dict[str, str] = {}
     for path in (values.get("globalconfig"), values.get("userconfig")):
         with contextlib.suppress(OSError):
-            lines = re.findall(r"(?m)^\s*([^#;=\s]+)\s*=\s*(.*?)\s*$", Path(path or "").read_text(errors="replace"))
-            written |= {name: os.path.expandvars(value.strip("\"'")) for name, value in lines}
-    given = {name[11:] if name[11:12] == "/" else name[11:].lower(): value for name, value in variables.items()}
+            lines = re.findall(r"(?m)^\s*([^#;=\s]+)\s*=\s*(.*?)\s*$", Path(path or "").read_text("utf-8", "replace"))
+            written |= {name: posixpath.expandvars(value.strip("\"'")) for name, value in lines}
     values |= written | given
     settings = Settings(certificates=values.get("cafile"), proxy=values.get("https-proxy") or values.get("proxy"))
     for name, value in values.items():
@@ -117,15 +124,17 @@ def npm_settings(host: Host) -> Settings:
             if key == "_password":
                 login = _basic(values.get(f"{scope}:username", ""), base64.b64decode(value + "==").decode("latin-1"))
             settings.logins[scope.rstrip("/") + "/"] = login
+    if "" not in settings.indexes:
+        raise RegistryError("npm is needed for this package: install node and npm, or use `--chamber docker`")
     return settings
 
 
-def public_registries(host: Host) -> tuple[str | None, str | None]:
+def public_registries(host: Host, default: NpmDefault = lambda: None) -> tuple[str | None, str | None]:
     """The hosts that npm and pip use when nothing is configured: the issuers of the npm and PyPI bait.
 
     Each is read from the tool's own table of defaults, which is far quicker than starting it.
     """
-    npm = None
+    npm = None if host.npm else urlsplit(default() or "").hostname
     for table in _NPM_DEFAULTS if host.npm else ():
         with contextlib.suppress(OSError):
             npm = npm or _first_host(_NPM_DEFAULT, Path(str(host.npm)).parent.parent / table)
@@ -138,5 +147,5 @@ def public_registries(host: Host) -> tuple[str | None, str | None]:
 
 
 def _first_host(pattern: str, path: Path) -> str | None:
-    found = re.search(pattern + r"""["']https://([\w.-]+)""", path.read_text(errors="replace"))
+    found = re.search(pattern + r"""["']https://([\w.-]+)""", path.read_text("utf-8", "replace"))
     return found[1] if found else None
