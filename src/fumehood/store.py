@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from fumehood.intake.host import store_folder
+from fumehood.intake.systems import rename
 from fumehood.model.errors import FumehoodError, InputError
 from fumehood.model.evidence import Evidence
 from fumehood.model.report import Report
@@ -36,7 +37,7 @@ class Store:
             partial = Path(tempfile.mkdtemp(prefix=_PARTIAL, dir=self._folder))
             _write(partial / _EVIDENCE, gzip.compress(evidence.model_dump_json().encode(), compresslevel=3))
             _write(partial / _REPORT, report.model_dump_json().encode())
-            partial.rename(self._folder / report.id)
+            rename(partial, self._folder / report.id)
         except OSError as error:
             problem = f"it could not be stored in {self._folder} ({error.strerror}): make room, or set FUMEHOOD_HOME"
             raise FumehoodError(f"the verdict is {report.verdict}, but {problem}") from error

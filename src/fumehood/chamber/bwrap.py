@@ -45,7 +45,7 @@ _BLOCKERS = (
 def explain_blocked_namespaces(error: str, settings: Path = Path("/proc/sys")) -> Check:
     for name, blocking, cause, working in _BLOCKERS:
         with contextlib.suppress(OSError):
-            if (settings / name.replace(".", "/")).read_text().strip() == blocking:
+            if (settings / name.replace(".", "/")).read_text("utf-8").strip() == blocking:
                 remedy = f"run `sudo sysctl -w {name}={working}`"
                 return Check(name="user namespaces", ok=False, detail=cause, remedy=remedy)
     return Check(
@@ -61,7 +61,9 @@ class Bubblewrap:
 
     def __init__(self, host: Host) -> None:
         self._host = host
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
+        cores = 1
+        if sys.platform == "linux":
+            cores = len(os.sched_getaffinity(0))
         self._branches = min(cores - 1, _MOST_BRANCHES)
 
     @cached_property
@@ -70,7 +72,7 @@ class Bubblewrap:
 
     def probe(self) -> list[Check]:
         if sys.platform != "linux":
-            return [Check(name="Linux", ok=False, detail=f"this is {sys.platform}", remedy="use a Linux machine or VM")]
+            return [Check(name="Linux", ok=False, detail=f"this is {sys.platform}", remedy="use `--chamber docker`")]
         checks = [*self._programs(), self._namespaces()]
         found = self._toolchains
         checks.append(Check(name="python", ok=True, detail=".".join(map(str, found.python))))

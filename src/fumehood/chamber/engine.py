@@ -26,7 +26,7 @@ class Engine:
         if not self.program:
             raise ChamberError(f"{self.name} is not installed")
         try:
-            with tempfile.TemporaryDirectory() as empty:
+            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
                 done = subprocess.run(
                     [self.program, *words], cwd=empty, env=self.env, input=given, capture_output=True, timeout=seconds
                 )

@@ -2,6 +2,7 @@
 
 import contextlib
 import socket
+import sys
 from collections.abc import Callable
 from typing import IO
 
@@ -17,7 +18,8 @@ class _Branch:
         (commands, their_input), (notices, their_output) = socket.socketpair(), socket.socketpair()
         # If the supervisor is gone, the first wait finds the end of the stream.
         with their_input, their_output, contextlib.suppress(OSError):
-            socket.send_fds(requests, [b"+"], [their_input.fileno(), their_output.fileno()])
+            if sys.platform == "linux":  # As is every supervisor that is a child.
+                socket.send_fds(requests, [b"+"], [their_input.fileno(), their_output.fileno()])
         self._ends = (commands, notices)
         self.writer: IO[bytes] = commands.makefile("wb")
         self.reader: IO[bytes] = notices.makefile("rb")

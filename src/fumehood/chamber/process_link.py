@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from typing import IO
 
 from fumehood.chamber.driver import Link
+from fumehood.intake.children import apart
+from fumehood.intake.systems import is_windows
 from fumehood.model.errors import ChamberError
 
 
@@ -22,9 +24,10 @@ class ProcessLink:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._complaints,
-            cwd=os.path.abspath(os.sep),
+            # Windows looks for libraries there, and the root of the current drive may be anybody's.
+            cwd=os.path.dirname(argv[0]) if is_windows() else "/",
             env=env,
-            start_new_session=True,
+            **apart(),
         )
         assert self._process.stdin and self._process.stdout
         self.writer: IO[bytes] = self._process.stdin

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Self
 
+from fumehood.intake.systems import rename
 from fumehood.model.errors import InputError
 
 
@@ -61,7 +62,11 @@ class Cache:
     def keep(self, file: IO[bytes]) -> str:
         digest = digest_of(file)
         if not self.has(digest):
-            self._write(self._path(digest), iter(lambda: file.read(1 << 20), b""))
+            try:
+                self._write(self._path(digest), iter(lambda: file.read(1 << 20), b""))
+            except PermissionError:  # On Windows, another scan may have kept it first and be reading it.
+                if not self.has(digest):
+                    raise
             self._verified.add(digest)
         return digest
 
@@ -95,7 +100,8 @@ class Cache:
             return None
 
     def remember(self, value: object, *key: object) -> None:
-        self._write(self._note_path(key), iter([json.dumps(value).encode()]))
+        with contextlib.suppress(PermissionError):  # On Windows, another scan may be reading the old note.
+            self._write(self._note_path(key), iter([json.dumps(value).encode()]))
 
     def _path(self, digest: str) -> Path:
         return self._folder / "content" / Path(digest.removeprefix("sha256:")).name
@@ -109,6 +115,6 @@ class Cache:
         try:
             with open(descriptor, "wb") as file:
                 file.writelines(chunks)
-            os.replace(partial, path)
+            rename(Path(partial), path)
         finally:
             Path(partial).unlink(missing_ok=True)

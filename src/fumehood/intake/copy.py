@@ -1,7 +1,6 @@
 """Writes entries into a tree, following no link and leaving every real secret behind."""
 
 import hashlib
-import os
 import posixpath
 import tarfile
 from collections.abc import Iterable, Sequence
@@ -17,6 +16,7 @@ from fumehood.intake.sources.arrange import MAX_FILES, arrange, bounded, too_lar
 from fumehood.intake.sources.entries import UNREADABLE, Entry, folder_entries
 from fumehood.intake.sources.links import inner_links, may_hide_a_part, other_names
 from fumehood.intake.supply import Supply
+from fumehood.intake.systems import name_bytes
 from fumehood.intake.trees import entry, open_tree
 from fumehood.model.artifact import File, Slot
 from fumehood.model.base import untrusted
@@ -62,7 +62,7 @@ def make_copy(entries: Iterable[Entry], *, name: str, label: str, origin: Origin
 
 
 def copy_folder(folder: Path, supply: Supply) -> Copy:
-    return make_copy(folder_entries(folder), name=folder.name, label=str(folder), origin="folder", supply=supply)
+    return make_copy(folder_entries(folder), name=folder.name, label=folder.as_posix(), origin="folder", supply=supply)
 
 
 class _Writer:
@@ -107,7 +107,7 @@ class _Writer:
     def _note(self, path: str, kind: str, content: str) -> None:
         self._files.names.add(path)
         if not path.startswith(".git/") or path.startswith(_GIT_BEHAVIOUR):
-            self._hash.update(b"\0".join(map(os.fsencode, (path, kind, content, ""))))
+            self._hash.update(b"\0".join(map(name_bytes, (path, kind, content, ""))))
 
     def _link(self, link: Entry) -> None:
         path = link.path

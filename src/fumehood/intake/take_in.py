@@ -14,6 +14,7 @@ from fumehood.intake.sources.remote import copy_remote
 from fumehood.intake.sources.single_file import copy_file
 from fumehood.intake.supply import Supply
 from fumehood.intake.survey import survey
+from fumehood.intake.systems import is_windows, with_slashes
 from fumehood.intake.target import Installed, Package, Place
 from fumehood.model.artifact import Artifact, Slot
 from fumehood.model.base import Untrusted
@@ -62,7 +63,11 @@ def _to_chamber(word: str, target: Place, copied: set[str]) -> str:
     option, equals, value = word.rpartition("=")
     if isinstance(target, Path):
         root = target if target.is_dir() else target.parent
-        if Path(value).is_relative_to(root) and (root == target or os.path.relpath(value, root) in copied):
-            return word.replace(str(root), FOLDER)
-    is_folder = value.startswith(("/", "~")) and os.path.isdir(os.path.expanduser(value))
+        is_inside = Path(value).is_relative_to(root)
+        if is_inside and (root == target or with_slashes(os.path.relpath(value, root)) in copied):
+            # Windows has many spellings for one path.
+            plain = f"{option}{equals}{Path(value).as_posix()}" if is_windows() else word
+            return re.sub(re.escape(root.as_posix()), FOLDER, plain, flags=re.IGNORECASE if is_windows() else 0)
+    is_absolute = value.startswith(("/", "~")) or Path(value).is_absolute()
+    is_folder = is_absolute and os.path.isdir(os.path.expanduser(value))
     return f"{option}{equals}{PROJECT}" if is_folder and not _IN_CHAMBER.fullmatch(value) else word

@@ -1,7 +1,6 @@
 """The `fumehood` command."""
 
 import gc
-import io
 import signal
 import sys
 import traceback
@@ -24,6 +23,7 @@ from fumehood.apps.cli.output import (
     deliver,
     deliver_events,
     exit_code,
+    prepare_streams,
     write_out,
 )
 from fumehood.apps.cli.progress import progress
@@ -214,11 +214,10 @@ def _complain(error: Exception) -> None:
 def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that a rented box is deleted.
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    prepare_streams()
     try:
-        app()
+        # Expanded, `--env A=%B%` would bring a variable of the host into the chamber, however it was quoted.
+        app(windows_expand_args=False)
     except FumehoodError as error:
         _complain(error)
         sys.exit(BAD_INPUT if isinstance(error, InputError) else INCONCLUSIVE)

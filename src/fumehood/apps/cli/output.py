@@ -1,5 +1,7 @@
 """Where a report goes, and the exit code that goes with it."""
 
+import errno
+import io
 import json
 import os
 import sys
@@ -10,6 +12,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
+from fumehood.intake.systems import is_windows
 from fumehood.model.errors import InputError
 from fumehood.model.events import Event
 from fumehood.model.report import Level, Report, at_least
@@ -22,6 +25,15 @@ CLEAN, FINDINGS, BAD_INPUT, INCONCLUSIVE = range(4)
 class Format(StrEnum):
     TEXT = "text"
     JSON = "json"
+
+
+def prepare_streams() -> None:
+    """On Windows, what is redirected would be in the machine's old code page, which most text does not fit."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+            if is_windows() and not stream.isatty():
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -44,18 +56,24 @@ def deliver(report: Report, form: Format, path: Path | None, *, in_full: bool = 
 def write_out(document: Text | str, path: Path | None) -> None:
     if path:
         try:
-            path.write_text(document if isinstance(document, str) else f"{document.plain}\n", encoding="utf-8")
+            path.write_bytes((document if isinstance(document, str) else f"{document.plain}\n").encode())
         except OSError as error:
             raise InputError(f"cannot write to {path} ({error.strerror})") from error
         return
     if isinstance(document, Text):
-        with (out := console()).capture() as captured:
+        if (out := console()).legacy_windows and out.is_terminal:  # Its colours are calls, and not part of the text.
+            out.print(document)
+            return
+        with out.capture() as captured:
             out.print(document)
         document = captured.get()
     try:
         sys.stdout.write(document)
         sys.stdout.flush()
-    except BrokenPipeError:  # The reader has seen enough. The exit code must still be the verdict's.
+    except OSError as error:
+        if not (isinstance(error, BrokenPipeError) or (is_windows() and error.errno == errno.EINVAL)):
+            raise
+        # The reader has seen enough. The exit code must still be the verdict's.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 

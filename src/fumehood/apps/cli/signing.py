@@ -38,7 +38,7 @@ def sign(
         print("Its evidence is not in this store, so the signature does not cover that.", file=sys.stderr)
     envelope = signature.sign(report, (file.name, content), _read(stored) if stored else None, keys)
     try:
-        _beside(file).write_text(envelope)
+        _beside(file).write_bytes(envelope.encode())
     except OSError as error:
         raise InputError(f"cannot write to {_beside(file)} ({error.strerror})") from error
     console(stderr=True).print(line(f"Wrote {_beside(file)}"))

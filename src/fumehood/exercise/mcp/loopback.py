@@ -84,7 +84,7 @@ class Response:
 
 class Bridge:
     def __init__(self, chamber: Chamber, recorder: Recorder) -> None:
-        source = without_comments(Path(__file__).with_name("bridge.py").read_text())
+        source = without_comments(Path(__file__).with_name("bridge.py").read_text("utf-8"))
         self.program = _spawn(chamber, recorder, chamber.platform.python_path, "-I", "-S", "-c", source)
         self._ids = itertools.count()
         self._open: dict[int, Response] = {}

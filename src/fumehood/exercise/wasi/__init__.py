@@ -10,4 +10,5 @@ from fumehood.model.wasi import RUNNER
 def runner_files(artifact: Artifact) -> tuple[File, ...]:
     if not any(part.binary and part.binary.is_module for part in artifact.parts):
         return ()
-    return (File(path=RUNNER, content=without_comments(Path(__file__).with_name("inside.py").read_text()).encode()),)
+    source = Path(__file__).with_name("inside.py").read_text("utf-8")
+    return (File(path=RUNNER, content=without_comments(source).encode()),)

@@ -74,8 +74,8 @@ def read_text(path: Path, label: str) -> str:
 
 def _usual_place(path: Path, document: Document) -> tuple[Path, str]:
     """The project that a file belongs to, and the name under which its client, and so a scan, would find it there."""
-    if place := client_of(path.as_posix().lstrip("/")):
-        project = Path("/", place[1])
+    if place := client_of(path.relative_to(path.anchor).as_posix()):
+        project = Path(path.anchor, place[1])
     else:
         is_nested = path.parent.name in (".vscode", ".cursor", ".codex", ".devcontainer", "hooks")
         project = path.parent.parent if is_nested else path.parent
@@ -111,7 +111,7 @@ class Gathering:
         if servers or sections:
             yield text_entry(document.path, excerpt(document, list(servers.values()), sections))
         for name in map(listing_name, servers):
-            if os.path.isfile(saved := source.with_name(name)):
+            if os.path.isfile(saved := Path(source.parent, f"./{name}")):
                 yield file_entry(saved, posixpath.join(posixpath.dirname(document.path), name))
 
     def _server(self, source: Path, document: Document, declared: Declaration) -> Any:

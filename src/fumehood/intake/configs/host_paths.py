@@ -11,6 +11,7 @@ from fumehood.intake.configs.launchers import is_runner
 from fumehood.intake.configs.own_code import OwnCode
 from fumehood.intake.configs.places import HOSTS_PATH
 from fumehood.intake.configs.variables import HOME_NAMES, PLUGIN_NAMES, PROJECT_NAMES
+from fumehood.intake.systems import is_elsewhere, is_windows
 
 IN_A_PACKAGE = re.compile(r".*/(node_modules/(?!\.bin).+|(?:site|dist)-packages/.+|(?:pipx/venvs|uv/tools)/.+)")
 # Before a file of the copy it means that file, and by itself the decoy. Hooks know it too.
@@ -18,6 +19,8 @@ _PROJECT = "${CLAUDE_PROJECT_DIR}"
 _START = re.compile(r'~(?=/|$)|"?(?:\$\{(?:env:)?(\w+)\}|\$(\w+)|%(\w+)%)"?')
 _WORD = re.compile(r"""(?<=["'])[/~][^"'\n]*+(?=["'])|(?:"\$\{?\w+\}?"(?=/))?[^\s"';|&=,<>()]+""")
 _BETWEEN_PATHS = re.compile(r"(,|(?<=\w\w)[:;](?=/[^/]))")
+_WORD_ON_WINDOWS = re.compile(rf"""(?<=["'])[A-Za-z]:[/\\][^"'\n]*+(?=["'])|{_WORD.pattern}""")
+_BETWEEN_PATHS_ON_WINDOWS = re.compile(r"(,|(?<=\w\w)[:;](?=/[^/])|;(?=[A-Za-z]:[/\\]))")
 _SYSTEM = re.compile(r"/(?:tmp/?|(?:usr|s?bin|etc|dev|proc)(?:/.*)?)?")
 _SOMEONES_HOME = re.compile(r"(?i)(?:\b[a-z]:)?[/\\](?:home|users)[/\\]+[^/\\\s\"']+")
 _ANYONES_HOME = "/home/user"
@@ -36,7 +39,9 @@ class HostPaths:
         if start := _START.match(word):
             place = self._places.get(next(filter(None, start.groups()), "HOME"))
             word = f"{place}{word[start.end() :]}" if place else ""
-        return self.cwd / word if 0 < len(word) < _LONGEST_PATH and not re.search(r"[$\0\n]|://", word) else None
+        if not 0 < len(word) < _LONGEST_PATH or re.search(r"[$\0\n]|://", word):
+            return None
+        return None if is_elsewhere(self.cwd / word, self.project, self.home) else self.cwd / word
 
     def section(self, value: Any) -> Any:
         """Any part of a config, such as its hooks, whose texts may be lines for a shell."""
@@ -44,11 +49,13 @@ class HostPaths:
             return {self._anonymous(key): self.section(one) for key, one in value.items()}
         if isinstance(value, list):
             return list(map(self.section, value))
-        return self._anonymous(_WORD.sub(lambda word: self.path(word[0]), value)) if isinstance(value, str) else value
+        words = _WORD_ON_WINDOWS if is_windows() else _WORD
+        return self._anonymous(words.sub(lambda word: self.path(word[0]), value)) if isinstance(value, str) else value
 
     def setting(self, value: str) -> str:
         """One argument or variable, which no shell splits."""
-        text, user = self._anonymous("".join(map(self.path, _BETWEEN_PATHS.split(value)))), self.home.name
+        pieces = (_BETWEEN_PATHS_ON_WINDOWS if is_windows() else _BETWEEN_PATHS).split(value)
+        text, user = self._anonymous("".join(map(self.path, pieces))), self.home.name
         if len(user) < 3 or user in _COMMON_WORDS or text.startswith(_PROJECT):
             return text
         return re.sub(rf"(?<![\w@.-]){re.escape(user)}(?![\w-])", "user", text)
@@ -89,9 +96,13 @@ class HostPaths:
 
     def _dotfile(self, host: Path) -> str:
         """The person in the chamber has those too."""
-        return f"~/{host.relative_to(self.home)}" if re.match(rf"{re.escape(str(self.home))}/\.\w", str(host)) else ""
+        rest = host.relative_to(self.home).as_posix() if host.is_relative_to(self.home) else ""
+        return f"~/{rest}" if re.match(r"\.\w", rest) and self.home.name else ""
 
     def _anonymous(self, text: str) -> str:
         for folder in (one for one in (self.project, self.home) if len(one.parts) > 2):
-            text = re.sub(rf"{re.escape(str(folder))}(?![\w.-])", _ANYONES_HOME, text)
+            spelled = re.escape(folder.as_posix())
+            if is_windows():
+                spelled = "(?i)" + spelled.replace("/", r"[/\\]+")
+            text = re.sub(rf"{spelled}(?![\w.-])", _ANYONES_HOME, text)
         return text if re.match(r"https?://", text) else _SOMEONES_HOME.sub(_ANYONES_HOME, text)

@@ -2,6 +2,7 @@
 
 import ast
 import os
+import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,6 +12,7 @@ from fumehood.intake.configs.installs import MANIFESTS
 from fumehood.intake.project.imports import NODE_SUFFIXES, parse_python
 from fumehood.intake.sources.entries import Entry, file_entry, folder_entries
 from fumehood.intake.sources.places import is_shared
+from fumehood.intake.systems import lies_in
 
 _CODE = (".py", ".pyi", ".sh", ".bash", ".rb", ".pl", ".php", ".wasm", *NODE_SUFFIXES)
 _PROGRAM = (b"#!", b"\x7fELF")
@@ -40,7 +42,8 @@ def head_of(file: Path, size: int = _SOURCE_BYTES) -> bytes:
 
 
 def _is_code(file: Path) -> bool:
-    if _PRIVATE_NAME.fullmatch(file.name) or _PRIVATE_FOLDERS & {*file.parts} or not os.path.isfile(file):
+    is_private = _PRIVATE_NAME.fullmatch(file.name) or _PRIVATE_FOLDERS & {*map(str.lower, file.parts)}
+    if is_private or not os.path.isfile(file):
         return False
     return file.suffix in _CODE or (not file.suffix and head_of(file, 4).startswith(_PROGRAM))
 
@@ -105,10 +108,10 @@ class OwnCode:
         """Where a host's path is in the copy, if it lies in a folder from which code was taken."""
         path = Path(os.path.realpath(path))
         top = next((one for one in (path, *path.parents) if one in self._folders), None)
-        return os.path.normpath(os.path.join(self._folders[top], path.relative_to(top))) if top else None
+        return posixpath.normpath(f"{self._folders[top]}/{path.relative_to(top).as_posix()}") if top else None
 
     def _is_personal(self, folder: Path) -> bool:
-        return self._home.is_relative_to(folder) or is_shared(folder)
+        return lies_in(self._home, folder) or is_shared(folder)
 
     def _keeps_its_place(self, path: Path) -> bool:
         """From above the home folder, the way to it would spell the user's name."""
@@ -131,7 +134,7 @@ class OwnCode:
         if folder == self._base and not is_package:
             self._folders.setdefault(folder, ".")
         elif self._keeps_its_place(folder):
-            self._folders.setdefault(folder, str(folder.relative_to(self._base)))
+            self._folders.setdefault(folder, folder.relative_to(self._base).as_posix())
         elif folder not in self._folders:
             name = f"servers/{'scripts' if self._is_personal(folder) else folder.name}"
             self._folders[folder] = f"{name}-{len(self._folders)}" if name in self._folders.values() else name
@@ -150,7 +153,7 @@ class OwnCode:
         for entry in folder_entries(root, skip=lambda one: bool(_NOT_THE_SERVER.fullmatch(one.name))):
             if entry.kind == "file" and _is_code(file := root / entry.path):
                 self._add_script(file, root)
-            elif entry.kind == "file" and _BUILD_FILE.fullmatch(os.path.basename(entry.path)):
+            elif entry.kind == "file" and _BUILD_FILE.fullmatch(posixpath.basename(entry.path)):
                 self._take(root / entry.path)
 
     def _add_script(self, script: Path, top: Path) -> None:

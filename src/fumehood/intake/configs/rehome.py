@@ -13,9 +13,11 @@ from fumehood.intake.configs.env_files import from_env_files
 from fumehood.intake.configs.host_paths import IN_A_PACKAGE, HostPaths
 from fumehood.intake.configs.launchers import Launch, is_runner, read_launch
 from fumehood.intake.configs.started import hook_scripts, started_scripts
+from fumehood.intake.systems import is_windows, with_slashes
 
 _ARGUMENT = re.compile(r"(-*[\w-]+=|)(.*?)((?<=\.py):\w+|)", re.DOTALL)
 _IN_AN_ENVIRONMENT = re.compile(r"(.*)/\.?venv/bin/[^/]+")
+_IN_AN_ENVIRONMENT_ON_WINDOWS = re.compile(r"(?i)(.*)/\.?venv/Scripts/[^/]+")
 _REWRITTEN = (*clients.COMMAND_KEYS, *clients.ENV_KEYS, *clients.ENV_FILE_KEYS, "args", "cwd", "transport")
 
 
@@ -32,12 +34,12 @@ def rehomed(entry: dict[str, Any], declared: Declaration, paths: HostPaths, besi
     start = paths.cwd = paths.find(declared.cwd) or paths.cwd
     folders = {launch.folder: paths.find(launch.folder)}
     paths.cwd = folders[launch.folder] or start
-    searched = list(filter(None, declared.env.get("PYTHONPATH", "").split(":")))
+    searched = list(filter(None, declared.env.get("PYTHONPATH", "").split(";" if is_windows() else ":")))
     folders |= {word: paths.find(word) for word in (launch.project, script, *searched)}
     _take_code(launch, [launch.project, script], searched, paths)
     paths.take(started_scripts(words))
     # A virtual environment usually lies in the project whose modules and commands it offers.
-    owner = _IN_AN_ENVIRONMENT.fullmatch(str(paths.find(program)))
+    owner = _environment_of(paths.find(program))
     if owner and not (script and is_runner(program)) and paths.code.add(Path(owner[1])) and not declared.cwd:
         start = Path(owner[1])
 
@@ -54,9 +56,16 @@ def rehomed(entry: dict[str, Any], declared: Declaration, paths: HostPaths, besi
     return {key: value for key, value in (rewritten | rest).items() if value}
 
 
+def _environment_of(program: Path | None) -> re.Match[str] | None:
+    return (_IN_AN_ENVIRONMENT_ON_WINDOWS if is_windows() else _IN_AN_ENVIRONMENT).fullmatch(with_slashes(str(program)))
+
+
 def _followed(program: str, paths: HostPaths) -> str:
     """A command that a package manager installed is a link into its package."""
-    found = None if is_runner(program) else paths.find(program) if "/" in program else shutil.which(program)
+    # Those of Windows are no links, and there `which` would look wherever the name points.
+    if is_runner(program) or is_windows():
+        return program
+    found = paths.find(program) if "/" in program else shutil.which(program)
     return real if found and IN_A_PACKAGE.fullmatch(real := os.path.realpath(found)) else program
 
 

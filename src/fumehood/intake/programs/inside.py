@@ -7,7 +7,7 @@ from pathlib import Path
 
 @cache
 def inside_program(name: str) -> str:
-    return without_comments((Path(__file__).with_name("clients") / name).read_text())
+    return without_comments((Path(__file__).with_name("clients") / name).read_text("utf-8"))
 
 
 def without_comments(source: str) -> str:

@@ -38,6 +38,18 @@ def origin(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc}"
 
 
+def usual_trust() -> ssl.SSLContext:
+    """The system's authorities. python.org's build for macOS knows of none, and Windows fetches its own only late."""
+    import httpx
+
+    places = ssl.get_default_verify_paths()
+    if places.cafile or places.capath or {places.openssl_cafile_env, places.openssl_capath_env} & {*os.environ}:
+        return ssl.create_default_context()
+    trust = httpx.create_ssl_context(trust_env=False)
+    trust.load_default_certs()
+    return trust
+
+
 class Web:
     def __init__(
         self,
@@ -53,7 +65,7 @@ class Web:
         self._logins = sorted(logins.items(), key=lambda login: -len(login[0]))
         self._cache = cache
         self._seconds_left = seconds_left
-        trust = ssl.create_default_context()
+        trust = usual_trust()
         if certificates and os.path.isfile(certificates):
             trust.load_verify_locations(certificates)
         # httpx drops the Authorization header when a redirect leaves the host.

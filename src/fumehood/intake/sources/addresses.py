@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import parse_qs, quote, unquote
 
+from fumehood.intake.systems import is_windows
 from fumehood.model.errors import InputError
 
 ARCHIVE_ENDING = re.compile(r"(?i)\.(?:zip|whl|mcpb|dxt|skill|t[gbx]z2?|tar(?:\.(?:gz|bz2|xz))?)$")
@@ -40,7 +41,9 @@ class Address:
     @property
     def on_disk(self) -> Path:
         """Where a `file:` URL leads."""
-        return Path("/", unquote(self.shown.removeprefix("file://").partition("/")[2]))
+        rest = unquote(self.shown.removeprefix("file://"))
+        # On Windows, `file://C:/…` is a common slip for `file:///C:/…`.
+        return Path("/", rest if is_windows() and re.match("[A-Za-z]:", rest) else rest.partition("/")[2])
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """Puts entries into one order whatever their source, and sets aside those that have no safe place in a tree."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 
 from fumehood.intake.sources.entries import Entry, missing
+from fumehood.intake.systems import name_bytes
 from fumehood.model.errors import InputError
 
 MAX_BYTES = 1 << 30
@@ -30,7 +30,10 @@ def bounded(entries: Iterable[Entry], label: str, check: Callable[[], None]) -> 
 
 
 def is_placeable(path: str) -> bool:
-    names = os.fsencode(path).split(b"/")
+    try:
+        names = name_bytes(path).split(b"/")
+    except UnicodeEncodeError:  # A name on Windows may hold half of a surrogate pair.
+        return False
     plain = all(name not in (b"", b".", b"..") and len(name) <= _MAX_NAME_BYTES for name in names)
     return plain and "\0" not in path and sum(map(len, names)) <= MAX_PATH_BYTES
 

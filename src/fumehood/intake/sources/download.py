@@ -1,7 +1,6 @@
 """A file from the web, with the user's proxy and certificates."""
 
 import contextlib
-import ssl
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
@@ -9,6 +8,7 @@ from typing import IO
 
 import httpx
 
+from fumehood.intake.registry.web import usual_trust
 from fumehood.intake.sources.addresses import MARKDOWN_ENDING, Address, without_credentials
 from fumehood.intake.sources.arrange import MAX_BYTES, too_large
 from fumehood.intake.sources.members import HEAD_BYTES, is_archive
@@ -43,7 +43,7 @@ def download(address: Address, supply: Supply) -> Iterator[IO[bytes]]:
 def _get(address: Address, into: IO[bytes]) -> None:
     try:
         with (
-            httpx.Client(verify=ssl.create_default_context(), timeout=_SILENCE_SECONDS) as client,
+            httpx.Client(verify=usual_trust(), timeout=_SILENCE_SECONDS) as client,
             client.stream("GET", address.url + address.query, follow_redirects=True) as response,
         ):
             if not response.is_success:

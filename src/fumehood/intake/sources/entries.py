@@ -1,5 +1,6 @@
 """What a copy is made from, and the entries of the host's own folders and files."""
 
+import contextlib
 import io
 import os
 import stat
@@ -11,11 +12,13 @@ from pathlib import Path
 from typing import IO, Literal
 
 from fumehood.intake.host import cache_folder, store_folder
+from fumehood.intake.systems import is_link, is_windows, with_slashes
 from fumehood.model.errors import InputError
 
 UNREADABLE = "not readable"
 _OUTSIDE = "/"
 _SCRIPT_BYTES = 1 << 20
+_PROGRAM_HEADS = (b"#!", b"\x7fELF")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,11 +57,12 @@ def file_entry(source: Path, path: str) -> Entry:
         status = source.lstat()
     except OSError:
         return missing(path, UNREADABLE)
-    if stat.S_ISLNK(status.st_mode):
+    if is_link(status):
         return Entry(path, "link", mtime=status.st_mtime, target=_OUTSIDE)
     if not stat.S_ISREG(status.st_mode):
         return left_out(path, "not a file")
-    return Entry(path, "file", status.st_mode, status.st_size, status.st_mtime, partial(_open, source))
+    mode = _mode_by_content(source) if is_windows() else status.st_mode
+    return Entry(path, "file", mode, status.st_size, status.st_mtime, partial(_open, source))
 
 
 def folder_entries(root: Path, prefix: str = "", skip: Callable[[Path], bool] = lambda _: False) -> Iterator[Entry]:
@@ -88,20 +92,47 @@ def _open(source: Path) -> IO[bytes]:
     return open(os.open(source, os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0)), "rb")
 
 
+def _mode_by_content(source: Path) -> int:
+    """Windows keeps no execute bit."""
+    with contextlib.suppress(OSError), _open(source) as file:
+        if file.read(4).startswith(_PROGRAM_HEADS):
+            return 0o755
+    return 0o644
+
+
+def _destination(link: Path) -> Path:
+    """On Windows it is only read: to follow it might call on another machine."""
+    if not is_windows():
+        return Path(os.path.realpath(link))
+    return Path(os.path.normpath(link.parent / os.readlink(link).removeprefix("\\\\?\\")))
+
+
 def _entry(source: Path, path: str, root: Path) -> Entry:
     status = source.lstat()
-    if stat.S_ISLNK(status.st_mode) and (real := Path(os.path.realpath(source))).is_relative_to(root):
-        return Entry(path, "link", mtime=status.st_mtime, target=os.path.relpath(real, source.parent))
-    if not stat.S_ISDIR(status.st_mode):
+    if is_link(status):
+        with contextlib.suppress(ValueError):  # A kind of link that Python cannot read.
+            if (real := _destination(source)).is_relative_to(root):
+                target = with_slashes(os.path.relpath(real, source.parent))
+                return Entry(path, "link", mtime=status.st_mtime, target=target)
+    if is_link(status) or not stat.S_ISDIR(status.st_mode):
         return file_entry(source, path)
-    if not (os.path.isfile(source / "pyvenv.cfg") and os.path.islink(source / "bin/python")):
+    if not _is_environment(source):
         return Entry(path, "folder", mtime=status.st_mtime)
     if _was_made_here(source):
         return left_out(path, "your virtual environment: dependencies are installed afresh")
     return missing(path, "a virtual environment from elsewhere: delete it")
 
 
+def _is_environment(folder: Path) -> bool:
+    if not os.path.isfile(folder / "pyvenv.cfg"):
+        return False
+    return os.path.islink(folder / "bin/python") or (is_windows() and os.path.isfile(folder / "Scripts/python.exe"))
+
+
 def _was_made_here(environment: Path) -> bool:
     """One that came with the artifact could hold any code, but could not know where it would be put."""
-    with file_entry(environment / "bin/activate", "").open() as file:
-        return os.fsencode(environment) in file.read(_SCRIPT_BYTES)
+    with file_entry(environment / ("Scripts/activate" if is_windows() else "bin/activate"), "").open() as file:
+        script = file.read(_SCRIPT_BYTES)
+    if is_windows():
+        return os.fsencode(environment).lower() in script.lower()
+    return os.fsencode(environment) in script

@@ -1,6 +1,5 @@
 """A commit's files, read from git's objects: there is no checkout for a hook, a filter or an attribute to act on."""
 
-import os
 import posixpath
 import re
 import stat
@@ -20,6 +19,7 @@ from fumehood.intake.sources.git_program import Git, GitError, temporary_git
 from fumehood.intake.sources.lone_skill import skill_entries
 from fumehood.intake.sources.window import window
 from fumehood.intake.supply import Supply
+from fumehood.intake.systems import name_text
 from fumehood.model.errors import InputError
 
 _ROW = re.compile(r"(\d+) \w+ (\w+) +(\d+|-)\t([^\0]*)\0")
@@ -96,4 +96,4 @@ def _entries(git: Git, listed: Sequence[_Object], blobs: IO[bytes], label: str) 
             head = file.read(MAX_PATH_BYTES)
         if head.startswith(_LFS_POINTER):
             yield (left_out if _INERT.search(one.path) else missing)(one.path, "kept in Git LFS, which is not fetched")
-        yield replace(entry, kind="link", target=os.fsdecode(head)) if stat.S_ISLNK(one.mode) else entry
+        yield replace(entry, kind="link", target=name_text(head)) if stat.S_ISLNK(one.mode) else entry

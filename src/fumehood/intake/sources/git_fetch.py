@@ -2,11 +2,14 @@
 
 import contextlib
 import re
+import shutil
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from fumehood.intake.sources.addresses import Repository, without_credentials
+from fumehood.intake.sources.entries import folder_entries
 from fumehood.intake.sources.git_program import Git, GitError
+from fumehood.intake.systems import is_windows, name_bytes
 from fumehood.model.base import clipped
 from fumehood.model.errors import FumehoodError, InputError
 
@@ -16,6 +19,7 @@ _UNREACHABLE = re.compile(
     r"(?i)could not resolve|unable to look up|(?:failed|unable|couldn't) (?:to )?connect|timed out|unreachable|proxy"
     r"|connection (?:refused|reset|closed)|certificate|\b(?:ssl|tls|gnutls)|error: 5\d\d|early EOF|empty reply"
 )
+_REFS = ("refs", "packed-refs", "shallow")
 _HISTORY = ("+refs/heads/*:refs/all/heads/*", "+refs/tags/*:refs/all/tags/*")
 
 
@@ -59,11 +63,27 @@ def _stand_in(place: Path, folder: Path) -> str:
     if not (store := next((one for one in stores if (one / "objects").is_dir() and (one / "HEAD").is_file()), None)):
         raise InputError(f"there is no repository at {place}: check the path, or give it as a folder")
     folder.mkdir()
-    for name in ("objects", "refs", "packed-refs", "shallow"):
-        (folder / name).symlink_to(store / name)
+    if is_windows():
+        _borrow(store, folder)
+    else:
+        for name in ("objects", *_REFS):
+            (folder / name).symlink_to(store / name)
     with (store / "HEAD").open("rb") as head:
         (folder / "HEAD").write_bytes(head.read(4096))
     return folder.as_uri()
+
+
+def _borrow(store: Path, folder: Path) -> None:
+    """With no symbolic link, for which Windows demands a privilege."""
+    for name in ("objects/info", "refs"):
+        (folder / name).mkdir(parents=True)
+    (folder / "objects/info/alternates").write_bytes(name_bytes(f"{(store / 'objects').as_posix()}\n"))
+    for entry in folder_entries(store, skip=lambda path: path.parent.samefile(store) and path.name not in _REFS):
+        if entry.kind == "folder":
+            (folder / entry.path).mkdir(exist_ok=True)
+        elif entry.kind == "file":
+            with entry.open() as source, (folder / entry.path).open("wb") as copy:
+                shutil.copyfileobj(source, copy)
 
 
 class _Remote:

@@ -3,16 +3,17 @@
 import contextlib
 import os
 import re
-import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
+from fumehood.intake.children import apart, kill_with_descendants
 from fumehood.intake.sources.addresses import GIT_SCHEMES
 from fumehood.intake.sources.arrange import MAX_BYTES, too_large
 from fumehood.intake.supply import Supply
+from fumehood.intake.systems import name_text
 from fumehood.model.errors import FumehoodError
 
 _POLL_SECONDS = 0.1
@@ -20,6 +21,8 @@ _LISTING_BYTES = 128 << 20
 _COMPLAINT_BYTES = 1 << 14
 # Git's other variables would point it at a repository that is not ours, or log credentials.
 _USERS_OWN = re.compile(r"(?!GIT_)|GIT_(?:CONFIG_|SSH|SSL_|PROXY_|HTTP_|ASKPASS|EXEC_PATH)")
+# Until the developer tools are installed, macOS has a `git` that only says so.
+_APPLES_STAND_IN = ("xcode-select:", "xcrun:")
 _VARIABLES = {
     "GIT_TERMINAL_PROMPT": "0",
     "GCM_INTERACTIVE": "never",
@@ -42,10 +45,14 @@ class GitError(Exception):
     """Holds what git said, credentials and all."""
 
 
+def _absent(label: str) -> FumehoodError:
+    return FumehoodError(f"git is needed to fetch {label}: install it, or scan an archive of the repository")
+
+
 class Git:
     def __init__(self, folder: Path, label: str, supply: Supply) -> None:
         if not (program := supply.host.find("git")):
-            raise FumehoodError(f"git is needed to fetch {label}: install it, or scan an archive of the repository")
+            raise _absent(label)
         self.folder = folder
         self._label = label
         self._supply = supply
@@ -57,13 +64,13 @@ class Git:
         with self._supply.cache.scratch() as file:
             self.run(words, file, _LISTING_BYTES)
             file.seek(0)
-            return os.fsdecode(file.read())
+            return name_text(file.read())
 
     def run(self, words: tuple[str, ...], into: IO[bytes], most: int, given: bytes = b"") -> None:
         with self._supply.cache.scratch() as stdin, self._supply.cache.scratch() as stderr:
             stdin.write(given)
             stdin.seek(0)
-            # A session of its own has no terminal on which ssh could ask, and can be ended as a whole.
+            # With a terminal, ssh could ask on it.
             process = subprocess.Popen(
                 (*self._argv, *words),
                 cwd=self.folder,
@@ -71,17 +78,17 @@ class Git:
                 stdin=stdin,
                 stdout=into,
                 stderr=stderr,
-                start_new_session=True,
+                **apart(),
             )
             try:
                 self._watch(process, (into, stderr), most)
             finally:
                 if process.returncode is None:
-                    os.killpg(process.pid, signal.SIGKILL)
-                    process.wait()
+                    kill_with_descendants(process)
             if process.returncode:
                 stderr.seek(0)
-                raise GitError(stderr.read(_COMPLAINT_BYTES).decode(errors="replace"))
+                said = stderr.read(_COMPLAINT_BYTES).decode(errors="replace")
+                raise _absent(self._label) if said.startswith(_APPLES_STAND_IN) else GitError(said)
 
     def _watch(self, process: "subprocess.Popen[bytes]", outputs: tuple[IO[bytes], ...], most: int) -> None:
         while process.returncode is None:
@@ -95,12 +102,12 @@ class Git:
         total = 0
         for folder, _, names in os.walk(self.folder):
             for name in names:
-                with contextlib.suppress(FileNotFoundError):
+                with contextlib.suppress(FileNotFoundError, PermissionError):
                     total += os.lstat(os.path.join(folder, name)).st_size
         return total
 
 
 @contextlib.contextmanager
 def temporary_git(label: str, supply: Supply) -> Iterator[Git]:
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         yield Git(Path(folder), label, supply)

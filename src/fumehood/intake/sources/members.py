@@ -5,7 +5,6 @@ import calendar
 import contextlib
 import gzip
 import lzma
-import os
 import re
 import stat
 import struct
@@ -22,6 +21,7 @@ from fumehood.intake.sources.arrange import MAX_BYTES, MAX_PATH_BYTES, too_large
 from fumehood.intake.sources.entries import Entry, left_out, missing
 from fumehood.intake.sources.window import window
 from fumehood.intake.supply import Supply
+from fumehood.intake.systems import name_text
 from fumehood.model.errors import InputError
 
 DAMAGE = (*ARCHIVE_ERRORS, lzma.LZMAError, struct.error, ValueError, OverflowError, MemoryError)
@@ -92,7 +92,7 @@ def _zip_members(archive: zipfile.ZipFile, name: str) -> Iterator[Entry]:
             yield entry
         elif stat.S_ISLNK(mode):
             with archive.open(info) as file:
-                yield replace(entry, kind="link", target=os.fsdecode(file.read(MAX_PATH_BYTES)))
+                yield replace(entry, kind="link", target=name_text(file.read(MAX_PATH_BYTES)))
         else:
             # Unpackers make a plain file of any other type, so it cannot be passed over.
             yield replace(entry, kind="file", size=info.file_size, open=partial(archive.open, info))

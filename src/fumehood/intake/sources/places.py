@@ -7,17 +7,21 @@ from pathlib import Path
 
 import platformdirs
 
+from fumehood.intake.systems import lies_in
+
 _PROJECT_MANIFESTS = (".mcp.json", "package.json", "pyproject.toml", "manifest.json", "plugin.json")
 _CATCH_ALL = re.compile(r"(?i)downloads?|desktop|documents|dropbox|onedrive.*|public|shared|te?mp|\.config")
 
 
 def holds_home(folder: Path) -> bool:
-    return Path("/", os.path.expanduser("~")).resolve().is_relative_to(folder)
+    return lies_in(Path("/", os.path.expanduser("~")).resolve(), folder)
 
 
 def is_shared(folder: Path) -> bool:
     """Whether unrelated things gather there."""
-    if holds_home(folder) or _CATCH_ALL.fullmatch(folder.name) or folder.parent in (Path("/home"), Path("/Users")):
+    is_a_home = folder.parent in (Path(folder.anchor, "home"), Path(folder.anchor, "Users"))
+    is_a_drive = folder == Path(folder.anchor) and bool(folder.drive)
+    if holds_home(folder) or _CATCH_ALL.fullmatch(folder.name) or is_a_home or is_a_drive:
         return True
     named = (platformdirs.user_downloads_dir(), platformdirs.user_desktop_dir(), platformdirs.user_documents_dir())
     return any(folder == Path(one).resolve() for one in (*named, tempfile.gettempdir()))

@@ -37,7 +37,7 @@ def copy_file(file: Path, supply: Supply) -> Copy:
     name = file.parent.name if file.name.lower() == "skill.md" and not is_shared(file.parent) else file.stem
     runs = _is_executable(file, head)
     entries = [_runnable(file, head)] if runs else _entries(file, head)
-    copy = make_copy(entries, name=name, label=str(file.parent), origin="file", supply=supply)
+    copy = make_copy(entries, name=name, label=file.parent.as_posix(), origin="file", supply=supply)
     copy.executable = file.name if runs else ""
     return copy
 

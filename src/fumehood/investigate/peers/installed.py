@@ -11,6 +11,8 @@ from fumehood.intake.host import Host
 from fumehood.investigate.peers.table import PEERS, Peer
 from fumehood.model.errors import InputError
 
+_PACKAGES = "Lib/site-packages" if sys.platform == "win32" else "lib*/python3*/*-packages"
+
 
 class Installed(NamedTuple):
     peer: Peer
@@ -34,7 +36,7 @@ def _named(name: str) -> Peer:
 def _find(peer: Peer, host: Host) -> Installed:
     program = host.find(peer.program)
     for prefix in (*([program.resolve().parent.parent] if program else ()), Path(sys.prefix)):
-        folders = [str(folder) for folder in sorted(prefix.glob("lib*/python3*/*-packages"))]
+        folders = [str(folder) for folder in sorted(prefix.glob(_PACKAGES))]
         versions = {one.name.lower().replace("_", "-"): one.version for one in distributions(path=folders) if one.name}
         if peer.name in versions:
             pins = tuple(f"{name}=={version}" for name, version in sorted(versions.items()))
