@@ -28,6 +28,8 @@ from fumehood.apps.cli.output import (
 )
 from fumehood.apps.cli.progress import progress
 from fumehood.apps.cli.signing import sign, verify
+from fumehood.apps.cli.tui import tui
+from fumehood.apps.history import history
 from fumehood.chamber.doctor import examine
 from fumehood.chamber.drivers import choose_driver
 from fumehood.chamber.profile import GUARANTEES, NOT_DEFENDED, PROFILE
@@ -145,13 +147,10 @@ def scan(
 @app.command("list")
 def list_scans() -> None:
     """List stored scans, newest first."""
-    store, reports = Store(), []
-    for name in store.ids():
-        try:
-            reports.append(store.report(name))
-        except InputError as error:
-            _complain(error)
-    for report in sorted(reports, key=lambda report: report.started, reverse=True):
+    reports, errors = history(Store())
+    for error in errors:
+        _complain(error)
+    for report in reports:
         console().print(render_row(report))
     if not reports:
         print("No scans yet. Try `fumehood scan TARGET`.", file=sys.stderr)
@@ -185,7 +184,7 @@ def judge_again(
     raise typer.Exit(exit_code(report, fail_on))
 
 
-for command in (diff, sign, verify):
+for command in (diff, sign, verify, tui):
     app.command()(command)
 
 

@@ -1,0 +1,59 @@
+"""`fumehood tui`."""
+
+import contextlib
+import sys
+from functools import partial
+from typing import Annotated, Any
+
+import typer
+
+import fumehood
+from fumehood.apps.cli import parameters as p
+from fumehood.apps.cli.output import INCONCLUSIVE, Format, deliver, exit_code
+from fumehood.apps.tui.feed import Feed, Live, Replay, load
+from fumehood.intake.target import parse_target
+from fumehood.model.errors import InputError
+from fumehood.model.options import Options
+from fumehood.store import Store
+
+_HELP = "A target to scan, or a stored scan's id to replay. With neither, the history."
+
+
+def tui(
+    name: Annotated[str | None, typer.Argument(metavar="[TARGET|ID]", help=_HELP, show_default=False)] = None,
+    args: p.ServerArguments = None,
+    env: p.Env = None,
+    secret: p.Secrets = None,
+    kind: p.KindOf = None,
+    chamber: p.Chamber = None,
+    timeout: p.Timeout = None,
+) -> None:
+    """Watch a scan in the terminal, replay a stored one, or browse the history. A scan exits as `scan` does."""
+    store = Store()
+    if name is None or p.is_scan_id(name):
+        if args or env or secret or kind or chamber or timeout is not None:
+            raise InputError("options and server arguments are for a new scan: give a TARGET, or leave them out")
+        _show(store, Replay(load(store, name)) if name else None)
+        return
+    choices: dict[str, Any] = {"args": p.server_arguments(args), "env": p.variables(env), "secrets": secret or ()}
+    choices |= {"kind": kind, "chamber": chamber, "timeout": timeout}
+    Options.given(**choices)  # A slip of the keyboard gets its one line, and no screen.
+    live = Live(parse_target(name).text, partial(fumehood.scan, name, **choices), store)
+    _show(store, live)
+    if isinstance(live.outcome, Exception):
+        raise live.outcome
+    assert live.outcome
+    deliver(live.outcome[0], Format.TEXT, None)
+    raise typer.Exit(exit_code(live.outcome[0], "suspicious"))
+
+
+def _show(store: Store, feed: Feed | None) -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()):
+        raise InputError("tui needs a terminal: in a pipe or a job, use `fumehood scan`, `list` or `show`")
+    from fumehood.apps.tui.app import TerminalView  # Textual is slow to import.
+
+    view = TerminalView(store, feed)
+    with feed if isinstance(feed, Live) else contextlib.nullcontext():
+        view.run()
+    if view.return_code:
+        raise typer.Exit(INCONCLUSIVE)
