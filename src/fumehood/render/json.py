@@ -1,14 +1,20 @@
 """The JSON report and its schema."""
 
 import json
+import re
 
 from fumehood.model.base import Frozen
 from fumehood.model.report import Report
 
 
 def render_json(report: Frozen) -> str:
-    """Pure ASCII, so that no control or direction character from an artifact survives into a terminal."""
-    return json.dumps(report.model_dump(mode="json"), indent=2).replace("\x7f", "\\u007f") + "\n"
+    return dump(report.model_dump(mode="json"))
+
+
+def dump(document: object, indent: int | None = 2) -> str:
+    """Pure ASCII, so that no control character or workflow command from an artifact survives into a log."""
+    text = json.dumps(document, indent=indent).replace("\x7f", "\\u007f")
+    return re.sub(r"(##(?:vso)?)\[", r"\1\\u005b", text) + "\n"
 
 
 def report_schema() -> str:

@@ -1,9 +1,13 @@
 """Lines are built from Text objects, so nothing in them is ever read as markup."""
 
+import re
+
 from rich.text import Text
 
 from fumehood.render.escape import visible
 
+# A CI runner obeys a line that starts with `::`, and `##[` anywhere.
+_WORKFLOW_COMMAND = re.compile(r"^\s*:(?=:)|##(?:vso)?(?=\[)")
 COLOURS = {
     "malicious": "bold red",
     "suspicious": "bold yellow",
@@ -15,7 +19,9 @@ COLOURS = {
 
 
 def line(*parts: str | tuple[str, str]) -> Text:
-    return Text.assemble(*(visible(part) if isinstance(part, str) else (visible(part[0]), part[1]) for part in parts))
+    text = Text.assemble(*(visible(part) if isinstance(part, str) else (visible(part[0]), part[1]) for part in parts))
+    breaks = [found.end() for found in _WORKFLOW_COMMAND.finditer(text.plain)]
+    return Text("\\").join(text.divide(breaks)) if breaks else text
 
 
 def detail_line(detail: str) -> Text:

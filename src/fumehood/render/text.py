@@ -9,6 +9,7 @@ from fumehood.model.base import some
 from fumehood.model.describe import describe
 from fumehood.model.events import Event
 from fumehood.model.report import Citation, Finding, Report, at_least
+from fumehood.render.acceptances import told_accepted, told_idle
 from fumehood.render.executions import render_executions
 from fumehood.render.models import render_analysis, render_intel, render_model_victim
 from fumehood.render.parts import render_parts
@@ -44,14 +45,22 @@ def render_text(report: Report, *, in_full: bool = False) -> Text:
         (*render_heading(report), *_peers(report, in_full=in_full)),
         render_parts(report, in_full=in_full),
         _findings(report, in_full=in_full),
+        [line((told_idle(one), "yellow")) for one in report.idle_acceptances],
         render_executions(report, in_full=in_full),
         _witnesses(report) if in_full else (),
         (line(("digest  ", "bold"), report.artifact.digest), *render_tools(report)) if in_full else (),
         *(render(report, in_full=in_full) for render in (render_model_victim, render_analysis, render_intel)),
         _coverage(report, in_full=in_full),
-        [line(ADVICE[report.verdict], *(() if in_full else (" Evidence: ", (f"fumehood show {report.id}", "bold"))))],
+        [line(advice_on(report), *(() if in_full else (" Evidence: ", (f"fumehood show {report.id}", "bold"))))],
     ]
     return Text("\n\n").join(Text("\n").join(lines) for block in blocks if (lines := list(block)))
+
+
+def advice_on(report: Report) -> str:
+    if report.verdict in ("clean", "inconclusive") or report.failing("suspicious"):
+        return ADVICE[report.verdict]
+    unfinished = f" {ADVICE['inconclusive']}" if any(step.is_gap for step in report.coverage) else ""
+    return f"Every finding behind this verdict is accepted.{unfinished}"
 
 
 def what_ran(report: Report) -> Iterator[str]:
@@ -111,7 +120,10 @@ def render_finding(report: Report, finding: Finding, *, in_full: bool) -> Iterat
         yield line(f"  {location.path}:{location.line}  {location.proof}")
     if rates := finding.rates:
         yield line(f"  fooled in {rates.with_it} of {rates.attempts} with that, and in {rates.without_it} without")
+    if finding.accepted:
+        yield line((f"  {told_accepted(finding.accepted)}", "green"))
     if in_full:
+        yield from [line((f"  fingerprint {finding.fingerprint}", "dim"))] if finding.fingerprint else []
         yield from (_citation(one) for one in report.citations if one.id in finding.evidence)
 
 

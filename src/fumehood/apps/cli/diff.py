@@ -10,7 +10,7 @@ import typer
 
 import fumehood
 from fumehood.apps.cli import parameters as p
-from fumehood.apps.cli.output import CLEAN, FINDINGS, INCONCLUSIVE, Format, check_writable, console, write_out
+from fumehood.apps.cli.output import CLEAN, FINDINGS, INCONCLUSIVE, check_writable, console, write_out
 from fumehood.apps.cli.progress import progress
 from fumehood.intake.files import decode
 from fumehood.intake.target import parse_target
@@ -27,7 +27,7 @@ def diff(
     old: Annotated[str, typer.Argument(metavar="OLD", help=_HELP)],
     new: Annotated[str, typer.Argument(metavar="NEW", help="Likewise.")],
     args: p.ServerArguments = None,
-    form: p.Form = Format.TEXT,
+    form: p.PlainForm = "text",
     output: p.Output = None,
     env: p.Env = None,
     secret: p.Secrets = None,
@@ -55,7 +55,7 @@ def diff(
 
     before, after = ((report, store.evidence(report.id)) for report in reports)
     difference = compare(before, after)
-    write_out(render_difference(difference) if form is Format.TEXT else render_json(difference), output)
+    write_out(render_difference(difference) if form == "text" else render_json(difference), output)
     raise typer.Exit(
         FINDINGS if difference.adds_power else INCONCLUSIVE if after[0].verdict == "inconclusive" else CLEAN
     )

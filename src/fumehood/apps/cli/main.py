@@ -14,6 +14,7 @@ from rich.text import Text
 import fumehood
 from fumehood.apps.cli import parameters as p
 from fumehood.apps.cli.diff import diff
+from fumehood.apps.cli.examples import epilog
 from fumehood.apps.cli.output import (
     BAD_INPUT,
     INCONCLUSIVE,
@@ -23,12 +24,14 @@ from fumehood.apps.cli.output import (
     deliver,
     deliver_events,
     exit_code,
+    offer_entries,
     prepare_streams,
     write_out,
 )
 from fumehood.apps.cli.progress import progress
 from fumehood.apps.cli.signing import sign, verify
 from fumehood.apps.cli.tui import tui
+from fumehood.apps.gate.accept import read_acceptances, with_acceptances
 from fumehood.apps.history import history
 from fumehood.chamber.doctor import examine
 from fumehood.chamber.drivers import choose_driver
@@ -40,6 +43,7 @@ from fumehood.model.errors import FumehoodError, InputError
 from fumehood.model.options import MODEL_RUNS, MODEL_STEPS, MODEL_TOKENS
 from fumehood.render.escape import visible
 from fumehood.render.profile import render_profile
+from fumehood.render.style import line
 from fumehood.render.text import render_row
 from fumehood.services.providers import KEY_VARIABLE, PROVIDERS
 from fumehood.store import Store
@@ -47,7 +51,12 @@ from fumehood.store import Store
 # A scan makes many objects that it keeps, and few cycles.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    epilog=epilog(""),
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
 
 _TARGETS = (
     "A folder, an archive, a SKILL.md, a client config, a script, an executable, a WebAssembly module, "
@@ -55,7 +64,7 @@ _TARGETS = (
 )
 _BASELINES = f"Show what an installed scanner says of it too: {', '.join(peer.name for peer in PEERS)}."
 _MODELS = f"PROVIDER:MODEL, with one of {', '.join(PROVIDERS)}; or a model at --model-url."
-Id = Annotated[str, typer.Argument(metavar="ID", help="A scan's id, or the start of it.")]
+Id = Annotated[str, typer.Argument(metavar="ID", help="A scan's id, or the start of it.", autocompletion=p.stored_ids)]
 
 
 def _show_version(asked: bool) -> None:
@@ -66,7 +75,9 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _root(
-    _version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
 ) -> None:
     """Run a server, skill, plugin or repository in a chamber full of fake credentials, and report what it did."""
 
@@ -81,6 +92,7 @@ def scan(
     form: p.Form = Format.TEXT,
     output: p.Output = None,
     fail_on: p.FailOn = "suspicious",
+    accept: p.Accept = None,
     env: p.Env = None,
     secret: p.Secrets = None,
     kind: p.KindOf = None,
@@ -117,9 +129,11 @@ def scan(
     variables, words = p.variables(env), p.server_arguments(args)
     check_writable(output)
     check_writable(patch)
+    target = INSTALLED if target is None else target
+    acceptances = read_acceptances(accept, [target]) if accept else ()
     with progress(console(stderr=True)) as listener:
         report = fumehood.scan(
-            INSTALLED if target is None else target,
+            target,
             args=words,
             env=variables,
             secrets=secret or (),
@@ -138,7 +152,10 @@ def scan(
             prove=prove or patch is not None,
             on_event=listener,
         )
+    report = with_acceptances(report, acceptances)
     deliver(report, form, output)
+    if accept:
+        offer_entries(report, fail_on, accept)
     if patch and report.removal:
         write_out(report.removal.patch, patch)
     raise typer.Exit(exit_code(report, fail_on))
@@ -206,8 +223,12 @@ def profile() -> None:
     print(render_profile(PROFILE, GUARANTEES, NOT_DEFENDED))
 
 
+for info in app.registered_commands:
+    info.epilog = epilog(info.name or getattr(info.callback, "__name__", "")) or info.epilog
+
+
 def _complain(error: Exception) -> None:
-    print(f"fumehood: {visible(str(error))}", file=sys.stderr)
+    print(line(f"fumehood: {error}").plain, file=sys.stderr)
 
 
 def main() -> None:

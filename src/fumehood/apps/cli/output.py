@@ -2,7 +2,6 @@
 
 import errno
 import io
-import json
 import os
 import sys
 from collections.abc import Iterable
@@ -12,11 +11,14 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
+from fumehood.apps.gate.repository import base_of
 from fumehood.intake.systems import is_windows
 from fumehood.model.errors import InputError
 from fumehood.model.events import Event
-from fumehood.model.report import Level, Report, at_least
-from fumehood.render.json import render_json
+from fumehood.model.report import Level, Report
+from fumehood.render.acceptances import blank_entries
+from fumehood.render.json import dump, render_json
+from fumehood.render.style import line
 from fumehood.render.text import render_event, render_text
 
 CLEAN, FINDINGS, BAD_INPUT, INCONCLUSIVE = range(4)
@@ -25,6 +27,7 @@ CLEAN, FINDINGS, BAD_INPUT, INCONCLUSIVE = range(4)
 class Format(StrEnum):
     TEXT = "text"
     JSON = "json"
+    SARIF = "sarif"
 
 
 def prepare_streams() -> None:
@@ -48,9 +51,23 @@ def check_writable(path: Path | None) -> None:
 
 def deliver(report: Report, form: Format, path: Path | None, *, in_full: bool = False) -> None:
     try:
-        write_out(render_text(report, in_full=in_full) if form is Format.TEXT else render_json(report), path)
+        write_out(_render(report, form, in_full=in_full), path)
     except InputError as error:
         raise InputError(f"{error}: use `fumehood show {report.id}`") from error
+
+
+def _render(report: Report, form: Format, *, in_full: bool) -> Text | str:
+    if form is Format.SARIF:
+        from fumehood.render.sarif import render_sarif
+
+        return render_sarif(report, base_of(report.target, Path.cwd()))
+    return render_text(report, in_full=in_full) if form is Format.TEXT else render_json(report)
+
+
+def offer_entries(report: Report, fail_on: Level, accept_file: Path) -> None:
+    if failing := report.failing(fail_on):
+        offer = f"To accept a finding, add its entry to {accept_file}, with a reason:\n\n{blank_entries(failing)}"
+        console(stderr=True).print(Text("\n").join(map(line, ("", *offer.splitlines()))))
 
 
 def write_out(document: Text | str, path: Path | None) -> None:
@@ -78,16 +95,18 @@ def write_out(document: Text | str, path: Path | None) -> None:
 
 
 def deliver_events(events: Iterable[Event], form: Format) -> None:
+    if form not in (Format.TEXT, Format.JSON):
+        raise InputError(f"events have no {form} form: use --format text or --format json")
     out = console()
     for event in events:
         if form is Format.TEXT:
             out.print(render_event(event))
         else:
-            print(json.dumps({"id": event.id, **event.model_dump(mode="json")}))
+            sys.stdout.write(dump({"id": event.id, **event.model_dump(mode="json")}, indent=None))
 
 
 def exit_code(report: Report, fail_on: Level) -> int:
-    if any(at_least(finding.level, fail_on) for finding in report.findings):
+    if report.failing(fail_on):
         return FINDINGS
-    # A finding below the bar must not turn an unfinished scan into a pass.
+    # A finding that is accepted, or below the bar, must not turn an unfinished scan into a pass.
     return INCONCLUSIVE if any(step.is_gap for step in report.coverage) else CLEAN

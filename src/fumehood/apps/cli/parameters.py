@@ -4,19 +4,32 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from fumehood.apps.cli.output import Format
+from fumehood.chamber.drivers import DRIVERS
 from fumehood.intake.sources.addresses import without_credentials
 from fumehood.model.artifact import Kind
 from fumehood.model.errors import InputError
 from fumehood.model.report import Level
+from fumehood.store import Store
+
+
+def stored_ids() -> list[str]:
+    """For the shell to complete."""
+    return Store().ids()
+
 
 Form = Annotated[Format, typer.Option("--format", help="The form of the report.")]
+PlainForm = Annotated[Literal["text", "json"], typer.Option("--format", help="The form of the answer.")]
 Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the report here, not to standard output.")]
 FailOn = Annotated[Level, typer.Option(help="Exit 1 on a finding at or above this level.")]
+Accept = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Let the findings in this TOML file pass. It must lie outside the target."),
+]
 ServerArguments = Annotated[list[str] | None, typer.Argument(metavar="[-- ARGUMENTS]", show_default=False)]
 Env = Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Set a plain variable.")]
 Secrets = Annotated[
@@ -25,7 +38,11 @@ Secrets = Annotated[
 KindOf = Annotated[Kind | None, typer.Option(help="What to take it for, if not for all that it holds.")]
 Chamber = Annotated[
     str | None,
-    typer.Option(metavar="KIND", help="bwrap, docker, podman or daytona. By default, the first local one that works."),
+    typer.Option(
+        metavar="KIND",
+        help="bwrap, docker, podman or daytona. By default, the first local one that works.",
+        autocompletion=lambda: list(DRIVERS),
+    ),
 ]
 Timeout = Annotated[
     float | None,

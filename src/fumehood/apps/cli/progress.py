@@ -9,6 +9,7 @@ from rich.text import Text
 from fumehood.apps.doing import STEPS, doing
 from fumehood.model.events import CallStarted, Event, Invoked
 from fumehood.render.escape import visible
+from fumehood.render.style import line
 
 
 @contextlib.contextmanager
@@ -23,6 +24,6 @@ def progress(console: Console) -> Iterator[Callable[[Event], None]]:
                 status.update(Text(visible(words[:200]), no_wrap=True))
             # A target that turns out not to exist gets one line, and no more.
             elif words != STEPS["intake"] and not isinstance(event.what, CallStarted | Invoked):
-                console.print(Text(visible(words[:200])))
+                console.print(line(words[:200]))
 
         yield listen

@@ -1,0 +1,3 @@
+from fumehood.apps.cli.main import main
+
+main()

@@ -1,0 +1,34 @@
+"""The examples at the end of each command's help."""
+
+EXAMPLES = {
+    "": ("scan npm:@modelcontextprotocol/server-memory", "scan --installed", "doctor", "scan --help"),
+    "scan": (
+        "scan .",
+        "scan skill.zip --prove",
+        "scan pypi:mcp-server-git -- --repository .",
+        "scan ./server --secret WIKI_TOKEN@api.wiki.test --env WIKI_SPACE=docs",
+        "scan . --format sarif --output ../report.sarif --accept ../accept.toml",
+    ),
+    "list": ("list",),
+    "show": ("show 7f3a", "show 7f3a --format sarif --output report.sarif", "show 7f3a --events --format json"),
+    "judge": ("judge 7f3a", "judge 7f3a --fail-on exposure --format json"),
+    "diff": ("diff npm:some-server@1.0.0 npm:some-server@1.1.0", "diff 7f3a ./server"),
+    "sign": ("sign report.json --key private.pem",),
+    "verify": ("verify report.json --key public.pem", "verify report.json --key public.pem --artifact ./server"),
+    "doctor": ("doctor", "doctor --chamber docker"),
+    "profile": ("profile",),
+    "tui": ("tui ./server", "tui 7f3a", "tui"),
+}
+_ENTRY = """An entry of the accept file, with a fingerprint from `fumehood show ID`:
+  [[accept]]
+  fingerprint = "canary_read:5c1f0e7a9b3d4c2e8f6a1b07"
+  reason = "It signs releases with the user's key."
+  expires = 2030-06-30  # optional"""
+
+
+def epilog(command: str) -> str | None:
+    """`\\b` keeps a paragraph from being wrapped."""
+    if command not in EXAMPLES:
+        return None
+    examples = "\n".join(("Examples:", *(f"  fumehood {words}" for words in EXAMPLES[command])))
+    return "\n\n".join(f"\b\n{block}" for block in (examples, *([_ENTRY] if command == "scan" else [])))

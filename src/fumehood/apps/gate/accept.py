@@ -1,0 +1,85 @@
+"""The accept file: findings that the user lets pass, each for a reason."""
+
+import contextlib
+import re
+import tomllib
+from collections.abc import Iterable, Sequence
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import Any
+
+from fumehood.apps.gate.reach import is_in_reach
+from fumehood.intake.files import decode
+from fumehood.intake.target import parse_target
+from fumehood.model.acceptance import Acceptance, IdleAcceptance
+from fumehood.model.errors import InputError
+from fumehood.model.report import Report
+
+_FINGERPRINT = re.compile(r"[a-z_]+:[0-9a-f]{24}")
+_LARGEST = 1 << 20
+
+
+def read_acceptances(path: Path, targets: Iterable[str]) -> tuple[Acceptance, ...]:
+    """Call it before the scans, with every target that the file will apply to."""
+    try:
+        path = path.expanduser()
+        with path.open("rb") as file:
+            content = file.read(_LARGEST + 1)
+    except (OSError, RuntimeError) as error:
+        raise InputError(f"cannot read the accept file {path} ({getattr(error, 'strerror', error)})") from error
+    for target in map(parse_target, targets):
+        if is_in_reach(path, target):
+            raise InputError(
+                f"the accept file {path} is inside {target.text}, or linked from there, and what is scanned cannot "
+                "accept its own findings: keep the file elsewhere"
+            )
+    if len(content) > _LARGEST:
+        raise InputError(f"{path} is over 1 MiB, too large for an accept file")
+    return parse_acceptances(content, str(path))
+
+
+def parse_acceptances(content: bytes, label: str) -> tuple[Acceptance, ...]:
+    try:
+        document = tomllib.loads(decode(content))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{label} is not TOML ({error}): see `fumehood scan --help` for an entry") from error
+    entries = document.pop("accept", [])
+    if document or not isinstance(entries, list) or not all(isinstance(one, dict) for one in entries):
+        raise InputError(f"{label} may hold only [[accept]] tables: see `fumehood scan --help` for one")
+    found: dict[str, Acceptance] = {}
+    for number, entry in enumerate(entries, 1):
+        one = _entry(entry, where := f"{label}, entry {number}")
+        if found.setdefault(one.fingerprint, one) is not one:
+            raise InputError(f"{where} repeats {one.fingerprint}: keep one of the two")
+    return tuple(found.values())
+
+
+def _entry(entry: dict[str, Any], where: str) -> Acceptance:
+    # A misspelt `expires` would otherwise accept for good.
+    if unknown := sorted(entry.keys() - Acceptance.model_fields.keys()):
+        raise InputError(f"{where} has the unknown key {unknown[0]!r}: use fingerprint, reason and expires")
+    fingerprint, reason, expires = (entry.get(key) for key in ("fingerprint", "reason", "expires"))
+    if not isinstance(fingerprint, str) or not _FINGERPRINT.fullmatch(fingerprint.strip()):
+        raise InputError(f"{where} needs a finding's whole fingerprint: copy it from `fumehood show ID`")
+    if not isinstance(reason, str) or not reason.strip():
+        raise InputError(f"{where} has no reason: say why this finding may pass")
+    if isinstance(expires, str):
+        with contextlib.suppress(ValueError):
+            expires = date.fromisoformat(expires.strip())
+    if expires is not None and type(expires) is not date:
+        raise InputError(f"{where} expires on {expires}, which is no plain date: write it as YYYY-MM-DD")
+    return Acceptance(fingerprint=fingerprint.strip(), reason=" ".join(reason.split()), expires=expires)
+
+
+def with_acceptances(report: Report, acceptances: Sequence[Acceptance], today: date | None = None) -> Report:
+    """The findings stay, and so do the verdict and the coverage: only the exit code heeds the mark."""
+    today = today or datetime.now(UTC).date()
+    live = {one.fingerprint: one for one in acceptances if not one.expires or today <= one.expires}
+    seen = {one.fingerprint for one in report.findings}
+    idle = (
+        IdleAcceptance(**one.model_dump(), because="unused" if one.fingerprint in live else "expired")
+        for one in acceptances
+        if one.fingerprint not in live or one.fingerprint not in seen
+    )
+    findings = (one.model_copy(update={"accepted": live.get(one.fingerprint)}) for one in report.findings)
+    return report.model_copy(update={"findings": tuple(findings), "idle_acceptances": tuple(idle)})

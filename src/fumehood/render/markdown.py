@@ -1,0 +1,32 @@
+"""Findings in Markdown. An artifact's words stand only in code, where nothing is a link, a mention or a tag."""
+
+import re
+from collections.abc import Iterable
+
+from fumehood.model.report import Coverage, Finding
+from fumehood.render.escape import visible
+
+
+def _fence(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def code_span(text: str) -> str:
+    fence = _fence(text := visible(text), 1)
+    return f"{fence} {text} {fence}"
+
+
+def code_block(lines: Iterable[str], language: str = "") -> str:
+    fence = _fence(text := "\n".join(map(visible, lines)), 3)
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def finding_markdown(finding: Finding) -> str:
+    part = f" in {code_span(finding.part)}" if finding.part else ""
+    head = f"**{finding.level}** `{finding.oracle}`{part}: {code_span(finding.summary)}"
+    return f"{head}\n\n{code_block(finding.details, 'diff')}" if finding.details else head
+
+
+def gap_markdown(gap: Coverage) -> str:
+    part = f" in {code_span(gap.part)}" if gap.part else ""
+    return f"**inconclusive** `{gap.step}` {gap.status.replace('_', ' ')}{part}: {code_span(gap.reason or '-')}"

@@ -1,0 +1,111 @@
+"""One run, with a result for each finding and for each gap in the coverage."""
+
+import hashlib
+from datetime import UTC, datetime, timedelta
+from typing import Any
+from urllib.parse import quote
+
+from fumehood.model.report import LEVELS, Coverage, Finding, Level, Report
+from fumehood.render.acceptances import told_accepted, told_idle
+from fumehood.render.json import dump
+from fumehood.render.markdown import finding_markdown, gap_markdown
+from fumehood.render.places import Mark, marks
+from fumehood.render.sarif.messages import message, plain
+from fumehood.render.sarif.rules import INCONCLUSIVE, RULES, SARIF_LEVELS, descriptor
+
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+_FINGERPRINT = "fumehood/v1"
+_WHY = {
+    "proven": "Proven: without this line it does not happen.",
+    "likely": "The likely line.",
+    "declared": "No line was found. This one declares the part.",
+}
+_Object = dict[str, Any]
+
+
+def render_sarif(report: Report, base: str = "") -> str:
+    """`base` is the artifact's folder, from the root of the repository."""
+    gaps = [step for step in report.coverage if step.is_gap]
+    by_level = sorted(report.findings, key=lambda one: LEVELS.index(one.level))
+    worst: dict[str, Level | None] = dict.fromkeys(RULES)
+    worst |= {one.oracle: one.level for one in by_level}
+    results = [*(_finding(report, one, base) for one in report.findings), *(_gap(report, one, base) for one in gaps)]
+    rules = [descriptor(name, level) for name, level in worst.items()]
+    run = {
+        "tool": {"driver": {"name": "Fumehood", "version": report.scanner, "rules": rules}},
+        "invocations": [_invocation(report, gaps)],
+        "results": [{**result, "ruleIndex": list(worst).index(result["ruleId"])} for result in results],
+        "properties": {"scan": report.id, "verdict": report.verdict, "digest": report.artifact.digest},
+    }
+    return dump({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
+
+
+def _finding(report: Report, finding: Finding, base: str) -> _Object:
+    head = f"{finding.level.title()}{f' in {finding.part}' if finding.part else ''}: {finding.summary}"
+    result = {
+        "ruleId": finding.oracle,
+        "level": SARIF_LEVELS[finding.level],
+        "message": message(head, finding.details, finding_markdown(finding)),
+        **_locations(marks(report, finding, finding.part, base), base),
+        "properties": {"level": finding.level, "evidence": finding.evidence},
+    }
+    if finding.fingerprint:
+        result["partialFingerprints"] = {_FINGERPRINT: finding.fingerprint}
+    # The standard wants the array on every result or on none.
+    accepted = [finding.accepted] if finding.accepted else []
+    result["suppressions"] = [
+        {"kind": "external", "status": "accepted", "justification": plain(told_accepted(one))} for one in accepted
+    ]
+    return result
+
+
+def _gap(report: Report, gap: Coverage, base: str) -> _Object:
+    """A result, since a viewer that shows only results would show an unfinished scan as a pass."""
+    digest = hashlib.sha256(f"{gap.step} {gap.part}".encode()).hexdigest()
+    return {
+        "ruleId": INCONCLUSIVE,
+        "level": "error",
+        "message": _gap_message(gap),
+        **_locations(marks(report, None, gap.part, base), base),
+        "partialFingerprints": {_FINGERPRINT: f"{INCONCLUSIVE}:{digest[:24]}"},
+        "suppressions": [],
+    }
+
+
+def _gap_message(gap: Coverage) -> dict[str, str]:
+    what = f"{gap.step} {gap.status.replace('_', ' ')}{f' in {gap.part}' if gap.part else ''}"
+    return message(f"Inconclusive, {what}: {gap.reason}", markdown=gap_markdown(gap))
+
+
+def _locations(found: list[Mark], base: str) -> _Object:
+    """Code scanning refuses a result with no location, so the artifact's folder stands in."""
+    if not found:
+        return {"locations": [{"physicalLocation": {"artifactLocation": _file(base or ".")}}]}
+    first, *others = (
+        {
+            "physicalLocation": {"artifactLocation": _file(one.path), "region": {"startLine": one.line}},
+            "message": {"text": _WHY[one.why]},
+        }
+        for one in found
+    )
+    related = [{"id": number, **one} for number, one in enumerate(others, 1)]
+    return {"locations": [first], **({"relatedLocations": related} if related else {})}
+
+
+def _file(path: str) -> _Object:
+    return {"uri": quote(path, errors="backslashreplace"), "uriBaseId": "%SRCROOT%"}
+
+
+def _invocation(report: Report, gaps: list[Coverage]) -> _Object:
+    idle = (message(f"In the accept file, {told_idle(one)}") for one in report.idle_acceptances)
+    return {
+        "executionSuccessful": not gaps,
+        "startTimeUtc": _time(report.started),
+        "endTimeUtc": _time(report.started + timedelta(seconds=report.seconds)),
+        "toolExecutionNotifications": [{"level": "error", "message": _gap_message(gap)} for gap in gaps],
+        "toolConfigurationNotifications": [{"level": "warning", "message": one} for one in idle],
+    }
+
+
+def _time(moment: datetime) -> str:
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
