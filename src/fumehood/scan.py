@@ -10,7 +10,7 @@ from fumehood.chamber.drivers import choose_driver
 from fumehood.intake.cache import Cache
 from fumehood.intake.host import Host, cache_folder
 from fumehood.intake.pasted import without_real_tokens
-from fumehood.intake.target import parse_target
+from fumehood.intake.target import Target, parse_target
 from fumehood.investigate.peers.installed import find_peers
 from fumehood.model.events import Event
 from fumehood.model.options import MODEL_RUNS, MODEL_STEPS, MODEL_TOKENS, Options
@@ -54,9 +54,22 @@ def scan(
     budgets = {"model_runs": model_runs, "model_steps": model_steps, "model_tokens": model_tokens}
     extras = {"model": model, "analyst": analyst, "intel": intel, "prove": prove}
     options = Options.given(args=args, env=env or {}, secrets=secrets, **choices, **budgets, **extras)
+    return carry_out(parse_target(os.fspath(target)), options, model_url, on_event=on_event, cancel=cancel)
+
+
+def carry_out(
+    wanted: Target,
+    options: Options,
+    model_url: str | None = None,
+    *,
+    scan_id: str | None = None,
+    store: Store | None = None,
+    on_event: Callable[[Event], None] | None = None,
+    cancel: threading.Event | None = None,
+) -> Report:
+    """For Fumehood's own front ends, some of which must name a scan before it starts."""
     victims_model, analysts_model = find_accesses((options.model, options.analyst), model_url)
     options, pasted = without_real_tokens(options)
-    wanted = parse_target(os.fspath(target))
     host = Host(wanted.folder)
     peers = find_peers(options.baselines, host)
     driver, deadline = choose_driver(options.chamber, host), Deadline(options.scan_seconds, cancel)
@@ -74,7 +87,7 @@ def scan(
 
             evidence = gather(wanted, options, pasted, host, baited, cache, on_event, victims_model)
         answers = tuple(consult(peer, evidence, driver, deadline, host, cache) for peer in peers)
-        evidence = evidence.model_copy(update={"peers": answers})
+        evidence = evidence.model_copy(update={"peers": answers, "id": scan_id or evidence.id})
         report = judge(evidence)
         mentions = find_mentions(evidence.artifact, clues(report, evidence), cache)
         evidence = evidence.model_copy(update={"mentions": mentions})
@@ -85,5 +98,5 @@ def scan(
     advice = advise(report, evidence, analysts_model, deadline)
     evidence = evidence.model_copy(update={"excerpts": excerpts, "advice": advice})
     report = located.with_advice(advice)
-    Store().save(report, evidence)
+    (store or Store()).save(report, evidence)
     return report

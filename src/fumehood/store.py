@@ -26,8 +26,8 @@ _Stored = TypeVar("_Stored", Report, Evidence)
 
 
 class Store:
-    def __init__(self) -> None:
-        self._folder = store_folder()
+    def __init__(self, folder: Path | None = None) -> None:
+        self._folder = folder or store_folder()
 
     def save(self, report: Report, evidence: Evidence) -> None:
         partial = None

@@ -29,6 +29,7 @@ from fumehood.apps.cli.output import (
     write_out,
 )
 from fumehood.apps.cli.progress import progress
+from fumehood.apps.cli.serve import serve
 from fumehood.apps.cli.signing import sign, verify
 from fumehood.apps.cli.tui import tui
 from fumehood.apps.gate.accept import read_acceptances, with_acceptances
@@ -201,7 +202,7 @@ def judge_again(
     raise typer.Exit(exit_code(report, fail_on))
 
 
-for command in (diff, sign, verify, tui):
+for command in (diff, sign, verify, serve, tui):
     app.command()(command)
 
 

@@ -17,7 +17,7 @@ from fumehood.model.errors import InputError
 from fumehood.model.events import Event
 from fumehood.model.report import Level, Report
 from fumehood.render.acceptances import blank_entries
-from fumehood.render.json import dump, render_json
+from fumehood.render.json import dump, event_document, render_json
 from fumehood.render.style import line
 from fumehood.render.text import render_event, render_text
 
@@ -102,7 +102,7 @@ def deliver_events(events: Iterable[Event], form: Format) -> None:
         if form is Format.TEXT:
             out.print(render_event(event))
         else:
-            sys.stdout.write(dump({"id": event.id, **event.model_dump(mode="json")}, indent=None))
+            sys.stdout.write(dump(event_document(event), indent=None))
 
 
 def exit_code(report: Report, fail_on: Level) -> int:

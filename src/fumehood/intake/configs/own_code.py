@@ -10,6 +10,7 @@ from pathlib import Path
 
 from fumehood.intake.configs.installs import MANIFESTS
 from fumehood.intake.project.imports import NODE_SUFFIXES, parse_python
+from fumehood.intake.reach import is_in_reach
 from fumehood.intake.sources.entries import Entry, file_entry, folder_entries
 from fumehood.intake.sources.places import is_shared
 from fumehood.intake.systems import lies_in
@@ -65,11 +66,13 @@ class OwnCode:
     def add(self, path: Path) -> str | None:
         """Take a script, or a package's folder. Returns its place in the copy."""
         path = Path(os.path.realpath(path))
+        if not is_in_reach(path):
+            return None
         is_folder = os.path.isdir(path)
         if not (is_folder or _is_code(path)) or path.parts[1:2] in (("bin",), ("sbin",)):
             return None
         package = self._package_of(path if is_folder else path.parent)
-        if package and not self._may_take(path, package):
+        if package and not (is_in_reach(package) and self._may_take(path, package)):
             package = None
         if not (package or self._may_take(path, None)):
             return None

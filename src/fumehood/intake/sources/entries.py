@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Literal
 
 from fumehood.intake.host import cache_folder, store_folder
+from fumehood.intake.reach import is_in_reach
 from fumehood.intake.systems import is_link, is_windows, with_slashes
 from fumehood.model.errors import InputError
 
@@ -53,6 +54,8 @@ def text_entry(path: str, content: bytes) -> Entry:
 
 def file_entry(source: Path, path: str) -> Entry:
     """A link is not followed: resolve `source` first if the user, not the artifact, chose it."""
+    if not is_in_reach(source.parent):
+        return missing(path, "outside the folders that may be scanned")
     try:
         status = source.lstat()
     except OSError:

@@ -1,0 +1,1 @@
+"""The HTTP API, and the console that stands on it."""

@@ -1,0 +1,144 @@
+"""The routes."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Header, HTTPException, Query, Request
+from fastapi.responses import Response, StreamingResponse
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel, ConfigDict, Field
+
+from fumehood.apps.confined import admit, scan_confined
+from fumehood.apps.web import stream, uploads
+from fumehood.apps.web.jobs import Job, Jobs, Scan
+from fumehood.model.artifact import Kind
+from fumehood.model.base import untrusted
+from fumehood.model.options import Options
+from fumehood.model.report import Report
+from fumehood.render.json import render_json
+from fumehood.store import Store
+
+PREFIX = "/api/v1"
+
+
+class Order(BaseModel):
+    """The options are those of `fumehood scan`."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    target: str = Field(max_length=4096, examples=["npm:@modelcontextprotocol/server-memory"])
+    args: list[str] = []
+    env: dict[str, str] = {}
+    secrets: list[str] = []
+    kind: Kind | None = None
+    timeout: float | None = None
+    prove: bool = False
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+def _problems(meanings: dict[int, str]) -> dict[int | str, dict[str, Any]]:
+    return {status: {"model": Problem, "description": meaning} for status, meaning in meanings.items()}
+
+
+_ANYWHERE = _problems(
+    {
+        400: "A bad target or option.",
+        401: "The token is missing or wrong.",
+        403: "A foreign Host or Origin, or a path outside the roots.",
+        413: "The request is too large.",
+        422: "A malformed request.",
+    }
+)
+_BUSY = _problems({429: "The queue is full."})
+_UNKNOWN = _problems({404: "There is no such scan."})
+_BYTES = {"required": True, "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+
+
+def router(jobs: Jobs, store: Store, roots: Sequence[Path], chamber: str | None) -> APIRouter:
+    # The scheme only describes the token. The guards check it.
+    api = APIRouter(prefix=PREFIX, dependencies=[Depends(HTTPBearer(auto_error=False))], responses=_ANYWHERE)
+
+    def known(id: str) -> Scan:
+        if not (scan := jobs.find(id)):
+            raise HTTPException(404, "there is no such scan")
+        return scan
+
+    def start(job: Job, target: str, within: Sequence[Path], options: Options) -> Scan:
+        work = partial(scan_confined, target, within, options, scan_id=job.scan.id, store=store)
+        jobs.start(job, partial(work, on_event=job.events.append, cancel=job.cancel))
+        return job.scan
+
+    @api.post("/scans", status_code=202, responses=_BUSY, operation_id="submit")
+    def submit(order: Order) -> Scan:
+        """Queue a scan of a package, a URL, or a path under the server's roots."""
+        options = Options.given(**order.model_dump(exclude={"target"}), chamber=chamber)
+        return start(jobs.reserve(untrusted(admit(order.target, roots).text)), order.target, roots, options)
+
+    @api.post(
+        "/uploads", status_code=202, responses=_BUSY, operation_id="upload", openapi_extra={"requestBody": _BYTES}
+    )
+    async def upload(
+        request: Request,
+        name: Annotated[str, Query(description="The file's name, such as skill.zip.")],
+        kind: Kind | None = None,
+        timeout: float | None = None,
+        prove: bool = False,
+    ) -> Scan:
+        """Queue a scan of the body: an archive, a skill, a config, a script or a program."""
+        options = Options.given(secrets=(), kind=kind, timeout=timeout, prove=prove, chamber=chamber)
+        if int(request.headers.get("content-length", 0)) > uploads.MOST_BYTES:
+            raise uploads.TooLargeError
+        job = jobs.reserve(name := uploads.plain_name(name))
+        try:
+            folder = await uploads.receive(name, request.stream(), job.leftovers)
+        except BaseException:
+            jobs.drop(job)
+            raise
+        return start(job, name, [folder], options)
+
+    @api.get("/scans", operation_id="list")
+    def list_scans() -> list[Scan]:
+        """Newest first, with all that are stored."""
+        return jobs.newest_first()
+
+    @api.get("/scans/{id}", responses=_UNKNOWN, operation_id="fetch")
+    def fetch(id: str) -> Scan:
+        return known(id)
+
+    @api.get(
+        "/scans/{id}/report",
+        response_model=Report,
+        responses=_UNKNOWN | _problems({409: "The scan has not finished."}),
+        operation_id="report",
+    )
+    def report(id: str) -> Response:
+        if (scan := known(id)).status != "finished":
+            raise HTTPException(409, scan.error or f"the scan is {scan.status}, and has no report")
+        return Response(render_json(store.report(id)), media_type="application/json")
+
+    @api.post("/scans/{id}/cancel", status_code=202, responses=_UNKNOWN, operation_id="cancel")
+    def cancel(id: str) -> Scan:
+        """A running scan stops within moments, and is not stored. One that has ended is left as it is."""
+        if job := jobs.job(id):
+            jobs.cancel(job)
+        return known(id)
+
+    @api.get(
+        "/scans/{id}/events",
+        response_class=StreamingResponse,
+        responses={200: {"content": {"text/event-stream": {}}}, **_UNKNOWN},
+        operation_id="follow",
+    )
+    def follow(id: str, last_event_id: Annotated[str, Header()] = "") -> StreamingResponse:
+        """Each `event` holds {event, summary}. The last is `end`, which holds the scan."""
+        if job := jobs.job(id):
+            return StreamingResponse(stream.live(job, last_event_id), media_type="text/event-stream")
+        events = store.evidence(id).events if (scan := known(id)).status == "finished" else ()
+        return StreamingResponse(stream.stored(scan, events, last_event_id), media_type="text/event-stream")
+
+    return api
