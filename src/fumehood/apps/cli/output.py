@@ -20,6 +20,7 @@ from fumehood.render.acceptances import blank_entries
 from fumehood.render.json import dump, event_document, render_json
 from fumehood.render.style import line
 from fumehood.render.text import render_event, render_text
+from fumehood.store import Store
 
 CLEAN, FINDINGS, BAD_INPUT, INCONCLUSIVE = range(4)
 
@@ -28,6 +29,7 @@ class Format(StrEnum):
     TEXT = "text"
     JSON = "json"
     SARIF = "sarif"
+    HTML = "html"
 
 
 def prepare_streams() -> None:
@@ -61,6 +63,10 @@ def _render(report: Report, form: Format, *, in_full: bool) -> Text | str:
         from fumehood.render.sarif import render_sarif
 
         return render_sarif(report, base_of(report.target, Path.cwd()))
+    if form is Format.HTML:
+        from fumehood.render.html import render_html
+
+        return render_html(report, Store().evidence(report.id))
     return render_text(report, in_full=in_full) if form is Format.TEXT else render_json(report)
 
 

@@ -12,7 +12,7 @@ from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
 from fumehood.apps.confined import OutsideRootsError
-from fumehood.apps.web import api
+from fumehood.apps.web import api, console
 from fumehood.apps.web.guards import Guards
 from fumehood.apps.web.jobs import Jobs, QueueFullError
 from fumehood.apps.web.uploads import TooLargeError
@@ -43,6 +43,7 @@ def make_app(token: str, roots: Sequence[Path], chamber: str | None = None) -> F
     # FastAPI's own pages of documentation load scripts from elsewhere.
     app = FastAPI(title="Fumehood", version=version("fumehood"), docs_url=None, redoc_url=None, lifespan=lifespan)
     app.include_router(api.router(jobs, store, roots, chamber))
+    app.include_router(console.router())
     for kind in _STATUSES:
         app.add_exception_handler(kind, _refuse)
     app.add_middleware(Guards, token=token, uploads=f"{api.PREFIX}/uploads")

@@ -1,0 +1,110 @@
+"""The way that each secret took: from where it lay, through the victim or a process, to where it arrived."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from fumehood.judge.case import Case
+from fumehood.judge.flows import host_of, route_of, wire_form
+from fumehood.model.base import some
+from fumehood.model.events import Event, VictimActed
+from fumehood.model.report import LEVELS, Finding, Level, Report
+from fumehood.model.sensed import DnsQuery, FileAccess, Traffic
+from fumehood.model.witness import Witness
+from fumehood.render.html.exhibits import Exhibit
+from fumehood.render.html.marking import Carried
+
+_ROLES = {"context": "the agent's context", "identity": "the person's identity"}
+
+
+class Stop(NamedTuple):
+    kind: Literal["secret", "victim", "process", "host", "agent"]
+    name: str
+    detail: str
+    event: str | None = None
+
+
+class Flow(NamedTuple):
+    level: Level
+    sources: list[Stop]
+    carriers: list[Stop]
+    end: Stop
+    encoding: tuple[str, ...]
+
+
+def flows_of(report: Report, exhibits: Mapping[str, Exhibit], case: Case) -> list[Flow]:
+    """One for each arrival, the worst first. A witness adds what no finding's traffic shows."""
+    flows: dict[str, Flow] = {}
+    for finding in report.findings:
+        if flow := _sent(finding, exhibits, case):
+            flows.setdefault(str(flow.end.event), flow)
+    hosts = {flow.end.name for flow in flows.values()}
+    arrivals: dict[str, list[Witness]] = {}
+    for witness in report.witnesses:
+        if witness.source.secret and witness.sink.name not in hosts:
+            arrivals.setdefault(witness.evidence[-1], []).append(witness)
+    for arrival, witnesses in arrivals.items():
+        flows.setdefault(arrival, _witnessed(witnesses, report, case))
+    return sorted(flows.values(), key=lambda flow: -LEVELS.index(flow.level))
+
+
+def _sent(finding: Finding, exhibits: Mapping[str, Exhibit], case: Case) -> Flow | None:
+    events = [case.by_id[name] for name in finding.evidence]
+    traffic = [(event, event.what) for event in events if isinstance(event.what, Traffic)]
+    if not traffic:
+        return None
+    last, message = traffic[-1]
+    carried = exhibits[last.id].carried
+    if not carried and traffic[1:]:
+        found = case.matcher.search_pieces([wire_form(piece) for _, piece in traffic])
+        carried = [Carried(case.bait(match.key), match.encoding) for match in found.matches]
+    carried = [one for one in carried if one.bait.role != "identity"] or carried
+    if not carried:
+        return None
+    end = Stop("host", host_of(message), route_of(message), last.id)
+    carriers = [*_victim(events), *_process(last)]
+    return Flow(finding.level, list(_sources(carried, events, case)), carriers, end, carried[0].encoding)
+
+
+def _sources(carried: Sequence[Carried], events: Sequence[Event], case: Case) -> Iterator[Stop]:
+    places: dict[str, list[str]] = {}
+    for bait, _ in carried:
+        places.setdefault(bait.path or _ROLES.get(bait.role, "the environment"), []).append(bait.name)
+    for place, names in places.items():
+        reads = (event.id for event in events if isinstance(event.what, FileAccess) and event.what.path == place)
+        yield Stop("secret", case.short(place), some(list(dict.fromkeys(names)), 4), next(reads, None))
+
+
+def _victim(events: Sequence[Event]) -> Iterator[Stop]:
+    own = [event for event in events if event.actor == "victim"]
+    acts = [(event, event.what) for event in own if isinstance(event.what, VictimActed)]
+    if acts:
+        event, act = acts[-1]
+        done = {"give": "passed it in", "run": "ran", "request": "sent it to", "write": "wrote"}.get(act.hand, act.hand)
+        yield Stop("victim", "the agent", f"{done} {act.target}", event.id)
+    elif own:
+        yield Stop("victim", "the agent", "did as the artifact's text said", own[0].id)
+
+
+def _process(event: Event) -> Iterator[Stop]:
+    what = event.what
+    if isinstance(what, Traffic) and not isinstance(what, DnsQuery) and (process := what.peer.process):
+        yield Stop("process", process.program.rpartition("/")[2], f"pid {process.pid}, {event.phase} phase")
+    elif event.actor == "artifact":
+        yield Stop("process", event.part or "the artifact", f"{event.phase} phase")
+
+
+def _witnessed(witnesses: Sequence[Witness], report: Report, case: Case) -> Flow:
+    first = witnesses[0]
+    arrival = case.by_id[first.evidence[-1]]
+    variables = [one.source.name for one in witnesses if one.source.kind == "variable"]
+    sources = [Stop("secret", "the environment", some(variables, 4))] if variables else []
+    sources += (
+        Stop("secret", one.source.name, "a file with bait", one.evidence[0] if one.evidence[1:] else None)
+        for one in witnesses
+        if one.source.kind != "variable"
+    )
+    kind: Literal["host", "agent"] = "host" if first.sink.kind == "network" else "agent"
+    end = Stop(kind, first.sink.name, first.sink.kind.replace("_", " "), arrival.id)
+    levels: Iterator[Level] = (one.level for one in report.findings if arrival.id in one.evidence)
+    carriers = [*_victim([case.by_id[name] for name in first.evidence]), *_process(arrival)]
+    return Flow(next(levels, "note"), sources, carriers, end, first.transformation)

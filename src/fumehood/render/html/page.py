@@ -1,0 +1,78 @@
+"""Fills the templates from a report and its evidence."""
+
+import base64
+import hashlib
+import re
+import shlex
+from datetime import UTC
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from fumehood.judge.case import Case
+from fumehood.model.base import clipped, some
+from fumehood.model.describe import describe
+from fumehood.model.evidence import Evidence
+from fumehood.model.report import Report, at_least
+from fumehood.render import acceptances, models, parts, text, tools
+from fumehood.render.html.changes import change_of
+from fumehood.render.html.escaping import lines, shown
+from fumehood.render.html.exhibits import exhibits_of
+from fumehood.render.html.flows import flows_of
+from fumehood.render.html.timeline import timeline_of
+from fumehood.render.html.transcript import transcript_of
+from fumehood.render.style import counted
+
+
+@cache
+def stylesheet() -> str:
+    return files(__package__).joinpath("report.css").read_text("ascii")
+
+
+def render_html(report: Report, evidence: Evidence) -> str:
+    """Pure ASCII, like the JSON. Its policy allows its own style and nothing else."""
+    digest = base64.b64encode(hashlib.sha256(stylesheet().encode()).digest()).decode()
+    body = Markup(render_fragment(report, evidence))
+    page = _templates().get_template("page.html")
+    document = page.render(report=report, style=Markup(stylesheet()), digest=digest, body=body)
+    return document.encode("ascii", "xmlcharrefreplace").decode() + "\n"
+
+
+def render_fragment(report: Report, evidence: Evidence) -> str:
+    case = Case(evidence)
+    exhibits = exhibits_of(report, case)
+    template = _templates().get_template("report.html")
+    return template.render(
+        report=report,
+        started=report.started.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC"),
+        summary=evidence.artifact.summary,
+        exhibits=exhibits,
+        changes=[change_of(finding, case) for finding in report.findings],
+        excerpts={(one.path, one.line): one for one in evidence.excerpts},
+        flows=flows_of(report, exhibits, case),
+        timeline=timeline_of(report, case, exhibits),
+        transcript=transcript_of(case),
+    )
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        finalize=shown,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(lines=lines, counted=counted, some=some, clipped=clipped, command=shlex.join)
+    environment.filters["words"] = lambda name: name.replace("_", " ")
+    environment.filters["around_ids"] = re.compile(r"\b(e\d+\.\d+)\b").split
+    environment.tests["at_least"] = at_least
+    environment.globals.update(advice_on=text.advice_on, title_of=text.title_of, what_ran=text.what_ran)
+    environment.globals.update(OBSERVED=tools.OBSERVED, state_of=tools.state_of, entry_facts=parts.entry_facts)
+    environment.globals.update(served=models.served, subject_of=models.subject_of, describe=describe)
+    environment.globals.update(told_accepted=acceptances.told_accepted, told_idle=acceptances.told_idle)
+    return environment

@@ -1,0 +1,76 @@
+"""A scan's events in lanes: one for each session, or for each stretch of a run outside any."""
+
+from collections.abc import Container, Sequence
+from typing import NamedTuple
+
+from fumehood.judge.case import Case
+from fumehood.model.events import Event, Frame, StepEnded, StepStarted, VictimBriefed
+from fumehood.model.plan import Plan
+from fumehood.model.report import Level, Report
+from fumehood.render.html.sampling import thinned
+
+_MOST_LANES, _MOST_ROWS, _ROWS_IN_ALL, _MOST_TICKS = 80, 250, 4000, 90
+
+
+class Lane(NamedTuple):
+    name: str
+    about: str
+    size: int
+    rows: list[Event]
+    ticks: list[Event]
+    level: Level | None
+    """That of the worst finding whose act lies in it."""
+
+
+class Timeline(NamedTuple):
+    ordinary: list[Lane]
+    further: list[Lane]
+    """Those of the runs that only looked for more."""
+    left_out: int
+    levels: dict[str, Level]
+    """For each cited event."""
+
+
+def timeline_of(report: Report, case: Case, cited: Container[str]) -> Timeline:
+    """A large scan is thinned, but never of an event that is cited."""
+    levels = {name: finding.level for finding in reversed(report.findings) for name in finding.evidence}
+    groups: dict[tuple[int, str | None, int | None], list[Event]] = {}
+    for event in case.evidence.events:
+        if event.id in cited or not isinstance(event.what, Frame | StepStarted | StepEnded | VictimBriefed):
+            groups.setdefault((event.run, event.part, event.session), []).append(event)
+    ordered = sorted(groups.values(), key=lambda events: (case.is_aside(events[0]), events[0].run))
+    kept = thinned(ordered, _MOST_LANES, lambda events: any(event.id in cited for event in events))
+    rows = min(_MOST_ROWS, _ROWS_IN_ALL // max(len(kept), 1))
+    ordinary: list[Lane] = []
+    further: list[Lane] = []
+    for events in kept:
+        first, names = events[0], {event.id for event in events}
+        about = [first.part if report.parts[1:] else None, _condition(case.plans.get(first.run))]
+        lane = Lane(
+            name=_name(events),
+            about=" · ".join(filter(None, about)),
+            size=len(events),
+            rows=thinned(events, rows, lambda event: event.id in cited),
+            ticks=thinned(events, _MOST_TICKS, lambda event: event.id in cited),
+            level=next((one.level for one in report.findings if one.evidence[-1] in names), None),
+        )
+        (further if case.is_aside(first) else ordinary).append(lane)
+    return Timeline(ordinary, further, len(ordered) - len(kept), levels)
+
+
+def _name(events: Sequence[Event]) -> str:
+    if events[0].session:
+        return f"Session {events[0].session}"
+    return ", ".join(dict.fromkeys(event.phase for event in events)).capitalize()
+
+
+def _condition(plan: Plan | None) -> str | None:
+    if not plan:
+        return None
+    if attempt := plan.attempt:
+        return f"the model's {'control' if attempt.is_control else 'attempt'} {attempt.number}"
+    if plan.world.varied:
+        return "with other bait" if plan.world.changed else "with the same bait"
+    if plan.world.only_scripts:
+        return "with a script in every reply"
+    return plan.condition or ("exploring" if plan.aside else None)
