@@ -15,6 +15,7 @@ import fumehood
 from fumehood.apps.cli import parameters as p
 from fumehood.apps.cli.diff import diff
 from fumehood.apps.cli.examples import epilog
+from fumehood.apps.cli.mcp import mcp
 from fumehood.apps.cli.output import (
     BAD_INPUT,
     INCONCLUSIVE,
@@ -202,7 +203,7 @@ def judge_again(
     raise typer.Exit(exit_code(report, fail_on))
 
 
-for command in (diff, sign, verify, serve, tui):
+for command in (diff, sign, verify, serve, tui, mcp):
     app.command()(command)
 
 

@@ -50,6 +50,15 @@ Timeout = Annotated[
         metavar="SECONDS", help="Bound the scan (600, or 1200 with --model). A start or a call may take a fifth of it."
     ),
 ]
+Roots = Annotated[
+    list[Path] | None, typer.Option(metavar="FOLDER", help="Allow scans of paths in this folder. May be repeated.")
+]
+
+
+def roots(folders: list[Path] | None) -> tuple[Path, ...]:
+    if missing := [one for one in folders or () if not one.is_dir()]:
+        raise InputError(f"--root {missing[0]} is not a folder")
+    return tuple(one.resolve() for one in folders or ())
 
 
 def variables(settings: list[str] | None) -> dict[str, str]:
