@@ -10,9 +10,9 @@ from pathlib import Path
 
 from fumehood.apps.confined import admit, scan_confined
 from fumehood.apps.history import history
+from fumehood.apps.mcp_server.arguments import EvidenceRequest, RunRequest
 from fumehood.apps.mcp_server.progress import Progress
 from fumehood.apps.mcp_server.refusals import RefusalError
-from fumehood.apps.mcp_server.requests import EvidenceRequest, RunRequest
 from fumehood.apps.mcp_server.results import Result, Scans, Summary, result_of
 from fumehood.intake.sources.addresses import Address
 from fumehood.model.errors import InputError

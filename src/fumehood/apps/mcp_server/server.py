@@ -12,9 +12,9 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
+from fumehood.apps.mcp_server.arguments import EvidenceRequest, ProfileRequest, Request, RunRequest
 from fumehood.apps.mcp_server.detonator import Detonator
 from fumehood.apps.mcp_server.refusals import malformed, reason
-from fumehood.apps.mcp_server.requests import EvidenceRequest, ProfileRequest, Request, RunRequest
 from fumehood.apps.mcp_server.results import Containment, Result, Scans, containment
 from fumehood.model.base import Frozen
 
