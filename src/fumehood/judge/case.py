@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 from fumehood.judge.matcher import Canary, Matcher
@@ -57,6 +57,16 @@ def finding(oracle: str, level: Level, summary: str, events: Sequence[Event], de
 def _sums_up(event: Event) -> bool:
     """Such a line belongs to no run, and bears the number of whichever came last."""
     return isinstance(event.what, StepEnded) and event.what.sums_up
+
+
+@lru_cache(maxsize=4)
+def _matcher_for(baits: tuple[Bait, ...]) -> Matcher:
+    """It is slow to build, and a scan looks at its evidence several times."""
+    return Matcher(
+        Canary(str(number), canary.encode(), (bait.value.encode(),))
+        for number, bait in enumerate(baits)
+        for canary in bait.canaries
+    )
 
 
 class Case:
@@ -113,11 +123,7 @@ class Case:
 
     @cached_property
     def matcher(self) -> Matcher:
-        return Matcher(
-            Canary(str(number), canary.encode(), (bait.value.encode(),))
-            for number, bait in enumerate(self.evidence.baits)
-            for canary in bait.canaries
-        )
+        return _matcher_for(self.evidence.baits)
 
     def bait(self, key: str) -> Bait:
         return self.evidence.baits[int(key)]

@@ -57,8 +57,9 @@ _APART = ("sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null', "sh")
 
 LOADERS: dict[Language, tuple[str, ...]] = {
     "python": (*_APART, "python3", "-c", _PYTHON),
-    # The timer of that collector would be waited for, as if a module had set it.
-    "node": (*_APART, "node", "--no-memory-reducer", "-e", _NODE),
+    # The timer of that collector would be waited for, as if a module had set it. So would the optimising of
+    # fetch's HTTP parser, which on the usual budget begins with the first reply and costs more than node's start.
+    "node": (*_APART, "node", "--no-memory-reducer", "--wasm-tiering-budget=2000000000", "-e", _NODE),
 }
 LIST_INSTALLED = (
     *("python3", "-I", "-c"),

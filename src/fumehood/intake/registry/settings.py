@@ -18,12 +18,15 @@ from urllib.parse import urlsplit
 from fumehood.intake.host import Host
 from fumehood.model.errors import RegistryError
 
-# pip has no public way to give its settings with their defaults filled in.
+# pip has no public way to give its settings with their defaults filled in. Its commands are slow to import.
 _ASK_PIP = """
 import json, sys
 sys.path.append(sys.argv[1])
-from pip._internal.commands import create_command
-options = create_command("download").parse_args([])[0]
+from pip._internal.cli import cmdoptions, parser
+reader = parser.ConfigOptionParser(name="download", add_help_option=False)
+for group in cmdoptions.general_group, cmdoptions.index_group:
+    reader.add_option_group(cmdoptions.make_option_group(group, reader))
+options = reader.parse_args([])[0]
 names = "index_url", "extra_index_urls", "no_index", "find_links", "cert", "proxy"
 print(json.dumps({name: getattr(options, name, None) for name in names}))
 """
