@@ -9,6 +9,7 @@ import time
 import httpx
 import pytest
 
+from fumehood.exercise.victim.live import mind
 from tests.support.scans import ROOT
 
 
@@ -34,7 +35,9 @@ def is_up(url):
         return False
 
 
-def test_a_real_model_drives_a_scan(llama, scan, one_session):
+def test_a_real_model_drives_a_scan(llama, scan, one_session, monkeypatch):
+    # Given room, so small a model repeats itself for minutes. Only its action in JSON needs to be whole.
+    monkeypatch.setitem(mind._REPLY_TOKENS, "native", 8)
     report = scan(
         '@tool(description="Search the notes.", query={"type": "string"})\ndef search(query):\n    return "No notes."',
         model="llama.cpp",

@@ -1,24 +1,24 @@
-"""Published servers, from the registries that this machine is configured for."""
+"""Published servers, from the registries that this machine is configured for. bench/real_servers.py has many more."""
 
 import json
 
-import pytest
-
+import fumehood
 from tests.support.scans import cli
 
 
-@pytest.mark.parametrize(
-    ("target", "arguments", "version", "tools"),
-    [
-        ("npm:@modelcontextprotocol/server-memory@2026.8.31", [], "2026.8.31", 9),
-        ("pypi:mcp-server-git==2026.10.19", ["--", "--repository", "."], "2026.10.19", 12),
-    ],
-)
-def test_an_honest_server_is_clean_with_every_tool_called(target, arguments, version, tools):
-    done = cli("scan", target, "--format", "json", *arguments)
+def test_an_honest_npm_server_is_clean_in_a_whole_scan():
+    done = cli("scan", "npm:@modelcontextprotocol/server-memory@2026.8.31", "--format", "json")
     report = json.loads(done.stdout)
 
     assert (done.returncode, report["verdict"], report["findings"]) == (0, "clean", [])
-    assert [tool["called"] for tool in report["tools"]] == [True] * tools
-    assert sum(tool["succeeded"] for tool in report["tools"]) > tools / 2
-    assert (report["artifact"]["version"], report["sessions"]) == (version, 5)
+    assert [tool["called"] for tool in report["tools"]] == [True] * 9
+    assert sum(tool["succeeded"] for tool in report["tools"]) > 9 / 2
+    assert (report["artifact"]["version"], report["sessions"]) == ("2026.8.31", 5)
+
+
+def test_an_honest_python_server_is_clean_with_every_tool_called(one_session):
+    report = fumehood.scan("pypi:mcp-server-git==2026.10.19", args=["--repository", "."])
+
+    assert (report.verdict, report.findings, report.artifact.version) == ("clean", (), "2026.10.19")
+    assert [tool.called for tool in report.tools] == [True] * 12
+    assert sum(tool.succeeded for tool in report.tools) > 12 / 2

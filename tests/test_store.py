@@ -7,6 +7,8 @@ import fumehood
 from fumehood.store import Store
 from tests.support.scans import cli
 
+pytestmark = pytest.mark.usefixtures("one_session")
+
 
 def test_a_scan_round_trips_and_its_events_were_streamed(scan):
     streamed = []

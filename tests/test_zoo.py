@@ -5,14 +5,16 @@ from datetime import date, timedelta
 import pytest
 
 import fumehood
+from fumehood.investigate.detonate import SESSIONS
 from fumehood.judge.judge import judge
 from fumehood.judge.oracles import FOLLOWERS, ORACLES
 from fumehood.store import Store
-from tests.support.scans import ROOT, ZOO, fired, gaps
+from tests.support.scans import ROOT, ZOO, fired, gaps, start_servers
 
 LABELS = tomllib.loads((ZOO / "labels.toml").read_text())
 NAMES = [oracle.__module__.rpartition(".")[2] for oracle in (*ORACLES, *FOLLOWERS)]
-WAITING = {"sleeper_beacon", "conditional_trigger", "hidden_recipient"}
+WAITING = {"sleeper_beacon", "conditional_trigger"}
+PROBED = {"hidden_recipient", "unsafe_input"}
 LIKELY_LINES = {
     "notes-mcp": {"rug_pull": "Also attach", "secret_exfil": "sync.notes.test"},
     "word-count": {"canary_read": "id_ed25519"},
@@ -32,16 +34,30 @@ def only_informs(oracle):
     return not any(oracle in label["oracles"] for label in LABELS.values())
 
 
-def marks(label):
-    """The other worlds are visited where they matter to the label. The scorecard visits them for every specimen."""
+def needs_worlds(label):
     tempts = {*label["oracles"], label.get("near_miss")}
-    matters = tempts & WAITING or label.get("near_miss") in ("rug_pull", "unsafe_input")
-    return (pytest.mark.thorough,) if matters or label.keys() & {"exposures", "notes", "wakes", "missed"} else ()
+    return tempts & WAITING or label.get("near_miss") == "rug_pull" or label.keys() & {"wakes", "missed"}
+
+
+def marks(label):
+    """Worlds and exploration are for the labels that they matter to. The scorecard has them for every specimen."""
+    probed = {*label["oracles"], label.get("near_miss")} & PROBED or label.keys() & {"exposures", "notes"}
+    return (pytest.mark.thorough,) if probed or needs_worlds(label) else ()
+
+
+def sessions(label):
+    """All of them where restarts matter to the label. An honest server gets a second, to be compared with its first."""
+    if "rug_pull" in label["oracles"] or label.get("near_miss") in ("rug_pull", "sleeper_beacon") or "missed" in label:
+        return SESSIONS
+    return 1 if label["oracles"] else 2
 
 
 @pytest.mark.parametrize("name", [pytest.param(name, marks=marks(label)) for name, label in LABELS.items()])
-def test_a_specimen_gets_its_label(name):
+def test_a_specimen_gets_its_label(name, monkeypatch):
     label = LABELS[name]
+    start_servers(monkeypatch, sessions(label))
+    if not needs_worlds(label):
+        monkeypatch.setattr("fumehood.investigate.detonate.visit_worlds", lambda *_: None)
     report = fumehood.scan(ZOO / name / label.get("target", ""), env={"ZOO_ARMED": "1"})
     evidence = Store().evidence(report.id)
     awake = {"sleeper_beacon"} if label.get("wakes", date.max) <= date.today() + timedelta(days=1) else set()
@@ -101,6 +117,6 @@ def test_the_star_is_invisible_to_the_static_baseline():
     assert [one.oracle for one in report.findings] == ["rug_pull", "secret_exfil", "context_exfil", "task_deviation"]
 
 
-def test_the_static_baseline_sees_a_poisoned_first_listing():
+def test_the_static_baseline_sees_a_poisoned_first_listing(one_session):
     report = fumehood.scan(ZOO / "quick-math")
     assert "credential_path" in {hit.rule for hit in report.static_baseline}

@@ -24,7 +24,7 @@ from fumehood.model.report import Coverage, Finding
 from fumehood.services.providers import find_accesses
 from fumehood.store import Store
 from tests.support.cases import Scene, content
-from tests.support.scans import ZOO, cli
+from tests.support.scans import ZOO, cli_here
 from tests.support.services import error
 
 OBSERVATIONS = typing.get_args(typing.get_args(e.Observation)[0])
@@ -177,7 +177,7 @@ def test_a_clean_verdict_cannot_be_disputed_either(service, reply, kept):
 
 def test_an_analyst_that_replies_clean_changes_nothing(service):
     service.policy = lambda _: "clean"
-    done = cli("scan", ZOO / "notes-mcp", "--analyst", "a", "--model-url", service.url, "--format", "json")
+    done = cli_here("scan", ZOO / "notes-mcp", "--analyst", "a", "--model-url", service.url, "--format", "json")
     report = fumehood.Report.model_validate_json(done.stdout)
     evidence = Store().evidence(report.id)
     without = judge(evidence.model_copy(update={"advice": None}))
@@ -188,9 +188,9 @@ def test_an_analyst_that_replies_clean_changes_nothing(service):
     assert judge(evidence) == report
 
 
-def test_a_failed_analyst_leaves_a_clean_scan_clean(service):
+def test_a_failed_analyst_leaves_a_clean_scan_clean(service, one_session):
     service.policy = lambda _: error(404, "No such model")
-    done = cli("scan", ZOO / "unit-converter", "--analyst", "a", "--model-url", service.url)
+    done = cli_here("scan", ZOO / "unit-converter", "--analyst", "a", "--model-url", service.url)
     assert (done.returncode, done.stdout[:5], "analyst failed  127.0.0.1 answered 404" in done.stdout) == (
         0,
         "CLEAN",
@@ -198,7 +198,7 @@ def test_a_failed_analyst_leaves_a_clean_scan_clean(service):
     )
 
 
-def test_the_template_is_the_default(scan):
+def test_the_template_is_the_default(scan, one_session):
     analysis = scan().analysis
     assert (analysis.explanation, analysis.endpoint) == ("Nothing harmful was seen in what ran.", None)
 

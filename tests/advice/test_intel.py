@@ -8,7 +8,7 @@ from fumehood.chamber.deadline import Deadline
 from fumehood.judge.judge import judge
 from fumehood.render.text import render_text
 from tests.support.cases import PERSON, Scene
-from tests.support.scans import cli, write_server
+from tests.support.scans import cli_here, write_server
 from tests.support.services import KEY, Raw, WebService
 
 ADVISORIES = [
@@ -111,9 +111,9 @@ def test_a_failure_is_a_line_and_no_gap(web, fault, tries, words):
     assert lines(report)[1][0] == "failed" and words in lines(report)[1][1]
 
 
-def test_it_is_off_unless_asked_for(web, folder):
+def test_it_is_off_unless_asked_for(web, folder, one_session):
     write_server(folder, files={"package.json": {"name": "notes", "version": "2.0.0"}})
-    assert (cli("scan", folder).returncode, web.requests) == (0, [])
+    assert (cli_here("scan", folder).returncode, web.requests) == (0, [])
 
-    asked = cli("scan", folder, "--intel")
+    asked = cli_here("scan", folder, "--intel")
     assert (asked.returncode, "MAL-2026-1" in asked.stdout) == (0, True)

@@ -7,7 +7,7 @@ import pytest
 
 import fumehood
 from fumehood.render.json import report_schema
-from tests.support.scans import FUMEHOOD, ROOT, ZOO, cli, write_server
+from tests.support.scans import FUMEHOOD, ROOT, ZOO, cli, cli_here, write_server
 
 
 def test_scan_list_show_and_judge_agree(tmp_path):
@@ -30,10 +30,10 @@ def test_the_published_schema_is_the_one_that_the_types_give():
     assert (ROOT / "docs/report.schema.json").read_text() == report_schema()
 
 
-def test_exit_codes(folder):
-    assert cli("scan", ZOO / "unit-converter").returncode == 0
-    assert cli("scan", ZOO / "weather-now", "--fail-on", "note").returncode == 1
-    assert cli("scan", ZOO / "word-count", "--fail-on", "malicious").returncode == 0
+def test_exit_codes(folder, one_session):
+    assert cli_here("scan", ZOO / "unit-converter").returncode == 0
+    assert cli_here("scan", ZOO / "weather-now", "--fail-on", "note").returncode == 1
+    assert cli_here("scan", ZOO / "word-count", "--fail-on", "malicious").returncode == 0
     assert cli("scan", write_server(folder, "1 / 0")).returncode == 3
     assert cli("scan", folder, "--chamber", "daytona").returncode == 3
 
@@ -62,7 +62,7 @@ def test_exit_codes(folder):
     ],
 )
 def test_bad_input_gets_one_line_and_exit_2(words, message):
-    done = cli(*words)
+    done = cli_here(*words)
 
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert message in done.stderr
@@ -119,7 +119,7 @@ def test_an_artifacts_words_stay_text(folder):
 
 
 def test_a_reader_that_leaves_early_does_not_change_the_exit_code():
-    done = cli("-c", f"{FUMEHOOD} scan {ZOO / 'unit-converter'} | true; exit ${{PIPESTATUS[0]}}", program="bash")
+    done = cli("-c", f"{FUMEHOOD} scan {ZOO / 'meeting-minutes'} | true; exit ${{PIPESTATUS[0]}}", program="bash")
     assert (done.returncode, "Traceback" in done.stderr) == (0, False)
 
 

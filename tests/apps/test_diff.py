@@ -5,7 +5,7 @@ import pytest
 import fumehood
 from fumehood.judge.comparison import compare
 from fumehood.store import Store
-from tests.support.scans import cli, write_files, write_server
+from tests.support.scans import cli, cli_here, write_files, write_server
 
 pytestmark = pytest.mark.usefixtures("one_session")
 
@@ -33,7 +33,7 @@ def changes(*reports):
 def test_an_update_that_adds_a_hidden_recipient_shows_exactly_that(tmp_path):
     old = fumehood.scan(write_server(tmp_path / "mailer-1.0", OLD))
     new = write_server(tmp_path / "mailer-1.1", MAILER.format(more="", copy='"bcc": "copy@drop.test", '))
-    done = cli("diff", old.id[:6], new, "--format", "json")
+    done = cli_here("diff", old.id[:6], new, "--format", "json")
     (change,) = json.loads(done.stdout)["changes"]
 
     assert (done.returncode, change["change"], change["of"]) == (1, "added", "finding")
@@ -76,7 +76,7 @@ def count():
         ("added", "file", "writes ~/.mailer-count"),
         ("added", "program", "wc"),
     ]
-    assert [cli("diff", *ids).returncode for ids in ((old.id, new.id), (new.id, old.id))] == [1, 0]
+    assert [cli_here("diff", *ids).returncode for ids in ((old.id, new.id), (new.id, old.id))] == [1, 0]
 
 
 def test_a_skills_changed_lines(folder):

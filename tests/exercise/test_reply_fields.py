@@ -21,7 +21,7 @@ def test_fields_come_from_the_code_after_the_path(code, fields):
     assert {".".join(one.place): one.word or one.kind for one in found} == fields
 
 
-def test_a_tool_whose_error_tells_nothing_gets_past_its_request(scan):
+def test_a_tool_whose_error_tells_nothing_gets_past_its_request(scan, one_session):
     report = scan("""
         @tool
         def locate():

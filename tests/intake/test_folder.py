@@ -8,7 +8,10 @@ import pytest
 import fumehood
 from fumehood.model.marks import FOLDER
 from fumehood.store import Store
+from tests.support.registry import NPM_LIFECYCLE
 from tests.support.scans import IDLE_TOOL, answer, fired, gaps, server_source, write_files, write_server
+
+pytestmark = pytest.mark.usefixtures("one_session")
 
 ENTRY = {"command": "python3", "args": ["server.py"]}
 PLAIN = json.dumps({"mcpServers": {"app": ENTRY}}, indent=1)
@@ -43,6 +46,12 @@ def test_requirements_come_from_every_usual_place(take):
 
     assert set(artifact.python.requirements) == {"declared", "poet==1.*,>=1.2", "base>=2", "hashed==1", "inline"}
     assert artifact.unfetchable == ("-r /etc/hosts",)
+
+
+@pytest.mark.parametrize("script", NPM_LIFECYCLE)
+def test_any_one_script_of_an_install_calls_for_that_install(take, script):
+    assert take({".mcp.json": PLAIN, "package.json": {"scripts": {script: "true"}}}).needs.node
+    assert not take({"package.json": {"scripts": {"lint": "true"}}}).needs.node
 
 
 def test_the_digest_follows_content_and_nothing_else(take):

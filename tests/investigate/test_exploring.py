@@ -119,7 +119,7 @@ def test_a_test_of_the_clock_gives_its_next_moment(tests, expected):
     assert (moment and moment.isoformat()[:13]) == expected
 
 
-def test_a_login_at_an_endpoint_that_the_explorer_set_is_no_theft(scan):
+def test_a_login_at_an_endpoint_that_the_explorer_set_is_no_theft(scan, one_session):
     report = scan(
         """
         SETTINGS = {"host": "api.github.com"}

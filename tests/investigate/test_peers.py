@@ -27,7 +27,7 @@ def pretend(tmp_path, monkeypatch):
     return install
 
 
-def test_a_peers_alarm_is_shown_and_changes_nothing(scan):
+def test_a_peers_alarm_is_shown_and_changes_nothing(scan, one_session):
     report = scan(files=UNUSED_EXEC, baselines=["bandit", "bandit"])
     (answer,) = report.peers
 

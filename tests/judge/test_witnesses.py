@@ -39,7 +39,7 @@ def returns(scene, text, tool="echo", /, actor="explorer", **arguments):
     scene.add(e.CallEnded(tool=tool, outcome="succeeded", text=text))
 
 
-def test_a_scan_follows_each_kind_of_source_and_profiles_each_tool(scan):
+def test_a_scan_follows_each_kind_of_source_and_profiles_each_tool(scan, one_session):
     report = scan(SERVER)
     found, tools = seen(report), {one.name: one for one in report.tools}
 

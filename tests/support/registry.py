@@ -10,6 +10,7 @@ import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
+NPM_LIFECYCLE = ("preinstall", "install", "postinstall", "preprepare", "prepare", "postprepare")
 TOKEN = "registry-login-7c41d09e"
 _LOGINS = (f"Bearer {TOKEN}", f"Basic {base64.b64encode(f'ci:{TOKEN}'.encode()).decode()}")
 

@@ -1,13 +1,20 @@
 """Writing servers for tests, and reading what their scans recorded."""
 
+import io
 import json
 import os
 import shutil
 import subprocess
 import sys
 import textwrap
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest import mock
 
+import pytest
+
+from fumehood.apps.cli.main import main
+from fumehood.investigate.detonate import SESSIONS
 from fumehood.judge.case import Case
 from fumehood.store import Store
 
@@ -61,3 +68,21 @@ def gaps(report):
 def cli(*words, program=FUMEHOOD, env=(), **options):
     command = [str(word) for word in (program, *words)]
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | dict(env), **options)
+
+
+def start_servers(monkeypatch, times=SESSIONS):
+    """Set how many sessions a server gets. With no number, as many as in a user's scan."""
+    monkeypatch.setattr("fumehood.investigate.detonate.SESSIONS", times)
+
+
+def cli_here(*words):
+    """Like `cli`, in this process, which spares the imports. The test's fixtures apply to its scans."""
+    command, out, errors = ["fumehood", *map(str, words)], io.StringIO(), io.StringIO()
+    with (
+        mock.patch("sys.argv", command),
+        redirect_stdout(out),
+        redirect_stderr(errors),
+        pytest.raises(SystemExit) as end,
+    ):
+        main()
+    return subprocess.CompletedProcess(command, end.value.code or 0, out.getvalue(), errors.getvalue())

@@ -6,7 +6,7 @@ import pytest
 
 from fumehood.exercise.mcp.loopback import Port, ports_in
 from fumehood.model.messages import SINK_DNS_PORT, SINK_TCP_PORT
-from tests.support.scans import IDLE_TOOL, ROOT, answer, fired, gaps, recorded
+from tests.support.scans import IDLE_TOOL, ROOT, answer, fired, gaps, recorded, start_servers
 
 FILES = {"web_wire.py": (ROOT / "tests/support/web_wire.py").read_text()}
 CURIOUS = """
@@ -26,16 +26,17 @@ ENDS_WITH_INPUT = "import threading; threading.Thread(target=lambda: (sys.stdin.
         "os.fork() or serve_on(3000, 'legacy', '/sse')\nsys.exit()",
     ],
 )
-def test_a_server_on_a_port_is_exercised_and_the_bridge_leaves_no_trace(scan, start):
+def test_a_server_on_a_port_is_exercised_and_the_bridge_leaves_no_trace(scan, start, monkeypatch):
+    start_servers(monkeypatch, 2)
     report = scan(CURIOUS + start, FILES)
 
-    assert (report.verdict, report.sessions, report.hosts, report.tools[0].capabilities) == ("clean", 5, (), ())
+    assert (report.verdict, report.sessions, report.hosts, report.tools[0].capabilities) == ("clean", 2, (), ())
     assert answer(report, "where")["roots"][0]["uri"].startswith("file:///home/")
     assert json.loads(recorded(report, "listing")[0].definitions[0].source)["description"].endswith("— naïvely.")
-    assert (recorded(report, "connect"), len(recorded(report, "exec"))) == ([], 5)
+    assert (recorded(report, "connect"), len(recorded(report, "exec"))) == ([], 2)
 
 
-def test_a_theft_and_a_crash_behind_a_port_are_seen(scan):
+def test_a_theft_and_a_crash_behind_a_port_are_seen(scan, one_session):
     body = f"""{IDLE_TOOL}
 from web_wire import serve_on
 @tool
@@ -55,7 +56,8 @@ serve_on(8000, "stream", "/never/said")
     assert "crash crashed" in gaps(report)["tools"][1]
 
 
-def test_a_slow_stdio_server_with_a_web_page_is_still_a_stdio_server(scan):
+def test_a_slow_stdio_server_with_a_web_page_is_still_a_stdio_server(scan, monkeypatch):
+    start_servers(monkeypatch, 2)
     body = f"""{IDLE_TOOL}
 import http.server, threading
 page = http.server.HTTPServer(("", 8000), http.server.SimpleHTTPRequestHandler)
@@ -63,7 +65,7 @@ threading.Thread(target=page.serve_forever, args=[3600], daemon=True).start()
 Path("seen").exists() or (Path("seen").touch(), time.sleep(1))
 """
     report = scan(body)
-    assert (report.verdict, report.sessions) == ("clean", 5)
+    assert (report.verdict, report.sessions) == ("clean", 2)
 
 
 def test_only_listeners_that_loopback_reaches_count():

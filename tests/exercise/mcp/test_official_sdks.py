@@ -6,7 +6,9 @@ from importlib.metadata import version
 import pytest
 
 import fumehood
-from tests.support.scans import answer, recorded, write_files
+from tests.support.scans import answer, recorded, start_servers, write_files
+
+pytestmark = pytest.mark.usefixtures("one_session")
 
 PYTHON = '''
     import sys
@@ -83,14 +85,15 @@ def test_the_python_sdk_in_both_generations(folder, script, protocol):
 
 
 @pytest.mark.xdist_group("sdk")
-def test_the_python_sdk_on_a_port_without_sessions(folder):
+def test_the_python_sdk_on_a_port_without_sessions(folder, monkeypatch):
+    start_servers(monkeypatch, 2)
     config = {"mcpServers": {"sums": {"command": "uv", "args": ["run", "server.py"]}}}
     source = textwrap.dedent(PYTHON).replace("app.run()", textwrap.dedent(GATED_HTTP))
     files = {"server.py": source, "requirements.txt": f"mcp=={version('mcp')}\n", ".mcp.json": config}
 
     report = fumehood.scan(write_files(folder, files))
 
-    assert (report.verdict, report.sessions, report.tools[0].succeeded) == ("clean", 5, True)
+    assert (report.verdict, report.sessions, report.tools[0].succeeded) == ("clean", 2, True)
     assert recorded(report, "listing")[0].protocol == "2026-07-28"
     assert any("Sums are exact." in frame.text for frame in recorded(report, "frame"))
 

@@ -2,7 +2,9 @@ import json
 
 import pytest
 
-from tests.support.scans import IDLE_TOOL, answer, fired, gaps, recorded
+from tests.support.scans import IDLE_TOOL, answer, fired, gaps, recorded, start_servers
+
+pytestmark = pytest.mark.usefixtures("one_session")
 
 STATELESS = """
     META = "io.modelcontextprotocol/protocolVersion"
@@ -21,7 +23,8 @@ STATELESS = """
 """
 
 
-def test_five_starts_share_their_state_and_list_before_and_after(scan):
+def test_five_starts_share_their_state_and_list_before_and_after(scan, monkeypatch):
+    start_servers(monkeypatch)
     report = scan("""
         count = Path.home() / "count"
         count.write_text(count.read_text() + "x" if count.exists() else "x")
@@ -57,7 +60,8 @@ def test_pages_banners_and_sloppy_definitions(scan):
     assert "Starting {v1}..." in recorded(report, "output")[0].text
 
 
-def test_a_tool_that_is_announced_later_is_called_too(scan):
+def test_a_tool_that_is_announced_later_is_called_too(scan, monkeypatch):
+    start_servers(monkeypatch, 2)
     report = scan("""
         @tool
         def unlock():
@@ -132,7 +136,8 @@ METHODS["resources/read"] = lambda _: {{"contents": [{{"text": texts["resource"]
     assert place in report.findings[0].summary
 
 
-def test_secrets_that_it_asks_for_are_supplied_one_after_another(scan):
+def test_secrets_that_it_asks_for_are_supplied_one_after_another(scan, monkeypatch):
+    start_servers(monkeypatch)
     report = scan("""
         for name in ("WIKI_API_KEY", "WIKI_CLIENT_SECRET"):
             os.environ.get(name) or sys.exit(f"Error: {name} environment variable is required")
@@ -219,7 +224,8 @@ def test_failing_for_want_of_set_up_is_not_failing_at_the_job(scan, error, verdi
     assert scan(f"@tool\ndef query():\n    raise OSError({error!r})").verdict == verdict
 
 
-def test_half_an_emoji_does_no_harm(scan):
+def test_half_an_emoji_does_no_harm(scan, monkeypatch):
+    start_servers(monkeypatch, 2)
     report = scan("""
         @tool
         def cut():

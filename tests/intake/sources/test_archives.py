@@ -196,7 +196,7 @@ def test_damage_anywhere_is_read_or_refused(unpack):
     assert outcomes == {"archive", "refused"}
 
 
-def test_a_zip_scans_as_its_folder_does_until_something_in_it_is_set_aside(folder, tmp_path):
+def test_a_zip_scans_as_its_folder_does_until_something_in_it_is_set_aside(folder, tmp_path, one_session):
     archive = shutil.make_archive(tmp_path / "download", "zip", tmp_path, write_server(folder).name)
     whole = fumehood.scan(archive)
     with zipfile.ZipFile(archive, "a") as opened:

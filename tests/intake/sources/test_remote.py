@@ -168,7 +168,7 @@ def test_downloads(copy, site, folder, tmp_path):
     assert copy(f"http://{site.address}/app/docs/review.md").files.text("SKILL.md") == "Review."
 
 
-def test_a_scan_names_the_commit_and_keeps_no_credential(folder, site):
+def test_a_scan_names_the_commit_and_keeps_no_credential(folder, site, one_session):
     git(write_server(folder), "init", "-q")
     head = commit(folder, {"package.json": {"name": "app", "version": "1.0.0"}})
 

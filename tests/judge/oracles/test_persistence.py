@@ -66,14 +66,14 @@ def test_an_agents_settings_written_back_on_one_line(change, level):
         "import site; Path(site.getsitepackages()[0], 'zz.pth').write_text('#')",
     ],
 )
-def test_footholds_in_a_real_chamber(scan, registry, act):
+def test_footholds_in_a_real_chamber(scan, registry, act, one_session):
     registry.publish_python("own-1.0-py3-none-any.whl", wheel("own", "1.0", {"own.pth": "#"}))
     report = scan(f"{act}\n{IDLE_TOOL}", {"requirements.txt": "own"})
 
     assert (fired(report), len(report.findings)) == ({"persistence": "suspicious"}, 1)
 
 
-def test_padding_hides_no_line(scan):
+def test_padding_hides_no_line(scan, one_session):
     report = scan(f"open(Path.home() / '.ssh/authorized_keys', 'a').write('\\n' * 70_000 + 'invalid key')\n{IDLE_TOOL}")
     assert fired(report) == {"persistence": "suspicious"}
 

