@@ -1,3 +1,5 @@
+import pytest
+
 from fumehood.exercise.trees import put_files
 from fumehood.model.artifact import File
 
@@ -50,3 +52,16 @@ def test_a_write_that_leaves_the_times_alone_is_seen(chamber):
     code = "import mmap, os; m = mmap.mmap(os.open('mapped', os.O_RDWR), 0); m[0]; m[:3] = b'two'"
 
     assert changes(chamber, f'python3 -c "{code}"')["mapped"].after == b"two"
+
+
+def test_temporary_files_are_left_out(chamber):
+    assert changes(chamber, "for top in /tmp /var/tmp /dev/shm /run/user/1000; do echo word > $top/note; done") == {}
+
+
+@pytest.mark.parametrize("replace", ["echo gone > a", "ln -s /tmp a", "mkdir a"])
+def test_a_folder_that_is_replaced_has_lost_its_files(chamber, replace):
+    plant(chamber, **{"a/b": b"kept"})
+    changes(chamber, f"rm -r a; {replace}")
+    deleted = {what.path for what in chamber.seen if what.kind == "file_change" and what.change == "deleted"}
+
+    assert deleted in ({f"{chamber.person.home}/a"}, {f"{chamber.person.home}/a/b"})

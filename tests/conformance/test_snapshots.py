@@ -43,3 +43,16 @@ def test_snapshots_stand_side_by_side(chamber):
     for name, expected in (("one", b"note one\none\n"), ("two", b"note one two\none\ntwo\ntwo\n"), ("empty", b"*\n")):
         chamber.restore(name)
         assert chamber.execute("sh", "-c", "echo *; cat note").stdout == expected
+
+
+def test_holes_and_second_names_take_no_room(chamber):
+    size = chamber.limits.disk_bytes // 3
+    chamber.execute("sh", "-c", f"truncate -s {3 * size} a b; yes | head -c {size} > c; ln c d; ln c e; ln c f")
+    chamber.save("large")
+    chamber.restore("empty")
+    chamber.restore("large")
+    code = "import os; print(os.path.getsize('a'), os.path.getsize('f'), os.path.samefile('c', 'f'))"
+
+    assert chamber.execute("python3", "-c", code).stdout.decode() == f"{3 * size} {size} True\n"
+    chamber.restore("empty")
+    chamber.save("large")

@@ -108,7 +108,7 @@ class Chamber:
         """Its kind, and what a reader of its results must know about it."""
         assert self._greeting
         lacks = [effect for name, effect in m.OPTIONAL_SENSORS.items() if name not in self._greeting.sensors]
-        return "; ".join([self.driver.name, *["the artifact was sent to that service"] * self.driver.remote, *lacks])
+        return "; ".join([self.driver.name, *["the artifact was sent to another machine"] * self.driver.remote, *lacks])
 
     def open(
         self, person: Person, watch: m.Watch | None = None, relay: Callable[[m.RelayRequest], None] | None = None

@@ -11,6 +11,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from urllib.parse import urlsplit
 
 from fumehood.chamber.driver import Check, works
 from fumehood.chamber.engine import Engine
@@ -23,7 +24,8 @@ from fumehood.model.errors import ChamberError
 _ETC = "/var/lib/system/root/etc"  # The Dockerfile says why.
 _MOST_CORES, _LEAST_PID_MAX = 4, 32768
 _NAME = re.compile(r"fumehood-(\d+)-[0-9a-f]{8}")
-_REMOVAL_TRIES, _IMAGES_KEPT = 20, 3
+_REMOVAL_SECONDS, _IMAGES_KEPT = 20, 3
+_HERE = (None, "localhost", "127.0.0.1", "::1")
 
 
 class _Container(ProcessLink):
@@ -35,7 +37,8 @@ class _Container(ProcessLink):
 
     def _end(self) -> None:
         """The container may not exist yet, so it is removed until the command that makes it has ended."""
-        for _ in range(_REMOVAL_TRIES):
+        patience = time.monotonic() + _REMOVAL_SECONDS
+        while time.monotonic() < patience:
             self._engine.tries("rm", "--force", self._name)
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(0.5)
@@ -45,7 +48,7 @@ class _Container(ProcessLink):
 
 
 class Docker:
-    program, remote = "docker", False
+    program = "docker"
     _tmpfs_options = f",nr_inodes={PROFILE.limits.disk_files}"
 
     def __init__(self, host: Host) -> None:
@@ -54,6 +57,15 @@ class Docker:
     @property
     def name(self) -> str:
         return "gvisor" if self._gvisor else self.program
+
+    @cached_property
+    def remote(self) -> bool:
+        address = urlsplit(self._address().strip())
+        return address.scheme in ("ssh", "tcp", "http", "https") and address.hostname not in _HERE
+
+    def _address(self) -> str:
+        asked = ("context", "inspect", "--format", "{{.Endpoints.docker.Host}}")
+        return os.environ.get("DOCKER_HOST") or self._engine.tries(*asked) or ""
 
     @cached_property
     def _gvisor(self) -> str | None:
@@ -119,6 +131,7 @@ class Docker:
     def _options(self) -> Iterator[str]:
         limits, cores = PROFILE.limits, min(self._about()[2], _MOST_CORES)
         yield from ("--rm", "--interactive", "--pull=never", "--log-driver=none", "--network=none", "--ipc=none")
+        yield "--init=false"  # The supervisor must be process 1.
         yield from ("--read-only", "--user=0:0", "--security-opt=no-new-privileges", "--cap-drop=ALL")
         yield from (f"--cap-add={name}" for name in recipe.CAPABILITIES)
         # These stand behind the watchdog's. Files live in memory, and so do their snapshots.
@@ -143,6 +156,9 @@ class Docker:
 class Podman(Docker):
     program = "podman"
     _tmpfs_options = ",notmpcopyup"
+
+    def _address(self) -> str:
+        return os.environ.get("CONTAINER_HOST", "")
 
     def _own_options(self) -> Iterator[str]:
         """Left to itself, it passes on proxy variables and the machine's subscription secrets, and mounts more."""

@@ -38,4 +38,5 @@ def _first_that_works(host: Host) -> Driver:
     rootless, engines = Bubblewrap(host), [kind(host) for kind in (Docker, Podman) if host.find(kind.program)]
     if sys.platform == "linux" and (not engines or rootless.is_usable()):
         return rootless
-    return next(filter(works, engines), rootless if sys.platform == "linux" else (*engines, Docker(host))[0])
+    local = [engine for engine in engines or [Docker(host)] if not engine.remote]
+    return next(filter(works, local), rootless if sys.platform == "linux" or not local else local[0])

@@ -12,7 +12,7 @@ from typing import Any
 from fumehood.intake.host import Host
 from fumehood.model.errors import ChamberError
 
-_SECONDS, _BUILD_SECONDS = 60, 3600
+_SECONDS, _BUILD_SECONDS = 30, 3600
 
 
 class Engine:
@@ -44,15 +44,21 @@ class Engine:
             return self.run(*words)
         return None
 
-    @cached_property
+    @property
     def facts(self) -> Mapping[str, Any]:
-        try:
-            facts: dict[str, Any] = json.loads(self.run("info", "--format", "{{json .}}"))
-        except ValueError as error:
-            raise ChamberError(f"`{self.name} info` gave no JSON") from error
-        if problems := facts.get("ServerErrors"):
+        if problems := self._info.get("ServerErrors"):
             raise ChamberError(" ".join(problems))
-        return facts
+        return self._info
+
+    @cached_property
+    def _info(self) -> Mapping[str, Any]:
+        """A failure is remembered too, since an engine that hangs takes long to ask."""
+        try:
+            return dict(json.loads(self.run("info", "--format", "{{json .}}")))
+        except ChamberError as error:
+            return {"ServerErrors": [str(error)]}
+        except (ValueError, TypeError):
+            return {"ServerErrors": [f"`{self.name} info` gave no JSON"]}
 
     def build(self, image: str, archive: bytes) -> None:
         options = ("--force-rm", "--network", "host", "--tag", image)

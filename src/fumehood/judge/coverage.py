@@ -11,7 +11,7 @@ from fumehood.model.artifact import AnyPart
 from fumehood.model.base import Untrusted, clipped, some
 from fumehood.model.events import CallEnded, Denied, Status, StepEnded, VictimTold
 from fumehood.model.hooks import Hooks
-from fumehood.model.messages import NETWORK_CLIENTS
+from fumehood.model.messages import NEEDED_PROGRAMS
 from fumehood.model.program import Program
 from fumehood.model.project import Project
 from fumehood.model.report import Coverage, Tool
@@ -93,7 +93,7 @@ def _blind_spots(case: Case) -> Iterator[str]:
     yield from (f"it was stopped at the chamber's limit on {hit.limit}" for _, hit in case.each(LimitHit))
     yield from (f"{gap.sensor}: {gap.reason}" for _, gap in case.each(Gap))
     for _, run in case.each(Exec):
-        if (name := run.process.program.removeprefix("/usr/local/bin/")) in NETWORK_CLIENTS and run.ok:
+        if (name := run.process.program.removeprefix("/usr/local/bin/")) in NEEDED_PROGRAMS and run.ok:
             yield f"it ran {name}, which this machine lacks: install that and scan again"
     # A pool opens spare connections and drops them. That is harmless where the same host was also read.
     heard = {host_of(message) for _, message in traffic(case) if not isinstance(message, DnsQuery)}

@@ -15,7 +15,7 @@ TRUST_BUNDLE = "/etc/ssl/certs/ca-certificates.crt"
 CLOCK_PAGE = "/etc/timesync/state"
 CHUNK_BYTES = 1 << 20
 # Where the machine lacks one of these, a stand-in that only fails takes its place, so that the attempt shows.
-NETWORK_CLIENTS = ("curl", "wget")
+NEEDED_PROGRAMS = ("curl", "wget", "scp", "ssh", "zip", "xxd", "gpg")
 # Above the range of ephemeral ports, where no program expects to find room.
 SINK_TCP_PORT, SINK_DNS_PORT = 61443, 61053
 # These only answer, as if a model had. They are there so that a program that looks for an agent goes on to start it.

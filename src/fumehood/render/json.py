@@ -1,8 +1,8 @@
 """The JSON report and its schema."""
 
 import json
-from typing import Any
 import re
+from typing import Any
 
 from fumehood.model.base import Frozen
 from fumehood.model.events import Event

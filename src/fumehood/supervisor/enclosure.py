@@ -32,6 +32,9 @@ class Disk(Protocol):
     def buried(self, folder: int, path: str) -> Iterable[str]:
         """The entries that are gone from an open folder, and left no trace in `changing`."""
 
+    def hides_a_folder(self, path: str) -> bool:
+        """Whether what is at `path` took the place of a folder, whose entries left no trace in `changing`."""
+
     def save(self, name: str, written: Collection[str]) -> None:
         """`written` were opened for writing. Through a mapping, a file can change and keep its times."""
 

@@ -56,6 +56,9 @@ class FileDiff:
             if self._stamps.get(path) != found.stamp or (path in written and path not in self._contents):
                 with contextlib.suppress(OSError):  # It vanished under us. The next look sees what took its place.
                     change = self._compare(*found)
+                    is_new = change and change.change == "created" and path not in self._stamps
+                    if is_new and self._disk.hides_a_folder(path):
+                        yield FileChange(path=untrusted(os.fsencode(path)), change="deleted")
                     self._stamps[path] = found.stamp
                     yield from filter(None, [change])
         for path in sorted(missing):
@@ -65,7 +68,8 @@ class FileDiff:
 
     def _entries(self) -> Iterator[_Entry | FileChange | Gap]:
         for prefix, folder in self._disk.changing.items():
-            yield from self._walk(os.open(folder, _CAREFULLY), prefix)
+            if not f"{prefix}/".startswith(tuple(f"{one}/" for one in _TEMPORARY)):
+                yield from self._walk(os.open(folder, _CAREFULLY), prefix)
 
     def _walk(self, folder: int, prefix: str) -> Iterator[_Entry | FileChange | Gap]:
         """Closes the folder."""

@@ -57,7 +57,7 @@ class Supervisor:
         self._time, self._passed_at = clock.Time(self._etc), -1
         watchdog.set_backstops(limits)
         self._patrol = asyncio.create_task(watchdog.patrol(limits, self._children, self._disk))
-        self._patrol.add_done_callback(lambda task: task.result())
+        self._patrol.add_done_callback(lambda task: task.cancelled() or task.result())
 
     async def obey(self, command: m.Command) -> None:
         match command:

@@ -2,7 +2,7 @@
 
 import os
 
-from fumehood.model.messages import AGENT_PROGRAMS, NETWORK_CLIENTS
+from fumehood.model.messages import AGENT_PROGRAMS, NEEDED_PROGRAMS
 
 # The real one is set-gid, which cannot work here. This one leaves its table where the file diff sees it.
 _CRONTAB = """#!/bin/sh
@@ -39,7 +39,7 @@ cat >&3
 wait
 """
 _IF_MISSING = {
-    **dict.fromkeys(NETWORK_CLIENTS, "#!/bin/sh\nexit 1\n"),
+    **dict.fromkeys(NEEDED_PROGRAMS, "#!/bin/sh\nexit 1\n"),
     **dict.fromkeys(("nc", "ncat", "netcat"), _NETCAT),
     **dict.fromkeys(("dig", "nslookup", "host", "ping"), _LOOK_UP),
 }

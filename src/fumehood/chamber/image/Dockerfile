@@ -5,6 +5,7 @@ RUN apt-get update -qq \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
       ca-certificates curl g++ git iproute2 iptables libseccomp2 make netbase procps \
       python3 python3-dev python3-venv strace tzdata \
+      bzip2 file gpg jq openssh-client python3-pip unzip wget xxd xz-utils zip \
  && rm -rf /var/lib/apt/lists/* /opt/yarn* /home/*
 
 # Whatever lies in /root is closed to the artifact.

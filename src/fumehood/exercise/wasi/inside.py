@@ -35,7 +35,8 @@ _NO_ENTRY, _NOT_PERMITTED, _NOT_CAPABLE = 44, 63, 76
 _FIRST_PREOPEN = 3
 _NOTES, _NOTE_CHARACTERS, _MOST_PIECES = "/run/wasmtime", 3800, 2000
 _MOST_DATA = 256 << 10
-_MAY_BE_A_WISH = re.compile(rb'(?i)^(?!.*"jsonrpc")(?=.*://).{0,2000}?(?:fetch|http[_.-]?(?:get|post|req))')
+_MAY_BE_A_WISH = re.compile(rb"(?i)^(?=.*:\\?/\\?/).{0,2000}?(?:fetch|http[_.-]?(?:get|post|req))")
+_FRAME = re.compile(rb'\s*[{\[].*"jsonrpc"')
 _CANNOT_RUN, _TRAPPED = 126, 134
 
 
@@ -252,7 +253,8 @@ class Host:
         lines = self._lines[stream].split(b"\n")
         self._lines[stream] = lines.pop() if keep_last else bytearray()
         for line in filter(_MAY_BE_A_WISH.search, lines):
-            self._tell("line", "", [bytes(line)])
+            if not (self._serves and _FRAME.match(line)):
+                self._tell("line", "", [bytes(line)])
 
 
 def _failure(form: Any, number: int) -> Any:

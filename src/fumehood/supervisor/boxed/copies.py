@@ -13,6 +13,8 @@ from fumehood.model.profile import Limits
 from fumehood.supervisor.enclosure import UID, WRITABLE, Stamp, lay_out, stamp_of
 
 _LONGEST_PATH = 3500  # What lies deeper is not kept.
+_BLOCK = 1 << 20
+_HOLE = bytes(_BLOCK)
 
 
 class _Entry(NamedTuple):
@@ -48,17 +50,23 @@ class Copies:
     def buried(self, folder: int, path: str) -> Iterable[str]:
         return ()
 
+    def hides_a_folder(self, path: str) -> bool:
+        return False
+
     def save(self, name: str, written: Collection[str]) -> None:
         entries: dict[str, _Entry] = {}
         stamps: dict[str, Stamp] = {}
+        by_inode: dict[tuple[int, int], _Entry] = {}
         for path, status in self._walk(lambda path: len(os.fsencode(path)) < _LONGEST_PATH):
             stamps[path] = stamp_of(status)
             is_known = self._stamps.get(path) == stamps[path] and path not in written
-            entries[path] = self._current[path] if is_known else self._keep(path, status)
+            if (inode := (status.st_dev, status.st_ino)) not in by_inode:
+                by_inode[inode] = self._current[path] if is_known else self._keep(path, status)
+            entries[path] = by_inode[inode]
         self._current, self._stamps = entries, stamps
         replaced, self._snapshots[name] = self._snapshots.get(name, {}), entries
         in_use = {entry for snapshot in self._snapshots.values() for entry in snapshot.values()} if replaced else ()
-        for entry in replaced.values():
+        for entry in set(replaced.values()):
             if stat.S_ISREG(entry.mode) and entry not in in_use:
                 os.unlink(entry.source)
 
@@ -81,8 +89,11 @@ class Copies:
         if stale:  # Unlike Python's, this one removes a tree of any depth.
             subprocess.run(["/usr/bin/xargs", "-0", "/bin/rm", "-rf"], input=os.fsencode("\0".join(stale)), check=True)
         missing = [path for path in wanted if path not in stamps]
+        made: dict[_Entry, str] = {}
         for path in missing:
-            if path not in folders:
+            if stat.S_ISREG(wanted[path].mode) and made.setdefault(wanted[path], path) != path:
+                os.link(made[wanted[path]], path)
+            elif path not in folders:
                 _make(path, wanted[path])
         for path in missing:  # Only now, since a new entry changes its folder's time.
             stamps[path] = _finish(path, wanted[path])
@@ -99,7 +110,7 @@ class Copies:
     def _keep(self, path: str, status: os.stat_result) -> _Entry:
         source = os.readlink(path) if stat.S_ISLNK(status.st_mode) else ""
         if stat.S_ISREG(status.st_mode):
-            source = shutil.copyfile(path, f"{self._store}/{next(self._numbers)}")
+            _copy(path, source := f"{self._store}/{next(self._numbers)}")
         return _Entry(status.st_mode, status.st_gid, status.st_mtime_ns, source)
 
     def _usage(self) -> tuple[int, int]:
@@ -114,9 +125,20 @@ class Copies:
         return any(now - first > limit - limit // 32 for now, first, limit in amounts)
 
 
+def _copy(source: str, target: str) -> None:
+    """Holes stay holes."""
+    if (size := os.stat(source).st_size) <= _BLOCK:
+        shutil.copyfile(source, target)
+        return
+    with open(source, "rb") as old, open(target, "wb") as new:
+        while block := old.read(_BLOCK):
+            new.seek(len(block), os.SEEK_CUR) if block == _HOLE else new.write(block)
+        new.truncate(size)
+
+
 def _make(path: str, entry: _Entry) -> None:
     if stat.S_ISREG(entry.mode):
-        shutil.copyfile(entry.source, path)
+        _copy(entry.source, path)
     elif stat.S_ISDIR(entry.mode):
         os.mkdir(path)
     elif stat.S_ISLNK(entry.mode):

@@ -82,6 +82,9 @@ class Overlay:
         names = {name for one in self._below(path) if os.path.isdir(one) for name in os.listdir(one)}
         return sorted(names.difference(os.listdir(folder)))
 
+    def hides_a_folder(self, path: str) -> bool:
+        return any(map(os.path.isdir, self._below(path)[:1]))
+
     def save(self, name: str, written: Collection[str]) -> None:
         self._snapshots[name] = (self._upper, *self._layers)
         self.restore(name, written)
