@@ -18,6 +18,7 @@ EXAMPLES = {
     "doctor": ("doctor", "doctor --chamber docker"),
     "profile": ("profile",),
     "tui": ("tui ./server", "tui 7f3a", "tui"),
+    "serve": ("serve", "serve --root ~/Downloads --port 0"),
     "mcp": ("mcp --root ~/Downloads/samples --evidence ~/fumehood-agent",),
 }
 _ENTRY = """An entry of the accept file, with a fingerprint from `fumehood show ID`:

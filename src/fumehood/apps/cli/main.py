@@ -226,7 +226,7 @@ def profile() -> None:
 
 
 for info in app.registered_commands:
-    info.epilog = epilog(info.name or getattr(info.callback, "__name__", "")) or info.epilog
+    info.epilog = epilog(info.name or getattr(info.callback, "__name__", ""))
 
 
 def _complain(error: Exception) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from fumehood.model.report import Finding, Level, Report
 from fumehood.render.acceptances import blank_entries, told_accepted, told_idle
-from fumehood.render.escape import visible
 from fumehood.render.markdown import code_block, code_span, finding_markdown, gap_markdown
 from fumehood.render.places import Mark, marks
+from fumehood.render.style import line
 
 # GitHub drops a summary of over 1 MiB, and a character may take four bytes.
 _SUMMARY_LENGTH = 200_000
@@ -16,7 +16,7 @@ def annotation(kind: str, title: str, *lines: str, at: Mark | None = None) -> st
     """One line, whatever the texts hold."""
 
     def data(text: str) -> str:
-        return visible(text).replace("%", "%25")
+        return line(text).plain.replace("%", "%25")
 
     fields = {**({"file": at.path, "line": str(at.line)} if at else {}), "title": title}
     written = (f"{name}={data(value).replace(':', '%3A').replace(',', '%2C')}" for name, value in fields.items())
