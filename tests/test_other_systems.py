@@ -18,11 +18,13 @@ from fumehood.intake import systems
 from fumehood.intake.cache import Cache
 from fumehood.intake.configs import gather, host_paths
 from fumehood.intake.configs.own_code import OwnCode
+from fumehood.intake.copy import copy_folder
 from fumehood.intake.host import Host
 from fumehood.intake.registry.web import usual_trust
 from fumehood.intake.sources import addresses
 from fumehood.intake.sources.entries import folder_entries
 from fumehood.intake.sources.git_fetch import _stand_in
+from fumehood.intake.supply import Supply
 from tests.support.scans import ROOT, write_files
 
 JUNCTION, CLOUD_FILE = 0xA0000003, 0x9000001A
@@ -84,6 +86,18 @@ def test_content_stands_in_for_the_execute_bit(windows, folder):
     programs(write_files(folder, {"start": "#!/bin/sh\n", "tool": "\x7fELF"}), {"setup.bat": "rem"})
 
     assert {one.path: one.mode for one in folder_entries(folder)} == {"start": 0o755, "tool": 0o755, "setup.bat": 0o644}
+
+
+def test_a_script_loses_the_line_ends_that_git_gave_it(windows, folder, tmp_path):
+    files = {"start": b"#!/bin/sh\r\nls\r\n", "a.txt": b"a\r\n", "b.sh": b"echo \\\r\nls\r\n", "c.sh": b"a\r\nb\n"}
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+
+    with Cache(tmp_path / "cache") as cache:
+        copy = copy_folder(folder, Supply(Host(), None, cache, lambda: None))
+
+        assert (copy.files.read("start"), copy.files.read("a.txt")) == (b"#!/bin/sh\nls\n", b"a\r\n")
+    assert [line.partition(" ")[0] for line in copy.missing] == ["b.sh", "c.sh"]
 
 
 def test_a_junction_is_a_link_and_a_cloud_folder_is_not(windows, folder, tmp_path, monkeypatch):

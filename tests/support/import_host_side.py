@@ -44,6 +44,6 @@ def restricted_import(name, importer=None, *rest, **more):
 builtins.__import__ = restricted_import
 package = Path(importlib.util.find_spec("fumehood").origin).parent
 for path in sorted(path.relative_to(package).as_posix() for path in package.rglob("*.py")):
-    if not path.startswith(IN_THE_CHAMBER):
+    if not path.startswith(IN_THE_CHAMBER) and not path.endswith("__main__.py"):
         importlib.import_module(f"fumehood/{path[:-3]}".removesuffix("/__init__").replace("/", "."))
 print(*(name for name in sys.modules if name.startswith("fumehood")))

@@ -14,9 +14,10 @@ from fumehood.intake.scrub import may_hold_secrets, scrub
 from fumehood.intake.scrub.files import is_source, reader_for
 from fumehood.intake.sources.arrange import MAX_FILES, arrange, bounded, too_large
 from fumehood.intake.sources.entries import UNREADABLE, Entry, folder_entries
+from fumehood.intake.sources.line_ends import with_unix_line_ends
 from fumehood.intake.sources.links import inner_links, may_hide_a_part, other_names
 from fumehood.intake.supply import Supply
-from fumehood.intake.systems import name_bytes
+from fumehood.intake.systems import is_windows, name_bytes
 from fumehood.intake.trees import entry, open_tree
 from fumehood.model.artifact import File, Slot
 from fumehood.model.base import untrusted
@@ -52,7 +53,10 @@ class Copy:
 def make_copy(entries: Iterable[Entry], *, name: str, label: str, origin: Origin, supply: Supply) -> Copy:
     """`name` serves if no manifest gives one. `label` is what errors call the whole."""
     copy = Copy(name, label, origin)
-    arranged = list(arrange(bounded(entries, label, supply.check)))
+    entries = bounded(entries, label, supply.check)
+    if is_windows() and origin in ("folder", "file"):
+        entries = with_unix_line_ends(entries)
+    arranged = list(arrange(entries))
     tree = supply.cache.scratch()
     try:
         _Writer(copy, arranged, tree, supply).write()
