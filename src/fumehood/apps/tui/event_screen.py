@@ -19,8 +19,8 @@ class EventScreen(Screen[Event | None]):
 
     BINDINGS = [
         Binding("escape", "dismiss", "Back"),
-        Binding("t", "in_timeline", "In timeline"),
-        Binding("b", "cause", "Its cause"),
+        Binding("t", "in_timeline", "Timeline"),
+        Binding("b", "cause", "Cause"),
     ]
 
     def __init__(self, event: Event, by_id: Mapping[str, Event], case: Case | None) -> None:
