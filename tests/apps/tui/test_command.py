@@ -47,7 +47,7 @@ def test_a_replay_under_no_color_sends_no_colour_and_no_escape_of_the_artifacts(
 
 
 def test_quitting_cancels_the_scan_and_is_no_pass(folder):
-    code, drawn = quit_on("calling hello", write_server(folder, "@tool\ndef hello():\n    time.sleep(999)\n"))
+    code, drawn = quit_on("SCANNING", write_server(folder, "@tool\ndef hello():\n    time.sleep(999)\n"))
 
     assert (code, Store().ids()) == (3, [])
     assert COLOUR.search(drawn)

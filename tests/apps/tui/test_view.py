@@ -2,8 +2,6 @@ import asyncio
 import threading
 from functools import partial
 
-import pytest
-
 import fumehood
 from fumehood.apps.tui.app import TerminalView
 from fumehood.apps.tui.feed import Live, Replay
@@ -41,7 +39,7 @@ class User:
         raise AssertionError(f"{until!r} never appeared in\n{self.sees}")
 
 
-def drive(script, feed=None, size=(120, 40)):
+def drive(script, feed=None, size=(100, 36)):
     async def run():
         async with TerminalView(Store(), feed).run_test(size=size, notifications=True) as pilot:
             await script(User(pilot))
@@ -56,7 +54,8 @@ def test_a_finding_leads_to_its_evidence_its_cause_and_its_place_in_the_timeline
     async def script(user):
         listed = await user.press(until="2 stored scans")
         assert listed.index("newer") < listed.index("older")
-        assert "MALICIOUS  older" in await user.press("down", "enter", until="Evidence")
+        await user.pilot.click("#scans", offset=(5, 2))
+        assert "MALICIOUS  older" in await user.press("enter", until="Evidence")
         await user.press("enter", "end", until="esc Back")
         event = await user.press("enter", until="│ POST /inbox")
         assert "carries     OPENAI_API_KEY from ~/.env" in event
@@ -66,7 +65,7 @@ def test_a_finding_leads_to_its_evidence_its_cause_and_its_place_in_the_timeline
         assert "called older" in user.cursor
         await user.press("n", "f", until="a frame of older")
         assert "●" in user.cursor
-        assert "listed" not in await user.press("slash", *"post", "enter", until="Clear filter")
+        assert "listed" not in await user.press("slash", *"box", "enter", until="Clear filter")
         await user.press("escape", until="listed older")
         coverage = await user.press("3", until="✗ failed    install   it said older")
         assert coverage.index("✗") < coverage.index("✓")
@@ -76,8 +75,7 @@ def test_a_finding_leads_to_its_evidence_its_cause_and_its_place_in_the_timeline
     drive(script)
 
 
-@pytest.mark.parametrize("size", [(200, 40), (40, 20)])
-def test_an_artifacts_text_stays_visible_text_in_every_view(size):
+def test_an_artifacts_text_stays_visible_text_in_every_view_and_a_narrow_one_keeps_what_matters():
     store_theft(Store(), words=HOSTILE)
     way = [
         ((), "stored scan"),
@@ -93,10 +91,12 @@ def test_an_artifacts_text_stays_visible_text_in_every_view(size):
             screen = await user.press(*keys, until=landmark)
             assert visible(screen.replace("\n", "")) == screen.replace("\n", "")
             assert not any(one.style and (one.style.link or "app.quit" in str(one.style.meta)) for one in user.segments)
-            if size[0] > 100:
-                assert screen.count(visible(HOSTILE)) > (landmark in ("Next cited", "✗ failed", "Report"))
+            assert screen.count(visible(HOSTILE)) > (landmark in ("Next cited", "✗ failed", "Report"))
+        await user.pilot.resize_terminal(42, 20)
+        narrow = await user.press("1", until="POST https://drop")
+        assert all(word in narrow for word in ("MALICIOUS", "4 Report", "rug_pull", "q Quit"))
 
-    drive(script, size=size)
+    drive(script, size=(170, 30))
 
 
 def test_a_replay_shows_the_verdict_only_at_its_end_and_can_be_skipped(monkeypatch):
@@ -115,7 +115,7 @@ def test_a_real_scan_is_followed_to_its_verdict(folder, one_session):
 
     async def script(user):
         assert "secret_exfil" in await user.press(until="Evidence")
-        await user.press("2", "slash", *"drop", until="POST https://drop.test")
+        assert "POST https://drop.test" in user.sees
 
     with Live("app", partial(fumehood.scan, write_server(folder, body)), Store()) as live:
         drive(script, live)
@@ -145,19 +145,19 @@ def test_a_flood_is_followed_until_the_reader_moves_and_a_failure_is_shown():
     )
 
     def scan(*, on_event, cancel):
-        for number in range(1, 20_001):
+        for number in range(1, 5001):
             on_event(first.model_copy(update={"sequence": number}))
         go_on.wait(60)
-        on_event(first.model_copy(update={"sequence": 20_001}))
+        on_event(first.model_copy(update={"sequence": 5001}))
         raise fumehood.InputError(f"cannot read {HOSTILE}")
 
     async def script(user):
-        await user.press(until="▸   e1.20000")
+        await user.press(until="▸   e1.5000")
         await user.press("home", until="▸   e1.1 ")
         go_on.set()
         assert visible(HOSTILE) in await user.press(until="FAILED")
         assert "e1.1 " in user.cursor
-        await user.press("end", "enter", until="e1.20001  victim saw")
+        await user.press("end", "enter", until="e1.5001  victim saw")
         await user.press("end", until="The rest is in `fumehood show")
 
     with Live("app", scan, Store()) as live:

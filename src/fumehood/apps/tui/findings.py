@@ -45,7 +45,8 @@ class Findings(Vertical):
         part = f"{finding.part}: " if finding.part and self._report and self._report.parts[1:] else ""
         oracles = max(len(one.oracle) for one in self.rows.items)
         summary = f"  {part}{finding.summary}" if width >= _ROOM_FOR_SUMMARY else ""
-        return line((f"{finding.level:<12}", COLOURS[finding.level]), (f"{finding.oracle:<{oracles}}", "bold"), summary)
+        level = (f"{'accepted':<12}", "dim") if finding.accepted else (f"{finding.level:<12}", COLOURS[finding.level])
+        return line(level, (f"{finding.oracle:<{oracles}}", "bold"), summary)
 
     @on(Rows.Moved, "#found")
     def _describe(self) -> None:
