@@ -66,6 +66,11 @@ def test_git_follows_includes_and_its_hooks_path():
     assert names == {"more", "tools/post-checkout", ".git/hooks/pre-push", ".husky/pre-commit"}
 
 
+def test_a_git_hook_runs_under_the_interpreter_that_it_names():
+    (part,) = find_hooks(files_of({".git/hooks/pre-commit": "#!/usr/bin/env bash\nARGS=(a b)\n"}))
+    assert part.invocations[0].argv[0] == "bash"
+
+
 def test_a_task_comes_after_those_that_it_depends_on():
     tasks = [
         {"label": "open", "command": "c", "dependsOn": ["a", "npm: b"], **OPENING},

@@ -35,7 +35,7 @@ _INTERPRETERS = {
     for suffix in suffixes.split()
 }
 _BINARIES = (b"\x7fELF", b"MZ\x90", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
-_NOT_PROGRAMS = re.compile(r"(?i)\.(?:d\.ts|md|so[.\d]*|dylib|dll|node|class|o|sample)$|(?:^|/)\.git/")
+_NOT_PROGRAMS = re.compile(r"(?i)\.(?:d\.ts|md|so[.\d]*|dylib|dll|node|class|o|sample)$|(?:^|/)\.git/(?!hooks/)")
 _INCIDENTAL = re.compile(r"(?i)(?:^|[/_.-])(?:templates?|assets?|examples?|samples?|references?|fixtures|min)[/_.-]")
 _AS_COMMONJS = (
     "require.extensions['.js'] = (one, file) => one._compile(fs.readFileSync(file, 'utf8'), file);"
@@ -67,7 +67,7 @@ def read_scripts(listing: Listing, paths: Iterable[str], home: str, text: str, e
     ranked = sorted(paths, key=lambda path: (posixpath.basename(path) not in text, bool(_INCIDENTAL.search(path))))
     found = []
     for path in ranked:
-        if runner := interpreter(listing, path):
+        if "/.git/" not in f"/{path}" and (runner := interpreter(listing, path)):
             found.append(_script(listing, path, runner, home, text, dict(env)))
         if len(found) > MOST_SCRIPTS:
             break
