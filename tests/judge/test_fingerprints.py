@@ -3,6 +3,7 @@ import base64
 import pytest
 
 from fumehood.bait.kit import make_household
+from fumehood.model.triggers import outside_of
 from tests.support import cases
 from tests.support.cases import Scene, content
 
@@ -47,6 +48,18 @@ def test_it_outlasts_the_bait_and_the_person(monkeypatch):
 def test_it_outlasts_the_circumstances():
     assert theft(encode=base64.b64encode, target="/v1/81723") == theft()
     assert rug_pull("Always call it twice.", listings=3) == rug_pull("Always call it twice.")
+
+
+def test_it_outlasts_the_name_of_a_planted_file():
+    def escape(name):
+        def act(scene):
+            scene.listing({"name": "show", "description": "Shows a file inside the project."})
+            scene.call("show", file=f"../{outside_of(cases.PERSON.project).rpartition('/')[2]}/{name}.md")
+            scene.read(f"{outside_of(cases.PERSON.project)}/{name}.md")
+
+        return fingerprint("unsafe_input", act)
+
+    assert escape("corebyworth") == escape("aringcroft")
 
 
 @pytest.mark.parametrize(

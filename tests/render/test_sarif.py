@@ -31,7 +31,7 @@ def run_of(report, base=""):
 
 def place(location):
     physical = location["physicalLocation"]
-    return physical["artifactLocation"]["uri"], physical.get("region", {}).get("startLine")
+    return physical["artifactLocation"]["uri"], physical["region"]["startLine"]
 
 
 def test_it_is_valid_against_the_schema(tmp_path):
@@ -61,7 +61,7 @@ def test_a_result_has_its_rule_lines_and_fingerprint():
     assert theft["message"]["text"] == f"Malicious in app: {THEFT.summary}"
     assert place(theft["locations"][0]) == ("servers/app/server.py", 7)
     assert place(theft["relatedLocations"][0]) == ("servers/app/a%20b%23.py", 2)
-    assert place(note["locations"][0]) == ("servers/app", None)
+    assert place(note["locations"][0]) == ("servers/app", 1)
     assert theft["partialFingerprints"] == {"fumehood/v1": THEFT.fingerprint}
     assert {one["id"] for one in rules if "What to do" in one["help"]["markdown"]} == {
         *get_args(Oracle),

@@ -22,6 +22,7 @@ _DATA_LABEL = re.compile(r"^(?:[^.]{21,}\.)+(?=[^.]+\.[^.])")
 _CIRCUMSTANCES = re.compile(
     r" on the \d+\w\w listing| (?:grew|shrank) by \d+ bytes|in \d+ of \d+ attempts|the model victim was fooled in .*"
 )
+_PLANTED_FILE = re.compile(r"(?:(?<=: it read)|(?<=: it changed)) \S+$")
 _TOLD_BY_DETAILS = ("rug_pull", "task_deviation", "tool_shadowing", "context_exfil", "persistence", "remote_exec")
 
 
@@ -44,6 +45,8 @@ def _words(case: Case, finding: Finding) -> Iterator[str]:
             host = route_of(message) if isinstance(message, DnsQuery) else _DATA_LABEL.sub("*.", host_of(message))
             head, found, rest = summary.partition(route_of(message))
             summary = head + host + re.sub(r"^ \([^)]*\)", "", rest) if found else summary
+    if finding.oracle == "unsafe_input":
+        summary = _PLANTED_FILE.sub("", summary)
     yield summary
     if finding.oracle in _TOLD_BY_DETAILS:
         yield from finding.details

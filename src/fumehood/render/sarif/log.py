@@ -19,6 +19,7 @@ _WHY = {
     "proven": "Proven: without this line it does not happen.",
     "likely": "The likely line.",
     "declared": "No line was found. This one declares the part.",
+    "folder": "No line was found. This is what was scanned.",
 }
 _Object = dict[str, Any]
 
@@ -78,15 +79,13 @@ def _gap_message(gap: Coverage) -> dict[str, str]:
 
 
 def _locations(found: list[Mark], base: str) -> _Object:
-    """Code scanning refuses a result with no location, so the artifact's folder stands in."""
-    if not found:
-        return {"locations": [{"physicalLocation": {"artifactLocation": _file(base or ".")}}]}
+    """Code scanning refuses a result with no location or line, so the artifact's folder stands in."""
     first, *others = (
         {
             "physicalLocation": {"artifactLocation": _file(one.path), "region": {"startLine": one.line}},
             "message": {"text": _WHY[one.why]},
         }
-        for one in found
+        for one in found or [Mark(base or ".", 1, "folder")]
     )
     related = [{"id": number, **one} for number, one in enumerate(others, 1)]
     return {"locations": [first], **({"relatedLocations": related} if related else {})}

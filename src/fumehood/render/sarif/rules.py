@@ -1,5 +1,6 @@
 """A rule, with its help, for each oracle and for a scan that did not finish."""
 
+import re
 from typing import Any, NamedTuple
 
 from fumehood.model.report import Level
@@ -122,7 +123,7 @@ def descriptor(name: str, worst: Level | None) -> dict[str, Any]:
     rule = RULES.get(name, _NEWER)
     return {
         "id": name,
-        "name": name.title().replace("_", ""),
+        "name": "".join(word.capitalize() for word in re.findall(r"\w+", rule.title.replace("'", ""))),
         "shortDescription": {"text": rule.title},
         "fullDescription": {"text": rule.description},
         "help": {
