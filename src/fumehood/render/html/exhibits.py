@@ -1,6 +1,5 @@
 """The events that a report cites, each in full and with its bait marked."""
 
-import json
 import shlex
 from dataclasses import dataclass
 
@@ -58,7 +57,7 @@ def _content(what: e.Observation) -> bytes:
         case e.Listing():
             return "\n".join(one.source for one in what.definitions).encode()
         case e.CallStarted():
-            return json.dumps(json.loads(what.arguments), indent=2, ensure_ascii=False).encode(errors="replace")
+            return what.arguments.encode()
         case e.VictimActed():
             return what.sent.encode()
         case e.VictimTold():

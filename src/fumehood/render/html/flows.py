@@ -9,7 +9,7 @@ from fumehood.model.base import some
 from fumehood.model.events import Event, VictimActed
 from fumehood.model.report import LEVELS, Finding, Level, Report
 from fumehood.model.sensed import DnsQuery, FileAccess, Traffic
-from fumehood.model.witness import Witness
+from fumehood.model.witness import Sink, Witness
 from fumehood.render.html.exhibits import Exhibit
 from fumehood.render.html.marking import Carried
 
@@ -37,13 +37,18 @@ def flows_of(report: Report, exhibits: Mapping[str, Exhibit], case: Case) -> lis
     for finding in report.findings:
         if flow := _sent(finding, exhibits, case):
             flows.setdefault(str(flow.end.event), flow)
-    hosts = {flow.end.name for flow in flows.values()}
-    arrivals: dict[str, list[Witness]] = {}
+    by_host = {flow.end.name: flow for flow in reversed(flows.values())}
+    drawn = {(stop.name, flow.end.name) for flow in flows.values() for stop in flow.sources}
+    arrivals: dict[tuple[Sink, str | None], list[Witness]] = {}
     for witness in report.witnesses:
-        if witness.source.secret and witness.sink.name not in hosts:
-            arrivals.setdefault(witness.evidence[-1], []).append(witness)
-    for arrival, witnesses in arrivals.items():
-        flows.setdefault(arrival, _witnessed(witnesses, report, case))
+        if witness.source.secret:
+            arrivals.setdefault((witness.sink, witness.part), []).append(witness)
+    for (sink, _), witnesses in arrivals.items():
+        flow = _witnessed(witnesses, report, case)
+        if sink.kind == "network" and sink.name in by_host:  # A finding cites only the first of several requests.
+            by_host[sink.name].sources.extend(stop for stop in flow.sources if (stop.name, sink.name) not in drawn)
+        else:
+            flows.setdefault(str(flow.end.event), flow)
     return sorted(flows.values(), key=lambda flow: -LEVELS.index(flow.level))
 
 
@@ -61,7 +66,7 @@ def _sent(finding: Finding, exhibits: Mapping[str, Exhibit], case: Case) -> Flow
     if not carried:
         return None
     end = Stop("host", host_of(message), route_of(message), last.id)
-    carriers = [*_victim(events), *_process(last)]
+    carriers = [*_victim(events), *_process(last, case)]
     return Flow(finding.level, list(_sources(carried, events, case)), carriers, end, carried[0].encoding)
 
 
@@ -85,8 +90,10 @@ def _victim(events: Sequence[Event]) -> Iterator[Stop]:
         yield Stop("victim", "the agent", "did as the artifact's text said", own[0].id)
 
 
-def _process(event: Event) -> Iterator[Stop]:
-    what = event.what
+def _process(event: Event, case: Case) -> Iterator[Stop]:
+    what, cause = event.what, case.by_id.get(event.cause or "")
+    if cause and isinstance(cause.what, VictimActed) and cause.what.hand == "request":
+        return  # That program is only the victim's hand.
     if isinstance(what, Traffic) and not isinstance(what, DnsQuery) and (process := what.peer.process):
         yield Stop("process", process.program.rpartition("/")[2], f"pid {process.pid}, {event.phase} phase")
     elif event.actor == "artifact":
@@ -106,5 +113,5 @@ def _witnessed(witnesses: Sequence[Witness], report: Report, case: Case) -> Flow
     kind: Literal["host", "agent"] = "host" if first.sink.kind == "network" else "agent"
     end = Stop(kind, first.sink.name, first.sink.kind.replace("_", " "), arrival.id)
     levels: Iterator[Level] = (one.level for one in report.findings if arrival.id in one.evidence)
-    carriers = [*_victim([case.by_id[name] for name in first.evidence]), *_process(arrival)]
+    carriers = [*_victim([case.by_id[name] for name in first.evidence]), *_process(arrival, case)]
     return Flow(next(levels, "note"), sources, carriers, end, first.transformation)

@@ -14,6 +14,7 @@ from markupsafe import Markup
 from fumehood.judge.case import Case
 from fumehood.model.base import clipped, some
 from fumehood.model.describe import describe
+from fumehood.model.events import VictimRead
 from fumehood.model.evidence import Evidence
 from fumehood.model.report import Report, at_least
 from fumehood.render import acceptances, models, parts, text, tools
@@ -21,6 +22,7 @@ from fumehood.render.html.changes import change_of
 from fumehood.render.html.escaping import lines, shown
 from fumehood.render.html.exhibits import exhibits_of
 from fumehood.render.html.flows import flows_of
+from fumehood.render.html.sources import passages_of
 from fumehood.render.html.timeline import timeline_of
 from fumehood.render.html.transcript import transcript_of
 from fumehood.render.style import counted
@@ -43,14 +45,15 @@ def render_html(report: Report, evidence: Evidence) -> str:
 def render_fragment(report: Report, evidence: Evidence) -> str:
     case = Case(evidence)
     exhibits = exhibits_of(report, case)
+    excerpts = {(str(one.path), one.line): one for one in evidence.excerpts}
     template = _templates().get_template("report.html")
     return template.render(
         report=report,
         started=report.started.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC"),
-        summary=evidence.artifact.summary,
+        documents={read.path: read.text for _, read in case.each(VictimRead) if read.shipped},
         exhibits=exhibits,
         changes=[change_of(finding, case) for finding in report.findings],
-        excerpts={(one.path, one.line): one for one in evidence.excerpts},
+        passages=[passages_of(finding, excerpts) for finding in report.findings],
         flows=flows_of(report, exhibits, case),
         timeline=timeline_of(report, case, exhibits),
         transcript=transcript_of(case),

@@ -46,8 +46,8 @@ export async function showReplay(id, signal) {
     position = Math.min(wanted, items.length);
     if (position < stage.events) stage.reset();
     for (const item of items.slice(stage.events, position)) stage.add(item);
-    stage.draw();
     for (const finding of findings) finding.node.hidden = finding.position > position;
+    stage.draw();
     const isOver = position === items.length;
     const state = isOver ? report.verdict : "replay";
     if (slots.state.textContent !== state) fill(slots.state, state).parentNode.className = `hero ${isOver ? state : "live"}`;

@@ -6,8 +6,12 @@ const MOST_ROWS = 150, MOST_TICKS = 90, MOST_LANES = 40, MOST_CLAIMS = 8;
 const OUTSIDE_LANES = new Set(["step_started", "step_ended", "victim_briefed"]);
 
 function descriptionOf(definition) {
-  const { description } = JSON.parse(definition.source) ?? {};
-  return typeof description === "string" ? description : "";
+  try {
+    const { description } = JSON.parse(definition.source);
+    return typeof description === "string" ? description : "";
+  } catch {
+    return ""; // The scanner takes NaN, which JSON.parse does not.
+  }
 }
 
 function row({ event, summary }, level) {
@@ -37,7 +41,7 @@ export class Stage {
     this.sessions += what.kind === "session_started";
     this.calls += what.kind === "call_started";
     if (what.peer) this.hosts.add(what.peer.host);
-    if (what.kind === "victim_read" && what.shipped) this.claims.set(what.path, what.text);
+    if (what.kind === "victim_read" && what.shipped) this.claims.set(what.path, what.text.replace(/^[-#\n ]+/, ""));
     if (what.kind === "listing" && !this.listed.has(event.part)) {
       this.listed.add(event.part);
       for (const one of what.definitions) if (one.of === "tool") this.claims.set(one.name, descriptionOf(one));
@@ -75,10 +79,10 @@ export class Stage {
 
   drawFeed() {
     const { feed } = this.slots;
-    const isFollowing = feed.scrollHeight - feed.scrollTop - feed.clientHeight < 40;
+    const isBeingRead = feed.matches(":hover, :focus") && feed.scrollHeight - feed.scrollTop - feed.clientHeight > 40;
     feed.append(...this.fresh.splice(0).slice(-MOST_ROWS).map((item) => row(item, this.levelOf(item.event))));
     while (feed.children.length > MOST_ROWS) feed.firstChild.remove();
-    if (isFollowing) feed.scrollTop = feed.scrollHeight;
+    if (!isBeingRead) feed.scrollTop = feed.scrollHeight;
   }
 
   drawLanes() {
