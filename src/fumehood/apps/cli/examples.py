@@ -10,7 +10,7 @@ EXAMPLES = {
         "scan . --format sarif --output ../report.sarif --accept ../accept.toml",
     ),
     "list": ("list",),
-    "show": ("show 7f3a", "show 7f3a --format sarif --output report.sarif", "show 7f3a --events --format json"),
+    "show": ("show 7f3a", "show 7f3a --format html --output report.html", "show 7f3a --events --format json"),
     "judge": ("judge 7f3a", "judge 7f3a --fail-on exposure --format json"),
     "diff": ("diff npm:some-server@1.0.0 npm:some-server@1.1.0", "diff 7f3a ./server"),
     "sign": ("sign report.json --key private.pem",),
