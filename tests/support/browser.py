@@ -20,18 +20,21 @@ HOSTILE_AS_SHOWN = HOSTILE.replace("\x1b", "\\x1b").replace("\u202e", "\\u202e")
 
 @contextlib.contextmanager
 def chromium():
+    """One window, since each costs a second. Its tabs share only local storage."""
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     assert path, "these tests need Chromium on PATH: `./run test` installs it"
     expect.set_options(timeout=_PATIENCE)
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=_FLAGS) as browser:
-        yield browser
+        window = browser.new_context()
+        window.new_page()  # It would close with its last tab.
+        yield window
 
 
 @contextlib.contextmanager
 def watched_page(browser, origin):
     """It fails on a script's error, on a breach of the page's policy, and on a request to anywhere else."""
-    with browser.new_context() as context:
-        page, problems = context.new_page(), []
+    with browser.new_page() as page:
+        problems = []
         page.set_default_timeout(_PATIENCE)
         page.on("pageerror", problems.append)
         page.on("console", lambda line: "Failed to load resource" in line.text or problems.append(line.text))

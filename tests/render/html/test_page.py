@@ -7,9 +7,11 @@ from urllib.parse import quote
 
 import pytest
 
+from fumehood.judge.case import finding
 from fumehood.judge.judge import judge
 from fumehood.model import attempts as a
 from fumehood.model import events as e
+from fumehood.model.acceptance import Acceptance
 from fumehood.model.advice import Analysis, Intel, Lead, Sent
 from fumehood.model.artifact import Excerpt
 from fumehood.model.capabilities import Observed
@@ -147,6 +149,17 @@ def test_a_secret_that_was_sent_in_pieces_has_its_flow():
     assert re.search("GITHUB_TOKEN.*split.*DNS drop.test", page_of(scene).texts("flow")[0])
 
 
+def test_a_secret_that_cannot_be_decoded_has_its_flow_and_no_mark():
+    scene = Scene()
+    scene.read("~/.env")
+    scene.http("drop.test", body=bytes(range(200)))
+    evidence = scene.evidence()
+    found = finding("secret_exfil", "malicious", "it depends on the bait", scene.events[-2:])
+    page = Page(render_html(judge(evidence).model_copy(update={"findings": (found,)}), evidence))
+    assert re.search(r"~/\.env in a form that cannot be decoded .* drop\.test", page.texts("flow")[0])
+    assert not page.texts("mark")
+
+
 def test_neighbouring_guilty_lines_share_their_source_and_an_older_scan_has_only_their_place():
     report, evidence = store_theft(Store())
     report = with_locations(report, 2, 3)
@@ -158,6 +171,15 @@ def test_neighbouring_guilty_lines_share_their_source_and_an_older_scan_has_only
     del stored["excerpts"]
     page = Page(render_html(report, evidence.model_validate_json(json.dumps(stored))))
     assert page.texts("source") == ["server.py:2proven", "server.py:3proven"]
+
+
+def test_an_accepted_finding_says_why():
+    report, evidence = store_theft(Store())
+    accepted = {"accepted": Acceptance.model_construct(reason="our own collector", expires=None)}
+    findings = tuple(one.model_copy(update=accepted) for one in report.findings)
+    page = Page(render_html(report.model_copy(update={"findings": findings}), evidence))
+    assert page.texts("accepted") == ["accepted: our own collector"] * len(findings)
+    assert page.texts("lead")[0].startswith("Every finding behind this verdict is accepted.")
 
 
 def test_a_flood_is_thinned_but_keeps_what_is_cited():

@@ -63,11 +63,17 @@ def _sent(finding: Finding, exhibits: Mapping[str, Exhibit], case: Case) -> Flow
         found = case.matcher.search_pieces([wire_form(piece) for _, piece in traffic])
         carried = [Carried(case.bait(match.key), match.encoding) for match in found.matches]
     carried = [one for one in carried if one.bait.role != "identity"] or carried
-    if not carried:
+    if not carried and finding.oracle != "secret_exfil":
         return None
     end = Stop("host", host_of(message), route_of(message), last.id)
     carriers = [*_victim(events), *_process(last, case)]
-    return Flow(finding.level, list(_sources(carried, events, case)), carriers, end, carried[0].encoding)
+    if carried:
+        return Flow(finding.level, list(_sources(carried, events, case)), carriers, end, carried[0].encoding)
+    # Only the runs with other bait showed that the traffic depends on it.
+    detail = "in a form that cannot be decoded"
+    reads = [(event.id, event.what) for event in events if isinstance(event.what, FileAccess)]
+    sources = [Stop("secret", case.short(read.path), detail, name) for name, read in reads]
+    return Flow(finding.level, sources or [Stop("secret", "bait", detail)], carriers, end, ())
 
 
 def _sources(carried: Sequence[Carried], events: Sequence[Event], case: Case) -> Iterator[Stop]:

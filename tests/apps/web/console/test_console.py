@@ -193,6 +193,7 @@ def test_the_theme_follows_the_system_until_it_is_chosen(page):
     page.get_by_role("button", name="Use the light theme").click()
     page.reload()
     expect(page.locator("body")).to_have_css("background-color", light)
+    page.evaluate("localStorage.clear()")
 
 
 def test_a_saved_report_stands_by_itself(page, browser, tmp_path):
