@@ -23,6 +23,8 @@ from fumehood.supervisor.timers import can_read_timers
 
 _POLL_SECONDS = 0.002
 _TIMER_POLL_SECONDS = 0.02
+# While something is busy, the pause between looks is this share of the wait so far, up to a limit.
+_PAUSE_SHARE, _LONGEST_PAUSE_SECONDS = 1 / 4, 0.04
 _LEAPING_SECONDS = 3
 _QUIET_POLLS = 2
 _MAX_MESSAGE_BYTES = 1 << 30
@@ -123,12 +125,15 @@ class Supervisor:
 
     async def _settle(self, until: m.Until, seconds: float) -> bool:
         loop = asyncio.get_running_loop()
-        deadline = loop.time() + seconds
-        calm = 0
-        while calm < _QUIET_POLLS and loop.time() < deadline:
+        began, calm = loop.time(), 0
+        while calm < _QUIET_POLLS and (waited := loop.time() - began) < seconds:
+            pause = 0 if calm else min(waited * _PAUSE_SHARE, _LONGEST_PAUSE_SECONDS, (seconds - waited) / 2)
+            if pause > _POLL_SECONDS:
+                await asyncio.sleep(pause)
             activity = self._outbox.activity
             await asyncio.sleep(_POLL_SECONDS)
-            busy = bool(self._children.alive) if until == "empty" else watchdog.anything_running()
+            busy = activity != self._outbox.activity
+            busy = busy or (bool(self._children.alive) if until == "empty" else watchdog.anything_running())
             if until == "idle" and not busy and (busy := watchdog.anything_due(seconds)):
                 await asyncio.sleep(_TIMER_POLL_SECONDS)
             busy = busy or (isinstance(self.network, Sink) and self.network.is_about_to_speak)

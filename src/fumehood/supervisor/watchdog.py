@@ -50,8 +50,11 @@ def _network(pid: str) -> str | None:
 
 def _read(path: str) -> bytes:
     try:
-        with open(path, "rb", buffering=0) as file:
-            return file.read(4096)
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            return os.read(descriptor, 4096)
+        finally:
+            os.close(descriptor)
     except OSError:
         return b""
 
@@ -62,7 +65,8 @@ def _tasks(pid: str) -> Iterator[str]:
 
 
 def anything_running() -> bool:
-    states = (_read(f"{task}/stat").rpartition(b") ")[2][:1] for pid in _pids() for task in _tasks(pid))
+    newest = reversed(_pids())  # The likeliest to be running.
+    states = (_read(f"{task}/stat").rpartition(b") ")[2][:1] for pid in newest for task in _tasks(pid))
     return any(state in (b"R", b"D", b"t") for state in states)
 
 
