@@ -7,9 +7,11 @@ import sys
 import traceback
 from collections.abc import AsyncIterator, Callable
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 from fumehood.model import messages as m
+from fumehood.model.base import Frozen
+from fumehood.model.sensed import Peer, Process, Sensed
 from fumehood.supervisor import clock, seccomp, system, watchdog
 from fumehood.supervisor.children import Children, Launcher
 from fumehood.supervisor.enclosure import Enclosure
@@ -190,6 +192,14 @@ def this_platform(python: tuple[int, int, int], python_path: str, node: str | No
     major, minor = (os.confstr("CS_GNU_LIBC_VERSION") or "glibc 2.17").split()[1].split(".")[:2]
     glibc = (int(major), int(minor))
     return m.Platform(machine=platform.machine(), glibc=glibc, python=python, python_path=python_path, node=node)
+
+
+def prepare() -> None:
+    """Do once, before any fork, what every supervisor would do for itself. It must start no thread."""
+    m.commands()
+    kinds: tuple[type[Frozen], ...] = (Process, Peer, *get_args(m.Notice), *get_args(Sensed))
+    for kind in kinds:
+        kind.model_rebuild()
 
 
 def serve(here: m.Platform, enclose: Enclose, wait_for_network: Callable[[], None]) -> None:
