@@ -17,6 +17,8 @@ from fumehood.supervisor.enclosure import Enclosure
 from fumehood.supervisor.network import RESOLVER
 from fumehood.supervisor.outbox import Outbox, send
 
+# Waking for each line of a trace costs more than parsing it. Whatever needs the latest lines drains the pipe itself.
+_TRACE_REST_SECONDS = 0.01
 _ERROR_HEAD_BYTES = _ERROR_TAIL_BYTES = 32 << 10
 
 
@@ -32,11 +34,22 @@ class Launcher(NamedTuple):
 class _Pipe:
     """A descriptor that is read as data arrives, and can also be emptied on demand to keep events in order."""
 
-    def __init__(self, descriptor: int, take: Callable[[bytes], None]) -> None:
+    def __init__(self, descriptor: int, take: Callable[[bytes], None], rest_seconds: float = 0) -> None:
         self._descriptor: int | None = descriptor
+        self._rest_seconds = rest_seconds
         self._take = take
         os.set_blocking(descriptor, False)
-        asyncio.get_running_loop().add_reader(descriptor, self.drain)
+        self._listen()
+
+    def _listen(self) -> None:
+        if self._descriptor is not None:
+            asyncio.get_running_loop().add_reader(self._descriptor, self._drain_and_rest)
+
+    def _drain_and_rest(self) -> None:
+        self.drain()
+        if self._rest_seconds and self._descriptor is not None:
+            asyncio.get_running_loop().remove_reader(self._descriptor)
+            asyncio.get_running_loop().call_later(self._rest_seconds, self._listen)
 
     def drain(self) -> None:
         # One read takes all that the pipe holds, and an endless writer cannot keep us here.
@@ -93,7 +106,7 @@ class Child:
             descriptor = os.open(path, os.O_RDWR)
             with contextlib.suppress(OSError):
                 fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, CHUNK_BYTES)
-            self._trace_pipe = _Pipe(descriptor, self._take_trace)
+            self._trace_pipe = _Pipe(descriptor, self._take_trace, _TRACE_REST_SECONDS)
             argv = [*enclosure.tracer, *trace.options(answers), "-o", str(path), "--", *argv]
         self._input: int | None = stdin[1]
         self._unsent = bytearray()
@@ -170,7 +183,7 @@ class Child:
                 self._family.outbox.report(event, self.id)
 
     def _take_output(self, data: bytes) -> None:
-        self.drain_trace()
+        self._family.drain_traces()
         self._family.outbox.activity += 1
         if self._exited or self._output_left < 0:
             return
@@ -200,6 +213,7 @@ class Child:
 
     def _exit(self, code: int) -> None:
         if not self._exited:
+            self._family.drain_traces()
             self.flush()
             self._pipes[0].drain()
             self._pipes[1].drain()
@@ -246,9 +260,12 @@ class Children:
 
     def caller(self, address: str, port: int) -> tuple[int, Process] | None:
         """Who sent to this place. Reading the traces first puts a file's reading before its sending."""
+        self.drain_traces()
+        return self.callers.get((address, port))
+
+    def drain_traces(self) -> None:
         for child in self.each():
             child.drain_trace()
-        return self.callers.get((address, port))
 
     def kill_all(self) -> None:
         for child in self.each():

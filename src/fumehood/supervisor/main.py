@@ -132,8 +132,10 @@ class Supervisor:
             pause = 0 if calm else min(waited * _PAUSE_SHARE, _LONGEST_PAUSE_SECONDS, (seconds - waited) / 2)
             if pause > _POLL_SECONDS:
                 await asyncio.sleep(pause)
+            self._children.drain_traces()
             activity = self._outbox.activity
             await asyncio.sleep(_POLL_SECONDS)
+            self._children.drain_traces()
             busy = activity != self._outbox.activity
             busy = busy or (bool(self._children.alive) if until == "empty" else watchdog.anything_running())
             if until == "idle" and not busy and (busy := watchdog.anything_due(seconds)):
