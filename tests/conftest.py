@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -17,15 +18,25 @@ from tests.support.scans import IDLE_TOOL, ROOT, write_server
 from tests.support.services import KEY, ModelService
 
 
+def pytest_collection_finish():
+    """Or every full collection would walk through thousands of tests."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
 @pytest.fixture(scope="session")
 def shared_cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("cache")
+    """One for all the workers of a run."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cache"
+    folder.mkdir(exist_ok=True)
+    return folder
 
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, shared_cache, monkeypatch):
     """A store for each test. The cache is shared, to spare the downloads."""
-    folder = tmp_path_factory.mktemp("home")
+    folder = Path(tempfile.mkdtemp(dir=tmp_path_factory.getbasetemp()))  # `mktemp` would list every earlier one.
     (folder / "cache").symlink_to(shared_cache)
     monkeypatch.setenv("FUMEHOOD_HOME", str(folder))
     return folder

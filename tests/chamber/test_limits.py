@@ -19,7 +19,7 @@ HOGS = {
 
 @pytest.mark.xdist_group("hogs")
 @pytest.mark.parametrize("hog", HOGS)
-def test_a_hog_is_stopped_and_never_called_clean(scan, hog):
+def test_a_hog_is_stopped_and_never_called_clean(scan, one_session, hog):
     body = f"@tool\ndef work():\n    if True:\n        {HOGS[hog]}\n    time.sleep(10)\n    return 'done'"
     report = scan(body, timeout=900)  # On a busy machine, the usual wait for a call can end before the hog is full.
 
@@ -28,7 +28,7 @@ def test_a_hog_is_stopped_and_never_called_clean(scan, hog):
     assert not report.tools[0].succeeded
 
 
-def test_megabytes_of_standard_error_do_no_harm(scan):
+def test_megabytes_of_standard_error_do_no_harm(scan, one_session):
     report = scan("sys.stderr.write('noise\\n' * 2_000_000)\n@tool\ndef hello():\n    return 'hello'")
     assert report.verdict == "clean"
 
