@@ -19,6 +19,8 @@ from tests.support.registry import wheel
 from tests.support.scans import ROOT, ZOO, cli, write_files, write_server
 
 pytestmark = pytest.mark.xdist_group("installed")
+# For what the host does, which is the same for every user. Root has the most to lose.
+ONE_USER = pytest.mark.parametrize("user", ["ordinary" if os.getuid() else "root"], indirect=True)
 
 
 class User:
@@ -148,6 +150,7 @@ def test_it_has_no_privileges_and_no_hold_on_the_sensors(user):
     }
 
 
+@ONE_USER
 def test_the_evidence_and_the_cache_cannot_be_altered(user, registry):
     state = Path(user.env["FUMEHOOD_HOME"])
     registry.publish_python("tiny-1.0-py3-none-any.whl", wheel("tiny", "1.0", {"tiny.py": "X = 1\n"}))
@@ -207,6 +210,7 @@ def test_the_chamber_dies_with_fumehood_and_no_half_scan_is_stored(user, number)
     assert list(Path(user.env["FUMEHOOD_HOME"]).glob("scans/*")) == []
 
 
+@ONE_USER
 def test_scanning_from_inside_a_folder_runs_none_of_it_on_the_host(user, registry):
     marker = user.folder / "ran"
     script = f"#!/bin/sh\ntouch {marker}\n"
