@@ -5,6 +5,7 @@ import pty
 import re
 import shlex
 import subprocess
+import sys
 from importlib.metadata import version
 
 import pytest
@@ -12,14 +13,14 @@ import typer
 import yaml
 from typer.testing import CliRunner
 
-from fumehood.apps.cli.main import app
+from fumehood.apps.cli.app import make_app
 from fumehood.render.style import line
 from fumehood.store import Store
 from tests.support.cases import Scene
 from tests.support.gate import LOUD, report_of
 from tests.support.scans import FUMEHOOD, ROOT, cli
 
-GROUP = typer.main.get_command(app)
+GROUP = typer.main.get_command(make_app())
 
 
 @pytest.fixture
@@ -35,7 +36,7 @@ def parse(words):
 
 @pytest.mark.parametrize("command", [[], *([name] for name in GROUP.commands)], ids=str)
 def test_every_help_has_examples_that_parse(command):
-    text = CliRunner().invoke(app, [*command, "--help"]).stdout
+    text = CliRunner().invoke(make_app(), [*command, "--help"]).stdout
     examples = [
         shlex.split(one, comments=True) for one in re.findall(r"(?m)^ +fumehood (.*)", text.partition("Examples:")[2])
     ]
@@ -45,6 +46,22 @@ def test_every_help_has_examples_that_parse(command):
         parse(words)
 
 
+def test_the_overview_needs_no_library_and_names_every_option():
+    done = cli("-X", "importtime", FUMEHOOD, "--help", program=sys.executable)
+
+    assert not re.search(r"\| +(typer|pydantic|rich)", done.stderr)
+    assert done.stdout == CliRunner().invoke(make_app(), ["--help"]).stdout
+    assert set(re.findall(r"(?m)^  (--\S+)", done.stdout)) == {"--help", *(one.opts[0] for one in GROUP.params)}
+
+
+def test_the_public_names_are_the_same_whatever_is_imported_first():
+    program = (
+        "from fumehood.scan import scan; import fumehood; from fumehood import *\n"
+        "print(fumehood.scan is scan, Report.__name__, InputError.__name__, 'Event' in dir(fumehood))"
+    )
+    assert cli("-c", program, program=sys.executable).stdout == "True Report InputError True\n"
+
+
 def test_the_hook_is_a_scan_of_the_repository():
     (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     program, *words = [*shlex.split(hook["entry"]), *hook["args"]]
@@ -52,7 +69,7 @@ def test_the_hook_is_a_scan_of_the_repository():
 
 
 def test_the_version():
-    assert CliRunner().invoke(app, ["--version"]).stdout == f"fumehood {version('fumehood')}\n"
+    assert CliRunner().invoke(make_app(), ["--version"]).stdout == f"fumehood {version('fumehood')}\n"
 
 
 def test_bash_completes_commands_choices_and_stored_ids(stored):
@@ -83,7 +100,7 @@ def test_no_color_takes_the_colours_off_a_terminal(stored, setting, coloured):
 
 @pytest.mark.parametrize("form", ["text", "json", "sarif"])
 def test_no_report_holds_a_workflow_command(stored, form):
-    text = CliRunner().invoke(app, ["show", "7f3a", "--format", form]).stdout
+    text = CliRunner().invoke(make_app(), ["show", "7f3a", "--format", form]).stdout
     assert "add-mask" in text and not re.search(r"(?m)^\s*::|##\[", text)
 
 
@@ -92,6 +109,6 @@ def test_a_line_breaks_up_a_workflow_command_even_across_its_pieces():
 
 
 def test_forms_that_do_not_apply_are_refused(stored):
-    assert CliRunner().invoke(app, ["diff", "7f3a", "7f3a", "--format", "sarif"]).exit_code == 2
-    events = CliRunner().invoke(app, ["show", "7f3a", "--events", "--format", "sarif"])
+    assert CliRunner().invoke(make_app(), ["diff", "7f3a", "7f3a", "--format", "sarif"]).exit_code == 2
+    events = CliRunner().invoke(make_app(), ["show", "7f3a", "--events", "--format", "sarif"])
     assert "no sarif form" in str(events.exception)

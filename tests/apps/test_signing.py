@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519
 from typer.testing import CliRunner
 
 import fumehood
-from fumehood.apps.cli.main import app
+from fumehood.apps.cli.app import make_app
 from fumehood.render.json import render_json
 from tests.support.scans import cli, write_files
 
@@ -26,7 +26,7 @@ def write_keys(folder, name, key=None, password=None):
 
 
 def run(*words):
-    done = CliRunner().invoke(app, [str(word) for word in words], catch_exceptions=False)
+    done = CliRunner().invoke(make_app(), [str(word) for word in words], catch_exceptions=False)
     return done.exit_code, [line[6:] for line in done.stdout.splitlines() if line.startswith("FAIL")]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from fumehood.apps.cli.main import app
+from fumehood.apps.cli.app import make_app
 from fumehood.apps.cli.output import exit_code
 from fumehood.apps.gate.accept import parse_acceptances, read_acceptances, with_acceptances
 from fumehood.apps.gate.repository import base_of
@@ -153,8 +153,8 @@ def test_paths_start_at_the_repositorys_root(places):
 def test_the_command_applies_the_file_and_offers_the_missing_entries(places, monkeypatch):
     monkeypatch.setattr("fumehood.scan", lambda *_, **__: report_of(THEFT, NOTE))
     words = ["scan", "app", "--accept", "accept.toml"]
-    passed = CliRunner().invoke(app, [*words, "--format", "sarif"])
-    failed = CliRunner().invoke(app, [*words, "--format", "json", "--fail-on", "note"])
+    passed = CliRunner().invoke(make_app(), [*words, "--format", "sarif"])
+    failed = CliRunner().invoke(make_app(), [*words, "--format", "json", "--fail-on", "note"])
 
     assert (passed.exit_code, passed.stderr, failed.exit_code) == (0, "", 1)
     assert json.loads(passed.stdout)["runs"][0]["results"][0]["suppressions"]

@@ -28,9 +28,10 @@ _ENTRY = """An entry of the accept file, with a fingerprint from `fumehood show 
   expires = 2030-06-30  # optional"""
 
 
-def epilog(command: str) -> str | None:
+def examples(command: str) -> str:
+    return "\n".join(("Examples:", *(f"  fumehood {words}" for words in EXAMPLES[command])))
+
+
+def epilog(command: str) -> str:
     """`\\b` keeps a paragraph from being wrapped."""
-    if command not in EXAMPLES:
-        return None
-    examples = "\n".join(("Examples:", *(f"  fumehood {words}" for words in EXAMPLES[command])))
-    return "\n\n".join(f"\b\n{block}" for block in (examples, *([_ENTRY] if command == "scan" else [])))
+    return "\n\n".join(f"\b\n{block}" for block in (examples(command), *([_ENTRY] if command == "scan" else [])))

@@ -45,6 +45,10 @@ def console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, soft_wrap=True, markup=False, highlight=False, emoji=False)
 
 
+def complain(error: Exception) -> None:
+    print(line(f"fumehood: {error}").plain, file=sys.stderr)
+
+
 def check_writable(path: Path | None) -> None:
     """Before the scan, so that a slip of the keyboard does not cost one."""
     if path and (path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK)):

@@ -1,0 +1,29 @@
+"""`fumehood doctor` and `fumehood profile`."""
+
+import typer
+from rich.text import Text
+
+from fumehood.apps.cli import parameters as p
+from fumehood.apps.cli.output import INCONCLUSIVE, console
+from fumehood.chamber.doctor import examine
+from fumehood.chamber.drivers import choose_driver
+from fumehood.chamber.profile import GUARANTEES, NOT_DEFENDED, PROFILE
+from fumehood.intake.host import Host
+from fumehood.render.escape import visible
+from fumehood.render.profile import render_profile
+
+
+def doctor(chamber: p.Chamber = None) -> None:
+    """Try each prerequisite, and say how to mend what fails."""
+    healthy = True
+    for check in examine(choose_driver(chamber, Host())):
+        mark = ("ok  ", "green") if check.ok else ("FAIL", "bold red") if check.required else ("warn", "yellow")
+        remedy = f"\n      {check.remedy}" if check.remedy else ""
+        console().print(Text.assemble(mark, f"  {check.name}: {visible(check.detail)}{remedy}"))
+        healthy &= check.ok or not check.required
+    raise typer.Exit(0 if healthy else INCONCLUSIVE)
+
+
+def profile() -> None:
+    """Print the containment profile, and what it does not defend against."""
+    print(render_profile(PROFILE, GUARANTEES, NOT_DEFENDED))
