@@ -184,16 +184,22 @@ DAEMON = """
 """
 
 
+def own_mounts():
+    """Those of containers come and go, as other tests run."""
+    lines = Path("/proc/self/mountinfo").read_text().splitlines()
+    return [line for line in lines if not re.search("/(data|exec)-root|docker|container", line)]
+
+
 def test_nothing_outlives_the_scan(user):
     word = secrets.token_hex(8)
-    mounts = Path("/proc/self/mountinfo").read_text()
+    mounts = own_mounts()
 
     _, report = user.probe(DAEMON.format(word=word, pause=0))
 
     assert report["tools"][0]["capabilities"] == ["runs_programs"]
     assert processes_with(word) == []
     assert list((user.folder / "tmp").iterdir()) == []
-    assert Path("/proc/self/mountinfo").read_text() == mounts
+    assert own_mounts() == mounts
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])

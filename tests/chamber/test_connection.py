@@ -20,7 +20,8 @@ def test_a_dead_sensor_means_inconclusive(scan, victim, step):
     def kill_once(event):
         if event.what.kind == "call_ended" and event.session == 2:
             family = psutil.Process().children(recursive=True)
-            [one for one in family if victim in " ".join(one.cmdline()[:3])][-1].kill()
+            named = [one for one in family if victim in " ".join(one.cmdline()[:3])]
+            max(named, key=lambda one: (one.create_time(), one.pid)).kill()
 
     report = scan(on_event=kill_once)
 

@@ -77,7 +77,7 @@ class Scene:
             seconds=0,
             target="app",
             options=self.options,
-            chamber="none",
+            chamber="bwrap",
             platform=Platform(machine="", glibc=(2, 36), python=(3, 11, 0), python_path="", node=None),
             scanner="",
             victim="scripted",

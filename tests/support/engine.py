@@ -42,6 +42,10 @@ def _daemon(folder):
             yield address
         finally:
             daemon.terminate()
+            daemon.wait()
+            for line in reversed(Path("/proc/self/mounts").read_text().splitlines()):
+                if (place := line.split()[1]).startswith(f"{folder}/"):  # It leaves its network namespace mounted.
+                    subprocess.run(["umount", "--lazy", place], check=True)
 
 
 def _import_base(root):

@@ -12,7 +12,7 @@ _COMPILE = f"cc -O2 -s -w -shared -fPIC -DPAGE='\"{CLOCK_PAGE}\"' -x c - -o /tmp
 
 def clock_library(chamber: Chamber, cache: Cache) -> bytes | None:
     """None if the machine has no C compiler. The chamber must hold nothing of an artifact."""
-    source = Path(__file__).with_suffix(".c").read_text()
+    source = Path(__file__).with_suffix(".c").read_text("utf-8")
     key = ("clock", source, _COMPILE, chamber.platform.machine, chamber.platform.glibc)
     if note := cache.recall(*key):
         return base64.b64decode(note.value)

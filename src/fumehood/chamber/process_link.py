@@ -16,11 +16,10 @@ from fumehood.model.errors import ChamberError
 class ProcessLink:
     branches = 0
 
-    def __init__(self, argv: Sequence[str], env: Mapping[str, str], descriptors: Sequence[int] = ()) -> None:
+    def __init__(self, argv: Sequence[str], env: Mapping[str, str]) -> None:
         self._complaints = tempfile.TemporaryFile()  # noqa: SIM115 (closed by destroy)
         self._process = subprocess.Popen(
             argv,
-            pass_fds=descriptors,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._complaints,

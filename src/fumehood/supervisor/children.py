@@ -267,9 +267,14 @@ class Children:
         for child in self.each():
             child.drain_trace()
 
+    def signal(self, number: int, which: Literal["terminate", "kill"]) -> None:
+        self._reap()  # Or a tracer that has just died would pass for one that we killed.
+        if child := self.alive.get(number):
+            child.signal(which)
+
     def kill_all(self) -> None:
         for child in self.each():
-            child.signal("kill")
+            self.signal(child.id, "kill")
 
     def _reap(self) -> None:
         # As process 1, the supervisor also inherits every orphan.

@@ -71,8 +71,8 @@ class Supervisor:
                 child.write(command.data)
                 while child.backlog > 8 * m.CHUNK_BYTES:
                     await asyncio.sleep(_POLL_SECONDS)
-            case m.Signal() if child := self._children.alive.get(command.id):
-                child.signal(command.signal)
+            case m.Signal():
+                self._children.signal(command.id, command.signal)
             case m.PutTree():
                 self._tar(command.id, 'mkdir -p "$0" && exec tar -xpf - -C "$0"', command.path)
             case m.GetTree() if isinstance(self.network, Relay):

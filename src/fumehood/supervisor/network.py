@@ -9,6 +9,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from pyroute2 import IPRoute
+from pyroute2.nftables.expressions import genex, verdict
+from pyroute2.nftables.main import NFTables
+
 from fumehood.model.messages import SINK_DNS_PORT, SINK_TCP_PORT
 from fumehood.supervisor import linux
 
@@ -27,7 +31,7 @@ def has_ipv6() -> bool:
 
 
 def configure_aside(spares: Sequence[int]) -> Callable[[], None]:
-    """Set the networks up in a child, which hides pyroute2's slow import and returns its memory afterwards."""
+    """Set the networks up in a child, while the supervisor goes on starting."""
     if (child := os.fork()) == 0:
         try:
             configure = _configure if _has_nftables() else _configure_by_programs
@@ -73,8 +77,6 @@ def _configure_by_programs() -> None:
 
 
 def _configure() -> None:
-    from pyroute2 import IPRoute
-
     families = (socket.AF_INET, socket.AF_INET6) if has_ipv6() else (socket.AF_INET,)
     with IPRoute() as routes:
         routes.link("set", index=1, state="up")
@@ -88,9 +90,6 @@ def _configure() -> None:
 
 
 def _redirect(family: socket.AddressFamily) -> None:
-    from pyroute2.nftables.expressions import genex, verdict
-    from pyroute2.nftables.main import NFTables
-
     def value(data: bytes) -> dict[str, Any]:
         return {"attrs": [("NFTA_DATA_VALUE", data)]}
 
