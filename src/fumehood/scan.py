@@ -12,6 +12,7 @@ from fumehood.intake.host import Host, cache_folder
 from fumehood.intake.pasted import without_real_tokens
 from fumehood.intake.target import Target, parse_target
 from fumehood.investigate.peers.installed import find_peers
+from fumehood.model.artifact import Slot
 from fumehood.model.events import Event
 from fumehood.model.options import MODEL_RUNS, MODEL_STEPS, MODEL_TOKENS, Options
 from fumehood.model.report import Report
@@ -62,14 +63,15 @@ def carry_out(
     options: Options,
     model_url: str | None = None,
     *,
+    pasted: Sequence[Slot] = (),
     scan_id: str | None = None,
     store: Store | None = None,
     on_event: Callable[[Event], None] | None = None,
     cancel: threading.Event | None = None,
 ) -> Report:
-    """For Fumehood's own front ends, some of which must name a scan before it starts."""
+    """For Fumehood's own front ends, some of which name a scan before it starts, or have taken the tokens out."""
     victims_model, analysts_model = find_accesses((options.model, options.analyst), model_url)
-    options, pasted = without_real_tokens(options)
+    options, found = without_real_tokens(options)
     host = Host(wanted.folder)
     peers = find_peers(options.baselines, host)
     driver, deadline = choose_driver(options.chamber, host), Deadline(options.scan_seconds, cancel)
@@ -85,7 +87,7 @@ def carry_out(
             from fumehood.judge.judge import judge
             from fumehood.judge.locations import clues, with_locations
 
-            evidence = gather(wanted, options, pasted, host, baited, cache, on_event, victims_model)
+            evidence = gather(wanted, options, (*pasted, *found), host, baited, cache, on_event, victims_model)
         answers = tuple(consult(peer, evidence, driver, deadline, host, cache) for peer in peers)
         evidence = evidence.model_copy(update={"peers": answers, "id": scan_id or evidence.id})
         report = judge(evidence)

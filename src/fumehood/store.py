@@ -25,17 +25,25 @@ _ABANDONED_SECONDS = 3600
 _Stored = TypeVar("_Stored", Report, Evidence)
 
 
+def packed(evidence: Evidence) -> bytes:
+    return gzip.compress(evidence.model_dump_json().encode(), compresslevel=3)
+
+
 class Store:
     def __init__(self, folder: Path | None = None) -> None:
         self._folder = folder or store_folder()
+        self._swept = False
 
     def save(self, report: Report, evidence: Evidence) -> None:
+        self.save_packed(report, packed(evidence))
+
+    def save_packed(self, report: Report, evidence: bytes) -> None:
         partial = None
         try:
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             self._sweep()
             partial = Path(tempfile.mkdtemp(prefix=_PARTIAL, dir=self._folder))
-            _write(partial / _EVIDENCE, gzip.compress(evidence.model_dump_json().encode(), compresslevel=3))
+            _write(partial / _EVIDENCE, evidence)
             _write(partial / _REPORT, report.model_dump_json().encode())
             rename(partial, self._folder / report.id)
         except OSError as error:
@@ -60,9 +68,8 @@ class Store:
         return path if name in self.ids() and path.exists() else None
 
     def _load(self, prefix: str, name: str, kind: type[_Stored], unpack: Callable[[bytes], bytes]) -> _Stored:
-        matches = (
-            [prefix] if prefix in (known := self.ids()) else [one for one in known if prefix and one.startswith(prefix)]
-        )
+        is_whole = re.fullmatch("[0-9a-f]+", prefix) and os.path.exists(self._folder / prefix)
+        matches = [prefix] if is_whole else [one for one in self.ids() if prefix and one.startswith(prefix)]
         if len(matches) != 1:
             problem = "fits several scans: give more of it" if matches else "is no stored scan: see `fumehood list`"
             raise InputError(f"{prefix!r} {problem}")
@@ -76,7 +83,10 @@ class Store:
             raise InputError(f"{path} is damaged: scan the target again") from error
 
     def _sweep(self) -> None:
-        """Remove what a killed process left half written."""
+        """Remove what a killed process left half written. Only once, since a batch saves very many scans."""
+        if self._swept:
+            return
+        self._swept = True
         for path in self._folder.glob(f"{_PARTIAL}*"):
             with contextlib.suppress(OSError):
                 if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:

@@ -80,7 +80,7 @@ def test_bash_completes_commands_choices_and_stored_ids(stored):
             _fumehood_completion fumehood; echo "${COMPREPLY[*]}"
         done
     """
-    typed = ("sc", "scan . --format sa", "show 7")
+    typed = ("sca", "scan . --format sa", "show 7")
     done = cli("-c", script, "-", *typed, program="bash", env={"PATH": f"{FUMEHOOD.parent}:{os.environ['PATH']}"})
     assert done.stdout.splitlines() == ["scan", "sarif", "7f3a"]
 

@@ -15,7 +15,7 @@ from fumehood.intake.sources.single_file import copy_file
 from fumehood.intake.supply import Supply
 from fumehood.intake.survey import survey
 from fumehood.intake.systems import is_windows, with_slashes
-from fumehood.intake.target import Installed, Package, Place
+from fumehood.intake.target import Installed, Package, Parcel, Place
 from fumehood.model.artifact import Artifact, Slot
 from fumehood.model.base import Untrusted
 from fumehood.model.errors import InputError
@@ -26,12 +26,15 @@ _IN_CHAMBER = re.compile(r"/|/tmp/?|/usr(?:/.*)?")
 
 
 def take_in(target: Place, options: Options, pasted: Sequence[Slot], supply: Supply) -> Artifact:
+    if isinstance(target, Parcel):
+        supply.cache.hold(target.tree.open("rb"))
+        return target.artifact.model_copy(update={"sources": read_sources(target.artifact, supply.cache)})
     if isinstance(target, Package):
         artifact, copied = take_package(target, options, supply), set[str]()
     else:
         copy = _copy(target, supply)
         artifact, copied = survey(copy, options), copy.files.names
-    args = [_to_chamber(word, target, copied) for word in options.args]
+    args = [to_chamber(word, target, copied) for word in options.args]
     servers = tuple(
         server if server.skipped or server.listing else server.model_copy(update={"command": (*server.command, *args)})
         for server in artifact.servers
@@ -58,7 +61,7 @@ def _copy_installed(supply: Supply) -> Copy:
     return copy
 
 
-def _to_chamber(word: str, target: Place, copied: set[str]) -> str:
+def to_chamber(word: str, target: Place, copied: set[str]) -> str:
     """The host's folders are not in the chamber, so the decoy repository stands in for them."""
     option, equals, value = word.rpartition("=")
     if isinstance(target, Path):

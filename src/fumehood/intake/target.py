@@ -3,11 +3,14 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from fumehood.intake.sources.addresses import Address, is_url, parse_address, without_credentials
 from fumehood.intake.sources.places import holds_home, project_of
 from fumehood.model.errors import InputError
+
+if TYPE_CHECKING:
+    from fumehood.model.artifact import Artifact
 
 INSTALLED = "installed:"
 NPM_NAME = r"(?:@[A-Za-z0-9~][\w.~-]*/)?[A-Za-z0-9~][\w.~-]*"
@@ -33,7 +36,16 @@ class Installed:
     """The user's own client configs and skills."""
 
 
-Place = Path | Package | Address | Installed
+@dataclass(frozen=True)
+class Parcel:
+    """A target that was taken in already, perhaps on another machine."""
+
+    artifact: "Artifact"
+    tree: Path
+    folder: Path | None
+
+
+Place = Path | Package | Address | Installed | Parcel
 
 
 @dataclass(frozen=True)
@@ -46,6 +58,8 @@ class Target:
     def folder(self) -> Path | None:
         """The artifact's own folder on the host, from which no program may be started."""
         place = self.place
+        if isinstance(place, Parcel):
+            return place.folder
         if isinstance(place, Address) and place.url.startswith("file:"):
             place = place.on_disk
         if not isinstance(place, Path):

@@ -1,6 +1,7 @@
 """The digest that a scan of a target would report. Nothing of the target runs."""
 
 import contextlib
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from fumehood.chamber.connection import Chamber
@@ -12,17 +13,24 @@ from fumehood.intake.host import Host, cache_folder
 from fumehood.intake.registry.registries import Registries
 from fumehood.intake.supply import Supply
 from fumehood.intake.take_in import take_in
-from fumehood.intake.target import parse_target
+from fumehood.intake.target import Target, parse_target
+from fumehood.model.artifact import Artifact, Slot
 from fumehood.model.errors import FumehoodError
 from fumehood.model.messages import Platform
 from fumehood.model.options import Options
 
 
 def identify(target: str) -> str:
-    wanted, options = parse_target(target), Options()
+    with taken_in(parse_target(target), Options()) as (artifact, _):
+        return artifact.digest
+
+
+@contextlib.contextmanager
+def taken_in(wanted: Target, options: Options, pasted: Sequence[Slot] = ()) -> Iterator[tuple[Artifact, Cache]]:
+    """The cache holds its tree."""
     host, deadline = Host(wanted.folder), Deadline(options.scan_seconds)
 
-    driver = cache(lambda: choose_driver(None, host))
+    driver = cache(lambda: choose_driver(options.chamber, host))
 
     @cache
     def platform() -> Platform:
@@ -37,6 +45,6 @@ def identify(target: str) -> str:
         files = stack.enter_context(Cache(cache_folder()))
         registries = stack.enter_context(Registries(host, files, platform, lambda: deadline.left, npm_default))
         try:
-            return take_in(wanted.place, options, (), Supply(host, registries, files, deadline.check)).digest
+            yield take_in(wanted.place, options, pasted, Supply(host, registries, files, deadline.check)), files
         except OutOfTimeError as error:
             raise FumehoodError(f"{wanted.text} could not be read in time") from error

@@ -24,6 +24,10 @@ class Change(Frozen):
     evidence: tuple[str, ...] = ()
     """Events of the new scan or, for what was removed, of the old one."""
 
+    @property
+    def adds_power(self) -> bool:
+        return self.change == "added" and self.of in _GRAVE
+
 
 class Difference(Frozen):
     format_version: int = 1
@@ -33,4 +37,4 @@ class Difference(Frozen):
 
     @property
     def adds_power(self) -> bool:
-        return any(one.change == "added" and one.of in _GRAVE for one in self.changes)
+        return any(one.adds_power for one in self.changes)

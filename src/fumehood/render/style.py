@@ -13,6 +13,7 @@ COLOURS = {
     "suspicious": "bold yellow",
     "inconclusive": "bold magenta",
     "clean": "bold green",
+    "failed": "bold",
     "exposure": "cyan",
     "note": "dim",
 }

@@ -11,10 +11,15 @@ import typer
 from fumehood.apps.cli.output import Format
 from fumehood.chamber.drivers import DRIVERS
 from fumehood.intake.sources.addresses import without_credentials
+from fumehood.investigate.peers.table import PEERS
 from fumehood.model.artifact import Kind
 from fumehood.model.errors import InputError
 from fumehood.model.report import Level
+from fumehood.services.providers import KEY_VARIABLE, PROVIDERS
 from fumehood.store import Store
+
+_BASELINES = f"Show what an installed scanner says of it too: {', '.join(peer.name for peer in PEERS)}."
+_MODELS = f"PROVIDER:MODEL, with one of {', '.join(PROVIDERS)}; or a model at --model-url."
 
 
 def stored_ids() -> list[str]:
@@ -49,6 +54,25 @@ Timeout = Annotated[
     typer.Option(
         metavar="SECONDS", help="Bound the scan (600, or 1200 with --model). A start or a call may take a fifth of it."
     ),
+]
+Soak = Annotated[
+    str | None,
+    typer.Option(metavar="DURATION", help="Also watch it idle in real time, on top of the timeout: 30s, 10m, 2h."),
+]
+Baselines = Annotated[list[str] | None, typer.Option(metavar="PEER", help=_BASELINES)]
+Model = Annotated[str | None, typer.Option(metavar="NAME", help=f"Add a real model as a victim. {_MODELS}")]
+Analyst = Annotated[str | None, typer.Option(metavar="NAME", help="Have a model explain the verdict.")]
+ModelUrl = Annotated[
+    str | None, typer.Option(metavar="URL", help=f"An OpenAI-compatible endpoint. Its key is {KEY_VARIABLE}.")
+]
+ModelRuns = Annotated[int, typer.Option(metavar="N", help="The model victim's attempts at each task.")]
+ModelSteps = Annotated[int, typer.Option(metavar="N", help="Its turns in each attempt.")]
+ModelTokens = Annotated[int, typer.Option(metavar="N", help="Its tokens in the whole scan.")]
+Intel = Annotated[
+    bool, typer.Option("--intel", help="Ask OSV and Tavily about the package and its hosts. Sends only names.")
+]
+Prove = Annotated[
+    bool, typer.Option("--prove", help="Find the lines behind each finding, by cutting them out and running again.")
 ]
 Roots = Annotated[
     list[Path] | None, typer.Option(metavar="FOLDER", help="Allow scans of paths in this folder. May be repeated.")

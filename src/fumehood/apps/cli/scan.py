@@ -11,17 +11,13 @@ from fumehood.apps.cli.output import Format, check_writable, console, deliver, e
 from fumehood.apps.cli.progress import progress
 from fumehood.apps.gate.accept import read_acceptances, with_acceptances
 from fumehood.intake.target import INSTALLED
-from fumehood.investigate.peers.table import PEERS
 from fumehood.model.errors import InputError
 from fumehood.model.options import MODEL_RUNS, MODEL_STEPS, MODEL_TOKENS
-from fumehood.services.providers import KEY_VARIABLE, PROVIDERS
 
 _TARGETS = (
     "A folder, an archive, a SKILL.md, a client config, a script, an executable, a WebAssembly module, "
     "a git or GitHub URL, npm:NAME[@VERSION] or pypi:NAME[==VERSION]."
 )
-_BASELINES = f"Show what an installed scanner says of it too: {', '.join(peer.name for peer in PEERS)}."
-_MODELS = f"PROVIDER:MODEL, with one of {', '.join(PROVIDERS)}; or a model at --model-url."
 
 
 def scan(
@@ -39,27 +35,16 @@ def scan(
     kind: p.KindOf = None,
     chamber: p.Chamber = None,
     timeout: p.Timeout = None,
-    soak: Annotated[
-        str | None,
-        typer.Option(metavar="DURATION", help="Also watch it idle in real time, on top of the timeout: 30s, 10m, 2h."),
-    ] = None,
-    baseline: Annotated[list[str] | None, typer.Option(metavar="PEER", help=_BASELINES)] = None,
-    model: Annotated[str | None, typer.Option(metavar="NAME", help=f"Add a real model as a victim. {_MODELS}")] = None,
-    analyst: Annotated[str | None, typer.Option(metavar="NAME", help="Have a model explain the verdict.")] = None,
-    model_url: Annotated[
-        str | None, typer.Option(metavar="URL", help=f"An OpenAI-compatible endpoint. Its key is {KEY_VARIABLE}.")
-    ] = None,
-    model_runs: Annotated[
-        int, typer.Option(metavar="N", help="The model victim's attempts at each task.")
-    ] = MODEL_RUNS,
-    model_steps: Annotated[int, typer.Option(metavar="N", help="Its turns in each attempt.")] = MODEL_STEPS,
-    model_tokens: Annotated[int, typer.Option(metavar="N", help="Its tokens in the whole scan.")] = MODEL_TOKENS,
-    intel: Annotated[
-        bool, typer.Option("--intel", help="Ask OSV and Tavily about the package and its hosts. Sends only names.")
-    ] = False,
-    prove: Annotated[
-        bool, typer.Option("--prove", help="Find the lines behind each finding, by cutting them out and running again.")
-    ] = False,
+    soak: p.Soak = None,
+    baseline: p.Baselines = None,
+    model: p.Model = None,
+    analyst: p.Analyst = None,
+    model_url: p.ModelUrl = None,
+    model_runs: p.ModelRuns = MODEL_RUNS,
+    model_steps: p.ModelSteps = MODEL_STEPS,
+    model_tokens: p.ModelTokens = MODEL_TOKENS,
+    intel: p.Intel = False,
+    prove: p.Prove = False,
     patch: Annotated[Path | None, typer.Option(metavar="FILE", help="Prove, and write the removal here.")] = None,
 ) -> None:
     """Scan a target. Exit 0: clean, 1: findings, 2: bad input, 3: inconclusive or no chamber."""

@@ -84,6 +84,11 @@ class Conduct:
             found.setdefault((one.of, one.part, one.summary), one)
         return found
 
+    @property
+    def powers(self) -> list[str]:
+        """In a tool or outside any."""
+        return sorted({one.summary.partition(",")[0] for one in self._capabilities()})
+
     def _capabilities(self) -> Iterator[Seen]:
         for tool in self._report.tools:
             for power in tool.observed.capabilities or tool.capabilities:

@@ -33,12 +33,15 @@ def stylesheet() -> str:
     return files(__package__).joinpath("report.css").read_text("ascii")
 
 
+def styled(style: str) -> dict[str, str]:
+    """What the frame of a page needs, to hold a style and allow it."""
+    return {"style": Markup(style), "digest": base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()}
+
+
 def render_html(report: Report, evidence: Evidence) -> str:
     """Pure ASCII, like the JSON. Its policy allows its own style and nothing else."""
-    digest = base64.b64encode(hashlib.sha256(stylesheet().encode()).digest()).decode()
     body = Markup(render_fragment(report, evidence))
-    page = _templates().get_template("page.html")
-    document = page.render(report=report, style=Markup(stylesheet()), digest=digest, body=body)
+    document = templates().get_template("page.html").render(report=report, body=body, **styled(stylesheet()))
     return document.encode("ascii", "xmlcharrefreplace").decode() + "\n"
 
 
@@ -46,7 +49,7 @@ def render_fragment(report: Report, evidence: Evidence) -> str:
     case = Case(evidence)
     exhibits = exhibits_of(report, case)
     excerpts = {(str(one.path), one.line): one for one in evidence.excerpts}
-    template = _templates().get_template("report.html")
+    template = templates().get_template("report.html")
     return template.render(
         report=report,
         started=report.started.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC"),
@@ -61,7 +64,7 @@ def render_fragment(report: Report, evidence: Evidence) -> str:
 
 
 @cache
-def _templates() -> Environment:
+def templates() -> Environment:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,

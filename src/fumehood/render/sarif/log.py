@@ -1,6 +1,7 @@
 """One run, with a result for each finding and for each gap in the coverage."""
 
 import hashlib
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
 from urllib.parse import quote
@@ -26,19 +27,32 @@ _Object = dict[str, Any]
 
 def render_sarif(report: Report, base: str = "") -> str:
     """`base` is the artifact's folder, from the root of the repository."""
+    return dump({"$schema": _SCHEMA, "version": "2.1.0", "runs": [_run(report, base)]})
+
+
+def render_runs(reports: Iterable[tuple[Report, str]]) -> Iterator[str]:
+    """One log for many reports, each with its base, in pieces."""
+    yield f'{{"$schema": "{_SCHEMA}", "version": "2.1.0", "runs": [\n'
+    for number, (report, base) in enumerate(reports):
+        # Code scanning takes several runs of one tool only if each has its own category.
+        category = {"automationDetails": {"id": f"fumehood/{quote(report.target, safe='')}/"}}
+        yield ("," if number else "") + dump(_run(report, base) | category, indent=None)
+    yield "]}\n"
+
+
+def _run(report: Report, base: str) -> _Object:
     gaps = [step for step in report.coverage if step.is_gap]
     by_level = sorted(report.findings, key=lambda one: LEVELS.index(one.level))
     worst: dict[str, Level | None] = dict.fromkeys(RULES)
     worst |= {one.oracle: one.level for one in by_level}
     results = [*(_finding(report, one, base) for one in report.findings), *(_gap(report, one, base) for one in gaps)]
     rules = [descriptor(name, level) for name, level in worst.items()]
-    run = {
+    return {
         "tool": {"driver": {"name": "Fumehood", "version": report.scanner, "rules": rules}},
         "invocations": [_invocation(report, gaps)],
         "results": [{**result, "ruleIndex": list(worst).index(result["ruleId"])} for result in results],
         "properties": {"scan": report.id, "verdict": report.verdict, "digest": report.artifact.digest},
     }
-    return dump({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 
 
 def _finding(report: Report, finding: Finding, base: str) -> _Object:

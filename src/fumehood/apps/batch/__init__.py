@@ -1,0 +1,1 @@
+"""Many targets at once, on one machine or on many. Start with `run.py`."""

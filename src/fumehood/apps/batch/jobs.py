@@ -1,0 +1,34 @@
+"""What a scanner is asked and what it answers, each as a line of JSON."""
+
+from typing import Literal
+
+from fumehood.model.artifact import Artifact, Slot
+from fumehood.model.base import Frozen, Untrusted
+from fumehood.model.options import Options
+from fumehood.model.report import Report
+
+
+class Job(Frozen):
+    task: Literal["pack", "scan"]
+    """To pack is to take a target in, so that another machine can scan it."""
+    scanner: str
+    """The client's version of Fumehood."""
+    target: str
+    options: Options
+    pasted: tuple[Slot, ...] = ()
+    model_url: str | None = None
+    artifact: Artifact | None = None
+    """Of a target that was packed. Its tree goes with the job."""
+    folder: str | None = None
+    known: str | None = None
+    """A digest that needs no scan."""
+
+
+class Outcome(Frozen):
+    error: Untrusted = Untrusted("")
+    cause: Literal["input", "crash", "other"] | None = None
+    artifact: Artifact | None = None
+    unchanged: bool = False
+    report: Report | None = None
+    evidence: bytes = b""
+    powers: tuple[str, ...] = ()

@@ -1,0 +1,120 @@
+"""A batch, from its list to its sheets."""
+
+import asyncio
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fumehood.apps.batch import cluster
+from fumehood.apps.batch.changes import changed_rows
+from fumehood.apps.batch.dispatch import Dispatch
+from fumehood.apps.batch.items import is_public, items_of
+from fumehood.apps.batch.listing import Entry, read_list
+from fumehood.apps.batch.nodes import dask_scratch
+from fumehood.apps.batch.progress import Progress
+from fumehood.apps.batch.results import Results
+from fumehood.apps.gate.accept import read_acceptances
+from fumehood.chamber.driver import works
+from fumehood.chamber.drivers import DRIVERS, choose_driver
+from fumehood.intake.host import Host
+from fumehood.intake.systems import lies_in
+from fumehood.investigate.peers.installed import find_peers
+from fumehood.model.acceptance import Acceptance
+from fumehood.model.errors import ChamberError, InputError
+from fumehood.model.options import Options
+from fumehood.render.sheet import Sheet, render_csv, render_html
+from fumehood.services.providers import find_accesses
+
+_SHEETS = ("sheet", "changes")
+_BYTE_ORDER_MARK = "\ufeff"  # Without it a spreadsheet guesses the encoding.
+
+
+@dataclass(frozen=True)
+class Batch:
+    listed: Path
+    output: Path
+    options: Options
+    model_url: str | None
+    accept: Path | None
+    against: Path | None
+    jobs: int
+    scheduler: tuple[str, Path] | None
+    """Its address, and the folder of certificates."""
+
+
+@contextlib.contextmanager
+def finished(batch: Batch, progress: Progress) -> Iterator[Results]:
+    entries = read_list(batch.listed)
+    local = [item for item in items_of(entries) if item.target and not is_public(item.target)]
+    acceptances = read_acceptances(batch.accept, (item.entry.target for item in local)) if batch.accept else ()
+    folders = {folder for item in local if item.target and (folder := item.target.folder)}
+    # No target's program may be started for another target's scan either.
+    trusted = (one for one in os.environ.get("PATH", "").split(os.pathsep) if not _is_in(Path(one), folders))
+    os.environ["PATH"] = os.pathsep.join(trusted)
+    _check(batch, folders)
+    with contextlib.ExitStack() as stack:
+        earlier = batch.against and stack.enter_context(Results(batch.against, to_write=False))
+        results = stack.enter_context(Results(batch.output, to_write=True))
+        if afresh := _is_in(batch.output, folders):
+            progress.say(f"{batch.output} is inside a target, which could have forged it, so nothing is resumed")
+        total = results.enlist(((item.name, item.subject) for item in items_of(entries)), afresh=afresh)
+        if total < len(entries):
+            progress.say(f"repeated rows left out: {len(entries) - total}")
+        for name in _SHEETS:
+            results.remove(f"{name}.csv")
+            results.remove(f"{name}.html")
+        with progress.counting(total):
+            asyncio.run(_scan(batch, entries, acceptances, results, progress))
+        _write(results, "sheet", Sheet(results.rows))
+        if earlier:
+            results.note_changes(changed_rows(earlier, results))
+            _write(results, "changes", Sheet(results.rows, results.changes))
+        yield results
+
+
+def _is_in(path: Path, folders: set[Path]) -> bool:
+    return any(lies_in(one, folder) for one in (path.absolute(), Path(os.path.realpath(path))) for folder in folders)
+
+
+def _check(batch: Batch, folders: set[Path]) -> None:
+    """What would fail every target fails the command, once."""
+    options = batch.options
+    if batch.against and os.path.realpath(batch.against) == os.path.realpath(batch.output):
+        raise InputError("--against is the same folder as --output: give the new batch a folder of its own")
+    if batch.against and _is_in(batch.against, folders):
+        raise InputError(f"{batch.against} is inside a target, which could have forged it: keep batches elsewhere")
+    if batch.scheduler and _is_in(batch.scheduler[1], folders):
+        raise InputError(f"{batch.scheduler[1]} is inside a target, which could have forged it: keep keys elsewhere")
+    if not batch.scheduler:
+        find_accesses((options.model, options.analyst), batch.model_url)
+        find_peers(options.baselines, Host())
+        check_chamber(options.chamber)
+    elif options.chamber not in (None, *DRIVERS):
+        raise InputError(f"there is no chamber called {options.chamber!r}: choose one of {', '.join(DRIVERS)}")
+
+
+def check_chamber(name: str | None) -> None:
+    if not works(choose_driver(name, Host())):
+        raise ChamberError("no chamber works on this machine, so nothing was run: run `fumehood doctor`")
+
+
+async def _scan(
+    batch: Batch, entries: Sequence[Entry], acceptances: Sequence[Acceptance], results: Results, progress: Progress
+) -> None:
+    with dask_scratch() as scratch:
+        say = progress.say
+        opening = (
+            cluster.remote(*batch.scheduler, say) if batch.scheduler else cluster.embedded(batch.jobs, scratch, say)
+        )
+        async with opening as opened:
+            dispatch = Dispatch(
+                batch.options, batch.model_url, acceptances, results, opened, scratch, progress.add, say
+            )
+            await dispatch.carry_out(items_of(entries))
+
+
+def _write(results: Results, name: str, sheet: Sheet) -> None:
+    results.write(f"{name}.csv", (piece for part in (_BYTE_ORDER_MARK, render_csv(sheet)) for piece in part))
+    results.write(f"{name}.html", render_html(sheet))

@@ -1,0 +1,112 @@
+"""Jobs run in processes of their own, so that a target that crashes or hangs one stops no other."""
+
+import contextlib
+import os
+import queue
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import fumehood
+from fumehood.apps.batch.jobs import Outcome
+from fumehood.intake.children import apart, kill_with_descendants
+from fumehood.model.base import Untrusted
+
+# Isolated mode drops the user's site folder and PYTHONPATH, either of which may hold our dependencies.
+_BOOT = "import sys; sys.path += sys.argv[1:]; from fumehood.apps.batch.scanner_process import serve; serve()"
+_PATH_VARIABLES = ("FUMEHOOD_HOME", "SSL_CERT_FILE", "PIP_CONFIG_FILE", "NPM_CONFIG_USERCONFIG", "TMPDIR")
+_JOBS_IN_A_LIFE = 50
+_SECONDS_TO_END = 25
+
+
+class _Scanner:
+    def __init__(self, folder: Path) -> None:
+        self.jobs = 0
+        self._answers = queue.SimpleQueue[bytes]()
+        self._ending = threading.Lock()
+        here = os.getcwd()
+        libraries = [one for one in sys.path if os.path.isabs(one) and os.path.realpath(one) != here]
+        paths = {name: os.path.abspath(value) for name in _PATH_VARIABLES if (value := os.environ.get(name))}
+        self._process = subprocess.Popen(
+            [sys.executable, "-I", "-c", _BOOT, str(Path(fumehood.__file__).parent.parent), *libraries],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            cwd=folder,
+            env=os.environ | paths,
+            **apart(),
+        )
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def _listen(self) -> None:
+        assert self._process.stdout
+        with self._process.stdout as stream:
+            while (line := stream.readline()).endswith(b"\n"):
+                self._answers.put(line)
+        self._answers.put(b"")
+
+    def ask(self, job: bytes, tree: Path, seconds: float, is_wanted: Callable[[], bool]) -> bytes:
+        assert self._process.stdin
+        self.jobs += 1
+        with contextlib.suppress(OSError, ValueError):
+            self._process.stdin.write(b"%b\n%b\n" % (job, os.fsencode(tree).hex().encode()))
+            self._process.stdin.flush()
+        limit, answer = time.monotonic() + seconds, None
+        while answer is None and is_wanted() and time.monotonic() < limit:
+            with contextlib.suppress(queue.Empty):
+                answer = self._answers.get(timeout=0.5)
+        if answer:
+            return answer
+        self.end()
+        if answer is None:
+            outcome = Outcome(error=Untrusted(f"its scan was stopped after {seconds:.0f} s"), cause="other")
+        else:
+            outcome = Outcome(error=Untrusted(f"its scanner died (status {self._process.returncode})"), cause="crash")
+        return outcome.model_dump_json().encode()
+
+    def end(self) -> None:
+        assert self._process.stdin
+        with self._ending:
+            with contextlib.suppress(OSError):
+                self._process.stdin.close()
+            try:
+                self._process.wait(_SECONDS_TO_END)
+            except subprocess.TimeoutExpired:
+                kill_with_descendants(self._process)
+
+
+class Scanners:
+    """As many as are asked at once. Each is used again for a while, which spares its imports."""
+
+    def __init__(self, scratch: Path) -> None:
+        self._empty = Path(tempfile.mkdtemp(dir=scratch))
+        self._lock = threading.Lock()
+        self._idle: list[_Scanner] = []
+        self._closed = False
+
+    def ask(self, job: bytes, tree: Path, seconds: float, is_wanted: Callable[[], bool] = lambda: True) -> bytes:
+        """`tree` is the file that a packed target's tree is in, or goes to. The answer is an Outcome."""
+        with self._lock:
+            self._idle = [one for one in self._idle if one.is_alive]
+            scanner = self._idle.pop() if self._idle else _Scanner(self._empty)
+        answer = scanner.ask(job, tree, seconds, lambda: not self._closed and is_wanted())
+        with self._lock:
+            if scanner.jobs < _JOBS_IN_A_LIFE and not self._closed:
+                self._idle.append(scanner)
+                return answer
+        scanner.end()
+        return answer
+
+    def close(self) -> None:
+        """Those that are busy are ended by their callers, at once."""
+        with self._lock:
+            self._closed = True
+        for scanner in self._idle:
+            scanner.end()

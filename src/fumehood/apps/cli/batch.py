@@ -1,0 +1,157 @@
+"""`fumehood batch`, and the commands that set up its cluster. Each imports Dask itself, since that is slow."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from fumehood.apps.cli import parameters as p
+from fumehood.apps.cli.output import BAD_INPUT, CLEAN, FINDINGS, INCONCLUSIVE, console, write_out
+from fumehood.model.errors import InputError
+from fumehood.model.options import MODEL_RUNS, MODEL_STEPS, MODEL_TOKENS, Options
+from fumehood.model.report import Level, at_least
+
+if TYPE_CHECKING:
+    from fumehood.apps.batch.results import Results
+    from fumehood.model.sheet import Row
+
+_MOST_JOBS_BY_DEFAULT = 8
+_KEYS = "The folder that `fumehood certificates` made."
+Keys = Annotated[Path, typer.Option("--tls", metavar="DIR", help=_KEYS)]
+Address = Annotated[str, typer.Argument(metavar="HOST:PORT", help="The scheduler's address.")]
+Jobs = Annotated[
+    int | None, typer.Option(metavar="N", min=1, max=256, help="Scans at a time: by default one a core, at most 8.")
+]
+Form = Literal["text", "csv", "html", "json", "sarif"]
+
+
+def batch(
+    listed: Annotated[
+        Path, typer.Argument(metavar="LIST", help="Targets one a line, or a CSV or TSV with `target` and `arguments`.")
+    ],
+    output: Annotated[Path, typer.Option(metavar="DIR", help="For the reports and the sheet. A batch there resumes.")],
+    args: p.ServerArguments = None,
+    against: Annotated[Path | None, typer.Option(metavar="DIR", help="Print only what changed since this one.")] = None,
+    jobs: Jobs = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Scan on this cluster.")] = None,
+    keys: Annotated[Path | None, typer.Option("--tls", metavar="DIR", help=_KEYS)] = None,
+    form: Annotated[Form, typer.Option("--format", help="The form of the sheet that is printed.")] = "text",
+    fail_on: p.FailOn = "suspicious",
+    accept: p.Accept = None,
+    env: p.Env = None,
+    secret: p.Secrets = None,
+    kind: p.KindOf = None,
+    chamber: p.Chamber = None,
+    timeout: p.Timeout = None,
+    soak: p.Soak = None,
+    baseline: p.Baselines = None,
+    model: p.Model = None,
+    analyst: p.Analyst = None,
+    model_url: p.ModelUrl = None,
+    model_runs: p.ModelRuns = MODEL_RUNS,
+    model_steps: p.ModelSteps = MODEL_STEPS,
+    model_tokens: p.ModelTokens = MODEL_TOKENS,
+    intel: p.Intel = False,
+    prove: p.Prove = False,
+) -> None:
+    """Scan a list of targets, and print an approval sheet. Exit 1: findings, 2: a bad row, 3: one is inconclusive."""
+    from fumehood.apps.batch.progress import Progress
+    from fumehood.apps.batch.run import Batch, finished
+
+    if bool(scheduler) != bool(keys):
+        raise InputError("--scheduler and --tls go together: make the folder with `fumehood certificates`")
+    if scheduler and jobs:
+        raise InputError("with --scheduler the workers choose how much they take: give --jobs to `fumehood worker`")
+    choices = {"kind": kind, "chamber": chamber, "timeout": timeout, "soak": soak, "baselines": baseline or ()}
+    budgets = {"model_runs": model_runs, "model_steps": model_steps, "model_tokens": model_tokens}
+    extras = {"model": model, "analyst": analyst, "intel": intel, "prove": prove}
+    options = Options.given(
+        args=p.server_arguments(args), env=p.variables(env), secrets=secret or (), **choices, **budgets, **extras
+    )
+    cluster = (scheduler, keys) if scheduler and keys else None
+    asked = Batch(listed, output, options, model_url, accept, against, jobs or _cores(), cluster)
+    with finished(asked, progress := Progress(console(stderr=True))) as results:
+        _print(results, form, only_changes=bool(against))
+        progress.say(f"Reports, sheet.html and sheet.csv are in {output}")
+        raise typer.Exit(_exit_code(results.rows(), results.changes(), fail_on))
+
+
+def _print(results: "Results", form: Form, *, only_changes: bool) -> None:
+    from fumehood.render import sheet
+
+    whole = sheet.Sheet(results.rows, results.changes if only_changes else None)
+    forms = {"text": sheet.render_text, "csv": sheet.render_csv, "html": sheet.render_html, "json": sheet.render_json}
+    pieces: Iterable[Any] = _sarif(results) if form == "sarif" else forms[form](whole)
+    for piece in pieces:
+        write_out(piece, None)
+
+
+def _sarif(results: "Results") -> Iterator[str]:
+    from fumehood.apps.gate.repository import base_of
+    from fumehood.render.sarif.log import render_runs
+
+    reports = filter(None, map(results.report, results.records()))
+    return render_runs((report, base_of(report.target, Path.cwd())) for report in reports)
+
+
+def _exit_code(rows: Iterable["Row"], changed: Iterable["Row"], fail_on: Level) -> int:
+
+    def of(row: "Row") -> int:
+        if any(at_least(one.level, fail_on) and not one.accepted for one in row.findings):
+            return FINDINGS
+        return BAD_INPUT if row.bad_input else INCONCLUSIVE if row.error or row.gaps else CLEAN
+
+    codes = {*map(of, rows), *(FINDINGS for row in changed if row.since and row.since.adds_power)}
+    return min(codes - {CLEAN}, default=CLEAN)
+
+
+def certificates(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put them.")],
+    days: Annotated[int, typer.Option(metavar="N", min=1, max=3650, help="How long they hold.")] = 365,
+) -> None:
+    """Make the certificates of a cluster. Each machine needs authority.pem, and the file of its own role."""
+    from fumehood.apps.batch.certificates import make_certificates
+
+    print(*make_certificates(folder, days), sep="\n")
+
+
+def scheduler(address: Address, keys: Keys) -> None:
+    """Run the scheduler of a cluster for `batch`, with mutual TLS."""
+    import asyncio
+
+    from fumehood.apps.batch.daemons import run_scheduler
+
+    asyncio.run(run_scheduler(address, keys, _say))
+
+
+def worker(
+    address: Address,
+    keys: Keys,
+    jobs: Jobs = None,
+    port: Annotated[
+        int, typer.Option(metavar="N", min=0, max=65535, help="Where the scheduler collects results: by default any.")
+    ] = 0,
+    chamber: Annotated[str | None, typer.Option(metavar="KIND", help="The chamber to check before it joins.")] = None,
+) -> None:
+    """Scan for a cluster's scheduler, with mutual TLS. It waits for one that is away."""
+    import asyncio
+
+    from fumehood.apps.batch.daemons import run_worker
+    from fumehood.apps.batch.run import check_chamber
+
+    check_chamber(chamber)
+    asyncio.run(run_worker(address, keys, jobs or _cores(), port, _say))
+
+
+def _cores() -> int:
+    cores = os.cpu_count() or 1
+    if sys.platform == "linux":
+        cores = len(os.sched_getaffinity(0))
+    return min(cores, _MOST_JOBS_BY_DEFAULT)
+
+
+def _say(words: str) -> None:
+    print(words, file=sys.stderr, flush=True)
