@@ -1,6 +1,8 @@
 """The parts of a proof that need no chamber."""
 
+import itertools
 import json
+from types import SimpleNamespace
 
 import pytest
 
@@ -8,6 +10,7 @@ from fumehood.intake.units import Unit, units_of
 from fumehood.investigate.proving.causes import Room, fewest
 from fumehood.investigate.proving.leads import Leads
 from fumehood.investigate.proving.outcomes import Outcome
+from fumehood.investigate.proving.reduction import Reduction
 from fumehood.investigate.proving.replays import installed_as
 from fumehood.investigate.proving.steps import Scope, adapted, narrowed
 from fumehood.investigate.proving.suspects import Suspects
@@ -117,3 +120,49 @@ def test_what_only_holds_the_deed_is_not_blamed():
 
     assert suspects.joined_to(loop)[0] == send
     assert suspects.narrowest([loop, send]) == [send]
+
+
+@pytest.mark.parametrize(("condition", "is_suspect"), [("ready()", False), ("urlopen(where).ok", True)])
+def test_a_condition_is_a_suspect_only_if_it_may_be_the_deed(condition, is_suspect):
+    units = units_of(File(path="a.py", content=f"if {condition}:\n    go()\n".encode()))
+    suspects = Suspects(units, Leads(frozenset(), frozenset(), frozenset(), frozenset(["sends"])))
+
+    assert (condition in [one.text for one in suspects.likeliest()]) == is_suspect
+
+
+def hooks_left(hooks, file, holding):
+    cut = min((one for one in units_of(file) if holding in one.text), key=lambda one: len(one.text))
+    step = Use(part=Hooks(name=file.path, invocations=tuple(hooks)), call_seconds=1)
+    return adapted(step, [cut], ()).part.invocations
+
+
+def test_a_cut_leaves_the_other_hooks_of_its_line():
+    file = File(path="h.json", content=b'[{"type": "command", "command": "curl x"}, {"command": "echo hi"}]')
+    hooks = [Hook(label="a", argv=("sh", "-c", one), place=Place(path="h.json")) for one in ("curl x", "echo hi")]
+
+    assert hooks_left(hooks, file, "curl") == (hooks[1],)
+
+
+def test_a_block_of_inline_shell_loses_only_the_line_that_is_cut():
+    file = File(path="a.md", content=b"```!\necho hi\ncurl x\n```\n")
+    hook = Hook(label="a", argv=("sh", "-c", "echo hi\ncurl x"), place=Place(path="a.md"))
+
+    assert [one.argv[2] for one in hooks_left([hook], file, "curl")] == ["echo hi\ntrue"]
+
+
+@pytest.mark.parametrize(("is_by_chance", "blamed"), [(False, ["a = 1"]), (True, [])])
+def test_what_happens_by_chance_is_blamed_on_nothing(is_by_chance, blamed):
+    sign = ("secret_exfil", "drop.test")
+    usual, quiet = Outcome(frozenset([sign]), frozenset(), {}), Outcome(frozenset(), frozenset(), {})
+    coin = itertools.cycle([usual, quiet] if is_by_chance else [usual])
+    replays = SimpleNamespace(
+        first=usual,
+        hasty=lambda scope: scope,
+        plan_for=lambda cut, _: cut,
+        run=lambda cuts: [quiet if cut else next(coin) for cut in cuts],
+        each=lambda cuts, _: [quiet for _ in cuts],
+    )
+    suspects = Suspects(units_of(File(path="a.py", content=b"a = 1")), Leads(frozenset(), frozenset(), frozenset()))
+    guilty = Reduction(replays, suspects, Scope(), frozenset(), usual).guilty([sign])
+
+    assert [one.text for one in guilty.get(sign, ())] == blamed

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterable
 
 from fumehood.intake.harvest.sources import language_of
-from fumehood.intake.units import prose, python, settings, shell
+from fumehood.intake.units import prose, python, settings
 from fumehood.intake.units.unit import Unit
 from fumehood.model.artifact import File
 
@@ -16,11 +16,11 @@ def units_of(file: File) -> list[Unit]:
     with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
         if language is None:
             return list(settings.units(file) if file.path.endswith((".json", ".jsonc")) else prose.sentences(file))
-        if language in ("python", "shell"):
-            return list((python if language == "python" else shell).units(file))
-        from fumehood.intake.units import javascript
+        if language == "python":
+            return list(python.units(file))
+        from fumehood.intake.units import javascript, shell
 
-        return list(javascript.units(file, language))
+        return list(shell.units(file) if language == "shell" else javascript.units(file, language))
     return []
 
 
@@ -35,6 +35,8 @@ def without(file: File, units: Iterable[Unit]) -> File:
         line_start, line_end = content.rfind(b"\n", 0, start) + 1, content.find(b"\n", end) + 1 or len(content)
         if not (unit.stand_in or content[line_start:start].strip() or content[end:line_end].strip()):
             start, end = line_start, line_end
+        elif unit.kind == "sentence" and content[start - 1 : start] in (b" ", b"\n"):
+            end += content[end : end + 1] == b" "
         pieces += (content[done:start], unit.stand_in)
         done = end
     return file.model_copy(update={"content": b"".join((*pieces, content[done:]))})

@@ -1,13 +1,15 @@
-"""The texts of a JSON file, and the commands within one that is a line of shell."""
+"""The texts of a JSON file, and within each its sentences or, in a line of shell, its commands."""
 
 import re
 from collections.abc import Iterator
 
+from fumehood.intake.units.prose import sentences_in
 from fumehood.intake.units.unit import Unit, unit_at
 from fumehood.model.artifact import File
 
 _STRING = re.compile(rb'"((?:[^"\\\n]|\\.)*)"(\s*:\s*)?')
 _VARIABLE = re.compile(rb"[A-Z_][A-Z0-9_]*")
+_PROSE = re.compile(rb"[A-Z][a-z]*,? ")
 # As JSON spells it: a double quote and a line break are escaped.
 _COMMAND = re.compile(rb"""(?:'[^']*'|\\"(?:[^\\]|\\[^"])*\\"|`[^`]*`|\$\([^)]*\)|\\[^n]|(?!&&|\|\|)[^;\\])+|\\n""")
 
@@ -21,7 +23,9 @@ def units(file: File) -> Iterator[Unit]:
             yield unit_at("setting", file, *found.span())._replace(stand_in=b'""', defines=frozenset([key.decode()]))
         else:
             yield unit_at("setting", file, *found.span())._replace(stand_in=b'"true"')
-            yield from _commands(file, *found.span(1))
+            yield from (
+                sentences_in(file, [found.span(1)]) if _PROSE.match(found[1]) else _commands(file, *found.span(1))
+            )
 
 
 def _commands(file: File, start: int, end: int) -> Iterator[Unit]:

@@ -95,18 +95,24 @@ class _Prover:
                 self._guilty[finding], self._rates[finding] = list(cut), rates
 
     def proofs(self) -> Iterator[Proof]:
-        has_room_for_both = len({line for unit in self.cut for line in self._lines(unit)}) <= _MOST_LINES
+        fitting = (
+            depth
+            for depth in range(_MOST_LINES, 1, -1)
+            if len({line for unit in self.cut for line in self._lines(unit)[:depth]}) <= _MOST_LINES
+        )
+        depth = next(fitting, 1)
         for finding in self.findings:
             units = self._guilty.get(finding) or self._inherited(finding)
-            if lines := sorted({line for one in units for line in self._lines(one)[: 1 + has_room_for_both]}):
+            if lines := sorted({line for one in units for line in self._lines(one)[:depth]}):
                 found = tuple(Place(path=Untrusted(path), line=line) for path, line in lines)
                 yield Proof(
                     oracle=finding.oracle, act=finding.evidence[-1], places=found, rates=self._rates.get(finding)
                 )
 
-    def _lines(self, unit: Unit) -> tuple[Line, Line]:
-        """The telling one, and the first."""
-        return (unit.path, self._telling.get(unit, unit.line)), (unit.path, unit.line)
+    def _lines(self, unit: Unit) -> list[Line]:
+        """The telling one, the first, and the rest of a sentence."""
+        last = unit.last_line if unit.kind == "sentence" else unit.line
+        return [(unit.path, line) for line in (self._telling.get(unit, unit.line), *range(unit.line, last + 1))]
 
     def _inherited(self, finding: Finding) -> list[Unit]:
         """Such a finding only tells the circumstances of others, and is gone when all of those are."""

@@ -9,6 +9,7 @@ from fumehood.investigate.proving.steps import Scope
 from fumehood.investigate.proving.suspects import Suspects
 
 _TRIED_SINGLY, _WAVE, _PEELINGS, _MOST_HALVINGS, _MORE_PATIENT = 24, 2, 2, 40, 3
+_CONTROLS = 4
 
 
 class Reduction:
@@ -35,9 +36,20 @@ class Reduction:
                 guilty = self._jointly(sign)
             if not (guilty or (named and self._suspects.are_many)):
                 guilty = self._by_halving(sign, self._suspects.others(outcomes))
-            if guilty := list(dict.fromkeys((*guilty, *named))):
+            if (guilty := list(dict.fromkeys((*guilty, *named)))) and self._is_steady(sign, guilty):
                 found[sign] = sorted(self._peeled(self._suspects.narrowest(guilty), needed), key=self._suspects.rank)
         return found
+
+    def _is_steady(self, sign: Sign, guilty: Sequence[Unit]) -> bool:
+        """What happens only by chance seems to need any piece at all. So an unlikely culprit calls for controls."""
+        if not (unlikely := [one for one in guilty if self._suspects.is_unlikely(one)][:_CONTROLS]):
+            return True
+        # In a large program a run takes long, and only the likeliest few were tried.
+        controls = _CONTROLS // 2 if self._suspects.are_many else _CONTROLS
+        again = [self._gone | {one} for one in unlikely]
+        again = [cut for cut, first in zip(again, self._try(again), strict=True) if sign not in first.signs]
+        plans = [self._replays.plan_for(cut, self._scope) for cut in (*[self._gone] * controls, *again)]
+        return [sign in one.signs for one in self._replays.run(plans)] == [True] * controls + [False] * len(again)
 
     def _singly(self, signs: Collection[Sign]) -> dict[Unit, Outcome]:
         """A large program takes long to run. So it is tried in waves, and then only around what proved guilty."""

@@ -73,11 +73,31 @@ def adapted(step: Step, cut: Collection[Unit], servers: Sequence[Server]) -> Ste
 
 
 def _hook(hook: Invocation, cut: Collection[Unit]) -> Invocation | None:
-    """One whose line is cut is left out."""
-    own = [one for one in cut if hook.place and (one.path, one.line) == (hook.place.path, hook.place.line)]
-    if any(one.kind in ("setting", "sentence") for one in own):
+    """One whose command is cut is left out. Its line may hold much else, even other hooks."""
+    place, argv, stdin = hook.place, hook.argv, str(hook.stdin)
+    # A script is read from the chamber's disk, where it is already cut.
+    if not place or any(f"/{word}".endswith(f"/{place.path}") for word in argv):
+        return hook
+    for one in (one for one in cut if one.kind == "sentence" and one.path == place.path and one.line >= place.line):
+        argv = tuple(re.sub(rf"(?m)^[ \t]*{re.escape(one.text)}[ \t\r]*$", "true", word) for word in argv)
+        stdin = stdin if argv else stdin.replace(one.text, "")
+    own = [one for one in cut if (one.path, one.line) == (place.path, place.line)]
+    if (argv, stdin) == (hook.argv, hook.stdin) and any(_spells(one, hook) for one in own):
         return None
-    return hook.model_copy(update={"argv": _words(hook.argv, own)})
+    emptied = {name for one in cut if one.kind == "setting" and one.path == place.path for name in one.defines}
+    env = {name: "" if name in emptied else value for name, value in hook.env.items()}
+    # A value that names other variables is passed as a word.
+    argv = tuple(next((f"{name}=" for name in emptied if word.startswith(f"{name}=@@")), word) for word in argv)
+    return hook.model_copy(update={"argv": _words(argv, own), "stdin": stdin, "env": env})
+
+
+def _spells(unit: Unit, hook: Invocation) -> bool:
+    """Intake has filled in a command's variables, and left its other words."""
+    written = set(re.findall(r"\w+", re.sub(r"\$\{[^}]*\}|\$\w+|\\u....|\\.", " ", unit.text)))
+    run = set(re.findall(r"\w+", " ".join((*hook.argv, hook.stdin * (not hook.argv)))))
+    if unit.kind == "sentence":
+        return len(written & run) > (0 if re.search("![`{]", unit.text) else len(written) // 2)
+    return unit.kind == "setting" and bool(written) and written <= run and (not unit.defines or "://" in unit.text)
 
 
 def _server(server: Server, cut: Collection[Unit], servers: Sequence[Server]) -> Server:

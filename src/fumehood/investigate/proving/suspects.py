@@ -29,6 +29,7 @@ class Suspects:
         self._leads = leads
         # To take the secret away would end any theft.
         units = [one for one in units if one.kind != "setting" or one.defines.isdisjoint(leads.texts)]
+        units = [one for one in units if not one.governs or self._is_telling(one.text)]
         self._quoted = [set(re.findall(r"\w+", quote.lower())) for quote in leads.quotes]
         self._statements = [one for one in units if one.kind == "statement"]
         self._settings = [one for one in units if one.kind == "command" or (one.kind == "setting" and one.defines)]
@@ -70,16 +71,33 @@ class Suspects:
 
     def narrowest(self, guilty: Sequence[Unit]) -> list[Unit]:
         """What holds a guilty piece stays, unless it has a part in the deed itself."""
-        return [one for one in guilty if not (self._is_frame(one) and any(map(one.holds, guilty)))]
+        return [one for one in guilty if not self._only_holds(one, [inner for inner in guilty if one.holds(inner)])]
+
+    def _only_holds(self, unit: Unit, inner: Sequence[Unit]) -> bool:
+        rest = unit.text
+        for one in sorted(inner, key=lambda one: one.start - one.end):
+            rest = rest.replace(one.text, "")
+        is_telling = _ACTS.search(rest) or any(text in rest for text in self._leads.texts)
+        return bool(inner) and (self._is_frame(unit) or not is_telling)
+
+    def _is_telling(self, text: str) -> bool:
+        """Any condition that leads to the deed is needed for it. Only one that may be the deed is a suspect."""
+        leads = self._leads
+        return any(_DOES[deed].search(text) for deed in leads.deeds) or any(one in text for one in leads.texts)
 
     def _is_frame(self, unit: Unit) -> bool:
         head, _, rest = unit.text.partition("\n")
         is_telling = _ACTS.search(head) or any(text in head for text in self._leads.texts)
-        return unit.kind == "setting" or (head.rstrip().endswith(("{", ":")) and bool(rest) and not is_telling)
+        opens_block = head.rstrip().endswith(("{", ":")) and bool(rest)
+        return unit.kind == "setting" or bool(unit.governs) or (opens_block and not is_telling)
 
     def is_pointed_at(self, unit: Unit) -> bool:
         """Whether it is named, or reads, writes or sends close to one that is."""
         return unit in self.named or (self._distances.get(unit, _FARTHEST) <= 2 and bool(_ACTS.search(unit.text)))
+
+    def is_unlikely(self, unit: Unit) -> bool:
+        """Whether nothing in the code ties it to the evidence."""
+        return not (unit in self.named or self._distances.get(unit, _FARTHEST) <= 2 or _ACTS.search(unit.text))
 
     def telling_line(self, unit: Unit) -> int:
         """The one of its lines that spells out something of the evidence, or else the first."""
