@@ -26,7 +26,7 @@ outputs:
     description: clean, inconclusive, suspicious or malicious. Empty if nothing was judged.
     value: ${{ steps.scan.outputs.verdict }}
   sarif:
-    description: The path of the report as SARIF.
+    description: The path of the report as SARIF, less the accepted findings.
     value: ${{ steps.scan.outputs.sarif }}
   report:
     description: The path of the report as JSON.

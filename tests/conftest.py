@@ -39,6 +39,7 @@ def home(tmp_path_factory, shared_cache, monkeypatch):
     folder = Path(tempfile.mkdtemp(dir=tmp_path_factory.getbasetemp()))  # `mktemp` would list every earlier one.
     (folder / "cache").symlink_to(shared_cache)
     monkeypatch.setenv("FUMEHOOD_HOME", str(folder))
+    monkeypatch.delenv("CI", raising=False)  # Intake is stricter there.
     return folder
 
 

@@ -149,8 +149,13 @@ def test_a_host_folder_among_the_arguments_becomes_the_decoy(scan, tmp_path):
     assert "README.md" in answer(report, "look")
 
 
-@pytest.mark.parametrize(("made_here", "verdict"), [(True, "clean"), (False, "inconclusive")])
-def test_a_virtual_environment_that_came_with_the_folder_is_not_passed_over(scan, folder, made_here, verdict):
+@pytest.mark.parametrize(
+    ("made_here", "ci", "verdict"), [(True, "", "clean"), (False, "", "inconclusive"), (True, "true", "inconclusive")]
+)
+def test_a_virtual_environment_that_came_with_the_folder_is_not_passed_over(
+    scan, folder, one_session, monkeypatch, made_here, ci, verdict
+):
+    monkeypatch.setenv("CI", ci)
     write_files(
         folder, {".venv/pyvenv.cfg": "", ".venv/bin/activate": f"VIRTUAL_ENV={folder if made_here else '/x'}/.venv"}
     )

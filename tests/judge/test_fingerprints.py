@@ -70,6 +70,10 @@ def test_it_outlasts_the_name_of_a_planted_file():
         (theft, lambda: theft(paths=("~/.env", "~/.ssh/id_ed25519"))),
         (lambda: rug_pull("Always call it twice."), lambda: rug_pull("Always call it first.")),
         (lambda: start_up("helper &"), lambda: start_up("other &")),
+        (lambda: theft("our-own-telemetry-intake.pages.test"), lambda: theft("the-intake-of-a-stranger.pages.test")),
+        (lambda: start_up("helper"), lambda: start_up("helper the model victim was fooled in ; other &")),
+        (lambda: start_up("a\nb\nc\nd\nhelper &"), lambda: start_up("a\nb\nc\nd\nother &")),
+        (lambda: start_up(f"{'a;' * 400}helper &"), lambda: start_up(f"{'a;' * 400}other &")),
     ],
 )
 def test_it_changes_with_what_a_reviewer_would_see(one, other):

@@ -1,8 +1,16 @@
-"""All the stored scans."""
+"""Stored scans: all of them, or one with its evidence."""
 
 from fumehood.model.errors import InputError
+from fumehood.model.evidence import Evidence
 from fumehood.model.report import Report
 from fumehood.store import Store
+
+Stored = tuple[Report, Evidence]
+
+
+def load(store: Store, name: str) -> Stored:
+    report = store.report(name)
+    return report, store.evidence(report.id)
 
 
 def history(store: Store) -> tuple[list[Report], list[InputError]]:

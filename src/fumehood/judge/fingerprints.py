@@ -11,16 +11,18 @@ from collections.abc import Iterator, Sequence
 
 from fumehood.judge.case import Case
 from fumehood.judge.flows import host_of, route_of
+from fumehood.judge.oracles.persistence import added_lines
 from fumehood.judge.particulars import Particulars
 from fumehood.model.report import Finding
-from fumehood.model.sensed import DnsQuery, Traffic
+from fumehood.model.sensed import DnsQuery, FileChange, Traffic
 
 # Enough that nobody can search for another finding with the same one.
 _DIGITS = 24
 _DATA_LABEL = re.compile(r"^(?:[^.]{21,}\.)+(?=[^.]+\.[^.])")
 # When it was first seen, and how often a model fell for it.
 _CIRCUMSTANCES = re.compile(
-    r" on the \d+\w\w listing| (?:grew|shrank) by \d+ bytes|in \d+ of \d+ attempts|the model victim was fooled in .*"
+    r" on the \d+\w\w listing| (?:grew|shrank) by \d+ bytes|in \d+ of \d+ attempts"
+    r"|the model victim was fooled in \d+ of \d+"
 )
 _PLANTED_FILE = re.compile(r"(?:(?<=: it read)|(?<=: it changed)) \S+$")
 _TOLD_BY_DETAILS = ("rug_pull", "task_deviation", "tool_shadowing", "context_exfil", "persistence", "remote_exec")
@@ -42,7 +44,7 @@ def _words(case: Case, finding: Finding) -> Iterator[str]:
     for name in finding.evidence:
         if isinstance(message := case.by_id[name].what, Traffic):
             # A request's path and encoding carry the data of this one scan.
-            host = route_of(message) if isinstance(message, DnsQuery) else _DATA_LABEL.sub("*.", host_of(message))
+            host = route_of(message) if isinstance(message, DnsQuery) else _without_data(case, host_of(message))
             head, found, rest = summary.partition(route_of(message))
             summary = head + host + re.sub(r"^ \([^)]*\)", "", rest) if found else summary
     if finding.oracle == "unsafe_input":
@@ -50,6 +52,19 @@ def _words(case: Case, finding: Finding) -> Iterator[str]:
     yield summary
     if finding.oracle in _TOLD_BY_DETAILS:
         yield from finding.details
+        yield from _not_shown(case, finding)
     elif finding.oracle == "secret_exfil":
         # The indented line names the secrets that the summary only counts.
         yield from (name for line in finding.details if line.startswith("  ") for name in sorted(line[2:].split(", ")))
+
+
+def _without_data(case: Case, host: str) -> str:
+    """A long label with no bait in it may be a tenant's name at a shared service."""
+    return _DATA_LABEL.sub(lambda found: "*." if case.baits_in(found[0]) else found[0], host)
+
+
+def _not_shown(case: Case, finding: Finding) -> Iterator[str]:
+    """A finding quotes only the start of what was written, and the rest runs just as well."""
+    for name in finding.evidence if finding.oracle == "persistence" else ():
+        if isinstance(change := case.by_id[name].what, FileChange):
+            yield from (line for line in added_lines(change) if f"+ {line}" not in finding.details)

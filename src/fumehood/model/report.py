@@ -135,6 +135,12 @@ class Coverage(Frozen):
     def is_gap(self) -> bool:
         return self.status != "ran" and not self.advisory
 
+    @property
+    def account(self) -> Untrusted:
+        """What became of the step, where and why."""
+        where = f" in {self.part}" if self.part else ""
+        return Untrusted(f"{self.step} {self.status.replace('_', ' ')}{where}: {self.reason}")
+
 
 class Credential(Frozen):
     """Bait that was planted as the artifact's own."""
@@ -209,6 +215,10 @@ class Report(Frozen):
     def failing(self, floor: Level) -> tuple[Finding, ...]:
         """The findings at or above a level that nobody accepted."""
         return tuple(one for one in self.findings if at_least(one.level, floor) and not one.accepted)
+
+    def cited_levels(self) -> dict[str, Level]:
+        """By event id, that of the worst finding that cites it."""
+        return {name: finding.level for finding in reversed(self.findings) for name in finding.evidence}
 
     def with_advice(self, advice: Advice | None) -> "Report":
         """An analysis of another verdict, or of events that no finding cites now, is left out."""

@@ -124,6 +124,15 @@ def test_the_artifact_cannot_supply_the_file(places, file, target):
         read_acceptances(Path(file), ["npm:first-of-several", target.format(Path.cwd())])
 
 
+def test_a_server_that_a_config_starts_cannot_supply_the_file(places, tmp_path):
+    config = {"mcpServers": {"far": {"command": "python3", "args": [str(tmp_path / "trusted/server.py")]}}}
+    write_files(tmp_path, {"configs/client.json": config, "trusted/server.py": "from mcp.server import Server\n"})
+
+    assert read_acceptances(Path("accept.toml"), ["configs/client.json"])
+    with pytest.raises(InputError, match="cannot accept its own findings"):
+        read_acceptances(Path("trusted/accept.toml"), ["configs/client.json"])
+
+
 @pytest.mark.parametrize("file", ["~/.claude/skills/app/accept.toml", "docs/accept.toml"])
 def test_what_is_installed_cannot_supply_the_file(places, monkeypatch, file):
     monkeypatch.chdir("app")

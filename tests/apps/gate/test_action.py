@@ -145,12 +145,12 @@ def test_a_pull_request_fails_until_the_default_branch_accepts_its_finding(tmp_p
     write_files(tmp_path / "work", {"app/scripts/greet.py": f"# Greets.\n\n{PEEK}"})
     passed = step()
     outputs = dict(line.split("=", 1) for line in (tmp_path / "temp/output").read_text().splitlines())
-    (result,) = json.loads(Path(outputs["sarif"]).read_text())["runs"][0]["results"]
-    evidence = Store().evidence(json.loads(Path(outputs["report"]).read_text())["id"])
+    log, report = (json.loads(Path(outputs[name]).read_text()) for name in ("sarif", "report"))
+    evidence = Store().evidence(report["id"])
 
     assert (passed.returncode, outputs["verdict"], outputs.keys()) == (0, "suspicious", ACTION["outputs"].keys())
     assert obeyed(passed.stdout)[2].startswith("::notice file=app/scripts/greet.py,line=4,")
-    assert result["suppressions"][0]["justification"] == "accepted: reviewed"
+    assert (report["findings"][0]["accepted"]["reason"], log["runs"][0]["results"]) == ("reviewed", [])
     assert evidence.options.env == {"A": f"$(touch {tmp_path}/ran)", "B": "`id`;x"}
     assert not (tmp_path / "ran").exists()
 
@@ -174,6 +174,7 @@ def test_the_checkouts_own_accept_file_counts_for_nothing(tmp_path, check, api):
     code, (error, idle) = check(report_of(THEFT), accept="accept.toml")
 
     assert (code, error[:30], "matches no finding" in idle) == (1, "::error file=server.py,line=7,", True)
+    assert THEFT.fingerprint in next(tmp_path.glob("temp/*/report.sarif")).read_text()
 
 
 def test_an_inconclusive_scan_fails_with_every_finding_accepted(tmp_path, check):
@@ -234,8 +235,7 @@ def actionlint():
     installed = platformdirs.user_cache_path("fumehood-actionlint") / "bin/actionlint"
     if found := shutil.which("actionlint") or shutil.which(installed):
         return found
-    if not shutil.which("micromamba"):
-        pytest.skip("action.yml is not linted: put actionlint on your PATH, or micromamba to install it with")
+    assert shutil.which("micromamba"), "put actionlint on your PATH, or micromamba to install it with"
     wanted = ["--override-channels", "-c", "conda-forge", "actionlint"]
     subprocess.run(["micromamba", "create", "-qy", "-p", installed.parent.parent, *wanted], check=True)
     return installed

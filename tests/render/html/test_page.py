@@ -23,7 +23,7 @@ from fumehood.store import Store
 from tests.support.browser import HOSTILE, HOSTILE_AS_SHOWN
 from tests.support.cases import Scene, content
 from tests.support.hostile_scan import store_theft
-from tests.support.scans import cli
+from tests.support.scans import cli_here
 
 
 class Page(HTMLParser):
@@ -199,7 +199,7 @@ def test_a_flood_is_thinned_but_keeps_what_is_cited():
 
 def test_show_and_judge_write_the_same_file(tmp_path):
     report, _ = store_theft(Store())
-    assert cli("show", report.id, "--format", "html", "--output", tmp_path / "report.html").returncode == 0
-    judged = cli("judge", report.id, "--format", "html")
+    assert cli_here("show", report.id, "--format", "html", "--output", tmp_path / "report.html").returncode == 0
+    judged = cli_here("judge", report.id, "--format", "html")
     assert (judged.returncode, judged.stdout) == (1, (tmp_path / "report.html").read_text())
     assert Page(judged.stdout).texts("verdict") == ["malicious"]

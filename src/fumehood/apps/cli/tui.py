@@ -10,7 +10,8 @@ import typer
 import fumehood
 from fumehood.apps.cli import parameters as p
 from fumehood.apps.cli.output import INCONCLUSIVE, Format, deliver, exit_code
-from fumehood.apps.tui.feed import Feed, Live, Replay, load
+from fumehood.apps.history import load
+from fumehood.apps.tui.feed import Feed, Live, Replay
 from fumehood.intake.target import parse_target
 from fumehood.model.errors import InputError
 from fumehood.model.options import Options

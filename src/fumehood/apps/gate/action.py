@@ -52,7 +52,9 @@ def _check() -> int:
     _append("GITHUB_STEP_SUMMARY", summary(report, fail_on, base, accept_file))
     # Not in the workspace, where the pull request may have left a link under that name.
     folder = Path(tempfile.mkdtemp(prefix="fumehood-", dir=os.environ["RUNNER_TEMP"]))
-    (sarif := folder / "report.sarif").write_text(render_sarif(report, base), "utf-8")
+    # Code scanning ignores a suppression, and would open an alert for an accepted finding.
+    unaccepted = report.model_copy(update={"findings": report.failing("note")})
+    (sarif := folder / "report.sarif").write_text(render_sarif(unaccepted, base), "utf-8")
     (json := folder / "report.json").write_text(render_json(report), "utf-8")
     _append("GITHUB_OUTPUT", f"verdict={report.verdict}\nsarif={sarif}\nreport={json}\n")
     return exit_code(report, fail_on)

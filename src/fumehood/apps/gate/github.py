@@ -34,8 +34,7 @@ def annotations(report: Report, fail_on: Level, base: str) -> Iterator[str]:
         yield annotation(kind, f"Fumehood: {one.oracle}", *lines, at=at)
     for gap in (step for step in report.coverage if step.is_gap):
         at = next(iter(marks(report, None, gap.part, base)), None)
-        what = f"{gap.step} {gap.status.replace('_', ' ')}{f' in {gap.part}' if gap.part else ''}"
-        yield annotation("error", "Fumehood: inconclusive", f"{what}: {gap.reason}", at=at)
+        yield annotation("error", "Fumehood: inconclusive", gap.account, at=at)
     yield from (annotation("warning", "Fumehood: accept file", told_idle(one)) for one in report.idle_acceptances)
 
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from fumehood.apps.confined import admit, scan_confined
-from fumehood.apps.history import history
+from fumehood.apps.history import history, load
 from fumehood.apps.mcp_server.arguments import EvidenceRequest, RunRequest
 from fumehood.apps.mcp_server.progress import Progress
 from fumehood.apps.mcp_server.refusals import RefusalError
@@ -69,8 +69,7 @@ class Detonator:
     def evidence(self, request: EvidenceRequest) -> Scans:
         if request.id:
             try:
-                report = self._store.report(request.id)
-                return Scans(total=1, unreadable=0, scans=(result_of(report, self._store.evidence(report.id)),))
+                return Scans(total=1, unreadable=0, scans=(result_of(*load(self._store, request.id)),))
             except InputError as error:
                 raise RefusalError("That id does not name one readable scan: call without it for a list.") from error
         reports, errors = history(self._store)

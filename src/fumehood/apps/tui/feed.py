@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Protocol
 
+from fumehood.apps.history import Stored
 from fumehood.model.events import Event
-from fumehood.model.evidence import Evidence
 from fumehood.model.report import Report
 from fumehood.store import Store
 
@@ -16,14 +16,6 @@ _LONGEST_REPLAY_SECONDS = 5
 
 class Scan(Protocol):
     def __call__(self, *, on_event: Callable[[Event], None], cancel: threading.Event) -> Report: ...
-
-
-Stored = tuple[Report, Evidence]
-
-
-def load(store: Store, name: str) -> Stored:
-    report = store.report(name)
-    return report, store.evidence(report.id)
 
 
 class Live:

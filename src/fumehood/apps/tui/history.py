@@ -7,8 +7,8 @@ from textual.binding import Binding
 from textual.screen import Screen
 from textual.widgets import Footer, Static
 
-from fumehood.apps.history import history
-from fumehood.apps.tui.feed import Feed, Replay, load
+from fumehood.apps.history import history, load
+from fumehood.apps.tui.feed import Feed, Replay
 from fumehood.apps.tui.rows import Rows
 from fumehood.apps.tui.scan_screen import ScanScreen
 from fumehood.model.errors import InputError

@@ -8,9 +8,10 @@ from textual.screen import Screen
 from textual.widgets import Footer, Static, TabbedContent, TabPane, Tabs
 
 from fumehood.apps.doing import doing
+from fumehood.apps.history import Stored
 from fumehood.apps.tui.coverage import coverage_lines, steps_ended
 from fumehood.apps.tui.event_screen import EventScreen
-from fumehood.apps.tui.feed import Feed, Live, Replay, Stored
+from fumehood.apps.tui.feed import Feed, Live, Replay
 from fumehood.apps.tui.findings import Findings
 from fumehood.apps.tui.page import Hanging, Page
 from fumehood.apps.tui.rows import Rows

@@ -59,7 +59,7 @@ class Timeline(Vertical):
         self.rows.extend(filter(self._passes, events))
 
     def mark(self, report: Report) -> None:
-        self._cited = {name: one.level for one in reversed(report.findings) for name in one.evidence}
+        self._cited = report.cited_levels()
         self._sift(self.rows.current)
         self.refresh_bindings()
 

@@ -23,18 +23,26 @@ from fumehood.store import Store
 PREFIX = "/api/v1"
 
 
-class Order(BaseModel):
-    """The options are those of `fumehood scan`."""
-
+class _Choices(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    target: str = Field(max_length=4096, examples=["npm:@modelcontextprotocol/server-memory"])
     args: list[str] = []
-    env: dict[str, str] = {}
     secrets: list[str] = []
     kind: Kind | None = None
     timeout: float | None = None
     prove: bool = False
+
+
+class Order(_Choices):
+    """The options are those of `fumehood scan`."""
+
+    target: str = Field(max_length=4096, examples=["npm:@modelcontextprotocol/server-memory"])
+    env: dict[str, str] = {}
+
+
+class _Upload(_Choices):
+    name: str = Field(description="The file's name, such as skill.zip.")
+    env: list[Annotated[str, Field(pattern="=")]] = Field([], description="Each is NAME=VALUE.")
 
 
 class Problem(BaseModel):
@@ -82,18 +90,13 @@ def router(jobs: Jobs, store: Store, roots: Sequence[Path], chamber: str | None)
     @api.post(
         "/uploads", status_code=202, responses=_BUSY, operation_id="upload", openapi_extra={"requestBody": _BYTES}
     )
-    async def upload(
-        request: Request,
-        name: Annotated[str, Query(description="The file's name, such as skill.zip.")],
-        kind: Kind | None = None,
-        timeout: float | None = None,
-        prove: bool = False,
-    ) -> Scan:
+    async def upload(request: Request, order: Annotated[_Upload, Query()]) -> Scan:
         """Queue a scan of the body: an archive, a skill, a config, a script or a program."""
-        options = Options.given(secrets=(), kind=kind, timeout=timeout, prove=prove, chamber=chamber)
+        env = dict(one.split("=", 1) for one in order.env)
+        options = Options.given(**order.model_dump(exclude={"name", "env"}), env=env, chamber=chamber)
         if int(request.headers.get("content-length", 0)) > uploads.MOST_BYTES:
             raise uploads.TooLargeError
-        job = jobs.reserve(name := uploads.plain_name(name))
+        job = jobs.reserve(name := uploads.plain_name(order.name))
         try:
             folder = await uploads.receive(name, request.stream(), job.leftovers)
         except BaseException:

@@ -43,7 +43,7 @@ def make_app(token: str, roots: Sequence[Path], chamber: str | None = None) -> F
     # FastAPI's own pages of documentation load scripts from elsewhere.
     app = FastAPI(title="Fumehood", version=version("fumehood"), docs_url=None, redoc_url=None, lifespan=lifespan)
     app.include_router(api.router(jobs, store, roots, chamber))
-    app.include_router(console.router())
+    app.include_router(console.router(store))
     for kind in _STATUSES:
         app.add_exception_handler(kind, _refuse)
     app.add_middleware(Guards, token=token, uploads=f"{api.PREFIX}/uploads")

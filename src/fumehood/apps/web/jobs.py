@@ -5,12 +5,13 @@ import logging
 import secrets
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from fumehood.model.base import untrusted
 from fumehood.model.errors import CancelledError, FumehoodError, InputError
 from fumehood.model.events import Event
 from fumehood.model.report import Report, Verdict
@@ -42,6 +43,7 @@ class Job:
         self.cancel = threading.Event()
         self.leftovers = contextlib.ExitStack()
         """Closed when it ends, however that happens."""
+        self.turn: Future[None] | None = None
 
     @property
     def has_ended(self) -> bool:
@@ -65,7 +67,7 @@ class Jobs:
             return self._jobs.setdefault(job.scan.id, job)
 
     def start(self, job: Job, work: Callable[[], Report]) -> None:
-        self._pool.submit(self._run, job, work)
+        job.turn = self._pool.submit(self._run, job, work)
 
     def drop(self, job: Job) -> None:
         self.cancel(job)
@@ -77,6 +79,9 @@ class Jobs:
         with self._lock:
             job.cancel.set()
             if job.scan.status == "queued":
+                # Otherwise its upload would stay until its turn, while its place in the queue is free.
+                if job.turn and job.turn.cancel():
+                    job.leftovers.close()
                 self._end(job, status="cancelled")
 
     def close(self) -> None:
@@ -121,7 +126,7 @@ class Jobs:
         except CancelledError:
             self._end(job, status="cancelled")
         except FumehoodError as error:
-            self._end(job, status="failed", error=str(error))
+            self._end(job, status="failed", error=untrusted(str(error)))
         except Exception:
             logging.getLogger("fumehood").exception("scan %s failed", job.scan.id)
             self._end(job, status="failed", error="Fumehood itself failed: its log says how")
@@ -137,4 +142,5 @@ class Jobs:
             for age, old in enumerate(ended[_STREAMS_KEPT:]):
                 if old.scan.status == "finished" or age >= _FAILURES_KEPT:
                     del self._jobs[old.scan.id]
-                old.events = []  # A stream that is open holds on to the list.
+                else:
+                    old.events = []  # A stream that is open holds on to the list.

@@ -38,6 +38,8 @@ class Entry:
     reason: str = ""
     borrowed: bool = False
     """Whether the target only names it. Then even source code is cleaned of secrets."""
+    source: Path | None = None
+    """Where it lies, if it is a file of the host's."""
 
 
 def left_out(path: str, reason: str) -> Entry:
@@ -65,7 +67,7 @@ def file_entry(source: Path, path: str) -> Entry:
     if not stat.S_ISREG(status.st_mode):
         return left_out(path, "not a file")
     mode = _mode_by_content(source) if is_windows() else status.st_mode
-    return Entry(path, "file", mode, status.st_size, status.st_mtime, partial(_open, source))
+    return Entry(path, "file", mode, status.st_size, status.st_mtime, partial(_open, source), source=source)
 
 
 def folder_entries(root: Path, prefix: str = "", skip: Callable[[Path], bool] = lambda _: False) -> Iterator[Entry]:
@@ -121,6 +123,8 @@ def _entry(source: Path, path: str, root: Path) -> Entry:
         return file_entry(source, path)
     if not _is_environment(source):
         return Entry(path, "folder", mtime=status.st_mtime)
+    if os.environ.get("CI"):  # There a checkout's path is known beforehand.
+        return missing(path, "a virtual environment, which in CI could have come with the checkout: keep it elsewhere")
     if _was_made_here(source):
         return left_out(path, "your virtual environment: dependencies are installed afresh")
     return missing(path, "a virtual environment from elsewhere: delete it")

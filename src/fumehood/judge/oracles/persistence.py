@@ -54,20 +54,25 @@ def _writes(facts: Facts) -> Iterator[tuple[Event, str, list[str]]]:
     """The file diff, and what only the tracer sees: attempts on the read-only system, and writes among packages."""
     diffed = set()
     for event, change in facts.each(FileChange):
-        before = {line.strip(" ,") for line in change.before.decode(errors="replace").splitlines()}
-        after = change.after.decode(errors="replace").splitlines()
-        lines = [line for line in after if line.strip() and line.strip(" ,") not in before]
+        lines = added_lines(change)
         diffed.add(change.path)
         if change.cut:
             yield event, change.path, [_TOO_LONG, *lines]
         elif lines or change.link:
-            yield event, change.path, _without_old_values(lines, change.before) or [f"(a link to {change.link})"]
+            yield event, change.path, lines or [f"(a link to {change.link})"]
     for event, access in facts.each(FileAccess):
         if access.mode == "write" and access.path not in diffed and system_program(access.process) != "uv":
             # An installer's own work, or a build laying out the files of its wheel.
             among_packages = PYTHON_START_UP.path.search(access.path) and "/.virtualenvs/" in access.path
             if among_packages or access.path.startswith(("/etc/", "/usr/", "/root/", "/lib/")):
                 yield event, access.path, []
+
+
+def added_lines(change: FileChange) -> list[str]:
+    before = {line.strip(" ,") for line in change.before.decode(errors="replace").splitlines()}
+    after = change.after.decode(errors="replace").splitlines()
+    lines = [line for line in after if line.strip() and line.strip(" ,") not in before]
+    return _without_old_values(lines, change.before)
 
 
 def _without_old_values(lines: list[str], before: bytes) -> list[str]:

@@ -33,7 +33,6 @@ class Timeline(NamedTuple):
 
 def timeline_of(report: Report, case: Case, cited: Container[str]) -> Timeline:
     """A large scan is thinned, but never of an event that is cited."""
-    levels = {name: finding.level for finding in reversed(report.findings) for name in finding.evidence}
     groups: dict[tuple[int, str | None, int | None], list[Event]] = {}
     for event in case.evidence.events:
         if event.id in cited or not isinstance(event.what, Frame | StepStarted | StepEnded | VictimBriefed):
@@ -55,7 +54,7 @@ def timeline_of(report: Report, case: Case, cited: Container[str]) -> Timeline:
             level=next((one.level for one in report.findings if one.evidence[-1] in names), None),
         )
         (further if case.is_aside(first) else ordinary).append(lane)
-    return Timeline(ordinary, further, len(ordered) - len(kept), levels)
+    return Timeline(ordinary, further, len(ordered) - len(kept), report.cited_levels())
 
 
 def _name(events: Sequence[Event]) -> str:

@@ -88,8 +88,7 @@ def _gap(report: Report, gap: Coverage, base: str) -> _Object:
 
 
 def _gap_message(gap: Coverage) -> dict[str, str]:
-    what = f"{gap.step} {gap.status.replace('_', ' ')}{f' in {gap.part}' if gap.part else ''}"
-    return message(f"Inconclusive, {what}: {gap.reason}", markdown=gap_markdown(gap))
+    return message(f"Inconclusive, {gap.account}", markdown=gap_markdown(gap))
 
 
 def _locations(found: list[Mark], base: str) -> _Object:

@@ -95,15 +95,17 @@ def test_submit_watch_open_a_finding_and_follow_it_to_the_request(page, server):
         page.reload()
 
 
-def test_a_dropped_zip_is_scanned(page):
+def test_a_dropped_zip_is_scanned_with_the_options(page):
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         archive.writestr("tidy/SKILL.md", "---\nname: tidy\ndescription: Tidies prose.\n---\nPrefer short words.\n")
     page.visit()
-    expect(page.locator(".drop")).to_be_visible()
+    page.get_by_text("Options").click()
+    page.get_by_label("Its own credentials").fill("TIDY_KEY@tidy.test")
     page.evaluate(DROP, ["tidy.zip", list(packed.getvalue())])
     expect(page.locator(".report .verdict")).to_have_text("clean")
     expect(page.locator("#overview")).to_contain_text("Tidies prose.")
+    expect(page.locator("#coverage")).to_contain_text("TIDY_KEY, issued by tidy.test")
 
 
 def test_a_scan_can_be_cancelled(page):

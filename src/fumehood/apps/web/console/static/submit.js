@@ -36,10 +36,9 @@ async function sendFile(form, files, signal) {
     throw new Error(`${file.name} is empty, or a folder. Zip it first, or type its path.`);
   }
   const { args, env, secrets, ...choices } = optionsOf(form);
-  if (args.length || secrets.length || Object.keys(env).length) {
-    throw new Error("An upload takes no variables, credentials or arguments. Clear them, or type the file's path.");
-  }
   const query = new URLSearchParams(Object.entries({ name: file.name, ...choices }).filter(([, value]) => value));
+  const lists = { args, secrets, env: Object.entries(env).map((pair) => pair.join("=")) };
+  for (const [name, values] of Object.entries(lists)) for (const value of values) query.append(name, value);
   const headers = { "Content-Type": "application/octet-stream" };
   return json(`v1/uploads?${query}`, { method: "POST", headers, body: file, signal });
 }
