@@ -19,7 +19,8 @@ _MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '?(?!p
 _UNRUNNABLE = re.compile(
     r"(?m)Exec format error|cannot execute binary file|\b(?:Bun|Deno|require) is not defined|Bad magic number"
     r"|error while loading shared libraries: \S+|^ImportError: .*|^(?:Indentation|Tab)Error: .*"
-    r"|^SyntaxError: (?!.*JSON).*|Transform failed|: syntax error near .*|^Can't locate \S+ in @INC"
+    r"|^SyntaxError: (?!.*JSON).*|Transform failed|^Can't locate \S+ in @INC"
+    r"|(?<=\d: )(?:[Ss]yntax error(?::| near) |unexpected EOF while |set: .*(?:Illegal|invalid) option).*"
 )
 _NOT_EXECUTABLE = re.compile(rf"(?m)(?:sh: (?:line \d+: |\d+: )(?:exec: )?|execvp ){_NAME}: Permission denied$")
 
