@@ -1,77 +1,60 @@
-"""Times the whole command on a three-tool Python server with no dependencies, and weighs Fumehood's own processes.
+"""Times the whole command on small servers beside a static peer, and its help beside a bare Python.
 
-Usage: speed.py [RUNS]
+Usage: speed.py [ROUNDS]. The peer's `mcp-scanner` must be on the PATH.
 """
 
-import compileall
-import contextlib
+import json
 import os
-import statistics
-import subprocess
+import shutil
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
-import psutil
+from measuring import FUMEHOOD, ZOO, Command, compile_source, peak_megabytes, seconds, side_by_side
 
-FUMEHOOD = Path(sys.executable).with_name("fumehood")
-ZOO = Path(__file__).parent.parent / "zoo"
+import fumehood
+from fumehood.model.events import Listing
+from fumehood.store import Store
+
 SERVERS = {"unit-converter": 0, "notes-mcp": 1}
-MAX_SECONDS, MAX_MEGABYTES = 3, 200
+MOST_OF_THE_PEER, MOST_BARE_STARTS = 0.4, 5
 
 
-def start(server: str, home: str) -> subprocess.Popen[bytes]:
-    env = os.environ | {"FUMEHOOD_HOME": home}
-    quiet = subprocess.DEVNULL
-    return subprocess.Popen([FUMEHOOD, "scan", ZOO / server], env=env, stdout=quiet, stderr=quiet)
+def peer_command(server: Path, folder: Path) -> Command:
+    """It has no network, and is handed the list of tools, so it is spared even the server's start."""
+    if not (peer := shutil.which("mcp-scanner")):
+        sys.exit("run `uv tool install cisco-ai-mcp-scanner`, and put `mcp-scanner` on your PATH")
+    events = Store().evidence(fumehood.scan(server).id).events
+    listing = next(event.what for event in events if isinstance(event.what, Listing))
+    tools = [json.loads(one.source) for one in listing.definitions if one.of == "tool"]
+    (saved := folder / "tools.json").write_text(json.dumps({"tools": tools}))
+    offline = ("bwrap", "--dev-bind", "/", "/", "--unshare-net")
+    return [*offline, peer, "--analyzers", "yara", "--raw", "static", "--tools", saved]
 
 
-def finish(scan: subprocess.Popen[bytes], server: str) -> None:
-    if scan.wait() != SERVERS[server]:
-        sys.exit(f"the scan of {server} exited with {scan.returncode}")
-
-
-def seconds(server: str, home: str) -> float:
-    began = time.perf_counter()
-    finish(start(server, home), server)
-    return time.perf_counter() - began
-
-
-def own_processes(process: psutil.Process) -> list[psutil.Process]:
-    """Everything down to bubblewrap, which the chamber knows as `init`. Below that is the artifact."""
-    below = [child for child in process.children() if process.name() != "init" or child.name() == "init"]
-    return [process, *(one for child in below for one in own_processes(child))]
-
-
-def peak_megabytes(server: str, home: str) -> tuple[float, float]:
-    """The largest sums of resident sizes: with each shared page counted once in all, and once for each process."""
-    scan, shared, summed = start(server, home), 0, 0
-    while scan.poll() is None:
-        with contextlib.suppress(psutil.Error):
-            sizes = [one.memory_full_info() for one in own_processes(psutil.Process(scan.pid))]
-            shared, summed = max(shared, sum(one.pss for one in sizes)), max(summed, sum(one.rss for one in sizes))
-        time.sleep(0.005)
-    finish(scan, server)
-    return shared / 1e6, summed / 1e6
-
-
-def main() -> int:
-    runs, within = int(sys.argv[1]) if sys.argv[1:] else 10, True
-    compileall.compile_dir(ZOO.parent / "src", quiet=1)  # As installing a wheel does.
-    for server in SERVERS:
-        with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as other_home:
-            first = seconds(server, home)
-            times = [seconds(server, home) for _ in range(runs)]
-            memory, summed = max(peak_megabytes(server, other_home) for _ in range(3))
+def main(rounds: int, folder: Path) -> int:
+    os.environ["FUMEHOOD_HOME"] = str(folder)
+    compile_source()
+    help_, bare = side_by_side(
+        rounds * 10, partial(seconds, [FUMEHOOD, "--help"]), partial(seconds, [sys.executable, "-c", "pass"])
+    )
+    print(f"--help: {help_ * 1e3:.1f} ms, {help_ / bare:.1f}x a bare Python's {bare * 1e3:.1f} ms")
+    within = help_ <= MOST_BARE_STARTS * bare
+    for name, code in SERVERS.items():
+        scan = [FUMEHOOD, "scan", ZOO / name]
+        first = seconds(scan, code, {"FUMEHOOD_HOME": str(folder / name)})
+        timers = partial(seconds, scan, code), partial(seconds, peer_command(ZOO / name, folder))
+        ours, peers = side_by_side(rounds, *timers)
+        memory = max(peak_megabytes(scan, code) for _ in range(3))
         print(
-            f"{server}: median {statistics.median(times):.2f} s, slowest {max(times):.2f} s of {runs} runs; "
-            f"{first:.2f} s with an empty cache; peak memory {memory:.0f} MB ({summed:.0f} MB as a sum of RSS)"
+            f"{name}: {ours:.2f} s, {ours / peers:.2f}x the peer's {peers:.2f} s; "
+            f"{first:.2f} s with an empty cache; {memory:.0f} MB"
         )
-        within &= max(first, *times) <= MAX_SECONDS and memory <= MAX_MEGABYTES
-    print(f"{'within' if within else 'OVER'} the targets of {MAX_SECONDS} s and {MAX_MEGABYTES} MB")
-    return 0 if within else 1
+        within &= ours <= MOST_OF_THE_PEER * peers
+    return int(not within)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    with tempfile.TemporaryDirectory() as home:
+        sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 7, Path(home)))

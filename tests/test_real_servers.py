@@ -1,4 +1,4 @@
-"""Published servers, from the registries that this machine is configured for. bench/real_servers.py has many more."""
+"""Published servers, from the registries that this machine is configured for. bench/survey.py has many more."""
 
 import json
 
