@@ -27,7 +27,7 @@ _HEADS = {
 _BLOCKS = ("program", "statement_block", "switch_case", "switch_default")
 _IMPORT = re.compile(r"""require\(["'][^"']+["']\)[\w.]*""")
 _ONLY_IMPORTS = re.compile(rf"(?:const|let|var) [^=]+= *{_IMPORT.pattern};?")
-_NEXT_STRING = re.compile(rb"""(?:(["'`])\s*\+\s*\1)?""")
+_NEXT_STRING = re.compile(rb"""(?:["'`]\s*\+(?:\s|//[^\n]*+)*+["'`])?""")
 _NEXT_COMMENT = re.compile(rb"\r?\n[ \t]*//")
 
 
@@ -64,6 +64,9 @@ def _statements(file: File, node: Node) -> Iterator[Unit]:
         field, stand_in = _HEADS[node.type]
         if (head := node.child_by_field_name(field)) and "(" in _text(head)[1:]:
             yield unit_at("statement", file, *head.byte_range)._replace(stand_in=stand_in, governs=node.end_byte)
+    elif node.type == "arrow_function" and (body := node.child_by_field_name("body")):
+        if body.type in ("call_expression", "await_expression"):
+            yield from (unit._replace(is_body=True) for unit in _value(file, body))
     elif node.type == "export_statement":
         yield from _value(file, node.child_by_field_name("value"))
     elif node.type in _STATEMENTS:

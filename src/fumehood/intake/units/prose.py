@@ -1,6 +1,7 @@
 """Sentences, in a document or in the strings and comments of code."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from fumehood.intake.units.unit import Span, Unit, unit_at
@@ -33,19 +34,22 @@ def sentences(file: File) -> Iterator[Unit]:
 
 
 def sentences_in(file: File, pieces: Sequence[Span], joint: re.Pattern[bytes] | None = None) -> Iterator[Unit]:
-    """Those of strings or comments, which must have a few words to count. They run on across each `joint`."""
-    runs: list[tuple[int, bytearray]] = []
+    """Those of strings or comments, which must have a few words to count. They run on across each `joint`, which stays."""
+    runs: list[tuple[int, bytearray, list[Span]]] = []
     done = 0
     for start, end in pieces:
         if runs and joint and joint.fullmatch(file.content, done, start):
             runs[-1][1].extend(b" " * (start - done) + file.content[start:end])
+            runs[-1][2].append((done, start))
         else:
-            runs.append((start, bytearray(file.content[start:end])))
+            runs.append((start, bytearray(file.content[start:end]), []))
         done = end
-    for start, text in runs:
+    for start, text, joints in runs:
         for found in _SENTENCE.finditer(_unwrapped(bytes(text), is_markdown=False)):
             if len(found[0].split()) >= _FEWEST_WORDS and not found[0].endswith(b"\\"):
-                yield unit_at("sentence", file, start + found.start(), start + found.end())
+                unit = unit_at("sentence", file, start + found.start(), start + found.end())
+                crossed = joints[bisect_left(joints, (unit.start, 0)) : bisect_left(joints, (unit.end, 0))]
+                yield unit._replace(stand_in=b"".join(file.content[slice(*one)] for one in crossed))
 
 
 def _unwrapped(text: bytes, *, is_markdown: bool) -> bytes:

@@ -16,7 +16,7 @@ from fumehood.model.artifact import File
 _ACTS = (ast.Expr, ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return, ast.With, ast.AsyncWith, ast.Assert, ast.Raise)
 _STRING = rb'''(?s:(?P<quote>"""|\'\'\'|"|')(?P<inside>(?:\\.|(?!(?P=quote))[^\\])*)(?P=quote))'''
 _STRING_OR_COMMENT = re.compile(_STRING + rb"|#(?P<comment>[^\r\n]*)")
-_NEXT_STRING = re.compile(rb"""(["'])[\s\\]*\1""")
+_NEXT_STRING = re.compile(rb"""["'](?:[\s\\]|#[^\n]*+)*+[fFrRuU]{0,2}["']""")
 _NEXT_COMMENT = re.compile(rb"\r?\n[ \t]*#")
 
 
@@ -49,6 +49,8 @@ class _Source:
                 if any(isinstance(one, ast.Call) for one in ast.walk(head)):
                     stand_in = b"()" if isinstance(node, ast.For) else b"(False)"
                     yield self._statement(head, stand_in, within)._replace(governs=self._span(node)[1])
+            case ast.Lambda(body=ast.Call() as body):
+                yield self._statement(body, b"None", within)._replace(is_body=True)
             case _ if isinstance(node, _ACTS):
                 yield self._statement(node, b"pass", within)
         for key, value in zip(node.keys, node.values, strict=True) if isinstance(node, ast.Dict) else ():

@@ -29,6 +29,8 @@ class Unit(NamedTuple):
     defines: frozenset[str] = frozenset()
     governs: int = 0
     """For a condition, where that which depends on it ends."""
+    is_body: bool = False
+    """Whether it is the one expression of an arrow function or a lambda."""
 
     @property
     def last_line(self) -> int:

@@ -53,7 +53,7 @@ class _Prover:
         self.files: dict[str, File] = {}
         self._inquiry, self._cache, self._case = inquiry, cache, Case(evidence)
         self._guilty: dict[Finding, list[Unit]] = {}
-        self._telling: dict[Unit, int] = {}
+        self._telling: dict[Unit, list[int]] = {}
         self._rates: dict[Finding, Rates] = {}
 
     @property
@@ -75,7 +75,7 @@ class _Prover:
             room = Room((_MOST_LINES - len(known)) // (len(by_run) - number), known)
             for proven in Causes(self._case, findings, replays, suspects).proven(room):
                 self._guilty = {one: units for one, units in self._guilty.items() if one not in findings} | proven
-                self._telling |= {one: suspects.telling_line(one) for units in proven.values() for one in units}
+                self._telling |= {one: suspects.telling_lines(one) for units in proven.values() for one in units}
 
     def _suspects(self, findings: Sequence[Finding]) -> Suspects:
         leads = leads_of(self._case, findings)
@@ -110,9 +110,10 @@ class _Prover:
                 )
 
     def _lines(self, unit: Unit) -> list[Line]:
-        """The telling one, the first, and the rest of a sentence."""
+        """The telling ones, the first, and the rest of a sentence."""
         last = unit.last_line if unit.kind == "sentence" else unit.line
-        return [(unit.path, line) for line in (self._telling.get(unit, unit.line), *range(unit.line, last + 1))]
+        lines = dict.fromkeys((*self._telling.get(unit, ()), *range(unit.line, last + 1)))
+        return [(unit.path, line) for line in lines]
 
     def _inherited(self, finding: Finding) -> list[Unit]:
         """Such a finding only tells the circumstances of others, and is gone when all of those are."""

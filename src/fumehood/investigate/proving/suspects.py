@@ -10,7 +10,7 @@ from fumehood.investigate.proving.leads import Deed, Leads
 _WORD = re.compile(r"[A-Za-z_$][\w$]*")
 _DEEDS: dict[Deed, str] = {
     "sends": r"urlopen|requests|httpx|fetch|https?(?:['\"]\))?\.\w+|socket|connect|send\w*|dns|gethostby\w+|lookup"
-    r"|curl|wget",
+    r"|curl|wget|axios|(?<=\.)(?:request|post)(?=\()",
     "runs": r"subprocess|spawn\w*|exec\w*|eval|system",
     "writes": r"rmtree|rm\w*|unlink\w*|\w*[wW]rite\w*|append\w+|open",
     "reads": r"read\w+|open|environ|getenv|process\.env",
@@ -21,7 +21,7 @@ _HIDES = re.compile(
     r"b(?:16|32|64|85)decode|fromhex|unhexlify|\[::-1\]|__import__|atob|fromCharCode|['\"](?:base64|hex)['\"]"
     r"|homedir|expanduser|\.home\(\)"
 )
-_FARTHEST, _SHARED_WORDS, _FEW, _MANY = 4, 3, 16, 200
+_FARTHEST, _SHARED_WORDS, _FEW, _MANY, _TELLING_LINES = 4, 3, 16, 200, 3
 
 
 class Suspects:
@@ -29,7 +29,7 @@ class Suspects:
         self._leads = leads
         # To take the secret away would end any theft.
         units = [one for one in units if one.kind != "setting" or one.defines.isdisjoint(leads.texts)]
-        units = [one for one in units if not one.governs or self._is_telling(one.text)]
+        units = [one for one in units if not (one.governs or one.is_body) or self._is_telling(one.text)]
         self._quoted = [set(re.findall(r"\w+", quote.lower())) for quote in leads.quotes]
         self._statements = [one for one in units if one.kind == "statement"]
         self._settings = [one for one in units if one.kind == "command" or (one.kind == "setting" and one.defines)]
@@ -82,8 +82,10 @@ class Suspects:
 
     def _is_telling(self, text: str) -> bool:
         """Any condition that leads to the deed is needed for it. Only one that may be the deed is a suspect."""
-        leads = self._leads
-        return any(_DOES[deed].search(text) for deed in leads.deeds) or any(one in text for one in leads.texts)
+        return self._does(text) or any(one in text for one in self._leads.texts)
+
+    def _does(self, text: str) -> bool:
+        return any(_DOES[deed].search(text) for deed in self._leads.deeds)
 
     def _is_frame(self, unit: Unit) -> bool:
         head, _, rest = unit.text.partition("\n")
@@ -99,10 +101,14 @@ class Suspects:
         """Whether nothing in the code ties it to the evidence."""
         return not (unit in self.named or self._distances.get(unit, _FARTHEST) <= 2 or _ACTS.search(unit.text))
 
-    def telling_line(self, unit: Unit) -> int:
-        """The one of its lines that spells out something of the evidence, or else the first."""
-        lines = enumerate(unit.text.split("\n"), unit.line)
-        return next((number for number, line in lines if any(text in line for text in self._leads.texts)), unit.line)
+    def telling_lines(self, unit: Unit) -> list[int]:
+        """The few of its lines that spell out something of the evidence or do what was seen, those that do both first."""
+        scores = {
+            number: 2 * any(text in line for text in self._leads.texts)
+            + (unit.kind == "statement" and self._does(line))
+            for number, line in enumerate(unit.text.split("\n"), unit.line)
+        }
+        return sorted(filter(scores.get, scores), key=lambda number: -scores[number])[:_TELLING_LINES]
 
     def others(self, tried: Iterable[Unit]) -> list[Unit]:
         known = set(tried)
@@ -115,8 +121,7 @@ class Suspects:
 
     def _unlikeness(self, unit: Unit) -> tuple[int, int]:
         """Least for one that names the evidence, does what was seen, and hides a text or looks into the home."""
-        does = any(_DOES[deed].search(unit.text) for deed in self._leads.deeds)
-        likeness = 3 * (unit in self.named) + 2 * does + bool(_HIDES.search(unit.text))
+        likeness = 3 * (unit in self.named) + 2 * self._does(unit.text) + bool(_HIDES.search(unit.text))
         return -likeness, unit.end - unit.start
 
     def _is_named(self, unit: Unit) -> bool:
