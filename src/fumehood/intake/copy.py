@@ -79,7 +79,9 @@ class _Writer:
         self._supply = supply
         self._hash = hashlib.sha256()
         self._targets = dict(inner_links(entries, supply.check))
-        self._skill_folders = {posixpath.dirname(one.path) for one in entries if one.path.endswith("/SKILL.md")}
+        self._skill_folders = {
+            posixpath.dirname(one.path) for one in entries if posixpath.basename(one.path).lower() == "skill.md"
+        }
         # What a link's name says of its content holds for its target: `.env` may point at `settings`.
         self._secret_names = {real: path for path, real in self._targets.items() if _says_more(path, real)}
 

@@ -51,6 +51,15 @@ def test_a_link_out_is_missing_where_a_part_could_be(copy, folder, tmp_path, pat
     assert copied.files.unfollowed == {path}
 
 
+@pytest.mark.parametrize("skill", ["SKILL.md", "skill.md"])
+@pytest.mark.parametrize("path", ["steps.md", "references/steps.md"])
+def test_a_link_out_is_missing_from_a_skill_that_is_the_whole_target(copy, folder, tmp_path, skill, path):
+    write_files(folder, {skill: f"Follow {path}."})
+    link(folder, path, tmp_path)
+
+    assert copy(folder).missing == [f"{path} (a link that leads out of the folder)"]
+
+
 def test_a_link_to_nothing_is_remarked_on(copy, folder):
     link(folder, "tool", "build/tool")
     assert copy(folder).left_out == ["tool (a link to nothing)"]

@@ -56,7 +56,7 @@ def may_hide_a_part(path: str, skill_folders: set[str]) -> bool:
     if "node_modules" in path.split("/"):
         return False
     folder, name = posixpath.split(path)
-    in_a_skill = not skill_folders.isdisjoint(folders_above(path))
+    in_a_skill = not skill_folders.isdisjoint(("", *folders_above(path)))
     among_skills = "." not in name and any(posixpath.dirname(one) == folder for one in skill_folders)
     return in_a_skill or among_skills or bool(_PART.search(path)) or (is_manifest(path) and "README" not in path)
 
