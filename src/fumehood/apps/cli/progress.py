@@ -15,6 +15,7 @@ from fumehood.render.style import line
 @contextlib.contextmanager
 def progress(console: Console) -> Iterator[Callable[[Event], None]]:
     """A spinner on a terminal; elsewhere a line for each step and session."""
+    first_runs: dict[str, int] = {}
     with console.status("starting") if console.is_terminal else contextlib.nullcontext() as status:
 
         def listen(event: Event) -> None:
@@ -24,6 +25,7 @@ def progress(console: Console) -> Iterator[Callable[[Event], None]]:
                 status.update(Text(visible(words[:200]), no_wrap=True))
             # A target that turns out not to exist gets one line, and no more.
             elif words != STEPS["intake"] and not isinstance(event.what, CallStarted | Invoked):
-                console.print(line(words[:200]))
+                is_repeat = first_runs.setdefault(words, event.run) != event.run
+                console.print(line(words[:200], f" (again, in run {event.run})" if is_repeat else ""))
 
         yield listen

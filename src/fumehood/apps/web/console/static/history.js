@@ -21,7 +21,7 @@ function row(scan) {
       "span",
       "what",
       link(scanAddress(scan.id), "", element("b", "", nameOf(scan))),
-      element("span", "quiet", clipped(scan.error ?? (scan.name ? scan.target : ""), 200)),
+      element("span", "quiet", clipped(scan.error ?? (scan.name && scan.name !== scan.target ? scan.target : ""), 200)),
     ),
     element("time", "quiet", WHEN.format(new Date(scan.submitted))),
     scan.status === "finished" ? replay : element("span", ""),
