@@ -6,7 +6,7 @@ import errno
 from collections.abc import Callable
 from pathlib import Path
 
-from fumehood.apps.batch.nodes import Scheduler, Worker, dask_scratch, is_refusal, security, tls_address
+from fumehood.apps.batch.nodes import Scheduler, Worker, dask_scratch, facing, is_refusal, security, tls_address
 from fumehood.model.errors import InputError
 
 _SECONDS_TO_JOIN = 15
@@ -30,9 +30,10 @@ async def run_worker(address: str, keys: Path, jobs: int, port: int, say: Callab
     options = {"security": security(keys, "worker"), "port": port, "death_timeout": _SECONDS_TO_JOIN}
     while True:
         with dask_scratch() as scratch:
-            node = Worker(address, jobs, scratch, **options)
+            node = None
             try:
-                await node
+                # With no host, Dask would listen on every interface.
+                await (node := Worker(address, jobs, scratch, host=facing(address), **options))
                 say(f"joined {address}, and takes {jobs} at a time")
                 is_waiting = False
                 await node.finished()
@@ -42,8 +43,9 @@ async def run_worker(address: str, keys: Path, jobs: int, port: int, say: Callab
                 if getattr(error.__cause__, "errno", None) in (errno.EADDRINUSE, errno.EACCES):
                     raise InputError(f"cannot listen on port {port}: give another") from error
             finally:
-                with contextlib.suppress(OSError):
-                    await node.close()
+                if node:
+                    with contextlib.suppress(OSError):
+                        await node.close()
         if not is_waiting:
             say(f"waiting for the scheduler at {address}")
         is_waiting = True

@@ -16,7 +16,7 @@ _TARGET_TITLES = ("target", "targets", "package", "url", "path")
 _ARGUMENT_TITLES = ("arguments", "args", "options", "flags")
 _LINES_ABOVE_A_HEADER = 20
 _LARGEST = 256 << 20
-_COMMENT = re.compile(r"(?m)^[^\S\n]*#.*")
+_COMMENT = re.compile(r"(?m)^[^\S\n]*(?:#|```).*")
 _HINT = re.compile(r'\A"?sep=.*')
 _OPTION = re.compile(r"\s*'?--")
 # A comma in `pypi:NAME[a,b]`, or among a line's arguments, divides nothing.

@@ -3,11 +3,13 @@
 import contextlib
 import logging
 import re
+import socket
 import ssl
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import dask.config
 
@@ -59,6 +61,16 @@ def tls_address(text: str) -> str:
     if not (found := _ADDRESS.fullmatch(text)) or int(found[2] or 0) > 0xFFFF:
         raise InputError("a cluster's address is HOST:PORT or tls://HOST:PORT: it speaks nothing but TLS")
     return f"tls://{found[1]}:{found[2] or _PORT}"
+
+
+def facing(address: str) -> str:
+    """This machine's address on the way to that one. Nothing is sent."""
+    parts = urlsplit(address)
+    family, kind, _, _, far = min(socket.getaddrinfo(parts.hostname, parts.port, type=socket.SOCK_DGRAM))
+    with socket.socket(family, kind) as probe:
+        probe.connect(far)
+        near = probe.getsockname()[0]
+    return f"tls://[{near}]" if ":" in near else f"tls://{near}"
 
 
 def security(folder: Path, role: Role) -> Any:

@@ -1,9 +1,8 @@
 """A batch, from its list to its sheets."""
 
-import asyncio
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from fumehood.apps.batch.changes import changed_rows
 from fumehood.apps.batch.dispatch import Dispatch
 from fumehood.apps.batch.items import is_public, items_of
 from fumehood.apps.batch.listing import Entry, read_list
+from fumehood.apps.batch.loop import run_until_stopped
 from fumehood.apps.batch.nodes import dask_scratch
 from fumehood.apps.batch.progress import Progress
 from fumehood.apps.batch.results import Results
@@ -57,16 +57,8 @@ def finished(batch: Batch, progress: Progress) -> Iterator[Results]:
     with contextlib.ExitStack() as stack:
         earlier = batch.against and stack.enter_context(Results(batch.against, to_write=False))
         results = stack.enter_context(Results(batch.output, to_write=True))
-        if afresh := _is_in(batch.output, folders):
-            progress.say(f"{batch.output} is inside a target, which could have forged it, so nothing is resumed")
-        total = results.enlist(((item.name, item.subject) for item in items_of(entries)), afresh=afresh)
-        if total < len(entries):
-            progress.say(f"repeated rows left out: {len(entries) - total}")
-        for name in _SHEETS:
-            results.remove(f"{name}.csv")
-            results.remove(f"{name}.html")
-        with progress.counting(total):
-            asyncio.run(_scan(batch, entries, acceptances, results, progress))
+        afresh = _is_in(batch.output, folders)
+        run_until_stopped(_scan(batch, entries, acceptances, results, progress, afresh=afresh))
         _write(results, "sheet", Sheet(results.rows))
         if earlier:
             results.note_changes(changed_rows(earlier, results))
@@ -101,18 +93,38 @@ def check_chamber(name: str | None) -> None:
 
 
 async def _scan(
-    batch: Batch, entries: Sequence[Entry], acceptances: Sequence[Acceptance], results: Results, progress: Progress
+    batch: Batch,
+    entries: Sequence[Entry],
+    acceptances: Sequence[Acceptance],
+    results: Results,
+    progress: Progress,
+    *,
+    afresh: bool,
 ) -> None:
     with dask_scratch() as scratch:
         say = progress.say
         opening = (
             cluster.remote(*batch.scheduler, say) if batch.scheduler else cluster.embedded(batch.jobs, scratch, say)
         )
-        async with opening as opened:
+        async with opening as opened:  # First, so that a wrong address costs no earlier sheet.
             dispatch = Dispatch(
                 batch.options, batch.model_url, acceptances, results, opened, scratch, progress.add, say
             )
-            await dispatch.carry_out(items_of(entries))
+            with progress.counting(_begin(entries, results, say, afresh=afresh)):
+                await dispatch.carry_out(items_of(entries))
+
+
+def _begin(entries: Sequence[Entry], results: Results, say: Callable[[str], None], *, afresh: bool) -> int:
+    """Return the number of targets."""
+    if afresh:
+        say(f"{results.folder} is inside a target, which could have forged it, so nothing is resumed")
+    total = results.enlist(((item.name, item.subject) for item in items_of(entries)), afresh=afresh)
+    if total < len(entries):
+        say(f"repeated rows left out: {len(entries) - total}")
+    for name in _SHEETS:
+        results.remove(f"{name}.csv")
+        results.remove(f"{name}.html")
+    return total
 
 
 def _write(results: Results, name: str, sheet: Sheet) -> None:

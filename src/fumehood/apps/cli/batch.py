@@ -98,7 +98,6 @@ def _sarif(results: "Results") -> Iterator[str]:
 
 
 def _exit_code(rows: Iterable["Row"], changed: Iterable["Row"], fail_on: Level) -> int:
-
     def of(row: "Row") -> int:
         if any(at_least(one.level, fail_on) and not one.accepted for one in row.findings):
             return FINDINGS
@@ -120,11 +119,10 @@ def certificates(
 
 def scheduler(address: Address, keys: Keys) -> None:
     """Run the scheduler of a cluster for `batch`, with mutual TLS."""
-    import asyncio
-
     from fumehood.apps.batch.daemons import run_scheduler
+    from fumehood.apps.batch.loop import run_until_stopped
 
-    asyncio.run(run_scheduler(address, keys, _say))
+    run_until_stopped(run_scheduler(address, keys, _say))
 
 
 def worker(
@@ -137,13 +135,12 @@ def worker(
     chamber: Annotated[str | None, typer.Option(metavar="KIND", help="The chamber to check before it joins.")] = None,
 ) -> None:
     """Scan for a cluster's scheduler, with mutual TLS. It waits for one that is away."""
-    import asyncio
-
     from fumehood.apps.batch.daemons import run_worker
+    from fumehood.apps.batch.loop import run_until_stopped
     from fumehood.apps.batch.run import check_chamber
 
     check_chamber(chamber)
-    asyncio.run(run_worker(address, keys, jobs or _cores(), port, _say))
+    run_until_stopped(run_worker(address, keys, jobs or _cores(), port, _say))
 
 
 def _cores() -> int:

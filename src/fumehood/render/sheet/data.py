@@ -14,6 +14,7 @@ _LONGEST_CELL = 32_000
 # A formula, also after a semicolon, where some countries' spreadsheets start a cell; a number, a date or a truth value.
 _NOT_TEXT = re.compile(
     r"""(?i)(?:^|(?<=;))(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])|^(?=[\d\s.,:/%e+-]+$|true$|false$)"""
+    r"|^(?=[\d /-]*(?:jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)[\d /-]+$)"
 )
 _COLUMNS: dict[str, Callable[[Row], Iterable[str]]] = {
     "target": lambda row: [row.target],

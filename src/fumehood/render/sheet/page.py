@@ -38,10 +38,10 @@ def _stretches(counts: dict[Result, int], whole: int) -> list[Stretch]:
 
 def _topics(row: Row) -> dict[str, set[str]]:
     return {
-        "Findings": {one.oracle.replace("_", " ") for one in words.worth_telling(row)},
-        "Powers": set(row.powers),
-        "Hosts": set(row.hosts),
-        "Coverage gaps": {one.step for one in row.gaps},
+        "finding": {one.oracle.replace("_", " ") for one in words.worth_telling(row)},
+        "power": set(row.powers),
+        "host": set(row.hosts),
+        "coverage gap": {one.step for one in row.gaps},
     }
 
 

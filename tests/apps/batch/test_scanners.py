@@ -1,0 +1,24 @@
+import psutil
+
+from fumehood.apps.batch.jobs import Job, Outcome
+from fumehood.apps.batch.scanners import Scanners
+from fumehood.model.options import Options
+
+
+def test_a_scanner_that_dies_or_hangs_costs_only_its_own_job(tmp_path):
+    job = Job(task="scan", scanner="0", target="x", options=Options()).model_dump_json().encode()
+    scanners, others = Scanners(tmp_path), set(psutil.Process().children())
+
+    def ask(seconds, is_wanted=lambda: True):
+        return Outcome.model_validate_json(scanners.ask(job, tmp_path / "tree", seconds, is_wanted))
+
+    def kill():
+        for one in set(psutil.Process().children()) - others:
+            one.kill()
+        return True
+
+    assert ask(60, kill).cause == "crash"
+    assert "stopped after 0 s" in ask(0).error
+    assert "install the same on both" in ask(60).error
+    scanners.close()
+    assert set(psutil.Process().children()) <= others
