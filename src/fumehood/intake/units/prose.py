@@ -34,7 +34,7 @@ def sentences(file: File) -> Iterator[Unit]:
 
 
 def sentences_in(file: File, pieces: Sequence[Span], joint: re.Pattern[bytes] | None = None) -> Iterator[Unit]:
-    """Those of strings or comments, which must have a few words to count. They run on across each `joint`, which stays."""
+    """Those of strings or comments, if they have a few words. They run on across each `joint`, which a cut keeps."""
     runs: list[tuple[int, bytearray, list[Span]]] = []
     done = 0
     for start, end in pieces:

@@ -102,7 +102,7 @@ class Suspects:
         return not (unit in self.named or self._distances.get(unit, _FARTHEST) <= 2 or _ACTS.search(unit.text))
 
     def telling_lines(self, unit: Unit) -> list[int]:
-        """The few of its lines that spell out something of the evidence or do what was seen, those that do both first."""
+        """The few of its lines that spell out something of the evidence or do what was seen, the likeliest first."""
         scores = {
             number: 2 * any(text in line for text in self._leads.texts)
             + (unit.kind == "statement" and self._does(line))
