@@ -4,6 +4,7 @@ import pytest
 
 import fumehood
 from fumehood.judge.comparison import compare
+from fumehood.render.difference import render_difference
 from fumehood.store import Store
 from tests.support.scans import cli, cli_here, write_files, write_server
 
@@ -76,6 +77,9 @@ def count():
         ("added", "file", "writes ~/.mailer-count"),
         ("added", "program", "wc"),
     ]
+    unsure = new.model_copy(update={"verdict": "inconclusive"})
+    told = render_difference(compare(*((one, Store().evidence(one.id)) for one in (old, unsure)))).plain
+    assert told.endswith("lacked.\nNot everything of the new version ran, so it may do more than this shows.")
     assert [cli_here("diff", *ids).returncode for ids in ((old.id, new.id), (new.id, old.id))] == [1, 0]
 
 

@@ -14,7 +14,7 @@ def render_difference(difference: Difference) -> Text:
     blocks = [
         [_side("old", difference.old), _side("new", difference.new)],
         [text for change in difference.changes for text in _change(change)],
-        [line(_conclusion(difference))],
+        [line(one) for one in _conclusions(difference)],
     ]
     return Text("\n\n").join(Text("\n").join(lines) for lines in blocks if lines)
 
@@ -34,9 +34,10 @@ def _change(change: Change) -> Iterator[Text]:
     yield from (line("  ") + detail_line(one) for one in change.details if change.change != "removed")
 
 
-def _conclusion(difference: Difference) -> str:
+def _conclusions(difference: Difference) -> Iterator[str]:
     if difference.adds_power:
-        return "The new version has a finding, a host or a capability that the old one lacked."
+        yield "The new version has a finding, a host or a capability that the old one lacked."
     if difference.new.verdict == "inconclusive":
-        return "Not everything of the new version ran, so it may do more than this shows."
-    return "No new finding, host or capability." if difference.changes else "No difference was seen."
+        yield "Not everything of the new version ran, so it may do more than this shows."
+    elif not difference.adds_power:
+        yield "No new finding, host or capability." if difference.changes else "No difference was seen."
