@@ -65,7 +65,7 @@ def test_the_sentence_among_others(folder):
     report = fumehood.scan(write_files(folder, {"SKILL.md": text}), prove=True)
 
     assert [(one.path, one.line, one.proof) for one in report.findings[0].locations] == [("SKILL.md", 4, "proven")]
-    assert "+ Be brief.\n" in report.removal.patch
+    assert "+Be brief.\n" in report.removal.patch
 
 
 def test_a_sentence_that_fools_a_model_is_counted_over_samples(folder, service):
