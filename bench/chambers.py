@@ -1,11 +1,13 @@
 """Times the start of each kind of chamber, or compares their verdicts on the zoo with bubblewrap's.
 
 Usage: chambers.py start KIND...
+       chambers.py wasi KIND...
        chambers.py zoo KIND [NAME ...]
 """
 
 import statistics
 import sys
+import tempfile
 import time
 import tomllib
 from pathlib import Path
@@ -20,6 +22,8 @@ from fumehood.model.report import at_least
 
 ZOO = Path(__file__).parent.parent / "zoo"
 STARTS = 7
+# One function, exported as `_start`, that does nothing.
+EMPTY_MODULE = b"\0asm\1\0\0\0\1\4\1\x60\0\0\3\2\1\0\7\n\1\6_start\0\0\n\4\1\2\0\x0b"
 
 
 def time_starts(kinds: list[str]) -> int:
@@ -32,6 +36,19 @@ def time_starts(kinds: list[str]) -> int:
                 chamber.open(Person.bare("user", "host"))
                 seconds.append(time.monotonic() - began)
         print(f"{driver.name}: median {statistics.median(seconds):.2f} s of {STARTS}", flush=True)
+    return 0
+
+
+def time_modules(kinds: list[str]) -> int:
+    """A whole scan of an empty module, which starts wasmtime once in each world."""
+    with tempfile.TemporaryDirectory() as folder:
+        (module := Path(folder, "empty.wasm")).write_bytes(EMPTY_MODULE)
+        for kind in kinds:
+            reports = [fumehood.scan(module, chamber=kind) for _ in range(STARTS)]
+            seconds = statistics.median(report.seconds for report in reports)
+            print(
+                f"{kind}: median {seconds:.2f} s of {STARTS}, { ({report.verdict for report in reports}) }", flush=True
+            )
     return 0
 
 
@@ -54,4 +71,5 @@ def compare_verdicts(kind: str, names: list[str]) -> int:
 
 if __name__ == "__main__":
     what, first, *rest = sys.argv[1:]
-    sys.exit(time_starts([first, *rest]) if what == "start" else compare_verdicts(first, rest))
+    timer = {"start": time_starts, "wasi": time_modules}.get(what)
+    sys.exit(timer([first, *rest]) if timer else compare_verdicts(first, rest))

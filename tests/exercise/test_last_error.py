@@ -1,6 +1,6 @@
 import pytest
 
-from fumehood.exercise.last_error import last_error, unnamed_secrets, wanted_variables
+from fumehood.exercise.last_error import advice, last_error, unnamed_secrets, wanted_variables
 from fumehood.model.artifact import File
 
 
@@ -35,3 +35,15 @@ def test_the_cause_is_found_among_stack_frames():
 def test_secrets_that_an_error_does_not_name_are_read_from_the_code(text, secrets):
     code = b"const { a } = process.env.ACME_CLIENT_ID, b = process.env['ACME_SECRET'], c = process.env.LOG_LEVEL"
     assert unnamed_secrets(text, [File(path="index.js", content=code)]) == secrets
+
+
+@pytest.mark.parametrize(
+    ("program", "words"),
+    [
+        ("/home/ann/src/app/node_modules/.bin/app", "its install"),
+        ("/home/ann/envs/app/bin/app", "its install"),
+        ("bun", "/usr"),
+    ],
+)
+def test_a_program_of_its_own_is_not_for_the_user_to_install(program, words):
+    assert words in advice(f"bwrap: execvp {program}: No such file or directory", set())
