@@ -37,7 +37,7 @@ def seconds(folder: Path, count: int, cores: list[int]) -> tuple[float, float]:
 
 
 def main() -> int:
-    count, cores = int(sys.argv[1]) if sys.argv[1:] else 100, sorted(os.sched_getaffinity(0))
+    count, cores = int(sys.argv[1]) if sys.argv[1:] else 200, sorted(os.sched_getaffinity(0))
     if len(cores) < 2:
         sys.exit("this needs two cores")
     print("| workers | seconds | seconds a target | the scheduler's processor time a target, ms |\n|---|---|---|---|")

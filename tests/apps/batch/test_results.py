@@ -7,8 +7,10 @@ from fumehood.apps.batch.items import items_of
 from fumehood.apps.batch.listing import Entry
 from fumehood.apps.batch.results import LEDGER, Results
 from fumehood.apps.batch.rows import report_name, row_of
+from fumehood.judge.comparison.conduct import Conduct
 from fumehood.judge.judge import judge
 from fumehood.model.errors import InputError
+from fumehood.model.sensed import Process
 from fumehood.store import Store
 from tests.support.cases import Scene, content
 
@@ -54,6 +56,20 @@ def test_only_what_changed_is_told(tmp_path, has_evidence):
     turned = since["pypi:turns==2"]
     assert (turned.artifact.version, turned.adds_power) == ("1", True)
     assert ("added", "host", "drop.collector.test") in [(one.change, one.of, one.summary) for one in turned.changes]
+
+
+@pytest.mark.parametrize("phase", ["install", "test"])
+def test_what_every_package_manager_does_is_no_power(phase):
+    def powers(scene):
+        return Conduct(scene.report(), scene.evidence(), by_part=False).powers
+
+    scene = Scene()
+    scene.phase = phase
+    scene.read("~/.npmrc", process=Process(pid=2, program="/usr/bin/npm"))
+    assert powers(scene) == []
+    scene.read("~/.env")
+    scene.http("drop.collector.test", body=content("~/.env"))
+    assert powers(scene) == ["network", "reads credentials"]
 
 
 def test_a_damaged_report_is_not_trusted(tmp_path):

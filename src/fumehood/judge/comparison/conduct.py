@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ from fumehood.model.sensed import Exec, FileAccess, FileChange
 _SCRATCH = ("/tmp", "/var/tmp", "/dev", "/run", "/proc")
 _RANDOM = re.compile(r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|(?=[a-z]*\d)[a-z\d]{8,}|\d[\d_:T-]{3,}")
 _SHORTEST_OF_OUR_WORDS = 6
+_ROUTINE = ("install", "test")
 
 
 class Seen(NamedTuple):
@@ -80,21 +81,24 @@ class Conduct:
             if finding.oracle != "unknown_host":
                 key = (part, finding.oracle, finding.level, self.impersonal(subject_of(self.case, finding)))
                 found.setdefault(key, Seen("finding", summary, part, finding.evidence, finding.details))
-        for one in (*self._capabilities(), *(one for event in self.case.events for one in self._acts(event))):
+        events = self.case.events
+        for one in (*self._capabilities(events), *(one for event in events for one in self._acts(event))):
             found.setdefault((one.of, one.part, one.summary), one)
         return found
 
     @property
     def powers(self) -> list[str]:
-        """In a tool or outside any."""
-        return sorted({one.summary.partition(",")[0] for one in self._capabilities()})
+        """In a tool or outside any. Every install or test run starts programs and reads npm's or pip's login."""
+        cited = {one for finding in self._report.findings for one in finding.evidence}
+        telling = [one for one in self.case.events if one.phase not in _ROUTINE or one.id in cited or contacted(one)]
+        return sorted({one.summary.partition(",")[0] for one in self._capabilities(telling)})
 
-    def _capabilities(self) -> Iterator[Seen]:
+    def _capabilities(self, events: Sequence[Event]) -> Iterator[Seen]:
         for tool in self._report.tools:
             for power in tool.observed.capabilities or tool.capabilities:
                 yield Seen("capability", f"{power.replace('_', ' ')}, in `{tool.name}`", self.part(tool.part))
         for part in self._report.parts:
-            own = (one for one in self.case.events if one.part == part.name and not self.case.call_of(one))
+            own = (one for one in events if one.part == part.name and not self.case.call_of(one))
             for power in powers(self.case, (one for one in own if next(self._acts(one), None))):
                 yield Seen("capability", f"{power.replace('_', ' ')}, outside any tool", self.part(part.name))
 
