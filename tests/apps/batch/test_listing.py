@@ -40,8 +40,8 @@ def test_every_form_of_a_list_reads_the_same(tmp_path, name, content):
     assert [one[1:] for one in read(tmp_path, name, content)] == [(FIRST, "", ""), (SECOND, WORDS, "")]
 
 
-def test_the_published_list_of_servers_reads_as_it_is():
-    listed = ROOT / "bench/servers.tsv"
+def test_the_survey_s_list_reads_as_it_is():
+    listed = ROOT / "bench/survey.tsv"
     found = list(items_of(read_list(listed)))
     assert [one.entry.problem for one in found] == [""] * (len(listed.read_text().splitlines()) - 1)
 
