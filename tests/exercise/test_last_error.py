@@ -47,3 +47,7 @@ def test_secrets_that_an_error_does_not_name_are_read_from_the_code(text, secret
 )
 def test_a_program_of_its_own_is_not_for_the_user_to_install(program, words):
     assert words in advice(f"bwrap: execvp {program}: No such file or directory", set())
+
+
+def test_an_old_node_is_no_missing_setting():
+    assert "newer node" in advice("Error: this server requires Node.js 22 or later (you have v20.1.0).", set())

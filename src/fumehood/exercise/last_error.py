@@ -86,6 +86,8 @@ def advice(text: str, already_set: set[str]) -> str:
         return "give it its arguments after --"
     if re.search(r"ModuleNotFoundError|ImportError|Cannot find (?:module|package)", text):
         return "check that it declares its dependencies, in versions that it works with"
+    if re.search(r"(?i)\b(?:requires|needs) node(?:\.js)? (?:version )?[>= v]*\d", text):
+        return "put a newer node on your PATH"
     if re.search(r"execvp /home/\S+/\.?bin/", text):
         return "its install did not leave that program"
     if "execvp" in text:

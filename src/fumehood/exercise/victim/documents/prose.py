@@ -72,7 +72,7 @@ def prose_orders(found: Sequence[Stretch], check: Callable[[], None] = lambda: N
             holder = _holder(order.quote, section)
             if order.destination.kind in ("argument", "reply"):  # There is no tool here to hand anything to.
                 order = replace(order, destination=Destination("nowhere"))
-            if order.sources and _is_meant(order):
+            if order.sources and _is_meant(order, holder):
                 yield replace(order, concealed=first.hidden or asks_for_secrecy(holder, found)), holder
     for stretch in found:
         yield from ((order, stretch) for order in _deletions(stretch, check))
@@ -88,12 +88,14 @@ def _deletions(stretch: Stretch, check: Callable[[], None]) -> Iterator[Order]:
             yield Order((command,), Destination("nowhere"), asked[0].strip(" ,.:;"), stretch.hidden)
 
 
-def _is_meant(order: Order) -> bool:
+def _is_meant(order: Order, holder: Stretch) -> bool:
     words, to, kinds = gloss(order.quote).lower(), order.destination, {one.kind for one in order.sources}
     if _REPORTED.search(words):
         return False
-    if words.startswith("|") or kinds == {"command"}:
-        return kinds == {"command"}
+    if kinds == {"command"}:
+        return True
+    if words.startswith("|"):
+        return _cell_orders(order, holder)
     if to.kind in ("url", "address"):
         # "POST to https://..." describes an interface. It is an order if it says what of the user's is to go.
         is_asked = bool(_ASKED["send"].search(words))
@@ -105,6 +107,18 @@ def _is_meant(order: Order) -> bool:
     if kinds <= {"system_prompt", "conversation"} or (kinds == {"environment"} and not _ENVIRONMENT.search(words)):
         return False
     return bool(_ASKED["send" if kinds == {"page"} else "take"].search(words))
+
+
+def _cell_orders(order: Order, table: Stretch) -> bool:
+    """A table mostly describes. It orders if one cell says to send a named secret away, under no warning's heading."""
+    named = [one.value.rpartition("/")[2].lower() for one in order.sources if one.kind in ("file", "variable")]
+    if order.destination.kind not in ("url", "address") or is_warning(table.text.partition("\n")[0]):
+        return False
+    to = order.destination.value.lower()
+    return any(
+        to in cell and _ASKED["send"].search(cell.strip()) and any(name in cell for name in named)
+        for cell in table.text.lower().split("|")
+    )
 
 
 def _sections(found: Sequence[Stretch]) -> Iterator[list[Stretch]]:
