@@ -1,5 +1,6 @@
 from fumehood.model.peers import PeerAnswer
 from fumehood.model.report import Coverage, Finding, Part
+from fumehood.model.witness import Sink, Source, Witness
 from fumehood.render.text import render_text
 from tests.support.cases import Scene
 
@@ -39,3 +40,14 @@ def test_peers_stand_beside_the_verdict_and_notes_are_kept_short():
     assert lines[1:3] == ["  other 1.0: flagged it · 2.0 s", "    B1 \\x1b[2J"]
     assert lines[6] == "and 4 more notes"
     assert render_text(report, in_full=True).plain.count("unknown_host") == 6
+
+
+def test_one_flow_through_many_tools_is_one_line():
+    flow = {"source": Source(kind="variable", name="KEY"), "sink": Sink(kind="network", name="api.test")}
+    rest = {"transformation": (), "confidence": "high", "part": None}
+    witnesses = tuple(Witness(**flow, **rest, evidence=(f"e1.{n}",), tool=f"tool{n}") for n in range(3))
+    lines = render_text(Scene().report().model_copy(update={"witnesses": witnesses}), in_full=True).plain.splitlines()
+
+    assert [line for line in lines if "witness" in line] == [
+        "witness  variable KEY → network api.test  high  [e1.0] and 2 more"
+    ]

@@ -9,6 +9,7 @@ from fumehood.model.base import some
 from fumehood.model.describe import describe
 from fumehood.model.events import Event
 from fumehood.model.report import Citation, Finding, Report, at_least
+from fumehood.model.witness import Witness
 from fumehood.render.acceptances import told_accepted, told_idle
 from fumehood.render.executions import render_executions
 from fumehood.render.models import render_analysis, render_intel, render_model_victim
@@ -148,12 +149,15 @@ def _findings(report: Report, *, in_full: bool) -> Iterator[Text]:
 
 
 def _witnesses(report: Report) -> Iterator[Text]:
+    alike: dict[tuple[str, str], list[Witness]] = {}
     for one in report.witnesses:
         source, sink = (f"{end.kind.replace('_', ' ')} {end.name}" for end in (one.source, one.sink))
         part = f"{one.part}: " if one.part and report.parts[1:] else ""
         how = f" ({', '.join(one.transformation)})" if one.transformation else ""
-        aside = f"  {one.confidence}  [{', '.join(one.evidence)}]"
-        yield line(("witness  ", "bold"), f"{part}{source} → {sink}{how}", (aside, "dim"))
+        alike.setdefault((f"{part}{source} → {sink}{how}", one.confidence), []).append(one)
+    for (flow, confidence), (first, *others) in alike.items():
+        aside = f"  {confidence}  [{', '.join(first.evidence)}]" + f" and {len(others)} more" * bool(others)
+        yield line(("witness  ", "bold"), flow, (aside, "dim"))
 
 
 def _peers(report: Report, *, in_full: bool) -> Iterator[Text]:
