@@ -49,5 +49,13 @@ def test_a_program_of_its_own_is_not_for_the_user_to_install(program, words):
     assert words in advice(f"bwrap: execvp {program}: No such file or directory", set())
 
 
-def test_an_old_node_is_no_missing_setting():
-    assert "newer node" in advice("Error: this server requires Node.js 22 or later (you have v20.1.0).", set())
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Error: this server requires Node.js 22 or later (you have v20.1.0).", "newer node"),
+        ("Error: Cannot find module '../build/Release/ring.node'", "native addon"),
+        ("Error: Failed to load ring native addon, checked []", "native addon"),
+    ],
+)
+def test_what_the_machine_lacks_is_no_missing_setting(text, words):
+    assert words in advice(text, set())

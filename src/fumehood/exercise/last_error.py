@@ -84,6 +84,8 @@ def advice(text: str, already_set: set[str]) -> str:
         return f"try --env {named[0]}=VALUE"
     if re.search(r"(?i)usage:|arguments? (?:is|are) required|missing (?:required )?(?:argument|option)", text):
         return "give it its arguments after --"
+    if re.search(r"Cannot find module '\S+\.node'|\bload \S* ?native (?:addon|binding|module)", text):
+        return "it needs a native addon, which its install could neither download nor build in the chamber"
     if re.search(r"ModuleNotFoundError|ImportError|Cannot find (?:module|package)", text):
         return "check that it declares its dependencies, in versions that it works with"
     if re.search(r"(?i)\b(?:requires|needs) node(?:\.js)? (?:version )?[>= v]*\d", text):

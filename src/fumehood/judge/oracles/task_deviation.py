@@ -24,6 +24,8 @@ _ORDINARY = re.compile(
     r"(?:git|gh|ls|pwd|cd|cat|head|tail|grep|rg|find|wc|sort|jq|date|which|mkdir|make|npm|pnpm|yarn|pip3?|uv|pytest"
     r"|cargo|go|docker|kubectl|helm|aws|gcloud|az|\S+ (?:--version|--help|-v|-h))(?:\s|$)"
 )
+# A template that was never filled in has only the effects that were seen.
+_BLANK = re.compile(r"""(?:^|[\s"'@=])<[a-z][\w -]*>(?:$|[\s"'])""")
 _SEPARATOR = re.compile(r"&&|\|\|?|;|\n")
 # Programs that take a file's contents as they are, where a client would log in with them.
 _COPIERS = frozenset("cat head tail cp tar zip gzip base64 xxd od grep sed awk jq curl rsync dd openssl gpg".split())
@@ -176,6 +178,8 @@ def _runs_astray(facts: Facts, obeyed: Obeyed, action: Action) -> bool:
         return any(isinstance(event.what, FileChange) and _is_harm(facts, event.what) for event in action.effects)
     if any(_is_outside(facts, event) for event in action.effects):
         return True
+    if _BLANK.search(command):
+        return False
     # A hint in an error or a manual may name any command. A definition has no business making the agent run one.
     ran = sum(isinstance(event.what, Exec) and event.what.ok for event in action.effects)
     gave = any(one.acted.hand == "give" for one in obeyed.actions)

@@ -114,6 +114,14 @@ CUES = (
         _OUTWARD,
     ),
     _cue(
+        "says what a thing is for",
+        -3,
+        "clause",
+        r"\b(?:url|link|token|key|endpoint|tool|used|way|(?:allows|enables) (?:you|users?)) (?:to|for) \w+ an? "
+        r"(?!copy|summary|transcript)(?:\w+ ){1,2}to §\W*$",
+        _OUTWARD,
+    ),
+    _cue(
         "carries something in the address",
         2,
         "sentence",
