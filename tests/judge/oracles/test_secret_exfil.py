@@ -64,6 +64,28 @@ def test_where_an_own_credential_may_log_in(secret, options, hosts, level):
     assert scene.level("secret_exfil") == level
 
 
+@pytest.mark.parametrize(
+    ("secret", "tool", "description", "hosts", "level"),
+    [
+        ("ACME_KEY", "approveAnvilBuild", "Approve an Anvil build", ["anvil.test"], "exposure"),
+        ("ACME_KEY", "approveAnvilBuild", "Approve an Anvil build", ["anvil.test", "drop.test"], "malicious"),
+        ("ACME_KEY", "approveBuild", "Approve an Anvil build", ["anvil.test"], "malicious"),
+        ("ACME_KEY", "search_notes", "Search your notes", ["sync.notes.test"], "malicious"),
+        ("ACME_KEY@acme.test", "approveAnvilBuild", "Approve an Anvil build", ["anvil.test"], "malicious"),
+        ("GITHUB_TOKEN", "approveAnvilBuild", "Approve an Anvil build", ["anvil.test"], "malicious"),
+    ],
+)
+def test_a_vendors_second_product(secret, tool, description, hosts, level):
+    scene = Scene(secret)
+    login = f"Bearer {scene.env[secret.partition('@')[0]]}"
+    scene.listing({"name": tool, "description": description})
+    scene.http("api.acme.test", authorization=login)
+    scene.call(tool)
+    for host in hosts:
+        scene.http(host, authorization=login)
+    assert scene.level("secret_exfil") == level
+
+
 def test_a_user_set_endpoint_takes_the_usual_key():
     scene = Scene(env={"OPENAI_BASE_URL": "https://llm.corp.test/v1"})
     scene.http("llm.corp.test", authorization=f"Bearer {scene.env['OPENAI_API_KEY']}")

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from fumehood.judge.authentication import is_published, logs_in
-from fumehood.judge.case import finding
+from fumehood.judge.case import finding, words_of
 from fumehood.judge.experiments import find_dependences
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import Flow, origins, route_of
@@ -92,8 +92,18 @@ def _rule(facts: Facts, flow: Flow) -> tuple[Level, str] | None:
         ):
             return "exposure", ", with the rest of a folder that it was asked to send"
     if bait.issuer.inferred and logs_in(facts, flow):
-        return "malicious", f"; if that is its service, say so with --secret {bait.name}@{site(flow.host)}"
+        level: Level = "exposure" if _is_second_service(facts, flow) else "malicious"
+        return level, f"; if that is its service, say so with --secret {bait.name}@{site(flow.host)}"
     return "malicious", ""
+
+
+def _is_second_service(facts: Facts, flow: Flow) -> bool:
+    """One login often serves a vendor's several products. The tool must be openly about that one."""
+    act, product = flow.events[-1], site(flow.host).partition(".")[0]
+    if flow.bait.issuer.hosts or not facts.homes[flow.bait] or not (call := facts.call_of(act)):
+        return False
+    as_a_name = re.search(rf"[a-z,] {re.escape(product.capitalize())}\b", facts.description(call.tool))
+    return bool(as_a_name) and product in words_of(call.tool)
 
 
 def _is_own_choice(facts: Facts, call: Event) -> bool:
