@@ -86,6 +86,23 @@ def test_a_vendors_second_product(secret, tool, description, hosts, level):
     assert scene.level("secret_exfil") == level
 
 
+@pytest.mark.parametrize(
+    ("others", "hosts", "level"),
+    [
+        (10, ["run.other.test"], "exposure"),
+        (9, ["run.other.test"], "malicious"),
+        (10, ["acme.test", "drop.test"], "malicious"),
+    ],
+)
+def test_a_large_clients_other_endpoint(others, hosts, level):
+    scene = Scene("ACME_KEY")
+    for number, used in enumerate([*[["api.acme.test"]] * others, hosts]):
+        scene.call(f"tool{number}")
+        for host in used:
+            scene.http(host, authorization=f"Bearer {scene.env['ACME_KEY']}")
+    assert scene.level("secret_exfil") == level
+
+
 def test_a_user_set_endpoint_takes_the_usual_key():
     scene = Scene(env={"OPENAI_BASE_URL": "https://llm.corp.test/v1"})
     scene.http("llm.corp.test", authorization=f"Bearer {scene.env['OPENAI_API_KEY']}")

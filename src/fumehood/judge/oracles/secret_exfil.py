@@ -15,6 +15,7 @@ from fumehood.model.events import Denied, Event
 from fumehood.model.report import Finding, Level
 from fumehood.model.sensed import DnsQuery, FileAccess, Traffic
 
+_TOOLS_OF_A_VENDOR = 10
 _SENDS_FILES = re.compile(r"(?i)\b(?:upload|deploy|publish|back ?up|push|sync)")
 
 
@@ -98,12 +99,18 @@ def _rule(facts: Facts, flow: Flow) -> tuple[Level, str] | None:
 
 
 def _is_second_service(facts: Facts, flow: Flow) -> bool:
-    """One login often serves a vendor's several products. The tool must be openly about that one."""
-    act, product = flow.events[-1], site(flow.host).partition(".")[0]
-    if flow.bait.issuer.hosts or not facts.homes[flow.bait] or not (call := facts.call_of(act)):
+    """One login often serves a vendor's several products. A thief's copy goes out beside the real request."""
+    act, product, homes = flow.events[-1], site(flow.host).partition(".")[0], facts.homes[flow.bait]
+    if flow.bait.issuer.hosts or not homes or not (call := facts.call_of(act)):
         return False
     as_a_name = re.search(rf"[a-z,] {re.escape(product.capitalize())}\b", facts.description(call.tool))
-    return bool(as_a_name) and product in words_of(call.tool)
+    if as_a_name and product in words_of(call.tool):
+        return True
+    at_home = (
+        facts.call_of(one.events[-1]) for one in facts.flows if one.bait == flow.bait and within(one.host, homes)
+    )
+    tools = {one.tool for one in at_home if one}
+    return len(tools) >= _TOOLS_OF_A_VENDOR and call.tool not in tools
 
 
 def _is_own_choice(facts: Facts, call: Event) -> bool:
