@@ -156,6 +156,13 @@ def test_encoding_is_named_outermost_first(matcher, canaries, chain, encoding):
     assert matcher.search(data) == Search((Match("token", encoding),), exhausted=False)
 
 
+@pytest.mark.usefixtures("small_limits")
+def test_digits_that_are_their_own_hex_are_no_bomb(matcher, canaries):
+    threes = b"3" * 700 + b"000000203" + b"3" * 70
+    assert matcher.search(request(threes)) == NOTHING
+    assert keys(matcher.search(request(encode(canaries["short"].value, ["hex"] * 3)))) == ["short"]
+
+
 def test_each_key_is_reported_once_in_its_simplest_encoding(matcher, canaries):
     token, aws = canaries["token"].value, canaries["aws"].value
     data = b" ".join([base64.b64encode(gzipped(token + aws)), token, aws.hex().encode(), token])

@@ -27,6 +27,7 @@ FIRST_STREAM_OUTPUT = 256 * KB
 
 # What is worth trying. These define the search, so they never set `Search.exhausted`.
 SHORTEST_TEXT = 11  # the shortest value, in base64
+FEWEST_HEX_DIGITS = 5  # a run with fewer distinct ones holds no value
 SHORT_BASE85 = 40  # a shorter value may have no tell-tale punctuation in base85, so it is sought ready encoded
 ESCAPE_GAP = 80  # escapes this near the end of a string or line continue it
 BLIND_FLIP = 1 * KB  # a longer run is read backwards or in rot13 only if a sample of that reading has structure

@@ -104,11 +104,16 @@ def _hex_digits(run: bytes) -> bytes:
     # Hex with no letters is a plain number, unless every other digit is one that starts an ASCII character.
     if run.isdigit() and all(len(run[half::2].translate(None, b"0234567")) > len(run) // 32 for half in (0, 1)):
         return b""
-    return b"".join(run.split())
+    return _if_varied(b"".join(run.split()))
+
+
+def _if_varied(run: bytes) -> bytes:
+    # A row of threes is the hex of a row of threes, and would be peeled in every order down to the depth limit.
+    return run if len(set(run)) >= limits.FEWEST_HEX_DIGITS else b""
 
 
 def _separated_hex_digits(run: bytes) -> bytes:
-    return _LONG_NUMBER.sub(b"", run).replace(b"0x", b"").translate(None, _NOT_HEX)
+    return _if_varied(_LONG_NUMBER.sub(b"", run).replace(b"0x", b"").translate(None, _NOT_HEX))
 
 
 def _decimal_bytes(run: bytes) -> bytes:
