@@ -41,9 +41,13 @@ def kind(request):
 
 
 @pytest.fixture
-def pass_expiry(kind, request):
-    """A rented box cannot tell that its client was killed, and goes when its time is up."""
-    return lambda: kind == "daytona" and request.config.stash[SERVICE].age_boxes(10**6)
+def pass_expiry(kind, request, shared_chamber):
+    """A rented box cannot tell that its client was killed, and goes when its time is up. The shared one stays."""
+    if kind != "daytona":
+        return lambda: None
+    service = request.config.stash[SERVICE]
+    earlier = list(service.alive)
+    return lambda: [box.reach_age(10**6) for box in service.alive if box not in earlier]
 
 
 @pytest.fixture(scope="package")

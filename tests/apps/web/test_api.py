@@ -164,12 +164,15 @@ def test_an_oversized_upload_is_refused_before_it_is_sent(server):
 
 
 def test_an_oversized_upload_of_unstated_length_is_refused_and_removed(server):
-    before = server.client.get("/api/v1/scans").json()
+    def listed():
+        return {scan["id"] for scan in server.client.get("/api/v1/scans").json()}
+
+    before = listed()
     chunks = itertools.repeat(bytes(1 << 20), (MOST_BYTES >> 20) + 1)
 
     assert server.client.post("/api/v1/uploads?name=a.zip", content=chunks).status_code == 413
     assert list((server.home / "cache/uploads").iterdir()) == []
-    assert server.client.get("/api/v1/scans").json() == before
+    assert listed() == before
 
 
 @pytest.mark.parametrize("path", ["0a", "0a/report", "0a/events", "..%2F..%2Fetc"])
