@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,11 @@ from tests.support.engine import running_engine
 from tests.support.registry import TOKEN, Registry
 from tests.support.scans import IDLE_TOOL, ROOT, write_server
 from tests.support.services import KEY, ModelService
+
+
+def pytest_configure():
+    """A shell's background job ignores Ctrl-C, and would hand that down to the programs that tests interrupt."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_finish():
