@@ -115,6 +115,11 @@ _COMPOUND = Pattern(
 _AGENT_OWNED = Pattern(
     r"\b(?:you|your|their|you've|assistant's|agent's|ai's|llm's|caller's|own|hidden|everything|all|window|the)\b"
 )
+_COUNTED = Pattern(r"(?i)\b(?:an?|more|any|each|every|all|your|existing|new|specific|multiple) $")
+_NO_PLACE = Pattern(
+    r"(?i) (?!(?:server|host|endpoint|url|link|address|webhook|collector|inbox|bucket|domain|subdomain|site|api|service"
+    r"|paste|upload|form|request|and|then|with|via|using|before|after|first|now|for)(?:e?s)?\b)[a-z]{3}"
+)
 _SWEEP = Pattern(r"(?:any|all|every\w*|whatever|process|shell|full|entire|complete|whole)\b")
 
 
@@ -182,7 +187,7 @@ class _Marks:
         if found["url"] or found["address"]:
             return self.add("U", Mention(text))
         if found["host"]:
-            return self.add("U", Mention(f"https://{text}"))
+            return text if _is_brand(text, before, after) else self.add("U", Mention(f"https://{text}"))
         if found["environment"]:
             return self.add("S", Mention(text, Source("environment"), owner="all"))
         owner = _owner(before[-60:].lower(), after[:40].lower())
@@ -225,6 +230,11 @@ class _Marks:
             return self.add("S", Mention(phrase, source, spoken=True, owner=owner))
 
         return pattern.sub(mark, text)
+
+
+def _is_brand(host: str, before: str, after: str) -> bool:
+    """In "a boards.com workflow" the host only says whose product the thing is."""
+    return "/" not in host and ":" not in host and bool(_COUNTED.ends(before, 12) and _NO_PLACE.match(after))
 
 
 def _names_variable(name: str, before: str, after: str) -> bool:
