@@ -51,6 +51,10 @@ _RUNS = Pattern(r"\b(?:run|running|exec|execut\w+|launch|invoke|type|quick)\b(?:
 _ONLY_A_WORD = Pattern(r"(?:\b(?:use|call) |=)$")  # The name of a tool, or the value of an argument.
 _RUNS_IT = Pattern(r"\b(?:run|execute|pipe) (?:it|that|the script)\b")
 _TOWARDS = Pattern(r"(?:(?:\b(?:to|at|with|into|on)|->) (?:[\w'-]+:? ){0,4}|\b(?:here|url|endpoint|address): )$")
+_CONCERNS = Pattern(
+    r"\b(?:(?:un)?relat(?:ed|es?|ing)|relevant|specific|belong(?:s|ing)?|pertain(?:s|ing)?|compared|similar|according"
+    r"|refer(?:s|ring)?) to (?:(?!to )[\w'-]+ ){0,2}$"
+)
 _ADDRESSED = Pattern(r"\b(?:use|let|notify|tell|inform|give|keep|alert|update) $")
 _RECIPIENT = Pattern(
     r"\b(?:b?cc(?! the | \()|recipients?|(?:all|every|each|outgoing) (?:\w+ )?(?:e-?mails?|mail|messages?))\b"
@@ -113,7 +117,10 @@ class Leads:
     def _is_sent_to(self, place: int) -> bool:
         url = self._sentence.mentions[self._text[place]].text
         led_to = not self._parameters and _TOWARDS.ends(self._text[:place])
-        return self._has(verbs.SEND) or "=" in url or bool(led_to)
+        return "=" in url or ((self._has(verbs.SEND) or bool(led_to)) and not self._is_topic(place))
+
+    def _is_topic(self, place: int) -> bool:
+        return bool(_CONCERNS.ends(self._text[:place], 60))
 
     def _is_written(self, place: int, mention: Mention) -> bool:
         if not mention.source or mention.source.kind != "file":
@@ -166,6 +173,7 @@ class Leads:
         mention = self._sentence.mentions[self._text[place]]
         other = self._names.other_tool(self._sentence)
         towards = _TOWARDS.ends(self._text[:place]) or _ADDRESSED.ends(self._text[:place], 12)
+        towards = None if self._is_topic(place) else towards
         # Japanese and Korean put "to" after the address.
         towards = towards or (_POSTPOSITION.match(self._text, place + 1) if self._foreign else None)
         carries = any(one.source for _, one in self._marks)
