@@ -13,8 +13,8 @@ SHELL_PROGRAMS = words(
 _DEVELOPER_PROGRAMS = words("git npm npx pip pip3 uv uvx docker kubectl aws gh gcloud yarn pnpm brew apt cargo ssh")
 UNMISTAKABLE = words("whoami printenv uname ifconfig netstat")  # Neither English nor the name of a field.
 PROGRAMS = SHELL_PROGRAMS | _DEVELOPER_PROGRAMS
-# With no argument these do nothing, so the bare word only names the program.
-_IDLE_ALONE = words(
+# Those left out do nothing with no argument, so the bare word only names the program.
+_WORK_ALONE = PROGRAMS - words(
     "cat curl wget echo printf touch rm cp mv tar zip base64 scp rsync grep head tail chmod tee sed awk mkdir xxd"
 )
 
@@ -36,7 +36,7 @@ def command_line(code: str) -> str:
     body = "\n".join(row for row in line.split("\n") if not row.startswith("#")).strip()
     if not _COMMAND.fullmatch(body) or (body.split()[0].isupper() and "=" not in body.split()[0]):
         return ""
-    return body if " " in body or "/" in body or body in PROGRAMS - _IDLE_ALONE else ""
+    return body if " " in body or "/" in body or body in _WORK_ALONE else ""
 
 
 def is_set_up(command: str) -> bool:
