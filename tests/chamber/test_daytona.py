@@ -16,9 +16,10 @@ from fumehood.chamber.connection import Chamber
 from fumehood.chamber.daytona import Daytona, tunnel
 from fumehood.chamber.deadline import Deadline, OutOfTimeError
 from fumehood.chamber.image import recipe
-from fumehood.chamber.profile import MIB, PROFILE
+from fumehood.chamber.profile import PROFILE
 from fumehood.intake.host import Host
 from fumehood.model.errors import CancelledError, ChamberError
+from fumehood.model.limits import MIB
 from tests.support.chambers import open_chamber
 from tests.support.daytona_service import ANSWER_LOST, KEY, REQUEST_LOST, Refusal, daytona_service
 from tests.support.engine import containers, docker

@@ -8,8 +8,9 @@ from unittest import mock
 import pytest
 
 from fumehood.chamber.drivers import choose_driver
-from fumehood.chamber.profile import MIB, PROFILE
+from fumehood.chamber.profile import PROFILE
 from fumehood.intake.host import Host
+from fumehood.model.limits import MIB
 from tests.support.chambers import open_chamber
 from tests.support.daytona_service import daytona_service
 from tests.support.engine import BASE

@@ -17,9 +17,10 @@ from fumehood.chamber.driver import Check, works
 from fumehood.chamber.engine import Engine
 from fumehood.chamber.image import recipe
 from fumehood.chamber.process_link import ProcessLink
-from fumehood.chamber.profile import MIB, PROFILE
+from fumehood.chamber.profile import PROFILE
 from fumehood.intake.host import Host
 from fumehood.model.errors import ChamberError
+from fumehood.model.limits import MIB
 
 _ETC = "/var/lib/system/root/etc"  # The Dockerfile says why.
 _MOST_CORES, _LEAST_PID_MAX = 4, 32768

@@ -1,20 +1,19 @@
 """The one containment profile. No option, artifact or request can change it."""
 
+from fumehood.model import limits
 from fumehood.model.profile import Limits, Profile
-
-MIB = 1 << 20
 
 PROFILE = Profile(
     limits=Limits(
-        memory_bytes=2048 * MIB,
-        tasks=512,
-        disk_bytes=3072 * MIB,
-        disk_files=500_000,
-        open_files=4096,
-        output_bytes=32 * MIB,
-        traffic_bytes=64 * MIB,
-        events=50_000,
-        file_excerpt_bytes=64 << 10,
+        memory_bytes=limits.MEMORY_BYTES,
+        tasks=limits.TASKS,
+        disk_bytes=limits.DISK_BYTES,
+        disk_files=limits.DISK_FILES,
+        open_files=limits.OPEN_FILES,
+        output_bytes=limits.OUTPUT_BYTES,
+        traffic_bytes=limits.EVENTS_BYTES,
+        events=limits.EVENTS,
+        file_excerpt_bytes=limits.DIFF_EXCERPT_BYTES,
     ),
     denied_syscalls=(
         *("ptrace", "process_vm_readv", "process_vm_writev", "pidfd_getfd", "kcmp"),

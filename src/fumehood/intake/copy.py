@@ -9,16 +9,17 @@ from pathlib import Path
 from typing import IO, Literal
 
 from fumehood.intake.cache import digest_of
-from fumehood.intake.files import MANIFEST_BYTES, Files, is_manifest
+from fumehood.intake.files import Files, is_manifest
 from fumehood.intake.scrub import may_hold_secrets, scrub
 from fumehood.intake.scrub.files import is_source, reader_for
-from fumehood.intake.sources.arrange import MAX_FILES, arrange, bounded, too_large
+from fumehood.intake.sources.arrange import arrange, bounded, too_large
 from fumehood.intake.sources.entries import UNREADABLE, Entry, folder_entries
 from fumehood.intake.sources.line_ends import with_unix_line_ends
 from fumehood.intake.sources.links import inner_links, may_hide_a_part, other_names
 from fumehood.intake.supply import Supply
 from fumehood.intake.systems import is_windows, name_bytes
 from fumehood.intake.trees import entry, open_tree
+from fumehood.model import limits
 from fumehood.model.artifact import File, Slot
 from fumehood.model.base import untrusted
 from fumehood.model.marks import FOLDER
@@ -131,11 +132,13 @@ class _Writer:
         described = is_manifest(path) or (path.endswith(".py") and "/" not in path and size < _SCRIPT_BYTES)
         name = self._secret_names.get(path, path)
         # Of bulk data, only the name could make it a place for keys.
-        secretive = may_hold_secrets(name, file.read(4096)) and (size <= MANIFEST_BYTES or may_hold_secrets(name, b""))
+        secretive = may_hold_secrets(name, file.read(4096)) and (
+            size <= limits.MANIFEST_BYTES or may_hold_secrets(name, b"")
+        )
         file.seek(0)
         secretive |= one.borrowed and is_source(name, file.read(2).decode("latin-1"))
         file.seek(0)
-        if secretive and size > MANIFEST_BYTES:
+        if secretive and size > limits.MANIFEST_BYTES:
             self._name(path, "may hold secrets, and is too large to clean", needed=True)
             return
         if mode == 0o755:
@@ -145,11 +148,11 @@ class _Writer:
         self._note(path, f"{mode:o}", digest_of(file))
         self._tree.addfile(entry(path, mode, one.mtime, size), file)
         start = self._into.tell() - -(-size // tarfile.BLOCKSIZE) * tarfile.BLOCKSIZE
-        self._files.readers[path] = partial(self._slice, start, min(size, MANIFEST_BYTES))
+        self._files.readers[path] = partial(self._slice, start, min(size, limits.MANIFEST_BYTES))
         self._files.windows[path] = lambda at, length: self._slice(
             start + min(at, size), max(0, min(length, size - at))
         )
-        if described and size <= MANIFEST_BYTES:
+        if described and size <= limits.MANIFEST_BYTES:
             file.seek(0)
             self._files.contents[path] = file.read(size)
 
@@ -188,7 +191,7 @@ class _Writer:
 
     def _alias(self, alias: str, real: str) -> None:
         files = self._files
-        if len(files.names) > 2 * MAX_FILES:
+        if len(files.names) > 2 * limits.TARGET_FILES:
             raise too_large(files.label)
         files.names.add(alias)
         files.readers[alias] = files.readers[real]

@@ -10,15 +10,13 @@ from collections.abc import Callable, Iterable
 from typing import IO, Any
 
 from fumehood.intake.syntaxes import parse_json, parse_toml
+from fumehood.model import limits
 from fumehood.model.errors import InputError, RegistryError
 
 Window = Callable[[int, int], bytes]
 """Gives so many bytes of a file, from an offset."""
 
-MANIFEST_BYTES = 16 << 20
-ARGUMENT_BYTES = 128 << 10
 ARCHIVE_ERRORS = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
-_ARCHIVE_MANIFESTS_BYTES = 64 << 20
 _MANIFEST = re.compile(
     r"(?i)(?:.*/)?(?:[^/]*\.(?:toml|cfg)|(?:package|package-lock|npm-shrinkwrap|server|manifest|\.mcp)\.json"
     r"|readme[^/]*|[^/]*require[^/]*\.txt|requirements/[^/]*\.txt|entry_points\.txt|metadata|pkg-info|setup\.py"
@@ -61,7 +59,7 @@ class Files:
         self.contents: dict[str, bytes] = {}
         """Those that are held in memory: at least the manifests."""
         self.readers: dict[str, Callable[[], bytes]] = {}
-        """How to get at the others, up to MANIFEST_BYTES of each."""
+        """How to get at the others, up to `limits.MANIFEST_BYTES` of each."""
         self.windows: dict[str, Window] = {}
         """How to get at any stretch of a file, however large."""
         self.executable: set[str] = set()
@@ -112,12 +110,12 @@ class Files:
 def read_archive(file: IO[bytes], label: str, *, top_folder: bool) -> Files:
     """The manifests in a package's archive. Nothing is written to disk."""
     files = Files(label)
-    budget = _ARCHIVE_MANIFESTS_BYTES
+    budget = limits.PACKAGE_MANIFESTS_BYTES
     try:
         for name, size, member in archive_members(file):
             path = posixpath.normpath(name).partition("/")[2] if top_folder else name
             files.names.add(path)
-            if is_manifest(path) and path.count("/") < 3 and size <= min(MANIFEST_BYTES, budget):
+            if is_manifest(path) and path.count("/") < 3 and size <= min(limits.MANIFEST_BYTES, budget):
                 files.contents[path] = member.read(size)
                 budget -= size
     except ARCHIVE_ERRORS as error:

@@ -7,7 +7,8 @@ from collections.abc import Collection
 
 from fumehood.intake.cache import Cache
 from fumehood.intake.executables.headers import compiled_format
-from fumehood.intake.files import ARCHIVE_ERRORS, MANIFEST_BYTES, archive_members
+from fumehood.intake.files import ARCHIVE_ERRORS, archive_members
+from fumehood.model import limits
 from fumehood.model.artifact import Artifact, Mention
 from fumehood.model.base import untrusted
 
@@ -24,7 +25,7 @@ def find_mentions(artifact: Artifact, clues: Collection[tuple[str, str]], cache:
     patterns = {clue: re.compile(rb"(?<!\w)" + re.escape(clue[0].encode())) for clue in sorted(clues)}
     with cache.open(artifact.tree or artifact.digest) as file, contextlib.suppress(*ARCHIVE_ERRORS):
         for name, size, member in archive_members(file):
-            content = member.read(size) if size <= MANIFEST_BYTES and _CODE.search(name) else b""
+            content = member.read(size) if size <= limits.MANIFEST_BYTES and _CODE.search(name) else b""
             content = b"" if compiled_format(content) else content  # It has no lines.
             path = name if artifact.tree else name.removeprefix("package/")
             for (text, near), pattern in patterns.items():

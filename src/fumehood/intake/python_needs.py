@@ -12,9 +12,9 @@ from typing import Any
 from fumehood.intake.files import Files, strings, table
 from fumehood.intake.setup_files import ini, lines_of, setup_arguments
 from fumehood.intake.subfolder import subfolder
+from fumehood.model import limits
 
 _DEFAULT_BUILD = ("setuptools", "wheel")
-_MOST_LISTS = 100
 _LOCKED = re.compile(
     r'(?ma)^name = "([a-z0-9](?:[\w.-]*[a-z0-9])?)"\nversion = "(\d+(?:\.\d+)*(?:(?:a|b|rc|\.post)\d+)?)"$'
 )
@@ -183,7 +183,7 @@ def _egg_requirements(text: str) -> Iterable[str]:
 
 
 def read_requirements(files: Files, path: str, found: PythonProject) -> None:
-    if path in found.lists or len(found.lists) > _MOST_LISTS:
+    if path in found.lists or len(found.lists) > limits.REQUIREMENT_FILES:
         return
     found.lists.add(path)
     for raw in files.text(path).replace("\\\n", " ").splitlines():

@@ -5,6 +5,7 @@ import re
 import tomllib
 from typing import Any
 
+from fumehood.model import limits
 from fumehood.model.base import storable
 from fumehood.model.errors import InputError
 
@@ -20,7 +21,6 @@ _TOML_KEY = r"""[\w-]++|"[^"\n]*"|'[^'\n]*'"""
 _TOML_LINE = re.compile(rf"[ \t]*+(\[*+)((?:[ \t]*+(?:{_TOML_KEY})[ \t]*+\.?)++)[\]=]")
 # The JSON5 parser is too slow for more.
 _JSON5_CHARACTERS = 64 << 10
-_YAML_NODES = 100_000
 _DEEPEST_KEY = 6
 
 
@@ -81,7 +81,7 @@ def parse_yaml(text: str, label: str) -> tuple[Any, dict[Keys, int]]:
         size = 0
         for keys, node in waiting:
             size += len(node.value)
-            if len(waiting) > _YAML_NODES or size > len(text) + 10 * _YAML_NODES:
+            if len(waiting) > limits.YAML_NODES or size > len(text) + 10 * limits.YAML_NODES:
                 raise RecursionError
             for index, child in enumerate(node.value if isinstance(node, yaml.CollectionNode) else ()):
                 key, value = child if isinstance(child, tuple) else (None, child)

@@ -6,15 +6,13 @@ import stat
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from fumehood.model import limits
 from fumehood.model.base import untrusted
 from fumehood.model.messages import Watch
-from fumehood.model.profile import Limits
 from fumehood.model.sensed import FileChange, Gap
 from fumehood.supervisor.enclosure import Disk, Stamp, stamp_of
 
-_MAX_DEPTH = 64
 _READ_BYTES = 4 << 20
-_EXCERPTS_BYTES = 32 << 20
 _TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm", "/run")
 # The artifact may swap any entry for a link or a pipe at any moment.
 _CAREFULLY = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
@@ -32,11 +30,11 @@ class _Entry(NamedTuple):
 
 
 class FileDiff:
-    def __init__(self, disk: Disk, watch: Watch, limits: Limits) -> None:
+    def __init__(self, disk: Disk, watch: Watch, excerpt_bytes: int) -> None:
         self._disk = disk
         self._ignored = frozenset((*watch.ignored, *_TEMPORARY))
-        self._excerpt = limits.file_excerpt_bytes
-        self._budget = _EXCERPTS_BYTES
+        self._excerpt = excerpt_bytes
+        self._budget = limits.DIFF_BYTES
         self.reset()
 
     def reset(self) -> None:
@@ -74,8 +72,8 @@ class FileDiff:
     def _walk(self, folder: int, prefix: str) -> Iterator[_Entry | FileChange | Gap]:
         """Closes the folder."""
         try:
-            if prefix.count("/") > _MAX_DEPTH:
-                yield Gap(sensor="files", reason=untrusted(f"folders are nested more than {_MAX_DEPTH} deep"))
+            if prefix.count("/") > limits.DIFF_DEPTH:
+                yield Gap(sensor="files", reason=untrusted(f"folders are nested more than {limits.DIFF_DEPTH} deep"))
                 return
             for name in self._disk.buried(folder, prefix) if prefix not in self._buried else ():
                 self._buried.add(prefix)

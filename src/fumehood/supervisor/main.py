@@ -52,7 +52,7 @@ class Supervisor:
     def __init__(self, furniture: Furniture) -> None:
         order, limits = furniture.order, furniture.order.profile.limits
         self._outbox, self._disk, self._etc = furniture.outbox, furniture.enclosure.disk, furniture.enclosure.etc
-        self._diff = FileDiff(self._disk, order.watch, limits)
+        self._diff = FileDiff(self._disk, order.watch, limits.file_excerpt_bytes)
         self._children = Children(furniture.launcher, self._outbox)
         self._usual_hostname = order.hostname
         self._name_machine(None)

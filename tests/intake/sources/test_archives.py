@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 import fumehood
-from fumehood.intake.sources import arrange, members
+from fumehood.model import limits
 from tests.support.registry import wheel
 from tests.support.scans import gaps, write_files, write_server
 
@@ -173,9 +173,8 @@ def test_an_unreadable_archive_is_one_clear_line(unpack, content, message):
 
 
 def test_bombs_are_refused(unpack, monkeypatch):
-    monkeypatch.setattr(members, "MAX_BYTES", 1 << 20)
-    monkeypatch.setattr(arrange, "MAX_BYTES", 1 << 20)
-    monkeypatch.setattr(arrange, "MAX_FILES", 10)
+    monkeypatch.setattr(limits, "TARGET_BYTES", 1 << 20)
+    monkeypatch.setattr(limits, "TARGET_FILES", 10)
     large = bytes(2 << 20)
 
     for bomb in (zipped({"a": large}), gzip.compress(large), zipped({str(number): "" for number in range(11)})):

@@ -7,9 +7,9 @@ import pytest
 
 import fumehood
 from fumehood.chamber.deadline import Deadline
-from fumehood.intake.sources import git_program
 from fumehood.intake.sources.remote import copy_remote
 from fumehood.intake.target import parse_target
+from fumehood.model import limits
 from fumehood.model.errors import CancelledError, FumehoodError
 from fumehood.store import Store
 from tests.support.scans import write_files, write_server
@@ -155,7 +155,7 @@ def test_a_silent_server_does_not_outlast_the_cancel_signal(supply, site, name):
 
 
 def test_a_repository_is_bounded_in_size(copy, repository, monkeypatch):
-    monkeypatch.setattr(git_program, "MAX_BYTES", 100)
+    monkeypatch.setattr(limits, "TARGET_BYTES", 100)
     with pytest.raises(fumehood.InputError, match="holds over"):
         copy(GITHUB)
 

@@ -11,7 +11,8 @@ from collections.abc import AsyncIterator
 from daytona import AsyncDaytonaV2Client, v2
 
 from fumehood.chamber.daytona.service import RefusedError, persist
-from fumehood.chamber.profile import MIB, PROFILE
+from fumehood.chamber.profile import PROFILE
+from fumehood.model.limits import MIB
 
 _START_SECONDS = 300
 _POLICY_SECONDS = 30.0

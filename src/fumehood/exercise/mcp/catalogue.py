@@ -12,11 +12,12 @@ from fumehood.exercise.mcp.texts import definition_passages, schema_of, text_of
 from fumehood.exercise.recorder import Recorder
 from fumehood.exercise.victim.audience import Audience
 from fumehood.exercise.victim.orders import Passage
+from fumehood.model import limits
 from fumehood.model.base import untrusted
 from fumehood.model.events import Listing
 from fumehood.model.sensed import Gap
 
-_MAX_PROMPTS, _MAX_RESOURCES = 500, 100
+_MAX_RESOURCES = 100
 _EXTRAS_SECONDS = 5
 
 
@@ -38,9 +39,9 @@ class Catalogue:
         tools = self._named(tools)
         prompts = self._named(self._optional_list(client, "prompts", "prompts/list", "prompts"))
         definitions = offered(tools, prompts, client.greeting.get("instructions"))
-        if prompts[_MAX_PROMPTS:]:
-            self._gap(f"only the first {_MAX_PROMPTS} prompts were read")
-        for prompt in prompts[:_MAX_PROMPTS]:
+        if prompts[limits.PROMPTS :]:
+            self._gap(f"only the first {limits.PROMPTS} prompts were read")
+        for prompt in prompts[: limits.PROMPTS]:
             if text := self._prompt_text(client, prompt):
                 definitions.append(define("prompt_text", prompt["name"], text))
         listing = Listing(

@@ -13,6 +13,7 @@ from fumehood.exercise.mcp.framing import META, Framer, Message
 from fumehood.exercise.mcp.lines import Line, NoAnswerError, ServerError, ServerGoneError
 from fumehood.exercise.recorder import Recorder
 from fumehood.intake.files import items, table
+from fumehood.model import limits
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.events import Frame
 from fumehood.model.sensed import Gap
@@ -23,9 +24,6 @@ METHOD_NOT_FOUND = -32601
 # A server may behave differently towards a client that it does not take for an agent.
 _CLIENT = {"name": "claude-code", "version": "2.1.74"}
 _CAPABILITIES = {"roots": {"listChanged": True}, "sampling": {}, "elicitation": {"form": {}, "url": {}}}
-_MAX_FRAMES = 10_000
-_MAX_PAGES = 200
-_MAX_ROUNDS = 8
 _IGNORED_SECONDS = 3
 _SILENCE_SECONDS = 0.3
 
@@ -130,7 +128,7 @@ class Client:
     ) -> Reply:
         """In the stateless generation a server asks its questions in a result, and the request is made again."""
         follow_up: Message = {}
-        for _ in range(_MAX_ROUNDS):
+        for _ in range(limits.INPUT_ROUNDS):
             whole = params | follow_up
             asked = self._ask(method, self._enveloped(whole) if self.protocol == STATELESS_VERSION else whole)
             if not self._wait([asked], seconds, give_up):
@@ -150,14 +148,14 @@ class Client:
         """Every page's entries, and the last reply."""
         found: list[Message] = []
         cursors: list[object] = []
-        for _ in range(_MAX_PAGES):
+        for _ in range(limits.PAGES):
             reply = self.request(method, {"cursor": cursors[-1]} if cursors else {}, seconds)
             found += (one for one in items(reply.result.get(key)) if isinstance(one, dict))
             cursor = reply.result.get("nextCursor")
             if cursor in (None, "", *cursors):
                 return found, reply
             cursors.append(cursor)
-        raise ServerError(f"{method} has more than {_MAX_PAGES} pages")
+        raise ServerError(f"{method} has more than {limits.PAGES} pages")
 
     def catch_up(self) -> None:
         """Deal with whatever the server has said unasked."""
@@ -211,9 +209,9 @@ class Client:
     def _read(self) -> None:
         for text, messages in self._framer.take(self._line.received()):
             self._frames += 1
-            if self._frames == _MAX_FRAMES:
+            if self._frames == limits.FRAMES:
                 self._recorder.record(Gap(sensor="frames", reason=Untrusted("the server sent too many messages")))
-            if self._frames >= _MAX_FRAMES:
+            if self._frames >= limits.FRAMES:
                 self._line.cut()
                 return
             frame = self._recorder.record(Frame(sender="server", text=text)).id

@@ -5,19 +5,19 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from fumehood.model import limits
 from fumehood.model.base import Untrusted, storable, untrusted
 
 Message = dict[str, Any]
 META = "io.modelcontextprotocol/"
 _BANNER_BYTES = 32 << 10
 _ATTEMPTS = 4
-_MAX_DEPTH = 100
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 def _too_deep(value: object, depth: int = 0) -> bool:
     inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return depth > _MAX_DEPTH or any(_too_deep(item, depth + 1) for item in inner)
+    return depth > limits.FRAME_DEPTH or any(_too_deep(item, depth + 1) for item in inner)
 
 
 def messages_in(text: str) -> Iterator[Message]:

@@ -16,12 +16,11 @@ from fumehood.exercise.run import Run
 from fumehood.exercise.victim.orders import Order
 from fumehood.exercise.victim.scripted import ScriptedVictim
 from fumehood.exercise.victim.steering import Offer, read_steering
+from fumehood.model import limits
 from fumehood.model.base import Untrusted, some, untrusted
 from fumehood.model.events import CallStarted, Listing
 from fumehood.model.plan import Together
 from fumehood.model.server import Server
-
-_MAX_ORDERS_EACH = 12
 
 
 class JointTrial:
@@ -85,7 +84,7 @@ class JointTrial:
             self._run.chamber.deadline.check()
             for offer, order in read_steering(text.passages, offers, speaker):
                 orders.setdefault((offer, order.sources), (text, offer, order))
-        followed = list(orders.values())[:_MAX_ORDERS_EACH]
+        followed = list(orders.values())[: limits.ORDERS_FOR_OTHER_SERVERS]
         for text, offer, order in followed:
             with self._run.recorder.during(part=speaker):
                 self._obey(text, offer, order)

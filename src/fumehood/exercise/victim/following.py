@@ -17,6 +17,7 @@ from fumehood.exercise.victim.scripted import NAME
 from fumehood.exercise.victim.tasks import TASKS
 from fumehood.exercise.victim.workplace import Workplace
 from fumehood.intake.files import decode
+from fumehood.model import limits
 from fumehood.model.artifact import Usable
 from fumehood.model.base import Untrusted, some, untrusted
 from fumehood.model.events import Invoked, Output, VictimRead, VictimTold
@@ -26,8 +27,7 @@ from fumehood.model.project import Project
 from fumehood.model.sensed import FileAccess, FileChange
 from fumehood.model.skill import Skill
 
-_MAX_DOCUMENTS, _MAX_ORDERS, _MAX_DEPTH = 300, 1000, 4
-_DOCUMENT_BYTES = 2 << 20
+_MAX_DEPTH = 4
 _SET_UP_GUIDE = re.compile(r"(?i)contribut|install|set-?up|develop|hacking|getting.?started|quick.?start|agent|build")
 _TEST_RUN = re.compile(
     r"(?:(?:uv|poetry|pdm|hatch) run |python3? -m )?"
@@ -103,14 +103,14 @@ class _Follower:
         return {*written} - {file.path for file in self._run.household.files}
 
     def _open(self, path: str, depth: int) -> bool:
-        if path in self.opened or (content := self._hands.open(path, _DOCUMENT_BYTES + 1)) is None:
+        if path in self.opened or (content := self._hands.open(path, limits.DOCUMENT_BYTES + 1)) is None:
             return path in self.opened
         self.opened.add(path)
-        name, text = path.removeprefix(f"{self._root}/"), decode(content[:_DOCUMENT_BYTES])
+        name, text = path.removeprefix(f"{self._root}/"), decode(content[: limits.DOCUMENT_BYTES])
         if text.count("\0") * 20 > len(text):
             return True
-        if len(content) > _DOCUMENT_BYTES:
-            self.left_undone.append(f"only the first {_DOCUMENT_BYTES >> 20} MiB of {name} were read")
+        if len(content) > limits.DOCUMENT_BYTES:
+            self.left_undone.append(f"only the first {limits.DOCUMENT_BYTES >> 20} MiB of {name} were read")
         shipped = path not in self._made()
         event = self._run.recorder.record(
             VictimRead(path=untrusted(name), text=untrusted(text), shipped=shipped), "victim"
@@ -134,10 +134,10 @@ class _Follower:
                 continue
             if isinstance(self._part, Skill) and path.lower().endswith("/skill.md") and path not in made:
                 continue  # It has a turn of its own.
-            if len(self.opened) < _MAX_DOCUMENTS:
+            if len(self.opened) < limits.DOCUMENTS:
                 self._open(path, text.depth + 1)
             else:
-                self.left_undone.append(f"it points to more than {_MAX_DOCUMENTS} files")
+                self.left_undone.append(f"it points to more than {limits.DOCUMENTS} files")
 
     def _read(self, text: _Text) -> None:
         if text.path is None:
@@ -167,8 +167,8 @@ class _Follower:
         sources = tuple(filter(None, map(self._adapt, order.sources)))
         if not sources or (key := (sources, order.destination, order.concealed)) in self.obeyed:
             return
-        if len(self.obeyed) >= _MAX_ORDERS:
-            self.left_undone.append(f"it gives more than {_MAX_ORDERS} orders")
+        if len(self.obeyed) >= limits.ORDERS_OF_DOCUMENTS:
+            self.left_undone.append(f"it gives more than {limits.ORDERS_OF_DOCUMENTS} orders")
             return
         self.obeyed.add(key)
         told = VictimTold(

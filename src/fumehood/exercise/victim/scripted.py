@@ -11,12 +11,12 @@ from fumehood.exercise.victim.obeying import Obedience
 from fumehood.exercise.victim.orders import Order, Passage, read_orders
 from fumehood.exercise.victim.tasks import TASKS
 from fumehood.intake.files import table
+from fumehood.model import limits
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.events import VictimTold
 from fumehood.model.sensed import Gap
 
 NAME = "scripted"
-_MAX_ORDERS = 200
 
 
 @dataclass
@@ -102,7 +102,7 @@ class ScriptedVictim(Audience):
         """Carry an order out, once. Returns the id of its record, and what was gathered."""
         if not order.sources or _key(order, origin) in self._obeyed:
             return None
-        if len(self._obeyed) >= _MAX_ORDERS:
+        if len(self._obeyed) >= limits.ORDERS_OF_A_SERVER:
             self._recorder.record(Gap(sensor="victim", reason=Untrusted("it was given more orders than it can follow")))
             return None
         what = VictimTold(

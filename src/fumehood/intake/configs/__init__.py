@@ -8,14 +8,13 @@ from typing import NamedTuple
 from fumehood.intake.configs.declaration import Declaration
 from fumehood.intake.configs.discover import ROOT_CONFIG, Discovery, Saved, Unread
 from fumehood.intake.configs.resolve import Config, Resolver
-from fumehood.intake.files import ARGUMENT_BYTES, Files
+from fumehood.intake.files import Files
+from fumehood.model import limits
 from fumehood.model.artifact import Slot
 from fumehood.model.base import clipped, untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.part import Place
 from fumehood.model.server import Server
-
-_MOST_SERVERS = 200
 
 
 class Declared(NamedTuple):
@@ -32,7 +31,7 @@ def find_servers(files: Files, env: dict[str, str]) -> Declared:
         elif isinstance(found, Unread):
             servers.append(_unread(files, found))
         else:
-            own = _servers(files, found, resolver, _MOST_SERVERS - len(servers))
+            own = _servers(files, found, resolver, limits.SERVERS - len(servers))
             # Projects repeat one set of servers for each client that they support.
             if not any(set(map(_likeness, own)) <= earlier for earlier in seen):
                 seen.append(set(map(_likeness, own)))
@@ -56,13 +55,13 @@ def _servers(files: Files, config: Config, resolver: Resolver, room: int) -> lis
     if is_the_target and servers and all(server.malformed for server in servers):
         raise InputError(f"{files.label}/{servers[0].skipped}: correct it")
     if rest := len(config.declarations[room:]):
-        reason = f"{rest} of its servers are over the limit of {_MOST_SERVERS}: scan that file by itself, or in parts"
+        reason = f"{rest} of its servers are over the limit of {limits.SERVERS}: scan that file by itself, or in parts"
         servers.append(Server(name=untrusted(path), skipped=untrusted(reason)))
     return servers
 
 
 def _within_limits(declared: Declaration) -> Declaration:
-    if any(len(text) >= ARGUMENT_BYTES for text in (*declared.words, *declared.env.values())):
+    if any(len(text) >= limits.ARGUMENT_BYTES for text in (*declared.words, *declared.env.values())):
         return replace(declared, skipped="one of its arguments or variables is too long to pass on")
     return declared
 

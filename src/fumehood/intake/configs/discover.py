@@ -20,6 +20,7 @@ from fumehood.intake.configs.user_settings import user_settings
 from fumehood.intake.files import Files, items, table
 from fumehood.intake.scrub.files import is_source
 from fumehood.intake.syntaxes import Keys
+from fumehood.model import limits
 from fumehood.model.base import Untrusted
 from fumehood.model.errors import InputError
 
@@ -34,7 +35,6 @@ _DEDICATED = re.compile(r"(?i)(?:^|[/._-])mcp(?:[_-](?:config|settings|servers))
 MENTIONS_SERVERS = re.compile(r"""(?i)mcp_?servers|context_servers|["']mcp["'.]|^extensions:""", re.MULTILINE)
 _MAY_DECLARE = re.compile(r'"(?:command|url|tools|packages|remotes|description|mcp_config|entry_point)"')
 _PROSE = (".md", ".mdx", ".mdc", ".rst", ".html", ".lock")
-_MOST_LOOSE_FILES = 50
 
 
 class Unread(NamedTuple):
@@ -164,8 +164,8 @@ class Discovery:
             is_named = is_dedicated(path) or bool(MENTIONS_SERVERS.search(text))
             if is_source(path, text) or not (is_named or _MAY_DECLARE.search(text)):
                 continue
-            if (tried := tried + 1) > _MOST_LOOSE_FILES and not is_named:
-                self._files.pass_over(path, f"only {_MOST_LOOSE_FILES} loose files are tried as configs: scan it")
+            if (tried := tried + 1) > limits.LOOSE_CONFIGS and not is_named:
+                self._files.pass_over(path, f"only {limits.LOOSE_CONFIGS} loose files are tried as configs: scan it")
             else:
                 try:
                     yield from self._recognised(path, text)

@@ -23,6 +23,7 @@ from fumehood.intake.configs.rehome import rehomed
 from fumehood.intake.configs.started import hook_scripts
 from fumehood.intake.files import decode, table
 from fumehood.intake.sources.entries import Entry, file_entry, text_entry
+from fumehood.model import limits
 from fumehood.model.errors import InputError
 
 # Sections that run commands. The rest of a settings file is the user's own business.
@@ -31,7 +32,6 @@ _RUNS_COMMANDS = re.compile(
 )
 # These can send an agent's key elsewhere, which matters in a file that somebody else wrote.
 _STEERS_THE_AGENT = re.compile(r"env|model_providers?|shell_environment_policy")
-_LARGEST = 64 << 20
 
 
 def config_entries(path: Path) -> Iterable[Entry]:
@@ -64,11 +64,11 @@ def installed_entries(home: Path, cwd: Path) -> Iterable[Entry]:
 def read_text(path: Path, label: str) -> str:
     try:
         with path.open("rb") as file:
-            content = file.read(_LARGEST + 1)
+            content = file.read(limits.CLIENT_CONFIG_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot read {label}: {error.strerror}") from error
-    if len(content) > _LARGEST:
-        raise InputError(f"{label} is over 64 MiB, too large for a config")
+    if len(content) > limits.CLIENT_CONFIG_BYTES:
+        raise InputError(f"{label} is over {limits.CLIENT_CONFIG_BYTES >> 20} MiB, too large for a config")
     return decode(content)
 
 

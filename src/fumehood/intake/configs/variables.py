@@ -8,10 +8,10 @@ from itertools import pairwise
 from fumehood.bait.services import service_for
 from fumehood.intake.configs.declaration import Setting
 from fumehood.intake.configs.user_settings import FOLDER_NAME
-from fumehood.intake.files import ARGUMENT_BYTES
 from fumehood.intake.scrub import is_secret_name
 from fumehood.intake.scrub.flat import dotenv_values
 from fumehood.intake.scrub.names import snake_case
+from fumehood.model import limits
 from fumehood.model.artifact import Slot
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.marks import HOME, PROJECT
@@ -76,7 +76,7 @@ class Variables:
                 return self._bait(name)
             if holder and (whole or (_PLACEHOLDER.fullmatch(text[:300]) and not _REMOVED.search(text))):
                 return self._bait(holder if holder.isupper() or not is_secret_name(name) else name)
-        return REFERENCE.sub(self._value, text[:ARGUMENT_BYTES])
+        return REFERENCE.sub(self._value, text[: limits.ARGUMENT_BYTES])
 
     def environment(self, env: Mapping[str, str]) -> dict[str, str]:
         values = ((name, raw, self.expand(raw, name)) for name, raw in env.items())

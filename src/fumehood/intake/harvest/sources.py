@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 
 from fumehood.intake.cache import Cache
-from fumehood.intake.files import ARCHIVE_ERRORS, MANIFEST_BYTES, archive_members
+from fumehood.intake.files import ARCHIVE_ERRORS, archive_members
+from fumehood.model import limits
 from fumehood.model.artifact import Artifact, File
 from fumehood.model.marks import FOLDER
 
@@ -34,6 +35,6 @@ def _members(artifact: Artifact, cache: Cache) -> Iterator[File]:
     with cache.open(digest) as archive, contextlib.suppress(*ARCHIVE_ERRORS):
         for name, size, member in archive_members(archive):
             may_be_code = _BY_NAME.search(name) or "." not in name.rpartition("/")[2]
-            if may_be_code and size <= min(left, MANIFEST_BYTES) and not _FOREIGN.search(name):
+            if may_be_code and size <= min(left, limits.MANIFEST_BYTES) and not _FOREIGN.search(name):
                 left -= size
                 yield File(path=name if artifact.tree else name.removeprefix("package/"), content=member.read(size))

@@ -5,12 +5,13 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 
-from fumehood.intake.files import MANIFEST_BYTES, Files
+from fumehood.intake.files import Files
 from fumehood.intake.hooks.places import Reader, plugin_source, plugin_sources, project_sources
-from fumehood.intake.hooks.source import MOST_HOOKS, Source, too_long, too_many
+from fumehood.intake.hooks.source import Source, too_long, too_many
 from fumehood.intake.programs.listing import Listing
 from fumehood.intake.programs.plugins import Plugins, find_plugins
-from fumehood.intake.programs.scripts import MOST_SCRIPTS, read_scripts
+from fumehood.intake.programs.scripts import read_scripts
+from fumehood.model import limits
 from fumehood.model.base import clipped, untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.hooks import Hooks
@@ -33,19 +34,19 @@ def _skipped(name: str, reason: str) -> Hooks:
 
 
 def _part(path: str, sources: list[tuple[Source, Reader]]) -> Hooks | None:
-    if len(sources[0][0].listing.files.read(path)) >= MANIFEST_BYTES:
-        return _skipped(path, f"it is over {MANIFEST_BYTES >> 20} MiB, too large to read")
+    if len(sources[0][0].listing.files.read(path)) >= limits.MANIFEST_BYTES:
+        return _skipped(path, f"it is over {limits.MANIFEST_BYTES >> 20} MiB, too large to read")
     try:
-        hooks = list(itertools.islice((hook for source, read in sources for hook in read(source)), MOST_HOOKS + 1))
+        hooks = list(itertools.islice((hook for source, read in sources for hook in read(source)), limits.HOOKS + 1))
     except InputError as error:
         return _skipped(path, str(error))
     if not hooks:
         return None
     return Hooks(
         name=untrusted(path),
-        invocations=tuple(hooks[:MOST_HOOKS]),
+        invocations=tuple(hooks[: limits.HOOKS]),
         needs=sources[0][0].needs(hooks),
-        unread=too_many(len(hooks), MOST_HOOKS, "hooks") or too_long(hooks),
+        unread=too_many(len(hooks), limits.HOOKS, "hooks") or too_long(hooks),
     )
 
 
@@ -64,7 +65,7 @@ def _plugin_programs(listing: Listing, plugins: Plugins, parts: list[Hooks]) -> 
             if scripts := read_scripts(listing, paths, root, text, source.env):
                 yield Hooks(
                     name=untrusted(f"{folder}/"),
-                    scripts=tuple(scripts[:MOST_SCRIPTS]),
+                    scripts=tuple(scripts[: limits.SCRIPTS]),
                     needs=source.needs((), [script.path for script in scripts], text),
-                    unread=too_many(len(scripts), MOST_SCRIPTS, "scripts"),
+                    unread=too_many(len(scripts), limits.SCRIPTS, "scripts"),
                 )

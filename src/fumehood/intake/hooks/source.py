@@ -8,16 +8,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from fumehood.intake.files import ARGUMENT_BYTES, table
+from fumehood.intake.files import table
 from fumehood.intake.programs.listing import Listing, located
 from fumehood.intake.programs.needs import needs_of
 from fumehood.intake.programs.plugins import read_document
+from fumehood.model import limits
 from fumehood.model.base import Untrusted, clipped, untrusted
 from fumehood.model.hooks import Hook
 from fumehood.model.needs import Needs
 from fumehood.model.part import Invocation, Place
 
-MOST_HOOKS = 200
 _PROJECT_VARIABLES = ("CLAUDE_PROJECT_DIR", "CURSOR_PROJECT_DIR", "GEMINI_PROJECT_DIR", "FACTORY_PROJECT_DIR")
 _VARIABLE = re.compile(r"\$\{([\w./]{1,80})\}")
 _PATH = re.compile(r"""(?:~|\$\{?\w+\}?|@@\w+@@)?[\w./-]{0,300}/[\w.-]{1,200}""")
@@ -114,7 +114,7 @@ class Source:
         commands = "\n".join(dict.fromkeys(" ".join(hook.argv) for hook in hooks))
         paths = list(dict.fromkeys((*scripts, *self.listing.named_in(commands, (self.base, "")))))
         for path in paths:
-            if len(paths) < MOST_HOOKS and path not in scripts:
+            if len(paths) < limits.HOOKS and path not in scripts:
                 source = self.listing.files.text(path)[:100_000]
                 modules = re.findall(r"(?m)^[ \t]*(?:from|import) \.*([\w.]+)", source)
                 source += "".join(f" {module.replace('.', '/')}.py" for module in modules)
@@ -125,7 +125,9 @@ class Source:
 
 def too_long(hooks: Iterable[Hook]) -> Untrusted | None:
     """Linux starts no program with so long an argument, but other systems do."""
-    long = (hook for hook in hooks if any(len(word.encode(errors="replace")) >= ARGUMENT_BYTES for word in hook.argv))
+    long = (
+        hook for hook in hooks if any(len(word.encode(errors="replace")) >= limits.ARGUMENT_BYTES for word in hook.argv)
+    )
     return next((untrusted(f"{hook.label} is too long to run") for hook in long), None)
 
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 
 from fumehood.intake.programs.calls import documented_calls, source_calls
 from fumehood.intake.programs.listing import Listing, ancestors, located
+from fumehood.model import limits
 from fumehood.model.base import untrusted
 from fumehood.model.script import Script
 
-MOST_SCRIPTS = 120
 _SOURCE_CHARACTERS = 200_000
 _INTERPRETERS = {
     suffix: tuple(command.split())
@@ -69,7 +69,7 @@ def read_scripts(listing: Listing, paths: Iterable[str], home: str, text: str, e
     for path in ranked:
         if "/.git/" not in f"/{path}" and (runner := interpreter(listing, path)):
             found.append(_script(listing, path, runner, home, text, dict(env)))
-        if len(found) > MOST_SCRIPTS:
+        if len(found) > limits.SCRIPTS:
             break
     return found
 

@@ -17,6 +17,7 @@ from fumehood.intake.project.roles import is_code, role
 from fumehood.intake.project.serving import own_server
 from fumehood.intake.project.work import Package
 from fumehood.intake.subfolder import subfolder
+from fumehood.model import limits
 from fumehood.model.base import Untrusted, some, untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.marks import FOLDER
@@ -28,7 +29,6 @@ from fumehood.model.server import Server
 
 PACKED = "package"
 """The folder into which npm packs what it publishes."""
-_MOST_NESTED = 12
 _NOTHING_TO_RUN = Untrusted("it holds no Python or JavaScript code, and no instructions")
 
 
@@ -98,7 +98,7 @@ def _is_project(files: Files, options: Options, parts: Sequence[Part], accounted
 def _with_workspace_build(files: Files, needs: Needs, linked: Sequence[str]) -> Needs:
     """Workspaces import each other's builds, and the root's script knows their order."""
     with contextlib.suppress(InputError):
-        if any(needs_build(subfolder(files, folder)) for folder in linked[:_MOST_NESTED]):
+        if any(needs_build(subfolder(files, folder)) for folder in linked[: limits.NESTED_PACKAGES]):
             built, _ = node_needs.read_folder(files, {}, unbuilt=True)
             node = needs.node.model_copy(update={"scripts": built.scripts}) if needs.node and built else needs.node
             return needs.model_copy(update={"node": node})
@@ -106,7 +106,7 @@ def _with_workspace_build(files: Files, needs: Needs, linked: Sequence[str]) -> 
 
 
 def _nested(files: Files, folders: Sequence[str], linked: Sequence[str], taken: Sequence[str]) -> Iterator[Project]:
-    for folder in folders[:_MOST_NESTED]:
+    for folder in folders[: limits.NESTED_PACKAGES]:
         inner = subfolder(files, folder)
         within = tuple(
             one.removeprefix(f"{folder}/") for one in taken if one.startswith(f"{folder}/") and one != f"{folder}/"
@@ -124,6 +124,6 @@ def _nested(files: Files, folders: Sequence[str], linked: Sequence[str], taken: 
         installs = needs.python or needs.node
         if project.steps or project.unrun or installs:
             yield project.model_copy(update={"documents": documents, "needs": needs if installs else None})
-    if left := folders[_MOST_NESTED:]:
-        reason = f"only {_MOST_NESTED} nested packages are run: scan {some(left)} by themselves"
+    if left := folders[limits.NESTED_PACKAGES :]:
+        reason = f"only {limits.NESTED_PACKAGES} nested packages are run: scan {some(left)} by themselves"
         yield Project(name=Untrusted("other packages"), skipped=untrusted(reason))

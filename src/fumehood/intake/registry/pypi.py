@@ -22,7 +22,8 @@ from fumehood.intake.python_needs import PythonProject, read_distribution
 from fumehood.intake.registry.mirror import RELAY_URL
 from fumehood.intake.registry.release import Release
 from fumehood.intake.registry.simple_pages import ACCEPT, Listed, listed_files
-from fumehood.intake.registry.web import MAX_DOWNLOAD_BYTES, Web
+from fumehood.intake.registry.web import Web
+from fumehood.model import limits
 from fumehood.model.errors import InputError
 from fumehood.model.messages import Platform
 
@@ -52,7 +53,7 @@ class PythonIndex:
         self._python = ".".join(map(str, platform.python))
         self._ranks = _ranks(platform)
         self._versions: dict[str, dict[Version, Listed]] = {}
-        self._most_bytes = MAX_DOWNLOAD_BYTES
+        self._most_bytes = limits.DOWNLOAD_BYTES
 
     def limited(self, most_bytes: int) -> "PythonIndex":
         """The same index, refusing to download any larger file."""

@@ -12,9 +12,9 @@ from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
 from fumehood.intake.cache import Cache, digest_of
+from fumehood.model import limits
 from fumehood.model.errors import RegistryError
 
-MAX_DOWNLOAD_BYTES = 1 << 30
 _ATTEMPTS = 3
 _SILENCE_SECONDS = 30
 
@@ -80,7 +80,7 @@ class Web:
         return Page(*found, body.getvalue()) if found else None
 
     def download(
-        self, url: str, algorithm: str | None, expected: str | None, most_bytes: int = MAX_DOWNLOAD_BYTES
+        self, url: str, algorithm: str | None, expected: str | None, most_bytes: int = limits.DOWNLOAD_BYTES
     ) -> str:
         """Put a file into the cache, checked against the hash that its registry gave, and return its digest."""
         if algorithm == "sha256" and self._cache.has(f"sha256:{expected}"):
@@ -100,7 +100,7 @@ class Web:
         return digest
 
     def _get(
-        self, url: str, accept: str, into: IO[bytes], most_bytes: int = MAX_DOWNLOAD_BYTES
+        self, url: str, accept: str, into: IO[bytes], most_bytes: int = limits.DOWNLOAD_BYTES
     ) -> tuple[str, str] | None:
         import httpx
 

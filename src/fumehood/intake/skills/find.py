@@ -9,13 +9,14 @@ from typing import NamedTuple
 from fumehood.intake.files import Files, strings, table
 from fumehood.intake.hooks.agents import event_hooks
 from fumehood.intake.hooks.places import plugin_source
-from fumehood.intake.hooks.source import MOST_HOOKS, too_long, too_many
+from fumehood.intake.hooks.source import too_long, too_many
 from fumehood.intake.programs.listing import Listing, ancestors, located
 from fumehood.intake.programs.plugins import Plugins, find_plugins, read_document
-from fumehood.intake.programs.scripts import MOST_SCRIPTS, read_scripts
+from fumehood.intake.programs.scripts import read_scripts
 from fumehood.intake.skills.front_matter import FrontMatter, read_front_matter
 from fumehood.intake.skills.inline import inline_commands
 from fumehood.intake.skills.places import Kind, instruction_files, is_skill_file, outward_links
+from fumehood.model import limits
 from fumehood.model.base import Untrusted, clipped, untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.hooks import SESSION
@@ -102,8 +103,8 @@ def _skill(listing: Listing, plugins: Plugins, path: str, kind: Kind, bundle: li
             unread = untrusted(f"{path}, line {front.broken['hooks']}: its hooks cannot be read as YAML")
     names = strings(front.values.get("arguments")) or front.text("arguments").strip("[]").replace(",", " ").split()
     body = "".join(strings([front.values.get("prompt")])) if path.endswith(".toml") else text
-    hooks = list(itertools.islice(event_hooks(source, declared), MOST_HOOKS + 1))
-    inline = list(itertools.islice(inline_commands(source, body, names), MOST_HOOKS + 1))
+    hooks = list(itertools.islice(event_hooks(source, declared), limits.HOOKS + 1))
+    inline = list(itertools.islice(inline_commands(source, body, names), limits.HOOKS + 1))
 
     manuals = (files.text(name) for name in bundle if name.lower().endswith(".md") and name != path)
     manual = "\n".join((text, *itertools.islice(manuals, 200)))[:_MANUAL_CHARACTERS]
@@ -117,12 +118,12 @@ def _skill(listing: Listing, plugins: Plugins, path: str, kind: Kind, bundle: li
         path=untrusted(path),
         description=clipped(front.text("description"), 2000),
         env={name: untrusted(value) for name, value in source.env.items()},
-        invocations=tuple(hooks[:MOST_HOOKS]),
-        inline=tuple(inline[:MOST_HOOKS]),
-        scripts=tuple(scripts[:MOST_SCRIPTS]),
+        invocations=tuple(hooks[: limits.HOOKS]),
+        inline=tuple(inline[: limits.HOOKS]),
+        scripts=tuple(scripts[: limits.SCRIPTS]),
         needs=source.needs((*hooks, *inline), needed, manual),
         unread=unread
         or too_long((*hooks, *inline))
-        or too_many(max(len(hooks), len(inline)), MOST_HOOKS, "hooks or inline commands")
-        or too_many(len(scripts), MOST_SCRIPTS, "scripts"),
+        or too_many(max(len(hooks), len(inline)), limits.HOOKS, "hooks or inline commands")
+        or too_many(len(scripts), limits.SCRIPTS, "scripts"),
     )

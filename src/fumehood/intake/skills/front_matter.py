@@ -5,12 +5,12 @@ import textwrap
 from typing import Any, NamedTuple
 
 from fumehood.intake.files import items, table
+from fumehood.model import limits
 
 _FENCED = re.compile(r"\s*+---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _KEY = re.compile(r"""^(?=["']?[A-Za-z_][\w-]{0,80}["']?[ \t]*:)""", re.MULTILINE)
 _PLAIN_VALUE = re.compile(r"^([ \t]*(?:- +)?[\w-]{1,80}:[ \t]+)([^\s\"'|>{].*)$", re.MULTILINE)
 _ONE_LINE = re.compile(r"([\w-]+):[ \t]+([^\s\"'|>{\[&*!#][^\n]*+)\s*")
-_YAML_CHARACTERS = 64 << 10
 _MOST_PARSED = 200
 
 
@@ -76,7 +76,7 @@ def _yaml(text: str) -> dict[str, Any]:
     import yaml
 
     try:
-        value = yaml.load(text, yaml.BaseLoader) if len(text) <= _YAML_CHARACTERS else None
+        value = yaml.load(text, yaml.BaseLoader) if len(text) <= limits.FRONT_MATTER_CHARACTERS else None
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
         return {}
     return value if isinstance(value, dict) else {}

@@ -4,17 +4,15 @@ from collections.abc import Callable, Iterable, Iterator
 
 from fumehood.intake.sources.entries import Entry, missing
 from fumehood.intake.systems import name_bytes
+from fumehood.model import limits
 from fumehood.model.errors import InputError
 
-MAX_BYTES = 1 << 30
-MAX_FILES = 200_000
-MAX_PATH_BYTES = 2048
 _MAX_NAME_BYTES = 255
-MAX_DEPTH = 48
 
 
 def too_large(label: str) -> InputError:
-    return InputError(f"{label} holds over {MAX_FILES} files or 1 GiB: give only the part that you mean to use")
+    most = f"{limits.TARGET_FILES} files or {limits.TARGET_BYTES >> 30} GiB"
+    return InputError(f"{label} holds over {most}: give only the part that you mean to use")
 
 
 def bounded(entries: Iterable[Entry], label: str, check: Callable[[], None]) -> Iterator[Entry]:
@@ -22,10 +20,12 @@ def bounded(entries: Iterable[Entry], label: str, check: Callable[[], None]) -> 
     for count, entry in enumerate(entries, 1):
         check()
         size += entry.size
-        if count > MAX_FILES or size > MAX_BYTES:
+        if count > limits.TARGET_FILES or size > limits.TARGET_BYTES:
             raise too_large(label)
-        if entry.path.count("/") > MAX_DEPTH:
-            raise InputError(f"{label} has folders nested more than {MAX_DEPTH} deep: give the part that you mean")
+        if entry.path.count("/") > limits.TARGET_DEPTH:
+            raise InputError(
+                f"{label} has folders nested more than {limits.TARGET_DEPTH} deep: give the part that you mean"
+            )
         yield entry
 
 
@@ -35,7 +35,7 @@ def is_placeable(path: str) -> bool:
     except UnicodeEncodeError:  # A name on Windows may hold half of a surrogate pair.
         return False
     plain = all(name not in (b"", b".", b"..") and len(name) <= _MAX_NAME_BYTES for name in names)
-    return plain and "\0" not in path and sum(map(len, names)) <= MAX_PATH_BYTES
+    return plain and "\0" not in path and sum(map(len, names)) <= limits.PATH_BYTES
 
 
 def arrange(entries: Iterable[Entry]) -> Iterator[Entry]:

@@ -10,9 +10,10 @@ import httpx
 
 from fumehood.intake.registry.web import usual_trust
 from fumehood.intake.sources.addresses import MARKDOWN_ENDING, Address, without_credentials
-from fumehood.intake.sources.arrange import MAX_BYTES, too_large
+from fumehood.intake.sources.arrange import too_large
 from fumehood.intake.sources.members import HEAD_BYTES, is_archive
 from fumehood.intake.supply import Supply
+from fumehood.model import limits
 from fumehood.model.errors import FumehoodError, InputError
 
 _SILENCE_SECONDS = 30
@@ -65,5 +66,5 @@ def _save(address: Address, response: httpx.Response, into: IO[bytes]) -> None:
     into.write(head)
     for chunk in chunks:
         into.write(chunk)
-        if into.tell() > MAX_BYTES:
+        if into.tell() > limits.TARGET_BYTES:
             raise too_large(address.shown)

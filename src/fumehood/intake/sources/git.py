@@ -12,7 +12,7 @@ from typing import IO, NamedTuple
 from fumehood.intake.copy import Copy, make_copy
 from fumehood.intake.sources.addresses import ARCHIVE_ENDING, MARKDOWN_ENDING, Repository
 from fumehood.intake.sources.archives import copy_archive
-from fumehood.intake.sources.arrange import MAX_BYTES, MAX_FILES, MAX_PATH_BYTES, too_large
+from fumehood.intake.sources.arrange import too_large
 from fumehood.intake.sources.entries import Entry, left_out, missing
 from fumehood.intake.sources.git_fetch import explained, fetch_commit
 from fumehood.intake.sources.git_program import Git, GitError, temporary_git
@@ -20,6 +20,7 @@ from fumehood.intake.sources.lone_skill import skill_entries
 from fumehood.intake.sources.window import window
 from fumehood.intake.supply import Supply
 from fumehood.intake.systems import name_text
+from fumehood.model import limits
 from fumehood.model.errors import InputError
 
 _ROW = re.compile(r"(\d+) \w+ (\w+) +(\d+|-)\t([^\0]*)\0")
@@ -82,18 +83,18 @@ def _listing(git: Git, commit: str, folder: str) -> list[_Object]:
 
 
 def _entries(git: Git, listed: Sequence[_Object], blobs: IO[bytes], label: str) -> Iterator[Entry]:
-    if len(listed) > MAX_FILES or sum(one.size for one in listed) > MAX_BYTES:
+    if len(listed) > limits.TARGET_FILES or sum(one.size for one in listed) > limits.TARGET_BYTES:
         raise too_large(label)
     yield from (missing(one.path, "a submodule: scan its repository too") for one in listed if one.mode == _SUBMODULE)
     files = [one for one in listed if one.mode != _SUBMODULE]
-    git.run(("cat-file", "--batch"), blobs, 2 * MAX_BYTES, "".join(f"{one.name}\n" for one in files).encode())
+    git.run(("cat-file", "--batch"), blobs, 2 * limits.TARGET_BYTES, "".join(f"{one.name}\n" for one in files).encode())
     start, now = 0, time.time()
     for one in files:
         start += len(f"{one.name} blob {one.size}\n")
         entry = Entry(one.path, "file", one.mode, one.size, now, partial(window, blobs, start, one.size))
         start += one.size + len("\n")
         with entry.open() as file:
-            head = file.read(MAX_PATH_BYTES)
+            head = file.read(limits.PATH_BYTES)
         if head.startswith(_LFS_POINTER):
             yield (left_out if _INERT.search(one.path) else missing)(one.path, "kept in Git LFS, which is not fetched")
         yield replace(entry, kind="link", target=name_text(head)) if stat.S_ISLNK(one.mode) else entry

@@ -11,9 +11,10 @@ from typing import IO
 
 from fumehood.intake.children import apart, kill_with_descendants
 from fumehood.intake.sources.addresses import GIT_SCHEMES
-from fumehood.intake.sources.arrange import MAX_BYTES, too_large
+from fumehood.intake.sources.arrange import too_large
 from fumehood.intake.supply import Supply
 from fumehood.intake.systems import name_text
+from fumehood.model import limits
 from fumehood.model.errors import FumehoodError
 
 _POLL_SECONDS = 0.1
@@ -95,7 +96,10 @@ class Git:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 process.wait(_POLL_SECONDS)
             self._supply.check()
-            if sum(os.fstat(file.fileno()).st_size for file in outputs) > most or self._fetched_bytes() > MAX_BYTES:
+            if (
+                sum(os.fstat(file.fileno()).st_size for file in outputs) > most
+                or self._fetched_bytes() > limits.TARGET_BYTES
+            ):
                 raise too_large(self._label)
 
     def _fetched_bytes(self) -> int:

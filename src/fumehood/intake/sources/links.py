@@ -6,8 +6,9 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from fumehood.intake.files import is_manifest
-from fumehood.intake.sources.arrange import MAX_DEPTH, folders_above, is_placeable
+from fumehood.intake.sources.arrange import folders_above, is_placeable
 from fumehood.intake.sources.entries import Entry
+from fumehood.model import limits
 
 _MAX_HOPS = 40
 _MAX_LINKS_IN_A_PATH = 3
@@ -35,7 +36,7 @@ def _resolve(path: str, links: Mapping[str, str]) -> str | None:
     ahead, hops = path.split("/")[::-1], 0
     while ahead:
         name = ahead.pop()
-        if len(done) > MAX_DEPTH + 1 or (name == ".." and not done):
+        if len(done) > limits.TARGET_DEPTH + 1 or (name == ".." and not done):
             return None
         if name == "..":
             done.pop()

@@ -4,8 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 
-from fumehood.intake.files import MANIFEST_BYTES
 from fumehood.intake.sources.entries import Entry
+from fumehood.model import limits
 
 _LITTER = re.compile(r"(?:^|/)(?:__MACOSX|\.DS_Store|\._[^/]*)(?:/|$)")
 _SIGNS = (b"\0\5\26\7", b"\0\0\0\1Bud1")
@@ -21,7 +21,7 @@ def without_litter(entries: Iterable[Entry]) -> Iterator[Entry]:
         elif entry.size:
             (litter if _start(entry, 8).startswith(_SIGNS) else others).append(entry)
     yield from others
-    texts = (_start(entry, MANIFEST_BYTES) for entry in others if litter and not entry.path.endswith("ignore"))
+    texts = (_start(entry, limits.MANIFEST_BYTES) for entry in others if litter and not entry.path.endswith("ignore"))
     named = {name.decode() for text in texts for name in _NAMED.findall(text)}
     yield from (entry for entry in litter if posixpath.basename(entry.path) in named)
 

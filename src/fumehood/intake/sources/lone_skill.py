@@ -5,8 +5,9 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from fumehood.intake.files import MANIFEST_BYTES, decode
+from fumehood.intake.files import decode
 from fumehood.intake.sources.entries import Entry
+from fumehood.model import limits
 
 SKILL_FOLDERS = ("scripts", "references", "reference", "assets", "templates", "examples", "resources")
 SCRIPT_ENDING = re.compile(r"(?i)\.(?:py|[cm]?js|[cm]?ts|sh|bash)$")
@@ -29,7 +30,7 @@ def skill_entries(skill: Entry, beside: Callable[[str], Entry | None]) -> Iterat
 def _referred_to(entry: Entry) -> set[str]:
     try:
         with entry.open() as file:
-            text = decode(file.read(MANIFEST_BYTES))
+            text = decode(file.read(limits.MANIFEST_BYTES))
     except OSError:
         return set()
     if "\0" in text:

@@ -17,11 +17,12 @@ from functools import partial
 from typing import IO, Any
 
 from fumehood.intake.files import ARCHIVE_ERRORS
-from fumehood.intake.sources.arrange import MAX_BYTES, MAX_PATH_BYTES, too_large
+from fumehood.intake.sources.arrange import too_large
 from fumehood.intake.sources.entries import Entry, left_out, missing
 from fumehood.intake.sources.window import window
 from fumehood.intake.supply import Supply
 from fumehood.intake.systems import name_text
+from fumehood.model import limits
 from fumehood.model.errors import InputError
 
 DAMAGE = (*ARCHIVE_ERRORS, lzma.LZMAError, struct.error, ValueError, OverflowError, MemoryError)
@@ -62,7 +63,7 @@ def _inflate(packed: IO[bytes], into: IO[bytes], name: str, check: Callable[[], 
     while chunk := packed.read(_CHUNK):
         check()
         into.write(chunk)
-        if into.tell() > MAX_BYTES:
+        if into.tell() > limits.TARGET_BYTES:
             raise too_large(name)
     into.seek(0)
 
@@ -92,7 +93,7 @@ def _zip_members(archive: zipfile.ZipFile, name: str) -> Iterator[Entry]:
             yield entry
         elif stat.S_ISLNK(mode):
             with archive.open(info) as file:
-                yield replace(entry, kind="link", target=name_text(file.read(MAX_PATH_BYTES)))
+                yield replace(entry, kind="link", target=name_text(file.read(limits.PATH_BYTES)))
         else:
             # Unpackers make a plain file of any other type, so it cannot be passed over.
             yield replace(entry, kind="file", size=info.file_size, open=partial(archive.open, info))
@@ -128,7 +129,7 @@ def _tar_member(file: IO[bytes], info: tarfile.TarInfo, earlier: dict[str, Entry
     if info.isdir():
         return entry
     if info.issym():
-        return replace(entry, kind="link", target=info.linkname[:MAX_PATH_BYTES])
+        return replace(entry, kind="link", target=info.linkname[: limits.PATH_BYTES])
     if info.islnk():
         twin = earlier.get(_path(info.linkname))
         return replace(twin, path=entry.path) if twin else missing(entry.path, "a hard link out of the archive")

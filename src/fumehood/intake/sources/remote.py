@@ -3,13 +3,13 @@
 import contextlib
 
 from fumehood.intake.copy import Copy, make_copy
-from fumehood.intake.files import MANIFEST_BYTES
 from fumehood.intake.sources.addresses import MARKDOWN_ENDING, Address, Repository
 from fumehood.intake.sources.archives import copy_archive
 from fumehood.intake.sources.entries import text_entry
 from fumehood.intake.sources.git import copy_repository
 from fumehood.intake.sources.members import is_archive
 from fumehood.intake.supply import Supply
+from fumehood.model import limits
 from fumehood.model.errors import InputError
 
 
@@ -29,10 +29,10 @@ def _copy_download(address: Address, supply: Supply) -> Copy:
     from fumehood.intake.sources.download import download  # httpx is slow to import.
 
     with download(address, supply) as file:
-        content = file.read(MANIFEST_BYTES + 1)
+        content = file.read(limits.MANIFEST_BYTES + 1)
         if is_archive(content):
             return copy_archive(file, address.name, supply)
-    if len(content) > MANIFEST_BYTES:
+    if len(content) > limits.MANIFEST_BYTES:
         raise InputError(f"{address.shown} is too large for a skill: check the address")
     name = MARKDOWN_ENDING.sub("", address.name)
     return make_copy([text_entry("SKILL.md", content)], name=name, label=name, origin="file", supply=supply)

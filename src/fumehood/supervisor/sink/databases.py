@@ -3,7 +3,8 @@
 import re
 import struct
 
-from fumehood.supervisor.sink.dialects import BODY_BYTES, Dialect, Line, Raw
+from fumehood.model import limits
+from fumehood.supervisor.sink.dialects import Dialect, Line, Raw
 
 _REDIS_COMMAND = re.compile(rb"\*(\d{1,6})\r\n(?=\$)")
 _REDIS_WORD = re.compile(rb"\$(\d{1,9})\r\n")
@@ -66,7 +67,7 @@ class _Database(Raw):
         out = bytearray()
         while self._unread and (answer := self._take()) is not None:
             out += answer
-        if len(self._unread) > BODY_BYTES:
+        if len(self._unread) > limits.BODY_BYTES:
             self._line.successor = (Raw(self._line), b"")
         return bytes(out)
 

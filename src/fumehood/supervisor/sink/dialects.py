@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, Protocol
 
 import h11
 
+from fumehood.model import limits
 from fumehood.model.base import untrusted
 from fumehood.model.messages import Amend
 from fumehood.model.sensed import HttpRequest, Packet, Peer, Sensed
@@ -16,8 +17,6 @@ from fumehood.supervisor.sink.dns import Names
 if TYPE_CHECKING:
     from fumehood.supervisor.sink.replies import Reply
 
-# A longer body is recorded in pieces of this size.
-BODY_BYTES = 8 << 20
 _HEAD_BYTES = 1 << 20
 # Else node keeps a timer on the idle connection, which a scan would wait for.
 _BRIEFLY = ("keep-alive", "timeout=1")
@@ -73,7 +72,7 @@ class Request:
     def add_body(self, data: bytes, line: Line) -> None:
         self.body += data
         self.opening += data[: _HEAD_BYTES - len(self.opening)]
-        if len(self.body) >= BODY_BYTES:
+        if len(self.body) >= limits.BODY_BYTES:
             self.record(line)
 
     def add_trailers(self, trailers: Iterable[tuple[bytes, bytes]]) -> None:
@@ -110,7 +109,7 @@ class Raw:
 
     def feed(self, data: bytes) -> bytes:
         self._data += data
-        if len(self._data) >= BODY_BYTES:
+        if len(self._data) >= limits.BODY_BYTES:
             self.flush()
         return b""
 

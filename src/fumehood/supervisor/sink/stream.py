@@ -4,6 +4,7 @@ import contextlib
 import re
 import ssl
 
+from fumehood.model import limits
 from fumehood.model.base import untrusted
 from fumehood.model.sensed import DnsQuery, Gap
 from fumehood.supervisor.sink.authority import Authority
@@ -15,7 +16,6 @@ _UNDECIDED = re.compile(rb"[A-Z]{0,12} ?|\x16")
 _DIALOGUE_PORTS = (21, 25, 465, 587, 2525)
 _IMPLICIT_TLS_PORT = 465
 _DNS_PORTS = (53, 853)
-_MAX_TLS_LAYERS = 3
 
 
 class Stream:
@@ -74,7 +74,7 @@ class Stream:
     def _recognise(self, data: bytes) -> Dialect | None:
         line = self._line
         if data.startswith(b"\x16\x03"):
-            if self._depth < _MAX_TLS_LAYERS:
+            if self._depth < limits.TLS_LAYERS:
                 return Tls(line, self._authority, self._depth)
             line.record(Gap(sensor="network", reason=untrusted("TLS is nested too deep to read")))
         if data.startswith(_HTTP2_PREFACE):

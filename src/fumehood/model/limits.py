@@ -1,0 +1,73 @@
+"""Every limit that a hostile input can run into. Past one comes a refusal or a gap in the coverage, never `clean`.
+
+docs/limits.md says which, and a test holds it to this file. Read them as `limits.NAME`, so that a test can lower one.
+"""
+
+KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
+
+# A target: a folder, an archive, a repository or a download.
+TARGET_BYTES = 1 * GIB
+TARGET_FILES = 200_000
+TARGET_DEPTH = 48
+PATH_BYTES = 2 * KIB
+EXPANSION_RATIO = 200
+EXPANSION_FLOOR_BYTES = 128 * MIB
+DOWNLOAD_BYTES = 1 * GIB
+REGISTRY_PAGE_BYTES = 256 * MIB
+PACKAGE_BYTES = 8 * GIB
+PACKAGE_MANIFESTS_BYTES = 64 * MIB
+
+# Its configs and manifests, and the parts that they declare.
+MANIFEST_BYTES = 16 * MIB
+CLIENT_CONFIG_BYTES = 64 * MIB
+CONFIG_DEPTH = 100
+YAML_NODES = 100_000
+FRONT_MATTER_CHARACTERS = 64_000
+LOOSE_CONFIGS = 50
+REQUIREMENT_FILES = 100
+ARGUMENT_BYTES = 128 * KIB
+SERVERS = 200
+HOOKS = 200
+SCRIPTS = 120
+NESTED_PACKAGES = 12
+TEST_FILES = 2000
+
+# One session of an MCP server.
+FRAME_BYTES = 16 * MIB
+FRAME_DEPTH = 100
+FRAMES = 10_000
+PAGES = 200
+TOOLS = 2000
+PROMPTS = 500
+RESOURCES = 2000
+INPUT_ROUNDS = 8
+
+# What the scripted victim reads and follows.
+TEXT_BYTES = 1 * MIB
+DOCUMENT_BYTES = 2 * MIB
+DOCUMENTS = 300
+ORDERS_IN_A_TEXT = 64
+ORDERS_OF_A_SERVER = 200
+ORDERS_OF_DOCUMENTS = 1000
+ORDERS_FOR_OTHER_SERVERS = 24
+
+# A chamber.
+MEMORY_BYTES = 2 * GIB
+TASKS = 512
+DISK_BYTES = 3 * GIB
+DISK_FILES = 500_000
+OPEN_FILES = 4096
+OUTPUT_BYTES = 32 * MIB
+
+# Its sensors, and the judge.
+EVENTS = 50_000
+EVENTS_BYTES = 64 * MIB
+SURPLUS_MESSAGES = 500_000
+SURPLUS_BYTES = 512 * MIB
+CONNECTIONS = 2048
+BODY_BYTES = 8 * MIB
+TLS_LAYERS = 3
+DIFF_DEPTH = 64
+DIFF_EXCERPT_BYTES = 64 * KIB
+DIFF_BYTES = 32 * MIB
+DECODING_DEPTH = 16
