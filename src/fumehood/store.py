@@ -2,7 +2,6 @@
 
 import contextlib
 import gzip
-import json
 import os
 import re
 import shutil
@@ -17,6 +16,7 @@ from fumehood.intake.host import store_folder
 from fumehood.intake.systems import rename
 from fumehood.model.errors import FumehoodError, InputError
 from fumehood.model.evidence import Evidence
+from fumehood.model.formats import read_document
 from fumehood.model.report import Report
 
 _REPORT, _EVIDENCE = "report.json", "evidence.json.gz"
@@ -75,11 +75,8 @@ class Store:
             raise InputError(f"{prefix!r} {problem}")
         path = self._folder / matches[0] / name
         try:
-            text = unpack(path.read_bytes())
-            if (version := json.loads(text)["format_version"]) > kind.model_fields["format_version"].default:
-                raise InputError(f"scan {matches[0]} is in format {version}, from a newer Fumehood: upgrade to read it")
-            return kind.model_validate_json(text)
-        except (OSError, EOFError, ValueError, KeyError, TypeError, zlib.error) as error:
+            return read_document(kind, unpack(path.read_bytes()), f"scan {matches[0]}")
+        except (OSError, EOFError, ValueError, zlib.error) as error:
             raise InputError(f"{path} is damaged: scan the target again") from error
 
     def _sweep(self) -> None:

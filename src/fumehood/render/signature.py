@@ -1,7 +1,9 @@
 """An in-toto statement in a DSSE envelope, which binds a report, its evidence and what was scanned."""
 
+import contextlib
 import hashlib
 import json
+import re
 from typing import Literal, NamedTuple
 
 from cryptography.exceptions import UnsupportedAlgorithm
@@ -13,11 +15,12 @@ from securesystemslib.exceptions import Error
 from securesystemslib.signer import CryptoSigner, SSlibKey
 
 from fumehood.model.base import Frozen, Untrusted
-from fumehood.model.errors import InputError
+from fumehood.model.errors import InputError, NewerFormatError
 from fumehood.model.report import Report, Verdict
 
 PASSWORD_VARIABLE = "FUMEHOOD_KEY_PASSWORD"
 _PAYLOAD_TYPE = "application/vnd.in-toto+json"
+_PREDICATE = re.compile(rb'"predicateType":\s*"urn:fumehood:scan:v(\d{1,9})"')
 _MAKE_KEY = "make one with `openssl genpkey -algorithm ed25519`"
 Role = Literal["artifact", "report", "evidence"]
 
@@ -112,9 +115,9 @@ def open_envelope(content: bytes, keys: Keys) -> Statement:
         envelope.verify([key], 1)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError, Error) as error:
         raise MismatchError("the signature is damaged, or its statement was changed") from error
-    try:
-        if envelope.payload_type == _PAYLOAD_TYPE:
+    if envelope.payload_type == _PAYLOAD_TYPE:
+        with contextlib.suppress(ValueError):
             return Statement.model_validate_json(envelope.payload)
-    except ValueError:
-        pass
+        if (ours := _PREDICATE.search(envelope.payload)) and int(ours[1]) > 1:
+            raise NewerFormatError("the signature", int(ours[1]))
     raise MismatchError("the signature is for something other than a scan that this release knows")

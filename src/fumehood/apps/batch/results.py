@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from fumehood.intake.systems import rename
-from fumehood.model.errors import FumehoodError, InputError
+from fumehood.model.errors import FumehoodError, InputError, NewerFormatError
+from fumehood.model.formats import read_document
 from fumehood.model.report import Report
 from fumehood.model.sheet import RESULTS, Row
 from fumehood.render.json import render_json
@@ -49,8 +50,9 @@ class Results:
                 folder.mkdir(parents=True, exist_ok=True)
             self._ledger = sqlite3.connect(path, timeout=0.5)
             self._ledger.execute("PRAGMA locking_mode = EXCLUSIVE")
-            if self._ledger.execute("PRAGMA user_version").fetchone()[0] > _FORMAT:
-                raise InputError(f"{path} is from a newer Fumehood: upgrade to read it")
+            if (version := self._ledger.execute("PRAGMA user_version").fetchone()[0]) > _FORMAT:
+                self._ledger.close()
+                raise NewerFormatError(path, version)
             self._ledger.executescript(_TABLES if to_write else "SELECT 1 FROM targets LIMIT 1")
         except OSError as error:
             raise InputError(f"cannot write to {folder} ({error.strerror}): give another folder") from error
@@ -95,7 +97,14 @@ class Results:
     def _records(self, clause: str, *values: str) -> Iterator[Record]:
         query = f"SELECT name, subject, key, row FROM targets WHERE position NOT NULL AND row NOT NULL {clause}"
         for name, subject, key, row in self._ledger.execute(query, values):
-            yield Record(name, subject, key, Row.model_validate_json(row))
+            yield Record(name, subject, key, self._row(row))
+
+    def _row(self, text: str) -> Row:
+        try:
+            return Row.model_validate_json(text)
+        except ValueError as error:
+            problem = "is damaged, or from a newer Fumehood: upgrade, or delete it and scan anew"
+            raise InputError(f"{self.folder / LEDGER} {problem}") from error
 
     def rows(self) -> Iterator[Row]:
         return (one.row for one in self.records())
@@ -112,7 +121,8 @@ class Results:
     def report(self, record: Record) -> Report | None:
         """None unless the file is sound, and is the one that the record speaks of."""
         with contextlib.suppress(OSError, ValueError):
-            report = Report.model_validate_json((self.folder / Path(record.row.report).name).read_bytes())
+            path = self.folder / Path(record.row.report).name
+            report = read_document(Report, path.read_bytes(), str(path))
             return report if report.id == record.row.scan else None
         return None
 

@@ -14,6 +14,7 @@ from fumehood.apps.cli.output import CLEAN, FINDINGS, INCONCLUSIVE, check_writab
 from fumehood.apps.cli.progress import progress
 from fumehood.intake.files import decode
 from fumehood.intake.target import parse_target
+from fumehood.model.formats import read_document
 from fumehood.model.report import Report
 from fumehood.render.difference import render_difference
 from fumehood.render.json import render_json
@@ -72,5 +73,7 @@ def _source(name: str, store: Store, scan: Callable[[str], Report]) -> Callable[
 def _id_in(path: Path) -> str | None:
     with contextlib.suppress(OSError, ValueError):
         if path.suffix == ".json" and path.is_file() and path.stat().st_size < _LARGEST_REPORT:
-            return Report.model_validate_json(decode(path.read_bytes())).id
+            text = decode(path.read_bytes())
+            # A file that is to be scanned may have a `format_version` of its own.
+            return read_document(Report, text, str(path)).id if '"verdict"' in text else None
     return None

@@ -11,6 +11,7 @@ import typer
 from fumehood.apps.cli.output import FINDINGS, console
 from fumehood.intake.files import decode
 from fumehood.model.errors import InputError
+from fumehood.model.formats import read_document
 from fumehood.model.report import Report
 from fumehood.render.style import line
 from fumehood.store import Store
@@ -31,7 +32,7 @@ def sign(
 
     content, keys = _read(file), _keys(key)
     try:
-        report = Report.model_validate_json(decode(content))
+        report = read_document(Report, decode(content), str(file))
     except ValueError as error:
         raise InputError(f"{file} is no JSON report: write one with `--format json --output FILE`") from error
     if not (stored := Store().evidence_file(report.id)):

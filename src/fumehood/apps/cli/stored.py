@@ -22,7 +22,7 @@ def list_scans() -> None:
         complain(error)
     for report in reports:
         console().print(render_row(report))
-    if not reports:
+    if not (reports or errors):
         print("No scans yet. Try `fumehood scan TARGET`.", file=sys.stderr)
 
 

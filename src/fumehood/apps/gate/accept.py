@@ -12,10 +12,11 @@ from fumehood.apps.gate.reach import is_in_reach
 from fumehood.intake.files import decode
 from fumehood.intake.target import parse_target
 from fumehood.model.acceptance import Acceptance, IdleAcceptance
-from fumehood.model.errors import InputError
+from fumehood.model.errors import InputError, NewerFormatError
 from fumehood.model.report import Report
 
 _FINGERPRINT = re.compile(r"[a-z_]+:[0-9a-f]{24}")
+_FORMAT = 1
 _LARGEST = 1 << 20
 
 
@@ -43,8 +44,11 @@ def parse_acceptances(content: bytes, label: str) -> tuple[Acceptance, ...]:
         document = tomllib.loads(decode(content))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{label} is not TOML ({error}): see `fumehood scan --help` for an entry") from error
-    entries = document.pop("accept", [])
-    if document or not isinstance(entries, list) or not all(isinstance(one, dict) for one in entries):
+    version, entries = document.pop("format_version", _FORMAT), document.pop("accept", [])
+    if isinstance(version, int) and version > _FORMAT:
+        raise NewerFormatError(label, version)
+    is_tables = isinstance(entries, list) and all(isinstance(one, dict) for one in entries)
+    if document or version != _FORMAT or not is_tables:
         raise InputError(f"{label} may hold only [[accept]] tables: see `fumehood scan --help` for one")
     found: dict[str, Acceptance] = {}
     for number, entry in enumerate(entries, 1):

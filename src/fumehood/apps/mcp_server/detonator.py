@@ -15,7 +15,7 @@ from fumehood.apps.mcp_server.progress import Progress
 from fumehood.apps.mcp_server.refusals import RefusalError
 from fumehood.apps.mcp_server.results import Result, Scans, Summary, result_of
 from fumehood.intake.sources.addresses import Address
-from fumehood.model.errors import InputError
+from fumehood.model.errors import InputError, NewerFormatError
 from fumehood.model.options import Options
 from fumehood.store import Store
 
@@ -70,6 +70,8 @@ class Detonator:
         if request.id:
             try:
                 return Scans(total=1, unreadable=0, scans=(result_of(*load(self._store, request.id)),))
+            except NewerFormatError as error:
+                raise RefusalError("That scan is from a newer Fumehood: the user must upgrade to read it.") from error
             except InputError as error:
                 raise RefusalError("That id does not name one readable scan: call without it for a list.") from error
         reports, errors = history(self._store)
