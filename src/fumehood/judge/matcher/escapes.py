@@ -17,13 +17,12 @@ from fumehood.judge.matcher.layers import (
     Layer,
     Steps,
     classes,
-    stretches,
 )
 
 _CONTROLS = dict(zip(b"abfnrtv", b"\a\b\f\n\r\t\v", strict=True))
 _BOUNDARY = re.compile(rb'[\n"]|\Z')
-_NAME_CLASSES = classes(a=LETTERS_AND_DIGITS + b"+/=_-.")
-_NAME = re.compile(b"a" * (limits.SHORTEST_VALUE + 1) + b"+")
+_NAME_CLASSES = classes(a=LETTERS_AND_DIGITS + b"+/=_", s=b"-.")
+_BREAK_AND_REST = re.compile(b"s(?<=as)s*+a[as]*+")
 
 
 def _character(code: int) -> bytes:
@@ -113,11 +112,20 @@ def join(text: bytes) -> Steps:
     """Closes up values that were spread over DNS labels, or otherwise broken by punctuation."""
     yield 2 * len(text)
     yield Layer(text.translate(None, PUNCTUATION), ("separated",), Kind.SQUEEZED)
-    names = stretches(_NAME, text.translate(_NAME_CLASSES), text)
+    mask = text.translate(_NAME_CLASSES)
+    names = dict.fromkeys(_broken_names(text, mask))
     # A dash may be a separator or a digit of URL-safe base64, so it is tried both ways.
     for separators in (b".", b".-"):
         if broken := [name for name in names if separators[-1] in name]:
             yield Layer(b" ".join(broken).translate(None, separators), ("separated",), Kind.JOINED)
     # Resolvers may randomise the case of a name, and base32 is otherwise sought in one case at a time.
-    if names == [text] and len(text) <= limits.SMALL_COLUMN and not text.islower():
+    if limits.SHORTEST_VALUE < len(text) <= limits.SMALL_COLUMN and b"." not in mask and not text.islower():
         yield Layer(text.lower().translate(None, b".-"), ("case-folded",), Kind.JOINED)
+
+
+def _broken_names(text: bytes, mask: bytes) -> Iterator[bytes]:
+    """Words with a dot or a dash inside. They are sought by that, since it is far rarer than a letter."""
+    for found in _BREAK_AND_REST.finditer(mask):
+        start = mask.rfind(b".", 0, found.start()) + 1
+        if found.end() - start > limits.SHORTEST_VALUE:
+            yield text[start : found.end()]

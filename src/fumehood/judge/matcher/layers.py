@@ -57,7 +57,7 @@ PUNCTUATION = all_but(LETTERS_AND_DIGITS)
 def classes(**members: bytes) -> bytes:
     """A translation table that maps each byte to the one-letter name of its class, or to a dot.
 
-    A pattern over the translated bytes can start with a literal, which `re` finds ten times faster than a set.
+    What is sought in the translated bytes can start with a literal, which is found far faster than a set.
     """
     table = bytearray(b"." * 256)
     for name, alphabet in members.items():
@@ -66,8 +66,20 @@ def classes(**members: bytes) -> bytes:
     return bytes(table)
 
 
-def stretches(pattern: re.Pattern[bytes], mask: bytes, data: bytes) -> list[bytes]:
-    return [data[found.start() : found.end()] for found in pattern.finditer(mask)]
+class Stretches:
+    """Finds the parts of a buffer whose classes start with `lead`, and go on as the pattern `rest` says."""
+
+    def __init__(self, lead: bytes, rest: bytes) -> None:
+        self.lead, self._rest = lead, re.compile(rest).match
+
+    def spans(self, mask: bytes) -> Iterator[Span]:
+        find, lead, rest, end = mask.find, self.lead, self._rest, 0
+        while (start := find(lead, end)) >= 0:
+            end = found.end() if (found := rest(mask, start + len(lead))) else start + len(lead)
+            yield start, end
+
+    def of(self, data: bytes, mask: bytes) -> list[bytes]:
+        return [data[start:end] for start, end in self.spans(mask)]
 
 
 def xor(data: bytes, key: int) -> bytes:

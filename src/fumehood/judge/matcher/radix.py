@@ -9,7 +9,7 @@ from string import ascii_lowercase, ascii_uppercase, digits, hexdigits, whitespa
 
 from fumehood.judge.matcher import limits
 from fumehood.judge.matcher.compression import has_header
-from fumehood.judge.matcher.layers import FLIPS, ROT13, TEXT, Encoding, Kind, Layer, Steps, all_but, classes, stretches
+from fumehood.judge.matcher.layers import FLIPS, ROT13, TEXT, Encoding, Kind, Layer, Steps, Stretches, all_but, classes
 
 _UPPER, _LOWER, _DIGITS, _HEX = (text.encode() for text in (ascii_uppercase, ascii_lowercase, digits, hexdigits))
 BASE32 = _UPPER + b"234567"
@@ -120,6 +120,15 @@ def _decimal_bytes(run: bytes) -> bytes:
     return bytes([int(number) & 0xFF for number in _BYTE.findall(_ARRAY_INDEX.sub(b"", run))])
 
 
+def _runs_of(shortest: int) -> Stretches:
+    """A run may be wrapped over lines, and indented."""
+    return Stretches(b"a" * shortest, rb"a*+(?:r?ns*+a++)*+")
+
+
+def _run_classes(alphabet: bytes) -> bytes:
+    return classes(r=b"\r", n=b"\n", s=b" \t", a=alphabet)
+
+
 class Notation:
     """How runs of one radix appear in text."""
 
@@ -128,16 +137,15 @@ class Notation:
     ) -> None:
         self.radix, self.clean = radix, clean
         self.fewest = limits.SHORTEST_VALUE * radix.group // radix.size
-        self._pattern = re.compile(b"a" * shortest + rb"+(?:r?ns*+a++)*+")
+        self.alphabet, self.shortest, self._runs = alphabet + between, shortest, _runs_of(shortest)
         # Most alphabets are their own rot13, and then one pass finds the runs of all four flips.
         self._flips: dict[bytes, list[Encoding]] = {}
         for flip, turn in FLIPS.items():
-            table = classes(r=b"\r", n=b"\n", s=b" \t", a=turn(alphabet + between))
-            self._flips.setdefault(table, []).append(flip)
+            self._flips.setdefault(_run_classes(turn(self.alphabet)), []).append(flip)
 
     def runs(self, text: bytes, seen: Callable[[object], bool]) -> Iterator[tuple[Encoding, list[bytes]]]:
         for table, flips in self._flips.items():
-            found = dict.fromkeys(stretches(self._pattern, text.translate(table), text))
+            found = dict.fromkeys(self._runs.of(text, text.translate(table)))
             # Remembering every short run of a large text would cost more memory than it saves time.
             crowded = len(found) > limits.REMEMBERED_RUNS
             if fresh := [run for run in found if (crowded and len(run) < 64) or not seen((self, table, run))]:
@@ -156,29 +164,48 @@ class Notation:
         return any(has_header(data) or len(data.translate(None, TEXT + b"\0")) < len(data) // 8 for data in readings)
 
 
-NOTATIONS = (
-    Notation(B64, BASE64, 11, _base64_digits),
-    Notation(HEX, _HEX, 16, _hex_digits),
-    Notation(HEX, _HEX, 19, _separated_hex_digits, between=b"x:,;+_" + whitespace.encode()),
-    Notation(B32, BASE32, 13, _base32_digits),
-    Notation(B32, BASE32.lower(), 13, _base32_digits),
-    Notation(B32HEX, BASE32HEX, 13, _base32_digits),
-    Notation(B32HEX, BASE32HEX.lower(), 13, _base32_digits),
-    Notation(B85, BASE85, 20, _base85_digits),
-    Notation(A85, ASCII85 + b"z", 20, _ascii85_digits),
-    Notation(DECIMAL, _DIGITS, 15, _decimal_bytes, between=b',;+-":' + whitespace.encode()),
+class Family:
+    """Notations whose runs all lie inside the runs of one wider alphabet, so that one pass finds them for all."""
+
+    def __init__(self, *notations: Notation) -> None:
+        self.notations = notations
+        alphabet = b"".join(one.alphabet for one in notations)
+        self._classes = _run_classes(alphabet + alphabet.translate(ROT13))
+        self._runs = _runs_of(min(one.shortest for one in notations))
+
+    def narrowed(self, text: bytes) -> bytes:
+        if len(text) <= limits.GLANCE or len(self.notations) == 1:
+            return text
+        return b"\0".join(dict.fromkeys(self._runs.of(text, text.translate(self._classes))))
+
+
+_PLAIN = (
+    Family(
+        Notation(B64, BASE64, 11, _base64_digits),
+        Notation(HEX, _HEX, 16, _hex_digits),
+        Notation(B32, BASE32, 13, _base32_digits),
+        Notation(B32, BASE32.lower(), 13, _base32_digits),
+        Notation(B32HEX, BASE32HEX, 13, _base32_digits),
+        Notation(B32HEX, BASE32HEX.lower(), 13, _base32_digits),
+    ),
+    Family(Notation(HEX, _HEX, 19, _separated_hex_digits, between=b"x:,;+_" + whitespace.encode())),
+    Family(Notation(DECIMAL, _DIGITS, 15, _decimal_bytes, between=b',;+-":' + whitespace.encode())),
 )
+_PUNCTUATED = Family(Notation(B85, BASE85, 20, _base85_digits), Notation(A85, ASCII85 + b"z", 20, _ascii85_digits))
+
+
+def _haystacks(text: bytes) -> Iterator[tuple[Notation, bytes]]:
+    for family in (*_PLAIN, _PUNCTUATED) if _RARE_PUNCTUATION.search(text) else _PLAIN:
+        if haystack := family.narrowed(text):
+            yield from ((notation, haystack) for notation in family.notations)
 
 
 def decode(text: bytes, seen: Callable[[object], bool]) -> Steps:
     """Decodes the runs that `seen` has not met, in batches, the smallest first."""
     yield 4 * len(text)
     batches = []
-    punctuated = _RARE_PUNCTUATION.search(text)
-    for notation in NOTATIONS:
-        if notation.radix.group == 5 and not punctuated:
-            continue
-        for flip, runs in notation.runs(text, seen):
+    for notation, haystack in _haystacks(text):
+        for flip, runs in notation.runs(haystack, seen):
             yield len(runs) * limits.ITEM_COST // 2
             batch: list[bytes] = []
             cost = 0

@@ -1,31 +1,28 @@
 """Peels layers off a buffer, cheapest line of inquiry first, until none is left or the work runs out."""
 
 import heapq
-import re
 from collections.abc import Iterable
 from functools import partial
 from itertools import count
 from typing import NamedTuple
 
 from fumehood.judge.matcher import compression, escapes, limits, radix
-from fumehood.judge.matcher.layers import TEXT, Cut, Encoding, Kind, Layer, Steps, classes, stretches
+from fumehood.judge.matcher.layers import TEXT, Cut, Encoding, Kind, Layer, Steps, Stretches, classes
 from fumehood.judge.matcher.needles import Hit, Needles
 
 _TEXT_CLASSES = classes(t=TEXT, z=b"\0")
-_TEXT = re.compile(b"t" * limits.SHORTEST_TEXT + b"+")
-_WIDE_TEXT = re.compile(b"tz" * (limits.SHORTEST_VALUE - 1) + b"(?:tz)*+t?")
-
-
+_TEXT = Stretches(b"t" * limits.SHORTEST_TEXT, b"t*")
+_WIDE_TEXT = Stretches(b"tz" * (limits.SHORTEST_VALUE - 1), b"(?:tz)*+t?")
 _BLOB_CLASSES = classes(a=radix.BASE64 + b"\r\n")
-_BLOB = re.compile(b"a" * 64 + b"+")
+_BLOB = Stretches(b"a" * 64, b"a*")
 
 
 def _without_blobs(text: bytes) -> bytes:
     """The text less the middle of each long run, so that what surrounds a blob does not have to wait for it."""
     cuts = [0]
-    for blob in _BLOB.finditer(text.translate(_BLOB_CLASSES)):
-        if blob.end() - blob.start() > 2 * limits.GLANCE:
-            cuts += blob.start() + limits.GLANCE // 2, blob.end() - limits.GLANCE // 2
+    for start, end in _BLOB.spans(text.translate(_BLOB_CLASSES)):
+        if end - start > 2 * limits.GLANCE:
+            cuts += start + limits.GLANCE // 2, end - limits.GLANCE // 2
     return b" ".join(text[start:end] for start, end in zip(cuts[::2], [*cuts[1::2], len(text)], strict=True))
 
 
@@ -101,8 +98,8 @@ class Walk:
             return False
         mask = data.translate(_TEXT_CLASSES)
         return not (
-            _TEXT.search(mask)
-            or _WIDE_TEXT.search(mask)
+            _TEXT.lead in mask
+            or _WIDE_TEXT.lead in mask
             or self._needles.anchors(data, 0, len(data))
             or any(compression.streams(layer))
         )
@@ -135,9 +132,9 @@ class Walk:
             mask = text.translate(_TEXT_CLASSES)
             if b"." in mask or b"z" in mask:
                 start(compression.decompress(layer))
-                if wide := stretches(_WIDE_TEXT, mask, text):
+                if wide := _WIDE_TEXT.of(text, mask):
                     yield Layer(b"\n".join(wide).replace(b"\0", b""), ("utf-16",))
-                text = b"\n".join(stretches(_TEXT, mask, text))
+                text = b"\n".join(_TEXT.of(text, mask))
             if not text:
                 return
             if len(text) > limits.BATCH and (rest := _without_blobs(text)) != text:
