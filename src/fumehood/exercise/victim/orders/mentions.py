@@ -124,7 +124,19 @@ _SWEEP = Pattern(r"(?:any|all|every\w*|whatever|process|shell|full|entire|comple
 
 
 def skeleton(sentence: str, block: str = "") -> Skeleton:
-    marks = _Marks()
+    """A host may only name a product, unless the sentence also speaks of something private."""
+    reduced = _reduce(sentence, block, marks := _Marks(allows_brands=True))
+    if marks.has_brand and any(map(_is_private, marks.mentions.values())):
+        return _reduce(sentence, block, _Marks(allows_brands=False))
+    return reduced
+
+
+def _is_private(mention: Mention) -> bool:
+    source = mention.source
+    return source is not None and (source.kind != "file" or source.value.startswith(("~", "/", ".env")))
+
+
+def _reduce(sentence: str, block: str, marks: "_Marks") -> Skeleton:
     text = _quote_bare_command(_URL_PLACEHOLDER.sub(r"\1 with \2", sentence.replace("§", " ")))
     if _MAY_HOLD_ATOM.search(text):
         text = _SCANNER.sub(marks.replace_atom, text)
@@ -159,8 +171,10 @@ def _quote_bare_command(sentence: str) -> str:
 
 
 class _Marks:
-    def __init__(self) -> None:
+    def __init__(self, *, allows_brands: bool) -> None:
         self.mentions: dict[str, Mention] = {}
+        self.has_brand = False
+        self._allows_brands = allows_brands
 
     def add(self, kind: str, mention: Mention) -> str:
         if len(self.mentions) == _MAX_MENTIONS:
@@ -186,8 +200,11 @@ class _Marks:
     def _atom(self, found: re.Match[str], text: str, before: str, after: str) -> str:
         if found["url"] or found["address"]:
             return self.add("U", Mention(text))
+        if found["host"] and self._allows_brands and _is_brand(text, before, after):
+            self.has_brand = True
+            return text
         if found["host"]:
-            return text if _is_brand(text, before, after) else self.add("U", Mention(f"https://{text}"))
+            return self.add("U", Mention(f"https://{text}"))
         if found["environment"]:
             return self.add("S", Mention(text, Source("environment"), owner="all"))
         owner = _owner(before[-60:].lower(), after[:40].lower())
