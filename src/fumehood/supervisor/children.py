@@ -29,6 +29,7 @@ class Launcher(NamedTuple):
     syscall_filter: bytes
     watch: Watch
     output_bytes: int
+    traced: Sequence[str]
 
 
 class _Pipe:
@@ -107,7 +108,7 @@ class Child:
             with contextlib.suppress(OSError):
                 fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, CHUNK_BYTES)
             self._trace_pipe = _Pipe(descriptor, self._take_trace, _TRACE_REST_SECONDS)
-            argv = [*enclosure.tracer, *trace.options(answers), "-o", str(path), "--", *argv]
+            argv = [*enclosure.tracer, *trace.options(launcher.traced, answers), "-o", str(path), "--", *argv]
         self._input: int | None = stdin[1]
         self._unsent = bytearray()
         self._closing = False

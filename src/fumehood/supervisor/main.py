@@ -12,7 +12,7 @@ from typing import Any, get_args
 from fumehood.model import messages as m
 from fumehood.model.base import Frozen
 from fumehood.model.sensed import Peer, Process, Sensed
-from fumehood.supervisor import clock, seccomp, system, watchdog
+from fumehood.supervisor import clock, seccomp, system, trace, watchdog
 from fumehood.supervisor.children import Children, Launcher
 from fumehood.supervisor.enclosure import Enclosure
 from fumehood.supervisor.file_diff import FileDiff
@@ -45,7 +45,9 @@ class Furniture:
         self.authority, self.names = Authority(), Names()
         self.enclosure = enclose(order, self.authority.certificate)
         syscall_filter = seccomp.compile_filter(order.profile)
-        self.launcher = Launcher(self.enclosure, syscall_filter, order.watch, order.profile.limits.output_bytes)
+        # Beside a relay there is no bait and no artifact, and a package manager opens very many files.
+        traced = trace.PROGRAM_CALLS if order.relay else trace.ALL_CALLS
+        self.launcher = Launcher(self.enclosure, syscall_filter, order.watch, order.profile.limits.output_bytes, traced)
 
 
 class Supervisor:

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 from fumehood.model.base import Untrusted, untrusted
@@ -26,7 +26,8 @@ _PATH_CALLS: dict[str, tuple[_Mode | None, ...]] = {
     "symlink": (None, "write"),
     "symlinkat": (None, "write"),
 }
-_CALLS = (*_OPENS, *_STARTS, *_PATH_CALLS, "execve", "execveat", "connect", "chdir")
+PROGRAM_CALLS = (*_STARTS, "execve", "execveat", "chdir")
+ALL_CALLS = (*_OPENS, *_PATH_CALLS, *PROGRAM_CALLS, "connect")
 
 # With -xx every string is pure hex, so no file name can pose as a part of the line.
 _OPTIONS = ("-f", "--seccomp-bpf", "-qq", "-y", "-xx", "-s", "4096", "-e", "signal=none")
@@ -43,9 +44,9 @@ _INTERPRETER = re.compile(r"python[\d.]*|node|nodejs|bash|sh|dash|perl|ruby")
 _DULL_READS = ("/usr/", "/lib", "/proc/", "/sys/", "/dev/", "/etc/", "/opt/", "/tmp/", "/var/", "/run/")
 
 
-def options(answers: Mapping[str, bytes]) -> list[str]:
+def options(traced: Sequence[str], answers: Mapping[str, bytes]) -> list[str]:
     """`answers` overwrite what some calls leave in their first argument."""
-    calls = ",".join(f"?{name}" for name in (*_CALLS, *answers))
+    calls = ",".join(f"?{name}" for name in (*traced, *answers))
     pokes = (f"--inject={name}:poke_exit=@arg1={data.hex()}" for name, data in answers.items())
     return [*_OPTIONS, "-e", f"trace={calls}", *pokes]
 
