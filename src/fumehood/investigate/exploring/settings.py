@@ -19,7 +19,7 @@ Setting = tuple[Change, ...]
 """All that one branch needs."""
 
 _MOST_SETTINGS, _MOST_BATCHES, _MOST_JOINT = 200, 6, 4
-_LEAST_START_SECONDS = 4.0
+_LEAST_SECONDS = 4.0
 
 
 def explore_settings(expedition: Expedition) -> None:
@@ -92,12 +92,14 @@ def _run(
 
 
 def _impatient(step: Step, done: Done) -> Step:
-    """A setting may well make a server wait for something else than us."""
+    """A setting may well make a server wait for something else than us, or offer tools that do."""
     if not isinstance(step, Sessions):
         return step
     moments = [event.seconds for event in done.events if isinstance(event.what, SessionStarted | Listing)][:2]
     usual = moments[-1] - moments[0] if moments else 0
-    return step.model_copy(update={"start_seconds": min(step.start_seconds, max(_LEAST_START_SECONDS, 3 * usual))})
+    patience = max(_LEAST_SECONDS, 3 * usual)
+    seconds = {"start_seconds": min(step.start_seconds, patience), "call_seconds": min(step.call_seconds, patience)}
+    return step.model_copy(update=seconds)
 
 
 def _works(run: Done) -> bool:
