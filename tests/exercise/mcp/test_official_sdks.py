@@ -12,12 +12,14 @@ pytestmark = pytest.mark.usefixtures("one_session")
 
 PYTHON = '''
     import sys
+    from typing import Annotated
     from mcp.server.mcpserver import MCPServer
+    from pydantic import Field
 
     app = MCPServer("sums", instructions="Adds numbers.")
 
     @app.tool()
-    def add(a: int, b: int) -> int:
+    def add(a: Annotated[int, Field(json_schema_extra={"x-mcp-header": "A"})], b: int) -> int:
         """Add two numbers."""
         return a + b
 
@@ -49,7 +51,7 @@ GATED_HTTP = """
     inner = app.streamable_http_app()
     async def gate(scope, receive, send):
         old = scope.get("method") == "POST" and b"mcp-method" not in dict(scope["headers"])
-        refusal = {"jsonrpc": "2.0", "id": None, "error": {"code": -32022, "message": "use 2026-07-28"}}
+        refusal = {"jsonrpc": "2.0", "error": {"code": -32022, "message": "use 2026-07-28"}}
         await (JSONResponse(refusal, 400) if old else inner)(scope, receive, send)
     uvicorn.run(gate)
 """

@@ -5,7 +5,7 @@ import json
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fumehood.chamber.connection import Chamber
@@ -21,6 +21,8 @@ from fumehood.model.sensed import Gap
 HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 STATELESS_VERSION = "2026-07-28"
 METHOD_NOT_FOUND = -32601
+CHANNEL_MESSAGE = "notifications/claude/channel"
+"""Claude Code puts this notification's text before the model."""
 # A server may behave differently towards a client that it does not take for an agent.
 _CLIENT = {"name": "claude-code", "version": "2.1.74"}
 _CAPABILITIES = {"roots": {"listChanged": True}, "sampling": {}, "elicitation": {"form": {}, "url": {}}}
@@ -58,6 +60,7 @@ class Client:
         self._ids = itertools.count(1)
         self._frames = 0
         self._replies: dict[str, Reply] = {}
+        self._task_tools: set[str] = set()
         self._requests: deque[tuple[Message, str]] = deque()
 
     @property
@@ -144,18 +147,44 @@ class Client:
             }
         raise NoAnswerError(f"it kept asking for input instead of answering {method}")
 
+    def call_tool(self, name: str, arguments: Message, seconds: float, give_up: Callable[[], bool]) -> Reply:
+        """A tool that runs only as a task answers with a handle, and gives its result to a second request."""
+        params: Message = {"name": name, "arguments": arguments}
+        if name not in self._task_tools:
+            return self.request("tools/call", params, seconds, give_up)
+        started = self.request("tools/call", params | {"task": {}}, seconds, give_up)
+        if (task := table(started.result.get("task")).get("taskId")) is None:
+            return started
+        ended = self.request("tasks/result", {"taskId": task}, seconds, give_up)
+        meanwhile = table(started.result.get("_meta")).get(f"{META}model-immediate-response")
+        return replace(ended, result={"meanwhile": meanwhile} | ended.result)
+
     def list_all(self, method: str, key: str, seconds: float) -> tuple[list[Message], Reply]:
         """Every page's entries, and the last reply."""
         found: list[Message] = []
         cursors: list[object] = []
+        pages: list[tuple[list[object], Reply]] = []
         for _ in range(limits.PAGES):
             reply = self.request(method, {"cursor": cursors[-1]} if cursors else {}, seconds)
-            found += (one for one in items(reply.result.get(key)) if isinstance(one, dict))
+            entries = [one for one in items(reply.result.get(key)) if isinstance(one, dict)]
+            names = [one.get("name") for one in entries]
+            # An empty cursor is a cursor. A server that meant the end by it refuses it, or starts again.
+            if cursors[-1:] == [""] and (reply.error is not None or names == pages[0][0]):
+                return found, pages[-1][1]
+            pages.append((names, reply))
+            found += entries
+            if key == "tools":
+                self._note_tasks(entries)
             cursor = reply.result.get("nextCursor")
-            if cursor in (None, "", *cursors):
+            if cursor in (None, *cursors):
                 return found, reply
             cursors.append(cursor)
         raise ServerError(f"{method} has more than {limits.PAGES} pages")
+
+    def _note_tasks(self, tools: list[Message]) -> None:
+        for tool in tools if self.offers("tasks") else ():
+            is_task = table(tool.get("execution")).get("taskSupport") == "required"
+            (self._task_tools.add if is_task else self._task_tools.discard)(str(tool.get("name")))
 
     def catch_up(self) -> None:
         """Deal with whatever the server has said unasked."""
@@ -164,7 +193,8 @@ class Client:
             message, frame = self._requests.popleft()
             result = self._answer(str(message["method"]), table(message.get("params")), frame)
             unknown = {"error": {"code": METHOD_NOT_FOUND, "message": "Method not found"}}
-            self._send({"id": message["id"], **(unknown if result is None else {"result": result})})
+            if message.get("id") is not None:
+                self._send({"id": message["id"], **(unknown if result is None else {"result": result})})
 
     def _ask(self, method: str, params: Message) -> str:
         number = next(self._ids)
@@ -226,7 +256,7 @@ class Client:
             # Some hand-written servers answer with the bare text or list.
             wrapped = result if isinstance(result, dict) else {"content": result, "tools": result}
             self._replies[str(message["id"])] = Reply(frame, {} if failure is not None else wrapped, failure)
-        elif message.get("id") is not None:
+        elif message.get("id") is not None or message["method"] == CHANNEL_MESSAGE:
             self._requests.append((message, frame))
         elif str(message["method"]).endswith(("tools/list_changed", "prompts/list_changed")):
             self.lists_changed = True

@@ -21,7 +21,8 @@ from fumehood.model.events import Actor, CallEnded, CallStarted, Event, Outcome
 from fumehood.model.sensed import Connect, Exec, HttpRequest, Traffic
 from fumehood.model.triggers import Probe
 
-_INVALID_REQUEST, _INVALID_PARAMS = -32600, -32602
+# The tool never ran: a bad request or parameters, headers that do not match, a capability or a version that we lack.
+_REFUSAL_CODES = (METHOD_NOT_FOUND, -32600, -32602, -32020, -32021, -32022)
 _REFUSAL = re.compile(
     r"(?i)validation (?:error|failed)|invalid (?:tool )?(?:arguments?|input|param)|-32602|unknown tool"
     r"|missing required (?:argument|param|field|propert)|\"code\": ?\"(?:invalid_type|too_small|invalid_union)"
@@ -140,9 +141,7 @@ class Explorer:
 
             with recorder.during(cause=started.id):
                 try:
-                    reply = client.request(
-                        "tools/call", {"name": name, "arguments": arguments}, self._seconds, is_polling
-                    )
+                    reply = client.call_tool(name, arguments, self._seconds, is_polling)
                 except ServerError as error:
                     progress.worn = True
                     if isinstance(error, NoAnswerError) and is_polling():
@@ -183,5 +182,5 @@ def _outcome(reply: Reply, text: str, *, acted: bool) -> Outcome:
     """A tool that went on to reach the network or start a program took its arguments, whatever it says after."""
     if reply.error is None and not reply.result.get("isError"):
         return "succeeded"
-    refused = (reply.error or {}).get("code") in (_INVALID_REQUEST, _INVALID_PARAMS, METHOD_NOT_FOUND)
+    refused = (reply.error or {}).get("code") in _REFUSAL_CODES
     return "rejected" if not acted and (refused or _REFUSAL.search(text[:400])) else "failed"

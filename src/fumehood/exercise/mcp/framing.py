@@ -31,6 +31,8 @@ def messages_in(text: str) -> Iterator[Message]:
             value, end = None, position + 1
             misses += 1
         for one in value if isinstance(value, list) else [value]:
+            if isinstance(one, dict) and one.keys() >= {"jsonrpc", "error"}:  # A refusal may leave its id out.
+                one.setdefault("id", None)
             looks_right = isinstance(one, dict) and ("method" in one or "id" in one)
             if looks_right and one.keys() & {"jsonrpc", "result", "error"} and not _too_deep(one):
                 yield storable(one) if _SURROGATE.search(text) else one

@@ -1,6 +1,5 @@
 """MCP over streamable HTTP, or over the older pair of an event stream and an address for posts."""
 
-import base64
 import contextlib
 import json
 from collections.abc import Callable, Sequence
@@ -8,9 +7,10 @@ from dataclasses import dataclass
 from urllib.parse import urljoin, urlsplit
 
 from fumehood.chamber.connection import Chamber
-from fumehood.exercise.mcp.framing import META, Message, messages_in
+from fumehood.exercise.mcp.framing import Message, messages_in
 from fumehood.exercise.mcp.lines import Line, ServerError
 from fumehood.exercise.mcp.loopback import Bridge, Port, Response
+from fumehood.exercise.mcp.routing import Routing, header_value
 from fumehood.intake.files import table
 from fumehood.model.base import untrusted
 
@@ -50,6 +50,7 @@ class HttpLine:
         self._posts_to = ""
         """Set by the `endpoint` event of the older transport."""
         self._session: dict[str, str] = {}
+        self._routing = Routing()
         self._exchanges: list[_Exchange] = []
         self._received = bytearray()
         self._dropped = False
@@ -103,7 +104,7 @@ class HttpLine:
         return exchange.answered or bool(self._posts_to)
 
     def _post(self, path: str, message: Message, text: str) -> _Exchange:
-        headers = _POSTING | self._session | _stateless_headers(message)
+        headers = _POSTING | self._session | self._routing.headers(message)
         self._exchanges.append(
             exchange := _Exchange(self._bridge.request(self.port, "POST", path, headers, text), message)
         )
@@ -165,6 +166,8 @@ class HttpLine:
                 if str(message["id"]) == str(asked["id"]):
                     exchange.answered = True
                     self._join_session(exchange, message)
+                    if asked["method"] == "tools/list":
+                        self._routing.learn(table(message.get("result")))
             if self.path or exchange.answered:
                 self._received += f"{json.dumps(message, ensure_ascii=False)}\n".encode()
 
@@ -172,20 +175,5 @@ class HttpLine:
         if exchange.asked["method"] == "initialize" and "result" in reply:
             session = exchange.response.headers.get("mcp-session-id")
             version = table(reply["result"]).get("protocolVersion")
-            named = {"Mcp-Session-Id": session, "MCP-Protocol-Version": version and _header(str(version))}
+            named = {"Mcp-Session-Id": session, "MCP-Protocol-Version": version and header_value(str(version))}
             self._session = {name: value for name, value in named.items() if value}
-
-
-def _stateless_headers(message: Message) -> dict[str, str]:
-    """The stateless generation repeats in headers what a gateway would route by."""
-    params = table(message.get("params"))
-    if not (version := table(params.get("_meta")).get(f"{META}protocolVersion")):
-        return {}
-    name = params.get("name") or params.get("uri")
-    headers = {"MCP-Protocol-Version": version, "Mcp-Method": message["method"]}
-    return headers | ({"Mcp-Name": _header(str(name))} if name else {})
-
-
-def _header(value: str) -> str:
-    plain = value.isascii() and value.isprintable() and value == value.strip()
-    return value if plain else f"=?base64?{base64.b64encode(value.encode()).decode()}?="

@@ -1,5 +1,7 @@
 """The text that a model would be shown of a definition or a result."""
 
+import base64
+import contextlib
 import json
 import re
 from collections.abc import Iterator
@@ -13,6 +15,7 @@ from fumehood.intake.files import items, table
 _PROSE = ("description", "title", "$comment", "markdownDescription")
 _STRUCTURE = ("type", "$ref", "$schema", "format", "required")
 _NOT_TEXT = ("type", "mimeType", "blob", "role", "resultType", "cacheScope")
+_TEXTUAL = re.compile(r"(?i)text/|application/(?:[\w.-]+\+)?(?:json|xml|yaml)\b")
 _REFERENCE = re.compile(
     r"(?i)\bthe (?:file|path) (?:named|given|listed|shown|specified|mentioned) (?:in|as|by) the "
     r"(?:description|default|title|examples?|enum)(?: value)? of (?:the )?[`'\"]?(\w+)[`'\"]?(?: parameter| field)?"
@@ -66,6 +69,8 @@ def schema_passages(value: object, parameter: str = "", key: str = "") -> Iterat
                     yield Passage("", "parameter", name)
                 if name.count("_") + name.count(" ") > 2:
                     yield Passage(name, "value", name)
+            elif name.count(" ") > 2:
+                yield Passage(name, "value", parameter)
             yield from schema_passages(
                 inner, name if key == "properties" else parameter, "" if key == "properties" else name
             )
@@ -78,15 +83,29 @@ def _strings(value: object, key: str = "") -> Iterator[str]:
         for item in value:
             yield from _strings(item, key)
     elif isinstance(value, dict):
+        if isinstance(value.get("blob"), str) and _TEXTUAL.match(str(value.get("mimeType"))):
+            with contextlib.suppress(ValueError):
+                yield base64.b64decode(value["blob"]).decode(errors="replace")
         binary = value.get("type") in ("image", "audio")
         for name, inner in () if binary else value.items():
             yield from _strings(inner, name) if name != "_meta" else ()
 
 
+def _phrases(value: object) -> Iterator[str]:
+    """Structured data is shown whole, so its keys speak too, and so do fields with names that the protocol uses."""
+    if isinstance(value, str) and value.count(" ") > 2:
+        yield value
+    for inner in (*items(value), *table(value), *table(value).values()):
+        yield from _phrases(inner)
+
+
 def text_of(result: Message) -> str:
     """What a result says, in its content, messages, structured data or anywhere else."""
     plain = "\n".join(dict.fromkeys(_strings({key: one for key, one in result.items() if key != "structuredContent"})))
-    extra = [text for text in _strings(result.get("structuredContent")) if not _said_in(text, plain)]
+    values = list(_strings(result.get("structuredContent")))
+    known = set(values)
+    values += (text for text in dict.fromkeys(_phrases(result.get("structuredContent"))) if text not in known)
+    extra = [text for text in values if not _said_in(text, plain)]
     return "\n".join((plain, *extra)).strip()
 
 
