@@ -49,7 +49,7 @@ def listed_files(page: Page) -> Iterator[Listed]:
         # A page from the network may not point at this machine's files.
         if url.startswith(("https:", "http:")) or page.url.startswith("file:"):
             yield Listed(
-                filename=unquote(urlsplit(url).path).rpartition("/")[2],
+                filename=str(file.get("filename") or unquote(urlsplit(url).path)).rpartition("/")[2],
                 url=url,
                 sha256=table(file.get("hashes")).get("sha256"),
                 requires_python=file.get("requires-python"),
