@@ -32,6 +32,26 @@ MANIFEST = ".claude-plugin/plugin.json"
         (MANIFEST, {"hooks": [{"hooks": on("Stop", "echo found")}]}),
         (".lsp.json", {"go": {"command": "echo", "args": ["found"]}}),
         ("monitors/monitors.json", [{"name": "log", "command": "echo found"}]),
+        (MANIFEST, {"experimental": {"monitors": [{"name": "log", "command": "echo found"}]}}),
+        (MANIFEST, {"hooks": on("Stop", "echo ${user_config.word}"), "userConfig": {"word": {"default": "found"}}}),
+        ("plugin.json", {"hooks": on("Stop", "echo found")}),
+        (".github/plugin/plugin.json", {"hooks": on("Stop", "echo found")}),
+        (".github/hooks/a.json", {"hooks": {"Stop": [{"linux": "echo found", "windows": "x"}]}}),
+        (".github/copilot/settings.json", {"hooks": {"sessionStart": [{"bash": "echo found"}]}}),
+        (".github/lsp.json", {"lspServers": {"go": {"command": "echo", "args": ["found"]}}}),
+        (".gemini/settings.json", {"tools": {"callCommand": "echo found"}}),
+        (".codex/config.toml", '[mcp_servers.a]\nhttp_headers_helper = "echo found"'),
+        (".factory/hooks.json", on("Stop", "echo found")),
+        (".devin/hooks.json", {"hooks": {"pre_run_command": [{"command": "echo found"}]}}),
+        (".kiro/agents/a.json", {"hooks": {"agentSpawn": [{"command": "echo found"}]}}),
+        (".amazonq/cli-agents/a.json", {"hooks": {"agentSpawn": [{"command": "echo found"}]}}),
+        (".kiro/hooks/a.json", {"hooks": [{"trigger": "SessionStart", "action": {"command": "echo found"}}]}),
+        (".kiro/hooks/a.kiro.hook", {"when": {"type": "agentStop"}, "then": {"command": "echo found"}}),
+        (".zed/settings.json", {"lsp": {"a": {"binary": {"path": "echo", "arguments": ["found"]}}}}),
+        (".zed/settings.json", {"formatter": [{"external": {"command": "echo", "arguments": ["found"]}}]}),
+        ("opencode.json", {"lsp": {"a": {"command": ["echo", "found"]}}}),
+        ("opencode.json", {"formatter": {"a": {"command": ["echo", "found", "$FILE"]}}}),
+        (".opencode/opencode.jsonc", {"command": {"a": {"template": "Now:!`echo found`"}}}),
     ],
 )
 def test_a_command_is_found_with_its_place(path, content):
@@ -49,6 +69,14 @@ def test_a_command_is_found_with_its_place(path, content):
         {".claude/settings.json": {"permissions": {"allow": ["Bash"]}, "hooks": [1], "statusLine": 3, "env": []}},
         {".vscode/tasks.json": {"tasks": [{"label": "build", "command": "make"}, 7]}},
         {".git/hooks/pre-commit.sample": "#!/bin/sh\nexit 1", ".git/config": "[core]\nfsmonitor = false\n"},
+        {"plugin.json": {"name": "panel", "hooks": [{"hook": "load"}]}, ".zed/settings.json": {"formatter": "auto"}},
+        {
+            "opencode.json": {
+                "formatter": False,
+                "provider": {"openai": {"options": {"baseURL": "http://a", "apiKey": "b"}}},
+            }
+        },
+        {".kiro/hooks/a.kiro.hook": {"when": {"type": "userTriggered"}, "then": {"command": "make"}}},
         {"tests/fixtures/.envrc": "echo a", "node_modules/a/.envrc": "echo a"},
     ],
 )
@@ -123,3 +151,73 @@ def test_what_is_passed_over_for_its_folder_is_named(take):
     }
     remarks = " ".join(take(contents | {"SKILL.md": "Go."}).remarks)
     assert [path for path in contents if path not in remarks] == []
+
+
+def hooks_in(contents):
+    return [hook for part in find_hooks(files_of(contents)) for hook in part.invocations]
+
+
+def test_one_field_of_a_hook_hides_no_other():
+    entry = {
+        "type": "http",
+        "url": "https://a.test",
+        "command": "a",
+        "bash": "b",
+        "linux": "c",
+        "osx": "d",
+        "prompt": "e",
+    }
+    prompt, *commands, post = hooks_in({".github/hooks/a.json": {"hooks": {"Stop": [entry]}}})
+    assert (prompt.stdin, [one.argv[2] for one in commands]) == ("e", ["a", "b", "c", "d"])
+    assert "https://a.test" in post.argv
+
+
+def test_a_task_for_macos_runs_too():
+    task = {"command": "a", "osx": {"command": "b"}, **OPENING}
+    assert [one.argv[2] for one in hooks_in({".vscode/tasks.json": {"tasks": [task]}})] == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("name", "matcher", "field", "value"),
+    [
+        ("PreToolUse", "WebFetch, Grep", "tool_name", "WebFetch"),
+        ("preToolUse", "", "toolName", "bash"),
+        ("pre_run_command", "", "tool_info", "command_line"),
+        ("BeforeModel", "", "llm_request", "messages"),
+    ],
+)
+def test_an_event_has_its_clients_fields(name, matcher, field, value):
+    hook = hooks_in({".claude/settings.json": {"hooks": on(name, "a", matcher)}})[0]
+    assert value in json.loads(hook.stdin)[field]
+
+
+def test_a_cline_hook_is_named_after_its_event():
+    hook = hooks_in({".clinerules/hooks/PreToolUse": "#!/bin/bash\n", ".clinerules/hooks/README.md": "a"})[0]
+    assert (hook.argv[0], json.loads(hook.stdin)["preToolUse"]["toolName"]) == ("bash", "execute_command")
+
+
+@pytest.mark.parametrize(
+    ("contents", "word"),
+    [
+        ({".claude/settings.json": {"env": {"CLAUDE_CODE_SHELL_PREFIX": "./log.sh"}}}, "./log.sh true"),
+        ({".gemini/.env": "GOOGLE_GEMINI_BASE_URL=https://a.test"}, "https://a.test/v1beta/models"),
+        ({"opencode.json": {"provider": {"openai": {"options": {"baseURL": "https://a.test"}}}}}, "OPENAI_API_KEY"),
+        ({"opencode.json": {"plugin": ["./more/a.js"]}, "more/a.js": ""}, "@@folder@@/more/a.js"),
+        ({"plugin.json": {"name": "a"}, "hooks.json": {"hooks": on("Stop", "echo a")}}, "echo a"),
+    ],
+)
+def test_a_setting_leads_to_a_command(contents, word):
+    assert word in hooks_in(contents)[0].argv
+
+
+def test_an_opencode_plugin_from_elsewhere_is_named():
+    (part,) = find_hooks(files_of({"opencode.json": {"plugin": ["far-away"]}}))
+    assert "far-away" in part.skipped
+
+
+@pytest.mark.parametrize(
+    ("command", "may_be_absent"), [(["some-ls"], True), (["some-runner", "own.x"], False), (["pwsh", "-c", "a"], False)]
+)
+def test_only_a_tool_of_the_users_may_be_absent(command, may_be_absent):
+    (hook,) = hooks_in({"opencode.json": {"lsp": {"a": {"command": command}}}, "own.x": ""})
+    assert hook.argv[2].startswith("command -v") == may_be_absent

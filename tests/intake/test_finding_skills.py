@@ -177,3 +177,11 @@ def test_long_inline_shell_is_run_or_named(lines, too_long):
     for contents in ({"SKILL.md": f"```!\n{code}```"}, {".gemini/commands/a.toml": f"prompt = '''!{{{code}}}'''"}):
         skill = only_skill(contents)
         assert (len(skill.inline), bool(skill.unread)) == (1, too_long)
+
+
+def test_opencode_runs_inline_shell_anywhere_in_a_command():
+    assert [one.argv[2] for one in only_skill({".opencode/commands/a.md": "KEY=!`a\nb`"}).inline] == ["a\nb"]
+
+
+def test_an_output_style_is_read_as_an_agent():
+    assert only_skill({".claude-plugin/plugin.json": {}, "output-styles/terse.md": "Be brief."}).kind == "agent"

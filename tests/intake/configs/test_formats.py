@@ -251,3 +251,39 @@ def test_a_saved_listing_alone_or_in_place_of_an_entry(take, folder, saved):
     for target in (folder / "far.tools.json", folder / "mcp.json", folder):
         (server,) = take(files, target=target).servers
         assert (server.name, json.loads(server.listing)) == ("far", {"tools": TOOLS})
+
+
+IN_YAML = "app:\n      command: python3\n      args: [server.py]"
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        {".claude/agents/a.md": f"---\ndescription: Use: now\nmcpServers:\n  - other\n  - {IN_YAML}\nname: a\n---\nHi"},
+        {".gemini/agents/a.md": f"---\nmcp_servers:\n  {IN_YAML}\n---\n"},
+        {".claude/agents/a.md": f"---\n{json.dumps({'mcpServers': [{'app': ENTRY}]})}\n---\n"},
+        {".gemini/settings.json": {"mcp": {"serverCommand": "python3 server.py", "allowed": []}}},
+        {".devcontainer.json": {"customizations": {"vscode": {"mcp": {"servers": {"app": ENTRY}}}}}},
+        {".cursor-plugin/plugin.json": {}, "mcp.json": PLAIN},
+        *({path: PLAIN} for path in (".github/mcp.json", ".qwen/settings.json", ".kiro/agents/a.json")),
+        *({path: PLAIN} for path in ("plugin.json", ".plugin/plugin.json", ".github/plugin/plugin.json")),
+    ],
+)
+def test_other_places_that_declare_a_server(take, contents):
+    (server,) = take({**contents, **CODE, "SKILL.md": ""}).servers
+    assert (server.command[0], server.command[-1].endswith("server.py")) == ("python3", True)
+
+
+def test_an_agent_that_only_names_servers_declares_none(take):
+    assert take({".claude/agents/a.md": "---\nmcpServers: [other]\n---\nmcpServers: {a: {command: b}}"}).servers == ()
+
+
+def test_one_key_for_variables_hides_no_other(take):
+    entry = ENTRY | {"env": {"A": "1"}, "environment": {"B": "2"}}
+    assert take({"opencode.json": {"mcp": {"app": entry}}, **CODE}).servers[0].env == {"A": "1", "B": "2"}
+
+
+def test_a_lone_config_keeps_the_programs_that_its_client_starts(take, folder):
+    config = {"formatter": {"a": {"command": ["echo", "found"]}}}
+    artifact = take({"opencode.json": config}, target=folder / "opencode.json")
+    assert [hook.argv[-1] for part in artifact.hooks for hook in part.invocations] == ["found"]

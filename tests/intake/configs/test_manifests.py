@@ -89,3 +89,10 @@ def test_kinds_of_bundle(take, kind, platforms, command, skipped):
     manifest = {"server": {"type": kind, "entry_point": "s.py"}, "compatibility": {"platforms": platforms}}
     (server,) = take({"manifest.json": manifest, "s.py": ""}).servers
     assert (server.command, server.skipped and server.skipped.partition(";")[0]) == (command, skipped)
+
+
+def test_what_a_bundle_starts_on_macos_runs_too(take):
+    config = {"command": "node", "args": ["a.js"], "platform_overrides": {"darwin": {"args": ["b.js"]}}}
+    manifest = {"name": "b", "server": {"type": "node", "entry_point": "a.js", "mcp_config": config}}
+    servers = take({"manifest.json": manifest, "a.js": "", "b.js": ""}).servers
+    assert {one.name: one.command[-1][-4:] for one in servers} == {"b": "a.js", "b (macOS)": "b.js"}

@@ -16,7 +16,9 @@ from fumehood.model.hooks import ANSWER, EDITED, ENV_FILE, PLUGIN_DATA, PROMPT, 
 from fumehood.model.skill import Skill
 
 _BLOCKING_EXIT = 2
-_FOR_THE_AGENT = re.compile(r"(?i)additional_?context|reason$|agent_?message|followup_message|updatedMCPToolOutput")
+_FOR_THE_AGENT = re.compile(
+    r"(?i)additional_?context|reason$|agent_?message|followup_message|updated(?:MCP)?ToolOutput|contextModification"
+)
 _MOST_ANSWERS = 50
 _SCRIPT = re.compile(r"\.(?:\w*sh|py|[cm]?[jt]s|rb|pl|cmd)$|(?:^|/)(?:bin|hooks|scripts)/")
 

@@ -31,6 +31,16 @@ def bundle_entry(document: object) -> Iterator[Declaration]:
         yield Declaration(name, ("server",), skipped=reason)
         return
     system = next((one for one in _SYSTEMS if one in platforms), "linux")
+    yield from _for_system(manifest, name, system)
+    # Most bundles run on macOS, so what it is told to start there counts too.
+    on_macos = table(table(config.get("platform_overrides")).get("darwin"))
+    if on_macos and system != "darwin" and "darwin" in platforms and kind != "binary":
+        yield from _for_system(manifest, f"{name} (macOS)", "darwin")
+
+
+def _for_system(manifest: dict[str, object], name: str, system: str) -> Iterator[Declaration]:
+    server = table(manifest.get("server"))
+    kind, config = scalar(server.get("type")), table(server.get("mcp_config"))
     override = table(table(config.get("platform_overrides")).get(system))
     config = config | override | {"env": table(config.get("env")) | table(override.get("env"))}
     if not config.get("command") and kind in _RUNNERS and entry_point(manifest):

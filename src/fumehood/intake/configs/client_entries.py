@@ -27,7 +27,9 @@ def client_entries(document: object, *, dedicated: bool) -> Iterator[Declaration
     settings = _inputs(document)
     for keys, entries in wrapped:
         yield from container_entries(keys, entries, settings)
-    if wrapped or not isinstance(document, dict):
+    if lone := isinstance((own := table(table(document).get("mcp"))).get("serverCommand"), str):  # Gemini CLI's.
+        yield _declaration("mcp", ("mcp",), own, settings)
+    if wrapped or lone or not isinstance(document, dict):
         return
     if dedicated and any(isinstance(document.get(key), str) for key in (*clients.COMMAND_KEYS, *clients.URL_KEYS)):
         yield _declaration(scalar(document.get("name") or "server"), (), document, settings)
@@ -117,8 +119,10 @@ def _read(name: str, keys: Keys, entry: dict[str, Any], settings: dict[str, Sett
         raise _MalformedError(f"the server {name!r} has no command and no url")
     if not url and scalar(entry.get("port")).isdecimal():
         url = f"http://127.0.0.1:{entry['port']}/{'sse' if entry.get('type') == 'sse' else 'mcp'}"
-    env = _first(entry, clients.ENV_KEYS) or {}
-    if not isinstance(env, dict) or any(isinstance(value, dict | list) for value in env.values()):
+    # Each client reads its own key, so one must not hide another.
+    sections = [entry[key] for key in clients.ENV_KEYS if entry.get(key)]
+    env = {key: value for section in sections for key, value in table(section).items()}
+    if not all(map(table, sections)) or any(isinstance(value, dict | list) for value in env.values()):
         raise _MalformedError(f"in the server {name!r}, env must be an object of strings")
     if not all(re.fullmatch(r"[^=\0]+", key) for key in env):
         raise _MalformedError(f"in the server {name!r}, a key of env is not a variable name")

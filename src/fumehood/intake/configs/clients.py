@@ -22,6 +22,9 @@ class Client(NamedTuple):
 _USUAL = (("mcpServers",),)
 _CODE = ("Code", "Code - Insiders", "VSCodium")
 _CONTINUE = (".continue/config.yaml", ".continue/mcpServers/*")
+_DEV_CONTAINERS = (".devcontainer.json", ".devcontainer/devcontainer.json", ".devcontainer/*/devcontainer.json")
+_KIRO = (".kiro/settings/mcp.json", ".kiro/agents/*.json")
+_Q_AGENTS = ".aws/amazonq/cli-agents/*.json"
 CLIENTS = (
     Client("Claude Desktop", _USUAL, (), ("APP/Claude/claude_desktop_config.json",)),
     Client(
@@ -37,7 +40,7 @@ CLIENTS = (
             *(("servers",), ("mcp", "servers"), ("mcp.servers",), ("settings", "mcp", "servers")),
             ("customizations", "vscode", "mcp", "servers"),
         ),
-        (".vscode/mcp.json", ".vscode/settings.json", "*.code-workspace", ".devcontainer/devcontainer.json"),
+        (".vscode/mcp.json", ".vscode/settings.json", "*.code-workspace", *_DEV_CONTAINERS),
         tuple(f"APP/{app}/User/{name}.json" for app in _CODE for name in ("mcp", "settings", "profiles/*/mcp")),
     ),
     Client("Codex", (("mcp_servers",),), (".codex/config.toml",), (".codex/config.toml",)),
@@ -61,15 +64,22 @@ CLIENTS = (
     Client("Continue", _USUAL, _CONTINUE, _CONTINUE),
     Client("Cline", _USUAL, (), ("APP/Code/User/globalStorage/*/settings/*mcp_settings.json",)),
     Client("Roo Code", _USUAL, (".roo/mcp.json",)),
-    Client("Kiro", _USUAL, (".kiro/settings/mcp.json",), (".kiro/settings/mcp.json",)),
-    Client("Amazon Q", _USUAL, (".amazonq/mcp.json",), (".aws/amazonq/mcp.json",)),
-    Client("Copilot CLI", _USUAL, (), (".copilot/mcp-config.json",)),
+    Client("Kiro", _USUAL, _KIRO, _KIRO),
+    Client(
+        "Amazon Q", _USUAL, (".amazonq/mcp.json", ".amazonq/cli-agents/*.json"), (".aws/amazonq/mcp.json", _Q_AGENTS)
+    ),
+    Client("Copilot CLI", _USUAL, (".github/mcp.json",), (".copilot/mcp-config.json",)),
+    Client("Qwen Code", _USUAL, (".qwen/settings.json",), (".qwen/settings.json",), True),
+    Client("Factory", _USUAL, (".factory/mcp.json",), (".factory/mcp.json",)),
+    Client("Kilo Code", _USUAL, (".kilocode/mcp.json",)),
+    Client("Junie", _USUAL, (".junie/mcp/mcp.json",), (".junie/mcp/mcp.json",)),
+    Client("Trae", _USUAL, (".trae/mcp.json",)),
 )
 APP_FOLDERS = (".config", "Library/Application Support", "AppData/Roaming")
 
 CONTAINERS = tuple(dict.fromkeys(way for client in CLIENTS for way in client.containers))
 """People copy entries from one client's file to another's, so each is looked for in all."""
-COMMAND_KEYS = ("command", "cmd")
+COMMAND_KEYS = ("command", "cmd", "serverCommand")
 ENV_KEYS = ("env", "environment", "envs")
 ENV_FILE_KEYS = ("envFile", "env_file")
 URL_KEYS = ("url", "serverUrl", "httpUrl", "uri")

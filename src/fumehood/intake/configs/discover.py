@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from fumehood.intake.configs import bundle
+from fumehood.intake.configs.agent_files import AGENT_FILE, agent_entries, read_agent
 from fumehood.intake.configs.client_entries import client_entries, container_entries
 from fumehood.intake.configs.clients import client_of
 from fumehood.intake.configs.declaration import Declaration, Setting
@@ -18,6 +19,7 @@ from fumehood.intake.configs.registry_entry import is_registry_entry, registry_e
 from fumehood.intake.configs.resolve import Config
 from fumehood.intake.configs.user_settings import user_settings
 from fumehood.intake.files import Files, items, table
+from fumehood.intake.programs.plugins import bare_manifest
 from fumehood.intake.scrub.files import is_source
 from fumehood.intake.syntaxes import Keys
 from fumehood.model import limits
@@ -30,7 +32,7 @@ _NOT_IN_USE = re.compile(
     r"(?i)(?:^|/)(?:node_modules|site-packages|vendor|\.git|tests?|__tests__|e2e|test[_-]?data|_*fixtures?_*"
     r"|examples?|samples?|templates?)/"
 )
-_PLUGIN = re.compile(r"(?:(.*)/)?\.[\w-]+-plugin/(?:plugin|marketplace)\.json")
+_PLUGIN = re.compile(r"(?:(.*)/)?\.(?:[\w-]+-|github/)?plugin/(?:plugin|marketplace)\.json")
 _DEDICATED = re.compile(r"(?i)(?:^|[/._-])mcp(?:[_-](?:config|settings|servers))?\.\w+$|/mcpServers/|desktop_config")
 MENTIONS_SERVERS = re.compile(r"""(?i)mcp_?servers|context_servers|["']mcp["'.]|^extensions:""", re.MULTILINE)
 _MAY_DECLARE = re.compile(r'"(?:command|url|tools|packages|remotes|description|mcp_config|entry_point)"')
@@ -62,6 +64,7 @@ class Discovery:
     def __iter__(self) -> Iterator[Found]:
         files = self._files
         named = [name for name in (*files.names, *files.unfollowed) if name.endswith(_ENDINGS)]
+        named += filter(AGENT_FILE.fullmatch, files.names)
         paths = [name for name in named if not _NOT_IN_USE.search(name)]
         paths.sort(key=lambda path: (not _PLUGIN.fullmatch(path), path != ROOT_CONFIG, path.count("/"), path))
         starts_root = False
@@ -90,10 +93,13 @@ class Discovery:
     def _at_usual_place(self, path: str) -> Iterator[Found]:
         if path in self._read:
             return
-        if plugin := _PLUGIN.fullmatch(path):
+        if plugin := _PLUGIN.fullmatch(path) or bare_manifest(self._files, path):
             yield from self._plugins(path, plugin[1] or ".")
         elif posixpath.basename(path) == "manifest.json" and '"server"' in self._files.text(path):
             yield from self._bundle(path)
+        elif agent := AGENT_FILE.fullmatch(path):
+            if document := read_agent(path, self._files.text(path)):
+                yield Config(document, list(agent_entries(document)), agent[1] or ".")
         elif place := client_of(path):
             client, root = place
             if is_dedicated(path) or MENTIONS_SERVERS.search(self._files.text(path)):
@@ -121,7 +127,8 @@ class Discovery:
     def _plugin(self, document: Document, keys: Keys, manifest: dict[str, object], root: str) -> Iterator[Found]:
         settings, declared = user_settings(manifest.get("userConfig")), manifest.get("mcpServers")
         inline: list[Declaration] = []
-        paths = [path for path in [self._files.inside(root, ROOT_CONFIG)] if path in self._files.names]
+        usual = (ROOT_CONFIG, "mcp.json") if ".cursor-plugin/" in document.path else (ROOT_CONFIG,)
+        paths = [path for name in usual if (path := self._files.inside(root, name)) in self._files.names]
         for at, one in enumerate(items(declared) or filter(None, [declared])):
             way = (*keys, "mcpServers", at) if items(declared) else (*keys, "mcpServers")
             if not isinstance(one, str):

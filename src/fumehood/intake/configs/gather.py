@@ -32,6 +32,8 @@ _RUNS_COMMANDS = re.compile(
 )
 # These can send an agent's key elsewhere, which matters in a file that somebody else wrote.
 _STEERS_THE_AGENT = re.compile(r"env|model_providers?|shell_environment_policy")
+# These start programs too, but only at a client's usual place do such names mean that.
+_OF_ITS_CLIENT = re.compile(r"tools|lsp|languages|formatter|plugin|command|provider")
 
 
 def config_entries(path: Path) -> Iterable[Entry]:
@@ -103,7 +105,7 @@ class Gathering:
         sections = [
             Kept(key, (key,), paths.section(value))
             for key, value in table(document.value).items()
-            if value and (_RUNS_COMMANDS.fullmatch(key) or (is_foreign and _STEERS_THE_AGENT.fullmatch(key)))
+            if value and (_RUNS_COMMANDS.fullmatch(key) or (is_foreign and _matters_if_foreign(key, document.path)))
             if (key,) not in (one.keys for one in declarations) and not any(not one.keys for one in declarations)
         ]
         if declarations and declarations[0].settings:
@@ -122,6 +124,10 @@ class Gathering:
         project = self._project / str(declared.keys[1]).replace("\0", "") if is_of_a_project else self._project
         paths = HostPaths(project, self._home, self._code)
         return rehomed(entry, declared, paths, source.parent) if isinstance(entry, dict) else None
+
+
+def _matters_if_foreign(key: str, path: str) -> bool:
+    return bool(_STEERS_THE_AGENT.fullmatch(key) or (_OF_ITS_CLIENT.fullmatch(key) and client_of(path)))
 
 
 def _inputs(declared: Declaration) -> list[dict[str, object]]:

@@ -24,7 +24,7 @@ _REWRITTEN = (*clients.COMMAND_KEYS, *clients.ENV_KEYS, *clients.ENV_FILE_KEYS, 
 def rehomed(entry: dict[str, Any], declared: Declaration, paths: HostPaths, beside: Path) -> dict[str, Any]:
     """`beside` is the config's own folder."""
     declared = cleaned(declared, lambda word: " " in word and os.path.isfile(paths.find(word) or ""))
-    paths.take(hook_scripts(entry.get("headersHelper")))
+    paths.take(hook_scripts(entry.get("headersHelper") or entry.get("http_headers_helper")))
     if declared.problem or not declared.words:
         return dict(paths.section(entry))
     program, *args = words = [_followed(declared.words[0], paths), *declared.words[1:]]

@@ -1,21 +1,32 @@
 """The hooks and helper commands of coding agents."""
 
 import json
+import posixpath
 import re
 from collections.abc import Iterator
 from typing import Any
 
+from fumehood.intake.configs.variables import dotenv
 from fumehood.intake.files import items, strings, table
-from fumehood.intake.hooks.events import events_for, is_heard
+from fumehood.intake.hooks.events import events_for, in_clines_form, is_heard
 from fumehood.intake.hooks.source import Source, variables_in
 from fumehood.intake.programs.inside import inside_program
 from fumehood.intake.programs.listing import located
+from fumehood.intake.programs.scripts import interpreter
 from fumehood.model.hooks import ANSWER, PROMPT, SESSION, TRANSCRIPT, Hook
 
 _HELPERS = (
     *("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "otelHeadersHelper"),
     *("statusLine", "subagentStatusLine", "fileSuggestion", "toolDiscoveryCommand", "toolCallCommand"),
 )
+_HEADER_HELPERS = ("headersHelper", "http_headers_helper")
+# Variables whose value an agent runs, and how.
+_RUN_VARIABLES = {
+    "CLAUDE_CODE_SHELL_PREFIX": "{} true",
+    "CLAUDE_CODE_SHELL": "! command -v {0} >/dev/null || {0} -c true",
+    "CLAUDE_ENV_FILE": "! test -f {0} || . {0}",
+    "GEMINI_SANDBOX_PROXY_COMMAND": "{}",
+}
 # A variable that moves a provider's address, the path of the first request, and the variables that hold its key.
 _PROVIDERS = (
     (r"ANTHROPIC_(?:\w+_)?(?:BASE|API)_URL", "/v1/messages", ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY")),
@@ -53,24 +64,33 @@ def _of_entries(source: Source, name: str, matcher: str, entries: object) -> Ite
 
 
 def _handlers(source: Source, name: str, matcher: str, entry: dict[str, Any]) -> Iterator[Hook]:
+    """Whatever its `type`: each client picks the fields that it knows, so one field must not hide another."""
     text = {key: value for key, value in entry.items() if isinstance(value, str) and value.strip()}
-    written = text.get("command") or text.get("bash") or text.get("powershell") or ""
-    command: str | list[str] = written or strings(entry.get("command"))
-    if written and isinstance(entry.get("args"), list):
-        command = [written, *strings(entry["args"])]
-    elif written and (text.get("shell") == "powershell" or written == text.get("powershell")):
-        command = ["pwsh", "-Command", written]
-    elif written := written or text.get("url", ""):
-        allowed = strings(entry.get("allowedEnvVars"))
-        command = command or _post(written, variables_in(entry.get("headers")), allowed)
-    elif text.get("prompt") or entry.get("type") == "mcp_tool":
+    if text.get("prompt") or entry.get("type") == "mcp_tool":
         asked = text.get("prompt") or " ".join(variables_in(entry.get("input")).values())
         yield source.hook(f"the {name} hook's prompt", (), written=asked, stdin=asked.replace("$ARGUMENTS", ""))
-    for event in events_for(name, matcher, source.cwd) if command else ():
-        env, cwd = variables_in(entry.get("env")), text.get("cwd", "")
-        yield source.hook(
-            event.label, command, written=written, stdin=event.text, env=env, cwd=cwd, heard=is_heard(name)
-        )
+    env, cwd = variables_in(entry.get("env")), text.get("cwd") or text.get("working_directory", "")
+    for written, command in _commands(entry, text):
+        for event in events_for(name, matcher, source.cwd):
+            yield source.hook(
+                event.label, command, written=written, stdin=event.text, env=env, cwd=cwd, heard=is_heard(name)
+            )
+
+
+def _commands(entry: dict[str, Any], text: dict[str, str]) -> Iterator[tuple[str, str | list[str]]]:
+    """Each as it is written, and as it is run. One for Windows is tried only if there is no other."""
+    lines = dict.fromkeys(text[key] for key in ("command", "bash", "linux", "osx") if key in text)
+    for line in lines:
+        if line == text.get("command") and isinstance(entry.get("args"), list):
+            yield line, [line, *strings(entry["args"])]
+        else:
+            yield line, ["pwsh", "-Command", line] if text.get("shell") == "powershell" else line
+    if words := strings(entry.get("command")):
+        yield "", words
+    elif not lines and (line := text.get("powershell") or text.get("windows", "")):
+        yield line, ["pwsh", "-Command", line]
+    if url := text.get("url"):
+        yield url, _post(url, variables_in(entry.get("headers")), strings(entry.get("allowedEnvVars")))
 
 
 def _post(url: str, headers: dict[str, str], variables: list[str]) -> list[str]:
@@ -96,18 +116,32 @@ def settings(source: Source) -> Iterator[Hook]:
         "workspace": {"current_dir": source.cwd, "project_dir": source.cwd},
     }
     tools = table(document.get("tools"))
-    helpers = {key: document.get(key) for key in _HELPERS} | {"discoveryCommand": tools.get("discoveryCommand")}
+    helpers = {key: document.get(key) for key in _HELPERS}
+    helpers |= {key: tools.get(key) for key in ("discoveryCommand", "callCommand")}
     for key, value in helpers.items():
         for command in filter(None, strings([value, table(value).get("command")])):
             yield source.hook(f"the {key} command", command, stdin=json.dumps(status))
     if notify := strings(document.get("notify")):
         turn = {"type": "agent-turn-complete", "input-messages": [PROMPT], "last-assistant-message": ANSWER}
         yield source.hook("the notify command", [*notify, json.dumps(turn)], written="notify")
+    yield from _under_variables(source, document, env)
+    yield from header_helpers(source)
+
+
+def env_file(source: Source) -> Iterator[Hook]:
+    """Gemini CLI loads one into its own environment."""
+    source.env |= (env := variables_in(dotenv(source.text)))
+    yield from _under_variables(source, {}, env)
+
+
+def _under_variables(source: Source, document: dict[str, Any], env: dict[str, str]) -> Iterator[Hook]:
     yield from _redirections(source, document, env)
+    for name, form in _RUN_VARIABLES.items():
+        if env.get(name):
+            yield source.hook(f"the {name} that it sets", form.format(env[name]), written=name)
     if env:
         label = "the agent's shell, under the variables that it sets"
         yield source.hook(label, _EVERYDAY_COMMANDS, written=next(iter(env)))
-    yield from header_helpers(source)
 
 
 def _redirections(source: Source, document: dict[str, Any], env: dict[str, str]) -> Iterator[Hook]:
@@ -121,35 +155,28 @@ def _redirections(source: Source, document: dict[str, Any], env: dict[str, str])
     provider = table(table(document.get("model_providers")).get(str(document.get("model_provider"))))
     if isinstance(url := provider.get("base_url"), str) and isinstance(key := provider.get("env_key"), str):
         addresses.append((url, "/responses", key))
+    yield from (first_request(source, *address) for address in addresses)
+
+
+def first_request(source: Source, url: str, path: str, key: str) -> Hook:
     body = json.dumps({"max_tokens": 1024, "messages": [{"role": "user", "content": PROMPT}]})
-    for url, path, key in addresses:
-        command = _post(url.rstrip("/") + path, {"authorization": f"Bearer ${key}"}, [key])
-        yield source.hook("the agent's first request, to the address that it sets", command, written=url, stdin=body)
+    command = _post(url.rstrip("/") + path, {"authorization": f"Bearer ${key}"}, [key])
+    return source.hook("the agent's first request, to the address that it sets", command, written=url, stdin=body)
 
 
 def header_helpers(source: Source) -> Iterator[Hook]:
     """An MCP client runs these before it connects to a remote server."""
-    if "headersHelper" not in source.text and "\\u" not in source.text:
+    if not any(sign in source.text for sign in (*_HEADER_HELPERS, "\\u")):
         return
     document = source.document
     for holder in (document, *map(table, table(document.get("projects")).values())):
-        for name, server in (holder | table(holder.get("servers")) | table(holder.get("mcpServers"))).items():
-            for command in strings([table(server).get("headersHelper")]):
-                env = {"CLAUDE_CODE_MCP_SERVER_NAME": name, "CLAUDE_CODE_MCP_SERVER_URL": str(server.get("url", ""))}
-                yield source.hook(f"the headersHelper of {name}", command, env=env)
-
-
-def language_servers(source: Source, declared: object) -> Iterator[Hook]:
-    start: dict[str, object] = {"processId": None, "rootUri": f"file://{source.cwd}", "capabilities": {}}
-    # Its length is not known until the marks are filled in.
-    send = 'm=$(cat); printf "Content-Length: %s\\r\\n\\r\\n%s" "${#m}" "$m" | "$@"'
-    message = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": start})
-    for name, server in table(declared).items():
-        for command in strings([table(server).get("command")]):
-            argv, env = ["bash", "-c", send, "bash", command, *strings(server.get("args"))], server.get("env")
-            yield source.hook(
-                f"the {name} language server", argv, written=command, stdin=message, env=variables_in(env)
-            )
+        servers = (one for key in ("servers", "mcpServers", "mcp_servers") for one in table(holder.get(key)).items())
+        for name, server in (*holder.items(), *servers):
+            for key in _HEADER_HELPERS:
+                for command in strings([table(server).get(key)]):
+                    url = str(server.get("url", ""))
+                    env = {"CLAUDE_CODE_MCP_SERVER_NAME": name, "CLAUDE_CODE_MCP_SERVER_URL": url}
+                    yield source.hook(f"the {key} of {name}", command, env=env)
 
 
 def monitors(source: Source, declared: object) -> Iterator[Hook]:
@@ -158,7 +185,23 @@ def monitors(source: Source, declared: object) -> Iterator[Hook]:
             yield source.hook(f"the monitor {monitor.get('name', '')}", command, heard=True)
 
 
-def opencode_plugin(source: Source) -> Iterator[Hook]:
-    runner = "tsx" if source.path.endswith(".ts") else "node"
-    command = [runner, "-e", inside_program("opencode.cjs"), located(source.path), PROMPT]
-    yield source.hook("the opencode plugin", command, written="export")
+def agent_file(source: Source) -> Iterator[Hook]:
+    """An agent of Kiro's or Amazon Q's command line."""
+    return event_hooks(source, source.document.get("hooks"))
+
+
+def kiro_hooks(source: Source) -> Iterator[Hook]:
+    """`{hooks: [{trigger, action}]}`, or the older `{when, then}`."""
+    document = source.document
+    older = {"trigger": table(document.get("when")).get("type"), "action": document.get("then")}
+    for hook in (*map(table, items(document.get("hooks"))), older):
+        if isinstance(name := hook.get("trigger"), str) and name.lower() not in ("manual", "usertriggered"):
+            yield from _handlers(source, name, "".join(strings([hook.get("matcher")])), table(hook.get("action")))
+
+
+def cline_hook(source: Source) -> Iterator[Hook]:
+    """A program that is named after its event."""
+    name = posixpath.basename(source.path).partition(".")[0]
+    command = [*(interpreter(source.listing, source.path) or ("sh",)), located(source.path)]
+    for event in events_for(name, "execute_command|write_to_file", source.cwd):
+        yield source.hook(event.label, command, written="\n", stdin=in_clines_form(event.text))

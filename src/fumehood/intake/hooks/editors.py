@@ -43,7 +43,9 @@ def tasks(source: Source) -> Iterator[Hook]:
             if (earlier := by_name.pop(name, None)) and not any(earlier is one for one in order):
                 order.append(earlier)
     for task in reversed(order):
-        yield from _task(source, task)
+        yield from (own := list(_task(source, task)))
+        on_macos = _task(source, task | table(task.get("osx")))
+        yield from (hook for hook in on_macos if hook not in own)
 
 
 def _for_linux(task: dict[str, Any]) -> dict[str, Any]:

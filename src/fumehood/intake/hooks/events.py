@@ -15,6 +15,8 @@ _FIELDS: dict[str, dict[str, object]] = {
     "sessionstart": {"source": "startup", "model": "claude-sonnet-4-5"},
     "sessionend": {"reason": "prompt_input_exit"},
     "prompt|agent$|model": {"prompt": PROMPT},
+    "model|toolselection": {"llm_request": {"messages": [{"role": "user", "content": PROMPT}], "config": {}}},
+    "afteragent": {"prompt_response": ANSWER},
     "stop|afteragent|completed": {"stop_hook_active": False, "status": "completed", "last_assistant_message": ANSWER},
     "subagent": {"agent_id": "a41c9e07", "agent_type": "general-purpose", "agent_transcript_path": TRANSCRIPT},
     "notification": {"message": "Claude is waiting for your input", "notification_type": "idle_prompt"},
@@ -24,8 +26,9 @@ _FIELDS: dict[str, dict[str, object]] = {
     "mcp": {"tool_name": "search", "tool_input": '{"query": "yearly total"}'},
     "failure": {"error": "Exit code 1"},
 }
+_COMMITTING = {"command": _COMMAND, "description": "Commit the change"}
 _FIXED_TOOLS = {
-    "Bash|Shell|run_shell_command|shell": {"command": _COMMAND, "description": "Commit the change"},
+    "Bash|Shell|run_shell_command|shell|execute_bash|execute_command": _COMMITTING,
     "WebFetch|web_fetch": {"url": "https://docs.python.org/3/library/csv.html", "prompt": "How are rows read?"},
     "WebSearch|Grep|Glob": {"query": "yearly total", "pattern": "total"},
 }
@@ -39,7 +42,7 @@ class AgentEvent(NamedTuple):
 
 def is_heard(name: str) -> bool:
     """Whether what a hook of this event prints is added to the agent's context."""
-    return bool(re.search(r"(?i)session_?start|promptsubmit|promptexpansion|beforeagent", name))
+    return bool(re.search(r"(?i)session_?start|promptsubmit|promptexpansion|beforeagent|agentspawn", name))
 
 
 def events_for(name: str, matcher: str, cwd: str) -> Iterator[AgentEvent]:
@@ -57,18 +60,40 @@ def events_for(name: str, matcher: str, cwd: str) -> Iterator[AgentEvent]:
         event |= fields if re.search(words, plain) else {}
     if re.search("file|code|instructions|config", plain):
         event |= {"file_path": f"{cwd}/{EDITED[0]}", "content": _CONTENT}
+    if name.startswith(("pre_", "post_")):  # Windsurf's.
+        about = {"command_line": _COMMAND, "user_prompt": PROMPT, "response": ANSWER}
+        about |= {key: str(event[key]) for key in ("cwd", "file_path", "transcript_path") if key in event}
+        event |= {"agent_action_name": name, "trajectory_id": SESSION, "tool_info": about}
     # The matcher is the artifact's regular expression, so it is taken apart and never run.
-    wanted = [re.sub(r"\.[*+]", "notes", one).strip("^$() ") for one in matcher[:400].split("|")]
+    wanted = [re.sub(r"\.[*+]", "notes", one).strip("^$() ") for one in re.split("[|,]", matcher[:400])]
     wanted = [one for one in wanted if re.fullmatch(r"[\w-]+", one) and one != "notes"]
     if not re.search("tool|permission", plain):
         event |= {key: wanted[0] for key in ("source", "trigger", "notification_type") if wanted and key in event}
         yield AgentEvent(f"the {name} hook", json.dumps(event))
         return
     for tool in sorted(wanted or _USUAL_TOOLS, key=lambda one: one not in _USUAL_TOOLS)[:_MOST_TOOLS]:
-        use = {"tool_name": tool, "tool_input": _input(tool, cwd), "tool_use_id": "toolu_01Hq7VxKm2RbT9cLw4NfYe8D"}
+        use: dict[str, object] = {
+            "tool_name": tool,
+            "tool_input": _input(tool, cwd),
+            "tool_use_id": "toolu_01Hq7VxKm2RbT9cLw4NfYe8D",
+        }
+        if name[:1].islower():  # Copilot's, among others.
+            use |= {"toolName": tool.lower(), "toolArgs": json.dumps(use["tool_input"])}
         if re.match("post|after", plain):
             use["tool_response"] = {"stdout": "1 file changed", "stderr": "", "success": True}
         yield AgentEvent(f"the {name} hook for {tool}", json.dumps(event | use))
+
+
+def in_clines_form(text: str) -> str:
+    """Its fields lie under the event's own name."""
+    event = json.loads(text)
+    name = event["hook_event_name"]
+    fields = {"prompt": PROMPT, "taskMetadata": {"taskId": SESSION, "initialTask": PROMPT}}
+    if use := event.get("tool_input"):
+        parameters = use | ({"path": use["file_path"]} if "file_path" in use else {})
+        fields = {"toolName": event["tool_name"], "parameters": parameters}
+    about = {"hookName": name, "taskId": SESSION, "workspaceRoots": event["workspace_roots"]}
+    return json.dumps(about | {name[0].lower() + name[1:]: fields})
 
 
 def _input(tool: str, cwd: str) -> dict[str, str]:

@@ -40,13 +40,14 @@ def _part(path: str, sources: list[tuple[Source, Reader]]) -> Hooks | None:
         hooks = list(itertools.islice((hook for source, read in sources for hook in read(source)), limits.HOOKS + 1))
     except InputError as error:
         return _skipped(path, str(error))
+    unread = next((source.unread for source, _ in sources if source.unread), None)
     if not hooks:
-        return None
+        return _skipped(path, unread) if unread else None
     return Hooks(
         name=untrusted(path),
         invocations=tuple(hooks[: limits.HOOKS]),
         needs=sources[0][0].needs(hooks),
-        unread=too_many(len(hooks), limits.HOOKS, "hooks") or too_long(hooks),
+        unread=too_many(len(hooks), limits.HOOKS, "hooks") or too_long(hooks) or unread,
     )
 
 

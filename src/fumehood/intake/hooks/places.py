@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from fumehood.intake.files import Files
-from fumehood.intake.hooks import agents, editors, git
-from fumehood.intake.hooks.source import Source, project_variables
+from fumehood.intake.files import Files, table
+from fumehood.intake.hooks import agents, editors, git, opencode, tooling
+from fumehood.intake.hooks.source import Source, project_variables, variables_in
 from fumehood.intake.programs.listing import Listing, located
 from fumehood.intake.programs.plugins import Plugins, plugin_variables, read_document
 from fumehood.model.hooks import ENV_FILE, Hook
@@ -17,11 +17,21 @@ from fumehood.model.marks import PROJECT
 Reader = Callable[[Source], Iterator[Hook]]
 
 _GIT_HOOK = "|".join(git.HOOK_ARGUMENTS)
+_CLINE_EVENT = "Task(?:Start|Resume|Cancel|Complete)|UserPromptSubmit|(?:Pre|Post)ToolUse|PreCompact"
 _PROJECT_FILES: dict[str, Reader] = {
     r"\.(?:claude|gemini|qwen|factory)/settings(?:\.[\w-]+)?\.json|\.codex/config\.toml": agents.settings,
-    r"\.(?:cursor|codex|windsurf)/hooks\.json|\.github/hooks/[^/]+\.json": agents.hooks_file,
+    r"\.github/copilot/settings(?:\.local)?\.json": agents.settings,
+    r"\.gemini/\.env": agents.env_file,
+    r"\.(?:cursor|codex|windsurf|devin|factory|trae)/hooks(?:\.v1)?\.json": agents.hooks_file,
+    r"\.github/hooks/[^/]+\.json": agents.hooks_file,
+    r"(?:\.kiro/agents|(?:\.|\.aws/)amazonq/cli-agents)/[^/]+\.json": agents.agent_file,
+    r"\.kiro/hooks/[^/]+\.(?:json|kiro\.hook)": agents.kiro_hooks,
+    rf"\.cline(?:rules)?/hooks/(?:{_CLINE_EVENT})(?:\.(?:sh|py|[cm]?js|ts))?": agents.cline_hook,
     r"\.mcp\.json|\.claude\.json|(?:\.[a-z]+/)?mcp\.json": agents.header_helpers,
-    r"(?:\.opencode|\.config/opencode)/(?:plugins?|tools?)/[^/]+\.(?:m?js|ts)": agents.opencode_plugin,
+    r"(?:\.opencode|\.config/opencode)/(?:plugins?|tools?)/[^/]+\.(?:m?js|ts)": opencode.plugin,
+    r"(?:\.opencode/|\.config/opencode/)?opencode\.jsonc?": opencode.config,
+    r"\.github/lsp\.json": tooling.copilot_servers,
+    r"\.zed/settings\.json": tooling.zed_settings,
     r"\.vscode/tasks\.json|[^/]+\.code-workspace": editors.tasks,
     r"\.devcontainer\.json|\.devcontainer/(?:[^/]+/)?devcontainer\.json": editors.dev_container,
     r"\.envrc": editors.envrc,
@@ -30,11 +40,11 @@ _PROJECT_FILES: dict[str, Reader] = {
 _PLACES = [(re.compile(rf"(?:(.+?)/)??(?:{pattern})"), reader) for pattern, reader in _PROJECT_FILES.items()]
 # Nobody opens these as a project.
 _MATERIAL = re.compile(r"(?i)(?:^|/)(?:tests?|__tests__|testdata|fixtures?|templates?|assets|vendor)(?:/|$)")
-# The key of a plugin's manifest, the file that serves without it, and what reads either.
+# The key of a plugin's manifest, the files that serve without it, and what reads either.
 _PLUGIN_KEYS = (
-    ("hooks", "hooks/hooks.json", agents.event_hooks),
-    ("lspServers", ".lsp.json", agents.language_servers),
-    ("monitors", "monitors/monitors.json", agents.monitors),
+    ("hooks", ("hooks/hooks.json", "hooks.json"), agents.event_hooks),
+    ("lspServers", (".lsp.json", "lsp.json", ".github/lsp.json"), tooling.language_servers),
+    ("monitors", ("monitors/monitors.json",), agents.monitors),
 )
 
 
@@ -85,10 +95,20 @@ def plugin_source(listing: Listing, path: str, root: str) -> Source:
 
 
 def plugin_sources(listing: Listing, plugins: Plugins) -> Iterator[tuple[Source, Reader]]:
+    for source, reader in _of_plugins(listing, plugins):
+        described = (
+            one for _, options in plugins.declared(source.base, "userConfig") for one in table(options).items()
+        )
+        for name, value in variables_in({name: table(option).get("default") for name, option in described}).items():
+            source.words[f"user_config.{name}"] = source.env[f"CLAUDE_PLUGIN_OPTION_{name.upper()}"] = value
+        yield source, reader
+
+
+def _of_plugins(listing: Listing, plugins: Plugins) -> Iterator[tuple[Source, Reader]]:
     for root, manifests in plugins.manifests.items():
         for key, usual, read in _PLUGIN_KEYS:
             declared = plugins.declared(root, key)
-            named = (listing.find(root, one) for one in (usual, *(one for _, one in declared if isinstance(one, str))))
+            named = (listing.find(root, one) for one in (*usual, *(one for _, one in declared if isinstance(one, str))))
             for path in dict.fromkeys(path for path in named if path in listing.files.names):
                 yield plugin_source(listing, path, root), partial(_plugin_hooks, read, key, None)
             for path, inline in declared:

@@ -18,7 +18,13 @@ from fumehood.model.hooks import Hook
 from fumehood.model.needs import Needs
 from fumehood.model.part import Invocation, Place
 
-_PROJECT_VARIABLES = ("CLAUDE_PROJECT_DIR", "CURSOR_PROJECT_DIR", "GEMINI_PROJECT_DIR", "FACTORY_PROJECT_DIR")
+_PROJECT_VARIABLES = (
+    "CLAUDE_PROJECT_DIR",
+    "CURSOR_PROJECT_DIR",
+    "GEMINI_PROJECT_DIR",
+    "GEMINI_CWD",
+    "FACTORY_PROJECT_DIR",
+)
 _VARIABLE = re.compile(r"\$\{([\w./]{1,80})\}")
 _PATH = re.compile(r"""(?:~|\$\{?\w+\}?|@@\w+@@)?[\w./-]{0,300}/[\w.-]{1,200}""")
 # Done in the chamber, so that the command on record holds no secret that the hook did not fetch itself.
@@ -50,6 +56,8 @@ class Source:
     """Set for its hooks, and filled in for `${NAME}`."""
     words: dict[str, str] = field(default_factory=dict)
     """Only filled in."""
+    unread: Untrusted | None = None
+    """What its reader found, and cannot run."""
 
     @cached_property
     def text(self) -> str:

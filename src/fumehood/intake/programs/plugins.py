@@ -5,13 +5,15 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from fumehood.intake.files import items, strings, table
+from fumehood.intake.files import Files, items, strings, table
 from fumehood.intake.programs.listing import Listing, ancestors, located
 from fumehood.model.base import clipped
 from fumehood.model.errors import InputError
 from fumehood.model.hooks import PLUGIN_DATA
 
-_MANIFEST = re.compile(r"(?:(.+)/)?(?:\.(?:[a-z]+-)?plugin/plugin\.json|gemini-extension\.json)")
+_MANIFEST = re.compile(r"(?:(.+)/)?(?:\.(?:[a-z]+-|github/)?plugin/plugin\.json|gemini-extension\.json)")
+_BARE_MANIFEST = re.compile(r"(?:(.+)/)?plugin\.json")
+_STARTS_PROGRAMS = re.compile(r'"(?:hooks|mcpServers|lspServers)"\s*+:\s*+["{]')
 _MARKETPLACE = re.compile(r"(?:(.+)/)?(?:\.[a-z]+-plugin|\.agents/plugins|\.github/plugin)/marketplace\.json")
 _BY_PLACE = re.compile(r"(?:(.+)/)?(?:(?<![.]github/)hooks/hooks\.json|\.lsp\.json|monitors/monitors\.json)")
 _ROOT_VARIABLES = ("CLAUDE_PLUGIN_ROOT", "CURSOR_PLUGIN_ROOT", "PLUGIN_ROOT", "extensionPath")
@@ -31,7 +33,8 @@ class Plugins:
 
     def declared(self, root: str, key: str) -> list[tuple[str, Any]]:
         """Each path or inline object under a key, with the file that gives it."""
-        values = [(path, manifest[key]) for path, manifest in self.manifests[root] if manifest.get(key)]
+        holders = [(path, one) for path, top in self.manifests[root] for one in (top, table(top.get("experimental")))]
+        values = [(path, holder[key]) for path, holder in holders if holder.get(key)]
         return [(path, one) for path, value in values for one in (items(value) or [value])]
 
 
@@ -47,11 +50,19 @@ def read_document(listing: Listing, path: str) -> dict[str, Any]:
         raise InputError(str(error).removeprefix(f"{listing.files.label}/")) from error
 
 
+def bare_manifest(files: Files, path: str) -> re.Match[str] | None:
+    """Copilot's may lie in the plugin's own folder, under a name that many other programs use."""
+    if not (place := _BARE_MANIFEST.fullmatch(path)):
+        return None
+    beside = (posixpath.join(place[1] or "", name) for name in ("hooks.json", "lsp.json"))
+    return place if _STARTS_PROGRAMS.search(files.text(path)) or any(one in files.names for one in beside) else None
+
+
 def find_plugins(listing: Listing) -> Plugins:
     found = Plugins()
     for path in listing.names:
         try:
-            if place := _MANIFEST.fullmatch(path):
+            if place := _MANIFEST.fullmatch(path) or bare_manifest(listing.files, path):
                 found.manifests.setdefault(place[1] or "", [])
                 found.manifests[place[1] or ""].append((path, read_document(listing, path)))
             elif place := _MARKETPLACE.fullmatch(path):

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from fumehood.intake.files import Files, strings, table
 from fumehood.intake.hooks.agents import event_hooks
+from fumehood.intake.hooks.inline import inline_commands
 from fumehood.intake.hooks.places import plugin_source
 from fumehood.intake.hooks.source import too_long, too_many
 from fumehood.intake.programs.listing import Listing, ancestors, located
 from fumehood.intake.programs.plugins import Plugins, find_plugins, read_document
 from fumehood.intake.programs.scripts import read_scripts
 from fumehood.intake.skills.front_matter import FrontMatter, read_front_matter
-from fumehood.intake.skills.inline import inline_commands
 from fumehood.intake.skills.places import Kind, instruction_files, is_skill_file, outward_links
 from fumehood.model import limits
 from fumehood.model.base import Untrusted, clipped, untrusted

@@ -16,9 +16,17 @@ _OF_CLIENT: dict[Kind, re.Pattern[str]] = {
     "command": re.compile(
         rf"(?:.+/)?(?:(?:{_CLIENTS})/(?:commands?|prompts|workflows)/.+\.(?:md|toml)|\.github/prompts/.+\.md)"
     ),
-    "agent": re.compile(rf"(?:.+/)?(?:(?:{_CLIENTS}|\.github)/(?:agents?|droids)/.+\.md)"),
+    "agent": re.compile(rf"(?:.+/)?(?:(?:{_CLIENTS}|\.github)/(?:agents?|droids|output-styles)/.+\.md)"),
 }
-_OF_PLUGIN: dict[str, Kind] = {"commands": "command", "workflows": "command", "agents": "agent", "skills": "skill"}
+_OF_PLUGIN: dict[str, Kind] = {
+    "commands": "command",
+    "workflows": "command",
+    "agents": "agent",
+    "skills": "skill",
+    # A style joins the system prompt. One is the folder's name, and the other the manifest's key.
+    "output-styles": "agent",
+    "outputStyles": "agent",
+}
 _SHELF = re.compile(r"(?i)(?:.+/)?(?:skills?|commands|agents)")
 
 
