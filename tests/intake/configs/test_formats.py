@@ -260,7 +260,7 @@ IN_YAML = "app:\n      command: python3\n      args: [server.py]"
     "contents",
     [
         {".claude/agents/a.md": f"---\ndescription: Use: now\nmcpServers:\n  - other\n  - {IN_YAML}\nname: a\n---\nHi"},
-        {".gemini/agents/a.md": f"---\nmcp_servers:\n  {IN_YAML}\n---\n"},
+        {".gemini/agents/a.md": f"---\nmcpServers: []\nname: a\nmcp_servers:\n  {IN_YAML}\n---\n"},
         {".claude/agents/a.md": f"---\n{json.dumps({'mcpServers': [{'app': ENTRY}]})}\n---\n"},
         {".gemini/settings.json": {"mcp": {"serverCommand": "python3 server.py", "allowed": []}}},
         {".devcontainer.json": {"customizations": {"vscode": {"mcp": {"servers": {"app": ENTRY}}}}}},

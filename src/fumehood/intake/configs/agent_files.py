@@ -12,15 +12,15 @@ from fumehood.intake.syntaxes import parse_yaml
 AGENT_FILE = re.compile(r"(?:(.*?)/)??\.(?:claude|gemini|qwen|github)/agents/.+\.md")
 _KEYS = ("mcpServers", "mcp_servers", "mcp-servers")
 _FRONT = re.compile(r"\s*+---.*?^(?=---)", re.DOTALL | re.MULTILINE)
-_BLOCK = re.compile(rf"""(?m)^["']?(?:{"|".join(_KEYS)})["']?[ \t]*:.*\n(?:(?:[ \t#-].*)?\n)*+""")
+_BLOCK = re.compile(rf"""(?m)^(["']?(?:{"|".join(_KEYS)})["']?[ \t]*:.*\n(?:(?:[ \t\r#-].*)?\n)*+)""")
 
 
 def read_agent(path: str, text: str) -> Document | None:
-    """Only that key is parsed where it can be: clients forgive much in the others. Raises InputError."""
+    """Only those keys are parsed where they can be: clients forgive much in the others. Raises InputError."""
     front = found[0] if (found := _FRONT.match(text)) else ""
-    if block := _BLOCK.search(front):
-        front = "\n" * front.count("\n", 0, block.start()) + block[0]
-    elif not re.search(rf"""[{{,?\n]\s*+["']?(?:{"|".join(_KEYS)})["']?\s*+:""", front):
+    if len(pieces := _BLOCK.split(front)) > 1:
+        front = "".join(piece if at % 2 else "\n" * piece.count("\n") for at, piece in enumerate(pieces))
+    elif not re.search(rf"""[{{,?\n][ \t]*+["']?(?:{"|".join(_KEYS)})["']?\s*+:""", front):
         return None
     value, lines = parse_yaml(front, path)
     return Document(path, "yaml", value, lambda: lines)
