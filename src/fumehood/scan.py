@@ -17,7 +17,7 @@ from fumehood.model.events import Event
 from fumehood.model.options import MODEL_RUNS, MODEL_STEPS, MODEL_TOKENS, Options
 from fumehood.model.report import Report
 from fumehood.services.providers import find_accesses
-from fumehood.store import Store
+from fumehood.store import Store, sweep_leftovers
 
 
 def scan(
@@ -49,7 +49,8 @@ def scan(
     configs and skills.
 
     The options are those of `fumehood scan`. Raises InputError for a bad target or option, ChamberError when no
-    chamber works, CancelledError once `cancel` is set, and FumehoodError if the target could not be obtained.
+    chamber works, CancelledError once `cancel` is set, and FumehoodError if the target could not be obtained or the
+    scan could not be stored.
     """
     choices = {"kind": kind, "chamber": chamber, "timeout": timeout, "soak": soak, "baselines": baselines}
     budgets = {"model_runs": model_runs, "model_steps": model_steps, "model_tokens": model_tokens}
@@ -74,7 +75,8 @@ def carry_out(
     options, found = without_real_tokens(options)
     host = Host(wanted.folder)
     peers = find_peers(options.baselines, host)
-    driver, deadline = choose_driver(options.chamber, host), Deadline(options.scan_seconds, cancel)
+    sweep_leftovers(store := store or Store())
+    driver, deadline = choose_driver(options.chamber, host, cancel), Deadline(options.scan_seconds, cancel)
 
     with Cache(cache_folder()) as cache:
         with Chamber(driver, deadline) as baited:
@@ -100,5 +102,5 @@ def carry_out(
     advice = advise(report, evidence, analysts_model, deadline)
     evidence = evidence.model_copy(update={"excerpts": excerpts, "advice": advice})
     report = located.with_advice(advice)
-    (store or Store()).save(report, evidence)
+    store.save(report, evidence)
     return report

@@ -1,27 +1,25 @@
 """Past scans: a folder each, which appears whole or not at all."""
 
 import contextlib
+import errno
 import gzip
 import os
 import re
-import shutil
-import tempfile
-import time
+import stat
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
-from fumehood.intake.host import store_folder
-from fumehood.intake.systems import rename
-from fumehood.model.errors import FumehoodError, InputError
+from fumehood.intake.host import cache_folder, store_folder
+from fumehood.intake.scratch import scratch_folder, sweep, temporary_places
+from fumehood.intake.systems import is_link, rename
+from fumehood.model.errors import DiskError, InputError
 from fumehood.model.evidence import Evidence
 from fumehood.model.formats import read_document
 from fumehood.model.report import Report
 
 _REPORT, _EVIDENCE = "report.json", "evidence.json.gz"
-_PARTIAL = ".partial-"
-_ABANDONED_SECONDS = 3600
 _Stored = TypeVar("_Stored", Report, Evidence)
 
 
@@ -29,32 +27,63 @@ def packed(evidence: Evidence) -> bytes:
     return gzip.compress(evidence.model_dump_json().encode(), compresslevel=3)
 
 
+class UnstoredError(DiskError):
+    """A scan ended, and could not be stored. It holds the report, so that this need not be lost."""
+
+    report: Report
+    evidence: Evidence | None = None
+
+
 class Store:
     def __init__(self, folder: Path | None = None) -> None:
-        self._folder = folder or store_folder()
-        self._swept = False
+        self.folder = folder or store_folder()
 
     def save(self, report: Report, evidence: Evidence) -> None:
-        self.save_packed(report, packed(evidence))
+        try:
+            self.save_packed(report, packed(evidence))
+        except UnstoredError as error:
+            error.evidence = evidence
+            raise
 
     def save_packed(self, report: Report, evidence: bytes) -> None:
-        partial = None
         try:
-            self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            self._sweep()
-            partial = Path(tempfile.mkdtemp(prefix=_PARTIAL, dir=self._folder))
-            _write(partial / _EVIDENCE, evidence)
-            _write(partial / _REPORT, report.model_dump_json().encode())
-            rename(partial, self._folder / report.id)
+            self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            with scratch_folder(self.folder) as partial:
+                _write(partial / _EVIDENCE, evidence)
+                _write(partial / _REPORT, report.model_dump_json().encode())
+                rename(partial, self.folder / report.id)
         except OSError as error:
-            problem = f"it could not be stored in {self._folder} ({error.strerror}): make room, or set FUMEHOOD_HOME"
-            raise FumehoodError(f"the verdict is {report.verdict}, but {problem}") from error
-        finally:
-            if partial:
-                shutil.rmtree(partial, ignore_errors=True)
+            problem = f"it could not be stored in {self.folder} ({error.strerror}): make room, or set FUMEHOOD_HOME"
+            unstored = UnstoredError(f"the verdict is {report.verdict}, but {problem}")
+            unstored.report = report
+            raise unstored from error
+
+    def inventory(self) -> Iterator[tuple[float, str, int]]:
+        """When each scan was stored, its id and its size. A folder that holds anything else is not just a scan."""
+        for name in self.ids():
+            with contextlib.suppress(OSError):
+                if is_link((folder := self.folder / name).lstat()) or {*os.listdir(folder)} != {_REPORT, _EVIDENCE}:
+                    continue
+                files = [(folder / file).lstat() for file in (_REPORT, _EVIDENCE)]
+                if all(stat.S_ISREG(one.st_mode) for one in files):
+                    yield files[0].st_mtime, name, sum(one.st_size for one in files)
+
+    def remove(self, name: str) -> None:
+        """It goes as it came, all at once. `name` is a whole id."""
+        try:
+            with scratch_folder(self.folder) as discarded:
+                rename(self.folder / name, discarded / name)
+        except FileNotFoundError:
+            pass
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            for file in (_REPORT, _EVIDENCE):  # On a full disk, even the means to do that cannot be had.
+                (self.folder / name / file).unlink()
+            (self.folder / name).rmdir()
 
     def ids(self) -> list[str]:
-        return sorted(path.name for path in self._folder.glob("*") if re.fullmatch("[0-9a-f]+", path.name))
+        return sorted(path.name for path in self.folder.glob("*") if re.fullmatch("[0-9a-f]+", path.name))
 
     def report(self, prefix: str) -> Report:
         return self._load(prefix, _REPORT, Report, bytes)
@@ -64,30 +93,26 @@ class Store:
 
     def evidence_file(self, name: str) -> Path | None:
         """`name` is a whole id."""
-        path = self._folder / name / _EVIDENCE
+        path = self.folder / name / _EVIDENCE
         return path if name in self.ids() and path.exists() else None
 
     def _load(self, prefix: str, name: str, kind: type[_Stored], unpack: Callable[[bytes], bytes]) -> _Stored:
-        is_whole = re.fullmatch("[0-9a-f]+", prefix) and os.path.exists(self._folder / prefix)
+        is_whole = re.fullmatch("[0-9a-f]+", prefix) and os.path.exists(self.folder / prefix)
         matches = [prefix] if is_whole else [one for one in self.ids() if prefix and one.startswith(prefix)]
         if len(matches) != 1:
             problem = "fits several scans: give more of it" if matches else "is no stored scan: see `fumehood list`"
             raise InputError(f"{prefix!r} {problem}")
-        path = self._folder / matches[0] / name
+        path = self.folder / matches[0] / name
         try:
             return read_document(kind, unpack(path.read_bytes()), f"scan {matches[0]}")
         except (OSError, EOFError, ValueError, zlib.error) as error:
             raise InputError(f"{path} is damaged: scan the target again") from error
 
-    def _sweep(self) -> None:
-        """Remove what a killed process left half written. Only once, since a batch saves very many scans."""
-        if self._swept:
-            return
-        self._swept = True
-        for path in self._folder.glob(f"{_PARTIAL}*"):
-            with contextlib.suppress(OSError):
-                if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
-                    shutil.rmtree(path)
+
+def sweep_leftovers(store: Store, *, dry_run: bool = False) -> list[int]:
+    """Remove what killed processes left in any of Fumehood's folders, and return the size of each thing."""
+    places = dict.fromkeys((store.folder, cache_folder(), *temporary_places()))
+    return [size for place in places for size in sweep(place, dry_run=dry_run)]
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -50,7 +50,14 @@ class Registry(ThreadingHTTPServer):
         self.pages = {}
         self.requests = []
         self.broken = False
+        self.stalls = {}
+        """The paths that get no answer, each with what to call when it is asked for."""
+        self.closed = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def server_close(self):
+        self.closed.set()
+        super().server_close()
 
     def publish_npm(self, manifest, files):
         name, version = manifest["name"], manifest["version"]
@@ -73,6 +80,10 @@ class Registry(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(unquote(self.path))
+        if stalled := self.server.stalls.get(unquote(self.path)):
+            stalled()
+            self.server.closed.wait()
+            return
         page = self.server.pages.get(unquote(self.path))
         allowed = self.headers["Authorization"] in _LOGINS
         status = 503 if self.server.broken else 401 if not allowed else 404 if page is None else 200

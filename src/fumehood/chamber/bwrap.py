@@ -6,6 +6,7 @@ import json
 import os
 import re
 import sys
+import threading
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -132,7 +133,7 @@ class Bubblewrap:
         }
         return json.dumps(settings)
 
-    def prepare(self) -> None:
+    def prepare(self, cancel: threading.Event | None = None) -> None:
         """It borrows all that it needs from the host."""
 
     def start(self, seconds: float) -> LocalLink:

@@ -8,6 +8,7 @@ import re
 import secrets
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -107,14 +108,14 @@ class Docker:
         facts = self._engine.facts
         return facts.get("OSType", ""), facts.get("ServerVersion", ""), facts.get("NCPU", 1)
 
-    def prepare(self) -> None:
+    def prepare(self, cancel: threading.Event | None = None) -> None:
         engine, image = self._engine, recipe.image_name()
         if not works(self):
             return
         if engine.tries("image", "inspect", "--format", "{{.Id}}", image) is None:
             logging.getLogger("fumehood").warning("building the chamber's image, which takes a few minutes once")
             try:
-                engine.build(image, recipe.build_archive())
+                engine.build(image, recipe.build_archive(), cancel)
             except ChamberError as error:
                 raise ChamberError(f"the chamber's image could not be built, so nothing was run: {error}") from error
             tags = (engine.tries("images", "--format", "{{.Tag}}", recipe.REPOSITORY) or "").split()

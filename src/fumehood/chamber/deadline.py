@@ -28,8 +28,11 @@ class Deadline:
         """An earlier one, with the same cancel signal."""
         return Deadline(min(elapsed, self.seconds) - self.elapsed, self._cancel)
 
-    def check(self) -> None:
+    def left_unless_cancelled(self) -> float:
         if self._cancel and self._cancel.is_set():
             raise CancelledError("the scan was cancelled")
-        if self.left <= 0:
+        return self.left
+
+    def check(self) -> None:
+        if self.left_unless_cancelled() <= 0:
             raise OutOfTimeError(f"the scan reached its limit of {self.seconds:g} s; raise it with --timeout")

@@ -1,5 +1,6 @@
 """The seam behind which each kind of chamber sits."""
 
+import threading
 from collections.abc import Sequence
 from typing import IO, Protocol
 
@@ -46,8 +47,8 @@ class Driver(Protocol):
 
     def probe(self) -> Sequence[Check]: ...
 
-    def prepare(self) -> None:
-        """Do what need not be done for each chamber, such as building an image. No time limit counts it."""
+    def prepare(self, cancel: threading.Event | None = None) -> None:
+        """Do what need not be done for each chamber, such as building an image. Only `cancel` cuts it short."""
 
     def start(self, seconds: float) -> Link:
         """Start a supervisor without waiting for it. Raises ChamberError if that is plainly impossible.

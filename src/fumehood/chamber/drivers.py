@@ -1,6 +1,7 @@
 """The drivers that exist."""
 
 import sys
+import threading
 from collections.abc import Callable
 
 from fumehood.chamber.bwrap import Bubblewrap
@@ -24,12 +25,12 @@ DRIVERS: dict[str, Callable[[Host], Driver]] = {
 }
 
 
-def choose_driver(name: str | None, host: Host) -> Driver:
+def choose_driver(name: str | None, host: Host, cancel: threading.Event | None = None) -> Driver:
     """One that is ready to start chambers, or else to say why it cannot."""
     if name is not None and name not in DRIVERS:
         raise InputError(f"there is no chamber called {name!r}: choose one of {', '.join(DRIVERS)}")
     driver = DRIVERS[name](host) if name else _first_that_works(host)
-    driver.prepare()
+    driver.prepare(cancel)
     return driver
 
 

@@ -4,12 +4,16 @@ import contextlib
 import json
 import os
 import subprocess
-import tempfile
+import threading
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
+from fumehood.chamber.deadline import Deadline, OutOfTimeError
+from fumehood.intake.children import tied
 from fumehood.intake.host import Host
+from fumehood.intake.scratch import temporary_folder
+from fumehood.intake.waiting import interruptibly
 from fumehood.model.errors import ChamberError
 
 _SECONDS, _BUILD_SECONDS = 30, 3600
@@ -22,22 +26,24 @@ class Engine:
         # They say where the engine is and how to log in to it. None is passed on to a container.
         self.env = {**os.environ, "PATH": host.path}
 
-    def run(self, *words: str, given: bytes = b"", seconds: float = _SECONDS) -> str:
+    def run(self, *words: str, given: bytes = b"", deadline: Deadline | None = None) -> str:
         if not self.program:
             raise ChamberError(f"{self.name} is not installed")
+        deadline, pipes = deadline or Deadline(_SECONDS), dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         try:
-            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
-                done = subprocess.run(
-                    [self.program, *words], cwd=empty, env=self.env, input=given, capture_output=True, timeout=seconds
-                )
-        except subprocess.TimeoutExpired as error:
-            raise ChamberError(f"`{self.name} {words[0]}` did not end in {seconds:g} s") from error
+            with (
+                temporary_folder() as empty,
+                tied([str(self.program), *words], cwd=empty, env=self.env, **pipes) as process,
+            ):
+                printed, complaints = interruptibly(lambda: process.communicate(given), deadline.check)
+        except OutOfTimeError as error:
+            raise ChamberError(f"`{self.name} {words[0]}` did not end in {deadline.seconds:g} s") from error
         except OSError as error:
             raise ChamberError(f"{self.name} cannot be run: {error}") from error
-        if done.returncode:
-            lines = (done.stderr or done.stdout).decode(errors="replace").strip().splitlines()
+        if process.returncode:
+            lines = (complaints or printed).decode(errors="replace").strip().splitlines()
             raise ChamberError(f"`{self.name} {words[0]}` failed: {' '.join(lines[-2:])[:500]}")
-        return done.stdout.decode(errors="replace")
+        return printed.decode(errors="replace")
 
     def tries(self, *words: str) -> str | None:
         with contextlib.suppress(ChamberError):
@@ -60,6 +66,6 @@ class Engine:
         except (ValueError, TypeError):
             return {"ServerErrors": [f"`{self.name} info` gave no JSON"]}
 
-    def build(self, image: str, archive: bytes) -> None:
+    def build(self, image: str, archive: bytes, cancel: threading.Event | None) -> None:
         options = ("--force-rm", "--network", "host", "--tag", image)
-        self.run("build", *options, "-", given=archive, seconds=_BUILD_SECONDS)
+        self.run("build", *options, "-", given=archive, deadline=Deadline(_BUILD_SECONDS, cancel))

@@ -5,10 +5,11 @@ from typing import Self
 
 from fumehood.chamber.connection import Chamber
 from fumehood.intake.registry.mirror import Mirror
-from fumehood.model.errors import RegistryError
+from fumehood.model.errors import CancelledError, DiskError, FumehoodError, RegistryError
 from fumehood.model.messages import RelayReply, RelayRequest
 
 _PARALLEL_DOWNLOADS = 12
+_PASSED_ON = (RegistryError, DiskError, CancelledError)
 
 
 class Relay:
@@ -16,7 +17,7 @@ class Relay:
         self._chamber = chamber
         self._mirror = mirror
         self._pool = ThreadPoolExecutor(_PARALLEL_DOWNLOADS)
-        self.failure: RegistryError | None = None
+        self.failure: FumehoodError | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -33,6 +34,6 @@ class Relay:
             if found := self._mirror.get(request.path):
                 status, (content_type, body) = 200, found
         except Exception as error:  # Whatever went wrong, the package manager must get an answer.
-            self.failure = error if isinstance(error, RegistryError) else RegistryError(f"{request.path}: {error!r}")
+            self.failure = error if isinstance(error, _PASSED_ON) else RegistryError(f"{request.path}: {error!r}")
             status = 424  # Not a 5xx, which it would spend a minute retrying.
         self._chamber.send(RelayReply(id=request.id, status=status, content_type=content_type, body=body))

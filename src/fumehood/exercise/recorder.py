@@ -9,7 +9,7 @@ from fumehood.chamber.connection import ChamberLostError
 from fumehood.chamber.deadline import Deadline, OutOfTimeError
 from fumehood.exercise.wasi.notes import Notes
 from fumehood.model.base import Untrusted, clipped
-from fumehood.model.errors import RegistryError
+from fumehood.model.errors import DiskError, RegistryError
 from fumehood.model.events import Actor, Denied, Event, Observation, Phase, Status, StepEnded, StepStarted
 from fumehood.model.sensed import Connect, Exec, FileAccess, FileChange, Sensed
 
@@ -118,13 +118,15 @@ class Recorder:
         try:
             with self.during(cause=started.id):
                 yield result
-        except RegistryError as error:
+        except (RegistryError, DiskError) as error:
             result.end("failed", str(error))
         except (OutOfTimeError, ChamberLostError) as error:
-            result.end("timed_out" if isinstance(error, OutOfTimeError) else "failed", str(error))
-            self._end(name, result)
+            self.cut_short(name, error)
             raise
         self._end(name, result)
+
+    def cut_short(self, name: str, error: OutOfTimeError | ChamberLostError) -> None:
+        self._end(name, StepResult("timed_out" if isinstance(error, OutOfTimeError) else "failed", str(error)))
 
     def _end(self, name: str, result: StepResult) -> None:
         self.record(StepEnded(step=name, status=result.status, reason=clipped(result.reason, 700)), "explorer")

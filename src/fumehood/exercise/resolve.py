@@ -37,7 +37,8 @@ class Resolver:
         to_install = self._resolve(requirements, *self._provided)
         waiting = to_install + self._resolve(to_build)
         releases: dict[str, Release] = {}
-        with ThreadPoolExecutor(8) as pool:
+        pool = ThreadPoolExecutor(8)
+        try:
             while waiting := [pin for pin in dict.fromkeys(waiting) if pin not in releases]:
                 try:
                     fetched = list(pool.map(lambda pin: self._index.release(*pin.split("@")), waiting))
@@ -46,6 +47,8 @@ class Resolver:
                     raise RegistryError(str(error)) from error
                 releases |= zip(waiting, fetched, strict=True)
                 waiting = [pin for source in sources for pin in self._resolve(source.build_requirements)]
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not wait for a registry that stalls.
         return to_install, set(releases.values())
 
     def _resolve(self, requirements: Sequence[str], *options: str) -> list[str]:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from fumehood.bait.kit import Household, Kit, make_household
 from fumehood.chamber.clock import clock_library
-from fumehood.chamber.connection import Chamber
+from fumehood.chamber.connection import Chamber, ChamberLostError
+from fumehood.chamber.deadline import OutOfTimeError
 from fumehood.exercise.hooks import run_hooks
 from fumehood.exercise.install import install
 from fumehood.exercise.layout import Layout
@@ -133,7 +134,11 @@ class Runner:
                 with run.recorder.during(phase="install"), run.recorder.step("install") as result:
                     result.end(*install(step, run.chamber, run.recorder, run.variables(part)))
             case Snapshot():
-                run.chamber.save(step.name)
+                try:
+                    run.chamber.save(step.name)
+                except (OutOfTimeError, ChamberLostError) as error:
+                    run.recorder.cut_short("snapshot", error)
+                    raise
             case Sessions():
                 try_server(run, step)
             case Together():

@@ -5,7 +5,11 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Iterator, Sequence
 from typing import Any
+
+# Its input ends with no line only if Fumehood was killed.
+_GUARD = ("/bin/sh", "-c", 'read -r line || kill -9 "-$0"')
 
 
 def apart() -> dict[str, Any]:
@@ -25,6 +29,22 @@ def kill_with_descendants(process: "subprocess.Popen[bytes]") -> None:
         process.kill()
     else:
         # macOS answers so for a group whose members have all ended.
-        with contextlib.suppress(PermissionError):
+        with contextlib.suppress(PermissionError, ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
     process.wait()
+
+
+@contextlib.contextmanager
+def tied(argv: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+    """A child that ends with the block, descendants and all. Except on Windows, it also ends if Fumehood is killed."""
+    process, guard = subprocess.Popen(argv, **options, **apart()), None
+    try:
+        if sys.platform != "win32":
+            quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, **apart()}
+            guard = subprocess.Popen((*_GUARD, str(process.pid)), stdin=subprocess.PIPE, cwd="/", env={}, **quiet)
+        yield process
+    finally:
+        if process.returncode is None:
+            kill_with_descendants(process)
+        if guard:
+            guard.communicate(b"\n")

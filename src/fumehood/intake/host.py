@@ -2,13 +2,13 @@
 
 import os
 import subprocess
-import tempfile
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import platformdirs
 
+from fumehood.intake.scratch import temporary_folder
 from fumehood.intake.systems import is_windows, lies_in
 
 _SYSTEM_FOLDERS = ("/usr/local/bin", "/usr/bin", "/bin")
@@ -62,7 +62,7 @@ class Host:
         system = {name: os.environ[name] for name in _WINDOWS_VARIABLES if is_windows() and name in os.environ}
         variables = {**system, **(env or {}), "PATH": self.path, "HOME": os.path.expanduser("~")}
         try:
-            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
+            with temporary_folder() as empty:
                 done = subprocess.run(
                     argv, cwd=empty, env=variables, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS
                 )

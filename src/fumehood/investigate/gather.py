@@ -55,7 +55,7 @@ def gather(
     def npm_default() -> str | None:
         return ask_chambers_npm(chamber.driver, deadline, chamber.platform, cache)
 
-    with Registries(host, cache, lambda: chamber.platform, lambda: deadline.left, npm_default) as registries:
+    with Registries(host, cache, lambda: chamber.platform, deadline.left_unless_cancelled, npm_default) as registries:
         recorder.record(StepStarted(step="intake"), "explorer")
         try:
             artifact = take_in(target.place, options, pasted, Supply(host, registries, cache, deadline.check))

@@ -28,5 +28,9 @@ class RegistryError(FumehoodError):
     """A registry could not be reached, or served something unusable."""
 
 
+class DiskError(FumehoodError):
+    """One of Fumehood's own folders is full, or cannot be written to."""
+
+
 class CancelledError(FumehoodError):
     """The caller's cancel signal was set. Nothing is stored."""

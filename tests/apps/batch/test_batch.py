@@ -15,7 +15,7 @@ import pytest
 
 from fumehood.apps.batch.certificates import make_certificates
 from fumehood.store import Store
-from tests.support.processes import eventually
+from tests.support.processes import eventually, have_ended
 from tests.support.scans import FUMEHOOD, cli_here, write_files
 
 HARMLESS = "#!/bin/sh\necho hello\n"
@@ -64,15 +64,6 @@ def in_a_chamber(process):
 
     assert eventually(has_begun)
     return found
-
-
-def have_ended(processes):
-    def is_over(one):
-        with contextlib.suppress(psutil.NoSuchProcess):
-            return not one.is_running() or one.status() == psutil.STATUS_ZOMBIE
-        return True
-
-    return eventually(lambda: all(map(is_over, processes)))
 
 
 def test_a_batch_passes_bad_rows_resumes_and_heeds_accepted_findings(here, home):

@@ -72,7 +72,7 @@ def test_an_upload_is_scanned_and_removed(server):
 
     assert (ended["target"], ended["verdict"]) == ("tidy.zip", "clean")
     assert (options.env, options.secrets[0].host) == ({"A": "1=2", "B": ""}, "a.test")
-    assert list((server.home / "cache/uploads").iterdir()) == []
+    assert list(server.home.glob("cache/*/upload")) == []
 
 
 def test_an_upload_that_cannot_be_scanned_fails_with_the_reason(server):
@@ -97,7 +97,7 @@ def test_of_twenty_at_once_each_finishes_or_is_refused(server):
     unwanted, *taken = [one.json()["id"] for one in answers if one.status_code == 202]
     refusals = [one for one in answers if one.status_code == 429]
     server.client.post(f"/api/v1/scans/{unwanted}/cancel")
-    waiting = list((server.home / "cache/uploads").iterdir())
+    waiting = list(server.home.glob("cache/*/upload"))
     for name in slow:
         server.client.post(f"/api/v1/scans/{name}/cancel")
 
@@ -171,7 +171,7 @@ def test_an_oversized_upload_of_unstated_length_is_refused_and_removed(server):
     chunks = itertools.repeat(bytes(1 << 20), (MOST_BYTES >> 20) + 1)
 
     assert server.client.post("/api/v1/uploads?name=a.zip", content=chunks).status_code == 413
-    assert list((server.home / "cache/uploads").iterdir()) == []
+    assert list(server.home.glob("cache/*/upload")) == []
     assert listed() == before
 
 

@@ -21,6 +21,7 @@ from distributed.comm import inproc  # noqa: E402
 
 from fumehood.apps.batch.certificates import Role, files_of  # noqa: E402
 from fumehood.apps.batch.scanners import Scanners  # noqa: E402
+from fumehood.intake.scratch import temporary_folder  # noqa: E402
 from fumehood.model.errors import InputError  # noqa: E402
 
 _PORT = 8786
@@ -51,10 +52,10 @@ def dask_scratch() -> Iterator[Path]:
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     inproc.global_manager._ip = "127.0.0.1"  # Or Dask would look for a route to the internet, to name itself.
     with (
-        tempfile.TemporaryDirectory(prefix="fumehood-batch-", ignore_cleanup_errors=True) as folder,
-        dask.config.set({**_SETTINGS, "temporary-directory": folder}),
+        temporary_folder() as folder,
+        dask.config.set({**_SETTINGS, "temporary-directory": str(folder)}),
     ):
-        yield Path(folder)
+        yield folder
 
 
 def tls_address(text: str) -> str:

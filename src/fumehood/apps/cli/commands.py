@@ -18,6 +18,7 @@ COMMANDS = {
     "serve": ("serve", "serve", "Serve the web console and the HTTP API, to this machine only."),
     "tui": ("tui", "tui", "Watch or replay a scan in the terminal."),
     "mcp": ("mcp", "mcp", "Serve MCP, so that an agent can check before it installs."),
+    "prune": ("prune", "prune", "Free disk space: cut the cache down and, if asked, the store."),
     "doctor": ("doctor", "doctor", "Try each prerequisite, and say how to mend what fails."),
     "profile": ("doctor", "profile", "Print what a chamber contains, and what it does not."),
 }

@@ -23,6 +23,7 @@ EXAMPLES = {
     "worker": ("worker 10.0.0.1:8786 --tls keys --jobs 4",),
     "sign": ("sign report.json --key private.pem",),
     "verify": ("verify report.json --key public.pem", "verify report.json --key public.pem --artifact ./server"),
+    "prune": ("prune", "prune --cache-size 0", "prune --keep-days 90 --keep-scans 100 --dry-run"),
     "doctor": ("doctor", "doctor --chamber docker"),
     "profile": ("profile",),
     "tui": ("tui ./server", "tui 7f3a", "tui"),

@@ -1,5 +1,6 @@
 """Where a report goes, and the exit code that goes with it."""
 
+import contextlib
 import errno
 import io
 import os
@@ -15,6 +16,7 @@ from fumehood.apps.gate.repository import base_of
 from fumehood.intake.systems import is_windows
 from fumehood.model.errors import InputError
 from fumehood.model.events import Event
+from fumehood.model.evidence import Evidence
 from fumehood.model.report import Level, Report
 from fumehood.render.acceptances import blank_entries
 from fumehood.render.json import dump, event_document, render_json
@@ -56,13 +58,14 @@ def check_writable(path: Path | None) -> None:
 
 
 def deliver(report: Report, form: Format, path: Path | None, *, in_full: bool = False) -> None:
+    document = render(report, form, in_full=in_full)
     try:
-        write_out(_render(report, form, in_full=in_full), path)
+        write_out(document, path)
     except InputError as error:
         raise InputError(f"{error}: use `fumehood show {report.id}`") from error
 
 
-def _render(report: Report, form: Format, *, in_full: bool) -> Text | str:
+def render(report: Report, form: Format, evidence: Evidence | None = None, *, in_full: bool = False) -> Text | str:
     if form is Format.SARIF:
         from fumehood.render.sarif import render_sarif
 
@@ -70,7 +73,7 @@ def _render(report: Report, form: Format, *, in_full: bool) -> Text | str:
     if form is Format.HTML:
         from fumehood.render.html import render_html
 
-        return render_html(report, Store().evidence(report.id))
+        return render_html(report, evidence or Store().evidence(report.id))
     return render_text(report, in_full=in_full) if form is Format.TEXT else render_json(report)
 
 
@@ -83,7 +86,7 @@ def offer_entries(report: Report, fail_on: Level, accept_file: Path) -> None:
 def write_out(document: Text | str, path: Path | None) -> None:
     if path:
         try:
-            path.write_bytes((document if isinstance(document, str) else f"{document.plain}\n").encode())
+            _write_whole(path, (document if isinstance(document, str) else f"{document.plain}\n").encode())
         except OSError as error:
             raise InputError(f"cannot write to {path} ({error.strerror})") from error
         return
@@ -98,10 +101,22 @@ def write_out(document: Text | str, path: Path | None) -> None:
         sys.stdout.write(document)
         sys.stdout.flush()
     except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python would try again as it exits.
+        # If the reader has just seen enough, the exit code must still be the verdict's.
         if not (isinstance(error, BrokenPipeError) or (is_windows() and error.errno == errno.EINVAL)):
-            raise
-        # The reader has seen enough. The exit code must still be the verdict's.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise InputError(f"cannot write to standard output ({error.strerror})") from error
+
+
+def _write_whole(path: Path, content: bytes) -> None:
+    """Half a report could pass for a whole one, so a file that cannot be finished is emptied."""
+    file = path.open("wb")
+    try:
+        with file:
+            file.write(content)
+    except BaseException:
+        with contextlib.suppress(OSError):
+            os.truncate(path, 0)
+        raise
 
 
 def deliver_events(events: Iterable[Event], form: Format) -> None:

@@ -7,12 +7,24 @@ import typer
 
 import fumehood
 from fumehood.apps.cli import parameters as p
-from fumehood.apps.cli.output import Format, check_writable, console, deliver, exit_code, offer_entries, write_out
+from fumehood.apps.cli.output import (
+    INCONCLUSIVE,
+    Format,
+    check_writable,
+    complain,
+    console,
+    deliver,
+    exit_code,
+    offer_entries,
+    render,
+    write_out,
+)
 from fumehood.apps.cli.progress import progress
 from fumehood.apps.gate.accept import read_acceptances, with_acceptances
 from fumehood.intake.target import INSTALLED
 from fumehood.model.errors import InputError
 from fumehood.model.options import MODEL_RUNS, MODEL_STEPS, MODEL_TOKENS
+from fumehood.store import UnstoredError
 
 _TARGETS = (
     "A folder, an archive, a SKILL.md, a client config, a script, an executable, a WebAssembly module, "
@@ -57,31 +69,39 @@ def scan(
     check_writable(patch)
     target = INSTALLED if target is None else target
     acceptances = read_acceptances(accept, [target]) if accept else ()
-    with progress(console(stderr=True)) as listener:
-        report = fumehood.scan(
-            target,
-            args=words,
-            env=variables,
-            secrets=secret or (),
-            kind=kind,
-            chamber=chamber,
-            timeout=timeout,
-            soak=soak,
-            baselines=baseline or (),
-            model=model,
-            analyst=analyst,
-            model_url=model_url,
-            model_runs=model_runs,
-            model_steps=model_steps,
-            model_tokens=model_tokens,
-            intel=intel,
-            prove=prove or patch is not None,
-            on_event=listener,
-        )
-    report = with_acceptances(report, acceptances)
-    deliver(report, form, output)
+    try:
+        with progress(console(stderr=True)) as listener:
+            report = fumehood.scan(
+                target,
+                args=words,
+                env=variables,
+                secrets=secret or (),
+                kind=kind,
+                chamber=chamber,
+                timeout=timeout,
+                soak=soak,
+                baselines=baseline or (),
+                model=model,
+                analyst=analyst,
+                model_url=model_url,
+                model_runs=model_runs,
+                model_steps=model_steps,
+                model_tokens=model_tokens,
+                intel=intel,
+                prove=prove or patch is not None,
+                on_event=listener,
+            )
+    except UnstoredError as error:
+        complain(error)
+        report = with_acceptances(error.report, acceptances)
+        write_out(render(report, form, error.evidence, in_full=True), output)
+        code = exit_code(report, fail_on) or INCONCLUSIVE
+    else:
+        report = with_acceptances(report, acceptances)
+        deliver(report, form, output)
+        code = exit_code(report, fail_on)
     if accept:
         offer_entries(report, fail_on, accept)
     if patch and report.removal:
         write_out(report.removal.patch, patch)
-    raise typer.Exit(exit_code(report, fail_on))
+    raise typer.Exit(code)

@@ -2,17 +2,14 @@
 
 import contextlib
 import re
-import shutil
-import tempfile
-import time
 from collections.abc import AsyncIterable
 from pathlib import Path
 
 from fumehood.intake.host import cache_folder
+from fumehood.intake.scratch import scratch_folder
 from fumehood.model.errors import InputError
 
 MOST_BYTES = 256 << 20
-_ABANDONED_SECONDS = 24 * 3600
 _LONGEST_NAME = 100
 
 
@@ -31,10 +28,8 @@ def plain_name(given: str) -> str:
 
 async def receive(name: str, chunks: AsyncIterable[bytes], leftovers: contextlib.ExitStack) -> Path:
     """Returns the folder that holds it."""
-    uploads = cache_folder() / "uploads"
-    uploads.mkdir(parents=True, exist_ok=True, mode=0o700)
-    _sweep(uploads)
-    folder = Path(leftovers.enter_context(tempfile.TemporaryDirectory(dir=uploads)), "upload")
+    (cache := cache_folder()).mkdir(parents=True, exist_ok=True, mode=0o700)
+    folder = leftovers.enter_context(scratch_folder(cache)) / "upload"
     folder.mkdir()
     with (folder / name).open("wb") as file:
         async for chunk in chunks:
@@ -44,11 +39,3 @@ async def receive(name: str, chunks: AsyncIterable[bytes], leftovers: contextlib
         if not file.tell():
             raise InputError("the upload is empty: send the file's bytes as the request's body")
     return folder
-
-
-def _sweep(uploads: Path) -> None:
-    """Remove what a killed server left."""
-    for folder in uploads.iterdir():
-        with contextlib.suppress(OSError):
-            if time.time() - folder.stat().st_mtime > _ABANDONED_SECONDS:
-                shutil.rmtree(folder)

@@ -2,14 +2,18 @@
 
 import asyncio
 import importlib.util
+import math
 import os
+import threading
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 from fumehood.chamber.daytona.errand import Errand, first_of
 from fumehood.chamber.daytona.partition import box_command
+from fumehood.chamber.deadline import Deadline
 from fumehood.chamber.driver import Check, Link, works
 from fumehood.intake.host import Host
+from fumehood.intake.waiting import interruptibly
 from fumehood.model.errors import ChamberError
 
 if TYPE_CHECKING:
@@ -37,12 +41,12 @@ class Daytona:
             return [*checks, Check(name="Daytona", ok=False, detail=refusal.detail, remedy=refusal.remedy)]
         return [*checks, Check(name="Daytona", ok=True, detail="accepts the key")]
 
-    def prepare(self) -> None:
+    def prepare(self, cancel: threading.Event | None = None) -> None:
         if not works(self):
             return
         from fumehood.chamber.daytona.image import ready_image
 
-        self._ask(ready_image)
+        self._ask(ready_image, cancel)
 
     def start(self, seconds: float) -> Link:
         if failed := next((check for check in self._prerequisites() if not check.ok), None):
@@ -63,7 +67,9 @@ class Daytona:
             key = Check(name=key.name, ok=False, detail=f"{KEY_VARIABLE} is not set", remedy=remedy)
         return [sdk, key]
 
-    def _ask(self, request: Callable[["AsyncDaytonaV2Client"], Awaitable[object]]) -> None:
+    def _ask(
+        self, request: Callable[["AsyncDaytonaV2Client"], Awaitable[object]], cancel: threading.Event | None = None
+    ) -> None:
         from fumehood.chamber.daytona.service import connect
 
         async def work(stop: asyncio.Event) -> None:
@@ -72,7 +78,7 @@ class Daytona:
 
         errand = Errand(work)
         try:
-            errand.result()
+            interruptibly(errand.result, Deadline(math.inf, cancel).check)
         finally:
             errand.stop()
 

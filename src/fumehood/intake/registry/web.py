@@ -12,6 +12,7 @@ from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
 from fumehood.intake.cache import Cache, digest_of
+from fumehood.intake.waiting import interruptibly
 from fumehood.model import limits
 from fumehood.model.errors import RegistryError
 
@@ -59,7 +60,7 @@ class Web:
         cache: Cache,
         seconds_left: Callable[[], float],
     ) -> None:
-        """`logins` maps the start of a URL, less its scheme, to an Authorization header."""
+        """`logins` maps the start of a URL, less its scheme, to an Authorization header. `seconds_left` may raise."""
         import httpx  # Slow to import, and most folders need nothing fetched.
 
         self._logins = sorted(logins.items(), key=lambda login: -len(login[0]))
@@ -114,7 +115,7 @@ class Web:
             into.seek(0)
             into.truncate()
             try:
-                return self._attempt(url, headers, into, most_bytes)
+                return interruptibly(lambda: self._attempt(url, headers, into, most_bytes), lambda: self._check(url))
             except httpx.HTTPStatusError as error:
                 problem = f"answered {error.response.status_code}"
                 if error.response.status_code in (401, 403):
@@ -126,6 +127,10 @@ class Web:
             if self._seconds_left() <= 0:
                 break
         raise RegistryError(f"the registry at {origin(url)} {problem}")
+
+    def _check(self, url: str) -> None:
+        if self._client.is_closed or self._seconds_left() <= 0:
+            raise RegistryError(f"the registry at {origin(url)} did not answer in full within the scan's time")
 
     def _attempt(self, url: str, headers: dict[str, str], into: IO[bytes], most_bytes: int) -> tuple[str, str] | None:
         patience = max(0.1, min(_SILENCE_SECONDS, self._seconds_left()))

@@ -1,9 +1,7 @@
 """A file from the web, with the user's proxy and certificates."""
 
 import contextlib
-import threading
 from collections.abc import Iterator
-from concurrent.futures import Future, wait
 from typing import IO
 
 import httpx
@@ -13,30 +11,18 @@ from fumehood.intake.sources.addresses import MARKDOWN_ENDING, Address, without_
 from fumehood.intake.sources.arrange import too_large
 from fumehood.intake.sources.members import HEAD_BYTES, is_archive
 from fumehood.intake.supply import Supply
+from fumehood.intake.waiting import interruptibly
 from fumehood.model import limits
 from fumehood.model.errors import FumehoodError, InputError
 
 _SILENCE_SECONDS = 30
-_POLL_SECONDS = 0.05
 
 
 @contextlib.contextmanager
 def download(address: Address, supply: Supply) -> Iterator[IO[bytes]]:
-    """An archive, or Markdown if the address says so. A thread waits on the server, so that the scan can stop."""
-    done: Future[None] = Future()
-
-    def work(file: IO[bytes]) -> None:
-        try:
-            _get(address, file)
-            done.set_result(None)
-        except Exception as error:
-            done.set_exception(error)
-
+    """An archive, or Markdown if the address says so."""
     with supply.cache.scratch() as file:
-        threading.Thread(target=work, args=(file,), daemon=True).start()
-        while wait([done], _POLL_SECONDS).not_done:
-            supply.check()
-        done.result()
+        interruptibly(lambda: _get(address, file), supply.check)
         file.seek(0)
         yield file
 

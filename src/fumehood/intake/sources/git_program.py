@@ -4,18 +4,18 @@ import contextlib
 import os
 import re
 import subprocess
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from fumehood.intake.children import apart, kill_with_descendants
+from fumehood.intake.children import tied
+from fumehood.intake.scratch import temporary_folder
 from fumehood.intake.sources.addresses import GIT_SCHEMES
 from fumehood.intake.sources.arrange import too_large
 from fumehood.intake.supply import Supply
 from fumehood.intake.systems import name_text
 from fumehood.model import limits
-from fumehood.model.errors import FumehoodError
+from fumehood.model.errors import DiskError, FumehoodError
 
 _POLL_SECONDS = 0.1
 _LISTING_BYTES = 128 << 20
@@ -24,6 +24,7 @@ _COMPLAINT_BYTES = 1 << 14
 _USERS_OWN = re.compile(r"(?!GIT_)|GIT_(?:CONFIG_|SSH|SSL_|PROXY_|HTTP_|ASKPASS|EXEC_PATH)")
 # Until the developer tools are installed, macOS has a `git` that only says so.
 _APPLES_STAND_IN = ("xcode-select:", "xcrun:")
+_NO_ROOM = re.compile(r"(?m)^(?!remote:).*(?:No space left on device|Disk quota exceeded|Out of diskspace)")
 _VARIABLES = {
     "GIT_TERMINAL_PROMPT": "0",
     "GCM_INTERACTIVE": "never",
@@ -71,24 +72,14 @@ class Git:
         with self._supply.cache.scratch() as stdin, self._supply.cache.scratch() as stderr:
             stdin.write(given)
             stdin.seek(0)
-            # With a terminal, ssh could ask on it.
-            process = subprocess.Popen(
-                (*self._argv, *words),
-                cwd=self.folder,
-                env=self._env,
-                stdin=stdin,
-                stdout=into,
-                stderr=stderr,
-                **apart(),
-            )
-            try:
+            streams = {"stdin": stdin, "stdout": into, "stderr": stderr}
+            with tied((*self._argv, *words), cwd=self.folder, env=self._env, **streams) as process:
                 self._watch(process, (into, stderr), most)
-            finally:
-                if process.returncode is None:
-                    kill_with_descendants(process)
             if process.returncode:
                 stderr.seek(0)
                 said = stderr.read(_COMPLAINT_BYTES).decode(errors="replace")
+                if _NO_ROOM.search(said):
+                    raise DiskError(f"git ran out of room fetching {self._label}: make some in TMPDIR and the cache")
                 raise _absent(self._label) if said.startswith(_APPLES_STAND_IN) else GitError(said)
 
     def _watch(self, process: "subprocess.Popen[bytes]", outputs: tuple[IO[bytes], ...], most: int) -> None:
@@ -113,5 +104,5 @@ class Git:
 
 @contextlib.contextmanager
 def temporary_git(label: str, supply: Supply) -> Iterator[Git]:
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        yield Git(Path(folder), label, supply)
+    with temporary_folder() as folder:
+        yield Git(folder, label, supply)

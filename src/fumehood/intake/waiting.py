@@ -1,0 +1,25 @@
+"""Waiting for something that cannot be interrupted, in a scan that can."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import TypeVar
+
+_POLL_SECONDS = 0.05
+_Result = TypeVar("_Result")
+
+
+def interruptibly(work: Callable[[], _Result], check: Callable[[], None]) -> _Result:
+    """Once `check` raises, the work is left behind on a thread that keeps no process alive."""
+    done: Future[_Result] = Future()
+
+    def run() -> None:
+        try:
+            done.set_result(work())
+        except BaseException as error:
+            done.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    while wait([done], _POLL_SECONDS).not_done:
+        check()
+    return done.result()
