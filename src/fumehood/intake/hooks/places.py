@@ -43,7 +43,7 @@ _MATERIAL = re.compile(r"(?i)(?:^|/)(?:tests?|__tests__|testdata|fixtures?|templ
 # The key of a plugin's manifest, the files that serve without it, and what reads either.
 _PLUGIN_KEYS = (
     ("hooks", ("hooks/hooks.json", "hooks.json"), agents.event_hooks),
-    ("lspServers", (".lsp.json", "lsp.json", ".github/lsp.json"), tooling.language_servers),
+    ("lspServers", (".lsp.json", "lsp.json"), tooling.language_servers),
     ("monitors", ("monitors/monitors.json",), agents.monitors),
 )
 
