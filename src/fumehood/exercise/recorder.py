@@ -8,7 +8,7 @@ from typing import Any
 from fumehood.chamber.connection import ChamberLostError
 from fumehood.chamber.deadline import Deadline, OutOfTimeError
 from fumehood.exercise.wasi.notes import Notes
-from fumehood.model.base import Untrusted, clipped
+from fumehood.model.base import Untrusted, clipped, slim
 from fumehood.model.errors import DiskError, RegistryError
 from fumehood.model.events import Actor, Denied, Event, Observation, Phase, Status, StepEnded, StepStarted
 from fumehood.model.sensed import Connect, Exec, FileAccess, FileChange, Sensed
@@ -74,6 +74,7 @@ class Recorder:
             what=what,
             **vars(self._moment) | ({"cause": cause} if cause else {}),
         )
+        slim(event)
         self.adopt([event])
         return event
 

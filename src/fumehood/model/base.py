@@ -15,6 +15,18 @@ class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, ser_json_bytes="base64", val_json_bytes="base64")
 
 
+_FIELD_SETS: dict[frozenset[str], set[str]] = {}
+
+
+def slim(value: Frozen) -> None:
+    """Share pydantic's set of the fields that were given, which is most of a small value's size and never changes."""
+    given = value.model_fields_set
+    object.__setattr__(value, "__pydantic_fields_set__", _FIELD_SETS.setdefault(frozenset(given), given))
+    for inner in vars(value).values():
+        if Frozen in type(inner).__mro__:  # Far quicker than isinstance, which is pydantic's own.
+            slim(inner)
+
+
 def untrusted(text: str | bytes) -> Untrusted:
     """Take in foreign text. Invalid UTF-8 and lone surrogates, which JSON cannot store, become escapes."""
     data = text.encode("utf-8", "backslashreplace") if isinstance(text, str) else text
