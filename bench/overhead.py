@@ -3,7 +3,8 @@
 Usage: overhead.py [TARGET ...]
 
 The bare side is a chamber whose tracer is a script that only starts the program. In it, the frames of each session of
-a scan are sent again, one session after another, with no wait but for the answers. Its install is not timed.
+a scan are sent again, one session after another, with no wait but for the answers and the exit. Only the scan's side
+includes intake and the install, so the time before its first start is shown too.
 """
 
 import contextlib
@@ -37,7 +38,7 @@ TARGETS = (
     "pypi:awslabs-aws-documentation-mcp-server==1.2.3",
 )
 NO_TRACER = '#!/bin/sh\nwhile [ "$1" != -- ]; do shift; done\nshift\nexec "$@"\n'
-ROUNDS, ANSWER_SECONDS, MOST = 3, 20, 1.5
+ROUNDS, ANSWER_SECONDS, EXIT_SECONDS, MOST = 3, 20, 0.5, 1.5
 
 
 def ids(lines: Iterable[str | bytes | bytearray]) -> set[str]:
@@ -69,7 +70,9 @@ def replay(run: Run, step: Sessions, events: Iterable[Event]) -> None:
             if not run.chamber.wait_for(answered, ANSWER_SECONDS):
                 sys.exit(f"with no sensors, it never sent {what.text[:200]}")
     if program:
-        program.kill()
+        program.close_input()
+        if not program.wait(EXIT_SECONDS):
+            program.kill()
 
 
 def bare(target: str, scans: list[str], tools: Path) -> float:
@@ -114,9 +117,10 @@ def main(targets: Iterable[str], tools: Path) -> int:
     for target in targets:
         scans: list[str] = []
         ours, theirs = side_by_side(ROUNDS, partial(whole, target, scans), partial(bare, target, scans, tools))
-        starts = sum(isinstance(event.what, SessionStarted) for event in Store().evidence(scans[-1]).events)
+        starts = [one.seconds for one in Store().evidence(scans[-1]).events if isinstance(one.what, SessionStarted)]
         ratios.append(ours / theirs)
-        print(f"{target}: {starts} starts; {ours:.1f} s, {ratios[-1]:.2f}x {theirs:.1f} s  {scans[-1]}", flush=True)
+        times = f"{ours:.1f} s, {ratios[-1]:.2f}x {theirs:.1f} s; {min(starts):.1f} s before the first"
+        print(f"{target}: {len(starts)} starts; {times}", flush=True)
     return int(max(ratios) > MOST)
 
 

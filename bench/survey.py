@@ -56,6 +56,8 @@ def sum_up(reports: list[Report]) -> None:
 def main(folder: Path, options: list[str]) -> int:
     command = [FUMEHOOD, "batch", LIST, "--output", folder, "--format", "csv", *options]
     rows = list(csv.DictReader(subprocess.run(command, stdout=subprocess.PIPE, text=True).stdout.splitlines(True)))
+    if not rows:
+        return 2
     for row in rows:
         if row["verdict"] != "clean":
             print(row["target"], row["verdict"], row["findings"], row["gaps"], row["error"])
