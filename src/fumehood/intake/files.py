@@ -1,22 +1,25 @@
 """Reading an artifact's manifests, wherever they lie."""
 
 import codecs
+import lzma
 import posixpath
 import re
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import IO, Any
 
 from fumehood.intake.syntaxes import parse_json, parse_toml
+from fumehood.intake.unpacking import BombError, check_count, check_inflated, decompressor, open_tar, open_zip, size_of
 from fumehood.model import limits
 from fumehood.model.errors import InputError, RegistryError
 
 Window = Callable[[int, int], bytes]
 """Gives so many bytes of a file, from an offset."""
 
-ARCHIVE_ERRORS = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
+ARCHIVE_ERRORS = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError)
 _MANIFEST = re.compile(
     r"(?i)(?:.*/)?(?:[^/]*\.(?:toml|cfg)|(?:package|package-lock|npm-shrinkwrap|server|manifest|\.mcp)\.json"
     r"|readme[^/]*|[^/]*require[^/]*\.txt|requirements/[^/]*\.txt|entry_points\.txt|metadata|pkg-info|setup\.py"
@@ -67,6 +70,8 @@ class Files:
         """Links that lead out of the artifact, and so were not copied."""
         self.left_out: list[str] = []
         """What the scan passes over, each with the reason. The report names them."""
+        self.unread: list[str] = []
+        """What lay beyond a limit. It makes the scan inconclusive."""
         self._parsed: dict[str, dict[str, Any]] = {}
 
     def pass_over(self, path: str, reason: str) -> None:
@@ -88,6 +93,15 @@ class Files:
     def text(self, path: str) -> str:
         return decode(self.read(path))
 
+    def is_cut(self, path: str) -> bool:
+        return len(self.read(path)) >= limits.MANIFEST_BYTES
+
+    def whole_text(self, path: str, label: str) -> str:
+        """For a file to parse, whose first part could pass for all of it."""
+        if self.is_cut(path):
+            raise InputError(f"{label} is over {limits.MANIFEST_BYTES >> 20} MiB, too large to read: shorten it")
+        return self.text(path)
+
     def json(self, path: str) -> dict[str, Any]:
         """A JSON object, with comments and trailing commas allowed. A missing file reads as empty."""
         path = posixpath.normpath(path)
@@ -96,12 +110,14 @@ class Files:
         return self._parsed.get(path, {})
 
     def _parse_json(self, path: str) -> dict[str, Any]:
-        if not isinstance(value := parse_json(self.text(path), f"{self.label}/{path}"), dict):
-            raise InputError(f"{self.label}/{path} must hold a JSON object")
+        label = f"{self.label}/{path}"
+        if not isinstance(value := parse_json(self.whole_text(path, label), label), dict):
+            raise InputError(f"{label} must hold a JSON object")
         return value
 
     def toml(self, path: str) -> dict[str, Any]:
-        return parse_toml(self.text(path), f"{self.label}/{path}")
+        label = f"{self.label}/{path}"
+        return parse_toml(self.whole_text(path, label), label)
 
     def readme(self) -> str:
         return next((self.text(name) for name in sorted(self.contents) if name.lower().startswith("readme")), "")
@@ -115,22 +131,27 @@ def read_archive(file: IO[bytes], label: str, *, top_folder: bool) -> Files:
         for name, size, member in archive_members(file):
             path = posixpath.normpath(name).partition("/")[2] if top_folder else name
             files.names.add(path)
-            if is_manifest(path) and path.count("/") < 3 and size <= min(limits.MANIFEST_BYTES, budget):
+            if is_manifest(path) and path.count("/") < 3 and size <= limits.MANIFEST_BYTES:
+                if (budget := budget - size) < 0:
+                    raise BombError(f"holds over {limits.PACKAGE_MANIFESTS_BYTES >> 20} MiB of manifests")
                 files.contents[path] = member.read(size)
-                budget -= size
+    except BombError as error:
+        raise RegistryError(f"{label} {error}, so it was not read") from error
     except ARCHIVE_ERRORS as error:
         raise RegistryError(f"{label} is not a readable archive ({error})") from error
     return files
 
 
 def archive_members(file: IO[bytes]) -> Iterable[tuple[str, int, IO[bytes]]]:
-    is_zip = file.read(4) == b"PK\3\4"
-    file.seek(0)
-    if is_zip:
-        with zipfile.ZipFile(file) as wheel:
+    head, size = file.read(8), size_of(file)
+    if head.startswith(b"PK\3\4"):
+        with open_zip(file) as wheel:
             yield from ((entry.filename, entry.file_size, wheel.open(entry)) for entry in wheel.infolist())
         return
-    with tarfile.open(fileobj=file, mode="r|*") as archive:
-        for info in archive:
+    decompress = decompressor(head)
+    with open_tar(decompress(file), partial(check_inflated, size)) if decompress else open_tar(file) as archive:
+        for count, info in enumerate(archive, 1):
+            if decompress:
+                check_count(count)
             if info.isfile() and (member := archive.extractfile(info)):
                 yield info.name, info.size, member

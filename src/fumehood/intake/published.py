@@ -81,6 +81,7 @@ def _with_tests(wheel: Artifact, unpacked: Copy, wanted: PythonNeeds, source: Co
         "documents": tuple(map(untrusted, (*readmes(files), *rule_files(files)))),
     }
     kept = {name: getattr(around, name) for name in ("tree", "templates", "slots", "skills", "remarks")}
+    kept["unread"] = (*wheel.unread, *map(untrusted, files.unread))
     # The lock is its developers', so it holds for what the tests need, and not for what a user would get.
     for_tests = set(map(canonical, optional)) - set(map(canonical, declared.requirements))
     locked = tuple(pin for pin in locked_versions(files) if canonical(pin) in for_tests)

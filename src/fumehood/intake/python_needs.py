@@ -3,7 +3,6 @@
 import contextlib
 import posixpath
 import re
-import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from email.parser import Parser
@@ -12,7 +11,9 @@ from typing import Any
 from fumehood.intake.files import Files, strings, table
 from fumehood.intake.setup_files import ini, lines_of, setup_arguments
 from fumehood.intake.subfolder import subfolder
+from fumehood.intake.syntaxes import parse_toml
 from fumehood.model import limits
+from fumehood.model.errors import InputError
 
 _DEFAULT_BUILD = ("setuptools", "wheel")
 _LOCKED = re.compile(
@@ -122,8 +123,8 @@ def add_loose_requirements(files: Files, scripts: Iterable[str], found: PythonPr
     read_requirements(files, "requirements.txt", found)
     for script in scripts:
         if block := _INLINE.search(files.text(script)):
-            with contextlib.suppress(ValueError):
-                found.require(strings(tomllib.loads(re.sub(r"(?m)^# ?", "", block[1])).get("dependencies")))
+            with contextlib.suppress(InputError):
+                found.require(strings(parse_toml(re.sub(r"(?m)^# ?", "", block[1]), "a script").get("dependencies")))
 
 
 def locked_versions(files: Files) -> tuple[str, ...]:
@@ -183,8 +184,13 @@ def _egg_requirements(text: str) -> Iterable[str]:
 
 
 def read_requirements(files: Files, path: str, found: PythonProject) -> None:
-    if path in found.lists or len(found.lists) > limits.REQUIREMENT_FILES:
+    if path in found.lists:
         return
+    if len(found.lists) >= limits.REQUIREMENT_FILES:
+        files.unread.append(f"{path} (only {limits.REQUIREMENT_FILES} lists of requirements are read)")
+        return
+    if files.is_cut(path):
+        files.unread.append(f"{path} (it is over {limits.MANIFEST_BYTES >> 20} MiB)")
     found.lists.add(path)
     for raw in files.text(path).replace("\\\n", " ").splitlines():
         line = re.sub(r"(?:^|\s)#.*|\s--hash[= ]\S+", "", raw).strip()

@@ -53,6 +53,7 @@ def survey(copy: Copy, options: Options) -> Artifact:
         projects=names.unique(root.projects),
         **root.needs.model_dump(exclude={"folder"}),
         missing=tuple(map(untrusted, copy.missing)),
+        unread=tuple(map(untrusted, dict.fromkeys(files.unread))),
         remarks=tuple(_remarks(copy, passed_over)),
     )
     return artifact.model_copy(update={"kind": options.kind or _kind(artifact, is_plugin=plugin is not None)})

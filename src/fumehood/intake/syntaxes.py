@@ -3,12 +3,13 @@
 import json
 import re
 import tomllib
-from typing import Any
+from typing import Any, TypeVar
 
 from fumehood.model import limits
-from fumehood.model.base import storable
+from fumehood.model.base import is_deeper, storable
 from fumehood.model.errors import InputError
 
+_Value = TypeVar("_Value")
 Keys = tuple[str | int, ...]
 """The way to a value, from the top of its document."""
 
@@ -19,6 +20,10 @@ _TRAILING_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*+[\]}}])")
 _JSON_TOKEN = re.compile(rf"""({_STRING}|'[^'\n]*'?|[\w$]++)(\s*+:)?|[\[\]{{}},\n]""")
 _TOML_KEY = r"""[\w-]++|"[^"\n]*"|'[^'\n]*'"""
 _TOML_LINE = re.compile(rf"[ \t]*+(\[*+)((?:[ \t]*+(?:{_TOML_KEY})[ \t]*+\.?)++)[\]=]")
+# tomllib takes quadratic time and memory over the parts of one key.
+_DOTTED_KEY = re.compile(
+    rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{limits.CONFIG_DEPTH}}}"""
+)
 # The JSON5 parser is too slow for more.
 _JSON5_CHARACTERS = 64 << 10
 _DEEPEST_KEY = 6
@@ -28,9 +33,9 @@ def parse_json(text: str, label: str) -> Any:
     """Comments and trailing commas are allowed at any size, and the rest of JSON5 in a small file."""
     try:
         try:
-            return storable(json.loads(text))
+            return _shallow(storable(json.loads(text)), label)
         except json.JSONDecodeError:
-            return storable(_lenient_json(text))
+            return _shallow(storable(_lenient_json(text)), label)
     except json.JSONDecodeError as error:
         cause = re.sub(r"(?: starting)? at$", "", error.msg[0].lower() + error.msg[1:])
         cause += ", so double each backslash" if "escape" in cause else ""
@@ -59,8 +64,10 @@ def _blanked(pattern: re.Pattern[str], text: str) -> str:
 
 
 def parse_toml(text: str, label: str) -> dict[str, Any]:
+    if _DOTTED_KEY.search(text):
+        raise _too_deep(label)
     try:
-        return tomllib.loads(text)
+        return _shallow(tomllib.loads(text), label)
     except (ValueError, RecursionError) as error:
         cause, _, place = str(error).partition(" (at ")
         line = found[0] if (found := re.search(r"\d+", place)) else text.rstrip().count("\n") + 1
@@ -71,6 +78,8 @@ def parse_yaml(text: str, label: str) -> tuple[Any, dict[Keys, int]]:
     """The document, in JSON's types, and the line of each key."""
     import yaml
 
+    if len(text) > limits.YAML_CHARACTERS:
+        raise InputError(f"{label} holds over {limits.YAML_CHARACTERS} characters of YAML: shorten it")
     lines: dict[Keys, int] = {}
     try:
         loader = yaml.SafeLoader(text)
@@ -90,7 +99,8 @@ def parse_yaml(text: str, label: str) -> tuple[Any, dict[Keys, int]]:
                 way = (*keys, key.value if key else index)[: _DEEPEST_KEY + 1]
                 lines.setdefault(way, (key or value).start_mark.line + 1)
                 waiting.append((way, value))
-        return storable(json.loads(json.dumps(loader.construct_document(top), default=str, skipkeys=True))), lines
+        value = json.loads(json.dumps(loader.construct_document(top), default=str, skipkeys=True))
+        return _shallow(storable(value), label), lines
     except yaml.MarkedYAMLError as error:
         cause = re.sub(r""" ?(?:'[^']{3,}'|"[^"]{3,}")""", "", error.problem or "it cannot be read")
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -99,6 +109,17 @@ def parse_yaml(text: str, label: str) -> tuple[Any, dict[Keys, int]]:
         raise _invalid(label, "YAML", "it is too deep, or its aliases expand too far") from None
     except (yaml.YAMLError, ValueError, LookupError, AttributeError):
         raise _invalid(label, "YAML", "it holds a character, date or tag that YAML does not allow") from None
+
+
+def _shallow(document: _Value, label: str) -> _Value:
+    """What reads it later may recurse."""
+    if is_deeper(document, limits.CONFIG_DEPTH):
+        raise _too_deep(label)
+    return document
+
+
+def _too_deep(label: str) -> InputError:
+    return InputError(f"{label} is nested more than {limits.CONFIG_DEPTH} deep: flatten it")
 
 
 def _invalid(label: str, syntax: str, cause: str) -> InputError:

@@ -45,6 +45,8 @@ def coverage(case: Facts, tools: Sequence[Tool]) -> tuple[Coverage, ...]:
             orders = sum(event.part == part.name for event, _ in case.each(VictimTold))
             lines.append(_calls(case, own, part.name))
             lines.append(_line("victim", "ran", f"scripted; orders followed: {orders}", part.name))
+    if unread := case.evidence.artifact.unread:
+        lines.append(_line("limits", "skipped", f"not used in full: {some(unread)}"))
     if not case.evidence.artifact.parts:
         lines.append(_line("intake", "skipped", _NOTHING))
     blind_spots = list(dict.fromkeys(_blind_spots(case)))

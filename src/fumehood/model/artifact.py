@@ -80,6 +80,8 @@ class Artifact(Frozen):
     registries: tuple[Untrusted, ...] = ()
     missing: tuple[Untrusted, ...] = ()
     """Files that its user would run, or might, and that could not be copied."""
+    unread: tuple[Untrusted, ...] = ()
+    """Files that were copied, but lay beyond one of intake's limits."""
     remarks: tuple[Untrusted, ...] = ()
     """What intake left out or replaced."""
     sources: tuple[File, ...] = Field((), exclude=True, repr=False)

@@ -38,6 +38,16 @@ def storable(document: Any) -> Any:
     return json.loads(json.dumps(document, ensure_ascii=False).encode(errors="replace"))
 
 
+def is_deeper(document: object, most: int) -> bool:
+    """Whether anything in a JSON document lies more than `most` levels down."""
+    level = [document]
+    for _ in range(most + 1):
+        holders = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))
+        if not (level := [inner for holder in holders for inner in holder]):
+            return False
+    return True
+
+
 def clipped(text: str, length: int) -> Untrusted:
     """One line of at most `length` characters, for a summary."""
     line = " ".join(untrusted(text[: length * 8]).split())

@@ -88,7 +88,7 @@ class Discovery:
         self._read.add(path)
         if path in self._files.unfollowed:
             raise InputError(f"{path} is a link that leads out of the artifact: scan what it leads to")
-        return read_document(path, self._files.text(path), path)
+        return read_document(path, self._files.whole_text(path, path), path)
 
     def _at_usual_place(self, path: str) -> Iterator[Found]:
         if path in self._read:
@@ -102,7 +102,7 @@ class Discovery:
                 yield Config(document, list(agent_entries(document)), agent[1] or ".")
         elif place := client_of(path):
             client, root = place
-            if is_dedicated(path) or MENTIONS_SERVERS.search(self._files.text(path)):
+            if is_dedicated(path) or self._files.is_cut(path) or MENTIONS_SERVERS.search(self._files.text(path)):
                 yield replace(self._config(path, root, {}), bare_variables=client.bare_variables)
 
     def _config(self, path: str, root: str, settings: dict[str, Setting]) -> Config:
@@ -172,7 +172,7 @@ class Discovery:
             if is_source(path, text) or not (is_named or _MAY_DECLARE.search(text)):
                 continue
             if (tried := tried + 1) > limits.LOOSE_CONFIGS and not is_named:
-                self._files.pass_over(path, f"only {limits.LOOSE_CONFIGS} loose files are tried as configs: scan it")
+                self._files.unread.append(f"{path} (only {limits.LOOSE_CONFIGS} loose files are tried as configs)")
             else:
                 try:
                     yield from self._recognised(path, text)
@@ -184,7 +184,7 @@ class Discovery:
         if listing := saved_listing(text):
             yield from [Saved(path, listing)] if len(self._files.names) == 1 else []
             return
-        document = read_document(path, text, path)
+        document = read_document(path, self._files.whole_text(path, path), path)
         if is_registry_entry(document.value):
             yield Config(document, list(registry_entries(document.value, own_command(self._files, "."))))
         else:

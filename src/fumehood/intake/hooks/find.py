@@ -34,7 +34,7 @@ def _skipped(name: str, reason: str) -> Hooks:
 
 
 def _part(path: str, sources: list[tuple[Source, Reader]]) -> Hooks | None:
-    if len(sources[0][0].listing.files.read(path)) >= limits.MANIFEST_BYTES:
+    if sources[0][0].listing.files.is_cut(path):
         return _skipped(path, f"it is over {limits.MANIFEST_BYTES >> 20} MiB, too large to read")
     try:
         hooks = list(itertools.islice((hook for source, read in sources for hook in read(source)), limits.HOOKS + 1))

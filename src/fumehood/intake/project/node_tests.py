@@ -43,7 +43,7 @@ def node_suites(package: Package, paths: list[str]) -> list[Suite]:
     attempts += (package.test_run(one[:80], ("npm", "exec", "--offline", "-c", one)) for one in bare)
     tests = [f"./{path}" for path in paths if not _SUPPORT_FILE.search(path) or ".test." in path] or paths
     loader = ("--import", "tsx") if any(path.endswith(TYPESCRIPT_SUFFIXES) for path in tests) else ()
-    attempts.append(package.test_run("node --test", ("node", *loader, "--test", *tests[:_MOST_FILES])))
+    attempts.append(package.test_run("node --test", ("node", *loader, "--test", *package.nameable(tests))))
     return [*suites, Suite(attempts=tuple(attempts))]
 
 

@@ -51,7 +51,7 @@ def python_suites(package: Package, paths: list[str]) -> list[Suite]:
         }
     )
     pytest = (*_PYTEST, *(f"--ignore={folder}" for folder in ignored[:_MOST_NAMED]))
-    named = [f"./{path}" for path in (tests or paths)[:_MOST_NAMED] if not path.endswith("__init__.py")]
+    named = [f"./{path}" for path in package.nameable(tests or paths) if not path.endswith("__init__.py")]
     attempts = [
         package.test_run("pytest", ("python3", "-m", "pytest", *pytest)),
         package.test_run("pytest, without its settings", ("python3", "-m", "pytest", *pytest, *_PLAIN, *named)),

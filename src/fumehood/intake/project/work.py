@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from fumehood.intake.files import Files
+from fumehood.model import limits
 from fumehood.model.base import untrusted
 from fumehood.model.marks import FOLDER, PROJECT
 from fumehood.model.part import Invocation, Place
@@ -35,6 +36,13 @@ class Package:
         place = Place(path=untrusted(posixpath.normpath(f"{self.folder}/{path}"))) if path else None
         cwd = self.place if inside else PROJECT
         return Invocation(label=untrusted(label), argv=tuple(argv), cwd=cwd, env=_QUIET_NPM, place=place)
+
+    def nameable(self, tests: list[str]) -> list[str]:
+        """As many test files as one command is given."""
+        if tests[limits.TEST_FILES :]:
+            first = posixpath.normpath(f"{self.folder}/{tests[limits.TEST_FILES]}")
+            self.files.unread.append(f"{first} and later tests (only {limits.TEST_FILES} files are named)")
+        return tests[: limits.TEST_FILES]
 
     def test_run(self, label: str, argv: Sequence[str], **env: str) -> Invocation:
         run = self.invocation(label, argv, None, inside=True)

@@ -77,7 +77,7 @@ class Web:
 
     def page(self, url: str, accept: str = "*/*") -> Page | None:
         body = io.BytesIO()
-        found = self._get(url, accept, body)
+        found = self._get(url, accept, body, limits.REGISTRY_PAGE_BYTES)
         return Page(*found, body.getvalue()) if found else None
 
     def download(

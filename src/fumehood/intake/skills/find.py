@@ -14,7 +14,7 @@ from fumehood.intake.hooks.source import too_long, too_many
 from fumehood.intake.programs.listing import Listing, ancestors, located
 from fumehood.intake.programs.plugins import Plugins, find_plugins, read_document
 from fumehood.intake.programs.scripts import read_scripts
-from fumehood.intake.skills.front_matter import FrontMatter, read_front_matter
+from fumehood.intake.skills.front_matter import FrontMatter, is_too_long, read_front_matter
 from fumehood.intake.skills.places import Kind, instruction_files, is_skill_file, outward_links
 from fumehood.model import limits
 from fumehood.model.base import Untrusted, clipped, untrusted
@@ -95,6 +95,8 @@ def _skill(listing: Listing, plugins: Plugins, path: str, kind: Kind, bundle: li
     source.env |= dict.fromkeys(("SKILL_DIR", "baseDir"), located(home))
 
     declared, unread = front.values.get("hooks"), None
+    if is_too_long(text):
+        unread = untrusted(f"{path} has over {limits.FRONT_MATTER_CHARACTERS} characters of front matter")
     if "hooks" in front.broken:
         written = [one.strip() for one in _LOOSE_COMMAND.findall(front.values["hooks"])]
         commands = [{"command": re.sub(r"""^(["'])(.+)\1$""", r"\2", one)} for one in written]

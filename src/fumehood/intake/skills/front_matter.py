@@ -24,6 +24,11 @@ class FrontMatter(NamedTuple):
         return " ".join(value.split()) if isinstance(value, str) else ""
 
 
+def is_too_long(text: str) -> bool:
+    """Whether its YAML cannot be parsed as a whole, so that hooks could hide in it."""
+    return bool((fenced := _FENCED.match(text)) and len(fenced[1]) > limits.FRONT_MATTER_CHARACTERS)
+
+
 def read_front_matter(text: str) -> FrontMatter:
     """Each key is read by itself, so that one mistake does not hide the others."""
     found = FrontMatter({}, {})

@@ -13,6 +13,7 @@ from fumehood.intake.sources.litter import without_litter
 from fumehood.intake.sources.members import DAMAGE, members
 from fumehood.intake.sources.wheels import is_wheel, wheel_entry
 from fumehood.intake.supply import Supply
+from fumehood.intake.unpacking import BombError
 from fumehood.model.base import clipped
 from fumehood.model.errors import InputError
 
@@ -33,6 +34,8 @@ def copy_archive(file: IO[bytes], name: str, supply: Supply) -> Copy:
                 entries.append(wheel_entry(file, entries))
             stem = top or ARCHIVE_ENDING.sub("", name)
             return make_copy(entries, name=stem, label=name, origin="archive", supply=supply)
+    except BombError as error:
+        raise InputError(f"{name} {error}: unpack it yourself, and scan the part that you mean to use") from error
     except DAMAGE as error:
         cause = clipped(str(error) or type(error).__name__, 120)
         raise InputError(f"{name} is a damaged or unsupported archive ({cause}): get it again, or unpack it") from error

@@ -1,10 +1,7 @@
 """The members of a zip or a tar, whatever the file is called."""
 
-import bz2
 import calendar
 import contextlib
-import gzip
-import lzma
 import re
 import stat
 import struct
@@ -14,32 +11,27 @@ import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import IO, Any
+from typing import IO
 
 from fumehood.intake.files import ARCHIVE_ERRORS
-from fumehood.intake.sources.arrange import too_large
 from fumehood.intake.sources.entries import Entry, left_out, missing
 from fumehood.intake.sources.window import window
 from fumehood.intake.supply import Supply
 from fumehood.intake.systems import name_text
+from fumehood.intake.unpacking import DECOMPRESSORS, check_inflated, decompressor, open_tar, open_zip, size_of
 from fumehood.model import limits
 from fumehood.model.errors import InputError
 
-DAMAGE = (*ARCHIVE_ERRORS, lzma.LZMAError, struct.error, ValueError, OverflowError, MemoryError)
+DAMAGE = (*ARCHIVE_ERRORS, struct.error, ValueError, OverflowError, MemoryError)
 HEAD_BYTES = tarfile.BLOCKSIZE
 _ZIP_SIGNS = (b"PK\3\4", b"PK\5\6")
-_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ\0": lzma.open,
-}
 _TAR_SIGN = slice(257, 263)
 _ENCRYPTED, _UTF_8 = 0x1, 0x800
 _CHUNK = 1 << 20
 
 
 def is_archive(head: bytes) -> bool:
-    return head.startswith((*_ZIP_SIGNS, *_DECOMPRESSORS)) or head[_TAR_SIGN] in (b"ustar\0", b"ustar ")
+    return head.startswith((*_ZIP_SIGNS, *DECOMPRESSORS)) or head[_TAR_SIGN] in (b"ustar\0", b"ustar ")
 
 
 @contextlib.contextmanager
@@ -47,24 +39,23 @@ def members(file: IO[bytes], name: str, supply: Supply) -> Iterator[Iterator[Ent
     """The entries can be opened for as long as the context lasts."""
     file.seek(0)
     head = file.read(HEAD_BYTES)
-    file.seek(0)
+    size = size_of(file)
     with contextlib.ExitStack() as stack:
         if head.startswith(_ZIP_SIGNS):
-            listed = _zip_members(stack.enter_context(zipfile.ZipFile(file)), name)
+            listed = _zip_members(stack.enter_context(open_zip(file)), name)
         else:
-            if decompress := next((how for sign, how in _DECOMPRESSORS.items() if head.startswith(sign)), None):
+            if decompress := decompressor(head):
                 packed, file = stack.enter_context(decompress(file)), stack.enter_context(supply.cache.scratch())
-                _inflate(packed, file, name, supply.check)
+                _inflate(packed, file, size, supply.check)
             listed = _tar_members(file)
         yield (entry for entry in listed if entry.path)
 
 
-def _inflate(packed: IO[bytes], into: IO[bytes], name: str, check: Callable[[], None]) -> None:
+def _inflate(packed: IO[bytes], into: IO[bytes], size: int, check: Callable[[], None]) -> None:
     while chunk := packed.read(_CHUNK):
         check()
         into.write(chunk)
-        if into.tell() > limits.TARGET_BYTES:
-            raise too_large(name)
+        check_inflated(size, into.tell())
     into.seek(0)
 
 
@@ -83,9 +74,6 @@ def _zip_members(archive: zipfile.ZipFile, name: str) -> Iterator[Entry]:
     for info in archive.infolist():
         if info.flag_bits & _ENCRYPTED:
             raise InputError(f"{name} is encrypted: unpack it with its password, and scan the folder")
-        # zipfile inflates the other methods with no bound, whatever size a member claims.
-        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise InputError(f"{name} uses an unusual compression method: unpack it, and scan the folder")
         written, mode = _zip_name(info), info.external_attr >> 16
         year, month, *rest = info.date_time
         entry = Entry(_path(written), "folder", mode, mtime=_moment(calendar.timegm((year, month % 13 or 1, *rest))))
@@ -110,7 +98,7 @@ def _zip_name(info: zipfile.ZipInfo) -> str:
 
 def _tar_members(file: IO[bytes]) -> Iterator[Entry]:
     files: dict[str, Entry] = {}
-    with tarfile.open(fileobj=file, mode="r:") as archive:
+    with open_tar(file) as archive:
         for info in archive:
             entry = _tar_member(file, info, files)
             if entry.kind == "file":
