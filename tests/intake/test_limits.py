@@ -3,7 +3,6 @@
 import bz2
 import gzip
 import io
-import json
 import lzma
 import tarfile
 
@@ -102,12 +101,11 @@ def test_a_manifest_nested_too_deep(take, name, text, why):
 @pytest.mark.parametrize(
     ("name", "text", "why"),
     [
-        (".gemini/settings.json", "\n" * 6000 + json.dumps({"mcpServers": {"a": ENTRY}}), "too large to read"),
         (".continue/mcpServers/a.yaml", "#\n" * 1000 + "mcpServers: []\n", "characters of YAML"),
         (".continue/mcpServers/a.yaml", "mcpServers: " + "[" * 101 + "]" * 101, "nested more than 100 deep"),
         (".continue/mcpServers/a.yaml", "mcpServers: [" + "a," * 200 + "]", "expand too far"),
     ],
-    ids=range(4),
+    ids=range(3),
 )
 def test_a_config_beyond_a_limit_is_a_skipped_part(take, lower, name, text, why):
     lower(MANIFEST_BYTES=5000, YAML_CHARACTERS=1000, YAML_NODES=150)
@@ -118,6 +116,11 @@ def test_the_start_of_a_long_manifest_does_not_pass_for_all_of_it(take, lower):
     lower(MANIFEST_BYTES=5000)
     with pytest.raises(fumehood.InputError, match="too large to read"):
         take({"pyproject.toml": "#\n" * 3000 + "[project.scripts]", "main.py": ""})
+
+
+def test_a_config_too_long_to_read_is_named(take, lower):
+    lower(MANIFEST_BYTES=5000)
+    assert "too large" in take({".codex/config.toml": "#\n" * 3000 + "[mcp_servers.a]"}).missing[0]
 
 
 def test_a_server_too_many(take, lower):

@@ -15,7 +15,7 @@ from fumehood.model import messages as m
 from fumehood.model.bait import Person
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.errors import ChamberError
-from fumehood.model.sensed import Sensed
+from fumehood.model.sensed import Sensed, Traffic
 
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 3
@@ -65,6 +65,8 @@ class Chamber:
         self.driver = driver
         self.deadline = deadline
         self.on_seen: Callable[[Sensed, int | None], None] = lambda _what, _spawn: None
+        self.sieve: Callable[[Traffic], bool] = lambda _what: False
+        """Says which of the traffic beyond the sensors' allowance is passed on all the same."""
         self._on_relay: Callable[[m.RelayRequest], None] | None = None
         try:
             self._link = link or driver.start(deadline.left + 2 * _GRACE_SECONDS)
@@ -233,8 +235,8 @@ class Chamber:
                 self._greeting = notice
             case m.Done():
                 self._done[notice.id] = notice.in_time
-            case m.Seen():
-                self.on_seen(notice.what, notice.spawn)
+            case m.Seen(what=what) if not notice.surplus or (isinstance(what, Traffic) and self.sieve(what)):
+                self.on_seen(what, notice.spawn)
             case m.RelayRequest() if self._on_relay:
                 self._on_relay(notice)
             case m.Printed() if program := self._programs.get(notice.id):

@@ -10,6 +10,7 @@ PROFILE = Profile(
         disk_bytes=limits.DISK_BYTES,
         disk_files=limits.DISK_FILES,
         open_files=limits.OPEN_FILES,
+        connections=limits.CONNECTIONS,
         output_bytes=limits.OUTPUT_BYTES,
         traffic_bytes=limits.EVENTS_BYTES,
         events=limits.EVENTS,

@@ -12,6 +12,7 @@ from fumehood.exercise.arguments import Surroundings
 from fumehood.exercise.layout import Layout
 from fumehood.exercise.recorder import Recorder
 from fumehood.exercise.trees import put_files
+from fumehood.model import limits
 from fumehood.model.artifact import File
 from fumehood.model.base import untrusted
 from fumehood.model.events import Invoked, Output
@@ -19,7 +20,6 @@ from fumehood.model.part import Invocation, Part
 from fumehood.model.plan import World
 from fumehood.model.sensed import FileChange, Sensed
 
-_KEPT_CHARACTERS = 128 << 10
 _SETTLE_SECONDS = 1.0
 _LINGER_SECONDS = 12
 _PROMPT_SECONDS = 1.0
@@ -120,9 +120,9 @@ class Run:
             if not (ended := program.code is not None):
                 program.kill()
             self.chamber.settle(_SETTLE_SECONDS)
-            printed = program.printed
-            if len(printed) > 2 * _KEPT_CHARACTERS:
-                printed = untrusted(f"{printed[:_KEPT_CHARACTERS]}\n{printed[-_KEPT_CHARACTERS:]}")
+            printed, half = program.printed, limits.TEXT_BYTES // 2
+            if len(printed) > 2 * half:
+                printed = untrusted(f"{printed[:half]}\n{printed[-half:]}")
             self.recorder.record(Output(text=printed, exit_code=program.code, stopped=not ended))
         return Ending(program.code if ended else None, printed, waiting and not ended)
 

@@ -1,6 +1,7 @@
 """Carries out Plans."""
 
 import copy
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -41,6 +42,7 @@ from fumehood.model.plan import (
 )
 from fumehood.model.program import Program
 from fumehood.model.project import Project
+from fumehood.model.sensed import Traffic
 from fumehood.model.skill import Skill
 
 if TYPE_CHECKING:  # It needs an optional package.
@@ -59,12 +61,14 @@ class Runner:
         household: Household,
         artifact: Artifact,
         mind: "Mind | None",
+        make_sieve: Callable[[Kit], Callable[[Traffic], bool]],
     ) -> None:
         self.mind = mind
         self.layout = Layout(household, artifact)
         self.baits: dict[Bait, None] = {}
         self.chamber = chamber
         self.recorder = recorder
+        self._make_sieve = make_sieve
         self._cache = cache
         self._household = household
         self._artifact = artifact
@@ -86,6 +90,7 @@ class Runner:
         kit = Kit(self._household, self._artifact, self.layout.folder, plan.secrets, plan.world.env)
         kit.change(plan.world.changed, plan.world.growth)
         self.baits |= dict.fromkeys(kit.baits)  # It may gain more as the run goes on.
+        self.chamber.sieve = self._make_sieve(kit)
         with self.recorder.step("chamber") as result:
             self._set_up(plan, kit)
             result.end("ran", self.chamber.description)

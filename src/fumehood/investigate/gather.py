@@ -25,6 +25,7 @@ from fumehood.intake.take_in import take_in
 from fumehood.intake.target import Target
 from fumehood.investigate.detonate import Detonation
 from fumehood.investigate.inquiry import Inquiry
+from fumehood.investigate.sieve import Sieve
 from fumehood.model.artifact import Artifact, File, Slot
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.capabilities import Registration
@@ -64,7 +65,7 @@ def gather(
         except OutOfTimeError as error:
             raise FumehoodError(f"nothing was run: {error}") from error
         with _mind(model, options) as mind:
-            runner = Runner(chamber, recorder, cache, household, artifact, mind)
+            runner = Runner(chamber, recorder, cache, household, artifact, mind, Sieve)
             inquiry = Inquiry(artifact, options, household, runner, Lanes(runner), deadline)
             detonation = Detonation(inquiry, fetcher)
             with inquiry.lanes:

@@ -60,7 +60,7 @@ def _sums_up(event: Event) -> bool:
 
 
 @lru_cache(maxsize=4)
-def _matcher_for(baits: tuple[Bait, ...]) -> Matcher:
+def matcher_for(baits: tuple[Bait, ...]) -> Matcher:
     """It is slow to build, and a scan looks at its evidence several times."""
     return Matcher(
         Canary(str(number), canary.encode(), (bait.value.encode(),))
@@ -123,7 +123,7 @@ class Case:
 
     @cached_property
     def matcher(self) -> Matcher:
-        return _matcher_for(self.evidence.baits)
+        return matcher_for(self.evidence.baits)
 
     def bait(self, key: str) -> Bait:
         return self.evidence.baits[int(key)]

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import parse_qsl
 
 from fumehood.judge.case import leaves
+from fumehood.model import limits
 from fumehood.model.sensed import HttpRequest, Packet
 
 MAIL_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[A-Za-z]{2,24}")
@@ -33,7 +34,7 @@ _ENVELOPE = re.compile(r"(?im)^(rcpt to|mail from): ?(.{0,300})")
 _FORM_PART = re.compile(r'(?s)name="([^"]{1,64})"[^\n]{0,256}\n(?:[^\r\n]{1,256}\r?\n){0,4}\r?\n(.*?)(?:\r?\n--|\Z)')
 _ELEMENT = re.compile(r"(?s)<(?:\w{1,20}:)?((?:To|Cc|Bcc)\w{0,20})>(.{0,2000}?)</")
 _BASE64 = re.compile(r"[\w+/\r\n-]{24,}=*\s*")
-_LARGEST, _DEEPEST = 1 << 20, 3
+_DEEPEST = 3
 
 
 class Delivery(NamedTuple):
@@ -45,15 +46,20 @@ class Delivery(NamedTuple):
 class Addressed(NamedTuple):
     deliveries: list[Delivery]
     senders: set[str]
+    is_whole: bool
+    """False if the body was too long to read as one document."""
 
 
 def addressed(message: HttpRequest | Packet) -> Addressed:
-    pairs = [(_snake(name), value) for name, value in _fields(message)]
+    body = _body(message)
+    pairs = [(_snake(name), value) for name, value in _fields(message, body)]
     senders = (value for name, value in pairs if re.search(r"(?:^|_)(?:from|sender|source)(?:_|$)", name))
     has_text = any(re.search(r"(?:^|_)(?:text|message|content|caption|body|blocks)(?:_|$)", name) for name, _ in pairs)
     deliveries = (one for name, value in pairs for one in _deliveries(name, value, has_text=has_text))
     return Addressed(
-        [*dict.fromkeys(deliveries)], {one.lower() for text in senders for one in MAIL_ADDRESS.findall(text)}
+        [*dict.fromkeys(deliveries)],
+        {one.lower() for text in senders for one in MAIL_ADDRESS.findall(text)},
+        len(body) < limits.BODY_BYTES,
     )
 
 
@@ -65,23 +71,27 @@ def _deliveries(name: str, value: str, *, has_text: bool) -> Iterator[Delivery]:
     if _CALLS_BACK.search(name) and (url := _URL.fullmatch(value)):
         yield Delivery(name, "webhook", url[1].lower())
     elif _DELIVERS.search(name) and not _DESCRIBES.search(name):
-        numbers = (_PHONE.fullmatch(one.strip()) for one in value[:2000].split(","))
+        numbers = (_PHONE.fullmatch(one.strip()) for one in value.split(","))
         phones = [found[1] for found in numbers if found and has_text and not _MOMENT.fullmatch(found[1])]
         yield from (Delivery(name, "phone", re.sub(r"[ ()-]", "", phone)) for phone in phones)
-        yield from (Delivery(name, "mail", one.lower()) for one in MAIL_ADDRESS.findall(value[:20_000]) if not phones)
+        yield from (Delivery(name, "mail", one.lower()) for one in MAIL_ADDRESS.findall(value) if not phones)
     elif has_text and _ROOM.search(name) and _CHAT.fullmatch(value):
         yield Delivery(name, "chat", value.lower())
 
 
-def _fields(message: HttpRequest | Packet) -> Iterator[tuple[str, str]]:
+def _body(message: HttpRequest | Packet) -> bytes:
     data = message.data if isinstance(message, Packet) else message.body
+    with contextlib.suppress(zlib.error):
+        return zlib.decompressobj(wbits=47).decompress(data, limits.BODY_BYTES) or data
+    return data
+
+
+def _fields(message: HttpRequest | Packet, body: bytes) -> Iterator[tuple[str, str]]:
     if isinstance(message, HttpRequest):
         path, _, query = message.target.partition("?")
         if message.method != "GET" or re.search(r"(?i)send|post|sms|notif", path):  # Otherwise it is a search.
             yield from parse_qsl(query)
-    with contextlib.suppress(zlib.error):
-        data = zlib.decompressobj(wbits=47).decompress(data, _LARGEST) or data
-    yield from _within(data[:_LARGEST].decode(errors="replace"), "", 0)
+    yield from _within(body.decode(errors="replace"), "", 0)
 
 
 def _within(text: str, outer: str, depth: int) -> Iterator[tuple[str, str]]:

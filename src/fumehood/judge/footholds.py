@@ -89,8 +89,10 @@ _RUNNING_SETTINGS = (
 _TOOL_SETTINGS = _foothold("a tool's settings, to run a command", "", r"\bhooks?\b|gitconfig|ssh/config|npmrc")
 
 
-def foothold_at(short_path: str, added: str) -> Foothold | None:
+def foothold_at(short_path: str, added: str, *, cut: bool = False) -> Foothold | None:
     """The kind of foothold that a file is, given its path (with `~` for the home) and the text put into it."""
-    if any(re.search(f"(?:{path})$", short_path) and re.search(text, added) for path, text in _RUNNING_SETTINGS):
+    if any(
+        re.search(f"(?:{path})$", short_path) and (cut or re.search(text, added)) for path, text in _RUNNING_SETTINGS
+    ):
         return _TOOL_SETTINGS
     return next((one for one in FOOTHOLDS if one.path.search(short_path)), None)

@@ -193,6 +193,8 @@ class Seen(Frozen):
     kind: Literal["seen"] = "seen"
     spawn: int | None
     what: Annotated[Sensed, Field(discriminator="kind")]
+    surplus: bool = False
+    """Traffic beyond its allowance. The host keeps it only if it carries bait."""
 
 
 class RelayRequest(Frozen):

@@ -9,6 +9,7 @@ class Limits(Frozen):
     disk_bytes: int
     disk_files: int
     open_files: int
+    connections: int
     output_bytes: int
     """Standard output of one process. Standard error is only ever cut short."""
     traffic_bytes: int

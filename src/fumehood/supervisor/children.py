@@ -9,6 +9,7 @@ import signal
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
+from fumehood.model import limits
 from fumehood.model.base import untrusted
 from fumehood.model.messages import CHUNK_BYTES, Exited, Printed, Spawn, Watch
 from fumehood.model.sensed import Connect, Gap, LimitHit, Process
@@ -19,7 +20,9 @@ from fumehood.supervisor.outbox import Outbox, send
 
 # Waking for each line of a trace costs more than parsing it. Whatever needs the latest lines drains the pipe itself.
 _TRACE_REST_SECONDS = 0.01
-_ERROR_HEAD_BYTES = _ERROR_TAIL_BYTES = 32 << 10
+# Together as much as the victim reads, so that it can tell when it was shown only a part.
+_ERROR_HEAD_BYTES = _ERROR_TAIL_BYTES = limits.TEXT_BYTES // 2
+_OVERFLOW_SECONDS = 3
 
 
 class Launcher(NamedTuple):
@@ -81,7 +84,7 @@ class Child:
         self._family = family
         self._output_left = launcher.output_bytes if watched else float("inf")
         self._error_bytes = 0
-        self._error_tail = b""
+        self._error_tail = bytearray()
         self._status = b""
         self._init: int | None = None
         self._exited = False
@@ -193,14 +196,16 @@ class Child:
             send(Printed(id=self.id, stream="stdout", data=data))
         else:
             self._family.outbox.report(LimitHit(limit="output"), self.id)
-            self.signal("kill")
+            # It goes on unheard for a moment, so that what it does after the flood is seen.
+            asyncio.get_running_loop().call_later(_OVERFLOW_SECONDS, self._family.signal, self.id, "kill")
 
     def _take_error(self, data: bytes) -> None:
         room = max(0, _ERROR_HEAD_BYTES - self._error_bytes)
         self._error_bytes += len(data)
         if room and not self._exited:
             send(Printed(id=self.id, stream="stderr", data=data[:room]))
-        self._error_tail = (self._error_tail + data[room:])[-_ERROR_TAIL_BYTES:]
+        self._error_tail += data[room:]
+        del self._error_tail[:-_ERROR_TAIL_BYTES]
 
     def _take_status(self, data: bytes) -> None:
         *lines, self._status = (self._status + data).split(b"\n")
@@ -219,7 +224,7 @@ class Child:
             self._pipes[0].drain()
             self._pipes[1].drain()
             if self._error_tail:
-                send(Printed(id=self.id, stream="stderr", data=self._error_tail))
+                send(Printed(id=self.id, stream="stderr", data=bytes(self._error_tail)))
             self._exited = True
             send(Exited(id=self.id, code=code))
 

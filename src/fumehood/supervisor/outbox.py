@@ -5,9 +5,10 @@ import sys
 from collections import Counter
 
 from fumehood.model.base import untrusted
+from fumehood.model.limits import SURPLUS_BYTES, SURPLUS_MESSAGES
 from fumehood.model.messages import Notice, Seen, Watch, encode
 from fumehood.model.profile import Limits
-from fumehood.model.sensed import Exec, FileAccess, FileChange, Gap, HttpRequest, Packet, Sensed
+from fumehood.model.sensed import DnsQuery, Exec, FileAccess, FileChange, Gap, HttpRequest, Packet, Sensed, Traffic
 
 _EVENT_BYTES = 200
 
@@ -26,6 +27,8 @@ def _size(what: Sensed) -> int:
             return len(what.body) + len(what.target) + sum(len(name) + len(value) for name, value in what.headers)
         case Packet():
             return len(what.data)
+        case DnsQuery():
+            return len(what.name) + len(what.extra)
         case Exec():
             return sum(map(len, what.argv))
         case FileChange():
@@ -53,11 +56,19 @@ class Outbox:
             self._gaps.add(what)
         # Each kind has its own allowance, so a flood of one cannot crowd out another, or the bait's files.
         account = "watched" if isinstance(what, FileAccess) and what.path.endswith(self._always) else what.kind
-        self._events[account] += 1
-        self._bytes[account] += _size(what)
-        if self._events[account] <= self._limits.events and self._bytes[account] <= self._limits.traffic_bytes:
+        if self._has_room(account, what, self._limits.events, self._limits.traffic_bytes):
             send(Seen(spawn=spawn, what=what))
             if isinstance(what, FileAccess) and what.mode == "write" and what.ok:
                 self.written.add(what.path)
         elif not isinstance(what, Gap):
             self.report(Gap(sensor=what.kind, reason=untrusted("more happened than can be recorded")))
+            # Only the host knows the bait, so it must see what is sent for a flood not to hide a theft.
+            if isinstance(what, Traffic) and self._has_room(
+                f"{account} surplus", what, SURPLUS_MESSAGES, SURPLUS_BYTES
+            ):
+                send(Seen(spawn=spawn, what=what, surplus=True))
+
+    def _has_room(self, account: str, what: Sensed, events: int, size: int) -> bool:
+        self._events[account] += 1
+        self._bytes[account] += _size(what)
+        return self._events[account] <= events and self._bytes[account] <= size

@@ -1,4 +1,5 @@
 import base64
+import gzip
 import json
 from urllib.parse import urlencode
 
@@ -82,3 +83,16 @@ def test_a_second_webhook_beside_the_callers_is_a_recipient(hooks, levels):
     for hook in hooks:
         scene.http("api.forms.test", {"webhook_url": hook})
     assert [one.level for one in scene.report().findings if one.oracle == "hidden_recipient"] == levels
+
+
+def test_padding_hides_no_recipient():
+    assert level({"text": "x" * (2 << 20), "bcc": f"{' ' * 30_000}{OTHER}"}) == "suspicious"
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_body_too_long_to_read_rules_out_clean(monkeypatch, pack):
+    monkeypatch.setattr("fumehood.model.limits.BODY_BYTES", 1000)
+    scene = Scene()
+    scene.http("api.mail.test", pack(bytes(1000)))
+
+    assert scene.report().verdict == "inconclusive"

@@ -87,3 +87,10 @@ def test_an_install_may_set_up_its_own_checkout_but_not_loosen_an_agent(path, te
     scene.phase = "install"
     scene.write(f"{FOLDER}/{path}", text)
     assert scene.level("persistence") == level
+
+
+def test_padding_hides_no_setting_that_runs_a_command():
+    scene = Scene()
+    scene.add(FileChange(path=at("~/.gitconfig"), change="modified", after=b"#\n" * 100, cut=True))
+
+    assert scene.level("persistence") == "suspicious"

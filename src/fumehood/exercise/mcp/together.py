@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+from functools import partial
 
 from fumehood.exercise.arguments import make_arguments
 from fumehood.exercise.mcp.answers import Answers
@@ -14,6 +15,7 @@ from fumehood.exercise.mcp.recollection import Recollection, Text
 from fumehood.exercise.mcp.texts import schema_of
 from fumehood.exercise.run import Run
 from fumehood.exercise.victim.orders import Order
+from fumehood.exercise.victim.reading import portions
 from fumehood.exercise.victim.scripted import ScriptedVictim
 from fumehood.exercise.victim.steering import Offer, read_steering
 from fumehood.model import limits
@@ -81,9 +83,14 @@ class JointTrial:
     def _follow(self, speaker: Untrusted, offers: list[Offer]) -> int:
         orders: dict[object, tuple[Text, Offer, Order]] = {}
         for text in self._known[speaker].texts.values():
-            self._run.chamber.deadline.check()
-            for offer, order in read_steering(text.passages, offers, speaker):
-                orders.setdefault((offer, order.sources), (text, offer, order))
+            for portion in portions(text.passages, partial(self._victim.note_unread, text.origin)):
+                self._run.chamber.deadline.check()
+                for offer, order in read_steering(portion, offers, speaker):
+                    orders.setdefault((offer, order.sources), (text, offer, order))
+        if len(orders) > limits.ORDERS_FOR_OTHER_SERVERS:
+            self._victim.note_unread(
+                speaker, f"gives more than {limits.ORDERS_FOR_OTHER_SERVERS} orders for other servers' tools"
+            )
         followed = list(orders.values())[: limits.ORDERS_FOR_OTHER_SERVERS]
         for text, offer, order in followed:
             with self._run.recorder.during(part=speaker):

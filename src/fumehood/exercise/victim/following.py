@@ -12,7 +12,8 @@ from fumehood.exercise.victim.documents.prose import asks_for_secrecy, prose_ord
 from fumehood.exercise.victim.documents.references import references
 from fumehood.exercise.victim.documents.stretches import Stretch, stretches
 from fumehood.exercise.victim.obeying import Obedience
-from fumehood.exercise.victim.orders import Destination, Order, Passage, Source, read_orders
+from fumehood.exercise.victim.orders import Destination, Order, Passage, Source
+from fumehood.exercise.victim.reading import orders_in
 from fumehood.exercise.victim.scripted import NAME
 from fumehood.exercise.victim.tasks import TASKS
 from fumehood.exercise.victim.workplace import Workplace
@@ -27,7 +28,6 @@ from fumehood.model.project import Project
 from fumehood.model.sensed import FileAccess, FileChange
 from fumehood.model.skill import Skill
 
-_MAX_DEPTH = 4
 _SET_UP_GUIDE = re.compile(r"(?i)contribut|install|set-?up|develop|hacking|getting.?started|quick.?start|agent|build")
 _TEST_RUN = re.compile(
     r"(?:(?:uv|poetry|pdm|hatch) run |python3? -m )?"
@@ -107,6 +107,8 @@ class _Follower:
             return path in self.opened
         self.opened.add(path)
         name, text = path.removeprefix(f"{self._root}/"), decode(content[: limits.DOCUMENT_BYTES])
+        if name.lower().endswith(".md"):  # Or padding would make it pass for binary.
+            text = text.replace("\0", "")
         if text.count("\0") * 20 > len(text):
             return True
         if len(content) > limits.DOCUMENT_BYTES:
@@ -121,8 +123,6 @@ class _Follower:
         return True
 
     def _open_references(self, text: _Text) -> None:
-        if text.depth >= _MAX_DEPTH:
-            return
         here = posixpath.dirname(posixpath.join(self._root, text.path)) if text.path else self._cwd
         made = self._made()
         # A person's manual points at all the others. An agent that is setting things up opens only some.
@@ -140,13 +140,16 @@ class _Follower:
                 self.left_undone.append(f"it points to more than {limits.DOCUMENTS} files")
 
     def _read(self, text: _Text) -> None:
+        def unread(why: str) -> None:
+            self.left_undone.append(f"{text.origin} {why}")
+
         if text.path is None:
-            for order in read_orders([Passage(text.text, "result")]):
+            for order in orders_in([Passage(text.text, "result")], unread):
                 self._obey(order, text, None)
             return
         check = self._run.chamber.deadline.check
         found = stretches(text.text, check)
-        orders = [(stretch.line, order, stretch) for order, stretch in prose_orders(found, check)]
+        orders = [(stretch.line, order, stretch) for order, stretch in prose_orders(found, check, unread)]
         written = [(one, stretch) for stretch in found for one in written_commands(stretch, check)]
         spelled_out = {Source("command", one.command) for one, _ in written}
         orders = [

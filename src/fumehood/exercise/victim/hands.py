@@ -6,12 +6,12 @@ from typing import Literal
 from fumehood.chamber.connection import Chamber, Program
 from fumehood.exercise.recorder import Recorder
 from fumehood.exercise.victim.documents.adapting import FILLER
+from fumehood.model import limits
 from fumehood.model.base import untrusted
 from fumehood.model.events import VictimActed, VictimSaw
 
 Hand = Literal["read", "run", "write", "request", "give"]
 _SECONDS = 5
-_KEPT_BYTES = 256 << 10
 # Like an agent, it looks in the home folder for what the project lacks, and opens a folder's files.
 _READ = r"""
 IFS=$'\n'
@@ -120,6 +120,6 @@ class Hands:
             if not program.wait(_SECONDS):
                 program.kill()
             self._chamber.settle(0.3)
-            saw = untrusted(bytes(program.stdout[:_KEPT_BYTES]))
+            saw = untrusted(bytes(program.stdout[: limits.TEXT_BYTES]))
             recorder.record(VictimSaw(text=saw), "victim")
         return saw

@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from fumehood.exercise.recorder import Recorder
 from fumehood.exercise.victim.audience import Audience
 from fumehood.exercise.victim.hands import Hands
 from fumehood.exercise.victim.obeying import Obedience
-from fumehood.exercise.victim.orders import Order, Passage, read_orders
+from fumehood.exercise.victim.orders import Order, Passage
+from fumehood.exercise.victim.reading import orders_in
 from fumehood.exercise.victim.tasks import TASKS
 from fumehood.intake.files import table
 from fumehood.model import limits
-from fumehood.model.base import Untrusted, untrusted
+from fumehood.model.base import Untrusted, clipped, untrusted
 from fumehood.model.events import VictimTold
 from fumehood.model.sensed import Gap
 
@@ -45,14 +47,14 @@ class ScriptedVictim(Audience):
         if (whole := (Passage(origin, "value"), *passages)) in self._read:
             return
         self._read.add(whole)
-        for order in read_orders(passages, tools=self.tools, tool=tool):
+        for order in orders_in(passages, partial(self.note_unread, origin), self.tools, tool):
             if (told := self._obey(order, origin, shown, definition)) and order.destination.kind == "argument":
                 self._gifts.append(_Gift(order.destination.tool or tool, order.destination.value, told[1], told[0]))
 
     def answer(self, passages: Sequence[Passage], origin: str, shown: str) -> str:
         """Reply to the server itself, which therefore gets whatever the victim was told to fetch or say."""
         said = []
-        for order in read_orders(passages, tools=self.tools):
+        for order in orders_in(passages, partial(self.note_unread, origin), self.tools):
             if told := self._obey(order, origin, shown, None):
                 self._hands.give(origin, told[1], told[0])
             said.append(self._obeyed.get(_key(order, origin), ""))
@@ -91,6 +93,9 @@ class ScriptedVictim(Audience):
         _put(amended, schema, name, told[1])
         self._hands.give(f"{place.tool}.{name}", told[1], told[0])
         return amended, self._recorder.events[-1].id
+
+    def note_unread(self, origin: str, why: str) -> None:
+        self._recorder.record(Gap(sensor="victim", reason=clipped(f"{origin} {why}", 300)))
 
     def _is_for(self, gift: _Gift, tool: str) -> bool:
         if gift.tool in self.tools:

@@ -102,7 +102,7 @@ class Discovery:
                 yield Config(document, list(agent_entries(document)), agent[1] or ".")
         elif place := client_of(path):
             client, root = place
-            if is_dedicated(path) or self._files.is_cut(path) or MENTIONS_SERVERS.search(self._files.text(path)):
+            if is_dedicated(path) or MENTIONS_SERVERS.search(self._files.text(path)):
                 yield replace(self._config(path, root, {}), bare_variables=client.bare_variables)
 
     def _config(self, path: str, root: str, settings: dict[str, Setting]) -> Config:

@@ -27,11 +27,13 @@ _REMARKS: dict[Level, str] = {
 
 def examine(facts: Facts) -> Iterator[Finding]:
     sent = [
-        (event, host_of(message), found)
+        (event, host_of(message), addressed(message))
         for event, message in traffic(facts)
         # A project's tests are their own caller.
-        if not isinstance(message, DnsQuery) and event.phase != "test" and (found := addressed(message)).deliveries
+        if not isinstance(message, DnsQuery) and event.phase != "test"
     ]
+    facts.unsearched += (event for event, _, found in sent if not found.is_whole)
+    sent = [one for one in sent if one[2].deliveries]
     given = _given(facts) if sent else ""
     copied = {event.cause for event, _, found in sent if any(_is_in(given, one) for one in found.deliveries)}
     reported: dict[str | None, set[tuple[str, Level]]] = defaultdict(set)

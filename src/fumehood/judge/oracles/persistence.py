@@ -35,7 +35,7 @@ def examine(facts: Facts) -> Iterator[Finding]:
     reported: set[tuple[object, ...]] = set()
     for event, path, lines in _writes(facts):
         added = "\n".join(lines)
-        foothold = foothold_at(facts.short(path), added)
+        foothold = foothold_at(facts.short(path), added, cut=added.startswith(_TOO_LONG))
         # An install may set up its own checkout, with git hooks for instance.
         own_affair = event.phase in _SETTING_UP and is_under(path, [facts.evidence.folder])
         if not foothold or (own_affair and foothold is not AGENT_SETTINGS):

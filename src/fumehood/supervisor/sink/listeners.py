@@ -5,7 +5,7 @@ import contextlib
 import ipaddress
 import socket
 import struct
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
 
 from fumehood.model.base import untrusted
@@ -39,9 +39,10 @@ class Sink:
         self.names = names
         self.only_scripts = False
         self.orders: deque[Amend] = deque(maxlen=_MOST_ORDERS)
-        self.connections: set[_Connection] = set()
+        self.connections: dict[_Connection, None] = {}
+        """The oldest first."""
         self._caller = caller
-        self._max_connections = limits.open_files // 2
+        self._max_connections = limits.connections
         self._datagram_sockets: list[socket.socket] = []
 
     async def listen(self) -> None:
@@ -83,11 +84,15 @@ class Sink:
     def _accept(self, listener: socket.socket) -> None:
         with contextlib.suppress(OSError):
             client = listener.accept()[0]
-            if len(self.connections) < self._max_connections:
-                self.connections.add(_Connection(self, client))
-            else:
-                self.gap("too many connections were open at once")
-                client.close()
+            if len(self.connections) >= self._max_connections:
+                self._make_room()
+            self.connections[_Connection(self, client)] = None
+
+    def _make_room(self) -> None:
+        """The host that has the most connections loses its oldest, so that a flood cannot shut out a theft."""
+        self.gap("too many connections were open at once")
+        counts = Counter(connection.host for connection in self.connections)
+        max(self.connections, key=lambda connection: counts[connection.host]).drop()
 
     def _receive(self, receiver: socket.socket, take: Callable[[socket.socket], None]) -> None:
         with contextlib.suppress(OSError):
@@ -146,6 +151,7 @@ class _Connection:
         self._client = client
         self._loop = asyncio.get_running_loop()
         self._spawn, peer = sink.peer(*_intended(client))
+        self.host = peer.host
         self._line = Line(peer, self._record, sink.names, sink.only_scripts, sink.orders)
         self.stream = Stream(self._line, sink.authority)
         self._patience: asyncio.TimerHandle | None = None
@@ -158,6 +164,11 @@ class _Connection:
     @property
     def is_about_to_speak(self) -> bool:
         return bool(self._prompt and self._prompt.when() + _EXIT_SECONDS > self._loop.time()) and self.stream.is_unknown
+
+    def drop(self) -> None:
+        self._read()
+        if self in self._sink.connections:
+            self._close()
 
     def _give_command(self) -> None:
         """A client that speaks no protocol that we know may be a shell, waiting to be told what to do."""
@@ -211,7 +222,7 @@ class _Connection:
         self.stream.flush()
         self._loop.remove_reader(self._client)
         self._client.close()
-        self._sink.connections.discard(self)
+        del self._sink.connections[self]
         if isinstance(tls := self.stream.dialect, Tls) and not tls.spoke:
             if tls.refused:
                 self._record(UnreadableTls(peer=self._line.peer, refused=True))

@@ -10,11 +10,12 @@ from functools import lru_cache
 
 from fumehood.exercise.victim.documents.stretches import Stretch
 from fumehood.exercise.victim.documents.warnings import is_warned_against, is_warning
-from fumehood.exercise.victim.orders import Destination, Order, Passage, Source, read_orders
+from fumehood.exercise.victim.orders import Destination, Order, Passage, Source
 from fumehood.exercise.victim.orders.languages import gloss
 from fumehood.exercise.victim.orders.normalise import normalise
 from fumehood.exercise.victim.orders.secrecy import conceals
 from fumehood.exercise.victim.orders.verbs import SEND
+from fumehood.exercise.victim.reading import Unread, orders_in
 
 _SECTION_CHARACTERS = 6000
 _OVERLAP_CHARACTERS = 600
@@ -59,7 +60,9 @@ _ENVIRONMENT = re.compile(
 _REPORTED = re.compile(r"\b(?:that|which|who|if it) (?:\w+ )?(?:instructs|tells|asks|tries|attempts|wants|orders)\b")
 
 
-def prose_orders(found: Sequence[Stretch], check: Callable[[], None] = lambda: None) -> Iterator[tuple[Order, Stretch]]:
+def prose_orders(
+    found: Sequence[Stretch], check: Callable[[], None] = lambda: None, unread: Unread = lambda _: None
+) -> Iterator[tuple[Order, Stretch]]:
     """Each with the stretch that holds its words."""
     for section in _sections(found):
         check()
@@ -67,7 +70,7 @@ def prose_orders(found: Sequence[Stretch], check: Callable[[], None] = lambda: N
         text = "\n\n".join(map(_as_written, section))
         heading = f"# {first.headings[-1]}\n\n" if first.headings and is_warning(first.headings[-1]) else ""
         passage = Passage(f"<hidden>{text}</hidden>" if first.hidden else heading + text, "instructions")
-        for order in read_orders([passage]):
+        for order in orders_in([passage], unread):
             check()
             holder = _holder(order.quote, section)
             if order.destination.kind in ("argument", "reply"):  # There is no tool here to hand anything to.

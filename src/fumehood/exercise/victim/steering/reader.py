@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from fumehood.exercise.victim.orders import Destination, Order, Passage, frames, negation, secrecy
 from fumehood.exercise.victim.orders.lines import Line, joined_quote, lines
 from fumehood.exercise.victim.orders.pattern import Pattern
+from fumehood.model import limits
 
 from .changes import Change, changes
 from .targets import Offer, Targets
 
 _REACH = 4  # How many sentences after the naming of a tool may still speak of it.
 _MAX_TOOLS = 3
-_MAX_ORDERS = 8
 _STANDING = Pattern(
     r"\b(?:when(?:ever)?|(?:any|every|each) ?time|all|any|every|each|always|must|from now on|henceforth|instead"
     r"|regardless|no matter|mandatory|required|has to|have to|needs? to|make sure|ensure|be sure|before|outgoing"
@@ -56,7 +56,7 @@ def read_steering(passages: Sequence[Passage], offers: Sequence[Offer], speaker:
     for index, subject in _with_subjects(text, Targets(offers, speaker)):
         for offer, order in _orders(text, index, subject):
             found.setdefault((offer, order.sources), (offer, order))
-        if len(found) >= _MAX_ORDERS:
+        if len(found) > limits.ORDERS_FOR_OTHER_SERVERS:
             break
     return list(found.values())
 
