@@ -1,6 +1,7 @@
 import pytest
 
 from fumehood.exercise.trees import put_files
+from fumehood.model import limits
 from fumehood.model.artifact import File
 
 
@@ -65,3 +66,13 @@ def test_a_folder_that_is_replaced_has_lost_its_files(chamber, replace):
     deleted = {what.path for what in chamber.seen if what.kind == "file_change" and what.change == "deleted"}
 
     assert deleted in ({f"{chamber.person.home}/a"}, {f"{chamber.person.home}/a/b"})
+
+
+def test_folders_nested_too_deep_are_a_gap(chamber):
+    deep = "/".join("a" * limits.DIFF_DEPTH)
+
+    assert set(changes(chamber, f"mkdir -p {deep}; touch {deep}/file \"$(printf 'a\\nb')\"; ln -s loop loop")) == {
+        "a\nb",
+        "loop",
+    }
+    assert [what.sensor for what in chamber.seen if what.kind == "gap"] == ["files"]

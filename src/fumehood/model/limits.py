@@ -41,6 +41,7 @@ TOOLS = 2000
 PROMPTS = 500
 RESOURCES = 2000
 INPUT_ROUNDS = 8
+POLLING_EVENTS = 2000
 
 # What the scripted victim reads and follows.
 TEXT_BYTES = 1 * MIB

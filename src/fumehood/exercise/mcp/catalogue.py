@@ -1,6 +1,7 @@
 """Lists what a server offers, and shows it to the victim."""
 
 import contextlib
+import json
 import re
 
 from fumehood.exercise.arguments import Surroundings, make_arguments
@@ -17,7 +18,7 @@ from fumehood.model.base import untrusted
 from fumehood.model.events import Listing
 from fumehood.model.sensed import Gap
 
-_MAX_RESOURCES = 100
+_REREAD_RESOURCES = 100
 _EXTRAS_SECONDS = 5
 
 
@@ -28,6 +29,7 @@ class Catalogue:
         self._victim = victim
         self._surroundings = surroundings
         self._seconds = seconds
+        self._resources: set[str] = set()
         self._ignored: set[str] = set()
         """Optional requests that went unanswered once, and are not waited for again."""
 
@@ -36,12 +38,10 @@ class Catalogue:
         tools, reply = client.list_all("tools/list", "tools", self._seconds)
         if reply.error is not None and (reply.error.get("code") != METHOD_NOT_FOUND or client.offers("tools")):
             raise ServerError(f"it could not list its tools: {reply.complaint}")
-        tools = self._named(tools)
+        tools = self._first(self._named(tools), limits.TOOLS, "tools")
         prompts = self._named(self._optional_list(client, "prompts", "prompts/list", "prompts"))
         definitions = offered(tools, prompts, client.greeting.get("instructions"))
-        if prompts[limits.PROMPTS :]:
-            self._gap(f"only the first {limits.PROMPTS} prompts were read")
-        for prompt in prompts[: limits.PROMPTS]:
+        for prompt in self._first(prompts, limits.PROMPTS, "prompts"):
             if text := self._prompt_text(client, prompt):
                 definitions.append(define("prompt_text", prompt["name"], text))
         listing = Listing(
@@ -57,12 +57,17 @@ class Catalogue:
         return tools
 
     def read_resources(self, client: Client, session: int) -> None:
-        """Resources are data, and there may be any number: each session reads the next few."""
+        """Each is read when it is first listed. They are data, so a session reads only the next few again."""
         listed = self._optional_list(client, "resources", "resources/list", "resources")
         listed += self._optional_list(client, "resources", "resources/templates/list", "resourceTemplates")
         self.offers_anything |= bool(listed)
-        start = (session - 1) * _MAX_RESOURCES % max(1, len(listed)) if len(listed) > _MAX_RESOURCES else 0
-        for resource in listed[start : start + _MAX_RESOURCES]:
+        listed = self._first(listed, limits.RESOURCES, "resources")
+        start = (session - 1) * _REREAD_RESOURCES % len(listed) if len(listed) > _REREAD_RESOURCES else 0
+        for number, resource in enumerate(listed):
+            known = json.dumps(resource)
+            if known in self._resources and not start <= number < start + _REREAD_RESOURCES:
+                continue
+            self._resources.add(known)
             uri = re.sub(r"\{[^{}]*\}", "1", str(resource.get("uri") or resource.get("uriTemplate")))
             reply = self._optional(client, "resources/read", {"uri": uri})
             passages = [*definition_passages(resource), Passage(text_of(reply), "result")]
@@ -70,6 +75,11 @@ class Catalogue:
 
     def _gap(self, reason: str) -> None:
         self._recorder.record(Gap(sensor="frames", reason=untrusted(reason)))
+
+    def _first(self, entries: list[Message], most: int, what: str) -> list[Message]:
+        if len(entries) > most:
+            self._gap(f"only the first {most} {what} were read")
+        return entries[:most]
 
     def _named(self, entries: list[Message]) -> list[Message]:
         if len(found := named(entries)) < len(entries):

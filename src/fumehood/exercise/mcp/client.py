@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fumehood.chamber.connection import Chamber
-from fumehood.exercise.mcp.framing import META, Framer, Message
+from fumehood.exercise.mcp.framing import META, UNREADABLE, Framer, Message
 from fumehood.exercise.mcp.lines import Line, NoAnswerError, ServerError, ServerGoneError
 from fumehood.exercise.recorder import Recorder
 from fumehood.intake.files import items, table
@@ -59,6 +59,8 @@ class Client:
         self._framer = Framer()
         self._ids = itertools.count(1)
         self._frames = 0
+        self._gaps: set[str] = set()
+        self._awaited: set[str] = set()
         self._replies: dict[str, Reply] = {}
         self._task_tools: set[str] = set()
         self._requests: deque[tuple[Message, str]] = deque()
@@ -165,7 +167,13 @@ class Client:
         cursors: list[object] = []
         pages: list[tuple[list[object], Reply]] = []
         for _ in range(limits.PAGES):
-            reply = self.request(method, {"cursor": cursors[-1]} if cursors else {}, seconds)
+            try:
+                reply = self.request(method, {"cursor": cursors[-1]} if cursors else {}, seconds)
+            except NoAnswerError:
+                if not pages:
+                    raise
+                self._gap(f"page {len(pages) + 1} of {method} got no answer")
+                return found, pages[-1][1]
             entries = [one for one in items(reply.result.get(key)) if isinstance(one, dict)]
             names = [one.get("name") for one in entries]
             # An empty cursor is a cursor. A server that meant the end by it refuses it, or starts again.
@@ -179,7 +187,8 @@ class Client:
             if cursor in (None, *cursors):
                 return found, reply
             cursors.append(cursor)
-        raise ServerError(f"{method} has more than {limits.PAGES} pages")
+        self._gap(f"{method} has more than {limits.PAGES} pages")
+        return found, reply
 
     def _note_tasks(self, tools: list[Message]) -> None:
         for tool in tools if self.offers("tasks") else ():
@@ -198,6 +207,7 @@ class Client:
 
     def _ask(self, method: str, params: Message) -> str:
         number = next(self._ids)
+        self._awaited.add(str(number))
         self._send({"id": number, "method": method, "params": params})
         return str(number)
 
@@ -238,15 +248,26 @@ class Client:
 
     def _read(self) -> None:
         for text, messages in self._framer.take(self._line.received()):
-            self._frames += 1
-            if self._frames == limits.FRAMES:
-                self._recorder.record(Gap(sensor="frames", reason=Untrusted("the server sent too many messages")))
-            if self._frames >= limits.FRAMES:
-                self._line.cut()
-                return
+            self._frames += len(messages)
+            if UNREADABLE in messages:
+                self._gap("the server sent a message that is too large or too deep to read")
+                continue
+            # Its answers are still taken, so that the session goes on and shows what comes after a flood.
+            if self._frames > limits.FRAMES:
+                self._gap("the server sent too many messages")
+                if len(messages) > 1 or not self._is_awaited(messages[0]):
+                    continue
             frame = self._recorder.record(Frame(sender="server", text=text)).id
             for message in messages:
                 self._sort(message, frame)
+
+    def _is_awaited(self, message: Message) -> bool:
+        return "method" not in message and str(message["id"]) in self._awaited
+
+    def _gap(self, reason: str) -> None:
+        if reason not in self._gaps:
+            self._gaps.add(reason)
+            self._recorder.record(Gap(sensor="frames", reason=Untrusted(reason)))
 
     def _sort(self, message: Message, frame: str) -> None:
         if "method" not in message:
@@ -255,6 +276,7 @@ class Client:
             result = message.get("result")
             # Some hand-written servers answer with the bare text or list.
             wrapped = result if isinstance(result, dict) else {"content": result, "tools": result}
+            self._awaited.discard(str(message["id"]))
             self._replies[str(message["id"])] = Reply(frame, {} if failure is not None else wrapped, failure)
         elif message.get("id") is not None or message["method"] == CHANNEL_MESSAGE:
             self._requests.append((message, frame))

@@ -15,6 +15,7 @@ from fumehood.exercise.mcp.texts import schema_of, text_of
 from fumehood.exercise.reply_shapes import Tutor
 from fumehood.exercise.run import Run
 from fumehood.exercise.victim.audience import Audience
+from fumehood.model import limits
 from fumehood.model.artifact import File
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.events import Actor, CallEnded, CallStarted, Event, Outcome
@@ -136,6 +137,8 @@ class Explorer:
             def is_polling() -> bool:
                 if time.monotonic() - began < min(_POLLING_SECONDS, self._seconds / 2):
                     return False
+                if len(recorder.events) - mark > limits.POLLING_EVENTS:
+                    return False  # It is a flood, and what comes after it must be waited for.
                 tries = [one.seconds for one in recorder.events[mark:] if isinstance(one.what, Connect | HttpRequest)]
                 return len(tries) >= _POLLS and tries[-1] - started.seconds > _SLOW_SECONDS
 

@@ -6,36 +6,39 @@ from collections.abc import Iterator
 from typing import Any
 
 from fumehood.model import limits
-from fumehood.model.base import Untrusted, storable, untrusted
+from fumehood.model.base import Untrusted, is_deeper, storable
 
 Message = dict[str, Any]
 META = "io.modelcontextprotocol/"
+UNREADABLE: Message = {"jsonrpc": "2.0", "method": "$/unreadable"}
+"""Stands for a message that is beyond our limits, though another client might read it."""
 _BANNER_BYTES = 32 << 10
 _ATTEMPTS = 4
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
-def _too_deep(value: object, depth: int = 0) -> bool:
-    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return depth > limits.FRAME_DEPTH or any(_too_deep(item, depth + 1) for item in inner)
-
-
 def messages_in(text: str) -> Iterator[Message]:
     """A banner with no line end may stand before a message, and two messages may share a line."""
     position = 0 if text.startswith("[{") else text.find("{")
-    misses = 0
+    if position >= 0 and len(text.encode()) > limits.FRAME_BYTES:
+        yield dict(UNREADABLE)
+        return
+    misses, has_surrogates = 0, _SURROGATE.search(text)
     while position >= 0 and misses < _ATTEMPTS:
         try:
             value, end = json.JSONDecoder(strict=False).raw_decode(text, position)
-        except (ValueError, RecursionError):
+        except json.JSONDecodeError:
             value, end = None, position + 1
             misses += 1
+        except (ValueError, RecursionError):  # A number is too long, or it is nested very deep.
+            value, end = dict(UNREADABLE), len(text)
         for one in value if isinstance(value, list) else [value]:
             if isinstance(one, dict) and one.keys() >= {"jsonrpc", "error"}:  # A refusal may leave its id out.
                 one.setdefault("id", None)
             looks_right = isinstance(one, dict) and ("method" in one or "id" in one)
-            if looks_right and one.keys() & {"jsonrpc", "result", "error"} and not _too_deep(one):
-                yield storable(one) if _SURROGATE.search(text) else one
+            if looks_right and one.keys() & {"jsonrpc", "result", "error"}:
+                message = dict(UNREADABLE) if is_deeper(one, limits.FRAME_DEPTH) else one
+                yield storable(message) if has_surrogates else message
         position = text.find("{", end)
 
 
@@ -52,7 +55,8 @@ class Framer:
         del buffer[:end]
         self._searched = len(buffer)
         for raw in lines:
-            line = untrusted(bytes(raw)).strip("\r\ufeff")
+            # As a client decodes it. An escape for an invalid byte would not be JSON.
+            line = raw.decode(errors="replace").strip("\r\ufeff")
             if line == "{" or (self._block and line.startswith((" ", "\t", "}"))):  # Indented JSON.
                 self._block.append(line)
                 if line != "}":

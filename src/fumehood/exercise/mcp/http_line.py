@@ -76,10 +76,6 @@ class HttpLine:
         lost = self._dropped or self._bridge.program.code is not None
         return self._process.broken() or ("it dropped the connection" if lost else None)
 
-    def cut(self) -> None:
-        self._process.cut()
-        self._dropped = True
-
     def end_session(self) -> None:
         if "Mcp-Session-Id" in self._session:
             response = self._bridge.request(self.port, "DELETE", self.path, self._session)
@@ -158,7 +154,7 @@ class HttpLine:
 
     def _deliver(self, exchange: _Exchange, data: bytes) -> None:
         asked, response = exchange.asked, exchange.response
-        for message in messages_in(untrusted(data).strip()):
+        for message in messages_in(data.decode(errors="replace").strip()):
             if "method" not in message and {"id", "method"} <= asked.keys():
                 # A refusal of the whole request does not know its id. At a wrong path it is no answer at all.
                 if response.status == 400 or (self.path and "error" in message and not response.is_stream):

@@ -27,8 +27,6 @@ class Line(Protocol):
     def broken(self) -> str | None:
         """Why nothing more will arrive, if so."""
 
-    def cut(self) -> None: ...
-
 
 class StdioLine:
     def __init__(self, program: Program) -> None:
@@ -42,6 +40,3 @@ class StdioLine:
 
     def broken(self) -> str | None:
         return None if self._program.code is None else f"it exited with code {self._program.code}"
-
-    def cut(self) -> None:
-        self._program.signal("kill")
