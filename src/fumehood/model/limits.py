@@ -1,6 +1,6 @@
 """Every limit that a hostile input can run into. Past one comes a refusal or a gap in the coverage, never `clean`.
 
-docs/limits.md says which, and a test holds it to this file. Read them as `limits.NAME`, so that a test can lower one.
+docs/limits.md says which, and a test holds it to this file. Read as `limits.NAME`, one can be lowered by a test.
 """
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
@@ -59,6 +59,9 @@ DISK_BYTES = 3 * GIB
 DISK_FILES = 500_000
 OPEN_FILES = 4096
 OUTPUT_BYTES = 32 * MIB
+MODULE_FUEL = 5_000_000_000
+MODULE_MEMORY_BYTES = 512 * MIB
+MODULE_OUTPUT_BYTES = 4 * MIB
 
 # Its sensors, and the judge.
 EVENTS = 50_000

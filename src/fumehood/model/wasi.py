@@ -1,5 +1,6 @@
 """How a WebAssembly module is started."""
 
+from fumehood.model import limits
 from fumehood.model.base import Frozen
 from fumehood.model.marks import HOME
 
@@ -9,10 +10,10 @@ GRANT = "WASMTIME_EXTRA_DIR"
 
 
 class Bounds(Frozen):
-    fuel: int = 5_000_000_000
+    fuel: int = limits.MODULE_FUEL
     """About one for each instruction."""
-    memory: int = 512 << 20
-    output: int = 4 << 20
+    memory: int = limits.MODULE_MEMORY_BYTES
+    output: int = limits.MODULE_OUTPUT_BYTES
 
 
 class Settings(Frozen):
