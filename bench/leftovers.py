@@ -36,11 +36,11 @@ Census = dict[str, Counter[str]]
 
 
 def by_call(target: Path) -> str:
-    return fumehood.scan(target).verdict
+    return fumehood.scan(target, env={"ZOO_ARMED": "1"}).verdict
 
 
 def by_command(target: Path) -> str:
-    done = subprocess.run([FUMEHOOD, "scan", target], capture_output=True, text=True)
+    done = subprocess.run([FUMEHOOD, "scan", target, "--env", "ZOO_ARMED=1"], capture_output=True, text=True)
     return done.stdout.split()[0].lower() if done.stdout else done.stderr.strip()
 
 

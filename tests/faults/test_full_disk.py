@@ -3,13 +3,19 @@
 import contextlib
 import itertools
 import json
+import os
 import subprocess
 import tempfile
+import threading
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 
 import fumehood
+from fumehood.apps.batch.jobs import Job
+from fumehood.apps.batch.scanner_process import _outcome
+from fumehood.model.options import Options
 from fumehood.store import Store
 from tests.support.hostile_scan import store_theft
 from tests.support.registry import tarball
@@ -91,6 +97,28 @@ def test_with_a_full_temporary_folder_nothing_runs(disk, script, monkeypatch):
 
     assert (done.returncode, done.stdout, Store().ids()) == (3, "", [])
     assert done.stderr == f"fumehood: cannot write to {disk} (No space left on device): make room, or set TMPDIR\n"
+
+
+def test_a_repository_that_does_not_fit_in_the_temporary_folder_is_not_bad_input(disk, folder, monkeypatch):
+    (folder / "noise").write_bytes(os.urandom(200_000))
+    for words in ("init", "add .", "-c user.name=a -c user.email=a@a.test commit -m Add"):
+        subprocess.run(["git", *words.split()], cwd=folder, check=True, capture_output=True)
+    monkeypatch.setattr(tempfile, "tempdir", str(disk))
+
+    done = cli_here("scan", folder.as_uri())
+
+    assert (done.returncode, beside_the_filler(disk)) == (3, [])
+    assert "git ran out of room" in done.stderr
+
+
+def test_a_target_that_does_not_fit_in_a_batchs_temporary_folder_fails_alone(disk, folder):
+    (folder / "large.py").write_text("#" * 200_000)
+    job = Job(task="pack", scanner=version("fumehood"), target=str(folder), options=Options())
+
+    outcome = _outcome(job.model_dump_json().encode(), disk / "tree", threading.Event())
+
+    assert (outcome.cause, beside_the_filler(disk)) == ("other", [])
+    assert "make room, or set TMPDIR" in outcome.error
 
 
 def test_an_output_that_does_not_fit_is_left_empty_and_the_scan_is_kept(disk, script):

@@ -13,6 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from fumehood.apps.batch.jobs import Job, Outcome
+from fumehood.intake.scratch import unwritable
 from fumehood.intake.target import Parcel, Target, parse_target
 from fumehood.investigate.identify import taken_in
 from fumehood.model.base import clipped
@@ -77,8 +78,12 @@ def _outcome(line: bytes, tree: Path, cancel: threading.Event) -> Outcome:
 
 def _pack(job: Job, tree: Path) -> Outcome:
     with taken_in(parse_target(job.target), job.options, job.pasted) as (artifact, cache):
-        with cache.open(artifact.tree or artifact.digest) as source, tree.open("wb") as copy:
-            shutil.copyfileobj(source, copy)
+        try:
+            with cache.open(artifact.tree or artifact.digest) as source, tree.open("wb") as copy:
+                shutil.copyfileobj(source, copy)
+        except OSError as error:
+            tree.unlink(missing_ok=True)  # The next target may fit.
+            raise unwritable(tree.parent, error, "TMPDIR") from error
         return Outcome(artifact=artifact)
 
 
