@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shutil
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,6 +25,7 @@ _COMPLAINT_BYTES = 1 << 14
 _USERS_OWN = re.compile(r"(?!GIT_)|GIT_(?:CONFIG_|SSH|SSL_|PROXY_|HTTP_|ASKPASS|EXEC_PATH)")
 # Until the developer tools are installed, macOS has a `git` that only says so.
 _APPLES_STAND_IN = ("xcode-select:", "xcrun:")
+_LEAST_ROOM_BYTES = 1 << 16  # Git does not always say why a write failed.
 _NO_ROOM = re.compile(r"(?m)^(?!remote:).*(?:No space left on device|Disk quota exceeded|Out of diskspace)")
 _VARIABLES = {
     "GIT_TERMINAL_PROMPT": "0",
@@ -78,7 +80,7 @@ class Git:
             if process.returncode:
                 stderr.seek(0)
                 said = stderr.read(_COMPLAINT_BYTES).decode(errors="replace")
-                if _NO_ROOM.search(said):
+                if _NO_ROOM.search(said) or shutil.disk_usage(self.folder).free < _LEAST_ROOM_BYTES:
                     raise DiskError(f"git ran out of room fetching {self._label}: make some in TMPDIR and the cache")
                 raise _absent(self._label) if said.startswith(_APPLES_STAND_IN) else GitError(said)
 
