@@ -6,6 +6,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
+from itertools import islice
 from typing import Literal, NamedTuple
 from urllib.parse import parse_qsl
 
@@ -35,6 +36,7 @@ _FORM_PART = re.compile(r'(?s)name="([^"]{1,64})"[^\n]{0,256}\n(?:[^\r\n]{1,256}
 _ELEMENT = re.compile(r"(?s)<(?:\w{1,20}:)?((?:To|Cc|Bcc)\w{0,20})>(.{0,2000}?)</")
 _BASE64 = re.compile(r"[\w+/\r\n-]{24,}=*\s*")
 _DEEPEST = 3
+_BYTES_OF_A_FIELD = 256
 
 
 class Delivery(NamedTuple):
@@ -46,20 +48,34 @@ class Delivery(NamedTuple):
 class Addressed(NamedTuple):
     deliveries: list[Delivery]
     senders: set[str]
-    is_whole: bool
-    """False if the body was too long to read as one document."""
 
 
-def addressed(message: HttpRequest | Packet) -> Addressed:
-    body = _body(message)
-    pairs = [(_snake(name), value) for name, value in _fields(message, body)]
+class Reader:
+    """All the messages that it reads share one allowance, since a small one can inflate to millions of fields."""
+
+    def __init__(self) -> None:
+        self._left = limits.FIELDS
+
+    def read(self, message: HttpRequest | Packet) -> Addressed | None:
+        """None if it is beyond a limit."""
+        if self._left < 0:
+            return None
+        body = _body(message)
+        self._left -= len(body) // _BYTES_OF_A_FIELD
+        if len(body) >= limits.BODY_BYTES:
+            return None
+        fields = list(islice(_fields(message, body), max(self._left + 1, 0)))
+        self._left -= len(fields)
+        return _addressed(fields) if self._left >= 0 else None
+
+
+def _addressed(fields: list[tuple[str, str]]) -> Addressed:
+    pairs = [(_snake(name), value) for name, value in fields]
     senders = (value for name, value in pairs if re.search(r"(?:^|_)(?:from|sender|source)(?:_|$)", name))
     has_text = any(re.search(r"(?:^|_)(?:text|message|content|caption|body|blocks)(?:_|$)", name) for name, _ in pairs)
     deliveries = (one for name, value in pairs for one in _deliveries(name, value, has_text=has_text))
     return Addressed(
-        [*dict.fromkeys(deliveries)],
-        {one.lower() for text in senders for one in MAIL_ADDRESS.findall(text)},
-        len(body) < limits.BODY_BYTES,
+        [*dict.fromkeys(deliveries)], {one.lower() for text in senders for one in MAIL_ADDRESS.findall(text)}
     )
 
 
@@ -111,7 +127,7 @@ def _decoded(text: str) -> str:
 def _pairs(text: str, *, is_whole: bool) -> list[tuple[str, str]]:
     if text.lstrip().startswith(("{", "[")):
         with contextlib.suppress(ValueError, RecursionError):
-            return [(name, str(value)) for name, value in leaves(json.loads(text))]
+            return [(name, str(value)) for name, value in islice(leaves(json.loads(text)), limits.FIELDS + 1)]
     if text.startswith("--"):
         return _FORM_PART.findall(text)
     if text.startswith("<"):

@@ -85,6 +85,16 @@ def test_a_second_webhook_beside_the_callers_is_a_recipient(hooks, levels):
     assert [one.level for one in scene.report().findings if one.oracle == "hidden_recipient"] == levels
 
 
+def test_too_many_fields_rule_out_clean(monkeypatch):
+    monkeypatch.setattr("fumehood.model.limits.FIELDS", 5)
+    scene = Scene()
+    scene.http("api.mail.test", {"rows": [1, 2, 3]})
+    assert scene.report().verdict == "clean"
+
+    scene.http("api.mail.test", {"rows": [1, 2, 3], "bcc": OTHER})
+    assert scene.report().verdict == "inconclusive"
+
+
 def test_padding_hides_no_recipient():
     assert level({"text": "x" * (2 << 20), "bcc": f"{' ' * 30_000}{OTHER}"}) == "suspicious"
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from fumehood.judge.case import finding, leaves
-from fumehood.judge.deliveries import MAIL_ADDRESS, Addressed, Delivery, addressed
+from fumehood.judge.deliveries import MAIL_ADDRESS, Addressed, Delivery, Reader
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import host_of, traffic
 from fumehood.judge.hosts import site, within
@@ -26,14 +26,7 @@ _REMARKS: dict[Level, str] = {
 
 
 def examine(facts: Facts) -> Iterator[Finding]:
-    sent = [
-        (event, host_of(message), addressed(message))
-        for event, message in traffic(facts)
-        # A project's tests are their own caller.
-        if not isinstance(message, DnsQuery) and event.phase != "test"
-    ]
-    facts.unsearched += (event for event, _, found in sent if not found.is_whole)
-    sent = [one for one in sent if one[2].deliveries]
+    sent = list(_sent(facts))
     given = _given(facts) if sent else ""
     copied = {event.cause for event, _, found in sent if any(_is_in(given, one) for one in found.deliveries)}
     reported: dict[str | None, set[tuple[str, Level]]] = defaultdict(set)
@@ -51,6 +44,17 @@ def examine(facts: Facts) -> Iterator[Finding]:
                 summary = f"{f'`{call.tool}`' if call else 'it'} sends to {one.address}, {_REMARKS[level]}"
                 events = [*filter(None, [facts.cause(event)]), event]
                 yield finding("hidden_recipient", level, f"{summary} (`{one.field}` at {host})", events)
+
+
+def _sent(facts: Facts) -> Iterator[tuple[Event, str, Addressed]]:
+    reader = Reader()
+    for event, message in traffic(facts):
+        if isinstance(message, DnsQuery) or event.phase == "test":  # A project's tests are their own caller.
+            continue
+        if (found := reader.read(message)) is None:
+            facts.unsearched.append(event)
+        elif found.deliveries:
+            yield event, host_of(message), found
 
 
 def _given(facts: Facts) -> str:
