@@ -26,7 +26,9 @@ _PATH_CALLS: dict[str, tuple[_Mode | None, ...]] = {
     "symlink": (None, "write"),
     "symlinkat": (None, "write"),
 }
-PROGRAM_CALLS = (*_STARTS, "execve", "execveat", "chdir")
+# strace stops a new thread at every call until it has made a traced one. The C library's threads and Go's begin so.
+_FIRST_CALLS = ("set_robust_list", "sigaltstack")
+PROGRAM_CALLS = (*_STARTS, *_FIRST_CALLS, "execve", "execveat", "chdir")
 ALL_CALLS = (*_OPENS, *_PATH_CALLS, *PROGRAM_CALLS, "connect")
 
 # With -xx every string is pure hex, so no file name can pose as a part of the line.
@@ -79,6 +81,8 @@ class Trace:
         if not (parts := _LINE.match(line)):
             return
         task, name, rest = int(parts[1]), parts[2] or parts[3], parts[4]
+        if name in _FIRST_CALLS:
+            return
         if task not in self._processes:
             self._adopt_early(task)
         if rest.endswith("...>"):
