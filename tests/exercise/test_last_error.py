@@ -53,6 +53,7 @@ def test_a_program_of_its_own_is_not_for_the_user_to_install(program, words):
     ("text", "words"),
     [
         ("Error: this server requires Node.js 22 or later (you have v20.1.0).", "newer node"),
+        ("Node.js version 22.12 or higher is required for it.\nCurrent version 20.1.0 is too old.", "newer node"),
         ("Error: Cannot find module '../build/Release/ring.node'", "native addon"),
         ("Error: Failed to load ring native addon, checked []", "native addon"),
     ],

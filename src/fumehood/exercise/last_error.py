@@ -30,6 +30,9 @@ _NOT_WORKING = re.compile(
 )
 _SPEAKS_OF_SECRETS = re.compile(r"(?i)environment var|env var|\.env\b|credential|api.?key|\btoken\b")
 _READS_VARIABLE = re.compile(rb"""(?:process\.env|environ(?:\.get)?|getenv)[.(\[]["']?([A-Z][A-Z\d_]{2,60})\b""")
+_NEWER_NODE = re.compile(
+    r"(?i)\b(?:requires|needs) node(?:\.js)? (?:version )?[>= v]*\d|\bnode(?:\.js)? (?:version )?[>= v]*\d.{0,30} is required"
+)
 _MOST_GUESSED = 4
 
 
@@ -88,7 +91,7 @@ def advice(text: str, already_set: set[str]) -> str:
         return "it needs a native addon, which its install could neither download nor build in the chamber"
     if re.search(r"ModuleNotFoundError|ImportError|Cannot find (?:module|package)", text):
         return "check that it declares its dependencies, in versions that it works with"
-    if re.search(r"(?i)\b(?:requires|needs) node(?:\.js)? (?:version )?[>= v]*\d", text):
+    if _NEWER_NODE.search(text):
         return "put a newer node on your PATH"
     if re.search(r"execvp /home/\S+/\.?bin/", text):
         return "its install did not leave that program"
