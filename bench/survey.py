@@ -23,10 +23,14 @@ def ran(report: Report, step: str) -> bool:
     return all(one.status == "ran" for one in report.coverage if one.step == step)
 
 
+def has_started(report: Report) -> bool:
+    return any(one.step == "sessions" and "during start-up" not in one.reason for one in report.coverage)
+
+
 FUNNEL: dict[str, Callable[[Report], bool]] = {
     "resolved": lambda report: ran(report, "fetch"),
     "installed": lambda report: ran(report, "install"),
-    "started": lambda report: any(part.entry and part.entry.handshake for part in report.parts),
+    "started": has_started,
     "tools listed": lambda report: any(not tool.static for tool in report.tools),
     "tools called": lambda report: any(tool.called for tool in report.tools),
 }

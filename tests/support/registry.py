@@ -59,20 +59,23 @@ class Registry(ThreadingHTTPServer):
         self.closed.set()
         super().server_close()
 
-    def publish_npm(self, manifest, files):
+    def publish_npm(self, manifest, files, day=None):
         name, version = manifest["name"], manifest["version"]
         content = tarball("package", {"package.json": json.dumps(manifest), **files})
         path = f"/npm/{name}/-/{name.rpartition('/')[2]}-{version}.tgz"
         integrity = f"sha512-{base64.b64encode(hashlib.sha512(content).digest()).decode()}"
-        versions = json.loads(self.pages.get(f"/npm/{name}", "{}")).get("versions", {})
+        before = json.loads(self.pages.get(f"/npm/{name}", "{}"))
+        versions, times = before.get("versions", {}), before.get("time", {})
+        times |= {version: f"{day}T12:00:00.000Z"} if day else {}
         versions[version] = manifest | {"dist": {"tarball": f"http://{self.address}{path}", "integrity": integrity}}
-        document = {"name": name, "dist-tags": {"latest": version}, "versions": versions}
+        document = {"name": name, "dist-tags": {"latest": version}, "versions": versions, "time": times}
         self.pages |= {path: content, f"/npm/{name}": json.dumps(document).encode()}
         return content
 
-    def publish_python(self, filename, content):
+    def publish_python(self, filename, content, day=None):
         page = f"/simple/{filename.partition('-')[0]}/"
-        link = f'<a href="../../files/{filename}#sha256={hashlib.sha256(content).hexdigest()}">{filename}</a>'
+        dated = f' data-upload-time="{day}T12:00:00Z"' if day else ""
+        link = f'<a href="../../files/{filename}#sha256={hashlib.sha256(content).hexdigest()}"{dated}>{filename}</a>'
         self.pages |= {f"/files/{filename}": content, page: self.pages.get(page, b"") + link.encode()}
         return content
 

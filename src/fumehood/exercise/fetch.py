@@ -1,6 +1,7 @@
 """Fetching dependencies, in a chamber that holds no bait and none of the artifact's code."""
 
 import contextlib
+import copy
 import json
 import math
 import posixpath
@@ -22,7 +23,7 @@ from fumehood.intake.registry.mirror import RELAY_URL, Mirror
 from fumehood.intake.registry.registries import Registries
 from fumehood.intake.registry.release import Release
 from fumehood.intake.trees import entry, open_tree
-from fumehood.model.artifact import File
+from fumehood.model.artifact import Artifact, File
 from fumehood.model.errors import RegistryError
 from fumehood.model.messages import Platform
 from fumehood.model.needs import NodeNeeds, PythonNeeds
@@ -65,6 +66,16 @@ class Fetcher:
         self.platform = platform
         self._registries = registries
         self._cache = cache
+        self.day = ""
+        """If there is one, nothing that was published later is fetched."""
+
+    def as_when_published(self, artifact: Artifact) -> "Fetcher | None":
+        if artifact.origin not in ("npm", "pypi") or not artifact.version:
+            return None
+        registry = self._registries.npm if artifact.origin == "npm" else self._registries.pypi
+        earlier = copy.copy(self)
+        earlier.day = registry.day_of(artifact.name, artifact.version)
+        return earlier if earlier.day else None
 
     def python(self, needs: PythonNeeds) -> Supplies:
         """A folder of wheels and source distributions. `packages` lists those to install."""
@@ -81,6 +92,7 @@ class Fetcher:
         return {urlsplit(url).hostname or "" for url in (*npm, *(self._registries.pypi.indexes if python else ()))}
 
     def _cached(self, fetch: Callable[[], Supplies], *key: object) -> Supplies:
+        key += (self.day,) if self.day else ()
         note = self._cache.recall("supplies", *key)
         kept = Supplies(*note.value) if note and self._cache.has(note.value[0]) else None
         if note and kept and note.age_seconds < (_PARTIAL_FRESH_SECONDS if kept.without else _FRESH_SECONDS):
@@ -106,7 +118,7 @@ class Fetcher:
                 raise relay.failure
 
     def _fetch_python(self, needs: PythonNeeds) -> Supplies:
-        index = self._registries.pypi
+        index = self._registries.pypi.as_of(self.day) if self.day else self._registries.pypi
         with self._chamber(index) as chamber:
             resolver = Resolver(chamber, index, (), needs.locked, math.inf)
             to_install, releases = resolver.gather(needs.requirements, needs.build_requirements)
@@ -144,7 +156,8 @@ class Fetcher:
     def _fetch_node(self, needs: NodeNeeds) -> Supplies:
         documents = {posixpath.join(one.folder, "package.json"): one.manifest for one in needs.packages}
         documents |= {"package-lock.json": needs.lock} if needs.lock else {}
-        with self._chamber(self._registries.npm) as chamber, self._cache.scratch() as file:
+        registry = self._registries.npm.as_of(self.day) if self.day else self._registries.npm
+        with self._chamber(registry) as chamber, self._cache.scratch() as file:
             put_files(
                 chamber, [File(path=path, content=json.dumps(one).encode()) for path, one in documents.items()], _WORK
             )

@@ -31,7 +31,8 @@ _NOT_WORKING = re.compile(
 _SPEAKS_OF_SECRETS = re.compile(r"(?i)environment var|env var|\.env\b|credential|api.?key|\btoken\b")
 _READS_VARIABLE = re.compile(rb"""(?:process\.env|environ(?:\.get)?|getenv)[.(\[]["']?([A-Z][A-Z\d_]{2,60})\b""")
 _NEWER_NODE = re.compile(
-    r"(?i)\b(?:requires|needs) node(?:\.js)? (?:version )?[>= v]*\d|\bnode(?:\.js)? (?:version )?[>= v]*\d.{0,30} is required"
+    r"(?i)\b(?:requires|needs) node(?:\.js)? (?:version )?[>= v]*\d"
+    r"|\bnode(?:\.js)? (?:version )?[>= v]*\d.{0,30} is required"
 )
 _MOST_GUESSED = 4
 

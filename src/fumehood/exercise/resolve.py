@@ -15,6 +15,7 @@ from fumehood.model.errors import InputError, RegistryError
 
 CLERK = Person.bare("fetch", "fetch")
 CLERK_ENV = {"HOME": CLERK.home, "PATH": "/usr/local/bin:/usr/bin:/bin", "LANG": "C.UTF-8"}
+UNRESOLVED = "could not resolve the dependencies"
 _PINS = f"{CLERK.home}/pins.txt"
 _RESOLVE = (
     *("uv", "pip", "compile", "-", "--quiet", "--no-header", "--no-annotate", "--python", "python3"),
@@ -72,4 +73,4 @@ class Resolver:
 def require(program: Program, name: str) -> None:
     if program.code:
         said = re.sub(r"npm error|A complete log.*|[×╰─▶│├]", "", program.printed.replace(f"{RELAY_URL}/", ""))  # noqa: RUF001
-        raise RegistryError(f"{name} could not resolve the dependencies: {' '.join(said.split())[:400]}")
+        raise RegistryError(f"{name} {UNRESOLVED}: {' '.join(said.split())[:400]}")

@@ -8,6 +8,7 @@ from fumehood.chamber.connection import ChamberLostError
 from fumehood.chamber.deadline import OutOfTimeError
 from fumehood.exercise.fetch import Fetcher
 from fumehood.exercise.prepare import Preparation
+from fumehood.exercise.runner import FURNISHED
 from fumehood.exercise.wasi import runner_files
 from fumehood.investigate.attempts import Attempts
 from fumehood.investigate.differences import vary_bait
@@ -15,6 +16,7 @@ from fumehood.investigate.downloads import serve_scripts
 from fumehood.investigate.exploring import explore
 from fumehood.investigate.grants import grant_home
 from fumehood.investigate.inquiry import Done, Inquiry
+from fumehood.investigate.rewinding import rewind
 from fumehood.investigate.worlds import visit_worlds
 from fumehood.model.artifact import AnyPart, Usable
 from fumehood.model.base import Untrusted, some
@@ -43,15 +45,20 @@ class Detonation:
 
     def carry_out(self) -> None:
         """A scan that is cut short keeps its evidence, which says why."""
-        artifact = self._artifact
         with contextlib.suppress(OutOfTimeError, ChamberLostError):
-            self._install_root()
-            for part in artifact.parts:
-                if isinstance(part, Server):
-                    self._try_server(part)
-                else:
-                    self._try_part(part)
-            self._try_together()
+            self._try_all()
+            if earlier := rewind(self._inquiry, self._fetcher, self.dependencies):
+                self._fetcher, self._installed = earlier, FURNISHED
+                self._try_all()
+
+    def _try_all(self) -> None:
+        self._install_root()
+        for part in self._artifact.parts:
+            if isinstance(part, Server):
+                self._try_server(part)
+            else:
+                self._try_part(part)
+        self._try_together()
 
     def _run(self, **fields: Any) -> Done:
         options = self._options

@@ -1,6 +1,7 @@
 """The user's npm registries."""
 
 import base64
+import copy
 import json
 import re
 from typing import Any
@@ -15,6 +16,7 @@ from fumehood.intake.target import NPM_NAME
 from fumehood.model.errors import InputError, RegistryError
 
 _ABBREVIATED = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8"
+_WHOLE = "application/json"  # Only this form has the dates.
 _PATH = re.compile(rf"/({NPM_NAME})(?:/-/([\w.+-]+)\.tgz)?", re.ASCII)
 
 
@@ -25,6 +27,16 @@ class NpmRegistry:
         self._web = web
         self._cache = cache
         self._published: dict[str, dict[str, dict[str, Any]]] = {}
+        self._last_day = ""
+
+    def as_of(self, day: str) -> "NpmRegistry":
+        """The same registry, without what was published after that day."""
+        registry = copy.copy(self)
+        registry._last_day, registry._published = day, {}
+        return registry
+
+    def day_of(self, name: str, version: str) -> str:
+        return _day(self._read(name, _WHOLE) or {}, version)
 
     def release(self, name: str, wanted: str | None) -> Release:
         document = self._document(name)
@@ -60,13 +72,18 @@ class NpmRegistry:
     def _base(self, name: str) -> str:
         return self._by_scope.get(name.partition("/")[0] if "/" in name else "", self._by_scope[""])
 
-    def _document(self, name: str) -> dict[str, Any] | None:
-        if not (page := self._web.page(self._base(name) + name.replace("/", "%2f"), _ABBREVIATED)):
-            return None
+    def _read(self, name: str, accept: str) -> dict[str, Any] | None:
+        page = self._web.page(self._base(name) + name.replace("/", "%2f"), accept)
         try:
-            document = table(json.loads(page.body))
+            return table(json.loads(page.body)) if page else None
         except ValueError as error:
             raise RegistryError(f"the npm registry's page for {name} is not JSON") from error
+
+    def _document(self, name: str) -> dict[str, Any] | None:
+        if (document := self._read(name, _WHOLE if self._last_day else _ABBREVIATED)) is None:
+            return None
+        if self._last_day:
+            _rewind(document, self._last_day)
         versions = table(document.get("versions")).items()
         self._published[name] = {version: table(one.get("dist")) for version, one in versions if isinstance(one, dict)}
         return document
@@ -80,3 +97,14 @@ class NpmRegistry:
         if strong := re.search(r"(sha512|sha384|sha256)-([\w+/]+)", str(dist.get("integrity"))):
             return self._web.download(url, strong[1], base64.b64decode(strong[2] + "==").hex())
         return self._web.download(url, "sha1" if dist.get("shasum") else None, dist.get("shasum"))
+
+
+def _day(document: dict[str, Any], version: str) -> str:
+    return str(table(document.get("time")).get(version) or "")[:10]
+
+
+def _rewind(document: dict[str, Any], day: str) -> None:
+    """With no `latest` tag, npm takes the highest version that fits."""
+    kept = {version: one for version, one in table(document.get("versions")).items() if _day(document, version) <= day}
+    document["dist-tags"] = {tag: one for tag, one in table(document.get("dist-tags")).items() if str(one) in kept}
+    document["versions"] = kept

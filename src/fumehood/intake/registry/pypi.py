@@ -54,6 +54,17 @@ class PythonIndex:
         self._ranks = _ranks(platform)
         self._versions: dict[str, dict[Version, Listed]] = {}
         self._most_bytes = limits.DOWNLOAD_BYTES
+        self._last_day = ""
+
+    def as_of(self, day: str) -> "PythonIndex":
+        """The same index, without what was published after that day."""
+        index = copy.copy(self)
+        index._last_day, index._versions = day, {}
+        return index
+
+    def day_of(self, name: str, version: str) -> str:
+        listed = self._best_files(canonicalize_name(name)).items()
+        return next((file.day for number, file in listed if str(number) == version), "")
 
     def limited(self, most_bytes: int) -> "PythonIndex":
         """The same index, refusing to download any larger file."""
@@ -114,7 +125,8 @@ class PythonIndex:
 
     def _files(self, name: str) -> list[Listed]:
         pages = filter(None, (self._web.page(f"{index}{name}/", ACCEPT) for index in self.indexes))
-        return [*self._loose_files, *(file for page in pages for file in listed_files(page))]
+        files = (*self._loose_files, *(file for page in pages for file in listed_files(page)))
+        return [file for file in files if not self._last_day or file.day <= self._last_day]
 
     def _best_files(self, name: str) -> dict[Version, Listed]:
         """For each version, the file that an installer on the chamber's platform would take."""

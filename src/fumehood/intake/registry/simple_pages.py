@@ -20,6 +20,8 @@ class Listed(NamedTuple):
     requires_python: str | None
     yanked: bool
     has_metadata: bool
+    day: str
+    """When it was published, as YYYY-MM-DD. Empty if the index does not say."""
 
 
 class _Anchors(HTMLParser):
@@ -55,4 +57,5 @@ def listed_files(page: Page) -> Iterator[Listed]:
                 requires_python=file.get("requires-python"),
                 yanked=bool(file.get("yanked")),
                 has_metadata=bool(file.get("core-metadata") or file.get("dist-info-metadata")),
+                day=str(file.get("upload-time") or "")[:10],
             )
