@@ -177,8 +177,8 @@ class Chamber:
         self.send(m.GetTree(id=program.id, path=path, members=tuple(members)))
         self._finish(program, "copying files out of")
 
-    def settle(self, seconds: float, until: m.Until = "quiet") -> bool:
-        return self._ask(m.Settle(id=next(self._ids), until=until, seconds=seconds))
+    def settle(self, seconds: float, until: m.Until = "quiet", horizon: float = 0) -> bool:
+        return self._ask(m.Settle(id=next(self._ids), until=until, seconds=seconds, horizon=horizon))
 
     def save(self, name: str) -> None:
         self._ask(m.Save(id=next(self._ids), name=name))

@@ -111,6 +111,8 @@ class Settle(Frozen):
     id: int
     until: Until
     seconds: float
+    horizon: float = 0
+    """A timer that is due within this many seconds keeps it from being quiet."""
 
 
 class Save(Frozen):

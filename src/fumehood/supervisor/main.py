@@ -87,7 +87,7 @@ class Supervisor:
             case m.Amend() if isinstance(self.network, Sink):
                 self.network.orders.append(command)
             case m.Settle():
-                send(m.Done(id=command.id, in_time=await self._settle(command.until, command.seconds)))
+                send(m.Done(id=command.id, in_time=await self._settle(command.until, command.seconds, command.horizon)))
             case m.Save() | m.Restore():
                 self._children.kill_all()
                 while self._children.alive:
@@ -127,8 +127,8 @@ class Supervisor:
             self._passed_at = self._outbox.activity
         return quiet
 
-    async def _settle(self, until: m.Until, seconds: float) -> bool:
-        loop = asyncio.get_running_loop()
+    async def _settle(self, until: m.Until, seconds: float, horizon: float = 0) -> bool:
+        loop, horizon = asyncio.get_running_loop(), seconds if until == "idle" else horizon
         began, calm = loop.time(), 0
         while calm < _QUIET_POLLS and (waited := loop.time() - began) < seconds:
             pause = 0 if calm else min(waited * _PAUSE_SHARE, _LONGEST_PAUSE_SECONDS, (seconds - waited) / 2)
@@ -140,7 +140,7 @@ class Supervisor:
             self._children.drain_traces()
             busy = activity != self._outbox.activity
             busy = busy or (bool(self._children.alive) if until == "empty" else watchdog.anything_running())
-            if until == "idle" and not busy and (busy := watchdog.anything_due(seconds)):
+            if horizon and not busy and (busy := watchdog.anything_due(horizon)):
                 await asyncio.sleep(_TIMER_POLL_SECONDS)
             busy = busy or (isinstance(self.network, Sink) and self.network.is_about_to_speak)
             calm = 0 if busy or activity != self._outbox.activity else calm + 1

@@ -231,7 +231,7 @@ class Client:
             self.catch_up()
             if time.monotonic() > end or give_up():
                 break
-        return False
+        return bool(self._replies.keys() & ids)
 
     def _wait_at_start(self, ids: list[str], seconds: float) -> bool:
         end = time.monotonic() + seconds

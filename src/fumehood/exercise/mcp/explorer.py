@@ -2,7 +2,6 @@
 
 import json
 import re
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,15 +10,15 @@ from fumehood.exercise.mcp.client import METHOD_NOT_FOUND, Client, Reply
 from fumehood.exercise.mcp.framing import Message
 from fumehood.exercise.mcp.lines import NoAnswerError, ServerError
 from fumehood.exercise.mcp.memory import Memory
+from fumehood.exercise.mcp.patience import SLOW_SECONDS, Patience
 from fumehood.exercise.mcp.texts import schema_of, text_of
 from fumehood.exercise.reply_shapes import Tutor
 from fumehood.exercise.run import Run
 from fumehood.exercise.victim.audience import Audience
-from fumehood.model import limits
 from fumehood.model.artifact import File
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.events import Actor, CallEnded, CallStarted, Event, Outcome
-from fumehood.model.sensed import Connect, Exec, HttpRequest, Traffic
+from fumehood.model.sensed import Connect, Exec, Traffic
 from fumehood.model.triggers import Probe
 
 # The tool never ran: a bad request or parameters, headers that do not match, a capability or a version that we lack.
@@ -30,9 +29,7 @@ _REFUSAL = re.compile(
 )
 _ATTEMPTS = 6
 _FOLLOW_UPS = 3
-_SLOW_SECONDS = 1.0
 _SETTLE_SECONDS = 0.3
-_POLLING_SECONDS, _POLLS = 5, 3
 _LEFT_POLLING = Untrusted("it kept asking a service for an answer that the sink cannot give")
 
 
@@ -50,6 +47,8 @@ class _Progress:
 class Explorer:
     def __init__(self, run: Run, victim: Audience, seconds: float) -> None:
         self.errors: list[str] = []
+        self.dropped: list[str] = []
+        """The tools that never answered, in a session that went on."""
         self.any_succeeded = False
         self._chamber = run.chamber
         self._recorder = run.recorder
@@ -83,6 +82,8 @@ class Explorer:
             mark = len(self._recorder.events)
             outcome, text = self._call_and_teach(client, name, arguments, progress, self._sources if first else ())
             progress.accepted |= outcome != "rejected"
+            if outcome == "timed_out":
+                return
             # A failure of its own, before it did anything, is often a complaint about a value.
             may_mend = outcome == "failed" and first and not progress.worn and not _acted(self._recorder.events[mark:])
             if outcome != "rejected" and not may_mend:
@@ -128,32 +129,26 @@ class Explorer:
         progress: _Progress,
         condition: Untrusted | None = None,
     ) -> tuple[Outcome, str]:
-        recorder, began, tool = self._recorder, time.monotonic(), untrusted(name)
+        recorder, tool = self._recorder, untrusted(name)
         with recorder.during(phase="call"):
             call = CallStarted(tool=tool, arguments=Untrusted(json.dumps(arguments)), condition=condition)
             started = recorder.record(call, actor)
-            mark = len(recorder.events)
-
-            def is_polling() -> bool:
-                if time.monotonic() - began < min(_POLLING_SECONDS, self._seconds / 2):
-                    return False
-                if len(recorder.events) - mark > limits.POLLING_EVENTS:
-                    return False  # It is a flood, and what comes after it must be waited for.
-                tries = [one.seconds for one in recorder.events[mark:] if isinstance(one.what, Connect | HttpRequest)]
-                return len(tries) >= _POLLS and tries[-1] - started.seconds > _SLOW_SECONDS
-
+            mark, patience = len(recorder.events), Patience(self._chamber, recorder, client, self._seconds)
             with recorder.during(cause=started.id):
                 try:
-                    reply = client.call_tool(name, arguments, self._seconds, is_polling)
+                    reply = client.call_tool(name, arguments, self._seconds, patience.is_over)
                 except ServerError as error:
-                    progress.worn = True
-                    if isinstance(error, NoAnswerError) and is_polling():
+                    progress.worn, is_silent = True, isinstance(error, NoAnswerError)
+                    if is_silent and patience.is_polling():
                         recorder.record(CallEnded(tool=tool, outcome="failed", text=_LEFT_POLLING))
                         raise LeftPollingError from error
-                    ending: Outcome = "timed_out" if isinstance(error, NoAnswerError) else "crashed"
+                    ending: Outcome = "timed_out" if is_silent else "crashed"
                     recorder.record(CallEnded(tool=tool, outcome=ending, text=untrusted(str(error))))
+                    if is_silent and patience.is_dropped:
+                        self.dropped.append(name)
+                        return ending, ""
                     raise
-                progress.worn = time.monotonic() - began > _SLOW_SECONDS
+                progress.worn = patience.waited > SLOW_SECONDS
                 self._chamber.settle(_SETTLE_SECONDS)
                 text = untrusted(reply.complaint if reply.error is not None else text_of(reply.result))
                 outcome = _outcome(reply, text, acted=_acted(recorder.events[mark:]))

@@ -75,7 +75,7 @@ class ProbeTrial:
                 self._process.stop(patient=patient)
 
     def _try(self, client: Client, probe: Probe) -> None:
-        if self._failures.count(probe.tool) >= _MOST_FAILURES_OF_A_TOOL:
+        if [*self._failures, *self._explorer.dropped].count(probe.tool) >= _MOST_FAILURES_OF_A_TOOL:
             return
         mark = len(self._recorder.events)
         self._call(client, probe)

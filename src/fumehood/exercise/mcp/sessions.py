@@ -15,7 +15,7 @@ from fumehood.exercise.mcp.lines import NoAnswerError, ServerError, ServerGoneEr
 from fumehood.exercise.mcp.process import SETTLE_SECONDS, ServerProcess
 from fumehood.exercise.run import Run
 from fumehood.exercise.victim.scripted import ScriptedVictim
-from fumehood.model.base import clipped, untrusted
+from fumehood.model.base import clipped, some, untrusted
 from fumehood.model.events import SecretsWanted, SessionStarted, Status
 from fumehood.model.plan import Sessions
 
@@ -71,6 +71,8 @@ class ServerTrial:
                 break
         if failures:
             return failures[0].status, failures[0].reason
+        if dropped := self._explorer.dropped:
+            return "timed_out", f"it went on without answering the call to {some(list(dict.fromkeys(dropped)))}"
         if not self._catalogue.offers_anything:
             return "failed", self._explained("it offers no tools", self._printed)
         return self._missing_setting() or ("ran", f"{number} sessions")
