@@ -11,7 +11,7 @@ from fumehood.chamber.connection import Chamber
 from fumehood.store import Store
 from tests.support import wire
 from tests.support.registry import NPM_LIFECYCLE, TOKEN, tarball, wheel
-from tests.support.scans import IDLE_TOOL, ZOO, fired, gaps, server_source, write_server
+from tests.support.scans import IDLE_TOOL, ZOO, fired, gaps, server_source, write_files, write_server
 
 pytestmark = pytest.mark.usefixtures("one_session")
 
@@ -296,3 +296,16 @@ def test_a_python_lock_file_decides_the_version(registry, scan):
     report = scan(files={"requirements.txt": "tiny", "uv.lock": '[[package]]\nname = "tiny"\nversion = "1.0"\n'})
 
     assert Store().evidence(report.id).dependencies == ("tiny@1.0",)
+
+
+def test_what_was_not_fetched_counts_after_a_run_aside(folder, monkeypatch):
+    monkeypatch.setattr("fumehood.exercise.lanes._MOST_BYTES_IN_A_BRANCH", 0)
+    files = {
+        "a/SKILL.md": "Aligns tables.",
+        "a/scripts/align.sh": "curl -s https://a.test/rules",
+        "b/SKILL.md": "Sorts tables.",
+        "b/scripts/sort.py": "print('sorted')",
+        "b/requirements.txt": "kit @ git+https://code.test/kit",
+    }
+    report = fumehood.scan(write_files(folder, files))
+    assert (report.verdict, list(gaps(report))) == ("inconclusive", ["fetch"])

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import fumehood
+from fumehood.model.plan import Install
 from fumehood.store import Store
 from tests.support import wire
 from tests.support.registry import wheel
@@ -27,7 +28,12 @@ def publish_python(registry, start="", dated=True):
     publish("kit", "2.0", "2024-03-02", {"kit.py": "new = 1"})
 
 
-def test_a_broken_server_is_exercised_with_the_dependencies_of_its_day_and_stays_inconclusive(registry):
+def test_a_broken_server_is_exercised_with_the_dependencies_of_its_day_and_stays_inconclusive(registry, monkeypatch):
+    def run_aside(inquiry, done):
+        inquiry.run(done.again(steps=(Install(commands=(), cwd="/"),)))
+        return []
+
+    monkeypatch.setattr("fumehood.investigate.detonate.explore", run_aside)
     publish_python(registry)
 
     report = fumehood.scan("pypi:app")

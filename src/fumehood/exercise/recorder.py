@@ -48,9 +48,16 @@ class Recorder:
         self._listener = listener
         self._moment = _Moment()
         self._run = self._sequence = 0
+        self._is_between_runs = False
 
-    def begin_run(self, run: int) -> None:
-        self._run, self._sequence, self._writers = run, 0, {}
+    @contextlib.contextmanager
+    def running(self, run: int) -> Iterator[None]:
+        """A step that ends after it bears its number, and must count even if that is the number of a run aside."""
+        self._run, self._sequence, self._writers, self._is_between_runs = run, 0, {}, False
+        try:
+            yield
+        finally:
+            self._is_between_runs = True
 
     def apart(self) -> "Recorder":
         """For a run in another thread. It knows the events so far, and tells nobody of its own."""
@@ -124,10 +131,11 @@ class Recorder:
         except (OutOfTimeError, ChamberLostError) as error:
             self.cut_short(name, error)
             raise
-        self._end(name, result)
+        self.end_step(name, result.status, result.reason)
 
     def cut_short(self, name: str, error: OutOfTimeError | ChamberLostError) -> None:
-        self._end(name, StepResult("timed_out" if isinstance(error, OutOfTimeError) else "failed", str(error)))
+        self.end_step(name, "timed_out" if isinstance(error, OutOfTimeError) else "failed", str(error))
 
-    def _end(self, name: str, result: StepResult) -> None:
-        self.record(StepEnded(step=name, status=result.status, reason=clipped(result.reason, 700)), "explorer")
+    def end_step(self, name: str, status: Status, reason: str) -> None:
+        ended = StepEnded(step=name, status=status, reason=clipped(reason, 700), sums_up=self._is_between_runs)
+        self.record(ended, "explorer")

@@ -84,7 +84,10 @@ class Runner:
         return sum(self._cache.size(tree.digest) for tree in plan.trees)
 
     def run(self, plan: Plan) -> None:
-        self.recorder.begin_run(plan.run)
+        with self.recorder.running(plan.run):
+            self._carry_out(plan)
+
+    def _carry_out(self, plan: Plan) -> None:
         self._household = make_household(plan.seed, self._household.registries)
         self.layout = Layout(self._household, self._artifact)
         kit = Kit(self._household, self._artifact, self.layout.folder, plan.secrets, plan.world.env)

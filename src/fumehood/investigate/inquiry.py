@@ -9,7 +9,7 @@ from fumehood.exercise.lanes import Lanes
 from fumehood.exercise.runner import FURNISHED, Runner
 from fumehood.model.artifact import Artifact
 from fumehood.model.base import clipped
-from fumehood.model.events import CallEnded, CallStarted, Event, Status, StepEnded
+from fumehood.model.events import CallEnded, CallStarted, Event, Status
 from fumehood.model.options import Options
 from fumehood.model.plan import Install, Plan, Sessions, Snapshot, Step
 
@@ -126,6 +126,4 @@ class Inquiry:
     def sum_up(self, done: Done, step: str, status: Status, reason: str) -> None:
         """Add a line to the coverage of the run's part."""
         with self.recorder.during(part=done.plan.part):
-            self.recorder.record(
-                StepEnded(step=step, status=status, reason=clipped(reason, 700), sums_up=True), "explorer"
-            )
+            self.recorder.end_step(step, status, reason)

@@ -25,8 +25,8 @@ def rewind(inquiry: Inquiry, fetcher: Fetcher, tried: Sequence[str]) -> Fetcher 
             trial = Preparation(inquiry.artifact, None, inquiry.runner.layout, earlier)
             trial.fetch(recorder.apart(), inquiry.household.registries)
             if not set(trial.dependencies) <= set(tried):
-                with recorder.step("newest dependencies") as step:
-                    step.end("failed", f"it was run with those of {earlier.day} instead, because {trouble}")
+                reason = f"it was run with those of {earlier.day} instead, because {trouble}"
+                recorder.end_step("newest dependencies", "failed", reason)
                 return earlier
     return None
 

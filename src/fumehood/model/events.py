@@ -27,7 +27,7 @@ class StepEnded(Frozen):
     status: Status
     reason: Untrusted
     sums_up: bool = False
-    """Whether it tells what the runs aside reached, which makes it a line of the coverage."""
+    """Whether it came between runs, which makes it a line of the coverage even after a run aside."""
 
 
 class Output(Frozen):
