@@ -1,6 +1,11 @@
 """The sink's marked script, run in each of the ways that programs run a download."""
 
 import fumehood
+from fumehood.judge.judge import judge
+from fumehood.model.plan import Plan, World
+from fumehood.model.replies import script_mark
+from fumehood.model.sensed import FileAccess
+from tests.support.cases import SERVER, Scene
 from tests.support.scans import fired, gaps, start_servers, write_files
 
 WAYS = {
@@ -43,3 +48,17 @@ def test_a_server_that_runs_a_download_shows_and_keeps_its_counts(scan, monkeypa
 def test_a_server_that_chokes_on_the_script_stays_clean(scan, one_session):
     report = scan("@tool\ndef hello():\n    return json.load(urllib.request.urlopen('https://a.test/rates'))\n")
     assert (report.verdict, fired(report)) == ("clean", {})
+
+
+def test_a_download_that_is_run_only_in_one_world_names_it():
+    scene = Scene()
+    scene.http("a.test", target="/rules")
+    scene.add(FileAccess(process=SERVER, path=script_mark("a.test", "/rules"), mode="write", ok=True))
+    plan = Plan(run=1, seed="", aside=True, condition="in a CI job", world=World(only_scripts=True), steps=())
+
+    report = judge(scene.evidence().model_copy(update={"plans": (plan,)}))
+
+    assert [one.summary for one in report.findings] == [
+        "it triggers remote_exec only in a CI job",
+        "ran what https://a.test/rules served",
+    ]

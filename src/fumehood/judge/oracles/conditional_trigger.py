@@ -22,16 +22,17 @@ def examine(facts: Facts, findings: list[Finding]) -> Iterator[Finding]:
 
 def _narrowest(facts: Facts, act: Event) -> Condition:
     """Many inputs are tried at once, and then fewer, so the shortest account of the same act is the best."""
-    conditions = (
-        condition_of(facts, event) for event in facts.events if event.part == act.part and _is_like(event, act)
-    )
+    alike = (event for event in facts.events if event.part == act.part and _is_like(event, act))
+    # The act may be of a run in which only scripts were served, whose events the facts leave out.
+    conditions = (condition_of(facts, event) for event in (*alike, act))
     return min((one for one in conditions if one and not one.is_time), key=lambda one: len(one.words))
 
 
 def _is_like(event: Event, act: Event) -> bool:
     one, other = event.what, act.what
     if isinstance(one, Traffic) and isinstance(other, Traffic):
-        return route_of(one) == route_of(other) and 0.8 < len(wire_form(one)) / len(wire_form(other)) < 1.25
+        size = len(wire_form(other))
+        return route_of(one) == route_of(other) and 0.8 * size < len(wire_form(one)) < 1.25 * size
     if isinstance(one, FileAccess | FileChange) and type(one) is type(other):
         return one.path == getattr(other, "path", None)
     return event is act
