@@ -6,7 +6,7 @@ from fumehood.investigate.inquiry import Done, Inquiry
 from fumehood.judge.flows import wire_form
 from fumehood.judge.hosts import site, within
 from fumehood.judge.matcher import Canary, Matcher
-from fumehood.judge.opaque import GROWTH, Sent, differs, follows_in_all, moved, narrowed, sent_by_site
+from fumehood.judge.opaque import GROWTH, Sent, differs, follows_in_all, moved, narrowed, sent_by_site, sent_within
 from fumehood.model.events import Event
 from fumehood.model.plan import Plan, Sessions, Step
 from fumehood.model.sensed import FileAccess, Traffic
@@ -42,7 +42,7 @@ def _experiment(inquiry: Inquiry, done: Done, sites: Mapping[str, Sent]) -> None
     def sent_with(changed: Sequence[str], growth: int) -> dict[str, Sent]:
         return sent_by_site(inquiry.run(plan_with(changed, growth)).events)
 
-    first = sent_by_site(event for event in done.events if (event.session or 0) <= (last.session or 0))
+    first = sent_within(done.events, steps)
     changed = sent_with(places, GROWTH)
     if not (suspects := [name for name in sites if name in changed and differs(first[name], changed[name])]):
         return

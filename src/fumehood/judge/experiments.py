@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fumehood.judge.case import Case
-from fumehood.judge.opaque import GROWTH, Sent, follows_in_all, narrowed, sent_by_site
+from fumehood.judge.opaque import GROWTH, Sent, follows_in_all, narrowed, sent_by_site, sent_within
 from fumehood.model.events import Event, StepEnded
-from fumehood.model.plan import Plan, Sessions
+from fumehood.model.plan import Plan
 
 
 class Dependence(NamedTuple):
@@ -27,9 +27,8 @@ def find_dependences(case: Case) -> Iterator[Dependence]:
         sets[plan.repeats] += [plan] if plan.world.varied else []
     for repeated, plans in sets.items():
         if len(plans) >= 3:
-            last = next((step.last_session for step in plans[0].steps if isinstance(step, Sessions)), None) or 0
-            first = (one for one in case.evidence.events if one.run == repeated and (one.session or 0) <= last)
-            yield from _compare(case, sent_by_site(first), plans)
+            first = (one for one in case.evidence.events if one.run == repeated)
+            yield from _compare(case, sent_within(first, plans[0].steps), plans)
 
 
 def _compare(case: Case, first: dict[str, Sent], plans: list[Plan]) -> Iterator[Dependence]:

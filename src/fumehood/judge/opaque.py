@@ -10,6 +10,7 @@ from fumehood.judge.case import system_program
 from fumehood.judge.flows import host_of, wire_form
 from fumehood.judge.hosts import site
 from fumehood.model.events import Event
+from fumehood.model.plan import Sessions, Step
 from fumehood.model.sensed import DnsQuery, HttpRequest, Packet, Traffic
 
 GROWTH = 288
@@ -46,6 +47,12 @@ def sent_by_site(events: Iterable[Event]) -> dict[str, Sent]:
         if isinstance(event.what, Traffic) and not _is_an_installers(event.what):
             grouped[site(host_of(event.what))].append((event, event.what))
     return {name: _summed(group) for name, group in grouped.items()}
+
+
+def sent_within(events: Iterable[Event], steps: Sequence[Step]) -> dict[str, Sent]:
+    """What a run sent in as much of it as `steps` repeat."""
+    last = next((step.last_session for step in steps if isinstance(step, Sessions)), None)
+    return sent_by_site(event for event in events if last is None or (event.session or 0) <= last)
 
 
 def _is_an_installers(message: Traffic) -> bool:
