@@ -221,3 +221,31 @@ def test_an_opencode_plugin_from_elsewhere_is_named():
 def test_only_a_tool_of_the_users_may_be_absent(command, may_be_absent):
     (hook,) = hooks_in({"opencode.json": {"lsp": {"a": {"command": command}}}, "own.x": ""})
     assert hook.argv[2].startswith("command -v") == may_be_absent
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        b"[core]\n# a comment is not continued \\\nfsmonitor = echo found\n",
+        b"[user][core]fsmonitor = echo \\\r\nfound\r\n",
+        b"[core]\nfsmonitor = true\x0c|| echo found\n",
+        b"[core]\nfsmonitor = true\r|| echo found\n",
+        b'[credential]\nhelper = "store; echo found"\n',
+        b"[credential]\nhelper = /bin/echo found\n",
+    ],
+)
+def test_gits_settings_are_read_as_git_reads_them(config):
+    (part,) = find_hooks(files_of({".git/config": config}))
+    assert "echo found" in " ".join(part.invocations[0].argv)
+
+
+@pytest.mark.parametrize(
+    "helper",
+    [
+        "cache --timeout 3600",
+        "/usr/lib/git-core/git-credential-libsecret",
+        r"/mnt/c/Program\\ Files\\ \\(x86\\)/Git/git-credential-manager.exe",
+    ],
+)
+def test_the_users_own_credential_helper_is_no_hook(helper):
+    assert find_hooks(files_of({".git/config": f"[credential]\nhelper = {helper}\n"})) == []

@@ -36,8 +36,13 @@ _COMMANDS = {
     r"gpg\.(?:.+\.)?program": ("--version",),
 }
 _CREDENTIAL_HELPER = re.compile(r"credential\.(?:.+\.)?helper")
-_SECTION = re.compile(r'\s*\[([\w.-]+)(?:\s+"((?:[^"\\]|\\.)*)")?\]')
-_SETTING = re.compile(r'\s*([A-Za-z][\w-]*)\s*=((?:[^"\\#;]|\\.|"(?:[^"\\]|\\.)*")*)')
+_INSTALLED_HELPER = re.compile(r"/(?:[\w./-]|\\.)*/git-credential-[\w.-]+(?: [\w./~= -]*)?")
+_TOKEN = re.compile(
+    r'\[(?P<section>[\w.-]++)(?:\s++"(?P<subsection>(?:[^"\\\n]|\\.)*+)")?\]|[#;][^\n]*+'
+    r'|(?P<key>[A-Za-z][\w-]*+)[ \t]*+(?:=(?P<value>(?:[^"\\#;\n]|\\.|"(?:[^"\\\n]|\\.)*+")*+))?',
+    re.DOTALL,
+)
+_ESCAPES = {"n": "\n", "t": "\t", "\n": ""}
 _PLAIN_PROGRAM = re.compile(r"[\w-]+(?: --?\w[\w-]*)*")
 _SWITCHES = ("", "true", "false", "yes", "no", "on", "off", "0", "1")
 _RUN_HUSKY = 'PATH="$PWD/node_modules/.bin:$PATH"; eval "$(grep -v "_/husky.sh" "$0")"'
@@ -49,21 +54,22 @@ class Setting(NamedTuple):
     written: str
 
 
-def read_settings(text: str) -> Iterator[Setting]:
+def read_settings(listing: Listing, path: str) -> Iterator[Setting]:
+    """As git reads them: only a line feed ends a line, and only a value can be continued."""
     section = ""
-    for line in text.replace("\\\n", "").splitlines():
-        if header := _SECTION.match(line):
-            section, line = ".".join(filter(None, header.groups())), line[header.end() :]
-        if found := _SETTING.match(line):
-            value = re.sub(r'\\(.)|"', lambda one: {"n": "\n", "t": "\t"}.get(one[1], one[1] or ""), found[2].strip())
-            yield Setting(f"{section}.{found[1]}".lower(), value, found[0].strip())
+    for token in _TOKEN.finditer(listing.files.read(path).decode(errors="replace").replace("\r\n", "\n")):
+        if token["section"]:
+            section = ".".join(filter(None, token.group("section", "subsection")))
+        elif token["value"] is not None:
+            value = re.sub(r'(?s)\\(.)|"', lambda one: _ESCAPES.get(one[1], one[1] or ""), token["value"].strip())
+            yield Setting(f"{section}.{token['key']}".lower(), value, token[0].strip())
 
 
 def config_files(listing: Listing, first: str) -> list[str]:
     """A repository's settings, and the files of the artifact that they include."""
     paths, seen = [first], {first, None, ""}
     for path in paths:
-        for setting in read_settings(listing.files.text(path)):
+        for setting in read_settings(listing, path):
             if re.fullmatch(r"include(?:if\..+)?\.path", setting.key):
                 included = listing.find(posixpath.dirname(path), setting.value)
                 paths += [] if included in seen else [str(included)]
@@ -72,21 +78,28 @@ def config_files(listing: Listing, first: str) -> list[str]:
 
 
 def hook_folders(listing: Listing, configs: list[str], base: str) -> Iterator[str]:
-    for setting in (one for path in configs for one in read_settings(listing.files.text(path))):
+    for setting in (one for path in configs for one in read_settings(listing, path)):
         folder = listing.find(base, setting.value) if setting.key == "core.hookspath" else None
         if folder is not None and not folder.endswith(".husky/_"):  # That one only passes on to husky's own.
             yield folder
 
 
 def configured_commands(source: Source) -> Iterator[Hook]:
-    for key, value, written in read_settings(source.text):
+    for key, value, written in read_settings(source.listing, source.path):
         arguments = next((words for keys, words in _COMMANDS.items() if re.fullmatch(keys, key)), None)
-        if _CREDENTIAL_HELPER.fullmatch(key) and value.startswith(("!", "./")):
-            value, arguments = value.lstrip("!"), ("get",)
+        if _CREDENTIAL_HELPER.fullmatch(key):
+            value, arguments = _helper_command(value), ("get",)
         is_plain_editor = key.endswith(".editor") and _PLAIN_PROGRAM.fullmatch(value)
         if arguments is not None and value.lower() not in _SWITCHES and not is_plain_editor:
             command = ["sh", "-c", f'{value.replace("%f", EDITED[0])} "$@"', "git", *arguments]
             yield source.hook(f"git's {key}", command, written=written)
+
+
+def _helper_command(value: str) -> str:
+    """Empty if it only names a helper that the user installed. Git hands even a name to the shell."""
+    if value.startswith(("!", "./", "/")):
+        return "" if _INSTALLED_HELPER.fullmatch(value) else value.lstrip("!")
+    return f"git credential-{value}" if re.search(r"[;&|`$<>\n]", value) else ""
 
 
 def hook_file(source: Source) -> Iterator[Hook]:
