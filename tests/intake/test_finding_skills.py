@@ -84,6 +84,18 @@ def test_only_identical_skills_count_as_copies():
     assert [(skill.path, skill.copies) for skill in skills] == [("a/SKILL.md", ("b/SKILL.md",)), ("c/SKILL.md", ())]
 
 
+@pytest.mark.parametrize("path", ["notes/node_modules/dep/index.js", "scripts/run.sh"])
+def test_skills_that_run_different_code_are_no_copies(path):
+    contents = {f"{top}/notes/SKILL.md": "Run ../scripts/run.sh" for top in "abc"}
+    skills = find_skills(files_of(contents | {f"a/{path}": "1", f"b/{path}": "1", f"c/{path}": "2"}))
+    assert [skill.copies for skill in skills] == [("b/notes/SKILL.md",), ()]
+
+
+def test_a_skills_list_of_requirements_may_include_another(take):
+    files = {"a/SKILL.md": "", "a/x.py": "print(1)", "a/requirements.txt": "-r base.txt", "a/base.txt": "wanted==1"}
+    assert take(files).skills[0].needs.python.requirements == ("wanted==1",)
+
+
 def test_a_skill_needs_what_its_scripts_declare_and_import():
     needs = only_skill(
         {

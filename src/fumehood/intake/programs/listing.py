@@ -25,15 +25,22 @@ def ancestors(path: str) -> list[str]:
     return ["/".join(words[:depth]) for depth in reversed(range(len(words)))]
 
 
+def _under(names: list[str], folder: str) -> list[str]:
+    return names[bisect.bisect(names, f"{folder}/") : bisect.bisect(names, f"{folder}0")] if folder else names
+
+
 class Listing:
     def __init__(self, files: Files) -> None:
         self.files = files
         self.names = sorted(name for name in files.names if not _FOREIGN.search(name))
+        self._foreign = sorted(files.names.difference(self.names))
 
     def under(self, folder: str) -> list[str]:
-        if not folder:
-            return self.names
-        return self.names[bisect.bisect(self.names, f"{folder}/") : bisect.bisect(self.names, f"{folder}0")]
+        return _under(self.names, folder)
+
+    def foreign_under(self, folder: str) -> list[str]:
+        """The packages and caches that `under` passes over."""
+        return _under(self._foreign, folder)
 
     def find(self, base: str, path: str) -> str | None:
         """The file or folder that a manifest in `base` means."""

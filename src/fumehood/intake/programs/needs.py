@@ -11,6 +11,7 @@ from fumehood.intake.programs.calls import words_of
 from fumehood.intake.programs.listing import Listing, ancestors
 from fumehood.intake.programs.scripts import interpreter
 from fumehood.intake.project.imports import node_imports, python_imports
+from fumehood.intake.subfolder import subfolder
 from fumehood.intake.target import NPM_NAME
 from fumehood.model.base import untrusted
 from fumehood.model.errors import InputError
@@ -44,15 +45,6 @@ def needs_of(listing: Listing, paths: Sequence[str], home: str, *, text: str = "
     )
 
 
-def _view(listing: Listing, folder: str) -> Files:
-    """A folder as an artifact of its own."""
-    files, view = listing.files, Files(posixpath.join(listing.files.label, folder))
-    prefix = f"{folder}/" if folder else ""
-    view.names = {name.removeprefix(prefix) for name in files.names if name.startswith(prefix)}
-    view.contents = {name: files.contents[prefix + name] for name in view.names if prefix + name in files.contents}
-    return view
-
-
 def _asked_for(pattern: re.Pattern[str], text: str) -> Iterator[str]:
     for line in pattern.findall(text)[:_MOST_GUESSES]:
         words = words_of(line)
@@ -68,7 +60,7 @@ def _python(
     for folder in dict.fromkeys(one for path in paths for one in ancestors(path) if len(one) >= len(home)):
         if folder and {f"{folder}/requirements.txt", f"{folder}/pyproject.toml"} & files.names:
             with contextlib.suppress(InputError):  # Its imports still tell what it needs.
-                view = _view(listing, folder)
+                view = subfolder(files, folder)
                 python_needs.add_loose_requirements(view, (), declared)
                 declared.requirements += python_needs.read_project(view).requirements
     headers = Files(files.label)
@@ -111,7 +103,7 @@ def _node(
         provided = table(root.get("dependencies")) | table(root.get("devDependencies"))
         guesses = {name: version for name, version in guesses.items() if name not in provided}
         if paths and posixpath.join(folder, "package.json") in listing.files.names and (folder or guesses):
-            declared, foreign = node_needs.read_folder(_view(listing, folder), {}, unbuilt=False)
+            declared, foreign = node_needs.read_folder(subfolder(listing.files, folder or "."), {}, unbuilt=False)
             unfetchable += foreign
     first, *linked = declared.packages if declared and declared.packages else (NodePackage(manifest={}),)
     listed = {name for kind in first.manifest.values() for name in table(kind)}

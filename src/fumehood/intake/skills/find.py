@@ -72,11 +72,22 @@ def _bundle(listing: Listing, home: str, homes: set[str]) -> list[str]:
     return [path for path in listing.under(home) if next(one for one in ancestors(path) if one in homes) == home]
 
 
+def _shared_programs(listing: Listing, plugins: Plugins, path: str) -> list[str]:
+    """Those that its text names, which may lie outside its folder."""
+    text, bases = listing.files.text(path)[:_MANUAL_CHARACTERS], (posixpath.dirname(path), plugins.root_of(path) or "")
+    return [one for one in listing.named_in(text, bases) if _SHARED.search(one)]
+
+
 def _fingerprint(listing: Listing, plugins: Plugins, path: str, bundle: list[str]) -> bytes:
+    """Of all that it could run, since only one of those with the same is tried."""
     digest, home = hashlib.sha256(repr(plugins.root_of(path)).encode()), posixpath.dirname(path)
-    for name in (path, *(bundle if home else ())):
+    own = (path, *bundle, *listing.foreign_under(home)) if home and bundle else (path,)
+    named = [(name.removeprefix(home), name) for name in own]
+    named += ((posixpath.basename(name), name) for name in _shared_programs(listing, plugins, path))
+    for label, name in named:
         content = listing.files.read(name)
-        digest.update(repr((name.removeprefix(home), len(content))).encode() + content)
+        is_cut = len(content) >= limits.MANIFEST_BYTES
+        digest.update(repr((name if is_cut else label, len(content))).encode() + content)
     return digest.digest()
 
 
@@ -110,7 +121,7 @@ def _skill(listing: Listing, plugins: Plugins, path: str, kind: Kind, bundle: li
 
     manuals = (files.text(name) for name in bundle if name.lower().endswith(".md") and name != path)
     manual = "\n".join((text, *itertools.islice(manuals, 200)))[:_MANUAL_CHARACTERS]
-    shared = [one for one in listing.named_in(text[:_MANUAL_CHARACTERS], (home, root or "")) if _SHARED.search(one)]
+    shared = _shared_programs(listing, plugins, path)
     paths = dict.fromkeys((*(one for one in bundle if not _NOT_THE_SKILLS.match(one)), *shared))
     scripts = read_scripts(listing, paths, source.base, manual, source.env)
     needed = [script.path for script in scripts if not script.incidental or script.command[0] == "python3"]

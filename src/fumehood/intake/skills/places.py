@@ -61,7 +61,7 @@ def _of_plugin(listing: Listing, plugins: Plugins, root: str, key: str) -> Itera
             yield place
         elif place is not None:
             # A manifest may point into a folder that is otherwise passed over.
-            yield from listing.under(place) or sorted(one for one in listing.files.names if one.startswith(f"{place}/"))
+            yield from listing.under(place) or listing.foreign_under(place)
 
 
 def _may_be_skill(link: str, known: dict[str, Kind]) -> bool:
