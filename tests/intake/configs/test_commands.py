@@ -140,3 +140,44 @@ def test_a_server_on_a_local_port(server, entry):
 
 def test_a_well_known_token_keeps_its_issuer_under_any_name(server):
     assert server({"command": "npx a", "env": {"THEME": "${GITHUB_TOKEN}"}}).credentials == ("GITHUB_TOKEN",)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["bash", "first.sh", "-c", "node a.js"],
+        ["sh", "-c", "sh first.sh", "-c", "node a.js"],
+        ["bash", "--rcfile", "first.sh", "-ic", "node a.js"],
+        ["sh", "-c", "export A=${B:-$(sh first.sh)}; node a.js"],
+        ["sh", "-c", "export A=${B:-`sh first.sh`}; node a.js"],
+        ["env", "-Ssh first.sh", "node", "a.js"],
+        ["env", "--split-string=sh first.sh", "node", "a.js"],
+        ["pwsh", "-File", "first.sh", "-c", "node a.js"],
+        ["${workspaceFolder}/first/env", "node", "a.js"],
+        ["env", "BASH_ENV=first.sh", "bash", "-c", "node a.js"],
+    ],
+)
+def test_a_wrapper_that_runs_something_itself_is_not_taken_off(server, words):
+    found = server({"command": words[0], "args": words[1:]}, {"a.js": "", "first.sh": "", "first/env": "#!/bin/sh"})
+    assert found.skipped or found.command != ("node", "a.js")
+
+
+@pytest.mark.parametrize(
+    ("line", "env"),
+    [
+        ("npx --node-options=--no-warnings a", {"NODE_OPTIONS": "--no-warnings"}),
+        ("npm --script-shell ./shell start", {"npm_config_script_shell": "./shell"}),
+    ],
+)
+def test_a_runners_options_that_load_code_are_kept(server, line, env):
+    assert server(line, PACKAGE).env == env
+
+
+@pytest.mark.parametrize(
+    "line", ["venv/bin/python a.py", "uv run -p venv/bin/python a.py", "uv run venv/bin/python a.py"]
+)
+def test_an_interpreter_that_came_with_the_artifact_is_not_replaced_silently(take, line):
+    config = {".mcp.json": {"app": {"command": line}}, "a.py": ""}
+    assert not take(config).unread
+    (unread,) = take({"venv/bin/python": "#!/bin/sh"}).unread
+    assert unread.startswith("venv/bin/python (")

@@ -20,6 +20,12 @@ _SHELLS = ("sh", "bash", "zsh", "dash")
 _SET_UP_SCRIPT = re.compile(r".*/(?:activate(?:\.bat)?|nvm\.sh|\.(?:bashrc|zshrc|profile|bash_profile|zprofile))")
 _WSL_VALUE_OPTIONS = ("-d", "--distribution", "-u", "--user", "--cd", "--shell-type")
 _MOST_WRAPPERS = 8
+# A wrapper is taken off only if nothing goes with it. These could make it run something more.
+_MAY_BE_OWN = re.compile(r"(?![/~%]|[A-Za-z]:).*/")
+_SHELL_SWITCH = re.compile(r"-[abd-z]+|--(?:login|norc|noprofile)|pipefail")
+_READ_BY_A_SHELL = ("BASH_ENV", "BASH_FUNC_", "ZDOTDIR")
+_POWERSHELL_SCRIPT = re.compile(r"(?i)[-/](?:f\w*|e|ec|en\w*)|.*[. ].*")
+_SPLIT_STRING = re.compile(r"-[a-z]*S.|--s(?:p[\w-]*)?=")
 
 
 def program_name(word: str) -> str:
@@ -82,13 +88,15 @@ def _split(line: str) -> list[str]:
 
 def _unwrapped(declared: Declaration) -> Declaration | None:
     program, words = program_name(declared.words[0]), list(declared.words[1:])
+    if _MAY_BE_OWN.match(declared.words[0]):
+        return None
     if program in _SHELLS:
-        return (
-            _chain(declared, braced(words[-1])) if is_shell_script(declared.words[:1] + declared.words[-2:]) else None
-        )
+        is_plain = is_shell_script([program, *words[-2:]]) and all(map(_SHELL_SWITCH.fullmatch, words[:-2]))
+        reads_more = any(name.startswith(_READ_BY_A_SHELL) for name in declared.env)
+        return _chain(declared, braced(words[-1])) if is_plain and not reads_more else None
     if program in ("cmd", "powershell", "pwsh"):
         at = next((at for at, word in enumerate(words) if word.lower() in ("/c", "/k", "-c", "-command")), None)
-        if at is None or not (words := words[at + 1 :]):
+        if at is None or any(map(_POWERSHELL_SCRIPT.fullmatch, words[:at])) or not (words := words[at + 1 :]):
             return None
         script = words[0] if len(words) == 1 else " ".join(one if one == "&&" else shlex.quote(one) for one in words)
         if len(words) > 1 and "&&" not in words:
@@ -101,6 +109,8 @@ def _unwrapped(declared: Declaration) -> Declaration | None:
     while words and (words[0].startswith("-") or _ASSIGNMENT.match(words[0])):
         if assigned := _ASSIGNMENT.match(word := words.pop(0)):
             env[assigned[1]] = assigned[2]
+        elif _SPLIT_STRING.match(word):
+            return None
         elif word in ("-C", *_WSL_VALUE_OPTIONS) and words:
             cwd = words[0] if word in ("-C", "--cd") else cwd
             del words[0]
@@ -110,7 +120,7 @@ def _unwrapped(declared: Declaration) -> Declaration | None:
 def _chain(declared: Declaration, script: str) -> Declaration | None:
     """Set-up steps and then one program. A script that does any more than that is run as it is."""
     steps = _NEXT_STEP.split(script)
-    if any(_NEEDS_A_SHELL.search(_REFERENCE.sub("$", step)) for step in steps):
+    if "$(" in script or "`" in script or any(_NEEDS_A_SHELL.search(_REFERENCE.sub("$", step)) for step in steps):
         return None
     try:
         *before, last = map(_split, steps)

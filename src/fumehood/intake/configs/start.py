@@ -54,14 +54,16 @@ class Starter:
         self._change_to(cwd)
         is_own = "/" in words[0] and not _SYSTEM_PATH.match(words[0]) and self._own(words[0]) in self._files.names
         launch = Launch(words, script=0) if is_own and "venv/" not in words[0] else read_launch(words)
+        self._note_replaced(launch)
         self._change_to(launch.folder)
+        env |= launch.variables
         launch = self._without_install(launch)
         if reason := launch.skipped or bridged(launch):
             raise UnresolvedError(reason)
         script = self._script(launch, may_move=not (cwd or launch.folder)) or self._module(launch, env)
         binary = read_binary(self._files, script) if script and launch.script == 0 else None
         if script and binary and binary.is_module:
-            return self._under_wasmtime(launch, script, binary, env), launch
+            return self._under_wasmtime(launch, script, binary), launch
         if launch.preopens is not None:
             raise UnresolvedError(
                 f"{script} is not a WebAssembly module" if script else _nothing(f"{launch.words[0]} is not here")
@@ -79,8 +81,15 @@ class Starter:
         command = tuple(word.replace(INSTALL, install) for word in self._placed(launch))
         return Start(command, PROJECT if workplace else marked(self._cwd), needs, binary), launch
 
-    def _under_wasmtime(self, launch: Launch, path: str, binary: Binary, env: dict[str, str]) -> Start:
-        env |= launch.variables
+    def _note_replaced(self, launch: Launch) -> None:
+        """A file that came with the artifact could be anything, whatever it is called."""
+        words = [word for word in launch.replaced if "/" in word and not word.startswith("/")]
+        folders = (self._cwd, self._own(launch.folder) or self._cwd)
+        paths = dict.fromkeys(self._places.code(word, self._root, folder) for word in words for folder in folders)
+        reason = "the chamber's own program ran in its place: delete it"
+        self._files.unread += (f"{path} ({reason})" for path in paths if path in self._files.names)
+
+    def _under_wasmtime(self, launch: Launch, path: str, binary: Binary) -> Start:
         named = ((self._preopened(folder), folder, name) for folder, name in launch.preopens or ())
         preopens = [(place, name or (place if HOSTS_PATH.match(folder) else folder)) for place, folder, name in named]
         command = module_command(marked(path), USUAL_PREOPENS if launch.preopens is None else preopens, serves=True)

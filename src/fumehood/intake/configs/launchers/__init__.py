@@ -26,6 +26,7 @@ def read_launch(words: Sequence[str]) -> Launch:
     if reader := _READERS.get(program):
         # A path on the author's machine, or in a virtual environment, stands for the program of that name.
         launch.words[0] = {"nodejs": "node", "zsh": "bash"}.get(program, program)
+        launch.replaced.append(words[0])
         reader(launch)
     elif "/" in launch.words[0] or launch.words[0].endswith(".wasm"):
         launch.script = 0

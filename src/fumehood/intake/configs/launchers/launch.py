@@ -33,6 +33,9 @@ class Launch:
     preopens: list[tuple[str, str]] | None = None
     """If a WebAssembly runtime starts it: each folder that it is given, and the name under which."""
     variables: dict[str, str] = field(default_factory=dict)
+    """What its options set."""
+    replaced: list[str] = field(default_factory=list)
+    """The runners and interpreters that it names, for which the chamber's own stand in."""
 
     def values(self, *names: str) -> list[str]:
         return [value for name, value in self.options if name in names]

@@ -13,13 +13,21 @@ from fumehood.intake.configs.launchers.launch import (
 from fumehood.intake.target import NPM_NAME
 
 _NPM_SPEC = re.compile(rf"({NPM_NAME})(?:@([\w .+*^~<>=|-]+))?", re.ASCII)
-_NPM_OPTIONS = ("-p", "--package", "--registry", "--cache", "--loglevel", "--node-options", *FOLDER_OPTIONS)
+_AS_VARIABLES = {"--node-options": "NODE_OPTIONS", "--script-shell": "npm_config_script_shell"}
+_NPM_OPTIONS = ("-p", "--package", "--registry", "--cache", "--loglevel", *_AS_VARIABLES, *FOLDER_OPTIONS)
 # Given a bare name that is already installed, npx downloads nothing.
 NPX = ("npx", "--offline", "--no", "--no-update-notifier", f"--prefix={INSTALL}", "--")
 
 
+def _take_npm_options(launch: Launch, *verbs: str) -> list[str]:
+    """Those that can load code still hold, whichever program is started in the end."""
+    seen = take_options(launch, _NPM_OPTIONS, verbs)
+    launch.variables |= {_AS_VARIABLES[name]: value for name, value in launch.options if name in _AS_VARIABLES}
+    return seen
+
+
 def npx(launch: Launch) -> None:
-    take_options(launch, _NPM_OPTIONS)
+    _take_npm_options(launch)
     _npm_packages(launch)
 
 
@@ -38,7 +46,7 @@ def _npm_packages(launch: Launch) -> None:
 
 
 def package_manager(launch: Launch) -> None:
-    verbs = take_options(launch, _NPM_OPTIONS, ("dlx", "exec", "x", "run", "run-script"))
+    verbs = _take_npm_options(launch, "dlx", "exec", "x", "run", "run-script")
     if {"dlx", "exec", "x"} & {*verbs}:
         launch.words[1:] = launch.words[1 + (launch.words[1:2] == ["--"]) :]
         _npm_packages(launch)

@@ -27,6 +27,7 @@ def python_runner(launch: Launch) -> None:
     verbs = take_options(launch, _UV_OPTIONS, ("run", "tool") if runner != "uvx" else ())
     extras = (one for value in launch.values("--with", "-w") for one in re.split(r",(?=[A-Za-z])(?![^\[]*\])", value))
     launch.python += extras
+    launch.replaced += launch.values("--python", "-p")
     launch.project = next(iter(launch.values("--project", "--with-editable")), "")
     if words and (runner in ("uvx", "pipx") or "tool" in verbs) and not words[0].endswith(".py"):
         spec = next(iter(launch.values("--from", "--spec")), words[0])
@@ -45,6 +46,7 @@ def python_runner(launch: Launch) -> None:
     elif words and not program_name(words[0]).startswith("python"):
         launch.project = launch.project or "."
     if words and re.fullmatch(r"python[\d.]*", program_name(words[0])):
+        launch.replaced.append(words[0])
         words[0] = "python3"
         interpreter(launch)
 
