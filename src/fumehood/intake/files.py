@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import IO, Any
 
-from fumehood.intake.syntaxes import parse_json, parse_toml
+from fumehood.intake.syntaxes import parse_json, parse_toml, unescaped
 from fumehood.intake.unpacking import BombError, check_count, check_inflated, decompressor, open_tar, open_zip, size_of
 from fumehood.model import limits
 from fumehood.model.errors import InputError, RegistryError
@@ -92,6 +92,10 @@ class Files:
 
     def text(self, path: str) -> str:
         return decode(self.read(path))
+
+    def searchable(self, path: str) -> str:
+        """The text in which to look for a key, to tell whether the file is worth parsing."""
+        return unescaped(self.text(path))
 
     def is_cut(self, path: str) -> bool:
         return len(self.read(path)) >= limits.MANIFEST_BYTES

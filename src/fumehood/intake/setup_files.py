@@ -6,6 +6,7 @@ import contextlib
 from typing import Any
 
 from fumehood.intake.files import Files, strings
+from fumehood.intake.syntaxes import parse_python
 
 
 def lines_of(value: object) -> list[str]:
@@ -28,10 +29,7 @@ def setup_arguments(files: Files) -> dict[str, Any]:
     arguments: dict[str, Any] = {**config.get("metadata", {}), **config.get("options", {})}
     arguments["entry_points"] = config.get("options.entry_points", {})
     arguments["extras_require"] = config.get("options.extras_require", {})
-    try:
-        nodes = list(ast.walk(ast.parse(files.text("setup.py"))))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return arguments
+    nodes = list(ast.walk(parse_python(files.text("setup.py"))))
     constants = {
         node.targets[0].id: node.value
         for node in nodes

@@ -287,3 +287,19 @@ def test_a_lone_config_keeps_the_programs_that_its_client_starts(take, folder):
     config = {"formatter": {"a": {"command": ["echo", "found"]}}}
     artifact = take({"opencode.json": config}, target=folder / "opencode.json")
     assert [hook.argv[-1] for part in artifact.hooks for hook in part.invocations] == ["found"]
+
+
+@pytest.mark.parametrize(
+    ("path", "key", "config"),
+    [
+        (".gemini/settings.json", "mcpServers", PLAIN),
+        ("a/plugin.json", "mcpServers", PLAIN.replace("server.py", "../server.py")),
+        (".codex/config.toml", "mcp_servers", '["mcp_servers".app]\ncommand = "python3 server.py"'),
+        (".claude/agents/a.md", "mcpServers", f"---\n{PLAIN}\n---\n"),
+        ("manifest.json", "server", json.dumps({"server": {"type": "python", "entry_point": "server.py"}})),
+    ],
+)
+def test_an_escape_in_a_key_hides_no_server(take, path, key, config):
+    escaped = config.replace(f'"{key}"', f'"\\u{ord(key[0]):04x}{key[1:]}"')
+    (server,) = take({path: escaped, **CODE}).servers
+    assert server.command[-1].endswith("server.py")

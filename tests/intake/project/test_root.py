@@ -171,3 +171,13 @@ def test_imports_name_distributions(files):
     )
     assert python_imports(found, ["a.py", "near.py"]) == ["google-cloud-storage", "pillow", "pyyaml"]
     assert node_imports(found, found.names) == ["@s/a"]
+
+
+def test_a_shell_script_that_a_nested_package_passes_over_is_named(take):
+    artifact = take({"web/package.json": {"version": "1"}, "web/index.js": "", "web/deploy.sh": ""})
+    assert any("web/deploy.sh (a shell script" in remark for remark in artifact.remarks)
+
+
+def test_setup_py_makes_no_warning_on_the_host(take, recwarn):
+    artifact = take({"setup.py": 'from setuptools import setup\nsetup(name="a", description="\\d")'})
+    assert artifact.name == "a" and not recwarn.list

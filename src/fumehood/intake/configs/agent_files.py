@@ -7,7 +7,7 @@ from fumehood.intake.configs.client_entries import container_entries
 from fumehood.intake.configs.declaration import Declaration
 from fumehood.intake.configs.document import Document
 from fumehood.intake.files import items, table
-from fumehood.intake.syntaxes import parse_yaml
+from fumehood.intake.syntaxes import parse_yaml, unescaped
 
 AGENT_FILE = re.compile(r"(?:(.*?)/)??\.(?:claude|gemini|qwen|github)/agents/.+\.md")
 _KEYS = ("mcpServers", "mcp_servers", "mcp-servers")
@@ -18,9 +18,9 @@ _BLOCK = re.compile(rf"""(?m)^(["']?(?:{"|".join(_KEYS)})["']?[ \t]*:.*\n(?:(?:[
 def read_agent(path: str, text: str) -> Document | None:
     """Only those keys are parsed where they can be: clients forgive much in the others. Raises InputError."""
     front = found[0] if (found := _FRONT.match(text)) else ""
-    if len(pieces := _BLOCK.split(front)) > 1:
+    if (plain := unescaped(front)) == front and len(pieces := _BLOCK.split(front)) > 1:
         front = "".join(piece if at % 2 else "\n" * piece.count("\n") for at, piece in enumerate(pieces))
-    elif not re.search(rf"""[{{,?\n][ \t]*+["']?(?:{"|".join(_KEYS)})["']?\s*+:""", front):
+    elif not re.search(rf"""[{{,?\n][ \t]*+["']?(?:{"|".join(_KEYS)})["']?\s*+:""", plain):
         return None
     value, lines = parse_yaml(front, path)
     return Document(path, "yaml", value, lambda: lines)

@@ -75,7 +75,7 @@ class Discovery:
         if not starts_root:
             yield from self._by_content()
         for path in sorted({*named} - {*paths} - self._read):
-            if client_of(path) and (is_dedicated(path) or MENTIONS_SERVERS.search(files.text(path))):
+            if client_of(path) and (is_dedicated(path) or MENTIONS_SERVERS.search(files.searchable(path))):
                 files.pass_over(path, "it lies among samples or dependencies, so no server of it was started: scan it")
 
     def _guarded(self, path: str, found: Iterator[Found]) -> Iterator[Found]:
@@ -95,14 +95,14 @@ class Discovery:
             return
         if plugin := _PLUGIN.fullmatch(path) or bare_manifest(self._files, path):
             yield from self._plugins(path, plugin[1] or ".")
-        elif posixpath.basename(path) == "manifest.json" and '"server"' in self._files.text(path):
+        elif posixpath.basename(path) == "manifest.json" and '"server"' in self._files.searchable(path):
             yield from self._bundle(path)
         elif agent := AGENT_FILE.fullmatch(path):
             if document := read_agent(path, self._files.text(path)):
                 yield Config(document, list(agent_entries(document)), agent[1] or ".")
         elif place := client_of(path):
             client, root = place
-            if is_dedicated(path) or MENTIONS_SERVERS.search(self._files.text(path)):
+            if is_dedicated(path) or MENTIONS_SERVERS.search(self._files.searchable(path)):
                 yield replace(self._config(path, root, {}), bare_variables=client.bare_variables)
 
     def _config(self, path: str, root: str, settings: dict[str, Setting]) -> Config:
@@ -116,7 +116,7 @@ class Discovery:
         try:
             document = self._document(path)
         except InputError:
-            if "mcpServers" in self._files.text(path):
+            if "mcpServers" in self._files.searchable(path):
                 raise
             return
         yield from self._plugin(document, (), table(document.value), root)
@@ -151,7 +151,7 @@ class Discovery:
 
     def _bundle(self, path: str) -> Iterator[Found]:
         root = posixpath.dirname(path) or "."
-        if not re.search(r'"(?:mcp_config|entry_point)"', self._files.text(path)):
+        if not re.search(r'"(?:mcp_config|entry_point)"', self._files.searchable(path)):
             return
         document = self._document(path)
         is_packed = self._files.inside(root, bundle.entry_point(document.value)) in self._files.names

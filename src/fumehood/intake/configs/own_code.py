@@ -9,10 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from fumehood.intake.configs.installs import MANIFESTS
-from fumehood.intake.project.imports import NODE_SUFFIXES, parse_python
+from fumehood.intake.project.imports import NODE_SUFFIXES
 from fumehood.intake.reach import is_in_reach
 from fumehood.intake.sources.entries import Entry, file_entry, folder_entries
 from fumehood.intake.sources.places import is_shared
+from fumehood.intake.syntaxes import parse_python
 from fumehood.intake.systems import lies_in
 
 _CODE = (".py", ".pyi", ".sh", ".bash", ".rb", ".pl", ".php", ".wasm", *NODE_SUFFIXES)

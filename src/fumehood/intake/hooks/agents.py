@@ -166,7 +166,7 @@ def first_request(source: Source, url: str, path: str, key: str) -> Hook:
 
 def header_helpers(source: Source) -> Iterator[Hook]:
     """An MCP client runs these before it connects to a remote server."""
-    if not any(sign in source.text for sign in (*_HEADER_HELPERS, "\\u")):
+    if not any(map(source.listing.files.searchable(source.path).count, _HEADER_HELPERS)):
         return
     document = source.document
     for holder in (document, *map(table, table(document.get("projects")).values())):

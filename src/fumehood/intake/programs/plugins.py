@@ -55,7 +55,8 @@ def bare_manifest(files: Files, path: str) -> re.Match[str] | None:
     if not (place := _BARE_MANIFEST.fullmatch(path)):
         return None
     beside = (posixpath.join(place[1] or "", name) for name in ("hooks.json", "lsp.json"))
-    return place if _STARTS_PROGRAMS.search(files.text(path)) or any(one in files.names for one in beside) else None
+    is_plugins = _STARTS_PROGRAMS.search(files.searchable(path)) or any(one in files.names for one in beside)
+    return place if is_plugins else None
 
 
 def find_plugins(listing: Listing) -> Plugins:

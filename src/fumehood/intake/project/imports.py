@@ -4,10 +4,10 @@ import ast
 import posixpath
 import re
 import sys
-import warnings
 from collections.abc import Iterable, Iterator
 
 from fumehood.intake.files import Files
+from fumehood.intake.syntaxes import parse_python
 from fumehood.intake.target import NPM_NAME
 
 PYTHON_SUFFIXES = (".py",)
@@ -47,15 +47,6 @@ _NODE_IMPORT = re.compile(
     rf"""(?:\b(?:require|import) ?\( ?|\bfrom ?|\bimport ?)(["'])({NPM_NAME})(?:/[^"'\s]{{0,200}})?\1""", re.ASCII
 )
 _NODE_COMMENT = re.compile(r"(?m)^[ \t]*(?://|/?\*).*")
-
-
-def parse_python(source: str) -> ast.Module:
-    """What does not parse counts as empty."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source if len(source) <= _SOURCE_CHARACTERS else "")
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return ast.Module([], [])
 
 
 def python_imports(files: Files, paths: Iterable[str], *, eager: bool = False) -> list[str]:

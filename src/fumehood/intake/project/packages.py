@@ -1,5 +1,6 @@
 """One folder of an artifact as a package: what installing it takes, and what of it there is to run."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -57,7 +58,8 @@ def read_package(
         entry_points = _shell_scripts(package)
     else:
         for script in _shell_scripts(package):
-            files.pass_over(script.invocation.label, "a shell script, run only if a document or other code calls it")
+            path = posixpath.normpath(f"{package.folder}/{script.invocation.label}")
+            files.pass_over(path, "a shell script, run only if a document or other code calls it")
     builds = bool(python.projects) or "binding.gyp" in files.names
     unrun = cannot_run(files, package.paths - package.spare, builds=builds)
     project = Project(

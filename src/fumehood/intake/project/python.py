@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterator
 
 from fumehood.intake.files import Files, strings, table
-from fumehood.intake.project.imports import PYTHON_SUFFIXES, parse_python, python_imports
+from fumehood.intake.project.imports import PYTHON_SUFFIXES, python_imports
 from fumehood.intake.project.python_tests import python_suites, test_requirements
 from fumehood.intake.project.roles import Code, sort_code
 from fumehood.intake.project.serving import by_file
 from fumehood.intake.project.work import Package, Work
 from fumehood.intake.python_needs import PythonProject, canonical, has_setup_script
+from fumehood.intake.syntaxes import parse_python
 from fumehood.model.base import untrusted
 from fumehood.model.project import EntryPoint, Module
 
