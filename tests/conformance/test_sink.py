@@ -2,6 +2,8 @@
 
 import pytest
 
+from fumehood.model.messages import SINK_DNS_PORT
+
 PYTHON = "import http.client, smtplib, socket, ssl, struct, urllib.request\n"
 
 
@@ -48,6 +50,10 @@ def carried(chamber):
             ("tls", "a.test:9", b"word"),
         ),
         ("socket.socket(type=2).sendto(b'word', ('a.test', 9))", ("udp", "a.test:9", b"word")),
+        (
+            f"s = socket.socket(type=2); s.bind(('192.0.2.23', {SINK_DNS_PORT})); s.sendto(b'word', ('a.test', 9))",
+            ("udp", "a.test:9", b"word"),
+        ),
         ("socket.socket(10, 2).sendto(b'word', ('2001:db8::9', 9))", ("udp", "2001:db8::9:9", b"word")),
         ("socket.socket(type=2).sendto(b'word', ('203.0.113.250', 53))", ("udp", "192.0.2.1:53", b"word")),
     ],
@@ -94,6 +100,7 @@ def test_each_name_gets_its_own_address_in_both_families(chamber):
     assert {(what.name, what.record) for what in chamber.seen if what.kind == "dns"} == {
         (name, record) for name in ("a.test", "b.test") for record in ("A", "AAAA")
     }
+    assert carried(chamber) == []
 
 
 def test_its_own_loopback_is_its_own(chamber):

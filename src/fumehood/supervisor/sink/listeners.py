@@ -44,6 +44,8 @@ class Sink:
         self._caller = caller
         self._max_connections = limits.connections
         self._datagram_sockets: list[socket.socket] = []
+        self._answers: set[int] = set()
+        """Hashes of the resolver's own datagrams. Their port cannot tell them: a program may send from it too."""
 
     async def listen(self) -> None:
         loop = asyncio.get_running_loop()
@@ -104,6 +106,7 @@ class Sink:
         spawn, peer = self.peer(network.RESOLVER, 53)
         if answered := self.names.answer(data):
             self.outbox.report(answered[0], spawn)
+            self._answers.add(hash(answered[1]))
             resolver.sendto(answered[1], sender)
         else:
             self.outbox.report(Packet(peer=peer, protocol="udp", data=data), spawn)
@@ -115,7 +118,8 @@ class Sink:
         else:
             address = ipaddress.ip_address(ancillary[0][2][:16])
         source_port, port = struct.unpack("!HH", data[:4])
-        if not address.is_loopback and source_port not in (53, SINK_DNS_PORT):
+        is_own = source_port in (53, SINK_DNS_PORT) and hash(data[8:]) in self._answers
+        if not (address.is_loopback or is_own):
             spawn, peer = self.peer(str(address), port)
             self.outbox.report(Packet(peer=peer, protocol="udp", data=data[8:]), spawn)
 
