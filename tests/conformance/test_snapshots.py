@@ -35,6 +35,16 @@ def test_a_snapshot_undoes_a_change(chamber, change):
     assert b"./a/kept 0o100755 1000" in before
 
 
+def test_what_a_snapshot_cannot_hold_is_a_gap(chamber):
+    chamber.execute("python3", "-c", f"import os; os.chdir('/tmp'); {CHANGES['depth']}")
+    chamber.save("deep")
+    chamber.restore("empty")
+    chamber.restore("deep")
+    is_whole = chamber.execute("sh", "-c", "find /tmp -mindepth 25 | wc -l").stdout == b"1\n"
+
+    assert is_whole != any(what.kind == "gap" for what in chamber.seen)
+
+
 def test_snapshots_stand_side_by_side(chamber):
     for name in ("one", "two", "two"):
         chamber.execute("sh", "-c", f"echo {name} >> note; touch {name}")

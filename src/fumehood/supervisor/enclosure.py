@@ -35,8 +35,8 @@ class Disk(Protocol):
     def hides_a_folder(self, path: str) -> bool:
         """Whether what is at `path` took the place of a folder, whose entries left no trace in `changing`."""
 
-    def save(self, name: str, written: Collection[str]) -> None:
-        """`written` were opened for writing. Through a mapping, a file can change and keep its times."""
+    def save(self, name: str, written: Collection[str]) -> bool:
+        """Whether all was kept. `written` were opened for writing: a mapping can change a file and keep its times."""
 
     def restore(self, name: str, written: Collection[str]) -> None: ...
 

@@ -10,8 +10,8 @@ from functools import partial
 from typing import Any, get_args
 
 from fumehood.model import messages as m
-from fumehood.model.base import Frozen
-from fumehood.model.sensed import Peer, Process, Sensed
+from fumehood.model.base import Frozen, untrusted
+from fumehood.model.sensed import Gap, Peer, Process, Sensed
 from fumehood.supervisor import clock, seccomp, system, trace, watchdog
 from fumehood.supervisor.children import Children, Launcher
 from fumehood.supervisor.enclosure import Enclosure
@@ -93,7 +93,10 @@ class Supervisor:
                 while self._children.alive:
                     await asyncio.sleep(_POLL_SECONDS)
                 written, self._outbox.written = self._outbox.written, set()
-                (self._disk.save if isinstance(command, m.Save) else self._disk.restore)(command.name, written)
+                if isinstance(command, m.Restore):
+                    self._disk.restore(command.name, written)
+                elif not self._disk.save(command.name, written):
+                    self._outbox.report(Gap(sensor="files", reason=untrusted("a path is too long for a snapshot")))
                 self._diff.reset()
                 if isinstance(command, m.Restore) and isinstance(self.network, Sink):
                     self.network.only_scripts = command.only_scripts

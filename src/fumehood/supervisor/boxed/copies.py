@@ -9,10 +9,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from fumehood.model.limits import SNAPSHOT_PATH_BYTES
 from fumehood.model.profile import Limits
 from fumehood.supervisor.enclosure import UID, WRITABLE, Stamp, lay_out, stamp_of
 
-_LONGEST_PATH = 3500  # What lies deeper is not kept.
 _BLOCK = 1 << 20
 _HOLE = bytes(_BLOCK)
 
@@ -53,11 +53,11 @@ class Copies:
     def hides_a_folder(self, path: str) -> bool:
         return False
 
-    def save(self, name: str, written: Collection[str]) -> None:
+    def save(self, name: str, written: Collection[str]) -> bool:
         entries: dict[str, _Entry] = {}
         stamps: dict[str, Stamp] = {}
         by_inode: dict[tuple[int, int], _Entry] = {}
-        for path, status in self._walk(lambda path: len(os.fsencode(path)) < _LONGEST_PATH):
+        for path, status in self._walk(_is_in_reach):
             stamps[path] = stamp_of(status)
             is_known = self._stamps.get(path) == stamps[path] and path not in written
             if (inode := (status.st_dev, status.st_ino)) not in by_inode:
@@ -69,6 +69,7 @@ class Copies:
         for entry in set(replaced.values()):
             if stat.S_ISREG(entry.mode) and entry not in in_use:
                 os.unlink(entry.source)
+        return all(_is_in_reach(path) for path, entry in entries.items() if stat.S_ISDIR(entry.mode))
 
     def restore(self, name: str, written: Collection[str]) -> None:
         wanted = self._snapshots[name]
@@ -123,6 +124,11 @@ class Copies:
         limits = (self._limits.disk_bytes, self._limits.disk_files)
         amounts = zip(self._usage(), self._at_first, limits, strict=True)
         return any(now - first > limit - limit // 32 for now, first, limit in amounts)
+
+
+def _is_in_reach(folder: str) -> bool:
+    """Whether the path of any entry in it is short enough for the kernel."""
+    return len(os.fsencode(folder)) < SNAPSHOT_PATH_BYTES
 
 
 def _copy(source: str, target: str) -> None:

@@ -85,9 +85,10 @@ class Overlay:
     def hides_a_folder(self, path: str) -> bool:
         return any(map(os.path.isdir, self._below(path)[:1]))
 
-    def save(self, name: str, written: Collection[str]) -> None:
+    def save(self, name: str, written: Collection[str]) -> bool:
         self._snapshots[name] = (self._upper, *self._layers)
         self.restore(name, written)
+        return True
 
     def restore(self, name: str, written: Collection[str]) -> None:
         linux.unmount(str(self.merged))
