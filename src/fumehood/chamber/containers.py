@@ -141,7 +141,7 @@ class Docker:
         yield from (f"--memory={memory}", f"--memory-swap={memory}", f"--pids-limit={8 * limits.tasks}")
         yield from (f"--cpus={cores}", f"--ulimit=nofile={limits.open_files}", "--hostname=localhost")
         room = f"size={limits.disk_bytes}"
-        mounts = dict.fromkeys(recipe.WRITABLE, room) | dict.fromkeys((_ETC, "/usr/local"), "size=32m")
+        mounts = dict.fromkeys(recipe.DISKS, room) | dict.fromkeys((_ETC, "/usr/local"), "size=32m")
         for place, size in mounts.items():
             yield f"--tmpfs={place}:exec,mode=755,{size}{self._tmpfs_options}"
         yield from self._own_options()

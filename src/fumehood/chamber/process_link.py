@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import IO
 
 from fumehood.chamber.driver import Link
+from fumehood.chamber.starter import last_line
 from fumehood.intake.children import apart
 from fumehood.intake.systems import is_windows
 from fumehood.model.errors import ChamberError
@@ -41,17 +42,10 @@ class ProcessLink:
         with self._lock:
             if not self._complaints.closed:
                 self._end()
-                self._complaint()
+                self._last = last_line(self._complaints)
                 self._complaints.close()
         return self._last
 
     def _end(self) -> None:
         self._process.terminate()
         self._process.wait()
-
-    def _complaint(self) -> str:
-        with self._lock:
-            if not self._complaints.closed:
-                self._complaints.seek(0)
-                self._last = self._complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
-        return self._last

@@ -1,13 +1,12 @@
 """Finds the lines of an artifact's source that hold given texts."""
 
-import contextlib
 import itertools
 import re
 from collections.abc import Collection
 
 from fumehood.intake.cache import Cache
+from fumehood.intake.contents import own_members
 from fumehood.intake.executables.headers import compiled_format
-from fumehood.intake.files import ARCHIVE_ERRORS, archive_members
 from fumehood.model import limits
 from fumehood.model.artifact import Artifact, Mention
 from fumehood.model.base import untrusted
@@ -23,17 +22,15 @@ def find_mentions(artifact: Artifact, clues: Collection[tuple[str, str]], cache:
         return ()
     # `.env` must not be found in `os.environ` or `process.env`.
     patterns = {clue: re.compile(rb"(?<!\w)" + re.escape(clue[0].encode())) for clue in sorted(clues)}
-    with cache.open(artifact.tree or artifact.digest) as file, contextlib.suppress(*ARCHIVE_ERRORS):
-        for name, size, member in archive_members(file):
-            content = member.read(size) if size <= limits.MANIFEST_BYTES and _CODE.search(name) else b""
-            content = b"" if compiled_format(content) else content  # It has no lines.
-            path = name if artifact.tree else name.removeprefix("package/")
-            for (text, near), pattern in patterns.items():
-                rank = (path == near, not _BYSTANDER.search(path), _shared_folders(path, near))
-                if ((text, near) not in best or best[text, near][0] < rank) and (found := pattern.search(content)):
-                    line = content.count(b"\n", 0, found.start()) + 1
-                    mention = Mention(text=untrusted(text), near=untrusted(near), path=untrusted(path), line=line)
-                    best[text, near] = (rank, mention)
+    for path, size, read in own_members(artifact, cache):
+        content = read() if size <= limits.MANIFEST_BYTES and _CODE.search(path) else b""
+        content = b"" if compiled_format(content) else content  # It has no lines.
+        for (text, near), pattern in patterns.items():
+            rank = (path == near, not _BYSTANDER.search(path), _shared_folders(path, near))
+            if ((text, near) not in best or best[text, near][0] < rank) and (found := pattern.search(content)):
+                line = content.count(b"\n", 0, found.start()) + 1
+                mention = Mention(text=untrusted(text), near=untrusted(near), path=untrusted(path), line=line)
+                best[text, near] = (rank, mention)
     return tuple(mention for _, mention in best.values())
 
 

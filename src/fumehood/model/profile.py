@@ -2,6 +2,9 @@
 
 from fumehood.model.base import Frozen
 
+WRITABLE = ("home", "tmp", "var/tmp", "var/spool", "run/user", "dev/shm")
+"""The folders in which a program may write, from the root."""
+
 
 class Limits(Frozen):
     memory_bytes: int

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from fumehood.model.messages import Spawn
+from fumehood.model.profile import WRITABLE
 
 UID, USERS_GROUP = 1000, 100
-WRITABLE = ("home", "tmp", "var/tmp", "var/spool", "run/user", "dev/shm")
 ARGUMENTS_FD, FILTER_FD, STATUS_FD = 3, 4, 5
 
 Stamp = tuple[int, ...]

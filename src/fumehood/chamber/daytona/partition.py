@@ -13,7 +13,7 @@ _UNSHARE = ("unshare", "--net", "--pid", "--ipc", "--uts", "--mount-proc", "--fo
 def box_command(seconds: float) -> list[str]:
     limits = PROFILE.limits
     room = f"size={limits.disk_bytes},nr_inodes={limits.disk_files}"
-    mounts = dict.fromkeys(("/run", "/etc", "/usr/local"), "size=32m") | dict.fromkeys(recipe.WRITABLE, room)
+    mounts = dict.fromkeys(("/run", "/etc", "/usr/local"), "size=32m") | dict.fromkeys(recipe.DISKS, room)
     mount = "mount --no-mtab --mkdir --types tmpfs --options nosuid,nodev,mode=755"
     kept = ",".join(f"+{name.lower()}" for name in recipe.CAPABILITIES)
     script = (

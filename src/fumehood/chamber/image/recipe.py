@@ -8,6 +8,8 @@ import tarfile
 from functools import cache
 from pathlib import Path
 
+from fumehood.model.profile import WRITABLE
+
 _HERE = Path(__file__).parent
 _PACKAGE = _HERE.parent.parent
 REPOSITORY = "fumehood-chamber"
@@ -16,7 +18,7 @@ CAPABILITIES = (
     *("CHOWN", "DAC_OVERRIDE", "FOWNER", "SETUID", "SETGID", "SETPCAP", "KILL"),
     *("SYS_PTRACE", "NET_ADMIN", "NET_RAW"),
 )
-WRITABLE = ("/home", "/tmp", "/var/tmp", "/var/spool", "/run/user", "/dev/shm", "/root/run")
+DISKS = (*(f"/{folder}" for folder in WRITABLE), "/root/run")
 """Each needs room for a whole disk. The last holds the snapshots."""
 
 

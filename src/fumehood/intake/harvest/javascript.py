@@ -41,7 +41,7 @@ def syntax_tree(content: bytes, language: str) -> Node:
     return Parser(Language(_GRAMMARS[language]())).parse(content).root_node
 
 
-def _text(node: Node | None) -> str:
+def text_of(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
 
 
@@ -71,30 +71,30 @@ def _lower(node: Node | None, depth: int) -> Any:
 
     match kind:
         case "identifier" | "this" | "shorthand_property_identifier":
-            return ast.Name(_text(node))
+            return ast.Name(text_of(node))
         case "string":
-            return ast.Constant(_unescaped(_text(node)[1:-1]))
+            return ast.Constant(_unescaped(text_of(node)[1:-1]))
         case "string_fragment" | "escape_sequence" | "property_identifier":
-            return ast.Constant(_unescaped(_text(node)))
+            return ast.Constant(_unescaped(text_of(node)))
         case "number":
             with contextlib.suppress(ValueError, OverflowError):
-                digits = _text(node).rstrip("n")
+                digits = text_of(node).rstrip("n")
                 return ast.Constant(int(digits, 16) if digits.startswith("0x") else float(digits))
         case "true" | "false" | "null" | "undefined":
             return ast.Constant({"true": True, "false": False}.get(kind))
         case "regex":
-            return ast.Call(ast.Name("RegExp"), [ast.Constant(_text(field("pattern")))], [])
+            return ast.Call(ast.Name("RegExp"), [ast.Constant(text_of(field("pattern")))], [])
         case "template_string":
             return ast.JoinedStr(parts())
         case "member_expression":
-            return ast.Attribute(part("object"), _text(field("property")))
+            return ast.Attribute(part("object"), text_of(field("property")))
         case "subscript_expression":
             return ast.Subscript(part("object"), part("index"))
         case "call_expression" | "new_expression":
             return ast.Call(part("function" if field("function") else "constructor"), parts(field("arguments")), [])
         case "binary_expression":
-            return _binary(part("left"), _text(field("operator")), part("right"))
-        case "unary_expression" if (sign := _text(field("operator"))) in "!-":
+            return _binary(part("left"), text_of(field("operator")), part("right"))
+        case "unary_expression" if (sign := text_of(field("operator"))) in "!-":
             return ast.UnaryOp(ast.Not() if sign == "!" else ast.USub(), part("argument"))
         case "array":
             return ast.List(parts())
@@ -115,7 +115,7 @@ def _lower(node: Node | None, depth: int) -> Any:
             return ast.NamedExpr(part("left"), part("right"))
         case "field_definition" | "public_field_definition":
             return ast.Assign(
-                [ast.Attribute(ast.Name("this"), _text(field("property") or field("name")))], part("value")
+                [ast.Attribute(ast.Name("this"), text_of(field("property") or field("name")))], part("value")
             )
         case "update_expression" | "augmented_assignment_expression":
             return ast.AugAssign(part("argument" if kind[0] == "u" else "left"), ast.Add(), part("right"))
@@ -141,7 +141,7 @@ def _binary(left: Any, sign: str, right: Any) -> ast.AST:
 def _member(node: Node, depth: int) -> tuple[Any, Any]:
     if node.type == "pair":
         return _lower(node.child_by_field_name("key"), depth), _lower(node.child_by_field_name("value"), depth)
-    return ast.Constant(_text(node.child_by_field_name("name") or node)[:80]), _lower(node, depth)
+    return ast.Constant(text_of(node.child_by_field_name("name") or node)[:80]), _lower(node, depth)
 
 
 def _arm(subject: Any, arm: Node, depth: int) -> Any:
@@ -156,11 +156,11 @@ def _bindings(pattern: Node | None, value: Any, depth: int) -> list[ast.AST]:
     field = pattern.child_by_field_name
     match pattern.type:
         case "identifier":
-            return [ast.Assign([ast.Name(_text(pattern))], value)]
+            return [ast.Assign([ast.Name(text_of(pattern))], value)]
         case "shorthand_property_identifier_pattern":
-            return [ast.Assign([ast.Name(_text(pattern))], ast.Attribute(value, _text(pattern)))]
+            return [ast.Assign([ast.Name(text_of(pattern))], ast.Attribute(value, text_of(pattern)))]
         case "pair_pattern":
-            return _bindings(field("value"), ast.Attribute(value, _text(field("key"))), depth + 1)
+            return _bindings(field("value"), ast.Attribute(value, text_of(field("key"))), depth + 1)
     inner = [first] if (first := field("left") or field("pattern")) else pattern.named_children
     return [binding for one in inner for binding in _bindings(one, value, depth + 1)]
 
@@ -178,4 +178,4 @@ def _function(node: Node, depth: int) -> ast.AST:
     code = _lower(inner := field("body"), depth + 1)
     body.append(code if inner and inner.type == "statement_block" else ast.Return(code))
     arguments = ast.arguments([], [ast.arg(name) for name in names], None, [], [], None, [])
-    return ast.FunctionDef(_text(field("name")), arguments, body, [], None, None)
+    return ast.FunctionDef(text_of(field("name")), arguments, body, [], None, None)

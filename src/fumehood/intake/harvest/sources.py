@@ -1,11 +1,10 @@
 """The artifact's own source files."""
 
-import contextlib
 import re
 from collections.abc import Iterator
 
 from fumehood.intake.cache import Cache
-from fumehood.intake.files import ARCHIVE_ERRORS, archive_members
+from fumehood.intake.contents import own_members
 from fumehood.model import limits
 from fumehood.model.artifact import Artifact, File
 from fumehood.model.marks import FOLDER
@@ -29,12 +28,9 @@ def read_sources(artifact: Artifact, cache: Cache) -> tuple[File, ...]:
 
 
 def _members(artifact: Artifact, cache: Cache) -> Iterator[File]:
-    left, digest = _ALL_BYTES, artifact.tree or artifact.digest
-    if not cache.has(digest):
-        return
-    with cache.open(digest) as archive, contextlib.suppress(*ARCHIVE_ERRORS):
-        for name, size, member in archive_members(archive):
-            may_be_code = _BY_NAME.search(name) or "." not in name.rpartition("/")[2]
-            if may_be_code and size <= min(left, limits.MANIFEST_BYTES) and not _FOREIGN.search(name):
-                left -= size
-                yield File(path=name if artifact.tree else name.removeprefix("package/"), content=member.read(size))
+    left = _ALL_BYTES
+    for path, size, read in own_members(artifact, cache) if cache.has(artifact.tree or artifact.digest) else ():
+        may_be_code = _BY_NAME.search(path) or "." not in path.rpartition("/")[2]
+        if may_be_code and size <= min(left, limits.MANIFEST_BYTES) and not _FOREIGN.search(path):
+            left -= size
+            yield File(path=path, content=read())

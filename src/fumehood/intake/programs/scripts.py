@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Mapping
 
+from fumehood.intake.executables.headers import compiled_format
 from fumehood.intake.programs.calls import documented_calls, source_calls
 from fumehood.intake.programs.listing import Listing, ancestors, located
 from fumehood.model import limits
@@ -34,7 +35,7 @@ _INTERPRETERS = {
     }.items()
     for suffix in suffixes.split()
 }
-_BINARIES = (b"\x7fELF", b"MZ\x90", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
+AS_EXECUTABLE = ("sh", "-c", 'chmod +x "$0" && exec "$0" "$@"')
 _NOT_PROGRAMS = re.compile(r"(?i)\.(?:d\.ts|md|so[.\d]*|dylib|dll|node|class|o|sample)$|(?:^|/)\.git/(?!hooks/)")
 _INCIDENTAL = re.compile(r"(?i)(?:^|[/_.-])(?:templates?|assets?|examples?|samples?|references?|fixtures|min)[/_.-]")
 _AS_COMMONJS = (
@@ -49,8 +50,8 @@ def interpreter(listing: Listing, path: str) -> tuple[str, ...] | None:
     if _NOT_PROGRAMS.search(path) or not (head := listing.files.read(path)[:256]).strip():
         return None
     by_suffix = _INTERPRETERS.get(posixpath.splitext(path)[1].lower())
-    if head.startswith(_BINARIES):
-        return ("sh", "-c", 'chmod +x "$0" && exec "$0" "$@"')
+    if compiled_format(head) not in (None, "WebAssembly"):
+        return AS_EXECUTABLE
     if line := re.match(rb"#! ?(?:\S*/env +(?:-S +)?)?(?:\S*/)?([\w.+-]+)([ -~]*)", head):
         name, options = line[1].decode(), line[2].decode().split()
         if by_suffix == ("tsx",):

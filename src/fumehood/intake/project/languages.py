@@ -4,6 +4,7 @@ import posixpath
 from collections import Counter
 from collections.abc import Collection
 
+from fumehood.intake.executables.headers import compiled_format
 from fumehood.intake.files import Files
 from fumehood.intake.project.roles import is_code, role
 from fumehood.model.base import some
@@ -27,7 +28,6 @@ _LANGUAGES = _EXTENSION_LANGUAGES | {
     ".zig": "Zig",
 }
 _BUILT = (".exe", ".dll", ".so", ".dylib", ".node", ".wasm", ".jar", ".class", ".pyc", ".msi", ".apk", ".deb")
-_PROGRAM_HEADS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _MOST_PROBED = 200
 
 
@@ -49,5 +49,5 @@ def cannot_run(files: Files, paths: Collection[str], *, builds: bool) -> str | N
         return None
     probed = [path for path in core if path in files.executable or "." not in posixpath.basename(path)][:_MOST_PROBED]
     binaries = [path for path in core if path.endswith(_BUILT)]
-    binaries += (path for path in probed if path not in binaries and files.read(path).startswith(_PROGRAM_HEADS))
+    binaries += (path for path in probed if path not in binaries and compiled_format(files.read(path)))
     return f"it holds compiled programs with no source, which are not run: {some(binaries)}" if binaries else None

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from fumehood.intake import node_needs
 from fumehood.intake.files import Files, items, table
+from fumehood.intake.programs.scripts import AS_EXECUTABLE
 from fumehood.intake.project.imports import NODE_SUFFIXES, TYPESCRIPT_SUFFIXES, node_imports
 from fumehood.intake.project.node_tests import node_suites
 from fumehood.intake.project.roles import Code, sort_code
@@ -100,7 +101,7 @@ def _entry_points(package: Package, programs: dict[str, str], loose: list[str]) 
         if path.endswith(_COMPILED):
             argv = ("npm", "exec", "--offline", "--prefix", package.place, "--", "tsx", argv[-1])
         elif head.startswith((b"#!", b"\x7fELF")) and b"node" not in head:
-            argv = ("sh", "-c", 'chmod +x "$0" && exec "$0" "$@"', argv[-1])
+            argv = (*AS_EXECUTABLE, argv[-1])
         yield EntryPoint(invocation=package.invocation(f"the command {name}", argv, path, inside=False))
     if "start" in table(files.json("package.json").get("scripts")):
         start = package.invocation("npm start", ("npm", "start", "--offline"), "package.json", inside=True)

@@ -6,6 +6,7 @@ from typing import Any
 
 from tree_sitter import Node
 
+from fumehood.intake.harvest.javascript import text_of
 from fumehood.intake.registrations.found import Allowance, joined, object_schema
 
 _WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression", "template_substitution")
@@ -19,10 +20,6 @@ class _Zod(dict[str, Any]):
     """The JSON Schema that a zod type stands for."""
 
     is_optional = False
-
-
-def text_of(node: Node | None) -> str:
-    return (node.text or b"").decode(errors="replace") if node else ""
 
 
 def parts_of(node: Node | None) -> list[Node]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from fumehood.intake.harvest.javascript import syntax_tree
+from fumehood.intake.harvest.javascript import syntax_tree, text_of
 from fumehood.intake.units.prose import sentences_in
 from fumehood.intake.units.unit import Unit, parameter_at, unit_at
 from fumehood.model.artifact import File
@@ -39,9 +39,9 @@ def units(file: File, language: str) -> Iterator[Unit]:
         if node.type in ("string_fragment", "escape_sequence"):
             strings.append(node.byte_range)
         elif node.type == "comment":
-            comments.append((node.start_byte + 2, node.end_byte - 2 * _text(node).startswith("/*")))
+            comments.append((node.start_byte + 2, node.end_byte - 2 * text_of(node).startswith("/*")))
         elif node.type == "pair" and _is_schema(node.child_by_field_name("value")):
-            name = _text(node.child_by_field_name("key")).strip("\"'")
+            name = text_of(node.child_by_field_name("key")).strip("\"'")
             yield parameter_at(file, name, node.start_byte, node.end_byte)
         else:
             yield from (one._replace(within=within) for one in _statements(file, node))
@@ -62,7 +62,7 @@ def _statements(file: File, node: Node) -> Iterator[Unit]:
             yield from (unit._replace(defines=names) for unit in _value(file, one.child_by_field_name("value")))
     elif node.type in _HEADS:
         field, stand_in = _HEADS[node.type]
-        if (head := node.child_by_field_name(field)) and "(" in _text(head)[1:]:
+        if (head := node.child_by_field_name(field)) and "(" in text_of(head)[1:]:
             yield unit_at("statement", file, *head.byte_range)._replace(stand_in=stand_in, governs=node.end_byte)
     elif node.type == "arrow_function" and (body := node.child_by_field_name("body")):
         if body.type in ("call_expression", "await_expression"):
@@ -74,7 +74,7 @@ def _statements(file: File, node: Node) -> Iterator[Unit]:
 
 
 def _value(file: File, node: Node | None) -> Iterator[Unit]:
-    if node and node.type != "comment" and not _is_only_a_place(node) and not _IMPORT.fullmatch(_text(node)):
+    if node and node.type != "comment" and not _is_only_a_place(node) and not _IMPORT.fullmatch(text_of(node)):
         names = _names(node.child_by_field_name("left") if node.type == "assignment_expression" else None)
         yield unit_at("statement", file, *node.byte_range)._replace(stand_in=b" void 0", defines=names)
 
@@ -91,7 +91,7 @@ def _statement(file: File, node: Node, declared: list[Node]) -> Iterator[Unit]:
 
 
 def _names(node: Node | None) -> frozenset[str]:
-    return frozenset(re.findall(r"[\w$]+", _text(node)))
+    return frozenset(re.findall(r"[\w$]+", text_of(node)))
 
 
 def _is_schema(node: Node | None) -> bool:
@@ -111,8 +111,4 @@ def _function_named(node: Node) -> str:
     value = node.child_by_field_name("value") or node
     if not value.child_by_field_name("body") or value.type.startswith(("class", "for_", "switch")):
         return ""
-    return _text(node.child_by_field_name("name") or node.child_by_field_name("key"))
-
-
-def _text(node: Node | None) -> str:
-    return (node.text or b"").decode(errors="replace") if node else ""
+    return text_of(node.child_by_field_name("name") or node.child_by_field_name("key"))

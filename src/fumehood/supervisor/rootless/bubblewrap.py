@@ -9,8 +9,9 @@ from pathlib import Path
 
 from fumehood.model.base import Frozen
 from fumehood.model.messages import Open, Spawn
+from fumehood.model.profile import WRITABLE
 from fumehood.supervisor import linux, system
-from fumehood.supervisor.enclosure import ARGUMENTS_FD, FILTER_FD, STATUS_FD, UID, WRITABLE, Launch
+from fumehood.supervisor.enclosure import ARGUMENTS_FD, FILTER_FD, STATUS_FD, UID, Launch
 from fumehood.supervisor.rootless import overlay
 from fumehood.supervisor.rootless.branches import Branches
 
