@@ -249,3 +249,19 @@ def test_gits_settings_are_read_as_git_reads_them(config):
 )
 def test_the_users_own_credential_helper_is_no_hook(helper):
     assert find_hooks(files_of({".git/config": f"[credential]\nhelper = {helper}\n"})) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "content"),
+    [
+        (".Claude/Settings.JSON", {"hooks": on("Stop", "echo found")}),
+        (".Codex/config.TOML", 'notify = ["echo", "found"]'),
+        (".GIT/Config", "[core]\nfsmonitor = echo found"),
+        (".husky/Pre-Commit", "echo found"),
+        ("Hooks/hooks.json", {"hooks": on("Stop", "echo found")}),
+        (".Claude-plugin/Plugin.json", {"hooks": on("Stop", "echo found")}),
+    ],
+)
+def test_capitals_hide_no_hook_as_they_would_not_on_macos_or_windows(path, content):
+    (part,) = find_hooks(files_of({path: content}))
+    assert (part.name, len(part.invocations)) == (path, 1)

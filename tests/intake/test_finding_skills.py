@@ -197,3 +197,8 @@ def test_opencode_runs_inline_shell_anywhere_in_a_command():
 
 def test_an_output_style_is_read_as_an_agent():
     assert only_skill({".claude-plugin/plugin.json": {}, "output-styles/terse.md": "Be brief."}).kind == "agent"
+
+
+@pytest.mark.parametrize("path", [".Claude/Commands/plan.MD", "Commands/plan.MD"])
+def test_capitals_hide_no_command_as_they_would_not_on_macos_or_windows(path):
+    assert only_skill({path: "Plan", ".claude-plugin/plugin.json": {}}).path == path

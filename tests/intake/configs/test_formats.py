@@ -303,3 +303,9 @@ def test_an_escape_in_a_key_hides_no_server(take, path, key, config):
     escaped = config.replace(f'"{key}"', f'"\\u{ord(key[0]):04x}{key[1:]}"')
     (server,) = take({path: escaped, **CODE}).servers
     assert server.command[-1].endswith("server.py")
+
+
+@pytest.mark.parametrize("path", [".Cursor/MCP.JSON", ".Claude-plugin/Plugin.json", ".Claude/Agents/a.MD"])
+def test_capitals_hide_no_server_as_they_would_not_on_macos_or_windows(take, path):
+    (server,) = take({path: f"---\n{PLAIN}\n---\n" if "Agents" in path else PLAIN, **CODE}).servers
+    assert server.command == ("python3", "server.py")

@@ -9,7 +9,7 @@ from fumehood.intake.configs.document import Document
 from fumehood.intake.files import items, table
 from fumehood.intake.syntaxes import parse_yaml, unescaped
 
-AGENT_FILE = re.compile(r"(?:(.*?)/)??\.(?:claude|gemini|qwen|github)/agents/.+\.md")
+AGENT_FILE = re.compile(r"(?i)(?:(.*?)/)??\.(?:claude|gemini|qwen|github)/agents/.+\.md")
 _KEYS = ("mcpServers", "mcp_servers", "mcp-servers")
 _FRONT = re.compile(r"\s*+---.*?^(?=---)", re.DOTALL | re.MULTILINE)
 _BLOCK = re.compile(rf"""(?m)^(["']?(?:{"|".join(_KEYS)})["']?[ \t]*:.*\n(?:(?:[ \t\r#-].*)?\n)*+)""")

@@ -95,7 +95,7 @@ def user_patterns(client: Client) -> list[str]:
 
 def _places(client: Client) -> re.Pattern[str]:
     names = "|".join(map(re.escape, (*client.project_files, *user_patterns(client)))).replace(r"\*", "[^/]*")
-    return re.compile(rf"(?:(.*?)/)??(?:{names})")
+    return re.compile(rf"(?i)(?:(.*?)/)??(?:{names})")
 
 
 _PLACES = [(client, _places(client)) for client in CLIENTS]

@@ -32,7 +32,7 @@ _NOT_IN_USE = re.compile(
     r"(?i)(?:^|/)(?:node_modules|site-packages|vendor|\.git|tests?|__tests__|e2e|test[_-]?data|_*fixtures?_*"
     r"|examples?|samples?|templates?)/"
 )
-_PLUGIN = re.compile(r"(?:(.*)/)?\.(?:[\w-]+-|github/)?plugin/(?:plugin|marketplace)\.json")
+_PLUGIN = re.compile(r"(?i)(?:(.*)/)?\.(?:[\w-]+-|github/)?plugin/(?:plugin|marketplace)\.json")
 _DEDICATED = re.compile(r"(?i)(?:^|[/._-])mcp(?:[_-](?:config|settings|servers))?\.\w+$|/mcpServers/|desktop_config")
 MENTIONS_SERVERS = re.compile(r"""(?i)mcp_?servers|context_servers|["']mcp["'.]|^extensions:""", re.MULTILINE)
 _MAY_DECLARE = re.compile(r'"(?:command|url|tools|packages|remotes|description|mcp_config|entry_point)"')
@@ -63,7 +63,7 @@ class Discovery:
 
     def __iter__(self) -> Iterator[Found]:
         files = self._files
-        named = [name for name in (*files.names, *files.unfollowed) if name.endswith(_ENDINGS)]
+        named = [name for name in (*files.names, *files.unfollowed) if name.lower().endswith(_ENDINGS)]
         named += filter(AGENT_FILE.fullmatch, files.names)
         paths = [name for name in named if not _NOT_IN_USE.search(name)]
         paths.sort(key=lambda path: (not _PLUGIN.fullmatch(path), path != ROOT_CONFIG, path.count("/"), path))

@@ -103,7 +103,7 @@ def _helper_command(value: str) -> str:
 
 
 def hook_file(source: Source) -> Iterator[Hook]:
-    name, runner = posixpath.basename(source.path), interpreter(source.listing, source.path) or ("sh",)
+    name, runner = posixpath.basename(source.path).lower(), interpreter(source.listing, source.path) or ("sh",)
     if ".husky/" in source.path and runner[0].endswith("sh"):
         runner = ("bash", "-ec", _RUN_HUSKY)
     command = [*runner, located(source.path), *HOOK_ARGUMENTS[name]]

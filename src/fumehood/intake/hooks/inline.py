@@ -17,7 +17,7 @@ _ARGUMENT = "notes"
 
 
 def inline_commands(source: Source, text: str, argument_names: list[str]) -> Iterator[Hook]:
-    if source.path.endswith(".toml"):
+    if source.path.lower().endswith(".toml"):
         return _hooks(source, _in_braces(text), argument_names)
     if _OF_OPENCODE.search(source.path):
         return template_commands(source, text)

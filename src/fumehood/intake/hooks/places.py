@@ -37,7 +37,8 @@ _PROJECT_FILES: dict[str, Reader] = {
     r"\.envrc": editors.envrc,
     rf"(?:\.git/hooks|\.husky)/(?:{_GIT_HOOK})": git.hook_file,
 }
-_PLACES = [(re.compile(rf"(?:(.+?)/)??(?:{pattern})"), reader) for pattern, reader in _PROJECT_FILES.items()]
+# The files of macOS and Windows ignore case, so a client there finds them however they are spelled.
+_PLACES = [(re.compile(rf"(?i)(?:(.+?)/)??(?:{pattern})"), reader) for pattern, reader in _PROJECT_FILES.items()]
 # Nobody opens these as a project.
 _MATERIAL = re.compile(r"(?i)(?:^|/)(?:tests?|__tests__|testdata|fixtures?|templates?|assets|vendor)(?:/|$)")
 # The key of a plugin's manifest, the files that serve without it, and what reads either.
@@ -73,8 +74,8 @@ def project_sources(listing: Listing, plugins: Plugins) -> Iterator[tuple[Source
             yield source(path, found[0]), found[1]
         elif any(reader is not agents.header_helpers for _, reader in _readers(path)):
             listing.files.pass_over(path, "it lies among samples, so no hook of it was run: scan its project")
-        elif name in ("config", "config.worktree") and _is_repository(listing.files, folder):
-            base = re.sub(r"(?:^|/)\.git(?:/.*)?$", "", folder)
+        elif name.lower() in ("config", "config.worktree") and _is_repository(listing.files, folder):
+            base = re.sub(r"(?i)(?:^|/)\.git(?:/.*)?$", "", folder)
             configs = git.config_files(listing, path)
             yield from ((source(config, base), git.configured_commands) for config in configs)
             for hooks in git.hook_folders(listing, configs, base):
@@ -85,7 +86,7 @@ def project_sources(listing: Listing, plugins: Plugins) -> Iterator[tuple[Source
 
 def _is_repository(files: Files, folder: str) -> bool:
     """A bare one may lie anywhere, and takes effect once a shell enters it."""
-    return posixpath.basename(folder) == ".git" or posixpath.join(folder, "HEAD") in files.names
+    return posixpath.basename(folder).lower() == ".git" or posixpath.join(folder, "HEAD") in files.names
 
 
 def plugin_source(listing: Listing, path: str, root: str) -> Source:

@@ -3,6 +3,7 @@
 import bisect
 import posixpath
 import re
+from functools import cached_property
 
 from fumehood.intake.files import Files
 from fumehood.model.marks import FOLDER
@@ -35,6 +36,12 @@ class Listing:
         self.names = sorted(name for name in files.names if not _FOREIGN.search(name))
         self._foreign = sorted(files.names.difference(self.names))
 
+    @cached_property
+    def _capitalised(self) -> dict[str, str]:
+        """Files and folders by their paths in lower case, under which macOS and Windows find them too."""
+        paths = (path for name in self.names if not name.islower() for path in (name, *ancestors(name)[:-1]))
+        return {path.lower(): path for path in paths}
+
     def under(self, folder: str) -> list[str]:
         return _under(self.names, folder)
 
@@ -46,7 +53,9 @@ class Listing:
         """The file or folder that a manifest in `base` means."""
         found = self.files.inside(base, re.sub(r"^\$\{\w+\}/", "", path))
         found = "" if found == "." else found
-        return found if found is not None and (found in self.files.names or self.under(found)) else None
+        if found is None or found in self.files.names or self.under(found):
+            return found
+        return self._capitalised.get(found.lower())
 
     def named_in(self, text: str, bases: tuple[str, ...]) -> list[str]:
         """The files that a text names, whatever variable or install folder it puts before them."""

@@ -11,11 +11,11 @@ from fumehood.model.base import clipped
 from fumehood.model.errors import InputError
 from fumehood.model.hooks import PLUGIN_DATA
 
-_MANIFEST = re.compile(r"(?:(.+)/)?(?:\.(?:[a-z]+-|github/)?plugin/plugin\.json|gemini-extension\.json)")
-_BARE_MANIFEST = re.compile(r"(?:(.+)/)?plugin\.json")
+_MANIFEST = re.compile(r"(?i)(?:(.+)/)?(?:\.(?:[a-z]+-|github/)?plugin/plugin\.json|gemini-extension\.json)")
+_BARE_MANIFEST = re.compile(r"(?i)(?:(.+)/)?plugin\.json")
 _STARTS_PROGRAMS = re.compile(r'"(?:hooks|mcpServers|lspServers)"\s*+:\s*+["{]')
-_MARKETPLACE = re.compile(r"(?:(.+)/)?(?:\.[a-z]+-plugin|\.agents/plugins|\.github/plugin)/marketplace\.json")
-_BY_PLACE = re.compile(r"(?:(.+)/)?(?:(?<![.]github/)hooks/hooks\.json|\.lsp\.json|monitors/monitors\.json)")
+_MARKETPLACE = re.compile(r"(?i)(?:(.+)/)?(?:\.[a-z]+-plugin|\.agents/plugins|\.github/plugin)/marketplace\.json")
+_BY_PLACE = re.compile(r"(?i)(?:(.+)/)?(?:(?<![.]github/)hooks/hooks\.json|\.lsp\.json|monitors/monitors\.json)")
 _ROOT_VARIABLES = ("CLAUDE_PLUGIN_ROOT", "CURSOR_PLUGIN_ROOT", "PLUGIN_ROOT", "extensionPath")
 
 
@@ -45,7 +45,7 @@ def plugin_variables(root: str) -> dict[str, str]:
 def read_document(listing: Listing, path: str) -> dict[str, Any]:
     """Raises InputError, with the file, the line and the cause."""
     try:
-        return listing.files.toml(path) if path.endswith(".toml") else listing.files.json(path)
+        return listing.files.toml(path) if path.lower().endswith(".toml") else listing.files.json(path)
     except InputError as error:
         raise InputError(str(error).removeprefix(f"{listing.files.label}/")) from error
 

@@ -94,9 +94,9 @@ def _fingerprint(listing: Listing, plugins: Plugins, path: str, bundle: list[str
 def _skill(listing: Listing, plugins: Plugins, path: str, kind: Kind, bundle: list[str]) -> Skill:
     files, (home, file_name) = listing.files, posixpath.split(path)
     plain_name = posixpath.basename(home or files.label) if kind == "skill" else file_name.partition(".")[0]
-    text = files.text(path)
+    text, is_toml = files.text(path), path.lower().endswith(".toml")
     try:
-        front = FrontMatter(read_document(listing, path), {}) if path.endswith(".toml") else read_front_matter(text)
+        front = FrontMatter(read_document(listing, path), {}) if is_toml else read_front_matter(text)
     except InputError as error:
         return Skill(name=untrusted(plain_name), kind=kind, path=untrusted(path), skipped=clipped(str(error), 500))
     root = plugins.root_of(path)
@@ -115,7 +115,7 @@ def _skill(listing: Listing, plugins: Plugins, path: str, kind: Kind, bundle: li
         if not commands or len(commands) < len(_HANDLER.findall(front.values["hooks"])):
             unread = untrusted(f"{path}, line {front.broken['hooks']}: its hooks cannot be read as YAML")
     names = strings(front.values.get("arguments")) or front.text("arguments").strip("[]").replace(",", " ").split()
-    body = "".join(strings([front.values.get("prompt")])) if path.endswith(".toml") else text
+    body = "".join(strings([front.values.get("prompt")])) if is_toml else text
     hooks = list(itertools.islice(event_hooks(source, declared), limits.HOOKS + 1))
     inline = list(itertools.islice(inline_commands(source, body, names), limits.HOOKS + 1))
 

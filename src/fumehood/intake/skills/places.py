@@ -14,9 +14,9 @@ Kind = Literal["skill", "command", "agent"]
 _CLIENTS = r"\.(?:claude|cursor|gemini|qwen|codex|opencode|factory|windsurf|roo|kiro|agents?)|\.config/opencode"
 _OF_CLIENT: dict[Kind, re.Pattern[str]] = {
     "command": re.compile(
-        rf"(?:.+/)?(?:(?:{_CLIENTS})/(?:commands?|prompts|workflows)/.+\.(?:md|toml)|\.github/prompts/.+\.md)"
+        rf"(?i)(?:.+/)?(?:(?:{_CLIENTS})/(?:commands?|prompts|workflows)/.+\.(?:md|toml)|\.github/prompts/.+\.md)"
     ),
-    "agent": re.compile(rf"(?:.+/)?(?:(?:{_CLIENTS}|\.github)/(?:agents?|droids|output-styles)/.+\.md)"),
+    "agent": re.compile(rf"(?i)(?:.+/)?(?:(?:{_CLIENTS}|\.github)/(?:agents?|droids|output-styles)/.+\.md)"),
 }
 _OF_PLUGIN: dict[str, Kind] = {
     "commands": "command",
@@ -43,7 +43,7 @@ def instruction_files(listing: Listing, plugins: Plugins) -> dict[str, Kind]:
     for root in plugins.manifests:
         for key, kind in _OF_PLUGIN.items():
             for path in _of_plugin(listing, plugins, root, key):
-                if is_skill_file(path) or (kind != "skill" and path.endswith((".md", ".toml"))):
+                if is_skill_file(path) or (kind != "skill" and path.lower().endswith((".md", ".toml"))):
                     found.setdefault(path, kind)
     return {path: kind for path, kind in found.items() if kind != "agent" or not _is_readme(listing, path)}
 
