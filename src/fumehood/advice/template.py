@@ -60,9 +60,8 @@ _UNNAMED: dict[Sort, str] = {"secret": "a secret", "host": "an outside host", "p
 
 def write(view: View) -> Draft:
     floor: Level = "suspicious" if view.verdict in ("malicious", "suspicious") else "exposure"
-    told = list({one.oracle: one for one in reversed(view.findings) if at_least(one.level, floor)}.values())[::-1][
-        :_MOST_TOLD
-    ]
+    firsts = {one.oracle: one for one in reversed(view.findings) if at_least(one.level, floor)}
+    told = list(reversed(firsts.values()))[:_MOST_TOLD]
     remedies = dict.fromkeys((_BY_VERDICT[view.verdict], *(MEANINGS[one.oracle].remedy for one in told)))
     return Draft(" ".join((*_opening(view), *map(_sentence, told))), " ".join(filter(None, remedies)))
 

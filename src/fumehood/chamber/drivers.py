@@ -25,10 +25,14 @@ DRIVERS: dict[str, Callable[[Host], Driver]] = {
 }
 
 
-def choose_driver(name: str | None, host: Host, cancel: threading.Event | None = None) -> Driver:
-    """One that is ready to start chambers, or else to say why it cannot."""
+def check_name(name: str | None) -> None:
     if name is not None and name not in DRIVERS:
         raise InputError(f"there is no chamber called {name!r}: choose one of {', '.join(DRIVERS)}")
+
+
+def choose_driver(name: str | None, host: Host, cancel: threading.Event | None = None) -> Driver:
+    """One that is ready to start chambers, or else to say why it cannot."""
+    check_name(name)
     driver = DRIVERS[name](host) if name else _first_that_works(host)
     driver.prepare(cancel)
     return driver

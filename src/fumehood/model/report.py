@@ -31,6 +31,10 @@ class Judged(Frozen):
     version: Untrusted | None
     digest: str
 
+    @property
+    def title(self) -> Untrusted:
+        return Untrusted(" ".join(filter(None, (self.name, self.version))))
+
 
 class Location(Frozen):
     path: Untrusted

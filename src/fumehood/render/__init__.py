@@ -1,1 +1,1 @@
-"""Reports as text and JSON."""
+"""Reports, differences and sheets as text, JSON, SARIF and HTML, and a report's signature."""

@@ -7,7 +7,7 @@ from rich.text import Text
 from fumehood.model.difference import Change, Difference, Side
 from fumehood.render.style import COLOURS, detail_line, line
 
-_MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
+MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
 
 
 def render_difference(difference: Difference) -> Text:
@@ -20,18 +20,20 @@ def render_difference(difference: Difference) -> Text:
 
 
 def _side(which: str, side: Side) -> Text:
-    title = " ".join(filter(None, (side.artifact.name, side.artifact.version)))
-    return line(
-        f"{which}  ", (title, "bold"), "  ", (side.verdict, COLOURS[side.verdict]), (f"  scan {side.id}", "dim")
-    )
+    verdict = (side.verdict, COLOURS[side.verdict])
+    return line(f"{which}  ", (side.artifact.title, "bold"), "  ", verdict, (f"  scan {side.id}", "dim"))
 
 
 def _change(change: Change) -> Iterator[Text]:
-    mark, colour = _MARKS[change.change]
+    mark, colour = MARKS[change.change]
     cited = f"  [{', '.join(change.evidence)}]" if change.evidence else ""
     part = f"{change.part}: " if change.part else ""
     yield line((f"{mark} {change.of:<10}", colour), f"  {part}{change.summary}", (cited, "dim"))
-    yield from (line("  ") + detail_line(one) for one in change.details if change.change != "removed")
+    yield from change_details(change)
+
+
+def change_details(change: Change) -> Iterator[Text]:
+    return (line("  ") + detail_line(one) for one in change.details if change.change != "removed")
 
 
 def _conclusions(difference: Difference) -> Iterator[str]:

@@ -28,16 +28,12 @@ _EXERCISES = {
     "scripts": "scripts",
 }
 _CHAMBERS = {"bwrap": [], "daytona": ["sent to Daytona"]}
-ADVICE = {
+_ADVICE = {
     "malicious": "Do not install it.",
     "suspicious": "Do not install it until its author explains this.",
     "inconclusive": "Not everything ran, so this is no sign that it is safe.",
     "clean": "Nothing harmful was seen in what ran.",
 }
-
-
-def title_of(report: Report) -> str:
-    return " ".join(filter(None, (report.artifact.name, report.artifact.version)))
 
 
 def render_text(report: Report, *, in_full: bool = False) -> Text:
@@ -59,8 +55,8 @@ def render_text(report: Report, *, in_full: bool = False) -> Text:
 
 def advice_on(report: Report) -> str:
     if report.verdict in ("clean", "inconclusive") or report.failing("suspicious"):
-        return ADVICE[report.verdict]
-    unfinished = f" {ADVICE['inconclusive']}" if any(step.is_gap for step in report.coverage) else ""
+        return _ADVICE[report.verdict]
+    unfinished = f" {_ADVICE['inconclusive']}" if any(step.is_gap for step in report.coverage) else ""
     return f"Every finding behind this verdict is accepted.{unfinished}"
 
 
@@ -97,9 +93,8 @@ def what_ran(report: Report) -> Iterator[str]:
 
 def render_heading(report: Report) -> Iterator[Text]:
     facts = (*what_ran(report), *_CHAMBERS.get(report.chamber, [f"in {report.chamber}"]), f"{report.seconds:.1f} s")
-    yield line(
-        (report.verdict.upper(), COLOURS[report.verdict]), "  ", (title_of(report), "bold"), " · ", " · ".join(facts)
-    )
+    verdict = (report.verdict.upper(), COLOURS[report.verdict])
+    yield line(verdict, "  ", (report.artifact.title, "bold"), " · ", " · ".join(facts))
     hits = [f"{hit.rule} in {hit.definition}" for hit in report.static_baseline or ()]
     asides = [] if report.static_baseline is None else [f"static baseline: {some(hits) or 'nothing found'}"]
     asides += [f"hosts: {some(report.hosts)}"] if report.hosts else []
@@ -180,4 +175,6 @@ def _coverage(report: Report, *, in_full: bool) -> Iterator[Text]:
 
 def render_row(report: Report) -> Text:
     when = report.started.astimezone().strftime("%Y-%m-%d %H:%M")
-    return line(f"{report.id}  {when}  ", (f"{report.verdict:<12}", COLOURS[report.verdict]), f"  {title_of(report)}")
+    return line(
+        f"{report.id}  {when}  ", (f"{report.verdict:<12}", COLOURS[report.verdict]), f"  {report.artifact.title}"
+    )

@@ -25,10 +25,11 @@ class Job(Frozen):
 
 
 class Outcome(Frozen):
+    """It is empty if the target still has the `known` digest."""
+
     error: Untrusted = Untrusted("")
     cause: Literal["input", "crash", "other"] | None = None
     artifact: Artifact | None = None
-    unchanged: bool = False
     report: Report | None = None
     evidence: bytes = b""
     powers: tuple[str, ...] = ()

@@ -17,7 +17,7 @@ from fumehood.apps.batch.progress import Progress
 from fumehood.apps.batch.results import Results
 from fumehood.apps.gate.accept import read_acceptances
 from fumehood.chamber.driver import works
-from fumehood.chamber.drivers import DRIVERS, choose_driver
+from fumehood.chamber.drivers import check_name, choose_driver
 from fumehood.intake.host import Host
 from fumehood.intake.systems import lies_in
 from fumehood.investigate.peers.installed import find_peers
@@ -83,8 +83,8 @@ def _check(batch: Batch, folders: set[Path]) -> None:
         find_accesses((options.model, options.analyst), batch.model_url)
         find_peers(options.baselines, Host())
         check_chamber(options.chamber)
-    elif options.chamber not in (None, *DRIVERS):
-        raise InputError(f"there is no chamber called {options.chamber!r}: choose one of {', '.join(DRIVERS)}")
+    else:
+        check_name(options.chamber)
 
 
 def check_chamber(name: str | None) -> None:

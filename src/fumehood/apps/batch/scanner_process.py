@@ -95,7 +95,7 @@ def _scan(job: Job, tree: Path, cancel: threading.Event) -> Outcome:
     if job.known:
         with taken_in(wanted, job.options) as (artifact, _):
             if artifact.digest == job.known:
-                return Outcome(unchanged=True)
+                return Outcome()
     outbox = _Outbox()
     report = carry_out(wanted, job.options, job.model_url, pasted=job.pasted, store=outbox, cancel=cancel)
     from fumehood.judge.comparison.conduct import Conduct  # Slow to import, and packing does without it.

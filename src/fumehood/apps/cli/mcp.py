@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from fumehood.apps.cli import parameters as p
-from fumehood.chamber.drivers import DRIVERS
+from fumehood.chamber.drivers import check_name
 from fumehood.model.errors import InputError
 from fumehood.store import Store
 
@@ -21,8 +21,7 @@ def mcp(
 ) -> None:
     """Serve MCP on standard input and output, so that an agent can check something before installing it."""
     roots = p.roots(root)
-    if chamber is not None and chamber not in DRIVERS:  # It is not tried yet: a client waits only seconds for a start.
-        raise InputError(f"there is no chamber called {chamber!r}: choose one of {', '.join(DRIVERS)}")
+    check_name(chamber)  # It is not tried yet: a client waits only seconds for a start.
     store = _store_in(evidence, roots) if evidence else Store()
     from fumehood.apps.mcp_server.detonator import Detonator
     from fumehood.apps.mcp_server.server import serve  # The SDK is slow to import.

@@ -14,7 +14,7 @@ from fumehood.apps.tui.scan_screen import ScanScreen
 from fumehood.model.errors import InputError
 from fumehood.model.report import Report
 from fumehood.render.style import COLOURS, counted, line
-from fumehood.render.text import render_row, title_of
+from fumehood.render.text import render_row
 from fumehood.store import Store
 
 _ROOM_FOR_ID = 66
@@ -25,7 +25,7 @@ def _row(report: Report, width: int) -> Text:
         return render_row(report) + line(
             (f"  {counted(len(report.findings), 'finding')}" * bool(report.findings), "dim")
         )
-    return line((f"{report.verdict:<13}", COLOURS[report.verdict]), title_of(report))
+    return line((f"{report.verdict:<13}", COLOURS[report.verdict]), report.artifact.title)
 
 
 class HistoryScreen(Screen[None]):

@@ -77,7 +77,7 @@ def templates() -> Environment:
     environment.filters["words"] = lambda name: name.replace("_", " ")
     environment.filters["around_ids"] = re.compile(r"\b(e\d+\.\d+)\b").split
     environment.tests["at_least"] = at_least
-    environment.globals.update(advice_on=text.advice_on, title_of=text.title_of, what_ran=text.what_ran)
+    environment.globals.update(advice_on=text.advice_on, what_ran=text.what_ran)
     environment.globals.update(OBSERVED=tools.OBSERVED, state_of=tools.state_of, entry_facts=parts.entry_facts)
     environment.globals.update(served=models.served, subject_of=models.subject_of, describe=describe)
     environment.globals.update(told_accepted=acceptances.told_accepted, told_idle=acceptances.told_idle)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from fumehood.model.sheet import Row
 from fumehood.render.json import dump
-from fumehood.render.sheet.sheet import Sheet, title_of, told_change, told_finding, told_since, worth_telling
+from fumehood.render.sheet.sheet import Sheet, told_change, told_finding, told_since, worth_telling
 from fumehood.render.style import line
 
 _LONGEST_CELL = 32_000
@@ -20,7 +20,7 @@ _COLUMNS: dict[str, Callable[[Row], Iterable[str]]] = {
     "target": lambda row: [row.target],
     "arguments": lambda row: [row.arguments],
     "verdict": lambda row: [row.verdict],
-    "judged": lambda row: [title_of(row.artifact)],
+    "judged": lambda row: [row.artifact.title] if row.artifact else [],
     "digest": lambda row: [row.artifact.digest] if row.artifact else [],
     "findings": lambda row: map(told_finding, worth_telling(row)),
     "hosts": lambda row: row.hosts,

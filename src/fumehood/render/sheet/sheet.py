@@ -5,11 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from fumehood.model.difference import Change
-from fumehood.model.report import Judged
 from fumehood.model.sheet import RESULTS, Noted, Result, Row
 from fumehood.render.style import counted
-
-MARKS = {"added": "+", "removed": "-", "changed": "~"}
 
 
 @dataclass(frozen=True)
@@ -34,10 +31,6 @@ class Sheet:
         states = Counter(row.since.state for row in self.shown() if row.since)
         each = ", ".join(f"{number} {state}" for state, number in sorted(states.items()))
         return f"Since the earlier batch: {each or 'nothing changed'}."
-
-
-def title_of(artifact: Judged | None) -> str:
-    return " ".join(filter(None, (artifact.name, artifact.version))) if artifact else ""
 
 
 def worth_telling(row: Row) -> list[Noted]:

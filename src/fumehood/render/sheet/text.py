@@ -6,11 +6,11 @@ from rich.text import Text
 
 from fumehood.model.base import some
 from fumehood.model.sheet import Row
-from fumehood.render.sheet.sheet import MARKS, Sheet, title_of, told_change, told_finding, told_since, worth_telling
-from fumehood.render.style import COLOURS, detail_line, line
+from fumehood.render.difference import MARKS, change_details
+from fumehood.render.sheet.sheet import Sheet, told_change, told_finding, told_since, worth_telling
+from fumehood.render.style import COLOURS, line
 
 _MOST_LINES, _MOST_CHANGES, _MOST_NAMES = 4, 30, 8
-_TONES = {"added": "green", "removed": "red", "changed": "yellow"}
 
 
 def render_text(sheet: Sheet) -> Iterator[Text]:
@@ -25,8 +25,8 @@ def _row(row: Row) -> Iterator[Text]:
     if row.since:
         yield from _facts("since", [told_since(row)])
         for change in row.since.changes[:_MOST_CHANGES]:
-            yield line("  ", (MARKS[change.change], _TONES[change.change]), f" {told_change(change)}")
-            yield from (line("  ") + detail_line(one) for one in change.details if change.change != "removed")
+            yield line("  ", MARKS[change.change], f" {told_change(change)}")
+            yield from change_details(change)
         if more := row.since.changes[_MOST_CHANGES:]:
             yield line(f"  and {len(more)} more changes")
         if row.since.state == "gone":
@@ -34,7 +34,7 @@ def _row(row: Row) -> Iterator[Text]:
     yield from _facts("error", [row.error])
     if not row.artifact:
         return
-    yield from _facts("judged", [f"{title_of(row.artifact)} · fumehood show {row.scan}"])
+    yield from _facts("judged", [f"{row.artifact.title} · fumehood show {row.scan}"])
     yield from _facts("digest", [row.artifact.digest])
     if not (row.since and row.since.changes):
         yield from _facts("findings", [told_finding(one) for one in worth_telling(row)])
