@@ -82,6 +82,13 @@ def test_no_bait_leaves_in_a_host_name(web):
     assert coded[:8] not in json.dumps(web.bodies)
 
 
+def test_a_repositorys_commit_is_not_sent_as_a_packages_version(web):
+    scene = package()
+    scene.artifact = scene.artifact.model_copy(update={"origin": "git", "version": "3f2a9c1d" * 5})
+
+    assert {one.subject for one in advised(scene).intel.sent} == {"acme.test"}
+
+
 def test_without_its_key_nothing_goes_to_tavily(web, monkeypatch):
     monkeypatch.delenv("TAVILY_API_KEY")
     assert lines(advised(package()))[1] == ("skipped", "tavily: nothing was searched for: set TAVILY_API_KEY")

@@ -96,10 +96,10 @@ def _packages(evidence: Evidence) -> Iterator[Package]:
 
 
 def _own(artifact: Artifact) -> Iterator[Package]:
-    """A folder's name goes out only if a manifest gave it, with a version."""
+    """A name goes out only if a registry or a manifest gave it a version. A repository's commit is none."""
     languages = {language_of(file) for file in artifact.sources}
     is_python = artifact.python or (not artifact.node and "python" in languages)
-    if artifact.version:
+    if artifact.version and artifact.origin != "git":
         yield Package(_ECOSYSTEMS.get(artifact.origin, "PyPI" if is_python else "npm"), artifact.name, artifact.version)
 
 
