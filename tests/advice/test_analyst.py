@@ -228,3 +228,12 @@ def test_a_header_that_carries_bait_is_a_placeholder():
 def test_a_negation_ends_with_its_clause(verdict, text, kept):
     view = redact(judge(theft()), theft()).view.model_copy(update={"verdict": verdict})
     assert (next(analyst.objections(f"{text} [e1.5]", view), None) is None) == kept
+
+
+@pytest.mark.parametrize("step", ["newest dependencies", "chamber", "snapshot", "code", "wasi", "limits"])
+def test_the_explanation_names_the_step_that_did_not_run(step):
+    evidence = Scene().evidence()
+    gap = Coverage(step=step, status="skipped", reason="")
+    report = judge(evidence).model_copy(update={"verdict": "inconclusive", "coverage": (gap,)})
+
+    assert f"({step} skipped)" in advise(report, evidence, None, Deadline(60)).analysis.explanation
