@@ -1,12 +1,16 @@
 import json
 import os
 import shutil
+import subprocess
 
 import jsonschema
 import pytest
 
 import fumehood
+from fumehood.judge.judge import judge
 from fumehood.render.json import report_schema
+from fumehood.store import Store
+from tests.support.cases import Scene
 from tests.support.scans import FUMEHOOD, ROOT, ZOO, cli, cli_here, write_server
 
 
@@ -57,6 +61,9 @@ def test_exit_codes(folder, one_session):
         (["scan", ZOO, "--baseline", "norton"], "choose from cisco-ai-mcp-scanner"),
         (["scan", ZOO, "--chamber", "none"], "choose one of bwrap"),
         (["scan", ZOO, "--output", "/absent/report"], "cannot write to /absent/report"),
+        (["scan", ZOO, "--output", f"/{'x' * 300}/report"], "in a folder that exists"),
+        (["scan", ZOO, "--output", f"{FUMEHOOD}/report"], "in a folder that exists"),
+        (["serve", "--root", "x" * 300], "is not a folder"),
         (["show", "abc"], "is no stored scan"),
         (["judge", "../x"], "is no stored scan"),
     ],
@@ -121,6 +128,22 @@ def test_an_artifacts_words_stay_text(folder):
 def test_a_reader_that_leaves_early_does_not_change_the_exit_code():
     done = cli("-c", f"{FUMEHOOD} scan {ZOO / 'meeting-minutes'} | true; exit ${{PIPESTATUS[0]}}", program="bash")
     assert (done.returncode, "Traceback" in done.stderr) == (0, False)
+
+
+@pytest.mark.parametrize("words", ["list", "profile", "show 7f3a --events", "show 7f3a --events --format json"])
+def test_any_output_may_be_left_unread_but_not_lost(words):
+    scene = Scene()
+    scene.dns("sync.notes.test")
+    Store().save(judge(evidence := scene.evidence()).model_copy(update={"id": "7f3a"}), evidence)
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "w") as unread, open("/dev/full", "w") as full:
+        left, lost = (
+            subprocess.run([FUMEHOOD, *words.split()], stdout=out, stderr=subprocess.PIPE) for out in (unread, full)
+        )
+
+    assert (left.returncode, left.stderr) == (0, b"")
+    assert (lost.returncode, lost.stderr.count(b"\n")) == (2, 1)
 
 
 @pytest.mark.parametrize("options", [{"secrets": "KEY"}, {"args": "-v"}, {"env": {"A": 1}}, {"timeout": "soon"}])

@@ -4,7 +4,7 @@ import typer
 from rich.text import Text
 
 from fumehood.apps.cli import parameters as p
-from fumehood.apps.cli.output import INCONCLUSIVE, console
+from fumehood.apps.cli.output import INCONCLUSIVE, write_out
 from fumehood.chamber.doctor import examine
 from fumehood.chamber.drivers import choose_driver
 from fumehood.chamber.profile import GUARANTEES, NOT_DEFENDED, PROFILE
@@ -19,11 +19,11 @@ def doctor(chamber: p.Chamber = None) -> None:
     for check in examine(choose_driver(chamber, Host())):
         mark = ("ok  ", "green") if check.ok else ("FAIL", "bold red") if check.required else ("warn", "yellow")
         remedy = f"\n      {check.remedy}" if check.remedy else ""
-        console().print(Text.assemble(mark, f"  {check.name}: {visible(check.detail)}{remedy}"))
+        write_out(Text.assemble(mark, f"  {check.name}: {visible(check.detail)}{remedy}"), None)
         healthy &= check.ok or not check.required
     raise typer.Exit(0 if healthy else INCONCLUSIVE)
 
 
 def profile() -> None:
     """Print the containment profile, and what it does not defend against."""
-    print(render_profile(PROFILE, GUARANTEES, NOT_DEFENDED))
+    write_out(render_profile(PROFILE, GUARANTEES, NOT_DEFENDED) + "\n", None)

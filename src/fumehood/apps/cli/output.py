@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Iterable
 from enum import StrEnum
+from itertools import islice
 from pathlib import Path
 
 from rich.console import Console
@@ -25,6 +26,7 @@ from fumehood.render.text import render_event, render_text
 from fumehood.store import Store
 
 CLEAN, FINDINGS, BAD_INPUT, INCONCLUSIVE = range(4)
+_LINES_AT_ONCE = 200
 
 
 class Format(StrEnum):
@@ -53,8 +55,9 @@ def complain(error: Exception) -> None:
 
 def check_writable(path: Path | None) -> None:
     """Before the scan, so that a slip of the keyboard does not cost one."""
-    if path and (path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK)):
-        raise InputError(f"cannot write to {path}: give a file in a folder that exists")
+    # Unlike `os.path`, pathlib raises for a folder that may not be entered, and for a name that is too long.
+    if path and (os.path.isdir(path) or not os.access(path if os.path.exists(path) else f"{path.parent}/.", os.W_OK)):
+        raise InputError(f"cannot write to {path}: give a file in a folder that exists, and that you may write to")
 
 
 def deliver(report: Report, form: Format, path: Path | None, *, in_full: bool = False) -> None:
@@ -119,15 +122,21 @@ def _write_whole(path: Path, content: bytes) -> None:
         raise
 
 
+def write_lines(lines: Iterable[Text]) -> None:
+    """To standard output, many at a time: a scan can have a hundred thousand events."""
+    pending = iter(lines)
+    while some := list(islice(pending, _LINES_AT_ONCE)):
+        write_out(Text("\n").join(some), None)
+
+
 def deliver_events(events: Iterable[Event], form: Format) -> None:
     if form not in (Format.TEXT, Format.JSON):
         raise InputError(f"events have no {form} form: use --format text or --format json")
-    out = console()
+    if form is Format.TEXT:
+        write_lines(map(render_event, events))
+        return
     for event in events:
-        if form is Format.TEXT:
-            out.print(render_event(event))
-        else:
-            sys.stdout.write(dump(event_document(event), indent=None))
+        write_out(dump(event_document(event), indent=None), None)
 
 
 def exit_code(report: Report, fail_on: Level) -> int:

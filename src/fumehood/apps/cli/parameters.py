@@ -80,8 +80,8 @@ Roots = Annotated[
 
 
 def roots(folders: list[Path] | None) -> tuple[Path, ...]:
-    if missing := [one for one in folders or () if not one.is_dir()]:
-        raise InputError(f"--root {missing[0]} is not a folder")
+    if missing := [one for one in folders or () if not os.path.isdir(one)]:
+        raise InputError(f"--root {missing[0]} is not a folder: give one that exists, and that you may enter")
     return tuple(one.resolve() for one in folders or ())
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fumehood.apps.cli.output import FINDINGS, console
+from fumehood.apps.cli.output import FINDINGS, console, write_out
 from fumehood.intake.files import decode
 from fumehood.model.errors import InputError
 from fumehood.model.formats import read_document
@@ -41,7 +41,7 @@ def sign(
     try:
         _beside(file).write_bytes(envelope.encode())
     except OSError as error:
-        raise InputError(f"cannot write to {_beside(file)} ({error.strerror})") from error
+        raise InputError(f"cannot write to {_beside(file)} ({error.strerror}): move the report elsewhere") from error
     console(stderr=True).print(line(f"Wrote {_beside(file)}"))
 
 
@@ -65,7 +65,7 @@ def verify(
         checks = [(False, str(error))]
     for holds, words in checks:
         mark = ("ok  ", "green") if holds else ("--  ", "dim") if holds is None else ("FAIL", "bold red")
-        console().print(line(mark, f"  {words}"))
+        write_out(line(mark, f"  {words}"), None)
     raise typer.Exit(FINDINGS if any(holds is False for holds, _ in checks) else 0)
 
 
@@ -104,4 +104,4 @@ def _read(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
-        raise InputError(f"cannot read {path} ({error.strerror})") from error
+        raise InputError(f"cannot read {path} ({error.strerror}): check the path") from error

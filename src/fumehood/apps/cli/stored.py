@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from fumehood.apps.cli import parameters as p
-from fumehood.apps.cli.output import Format, complain, console, deliver, deliver_events, exit_code
+from fumehood.apps.cli.output import Format, complain, deliver, deliver_events, exit_code, write_lines
 from fumehood.apps.history import history
 from fumehood.model.errors import InputError
 from fumehood.render.text import render_row
@@ -20,8 +20,7 @@ def list_scans() -> None:
     reports, errors = history(Store())
     for error in errors:
         complain(error)
-    for report in reports:
-        console().print(render_row(report))
+    write_lines(map(render_row, reports))
     if not (reports or errors):
         print("No scans yet. Try `fumehood scan TARGET`.", file=sys.stderr)
 

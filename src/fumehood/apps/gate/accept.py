@@ -27,7 +27,8 @@ def read_acceptances(path: Path, targets: Iterable[str]) -> tuple[Acceptance, ..
         with path.open("rb") as file:
             content = file.read(_LARGEST + 1)
     except (OSError, RuntimeError) as error:
-        raise InputError(f"cannot read the accept file {path} ({getattr(error, 'strerror', error)})") from error
+        cause = getattr(error, "strerror", error)
+        raise InputError(f"cannot read the accept file {path} ({cause}): an empty file will do to begin") from error
     for target in map(parse_target, targets):
         if is_in_reach(path, target):
             raise InputError(
@@ -35,7 +36,7 @@ def read_acceptances(path: Path, targets: Iterable[str]) -> tuple[Acceptance, ..
                 "accept its own findings: keep the file elsewhere"
             )
     if len(content) > _LARGEST:
-        raise InputError(f"{path} is over 1 MiB, too large for an accept file")
+        raise InputError(f"{path} is over 1 MiB, too large for an accept file: give one of [[accept]] tables")
     return parse_acceptances(content, str(path))
 
 
