@@ -83,7 +83,12 @@ class Store:
             (self.folder / name).rmdir()
 
     def ids(self) -> list[str]:
-        return sorted(path.name for path in self.folder.glob("*") if re.fullmatch("[0-9a-f]+", path.name))
+        try:
+            return sorted(name for name in os.listdir(self.folder) if re.fullmatch("[0-9a-f]+", name))
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        except OSError as error:
+            raise InputError(f"cannot read the store {self.folder} ({error.strerror}): set FUMEHOOD_HOME") from error
 
     def report(self, prefix: str) -> Report:
         return self._load(prefix, _REPORT, Report, bytes)

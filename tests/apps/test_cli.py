@@ -64,6 +64,8 @@ def test_exit_codes(folder, one_session):
         (["scan", ZOO, "--output", f"/{'x' * 300}/report"], "in a folder that exists"),
         (["scan", ZOO, "--output", f"{FUMEHOOD}/report"], "in a folder that exists"),
         (["serve", "--root", "x" * 300], "is not a folder"),
+        (["show", "abc", "--output", "/absent/report"], "in a folder that exists"),
+        (["judge", "abc", "--output", "/absent/report"], "in a folder that exists"),
         (["show", "abc"], "is no stored scan"),
         (["judge", "../x"], "is no stored scan"),
     ],
@@ -74,6 +76,15 @@ def test_bad_input_gets_one_line_and_exit_2(words, message):
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert message in done.stderr
     assert "hunter2" not in done.stderr
+
+
+@pytest.mark.parametrize("words", ["list", "show abc", "prune --dry-run"])
+def test_a_store_that_cannot_be_read_is_not_taken_for_an_empty_one(home, words):
+    (home / "scans").symlink_to("scans")  # Unlike a mode, this stops root too.
+    done = cli_here(*words.split())
+
+    assert (done.stdout, done.stderr.count("\n")) == ("", 1)
+    assert "cannot read the store" in done.stderr
 
 
 def without_namespaces(*words):

@@ -15,8 +15,12 @@ def load(store: Store, name: str) -> Stored:
 
 def history(store: Store) -> tuple[list[Report], list[InputError]]:
     """The reports, newest first, and what is wrong with each one that cannot be read."""
+    try:
+        names = store.ids()
+    except InputError as error:
+        return [], [error]
     reports, errors = [], []
-    for name in store.ids():
+    for name in names:
         try:
             reports.append(store.report(name))
         except InputError as error:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from fumehood.apps.cli import parameters as p
-from fumehood.apps.cli.output import Format, complain, deliver, deliver_events, exit_code, write_lines
+from fumehood.apps.cli.output import Format, check_writable, complain, deliver, deliver_events, exit_code, write_lines
 from fumehood.apps.history import history
 from fumehood.model.errors import InputError
 from fumehood.render.text import render_row
@@ -33,6 +33,7 @@ def show(
 ) -> None:
     """Show a stored scan, with the events that its findings cite."""
     if not events:
+        check_writable(output)
         deliver(Store().report(name), form, output, in_full=True)
     elif output:
         raise InputError("--events prints to standard output: redirect that instead of using --output")
@@ -46,6 +47,7 @@ def judge_again(
     """Judge a stored scan's evidence again, running nothing. The stored report stays as it is."""
     from fumehood.judge.judge import judge  # Slow to import.
 
+    check_writable(output)
     report = judge(Store().evidence(name))
     deliver(report, form, output)
     raise typer.Exit(exit_code(report, fail_on))
