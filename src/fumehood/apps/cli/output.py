@@ -93,21 +93,24 @@ def write_out(document: Text | str, path: Path | None) -> None:
         except OSError as error:
             raise InputError(f"cannot write to {path} ({error.strerror})") from error
         return
-    if isinstance(document, Text):
-        if (out := console()).legacy_windows and out.is_terminal:  # Its colours are calls, and not part of the text.
-            out.print(document)
-            return
-        with out.capture() as captured:
-            out.print(document)
-        document = captured.get()
     try:
-        sys.stdout.write(document)
+        sys.stdout.write(_coloured(document) if isinstance(document, Text) else document)
         sys.stdout.flush()
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python would try again as it exits.
         # If the reader has just seen enough, the exit code must still be the verdict's.
         if not (isinstance(error, BrokenPipeError) or (is_windows() and error.errno == errno.EINVAL)):
             raise InputError(f"cannot write to standard output ({error.strerror})") from error
+
+
+def _coloured(text: Text) -> str:
+    """What is left to write. Rich itself would exit with 1 if the reader has gone."""
+    if (out := console()).legacy_windows and out.is_terminal:  # Its colours are calls, and not part of the text.
+        out.print(text)
+        return ""
+    with out.capture() as captured:
+        out.print(text)
+    return captured.get()
 
 
 def _write_whole(path: Path, content: bytes) -> None:
