@@ -87,6 +87,19 @@ def test_a_store_that_cannot_be_read_is_not_taken_for_an_empty_one(home, words):
     assert "cannot read the store" in done.stderr
 
 
+def test_the_terminal_view_gives_a_report_that_could_not_be_stored(home, monkeypatch):
+    def wait_for_the_end(_store, live):
+        with live:
+            live._thread.join()
+
+    monkeypatch.setattr("fumehood.apps.cli.tui._show", wait_for_the_end)
+    (home / "scans").touch()
+    done = cli_here("tui", ZOO / "notes-mcp")
+
+    assert (done.returncode, done.stdout.split()[0]) == (1, "MALICIOUS")
+    assert "could not be stored" in done.stderr
+
+
 def without_namespaces(*words):
     """In a user namespace of the test's own, which is then forbidden to have children."""
     script = 'echo 0 > /proc/sys/user/max_user_namespaces && exec "$@"'

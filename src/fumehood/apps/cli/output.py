@@ -23,7 +23,7 @@ from fumehood.render.acceptances import blank_entries
 from fumehood.render.json import dump, event_document, render_json
 from fumehood.render.style import line
 from fumehood.render.text import render_event, render_text
-from fumehood.store import Store
+from fumehood.store import Store, UnstoredError
 
 CLEAN, FINDINGS, BAD_INPUT, INCONCLUSIVE = range(4)
 _LINES_AT_ONCE = 200
@@ -66,6 +66,12 @@ def deliver(report: Report, form: Format, path: Path | None, *, in_full: bool = 
         write_out(document, path)
     except InputError as error:
         raise InputError(f"{error}: use `fumehood show {report.id}`") from error
+
+
+def deliver_unstored(error: UnstoredError, form: Format, path: Path | None) -> None:
+    """In full, since `fumehood show` will not have it."""
+    complain(error)
+    write_out(render(error.report, form, error.evidence, in_full=True), path)
 
 
 def render(report: Report, form: Format, evidence: Evidence | None = None, *, in_full: bool = False) -> Text | str:

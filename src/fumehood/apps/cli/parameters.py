@@ -35,7 +35,10 @@ Accept = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Let the findings in this TOML file pass. It must lie outside the target."),
 ]
-ServerArguments = Annotated[list[str] | None, typer.Argument(metavar="[-- ARGUMENTS]", show_default=False)]
+ServerArguments = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[-- ARGUMENTS]", help="For the server or the program itself.", show_default=False),
+]
 Env = Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Set a plain variable.")]
 Secrets = Annotated[
     list[str] | None, typer.Option(metavar="NAME[@HOST]", help="Plant bait as the server's own credential.")

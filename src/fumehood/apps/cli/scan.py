@@ -11,12 +11,11 @@ from fumehood.apps.cli.output import (
     INCONCLUSIVE,
     Format,
     check_writable,
-    complain,
     console,
     deliver,
+    deliver_unstored,
     exit_code,
     offer_entries,
-    render,
     write_out,
 )
 from fumehood.apps.cli.progress import progress
@@ -92,9 +91,8 @@ def scan(
                 on_event=listener,
             )
     except UnstoredError as error:
-        complain(error)
-        report = with_acceptances(error.report, acceptances)
-        write_out(render(report, form, error.evidence, in_full=True), output)
+        report = error.report = with_acceptances(error.report, acceptances)
+        deliver_unstored(error, form, output)
         code = exit_code(report, fail_on) or INCONCLUSIVE
     else:
         report = with_acceptances(report, acceptances)

@@ -9,13 +9,13 @@ import typer
 
 import fumehood
 from fumehood.apps.cli import parameters as p
-from fumehood.apps.cli.output import INCONCLUSIVE, Format, deliver, exit_code
+from fumehood.apps.cli.output import INCONCLUSIVE, Format, deliver, deliver_unstored, exit_code
 from fumehood.apps.history import load
 from fumehood.apps.tui.feed import Feed, Live, Replay
 from fumehood.intake.target import parse_target
 from fumehood.model.errors import InputError
 from fumehood.model.options import Options
-from fumehood.store import Store
+from fumehood.store import Store, UnstoredError
 
 _HELP = "A target to scan, or a stored scan's id to replay. With neither, the history."
 
@@ -41,6 +41,9 @@ def tui(
     Options.given(**choices)  # A slip of the keyboard gets its one line, and no screen.
     live = Live(parse_target(name).text, partial(fumehood.scan, name, **choices), store)
     _show(store, live)
+    if isinstance(live.outcome, UnstoredError):
+        deliver_unstored(live.outcome, Format.TEXT, None)
+        raise typer.Exit(exit_code(live.outcome.report, "suspicious") or INCONCLUSIVE)
     if isinstance(live.outcome, Exception):
         raise live.outcome
     assert live.outcome
