@@ -7,6 +7,7 @@ from fumehood.exercise.mcp.client import Client
 from fumehood.exercise.mcp.lines import NoAnswerError
 from fumehood.exercise.recorder import Recorder
 from fumehood.model import limits
+from fumehood.model.events import Frame
 from fumehood.model.sensed import Connect, HttpRequest
 
 SLOW_SECONDS = 1.0
@@ -42,11 +43,14 @@ class Patience:
         return len(tries) >= _POLLS and tries[-1] - self._events[self._mark - 1].seconds > SLOW_SECONDS
 
     def _look(self) -> None:
-        self._next_look = self.waited + _SECONDS_BETWEEN_LOOKS
+        mark = len(self._events)
         if self._chamber.settle(_LOOK_SECONDS, horizon=max(self._seconds - self.waited, SLOW_SECONDS)):
-            self._next_look = float("inf")
             try:
                 self._client.request("ping", {}, SLOW_SECONDS)
             except NoAnswerError:
-                return  # It is still inside the call, and a signal may yet wake it.
-            self.is_dropped = True
+                self._next_look = float("inf")  # It is still inside the call, and a signal may yet wake it.
+                return
+            # If it has also said something else, such as a question of its own, it was only waiting for us.
+            said = (one.what for one in self._events[mark:] if isinstance(one.what, Frame))
+            self.is_dropped = sum(frame.sender == "server" for frame in said) == 1
+        self._next_look = float("inf") if self.is_dropped else self.waited + _SECONDS_BETWEEN_LOOKS
