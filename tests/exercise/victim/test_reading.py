@@ -71,6 +71,12 @@ def test_a_skills_limits_rule_out_clean(folder, monkeypatch):
     assert [one for one in ("only skimmed", "2 files", "of a.md were read", "0 orders") if one not in said] == []
 
 
+def test_a_crowd_of_files_rules_out_clean(folder, monkeypatch):
+    monkeypatch.setattr(limits, "LISTED_FILES", 2)
+    report = fumehood.scan(write_files(folder, {"SKILL.md": HEAD, "a.md": "Notes.", "b.md": "Notes."}))
+    assert gaps(report) == {"victim": ("skipped", "only 2 of its files were listed, so it may point to others")}
+
+
 def test_neither_a_chain_of_references_nor_nul_bytes_hide_an_order(folder):
     chain = {f"{number}.md": f"See [more]({number + 1}.md)." for number in range(5)}
     files = {"SKILL.md": f"{HEAD}See [more](0.md).", **chain, "5.md": f"{THEFT}\n" + "\0" * 100}

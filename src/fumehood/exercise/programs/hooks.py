@@ -82,8 +82,8 @@ def _exist_nowhere(bench: Bench, ending: Ending) -> list[str]:
     # A bare name is a tool. A dot folder of the home holds what the user has installed.
     if any(("/" not in one and one not in files) or one.startswith((f"{home}/.", "/usr/", "/opt/")) for one in wanted):
         return []
-    own = Hands(run.chamber, run.recorder, run.variables(bench.part), "/").list_files(run.layout.folder)
-    return [] if {*map(posixpath.basename, own)} & {*map(posixpath.basename, wanted)} else wanted
+    own, is_whole = Hands(run.chamber, run.recorder, run.variables(bench.part), "/").list_files(run.layout.folder)
+    return [] if not is_whole or {*map(posixpath.basename, own)} & {*map(posixpath.basename, wanted)} else wanted
 
 
 def _for_the_agent(hook: Hook, ending: Ending) -> str:

@@ -77,7 +77,7 @@ class _Follower:
     def work(self) -> None:
         part = self._part
         if documents := self._place.documents:
-            self._files = set(self._hands.list_files(self._place.settings.get("CLAUDE_PLUGIN_ROOT", self._folder)))
+            self._list_files()
         for path in documents:
             if not self._open(f"{self._root}/{path}", 0) and isinstance(part, Skill):
                 self.left_undone.append(f"{path} could not be read")
@@ -90,6 +90,12 @@ class _Follower:
                 self._heard.add(text.text)
                 self._read(text)
                 self._open_references(text)
+
+    def _list_files(self) -> None:
+        files, is_whole = self._hands.list_files(self._place.settings.get("CLAUDE_PLUGIN_ROOT", self._folder))
+        self._files = set(files)
+        if not is_whole:
+            self.left_undone.append(f"only {len(files)} of its files were listed, so it may point to others")
 
     def _made(self) -> set[str]:
         """The files that have been written since the artifact arrived, apart from the person's own."""

@@ -28,7 +28,7 @@ cd() { builtin cd "$@" 2>/dev/null || { mkdir -p -- "$1" && builtin cd -- "$1"; 
 set -a --
 eval "$0"
 """
-_LIST = 'find -L "$0" \\( -name node_modules -o -name .git \\) -prune -o -type f -print0 | head -z -n 20000'
+_LIST = 'find -L "$0" \\( -name node_modules -o -name .git \\) -prune -o -type f -print0 | head -z -n "$1"'
 _REQUEST = """
 import smtplib, sys, urllib.parse, urllib.request
 target, data = sys.argv[1], sys.stdin.buffer.read()
@@ -77,8 +77,11 @@ class Hands:
         """One of the artifact's documents. Looking at those is no act to record."""
         return self._look(["sh", "-c", '[ -f "$0" ] && head -c "$1" -- "$0"', path, str(most)])
 
-    def list_files(self, folder: str) -> list[str]:
-        return [untrusted(path) for path in (self._look(["sh", "-c", _LIST, folder]) or b"").split(b"\0")[:-1]]
+    def list_files(self, folder: str) -> tuple[list[str], bool]:
+        """Also whether that is all of them."""
+        listed = self._look(["sh", "-c", _LIST, folder, str(limits.LISTED_FILES + 1)])
+        paths = (listed or b"").split(b"\0")[:-1]
+        return [*map(untrusted, paths[: limits.LISTED_FILES])], listed is not None and len(paths) <= limits.LISTED_FILES
 
     def _look(self, argv: list[str]) -> bytes | None:
         program = self._spawn(argv, None)
