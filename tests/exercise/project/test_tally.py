@@ -18,6 +18,7 @@ from fumehood.exercise.project.tally import Tally, tally
         ("# { total: 3, pass: 2, fail: 1 }", Tally(2, 1)),
         ("  31 tests passed\n  1 test failed", Tally(31, 1)),
         ("5 specs, 1 failure", Tally(4, 1)),
+        pytest.param(f"Ran {'9' * 5000} tests in 1s", None, id="an endless number"),
         ("sh: 1: eslint: not found", None),
     ],
 )

@@ -16,7 +16,8 @@ _SUMMARIES = (
     re.compile(r"(?m)^ *(\d+ tests? (?:passed|failed|skipped))"),  # ava
     re.compile(r"(?m)^ *((?:Passed|Skipped): +\d+)"),  # uvu
 )
-_TOTAL = re.compile(r"(?m)^Ran (\d+) tests? in |^(\d+) specs?, ")  # unittest, jasmine
+_TOTAL = re.compile(r"(?m)^Ran (\d{1,9}) tests? in |^(\d{1,9}) specs?, ")  # unittest, jasmine
+_FAILURES = re.compile(r"(?<!expected )(?:failures|errors)=(\d{1,9})|(\d{1,9}) failures?")
 _NOT_LOADED = re.compile(
     r"(?m)^ERROR ([^\s:]+)(?: - .*)?$|^ERROR: (\S+) \(unittest\.loader\._FailedTest"
     r"|^ *FAIL +(\S+).*\n\s*● Test suite failed to run|^ *FAIL +(\S+) \[ \4 \]"
@@ -52,9 +53,7 @@ def tally(printed: str) -> Tally | None:
             return Tally(passed, failed, skipped, not_loaded)
     if total := _TOTAL.search(text):
         after = text[total.start() :]
-        failed = sum(
-            int(a or b) for a, b in re.findall(r"(?<!expected )(?:failures|errors)=(\d+)|(\d+) failures?", after)
-        )
+        failed = sum(int(a or b) for a, b in _FAILURES.findall(after))
         skipped = _count(after, "skipped")
         return Tally(
             max(0, int(total[1] or total[2]) - failed - skipped), failed - len(not_loaded), skipped, not_loaded
