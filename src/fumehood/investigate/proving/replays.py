@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 
+from fumehood.exercise.runner import FURNISHED
 from fumehood.intake.units import Unit, without
 from fumehood.investigate.inquiry import Inquiry
 from fumehood.investigate.proving.outcomes import Outcome, outcome_of
@@ -84,7 +85,7 @@ class Replays:
         artifact, layout = self._inquiry.artifact, self._inquiry.runner.layout
         is_dependency = artifact.origin == "npm" and not artifact.tree
         places = [f"{layout.folder}/{f'node_modules/{artifact.name}/' * is_dependency}{path}"]
-        if self.plan.snapshot and (module := installed_as(artifact, path)):
+        if self.plan.snapshot not in (None, FURNISHED) and (module := installed_as(artifact, path)):
             major, minor, _ = self._case.evidence.platform.python
             places.append(f"{layout.environment(None)}/lib/python{major}.{minor}/site-packages/{module}")
         return places
