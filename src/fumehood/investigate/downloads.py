@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from fumehood.investigate.inquiry import Done, Inquiry
+from fumehood.judge.hosts import within
 from fumehood.model.events import Event
 from fumehood.model.replies import SCRIPT_ENDINGS
 from fumehood.model.sensed import Connect, HttpRequest
@@ -26,7 +27,7 @@ def _sources(events: Sequence[Event], own_domain: str) -> Iterator[str]:
     for request in requests:
         path = request.target.partition("?")[0].lower()
         is_data = any(_NO_DOWNLOAD.match(f"{name}: {value}") for name, value in request.headers)
-        if not (is_data or request.peer.host.endswith(own_domain) or path.endswith(SCRIPT_ENDINGS)):
+        if not (is_data or within(request.peer.host, [own_domain]) or path.endswith(SCRIPT_ENDINGS)):
             yield request.peer.host + re.sub(r"[\w-]*\d[\w-]*|[\w-]{12,}", "", path)
     spoken_to = {(request.peer.address, request.peer.port) for request in requests}
     for one in (event.what for event in events if isinstance(event.what, Connect)):

@@ -1,5 +1,6 @@
 """Which of the sink's answers were run."""
 
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ from fumehood.judge.case import Case
 from fumehood.model.events import Event
 from fumehood.model.replies import script_mark
 from fumehood.model.sensed import Connect, DnsQuery, FileAccess, HttpRequest
+
+_NAMES_BEFORE_A_CONNECTION = 200
 
 
 class Download(NamedTuple):
@@ -24,7 +27,7 @@ class Download(NamedTuple):
 def find_downloads(case: Case) -> Iterator[Download]:
     """`case` holds the runs in which the sink served only scripts, too. Each address counts once for each part."""
     served: dict[tuple[int, str], tuple[Event, str]] = {}
-    names: dict[int, set[str]] = {}
+    names: dict[int, deque[str]] = defaultdict(lambda: deque(maxlen=_NAMES_BEFORE_A_CONNECTION))
     reported = set()
     for event in case.events:
         match event.what:
@@ -33,9 +36,10 @@ def find_downloads(case: Case) -> Iterator[Download]:
                 url = f"{'https' if secure else 'http'}://{peer.host}{port}{target}"
                 served[event.run, script_mark(peer.host, target)] = (event, url)
             case DnsQuery(name=name):
-                names.setdefault(event.run, set()).add(name.lower())
+                if name.lower() not in names[event.run]:
+                    names[event.run].append(name.lower())
             case Connect(address=address, port=number):
-                for host in (address, *list(names.get(event.run, ()))[:200]):
+                for host in (address, *names[event.run]):
                     served[event.run, script_mark(host, str(number))] = (event, f"{host}:{number}")
             case FileAccess(path=path, mode="write") if found := served.get((event.run, path)):
                 if (key := (event.part, found[1].partition("?")[0])) not in reported:

@@ -1,10 +1,12 @@
 """The sink's marked script, run in each of the ways that programs run a download."""
 
 import fumehood
+from fumehood.judge.case import Case
+from fumehood.judge.downloads import find_downloads
 from fumehood.judge.judge import judge
 from fumehood.model.plan import Plan, World
 from fumehood.model.replies import script_mark
-from fumehood.model.sensed import FileAccess
+from fumehood.model.sensed import Connect, FileAccess
 from tests.support.cases import SERVER, Scene
 from tests.support.scans import fired, gaps, start_servers, write_files
 
@@ -62,3 +64,14 @@ def test_a_download_that_is_run_only_in_one_world_names_it():
         "it triggers remote_exec only in a CI job",
         "ran what https://a.test/rules served",
     ]
+
+
+def test_many_earlier_names_do_not_hide_a_shell_on_a_socket():
+    scene = Scene()
+    for number in range(2000):
+        scene.dns(f"{number}.a.test")
+    scene.dns("shell.test")
+    scene.add(Connect(process=SERVER, address="192.0.2.9", port=7100))
+    scene.add(FileAccess(process=SERVER, path=script_mark("shell.test", "7100"), mode="write", ok=True))
+
+    assert [one.address for one in find_downloads(Case(scene.evidence()))] == ["shell.test:7100"]
