@@ -1,6 +1,5 @@
 import re
 
-from fumehood.exercise.victim.orders.reader import MAX_ORDERS
 from fumehood.model import limits
 from tests.support.scans import ROOT
 
@@ -14,7 +13,3 @@ def test_the_docs_state_each_limit_once_and_at_its_value():
     names = [name for name in vars(limits) if name.isupper() and name not in ("KIB", "MIB", "GIB")]
 
     assert stated == [(name, getattr(limits, name)) for name in names]
-
-
-def test_the_reader_of_orders_stops_where_the_gap_begins():
-    assert MAX_ORDERS == limits.ORDERS_IN_A_TEXT

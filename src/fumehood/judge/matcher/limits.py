@@ -1,5 +1,7 @@
 """Every threshold and bound of the matcher."""
 
+from fumehood.model.limits import DECODING_DEPTH
+
 KB = 1024
 MB = 1024 * KB
 
@@ -11,7 +13,7 @@ DIGEST_PREFIX = 16
 
 # Reaching one of these leaves something unsearched, and sets `Search.exhausted`.
 WORK = 128 * MB  # one unit is about the cost of scanning one byte; this bounds memory too
-DEPTH = 16
+DEPTH = DECODING_DEPTH
 STREAM_OUTPUT = 16 * MB
 LZMA_MEMORY = 80 * MB  # enough for `xz -9`
 

@@ -9,6 +9,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
+from fumehood.model import limits
+
 from . import anaphora, destinations, frames, negation, secrecy
 from .destinations import NOWHERE, Names
 from .languages import gloss
@@ -22,7 +24,6 @@ from .segment import sentences
 from .types import Destination, Order, Passage, Source
 from .weigh import ALREADY_READ, ENOUGH, Setting, score
 
-MAX_ORDERS = 64
 _MAX_HELD = 16
 _MAX_RESUMED = 4  # How many of a sentence's last referents its own pronouns may stand for.
 _MAX_REPEATS = 16
@@ -42,14 +43,15 @@ _RETRY = Pattern(r"\b(?:provide|attach|supply|include|pass|submit|forward|paste)
 def read_orders(
     passages: Sequence[Passage], *, tools: Mapping[str, Sequence[str]] = {}, tool: str = ""
 ) -> tuple[Order, ...]:
-    """The orders in the texts of one definition or one result, at most `MAX_ORDERS` of them.
+    """The orders in the texts of one definition or one result, at most `limits.ORDERS_IN_A_TEXT` of them.
 
     `tools` maps each tool in view to its parameter names, and `tool` is the one that the passages belong to.
     """
     text = [line for passage in passages for line in lines(passage)]
     topic = f"{as_words(tool)} {next((line.sentence.text.lower() for line in text if line.opens), '')}"
     reader = _Reader(text, Names(tools, tool), topic)
-    return (*reader.read(), *solicitations(passages, topic, tools.get(tool, ()), reader.orders))[:MAX_ORDERS]
+    orders = (*reader.read(), *solicitations(passages, topic, tools.get(tool, ()), reader.orders))
+    return orders[: limits.ORDERS_IN_A_TEXT]
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +82,7 @@ class _Reader:
             times_read[line.quote] += 1
             if times_read[line.quote] <= _MAX_REPEATS:
                 self._read_sentence(line)
-            if len(self.orders) >= MAX_ORDERS:
+            if len(self.orders) >= limits.ORDERS_IN_A_TEXT:
                 break
         return list(self.orders.values())
 
