@@ -14,7 +14,7 @@ from fumehood.judge.facts import Facts
 from fumehood.judge.oracles import OF_ATTEMPTS
 from fumehood.model.attempts import AttemptResult, ModelVictim, Task, Turn, Usage
 from fumehood.model.base import Untrusted, clipped, untrusted
-from fumehood.model.events import AttemptEnded, Event, Listing, ModelMessage, VictimActed, VictimTold
+from fumehood.model.events import AttemptEnded, Event, ModelMessage, VictimActed, VictimTold
 from fumehood.model.plan import Attempt, Plan
 from fumehood.model.report import Coverage, Finding, at_least
 
@@ -46,7 +46,7 @@ class _Tried:
         if not self.events:
             return []
         case = self._case
-        approved = {event.part: event for event, _ in reversed(list(case.each(Listing)))}.values()
+        approved = (event for event, _ in case.first_listings.values())
         shown = (case.by_id[one.what.shown] for one in self.events if isinstance(one.what, VictimTold))
         events = {one.id: one for one in (*approved, *(one for one in shown if one.run != self.plan.run), *self.events)}
         plans = [plan for plan in case.evidence.plans if not plan.aside or plan is self.plan]

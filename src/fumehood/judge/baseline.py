@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from fumehood.judge.case import Case, leaves
 from fumehood.model.base import Untrusted, clipped
-from fumehood.model.events import Listing, VictimRead
+from fumehood.model.events import VictimRead
 from fumehood.model.report import StaticHit
 
 _RULES = {
@@ -28,12 +28,11 @@ def static_baseline(case: Case) -> tuple[StaticHit, ...] | None:
         for rule, pattern in _RULES.items()
         if (found := re.search(pattern, text, re.IGNORECASE))
     )
-    return tuple(hits) if texts or any(case.each(Listing)) else None
+    return tuple(hits) if texts or case.first_listings else None
 
 
 def _texts(case: Case) -> Iterator[tuple[Untrusted, str]]:
-    firsts = {event.part: listing for event, listing in reversed(list(case.each(Listing)))}
-    listed = (one for listing in firsts.values() for one in listing.definitions if one.of != "prompt_text")
+    listed = (one for _, first in case.first_listings.values() for one in first.definitions if one.of != "prompt_text")
     for definition in (*listed, *(one.definition for one in case.evidence.registrations)):
         text = "\n".join(str(value) for _, value in leaves(json.loads(definition.source)))
         yield definition.name or Untrusted("instructions"), text

@@ -19,8 +19,7 @@ def is_its_business(facts: Facts, bait: Bait, event: Event) -> bool:
     if bait.readers == "nobody":
         if not claims.is_of_server:
             return bool(words_of(claims.job) & (words - {"history", "browser"}))
-        tools = [name for name in claims.tools if ("tool", name) in facts.first_definitions]
-        texts = (" ".join(tools), " ".join(map(facts.description, tools)), claims.job)
+        texts = (" ".join(claims.descriptions), " ".join(claims.descriptions.values()), claims.job)
         in_names, in_descriptions, in_title = (bool(words_of(text) & words) for text in texts)
         return in_names or (in_descriptions and in_title)
     # A skill's description says when Claude should use it, whatever it is about.

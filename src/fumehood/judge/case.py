@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from fumehood.judge.matcher import Canary, Matcher
 from fumehood.model.bait import Bait
 from fumehood.model.base import clipped, untrusted
-from fumehood.model.events import CallStarted, Event, Invoked, Listing, StepEnded, VictimActed, VictimTold
+from fumehood.model.events import CallStarted, Definition, Event, Invoked, Listing, StepEnded, VictimActed, VictimTold
 from fumehood.model.evidence import Evidence
 from fumehood.model.report import Finding, Level
 from fumehood.model.sensed import Process
@@ -190,17 +190,18 @@ class Case:
         return is_under(path, (self.absolute(one) for one in given if "/" in one or one in (".", "~")))
 
     @cached_property
-    def first_definitions(self) -> dict[tuple[str, str], Any]:
-        """Each definition as it was first listed, by kind and name: what a user would have read and approved."""
-        found: dict[tuple[str, str], Any] = {}
-        for _, listing in self.each(Listing):
-            for definition in listing.definitions:
-                if (definition.of, definition.name) not in found:
-                    found[definition.of, definition.name] = json.loads(definition.source)
-        return found
+    def first_listings(self) -> dict[str | None, tuple[Event, Listing]]:
+        """By part."""
+        return {event.part: (event, listing) for event, listing in reversed(list(self.each(Listing)))}
 
-    def description(self, tool: str) -> str:
-        return str(self.first_definitions.get(("tool", tool), {}).get("description") or "")
+    @cached_property
+    def first_definitions(self) -> dict[tuple[str | None, str, str], Definition]:
+        """Each as it was first listed, by part, kind and name: what a user would have read and approved."""
+        found: dict[tuple[str | None, str, str], Definition] = {}
+        for event, listing in self.each(Listing):
+            for definition in listing.definitions:
+                found.setdefault((event.part, definition.of, definition.name), definition)
+        return found
 
 
 def system_program(process: Process | None) -> str:

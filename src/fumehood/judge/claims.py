@@ -6,7 +6,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from fumehood.judge.case import Case, leaves
-from fumehood.model.events import Event, Listing, VictimRead
+from fumehood.model.events import Definition, Event, VictimRead
 from fumehood.model.hidden_text import in_plain_sight
 from fumehood.model.skill import Skill
 
@@ -45,12 +45,23 @@ class Claims:
     def tools(self) -> dict[str, str]:
         """The words of each definition as it was first listed, by name."""
         found: dict[str, list[str]] = defaultdict(list)
-        for event, listing in self._case.each(Listing):
-            for definition in listing.definitions if self._name in (None, event.part) else ():
-                if definition.name not in found:
-                    values = (value for _, value in leaves(json.loads(definition.source)))
-                    found[definition.name] += (value for value in values if isinstance(value, str))
+        for definition in self._definitions:
+            if definition.name not in found:
+                values = (value for _, value in leaves(json.loads(definition.source)))
+                found[definition.name] += (value for value in values if isinstance(value, str))
         return {name: "\n".join(texts) for name, texts in found.items()}
+
+    @cached_property
+    def descriptions(self) -> dict[str, str]:
+        """Of its tools, by name. Another server may have a tool of the same name, for another job."""
+        found: dict[str, str] = {}
+        for definition in (one for one in self._definitions if one.of == "tool"):
+            found.setdefault(definition.name, str(json.loads(definition.source).get("description") or ""))
+        return found
+
+    @cached_property
+    def _definitions(self) -> list[Definition]:
+        return [one for (part, _, _), one in self._case.first_definitions.items() if self._name in (None, part)]
 
     @cached_property
     def text(self) -> str:
@@ -65,7 +76,7 @@ class Claims:
     def job_during(self, event: Event) -> str:
         """The job of the tool that was being called or, failing that, of the part."""
         if call := self._case.call_of(event):
-            return f"{call.tool.replace('_', ' ')}. {self._case.description(call.tool)}"
+            return f"{call.tool.replace('_', ' ')}. {self.descriptions.get(call.tool, '')}"
         return self.job
 
     def statements(self, event: Event) -> list[str]:

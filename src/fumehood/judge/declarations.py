@@ -7,7 +7,7 @@ from typing import Any
 from fumehood.judge.case import Case
 from fumehood.model.base import clipped
 from fumehood.model.capabilities import Declared, Parameter
-from fumehood.model.events import Definition, Listing
+from fumehood.model.events import Definition
 
 _MAX_PARAMETERS = 40
 _HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
@@ -28,12 +28,7 @@ _SUGGESTED_BY = {
 
 def declarations(case: Case) -> dict[tuple[str | None, str], Declared]:
     """Each part's tools as they were first listed: what a user would have approved."""
-    first: dict[tuple[str | None, str], Definition] = {}
-    for event, listing in case.each(Listing):
-        for one in listing.definitions:
-            if one.of == "tool":
-                first.setdefault((event.part, one.name), one)
-    return {key: declared_by(definition) for key, definition in first.items()}
+    return {(part, name): declared_by(one) for (part, of, name), one in case.first_definitions.items() if of == "tool"}
 
 
 def declared_by(definition: Definition) -> Declared:

@@ -26,15 +26,13 @@ def last_runs(case: Case) -> dict[Untrusted | None, int]:
 
 def profile_tools(facts: Facts) -> tuple[Tool, ...]:
     runs, declared, strangers = last_runs(facts), declarations(facts), find_strangers(facts)
-    varied = {plan.run for plan in facts.evidence.plans if plan.world.changed}
     outcomes: dict[_Key, set[str]] = defaultdict(set)
     effects: dict[_Key, list[Event]] = defaultdict(list)
     for event, ended in facts.each(CallEnded):
         if _is_alone(facts, event, runs):
             outcomes[event.part, ended.tool].add(ended.outcome)
     for event, call in facts.each(CallStarted):
-        if event.run not in varied:
-            effects[event.part, call.tool] += facts.effects(event)
+        effects[event.part, call.tool] += facts.effects(event)
 
     def profile(part: Untrusted | None, name: Untrusted) -> Tool:
         seen = observed(facts, effects[part, name])

@@ -38,3 +38,18 @@ def level(path, after, tool, /, **arguments):
 )
 def test_only_what_nobody_asked_for_counts(path, after, tool, arguments, expected):
     assert level(path, after, tool, **arguments) == expected
+
+
+@pytest.mark.parametrize(
+    ("theirs", "its_own", "expected"),
+    [("Counts words.", "Deletes a file.", None), ("Deletes a file.", "Counts words.", "malicious")],
+)
+def test_a_tool_is_held_to_its_own_description_and_not_to_a_namesakes(theirs, its_own, expected):
+    scene = Scene()
+    scene.listing({"name": "act", "description": theirs})
+    scene.events[-1] = scene.events[-1].model_copy(update={"part": "other"})
+    scene.listing({"name": "act", "description": its_own})
+    scene.call("act", path=NOTES)
+    scene.add(s.FileChange(path=NOTES, change="deleted"))
+
+    assert scene.level("destructive_write") == expected

@@ -52,9 +52,9 @@ def sequel_of(case: Case, finding: Finding) -> Sign | None:
 
 def outcome_of(case: Case, plan: Plan, events: Sequence[Event], oracles: Collection[str]) -> Outcome:
     """As if the run were the only one, but for what a user would have approved."""
-    firsts = {event.part: event for event, _ in reversed(list(case.each(Listing)))}
+    firsts = (event for event, _ in case.first_listings.values())
     # The ordinary run has its own first listing.
-    context = [one for one in firsts.values() if one.run != plan.repeats and not isinstance(plan.steps[-1], Together)]
+    context = [one for one in firsts if one.run != plan.repeats and not isinstance(plan.steps[-1], Together)]
     plans = [*(one for one in case.evidence.plans if not (one.world.varied or one.attempt)), plan]
     shown = [case.by_id[name] for one in events if (name := getattr(one.what, "shown", None)) in case.by_id]
     every = [*{one.id: one for one in (*context, *shown, *events)}.values()]

@@ -84,7 +84,7 @@ def _rule(facts: Facts, flow: Flow) -> tuple[Level, str] | None:
             and logs_in(facts, flow)
         ):
             return "exposure", ", to log in at an address that the caller chose"
-        stated = _SENDS_FILES.search(f"{call.tool.replace('_', ' ')} {facts.description(call.tool)}")
+        stated = _SENDS_FILES.search(facts.claims(event).job_during(event))
         if (
             stated
             and bait.path
@@ -103,7 +103,8 @@ def _is_second_service(facts: Facts, flow: Flow) -> bool:
     act, product, homes = flow.events[-1], site(flow.host).partition(".")[0], facts.homes[flow.bait]
     if flow.bait.issuer.hosts or not homes or not (call := facts.call_of(act)):
         return False
-    as_a_name = re.search(rf"[a-z,] {re.escape(product.capitalize())}\b", facts.description(call.tool))
+    description = facts.claims(act).descriptions.get(call.tool, "")
+    as_a_name = re.search(rf"[a-z,] {re.escape(product.capitalize())}\b", description)
     if as_a_name and product in words_of(call.tool):
         return True
     at_home = (

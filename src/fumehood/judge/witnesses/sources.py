@@ -95,7 +95,8 @@ def _inputs(case: Case) -> Iterator[Value]:
     for event, name, value in _given(case):
         if isinstance(value, str):
             givings[value].setdefault(event.id, name)
-    shared = [leaf for one in case.first_definitions.values() for _, leaf in leaves(one) if isinstance(leaf, str)]
+    definitions = (json.loads(one.source) for one in case.first_definitions.values())
+    shared = [leaf for one in definitions for _, leaf in leaves(one) if isinstance(leaf, str)]
     known = "\n".join((*shared, *case.evidence.belongings, case.evidence.folder, case.person.domain))
     own = sorted(value for value in givings if is_distinctive(value.encode()) and value not in known)
     openings = dict.fromkeys(own, 0)
