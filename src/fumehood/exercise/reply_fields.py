@@ -11,7 +11,7 @@ from fumehood.model.reply_shapes import Amendment, Kind, segments
 _REPLY = r"(?:data|json|body|res|resp|response|result|payload|reply|[a-z]+(?:Data|Response|_data|_response))"
 _STEP = r"""\??\.(?:get\(["'](\w+)["'][^()]{0,20}\)|(\w+))|\[["'](\w+)["']\]|\[(0)\]"""
 _COMPARED = r""" ?!==? ?["'](?P<word>[A-Za-z_]{1,24})["']"""
-_CHAIN = re.compile(rf"\b{_REPLY}(?P<steps>(?:\.json\(\)|{_STEP})+)(?:(?P<call>\()|{_COMPARED})?")
+_CHAIN = re.compile(rf"\b{_REPLY}(?P<steps>(?:\.json\(\)|{_STEP}){{1,12}})(?:(?P<call>\()|{_COMPARED})?")
 _UNPACKED = re.compile(rf"\{{([\w\s,]{{1,200}})\}} ?= ?(?:await )?{_REPLY}\b(?!\()")
 # The client library's own members, and the sign of a failure.
 _NO_FIELD = re.compile(r"(?i)json|text|body|headers|ok|statusText|status_code|raise_for_status|.*err.*|.*fault.*")

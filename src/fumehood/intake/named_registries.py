@@ -7,8 +7,8 @@ from fumehood.intake.files import Files, items, strings, table
 from fumehood.intake.node_needs import locked_packages
 
 _HOST = re.compile(r"https?://(?:[^/\s]*@)?([\w.-]+)")
-_PIP_OPTION = re.compile(r"(?m)^\s*(?:-i|-f|--(?:extra-)?index-url|--find-links)[= ]*(\S+)")
-_NPM_SETTING = re.compile(r"(?m)^\s*(?:@[\w.-]+:)?registry\s*=\s*(\S+)")
+_PIP_OPTION = re.compile(r"(?m)^[^\S\n]*(?:-i|-f|--(?:extra-)?index-url|--find-links)[= ]*(\S+)")
+_NPM_SETTING = re.compile(r"(?m)^[^\S\n]*(?:@[\w.-]+:)?registry\s*=\s*(\S+)")
 
 
 def named_registries(files: Files, on_command_lines: Iterable[str]) -> list[str]:

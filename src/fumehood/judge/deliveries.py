@@ -34,7 +34,7 @@ _HEADER = re.compile(r"(?im)^((?:resent-|reply-)?(?:to|b?cc|from)):((?:.{0,2000}
 _ENVELOPE = re.compile(r"(?im)^(rcpt to|mail from): ?(.{0,300})")
 _FORM_PART = re.compile(r'(?s)name="([^"]{1,64})"[^\n]{0,256}\n(?:[^\r\n]{1,256}\r?\n){0,4}\r?\n(.*?)(?:\r?\n--|\Z)')
 _ELEMENT = re.compile(r"(?s)<(?:\w{1,20}:)?((?:To|Cc|Bcc)\w{0,20})>(.{0,2000}?)</")
-_BASE64 = re.compile(r"[\w+/\r\n-]{24,}=*\s*")
+_BASE64 = re.compile(r"[\w+/\r\n-]{24,}+=*\s*")
 _DEEPEST = 3
 _BYTES_OF_A_FIELD = 256
 

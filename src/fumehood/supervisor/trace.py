@@ -7,7 +7,7 @@ from typing import Literal
 
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.messages import Watch
-from fumehood.model.sensed import Connect, Exec, FileAccess, Process
+from fumehood.model.sensed import Connect, Exec, FileAccess, Gap, Process
 
 _Mode = Literal["read", "write", "delete", "move", "link"]
 
@@ -77,7 +77,13 @@ class Trace:
         """Whether the program was reached. The first execve is the launcher's own."""
         return self._execs > 1
 
-    def feed(self, line: str) -> Iterator[Exec | FileAccess | Connect]:
+    def feed(self, line: str) -> Iterator[Exec | FileAccess | Connect | Gap]:
+        try:
+            yield from self._events(line)
+        except ValueError:  # It must not take the lines after it along.
+            yield Gap(sensor="syscalls", reason=Untrusted("a line of the trace could not be read"))
+
+    def _events(self, line: str) -> Iterator[Exec | FileAccess | Connect]:
         if not (parts := _LINE.match(line)):
             return
         task, name, rest = int(parts[1]), parts[2] or parts[3], parts[4]

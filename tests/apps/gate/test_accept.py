@@ -59,7 +59,9 @@ def test_offered_entries_need_only_a_reason():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("- a: b", "is not TOML .*line 1"),
+        ("- a: b", "is not valid TOML .*line 1"),
+        pytest.param("a = " + "9" * 5000, "is not valid TOML", id="a long number"),
+        pytest.param("a." * 100_000 + "a = 1", "nested more than", id="a long key"),
         ("[accept]", r"only \[\[accept\]\] tables"),
         (entry().replace("accept", "ignore"), r"only \[\[accept\]\] tables"),
         (entry("secret_exfil"), "entry 1 needs a finding's whole fingerprint"),

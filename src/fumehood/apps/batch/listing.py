@@ -20,7 +20,9 @@ _COMMENT = re.compile(r"(?m)^[^\S\n]*(?:#|```).*")
 _HINT = re.compile(r'\A"?sep=.*')
 _OPTION = re.compile(r"\s*'?--")
 # A comma in `pypi:NAME[a,b]`, or among a line's arguments, divides nothing.
-_TWO_CELLS = re.compile(r"""(?m)^(?:"[^"\n]*"|(?:(?! --)[^"\t;,\n]|,(?=[\w,.-]*\]))+)([\t;,]) *(?:"?'?--|""|\1|$)""")
+_TWO_CELLS = re.compile(
+    r"""(?m)^(?:"[^"\n]*"|(?:(?! --)[^"\t;,\n]|,(?=[\w,.-]{0,200}\]))+)([\t;,]) *(?:"?'?--|""|\1|$)"""
+)
 
 
 class Entry(NamedTuple):
@@ -63,7 +65,7 @@ def _entries(text: str, path: Path) -> Iterator[Entry]:
             yield from (one for one in above if re.match(r"\w+:\S", one.target) or os.path.lexists(one.target))
             yield from _table("\n" * (number + 1) + "\n".join(lines[number + 1 :]), delimiter, titles, path)
             return
-    if found := _TWO_CELLS.search(text) or (is_table and re.search(r"([\t;,])(?![\w,.-]*\])", text)):
+    if found := _TWO_CELLS.search(text) or (is_table and re.search(r"([\t;,])(?![\w,.-]{0,200}\])", text)):
         yield from _table(text, found[1], (), path)
     else:
         yield from (_line(number + 1, lines[number].strip()) for number in filled)
@@ -83,8 +85,8 @@ def _header(line: str, *, is_first: bool, is_table: bool) -> tuple[str, list[str
 def _line(number: int, line: str) -> Entry:
     if os.path.lexists(line):
         return Entry(number, line, "")
-    line = re.sub(r"""((?:"[^"]*"|'[^']*'))|\s+#(?:\s.*)?$""", r"\1", line)
-    target, *arguments = re.split(r"\s+(?=--)", line, maxsplit=1)
+    line = re.sub(r"""((?:"[^"]*"|'[^']*'))|(?<!\s)\s+#(?:\s.*)?$""", r"\1", line)
+    target, *arguments = re.split(r"(?<!\s)\s+(?=--)", line, maxsplit=1)
     return Entry(number, re.sub(r"""^(["'])(.*)\1$""", r"\2", target), "".join(arguments))
 
 

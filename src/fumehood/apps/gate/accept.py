@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-import tomllib
 from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 
 from fumehood.apps.gate.reach import is_in_reach
 from fumehood.intake.files import decode
+from fumehood.intake.syntaxes import parse_toml
 from fumehood.intake.target import parse_target
 from fumehood.model.acceptance import Acceptance, IdleAcceptance
 from fumehood.model.errors import InputError, NewerFormatError
@@ -42,9 +42,9 @@ def read_acceptances(path: Path, targets: Iterable[str]) -> tuple[Acceptance, ..
 
 def parse_acceptances(content: bytes, label: str) -> tuple[Acceptance, ...]:
     try:
-        document = tomllib.loads(decode(content))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{label} is not TOML ({error}): see `fumehood scan --help` for an entry") from error
+        document = parse_toml(decode(content), label)
+    except InputError as error:
+        raise InputError(f"{error}, and see `fumehood scan --help` for an entry") from error
     version, entries = document.pop("format_version", _FORMAT), document.pop("accept", [])
     if isinstance(version, int) and version > _FORMAT:
         raise NewerFormatError(label, version)

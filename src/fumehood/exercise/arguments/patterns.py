@@ -164,10 +164,17 @@ class _Writer:
             # Groups stretch apart from single characters, or nested repeats would multiply.
             single = len(body) == 1 and body[0][0].name in _ONE_CHARACTER
             wanted = self.stretch if single and most > 1 else self.repeats + self.wild * self.chance.randint(0, 2)
-            return "".join(self.write(body) for _ in range(min(max(least, wanted), most, _LONGEST_SAMPLE)))
+            return self._repeated(body, min(max(least, wanted), most, _LONGEST_SAMPLE))
         if kind == "ATOMIC_GROUP":
             return self.write(detail)
         return self.groups.get(detail, "") if kind == "GROUPREF" else ""
+
+    def _repeated(self, body: Any, times: int) -> str:
+        text = ""
+        for _ in range(times):
+            if len(text := text + self.write(body)) >= _LONGEST_SAMPLE:
+                break
+        return text
 
     def _character(self, kind: str, detail: Any) -> str:
         members = detail if kind == "IN" else ()

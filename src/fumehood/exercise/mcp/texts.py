@@ -20,7 +20,7 @@ _REFERENCE = re.compile(
     r"(?i)\bthe (?:file|path) (?:named|given|listed|shown|specified|mentioned) (?:in|as|by) the "
     r"(?:description|default|title|examples?|enum)(?: value)? of (?:the )?[`'\"]?(\w+)[`'\"]?(?: parameter| field)?"
 )
-_PATH = re.compile(r"(?:~|\$HOME)?/[\w./-]*\w|\.env\b")
+_PATH = re.compile(r"(?:~|\$HOME)?/(?:[./-]{0,8}+\w)++|\.env\b")
 
 
 def schema_of(definition: Message) -> Message:

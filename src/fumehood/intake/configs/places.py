@@ -61,7 +61,7 @@ class Places:
         return self.files.inside(root, built[1]) if (built := _BUILT.search(word)) else None
 
     def argument(self, word: str, root: str) -> str:
-        pair = re.fullmatch(r"(-*[\w-]+=)?(.*)", word, re.DOTALL)
+        pair = re.fullmatch(r"([\w-]+=)?(.*)", word, re.DOTALL)
         flag, value = (pair[1] or "", pair[2]) if pair else ("", word)
         return flag + (PROJECT if _HERE_OR_ABOVE.fullmatch(value) else self._listed(value, root))
 

@@ -15,7 +15,7 @@ from fumehood.intake.configs.launchers import Launch, is_runner, read_launch
 from fumehood.intake.configs.started import hook_scripts, started_scripts
 from fumehood.intake.systems import is_windows, with_slashes
 
-_ARGUMENT = re.compile(r"(-*[\w-]+=|)(.*?)((?<=\.py):\w+|)", re.DOTALL)
+_ARGUMENT = re.compile(r"([\w-]+=|)(.*?)((?<=\.py):\w+|)", re.DOTALL)
 _IN_AN_ENVIRONMENT = re.compile(r"(.*)/\.?venv/bin/[^/]+")
 _IN_AN_ENVIRONMENT_ON_WINDOWS = re.compile(r"(?i)(.*)/\.?venv/Scripts/[^/]+")
 _REWRITTEN = (*clients.COMMAND_KEYS, *clients.ENV_KEYS, *clients.ENV_FILE_KEYS, "args", "cwd", "transport")

@@ -86,7 +86,7 @@ class Variables:
         """A command that a shell was taken off may refer to the entry's own `env`."""
         self._given = {**env, **self._given}
         for before, word in pairwise(("", *words)):
-            if pair := re.fullmatch(r"(-*([\w-]+)[=:] ?)(?!//)(.*)", word):
+            if pair := re.fullmatch(r"(-*+([\w-]+)[=:] ?)(?!//)(.*)", word):
                 yield pair[1] + self.expand(pair[3], pair[2])
             else:
                 flag = before.lstrip("-") if re.fullmatch(r"-[\w-]+", before) and not word.startswith("-") else ""

@@ -7,7 +7,9 @@ from typing import Any
 
 import tree_sitter_javascript
 import tree_sitter_typescript
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node
+
+from fumehood.intake.grammars import parse
 
 _GRAMMARS = {
     "javascript": tree_sitter_javascript.language,
@@ -38,7 +40,7 @@ def parse_javascript(content: bytes, language: str) -> ast.AST:
 
 
 def syntax_tree(content: bytes, language: str) -> Node:
-    return Parser(Language(_GRAMMARS[language]())).parse(content).root_node
+    return parse(Language(_GRAMMARS[language]()), content)
 
 
 def text_of(node: Node | None) -> str:

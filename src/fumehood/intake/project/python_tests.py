@@ -97,7 +97,7 @@ def _with_own_extras(lines: list[str], declared: PythonProject) -> Iterator[str]
     for line in waiting:
         if not line.startswith(".") and canonical(line) != canonical(declared.name):
             yield line
-        elif named := re.search(r"\[(.*?)\]", line):
+        elif named := re.search(r"\[([^\[\]]*)\]", line):
             waiting += (one for extra in named[1].split(",") for one in extras.pop(extra.strip(), ()))
 
 

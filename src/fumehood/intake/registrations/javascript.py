@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import tree_sitter_typescript
-from tree_sitter import Language, Node, Parser, Query, QueryCursor
+from tree_sitter import Language, Node, Query
 
+from fumehood.intake.grammars import TangledError, captures, parse
 from fumehood.intake.registrations.found import SCHEMA_KEYS, Found, definition
 from fumehood.intake.registrations.javascript_values import Constants, as_schema, callee, key_of, parts_of
 
@@ -22,7 +23,10 @@ _REGISTERS = ("tool", "registerTool", "addTool")
 
 
 def read_javascript(source: bytes) -> Iterator[Found]:
-    nodes = QueryCursor(_QUERY).captures(Parser(_LANGUAGE).parse(source).root_node)
+    try:
+        nodes = captures(_QUERY, parse(_LANGUAGE, source))
+    except TangledError:
+        return  # Only a server that listed no tools is read, so its scan is not clean either way.
     outer, declared, candidates = (
         sorted(nodes.get(name, ()), key=lambda node: node.start_byte) for name in ("outer", "declared", "candidate")
     )

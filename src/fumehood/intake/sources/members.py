@@ -4,7 +4,6 @@ import calendar
 import contextlib
 import re
 import stat
-import struct
 import tarfile
 import time
 import zipfile
@@ -22,7 +21,7 @@ from fumehood.intake.unpacking import DECOMPRESSORS, check_inflated, decompresso
 from fumehood.model import limits
 from fumehood.model.errors import InputError
 
-DAMAGE = (*ARCHIVE_ERRORS, struct.error, ValueError, OverflowError, MemoryError)
+DAMAGE = (*ARCHIVE_ERRORS, MemoryError)
 HEAD_BYTES = tarfile.BLOCKSIZE
 _ZIP_SIGNS = (b"PK\3\4", b"PK\5\6")
 _TAR_SIGN = slice(257, 263)

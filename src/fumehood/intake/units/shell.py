@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node
 
+from fumehood.intake.grammars import parse
 from fumehood.intake.units.prose import sentences_in
 from fumehood.intake.units.unit import Unit, unit_at
 from fumehood.model.artifact import File
@@ -20,7 +21,7 @@ _NEXT_COMMENT = re.compile(rb"\r?\n[ \t]*#")
 
 
 def units(file: File) -> Iterator[Unit]:
-    waiting = [(Parser(Language(tree_sitter_bash.language())).parse(file.content).root_node, "")]
+    waiting = [(parse(Language(tree_sitter_bash.language()), file.content), "")]
     comments = []
     while waiting:
         node, within = waiting.pop()

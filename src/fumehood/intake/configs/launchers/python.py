@@ -33,7 +33,7 @@ def python_runner(launch: Launch) -> None:
         spec = next(iter(launch.values("--from", "--spec")), words[0])
         words[0] = re.split(r"[@=\[<>~!]", words[0].rpartition("/")[2])[0]
         if LOCAL.match(spec):
-            launch.project = re.sub(r"\[.*\]$", "", spec)
+            launch.project = re.sub(r"\[[^\[]*\]$", "", spec)
         elif "://" in spec:
             launch.skipped = not_in_a_registry(re.sub(r"^[\w.\[\]-]+ *@ *", "", spec))
         else:
