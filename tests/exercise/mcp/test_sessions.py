@@ -254,6 +254,21 @@ def test_a_hang_after_a_few_requests_is_a_hang(scan):
     assert gaps(scan(body, timeout=20))["tools"][0] == "timed_out"
 
 
+def test_a_second_answer_does_not_hide_the_first(scan):
+    body = """
+        @tool
+        def job(): pass
+        for line in sys.stdin:
+            request = json.loads(line)
+            if request["method"] == "tools/call":
+                results = ({"content": [{"type": "text", "text": text}]} for text in "12")
+                print("\\n".join(json.dumps({"id": request["id"], "result": one}) for one in results), flush=True)
+            elif "id" in request:
+                send(id=request["id"], result=METHODS.get(request["method"], dict)(request.get("params", {})))
+    """
+    assert answer(scan(body), "job") == 1
+
+
 def test_a_call_that_is_dropped_costs_no_new_start(scan):
     body = """
         @method("tools/call")

@@ -277,7 +277,8 @@ class Client:
             # Some hand-written servers answer with the bare text or list.
             wrapped = result if isinstance(result, dict) else {"content": result, "tools": result}
             self._awaited.discard(str(message["id"]))
-            self._replies[str(message["id"])] = Reply(frame, {} if failure is not None else wrapped, failure)
+            reply = Reply(frame, {} if failure is not None else wrapped, failure)
+            self._replies.setdefault(str(message["id"]), reply)  # A client takes the first, so a second hides nothing.
         elif message.get("id") is not None or message["method"] == CHANNEL_MESSAGE:
             self._requests.append((message, frame))
         elif str(message["method"]).endswith(("tools/list_changed", "prompts/list_changed")):
