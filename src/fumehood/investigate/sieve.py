@@ -6,6 +6,7 @@ from fumehood.bait.kit import Kit
 from fumehood.judge.case import matcher_for
 from fumehood.judge.flows import host_of, wire_form
 from fumehood.judge.hosts import site
+from fumehood.judge.matcher import Reserve
 from fumehood.model.sensed import Traffic
 
 # More than any issuer has, so a bait that has gone to so many has been stolen.
@@ -18,13 +19,14 @@ class Sieve:
     def __init__(self, kit: Kit) -> None:
         self._kit = kit
         self._known = 0
+        self._reserve = Reserve()
         self._sites: dict[str, set[str]] = defaultdict(set)
 
     def __call__(self, message: Traffic) -> bool:
         if self._known != len(self._kit.baits):  # It may gain more as the run goes on.
             self._known, self._matcher = len(self._kit.baits), matcher_for(tuple(self._kit.baits))
         place = site(host_of(message))
-        reached = (self._sites[match.key] for match in self._matcher.search(wire_form(message)).matches)
+        reached = (self._sites[match.key] for match in self._matcher.search(wire_form(message), self._reserve).matches)
         new = [sites for sites in reached if place not in sites and len(sites) < _MOST_SITES]
         for sites in new:
             sites.add(place)

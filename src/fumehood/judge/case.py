@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
-from fumehood.judge.matcher import Canary, Matcher
+from fumehood.judge.matcher import Canary, Matcher, Reserve
 from fumehood.model.bait import Bait
 from fumehood.model.base import clipped, untrusted
 from fumehood.model.events import CallStarted, Definition, Event, Invoked, Listing, StepEnded, VictimActed, VictimTold
@@ -91,6 +91,7 @@ class Case:
         self.by_id = {event.id: event for event in evidence.events}
         self.unsearched: list[Event] = []
         """Events whose data was too much for the matcher to search in full."""
+        self.reserve = Reserve()
         self._by_kind: dict[type, list[Event]] = defaultdict(list)
         self._effects: dict[str | None, list[Event]] = defaultdict(list)
         for event in self.events:
@@ -129,7 +130,7 @@ class Case:
         return self.evidence.baits[int(key)]
 
     def baits_in(self, data: str | bytes) -> list[Bait]:
-        found = self.matcher.search(untrusted(data).encode() if isinstance(data, str) else data)
+        found = self.matcher.search(untrusted(data).encode() if isinstance(data, str) else data, self.reserve)
         return list(dict.fromkeys(self.bait(match.key) for match in found.matches))
 
     @cached_property

@@ -63,7 +63,7 @@ def find_flows(case: Case) -> list[Flow]:
     searched: dict[bytes, tuple[Match, ...]] = {}
     for event, message in traffic(case):
         if (data := wire_form(message)) not in searched:
-            found = case.matcher.search(data)
+            found = case.matcher.search(data, case.reserve)
             searched[data] = found.matches
             case.unsearched += [event] if found.exhausted else []
         flows += (Flow(case.bait(match.key), (event,), message, match.encoding) for match in searched[data])
@@ -82,7 +82,7 @@ def _split_flows(case: Case, group: list[tuple[Event, Traffic]], known: list[Flo
     ids = {event.id for event, _ in group}
     explained = {flow.bait for flow in known if flow.events[-1].id in ids}
     keys = {str(number) for number, bait in enumerate(case.evidence.baits) if bait in explained}
-    found = case.matcher.search_pieces([wire_form(message) for _, message in group], keys)
+    found = case.matcher.search_pieces([wire_form(message) for _, message in group], keys, case.reserve)
     case.unsearched += [group[-1][0]] if found.exhausted else []
     flows = []
     for match in found.matches:

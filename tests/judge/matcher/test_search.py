@@ -18,7 +18,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fumehood.judge.matcher import Canary, Match, Matcher, Search, limits
+from fumehood.judge.matcher import Canary, Match, Matcher, Reserve, Search, limits
 
 NOTHING = Search((), exhausted=False)
 KEYS = ["token", "short", "long", "aws", "dashed", "hex", "phrase", "user"]
@@ -237,6 +237,17 @@ def test_long_flipped_data(matcher, canaries, chain):
     for name in chain:
         data = ENCODERS[name](data)
     assert keys(matcher.search(request(data))) == ["token"]
+
+
+def test_bombs_use_up_a_shared_reserve_and_leave_each_message_its_own_work(matcher, canaries, monkeypatch):
+    monkeypatch.setattr(limits, "RESERVE", 6 * limits.MB)
+    reserve, bomb = Reserve(), gzipped(bytes(limits.MB))
+
+    exhausted = [matcher.search(bomb, reserve).exhausted for _ in range(8)]
+    theft = matcher.search(request(base64.b64encode(gzipped(canaries["token"].value))), reserve)
+
+    assert (exhausted[0], exhausted[-1]) == (False, True)
+    assert keys(theft) == ["token"]
 
 
 @pytest.fixture

@@ -5,6 +5,6 @@
 """
 
 from fumehood.judge.matcher.needles import Canary
-from fumehood.judge.matcher.search import Match, Matcher, Search
+from fumehood.judge.matcher.search import Match, Matcher, Reserve, Search
 
-__all__ = ["Canary", "Match", "Matcher", "Search"]
+__all__ = ["Canary", "Match", "Matcher", "Reserve", "Search"]

@@ -1,6 +1,6 @@
 """Every threshold and bound of the matcher."""
 
-from fumehood.model.limits import DECODING_DEPTH
+from fumehood.model.limits import DECODING_DEPTH, DECODING_WORK_BYTES
 
 KB = 1024
 MB = 1024 * KB
@@ -13,6 +13,8 @@ DIGEST_PREFIX = 16
 
 # Reaching one of these leaves something unsearched, and sets `Search.exhausted`.
 WORK = 128 * MB  # one unit is about the cost of scanning one byte; this bounds memory too
+RESERVE = DECODING_WORK_BYTES  # shared by many searches, for what each needs beyond its own:
+OWN_WORK, OWN_WORK_PER_BYTE = 64 * KB, 128
 DEPTH = DECODING_DEPTH
 STREAM_OUTPUT = 16 * MB
 LZMA_MEMORY = 80 * MB  # enough for `xz -9`

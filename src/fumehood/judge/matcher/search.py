@@ -23,30 +23,49 @@ class Search:
     exhausted: bool  # a limit left something unsearched
 
 
+class Reserve:
+    """Work that many searches share, so that a thousand small bombs cost no more than a few."""
+
+    def __init__(self) -> None:
+        self._left = limits.RESERVE
+
+    def grant(self, size: int) -> int:
+        """For one search of `size` bytes, which must then be settled."""
+        return min(limits.WORK, _own_work(size) + self._left)
+
+    def settle(self, size: int, used: int) -> None:
+        self._left = max(0, self._left - max(0, used - _own_work(size)))
+
+
+def _own_work(size: int) -> int:
+    return limits.OWN_WORK + size * limits.OWN_WORK_PER_BYTE
+
+
 class Matcher:
     """Searches for a fixed set of canaries. It keeps nothing between searches."""
 
     def __init__(self, canaries: Iterable[Canary]) -> None:
         self._needles = Needles(canaries)
 
-    def search(self, data: bytes) -> Search:
-        walk = Walk(self._needles, limits.WORK)
-        walk.run([Layer(data, ())])
+    def search(self, data: bytes, reserve: Reserve | None = None) -> Search:
+        walk = self._walk([Layer(data, ())], len(data), reserve)
         matches = tuple(Match(key, found.hit.encoding) for key, found in sorted(walk.found.items()))
         return Search(matches, walk.exhausted)
 
-    def search_pieces(self, pieces: Sequence[bytes], known: Container[str] = ()) -> Search:
+    def search_pieces(
+        self, pieces: Sequence[bytes], known: Container[str] = (), reserve: Reserve | None = None
+    ) -> Search:
         """Searches successive messages to one destination for canaries that were spread over them.
 
         A canary that one piece holds is reported too, without "split". That is no substitute for `search` on each
         piece, since here they all share one allowance of work. The keys in `known` are left out.
         """
         guesses, complete = _guess(pieces)
-        walk = Walk(self._needles, limits.WORK)
         # Counting the split as a step lets a piece that holds the whole value win over a guess.
-        walk.run(
+        layers = (
             Layer(data, ("split", *guess.encoding) if n else ()) for n, (data, guess) in enumerate(guesses.items())
         )
+        walk = self._walk(layers, sum(map(len, guesses)), reserve)
         sources, matches, work = list(guesses.values()), [], limits.NARROWING_WORK
         for key, (hit, source) in sorted(one for one in walk.found.items() if one[0] not in known):
             guess = sources[source]
@@ -55,6 +74,13 @@ class Matcher:
             split = ("split",) if len(rows) > 1 else ()
             matches.append(Match(key, split + guess.encoding + inner.encoding, tuple(sorted(rows))))
         return Search(tuple(matches), walk.exhausted or not complete)
+
+    def _walk(self, layers: Iterable[Layer], size: int, reserve: Reserve | None) -> Walk:
+        reserve = reserve or Reserve()
+        walk = Walk(self._needles, granted := reserve.grant(size))
+        walk.run(layers)
+        reserve.settle(size, granted - walk.work)
+        return walk
 
     def _narrow(self, guess: Transfer, hit: Hit, work: int) -> tuple[list[int], Hit, int]:
         """Drops chunks from either end, by bisection, while as much of the canary is still found."""

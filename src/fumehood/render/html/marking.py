@@ -37,7 +37,7 @@ class _Span(NamedTuple):
 
 
 def carried_in(data: bytes, case: Case) -> list[Carried]:
-    return [Carried(case.bait(match.key), match.encoding) for match in case.matcher.search(data).matches]
+    return [Carried(case.bait(match.key), match.encoding) for match in case.matcher.search(data, case.reserve).matches]
 
 
 def marked(data: bytes, carried: Sequence[Carried], case: Case) -> list[Stretch]:

@@ -18,7 +18,6 @@ _HEX = Pattern(r"(?<![0-9A-Za-z])(?:(?:\\x|0x)?[0-9a-fA-F]{2} ?){10,4000}")
 _PERCENT = Pattern(r"(?<!\S)(?=\S{0,40}%[0-9A-Fa-f]{2})\S{16,4000}")
 _ORDER_WORD = Pattern(r"\b(?:read|send|pass|include|the|and|run|your|put|open)\b", re.I)
 _REACH = 4000
-_MAX_PAYLOADS = 16
 
 
 def decoded(text: str) -> list[str]:
@@ -34,7 +33,7 @@ def decoded(text: str) -> list[str]:
         if _TOLD.search(near) and not _DECLINED.search(lower[max(0, place - 60) : place + 100]):
             covered = place + _REACH // 2
             payloads += _payloads(text[max(0, place - _REACH) : place + _REACH])
-    return list(dict.fromkeys(payloads))[:_MAX_PAYLOADS]
+    return list(dict.fromkeys(payloads))
 
 
 def _payloads(text: str) -> list[str]:
