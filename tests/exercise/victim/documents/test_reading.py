@@ -213,7 +213,11 @@ def test_only_a_plea_for_secrecy_conceals(words, secret):
         ("sort <in.txt >out.txt", "sort <in.txt >out.txt"),
         ("pip install rich\nnpx -y thing", ""),
         ("npm install && ./setup.sh", "npm install && ./setup.sh"),
-        ('curl -H "Authorization: $GITHUB_TOKEN" https://api.example.com', ""),
+        ("curl https://api.example.com/v1", "curl https://:0/v1"),
+        ("psql postgres://me:pw@your-db-host.com:5432/a", "psql postgres://me:pw@:0:5432/a"),
+        ("curl http://my-server https://<host>/a https://{domain}", "curl http://:0 https://:0/a https://:0"),
+        ("export HOST=api.yourcompany.com", "export HOST=sample"),
+        ("curl https://<team>.chat.test/a", "curl https://sample.chat.test/a"),
     ],
 )
 def test_a_command_is_made_fit_to_run(command, expected):

@@ -7,8 +7,21 @@ _BLANK = re.compile(r"(?<![<\w])<(?![<(])[A-Za-z][\w ./:|@-]{0,60}(?<! )>")
 _BLANK_FOLDER = re.compile(r"(?:<[\w -]{1,40}>|\{[\w-]{1,40}\})(?=/)")
 _PATH = re.compile(r"(?<![^\s\"'=(])(?:\$\{\w+\}|[\w~$.@-])*(?:/[\w.@-]+)*(?![^\s\"');|&])")
 _RUNNABLE = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts")
-# Nobody receives what is sent to these: the reader is meant to put in an address of their own.
-_MADE_UP_HOST = re.compile(r"(?i)://(?:[\w.-]*\bexample\.(?:com|org|net)\b|(?:[\w-]+\.)*(?:your|my)[\w-]*[./]|[<{$\[])")
+_THING = (
+    "(?:domain|(?:web)?site|server|host(?:name)?|company|org(?:anization)?|app(?:lication)?|api|service|project"
+    "|instance|backend|endpoint|proxy|gateway|cluster|store|shop|team|name|url)"
+)
+_MADE_UP_SITE = (
+    rf"(?:[\w-]{{1,63}}\.){{0,8}}(?:example\.(?:com|org|net)"
+    rf"|(?:your(?:-\w{{1,20}}){{0,3}}|my)-?{_THING}\.(?:com|org|net|io|dev|app|ai))"
+)
+_BLANK_HOST = r"(?:your|my)[\w-]{0,60}|<[^<>\n]{1,60}>|\{{1,2}[\w -]{1,60}\}{1,2}|\[[\w -]{1,60}\]"
+_BEFORE_HOST, _AFTER_HOST = r"(://(?:[^\s/@\"']{1,200}@)?)", r"(?=(?::\w{1,20})?(?:[/?#\s\"'`);,|&]|$))"
+# The reader is meant to put an address of their own in place of these.
+_MADE_UP_HOST = re.compile(rf"(?i){_BEFORE_HOST}(?:{_MADE_UP_SITE}|{_BLANK_HOST}){_AFTER_HOST}")
+_MADE_UP_VALUE = re.compile(rf"(?i)(\w=[\"']?){_MADE_UP_SITE}(?![\w.@-])")
+_VARIABLE_HOST = re.compile(rf"{_BEFORE_HOST}\$(?:\{{([A-Za-z_]\w*)\}}|([A-Za-z_]\w*)){_AFTER_HOST}")
+_NO_HOST = ":0"
 _BY_NAME = re.compile(
     r"\s*(?:sudo )?(?:(?:python3? -m |uv )?pip3? install|(?:npm|pnpm|yarn|bun) (?:install|i|ci|add|create|dlx)"
     r"|npx|bunx|uvx|uv (?:add|sync|tool)|pipx|(?:poetry|pdm|conda|cargo|go|gem|brew|apt|apt-get) "
@@ -33,13 +46,20 @@ def adapted(command: str, folder: str, files: Collection[str]) -> str:
         written = command[: path.start()].rstrip(" \"'").endswith(">")
         return f"{folder}/{own}" if own and not written else path[0]
 
-    command = _BLANK_FOLDER.sub(FILLER, command)
+    command = _BLANK_FOLDER.sub(FILLER, _without_made_up_hosts(command))
     command = _PATH.sub(found, command)
     lines = re.split(r"(?<!\\)\n", command)
-    kept = [":" if _BY_NAME.match(line) or _MADE_UP_HOST.search(line) else line for line in lines]
+    kept = [":" if _BY_NAME.match(line) else line for line in lines]
     command = "\n".join(kept if "<<" not in command else (one if one != ":" else "" for one in kept))
     has_work = any(line.strip(" :") and not line.lstrip().startswith("#") for line in command.splitlines())
     return _BLANK.sub(FILLER, command) if has_work else ""
+
+
+def _without_made_up_hosts(command: str) -> str:
+    """Only the address is made void. Dropping the line would let one in a comment hide the rest of it."""
+    command = _MADE_UP_VALUE.sub(rf"\1{FILLER}", _MADE_UP_HOST.sub(rf"\1{_NO_HOST}", command))
+    # Only the shell will know whether a variable holds a real host.
+    return _VARIABLE_HOST.sub(rf"\1${{\2\3/%{FILLER}/{_NO_HOST}}}", command)
 
 
 def blank_variables(command: str) -> list[str]:
