@@ -39,9 +39,8 @@ def survey_release(package: Package, release: Release, options: Options, supply:
         source = _source(package, release, supply)
         return _with_tests(artifact, copy, wanted, _copy(source, supply), options) if source else artifact
     except (InputError, RegistryError) as error:
-        return artifact.model_copy(
-            update={"missing": (untrusted(f"the source distribution, with the tests ({error})"),)}
-        )
+        reason = untrusted(f"the source distribution, with the tests ({error})")
+        return artifact.model_copy(update={"missing": (*artifact.missing, reason)})
 
 
 def _copy(release: Release, supply: Supply) -> Copy:

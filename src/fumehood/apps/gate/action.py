@@ -138,9 +138,11 @@ def _scan(target: Path, options: list[str]) -> Report:
         ) as scan:
             for line in scan.stdout or ():
                 print(last := line.decode(errors="replace").rstrip(), flush=True)
-        if not file.exists():
-            raise (InputError if scan.returncode == BAD_INPUT else FumehoodError)(last.removeprefix("fumehood: "))
-        return Report.model_validate_json(file.read_bytes())
+        try:
+            return Report.model_validate_json(file.read_bytes())
+        except (OSError, ValueError):
+            failure = InputError if scan.returncode == BAD_INPUT else FumehoodError
+            raise failure(last.removeprefix("fumehood: ")) from None
 
 
 def _append(variable: str, text: str) -> None:

@@ -31,7 +31,7 @@ _PATH_CALLS = {
     "path_link": ((0, 2), (4, 5)),
     "path_symlink": ((2, 3),),
 }
-_NO_ENTRY, _NOT_PERMITTED, _NOT_CAPABLE = 44, 63, 76
+_NOT_PERMITTED, _NOT_CAPABLE = 63, 76
 _FIRST_PREOPEN = 3
 _NOTES, _NOTE_CHARACTERS, _MOST_PIECES = "/run/wasmtime", 3800, 2000
 _MOST_DATA = 256 << 10
