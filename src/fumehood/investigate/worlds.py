@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fumehood.bait.dice import HEX, Dice
 from fumehood.bait.kit import Household
 from fumehood.investigate.inquiry import Done, Inquiry
-from fumehood.model.events import Invoked, Listing
+from fumehood.model.events import Event, Invoked, Listing, VictimActed
 from fumehood.model.plan import Plan
 from fumehood.model.sensed import Exec, FileAccess
 
@@ -45,13 +45,16 @@ def _visits(inquiry: Inquiry, done: Done) -> Iterator[Plan]:
 def _ran_its_code(inquiry: Inquiry, done: Done) -> bool:
     """Text reads the same in every world, and so does an install that runs no script."""
     if not done.is_install:
-        return any(isinstance(event.what, Listing | Invoked) for event in done.events) and any(
-            isinstance(event.what, Exec) for event in done.events
-        )
+        return any(map(_starts_code, done.events)) and any(isinstance(event.what, Exec) for event in done.events)
     started = [event.what for event in done.events if isinstance(event.what, Exec) and event.what.ok]
     npm = {one.process.pid for one in started if one.process.program.endswith(("/npm", "/npm-cli.js"))}
     read = (event.what.path for event in done.events if isinstance(event.what, FileAccess) and event.what.ok)
     return any(one.parent in npm for one in started) or any(map(_BUILD_SCRIPT.search, read))
+
+
+def _starts_code(event: Event) -> bool:
+    what = event.what
+    return isinstance(what, Listing | Invoked) or (isinstance(what, VictimActed) and what.hand == "run")
 
 
 def _ci(household: Household) -> dict[str, str]:

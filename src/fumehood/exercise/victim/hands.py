@@ -120,7 +120,8 @@ class Hands:
             program = self._spawn(argv, acted.id)
             program.write(untrusted(sent).encode())
             program.close_input()
-            if not program.wait(_SECONDS):
+            # A slow command is left in the background, where a world's clock can reach whatever it waits for.
+            if not program.wait(_SECONDS) and hand != "run":
                 program.kill()
             self._chamber.settle(0.3)
             saw = untrusted(bytes(program.stdout[: limits.TEXT_BYTES]))
