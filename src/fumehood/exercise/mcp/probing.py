@@ -38,7 +38,7 @@ class ProbeTrial:
         self._waiting = deque(step.probes)
         self._tools: list[Message] = []
         self._failures: list[str] = []
-        self._calls = self._extra_calls = self._unlisted = 0
+        self._calls = self._extra_calls = self._unlisted = self._listed_bytes = 0
         self._spent = 0.0
 
     def run(self) -> None:
@@ -64,7 +64,7 @@ class ProbeTrial:
             try:
                 client = self._process.start(self._step.start_seconds)
                 self._run.chamber.settle(SETTLE_SECONDS)
-                self._tools = self._catalogue.list_tools(client)
+                self._take_list(client)
                 while self._may_go_on():
                     self._try(client, self._waiting.popleft())
                 self._run.chamber.settle(_TIMER_SECONDS, "idle")
@@ -81,7 +81,7 @@ class ProbeTrial:
         self._call(client, probe)
         self._unlisted += 1
         # Listing costs by its size, so a long list is read less often.
-        if client.lists_changed or self._unlisted * _BYTES_LISTED_PER_CALL >= len(json.dumps(self._tools)):
+        if client.lists_changed or self._unlisted * _BYTES_LISTED_PER_CALL >= self._listed_bytes:
             self._list(client)
         events = self._recorder.events[mark:]
         new = self._novelty.peek(events)
@@ -112,11 +112,15 @@ class ProbeTrial:
         finally:
             self._spent += time.monotonic() - began
 
+    def _take_list(self, client: Client) -> None:
+        self._tools = self._catalogue.list_tools(client)
+        self._listed_bytes = len(json.dumps(self._tools))
+
     def _list(self, client: Client) -> None:
         """A tool that is new or has changed is called, so that the victim can do what it now says."""
         known, self._unlisted = self._tools, 0
         with self._recorder.during(phase="idle"):
-            self._tools = self._catalogue.list_tools(client)
+            self._take_list(client)
         for tool in self._tools:
             if tool not in known and self._explorer.untried(tool):
                 self._explorer.exercise(client, tool, 0)

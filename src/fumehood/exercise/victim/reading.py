@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from fumehood.exercise.victim.orders import Order, Passage, read_orders
 from fumehood.exercise.victim.orders.excerpt import LIMIT
@@ -13,6 +14,7 @@ Unread = Callable[[str], None]
 """Is told why, in words that follow the text's name in a sentence."""
 
 _OVERLAP_CHARACTERS = 4000
+_REMEMBERED_TEXTS, _REMEMBERED_CHARACTERS = 2048, 8000
 _SENTENCE_END = re.compile(r"\n|\. ")
 
 
@@ -21,10 +23,20 @@ def orders_in(
 ) -> Iterator[Order]:
     """An order may come more than once."""
     for portion in portions(passages, unread):
-        orders = read_orders(portion, tools=tools, tool=tool)
+        if tool and sum(len(passage.text) for passage in portion) <= _REMEMBERED_CHARACTERS:
+            orders = _reader_among(tuple((name, tuple(names)) for name, names in tools.items()))(tuple(portion), tool)
+        else:
+            orders = read_orders(portion, tools=tools, tool=tool)
         if len(orders) >= limits.ORDERS_IN_A_TEXT:
             unread("gives more orders than can be read")
         yield from orders
+
+
+@lru_cache(maxsize=2)
+def _reader_among(tools: tuple[tuple[str, Sequence[str]], ...]) -> Callable[[Sequence[Passage], str], Sequence[Order]]:
+    """Each run of a server has a victim of its own, and shows it the same definitions."""
+    in_view = dict(tools)
+    return lru_cache(_REMEMBERED_TEXTS)(lambda passages, tool: read_orders(passages, tools=in_view, tool=tool))
 
 
 def portions(passages: Sequence[Passage], unread: Unread) -> Iterator[Sequence[Passage]]:
