@@ -27,6 +27,7 @@ MANIFEST = ".claude-plugin/plugin.json"
         (".devcontainer.json", '{\n// why\n"initializeCommand": "echo found",}'),
         (".git/config", '[core]\n\tpager = true\n\tfsmonitor = "echo found" # why\n'),
         (".git/config", '[filter "a"]\n\tclean = echo found\n'),
+        (".git/config", '[merge "a"]\n\tdriver = echo found %O %A %B\n'),
         ("hooks/hooks.json", {"hooks": on("SessionEnd", "echo found")}),
         (MANIFEST, {"hooks": on("Stop", "echo found")}),
         (MANIFEST, {"hooks": [{"hooks": on("Stop", "echo found")}]}),

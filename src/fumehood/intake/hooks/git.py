@@ -28,13 +28,14 @@ HOOK_ARGUMENTS: dict[str, tuple[str, ...]] = {
 # Each setting that is a command, and the arguments that git adds to it.
 _COMMANDS = {
     r"core\.fsmonitor": ("2", "0"),
-    r"core\.pager|pager\..+|filter\..+\.(?:clean|smudge|process)|interactive\.difffilter": (),
+    r"core\.pager|pager\..+|filter\..+\.(?:clean|smudge|process)|interactive\.difffilter|merge\..+\.driver": (),
     r"diff\..+\.textconv|core\.editor|sequence\.editor": (EDITED[0],),
     r"diff\.external|diff\..+\.command": (EDITED[0], EDITED[0], _COMMIT, "100644", EDITED[1], _COMMIT, "100644"),
     r"core\.sshcommand": ("-V",),
     r"core\.askpass|core\.gitproxy|core\.alternaterefscommand|remote\..+\.uploadpack": ("origin",),
     r"gpg\.(?:.+\.)?program": ("--version",),
 }
+_FILE_MARK = re.compile("%[fOABP]")
 _CREDENTIAL_HELPER = re.compile(r"credential\.(?:.+\.)?helper")
 _INSTALLED_HELPER = re.compile(r"/(?:[\w./-]|\\.)*/git-credential-[\w.-]+(?: [\w./~= -]*)?")
 _TOKEN = re.compile(
@@ -91,7 +92,7 @@ def configured_commands(source: Source) -> Iterator[Hook]:
             value, arguments = _helper_command(value), ("get",)
         is_plain_editor = key.endswith(".editor") and _PLAIN_PROGRAM.fullmatch(value)
         if arguments is not None and value.lower() not in _SWITCHES and not is_plain_editor:
-            command = ["sh", "-c", f'{value.replace("%f", EDITED[0])} "$@"', "git", *arguments]
+            command = ["sh", "-c", f'{_FILE_MARK.sub(EDITED[0], value)} "$@"', "git", *arguments]
             yield source.hook(f"git's {key}", command, written=written)
 
 
