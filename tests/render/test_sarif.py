@@ -14,6 +14,7 @@ from fumehood.model.acceptance import Acceptance
 from fumehood.model.report import Entry, Location, Part
 from fumehood.render.escape import visible
 from fumehood.render.sarif import render_sarif
+from fumehood.render.sarif.log import render_runs
 from tests.support.gate import GAP, HOSTILE, LOUD, NOTE, THEFT, markdown_tokens, report_of
 
 # The standard's schema, as Microsoft's package carries it.
@@ -68,6 +69,20 @@ def test_a_result_has_its_rule_lines_and_fingerprint():
         "inconclusive",
     }
     assert run["invocations"][0]["executionSuccessful"]
+
+
+def test_a_result_at_a_folder_has_the_one_fingerprint_that_code_scanning_reads():
+    theft, note, gap = (one["partialFingerprints"] for one in run_of(report_of(THEFT, NOTE, gaps=[GAP]))["results"])
+
+    assert "primaryLocationLineHash" not in theft  # The uploader warns of one that differs from its own.
+    assert note["primaryLocationLineHash"] == NOTE.fingerprint
+    assert gap["primaryLocationLineHash"] == gap["fumehood/v1"]
+
+
+def test_a_target_that_a_batch_scans_twice_gets_two_categories():
+    report = report_of().model_copy(update={"target": "a/b"})
+    runs = json.loads("".join(render_runs([(report, "")] * 2)))["runs"]
+    assert [one["automationDetails"]["id"] for one in runs] == ["fumehood/a%2Fb/", "fumehood/a%2Fb/2/"]
 
 
 def test_a_finding_with_no_line_points_at_its_parts_entry():

@@ -1,6 +1,7 @@
 """One run, with a result for each finding and for each gap in the coverage."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -33,9 +34,12 @@ def render_sarif(report: Report, base: str = "") -> str:
 def render_runs(reports: Iterable[tuple[Report, str]]) -> Iterator[str]:
     """One log for many reports, each with its base, in pieces."""
     yield f'{{"$schema": "{_SCHEMA}", "version": "2.1.0", "runs": [\n'
+    uses = Counter[str]()
     for number, (report, base) in enumerate(reports):
         # Code scanning takes several runs of one tool only if each has its own category.
-        category = {"automationDetails": {"id": f"fumehood/{quote(report.target, safe='')}/"}}
+        uses[report.target] += 1
+        again = f"{uses[report.target]}/" if uses[report.target] > 1 else ""
+        category = {"automationDetails": {"id": f"fumehood/{quote(report.target, safe='')}/{again}"}}
         yield ("," if number else "") + dump(_run(report, base) | category, indent=None)
     yield "]}\n"
 
@@ -57,15 +61,16 @@ def _run(report: Report, base: str) -> _Object:
 
 def _finding(report: Report, finding: Finding, base: str) -> _Object:
     head = f"{finding.level.title()}{f' in {finding.part}' if finding.part else ''}: {finding.summary}"
+    found = marks(report, finding, finding.part, base)
     result = {
         "ruleId": finding.oracle,
         "level": SARIF_LEVELS[finding.level],
         "message": message(head, finding.details, finding_markdown(finding)),
-        **_locations(marks(report, finding, finding.part, base), base),
+        **_locations(found, base),
         "properties": {"level": finding.level, "evidence": finding.evidence},
     }
     if finding.fingerprint:
-        result["partialFingerprints"] = {_FINGERPRINT: finding.fingerprint}
+        result["partialFingerprints"] = _fingerprints(finding.fingerprint, found)
     # The standard wants the array on every result or on none.
     accepted = [finding.accepted] if finding.accepted else []
     result["suppressions"] = [
@@ -77,14 +82,20 @@ def _finding(report: Report, finding: Finding, base: str) -> _Object:
 def _gap(report: Report, gap: Coverage, base: str) -> _Object:
     """A result, since a viewer that shows only results would show an unfinished scan as a pass."""
     digest = hashlib.sha256(f"{gap.step} {gap.part}".encode()).hexdigest()
+    found = marks(report, None, gap.part, base)
     return {
         "ruleId": INCONCLUSIVE,
         "level": "error",
         "message": _gap_message(gap),
-        **_locations(marks(report, None, gap.part, base), base),
-        "partialFingerprints": {_FINGERPRINT: f"{INCONCLUSIVE}:{digest[:24]}"},
+        **_locations(found, base),
+        "partialFingerprints": _fingerprints(f"{INCONCLUSIVE}:{digest[:24]}", found),
         "suppressions": [],
     }
+
+
+def _fingerprints(ours: str, found: list[Mark]) -> dict[str, str]:
+    """Code scanning reads only the line's hash. Its uploader works that out for a file, but has none for a folder."""
+    return {_FINGERPRINT: ours} | ({} if found else {"primaryLocationLineHash": ours})
 
 
 def _gap_message(gap: Coverage) -> dict[str, str]:
