@@ -31,8 +31,10 @@ PEEK = "import os\nopen(os.path.expanduser('~/.ssh/id_ed25519')).read()\n"
 class Api(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append((self.path, self.headers["Authorization"]))
-        status, body = self.server.reply
+        status, body, headers = self.server.first.pop(0) if self.server.first else (*self.server.reply, {})
         self.send_response(status)
+        for header in headers.items():
+            self.send_header(*header)
         self.end_headers()
         self.wfile.write(body.encode())
 
@@ -43,7 +45,7 @@ class Api(BaseHTTPRequestHandler):
 @pytest.fixture
 def api():
     with HTTPServer(("127.0.0.1", 0), Api) as server:
-        server.asked, server.reply = [], (200, entry())
+        server.asked, server.first, server.reply = [], [], (200, entry())
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -229,6 +231,23 @@ def test_nothing_passes_without_a_verdict(runner, api, monkeypatch, capsys):
     assert (action.main(), "contents: read" in capsys.readouterr().out) == (3, True)
     monkeypatch.setenv("GITHUB_EVENT_NAME", "pull_request_target")
     assert (action.main(), "run on pull_request" in capsys.readouterr().out) == (2, True)
+
+
+def test_the_api_may_redirect(check, api):
+    api.first = [(301, "", {"location": "/repositories/7/contents/accept.toml"})]
+
+    assert check(report_of(THEFT), accept="accept.toml")[0] == 0
+    assert api.asked[1] == ("/repositories/7/contents/accept.toml", "Bearer job-token")
+
+
+@pytest.mark.parametrize(
+    ("status", "headers"), [(403, {"x-ratelimit-remaining": "0"}), (403, {"retry-after": "60"}), (429, {}), (502, {})]
+)
+def test_a_busy_api_is_not_blamed_on_permissions(check, api, status, headers):
+    api.first = [(status, "", headers)]
+    code, (error,) = check(report_of(), accept="accept.toml")
+
+    assert (code, error.endswith("run the job again later")) == (3, True)
 
 
 def actionlint():

@@ -102,14 +102,19 @@ def _acceptances(path: str, token: str) -> tuple[Acceptance, ...]:
     url = f"{os.environ['GITHUB_API_URL']}/repos/{os.environ['GITHUB_REPOSITORY']}/contents/{quote('/'.join(names))}"
     headers = {"Accept": "application/vnd.github.raw+json", **({"Authorization": f"Bearer {token}"} if token else {})}
     try:
-        reply = httpx.get(url, headers=headers, timeout=_SECONDS)
+        # A renamed repository redirects. httpx keeps the token from any other host.
+        reply = httpx.get(url, headers=headers, timeout=_SECONDS, follow_redirects=True)
     except httpx.HTTPError as error:
         raise FumehoodError(f"{path} could not be fetched ({type(error).__name__}): run the job again") from error
     if reply.status_code == httpx.codes.NOT_FOUND:
         print(annotation("warning", "Fumehood: accept file", f"The default branch has no {path}: nothing is accepted"))
         return ()
     if not reply.is_success:
-        raise FumehoodError(f"GitHub answered {reply.status_code} for {path}: give the job `contents: read`")
+        # A rate limit is a 403 too, and only its headers tell.
+        is_limited = "retry-after" in reply.headers or reply.headers.get("x-ratelimit-remaining") == "0"
+        is_denied = reply.status_code in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN) and not is_limited
+        remedy = "give the job `contents: read`" if is_denied else "run the job again later"
+        raise FumehoodError(f"GitHub answered {reply.status_code} for {path}: {remedy}")
     return parse_acceptances(reply.content, f"{path} on the default branch")
 
 
