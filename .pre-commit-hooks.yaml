@@ -4,6 +4,7 @@
   language: python
   entry: fumehood scan
   args: [.]
+  types: [] # The default passes over a commit that changes only links or submodules.
   pass_filenames: false
   require_serial: true
   stages: [pre-commit, pre-push, manual]

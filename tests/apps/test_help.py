@@ -66,6 +66,7 @@ def test_the_hook_is_a_scan_of_the_repository():
     (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     program, *words = [*shlex.split(hook["entry"]), *hook["args"]]
     assert (program, parse(words)["target"], hook["pass_filenames"]) == (FUMEHOOD.name, ".", False)
+    assert hook["types"] == []  # pre-commit's default is [file], which a link is not.
 
 
 def test_the_version():
