@@ -1,17 +1,17 @@
 """An in-toto statement in a DSSE envelope, which binds a report, its evidence and what was scanned."""
 
+import base64
 import contextlib
 import hashlib
 import json
 import re
 from typing import Literal, NamedTuple
 
-from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from pydantic import Field
 from securesystemslib.dsse import Envelope
-from securesystemslib.exceptions import Error
 from securesystemslib.signer import CryptoSigner, SSlibKey
 
 from fumehood.model.base import Frozen, Untrusted
@@ -22,6 +22,8 @@ PASSWORD_VARIABLE = "FUMEHOOD_KEY_PASSWORD"
 _PAYLOAD_TYPE = "application/vnd.in-toto+json"
 _PREDICATE = re.compile(rb'"predicateType":\s*"urn:fumehood:scan:v(\d{1,9})"')
 _MAKE_KEY = "make one with `openssl genpkey -algorithm ed25519`"
+_DAMAGED = "the signature is damaged, or its statement was changed"
+_OTHER_KEY = "the key is not the one that signed it"
 Role = Literal["artifact", "report", "evidence"]
 
 
@@ -107,17 +109,35 @@ def sign(report: Report, file: tuple[str, bytes], evidence: bytes | None, keys: 
 
 def open_envelope(content: bytes, keys: Keys) -> Statement:
     """The statement, if this key signed it."""
-    key = SSlibKey.from_crypto(keys.public)
-    try:
-        envelope = Envelope.from_dict(json.loads(content))
-        if key.keyid not in envelope.signatures:
-            raise MismatchError("the key is not the one that signed it")
-        envelope.verify([key], 1)
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, Error) as error:
-        raise MismatchError("the signature is damaged, or its statement was changed") from error
+    envelope = _verified(content, keys.public)
     if envelope.payload_type == _PAYLOAD_TYPE:
         with contextlib.suppress(ValueError):
-            return Statement.model_validate_json(envelope.payload)
+            statement = Statement.model_validate_json(envelope.payload)
+            # The defaults are for signing: a statement must say what it is.
+            if statement.subject and {"type", "predicate_type"} <= statement.model_fields_set:
+                return statement
         if (ours := _PREDICATE.search(envelope.payload)) and int(ours[1]) > 1:
             raise NewerFormatError("the signature", int(ours[1]))
     raise MismatchError("the signature is for something other than a scan that this release knows")
+
+
+def _verified(content: bytes, key: Ed25519PublicKey) -> Envelope:
+    """In DSSE a `keyid` is an optional hint, in any signer's own scheme. securesystemslib's check demands its own."""
+    try:
+        document = json.loads(content)
+        envelope = Envelope(_decoded(document["payload"]), document["payloadType"], {})
+        signed, hints = envelope.pae(), [one.get("keyid") for one in document["signatures"]]
+        for one in document["signatures"]:
+            with contextlib.suppress(InvalidSignature, ValueError):
+                key.verify(_decoded(one["sig"]), signed)
+                return envelope
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise MismatchError(_DAMAGED) from error
+    if SSlibKey.from_crypto(key).keyid in hints:
+        raise MismatchError(_DAMAGED)
+    raise MismatchError(_OTHER_KEY if all(hints) else f"{_OTHER_KEY}, or its statement was changed")
+
+
+def _decoded(text: str) -> bytes:
+    """Standard or URL-safe base64, which is often written without padding."""
+    return base64.b64decode(text.replace("-", "+").replace("_", "/") + "=" * (-len(text) % 4), validate=True)
