@@ -7,6 +7,7 @@ from fumehood.advice.advise import advise
 from fumehood.chamber.deadline import Deadline
 from fumehood.judge.judge import judge
 from fumehood.render.text import render_text
+from fumehood.services import lookups
 from tests.support.cases import PERSON, Scene
 from tests.support.scans import cli_here, write_server
 from tests.support.services import KEY, Raw, WebService
@@ -65,6 +66,22 @@ def test_it_is_shown_beside_the_verdict_and_does_not_change_it(web):
     ]
     assert web.bodies[0] == {"package": {"name": "@acme/notes", "ecosystem": "npm"}, "version": "1.2.0"}
     assert "to tavily: @acme/notes 1.2.0, acme.test" in shown and "\x1b" not in shown
+
+
+def test_osv_may_send_pages_that_hold_only_a_token(web):
+    empty = Raw(200, {"next_page_token": "0"})
+    web.faults = [empty] * 4
+    assert advised(package()).intel.leads[0].title == "MAL-2026-1"
+
+    web.faults = [empty] * 20
+    assert lines(advised(package()))[0] == ("failed", "osv: 127.0.0.1 had not finished its search after 20 pages")
+
+
+def test_osv_is_given_longer_than_it_takes_to_cut_a_page(monkeypatch):
+    waits = []
+    monkeypatch.setattr(lookups, "with_retries", lambda _attempt, _deadline, seconds: waits.append(seconds) or {})
+    lookups.advisories("npm", "notes", "1.0.0", Deadline(60))
+    assert waits[0] > 20
 
 
 def test_no_bait_leaves_in_a_host_name(web):

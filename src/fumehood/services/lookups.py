@@ -15,7 +15,9 @@ from fumehood.services.retrying import ServiceError, refusal, with_retries
 
 TAVILY_KEY = "TAVILY_API_KEY"
 _SECONDS = 15
-_MOST_PAGES, _MOST_ADVISORIES, _MOST_RESULTS = 3, 50, 3
+# OSV works on a query for up to 20 s, and then answers with a page that may hold only the next one's token.
+_OSV_SECONDS = 30
+_MOST_PAGES, _MOST_ADVISORIES, _MOST_RESULTS = 20, 50, 3
 
 
 def advisories(ecosystem: str, name: str, version: str, deadline: Deadline) -> list[Lead]:
@@ -23,11 +25,13 @@ def advisories(ecosystem: str, name: str, version: str, deadline: Deadline) -> l
     query: dict[str, Any] = {"package": {"name": name, "ecosystem": ecosystem}, "version": version}
     found: list[dict[str, Any]] = []
     for _ in range(_MOST_PAGES):
-        page = _post(url, query, "", deadline)
+        page = _post(url, query, "", deadline, _OSV_SECONDS)
         found += (one for one in map(table, items(page.get("vulns"))) if one.get("id") and not one.get("withdrawn"))
         if not (token := page.get("next_page_token")):
             break
         query = query | {"page_token": token}
+    if token and not found:
+        raise ServiceError(f"{urlsplit(url).hostname} had not finished its search after {_MOST_PAGES} pages")
     # Reports of malicious packages first.
     found.sort(key=lambda one: not str(one["id"]).startswith("MAL-"))
     return [
@@ -63,7 +67,7 @@ def search(subject: str, query: str, key: str, deadline: Deadline) -> list[Lead]
     ]
 
 
-def _post(url: str, body: dict[str, Any], key: str, deadline: Deadline) -> dict[str, Any]:
+def _post(url: str, body: dict[str, Any], key: str, deadline: Deadline, patience: float = _SECONDS) -> dict[str, Any]:
     host = urlsplit(url).hostname or "the service"
     headers = {"authorization": f"Bearer {key}"} if key else {}
 
@@ -85,4 +89,4 @@ def _post(url: str, body: dict[str, Any], key: str, deadline: Deadline) -> dict[
             raise ServiceError(f"{host} gave a reply that is no JSON object", passing=True)
         return answer
 
-    return with_retries(attempt, deadline, _SECONDS)
+    return with_retries(attempt, deadline, patience)
