@@ -2,6 +2,8 @@
 
 import contextlib
 import threading
+import time
+from email.utils import formatdate
 
 import pytest
 
@@ -9,7 +11,7 @@ from fumehood import CancelledError, InputError
 from fumehood.chamber.deadline import Deadline
 from fumehood.services.chat import Chat
 from fumehood.services.providers import PROVIDERS, find_accesses
-from fumehood.services.retrying import ServiceError
+from fumehood.services.retrying import ServiceError, refusal
 from tests.support.services import KEY, SILENCE, Raw, completion, error
 
 
@@ -170,3 +172,25 @@ def test_bad_choices_are_refused_before_anything_runs(keys, monkeypatch, name, u
     with pytest.raises(InputError, match=words) as caught:
         find_accesses([name], url)
     assert KEY not in str(caught.value)
+
+
+@pytest.mark.parametrize("login", ["Authorization", "authorization"])
+def test_the_sdks_own_variables_reach_no_other_service(service, monkeypatch, login):
+    for name in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_ADMIN_KEY"):
+        monkeypatch.setenv(name, "private")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"{login}: Bearer private\nX-Gateway-Key: private\n")
+    monkeypatch.setenv("FUMEHOOD_MODEL_KEY", KEY)
+    ask(service)
+    ((_, headers, _),) = service.requests
+
+    assert (headers["authorization"], "private" in str(headers)) == (f"Bearer {KEY}", False)
+
+
+def test_a_pause_is_read_in_each_of_its_forms():
+    for headers, seconds in (
+        ({"retry-after": "7"}, 7),
+        ({"retry-after": "60", "retry-after-ms": "7000"}, 7),
+        ({"retry-after": formatdate(time.time() + 20, usegmt=True)}, 20),
+        ({"retry-after": "soon"}, 0),
+    ):
+        assert refusal("a.test", 429, headers, "").pause == pytest.approx(seconds, abs=3)

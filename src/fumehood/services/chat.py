@@ -1,6 +1,7 @@
 """A model behind an OpenAI-compatible endpoint."""
 
 import json
+import os
 import re
 import threading
 from collections.abc import Sequence
@@ -62,10 +63,9 @@ class Chat:
         # A redirect could carry the artifact's text elsewhere, and a proxy has no business with loopback.
         transport = openai.DefaultHttpxClient(follow_redirects=False, trust_env=not is_local(self.endpoint.host))
         foreign = self.endpoint.host != "api.openai.com"
-        self._omitted = dict.fromkeys(("OpenAI-Organization", "OpenAI-Project") if foreign else (), openai.Omit())
-        self._client = openai.OpenAI(
-            api_key=access.key or "none", base_url=access.url, max_retries=0, http_client=transport
-        )
+        key = access.key or "none"
+        self._headers = _foreign_headers(key) if foreign else {}
+        self._client = openai.OpenAI(api_key=key, base_url=access.url, max_retries=0, http_client=transport)
 
     def close(self) -> None:
         self._client.close()
@@ -94,7 +94,7 @@ class Chat:
                 model=self.endpoint.model,
                 messages=list[Any](messages),
                 timeout=seconds,
-                extra_headers=self._omitted,
+                extra_headers=self._headers,
                 **sent,
             )
         except openai.APITimeoutError:
@@ -142,6 +142,14 @@ class Chat:
             return text
         masked = rf"{re.escape(self._key[:3])}[\w-]*[*.…]{{3,}}[\w-]*{re.escape(self._key[-3:])}"
         return re.sub(masked, "[key]", text.replace(self._key, "[key]"))
+
+
+def _foreign_headers(key: str) -> dict[str, str | openai.Omit]:
+    """The SDK adds headers from the environment, a login among them, that are meant for OpenAI alone."""
+    custom = (line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n"))
+    needed = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
+    names = ("OpenAI-Organization", "OpenAI-Project", *filter(None, custom))
+    return {name: needed.get(name.title(), openai.Omit()) for name in names}
 
 
 def _unwanted(said: str, sent: dict[str, Any]) -> str | None:

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
+from email.utils import mktime_tz, parsedate_tz
 from typing import TypeVar
 
 from fumehood.chamber.deadline import Deadline, OutOfTimeError
@@ -50,12 +51,20 @@ def status_after(error: ServiceError | OutOfTimeError) -> Status:
 
 
 def refusal(host: str, status: int, headers: Mapping[str, str], said: str) -> ServiceError:
-    pause = 0.0
-    with contextlib.suppress(ValueError):
-        pause = float(headers.get("retry-after", ""))
     words = (f"{host} answered {status}", _REMEDIES.get(status), " ".join(said.split())[:200])
     passing = (status in (408, 409, 429) or status >= 500) and "insufficient_quota" not in said
-    return ServiceError(": ".join(filter(None, words)), status=status, passing=passing, pause=pause)
+    return ServiceError(": ".join(filter(None, words)), status=status, passing=passing, pause=_pause(headers))
+
+
+def _pause(headers: Mapping[str, str]) -> float:
+    """In OpenAI's milliseconds, or in HTTP's two forms: seconds, or a date."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with contextlib.suppress(ValueError):
+            return float(headers.get(name, "")) * unit
+    with contextlib.suppress(ValueError, OverflowError):
+        if date := parsedate_tz(headers.get("retry-after", "")):
+            return max(0, mktime_tz(date) - time.time())
+    return 0
 
 
 def with_retries(attempt: Callable[[float], _Result], deadline: Deadline, seconds: float) -> _Result:
