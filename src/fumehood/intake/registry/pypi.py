@@ -13,7 +13,7 @@ from urllib.parse import unquote
 
 from packaging import tags
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.utils import canonicalize_name, parse_sdist_filename, parse_wheel_filename
+from packaging.utils import BuildTag, canonicalize_name, parse_sdist_filename, parse_wheel_filename
 from packaging.version import InvalidVersion, Version
 
 from fumehood.intake.cache import Cache
@@ -131,12 +131,18 @@ class PythonIndex:
     def _best_files(self, name: str) -> dict[Version, Listed]:
         """For each version, the file that an installer on the chamber's platform would take."""
         if name not in self._versions:
-            best: dict[Version, tuple[int, Listed]] = {}
+            offers: dict[Version, list[tuple[int, Listed]]] = {}
             for file in self._files(name):
-                if (rated := self._rate(name, file)) and (rated[0] not in best or rated[1] < best[rated[0]][0]):
-                    best[rated[0]] = (rated[1], file)
-            self._versions[name] = {version: file for version, (_, file) in best.items()}
+                if rated := self._rate(name, file):
+                    offers.setdefault(rated[0], []).append((rated[1], file))
+            self._versions[name] = {version: max(files, key=self._merit)[1] for version, files in offers.items()}
         return self._versions[name]
+
+    def _merit(self, offer: tuple[int, Listed]) -> tuple[bool, bool, int, BuildTag]:
+        """Yanking and Requires-Python are each file's own, and a higher build number replaces a wheel."""
+        rank, file = offer
+        build = parse_wheel_filename(file.filename)[2] if file.filename.endswith(".whl") else ()
+        return self._runs_here(file), not file.yanked, -rank, build
 
     def _rate(self, name: str, file: Listed) -> tuple[Version, int] | None:
         try:
@@ -150,7 +156,7 @@ class PythonIndex:
         return (version, rank) if project == name else None
 
     def _download(self, file: Listed) -> str:
-        return self._web.download(file.url, "sha256" if file.sha256 else None, file.sha256, self._most_bytes)
+        return self._web.download(file.url, file.algorithm, file.digest, self._most_bytes)
 
     def _manifests(self, filename: str, digest: str) -> Files:
         with self._cache.open(digest) as archive:

@@ -86,7 +86,8 @@ class Web:
         """Put a file into the cache, checked against the hash that its registry gave, and return its digest."""
         if algorithm == "sha256" and self._cache.has(f"sha256:{expected}"):
             return f"sha256:{expected}"
-        key = ("download", algorithm, expected)
+        # Two files can be made to share a weak hash, so there the address counts too.
+        key = ("download", algorithm, expected, *([url] if algorithm in ("md5", "sha1") else []))
         if expected and (note := self._cache.recall(*key)) and self._cache.has(note.value):
             return str(note.value)
         name = url.rpartition("/")[2]
