@@ -5,7 +5,6 @@ import contextlib
 import json
 import netrc
 import os
-import posixpath
 import re
 import sys
 from collections.abc import Callable, Mapping
@@ -16,6 +15,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from fumehood.intake.host import Host
+from fumehood.intake.registry.npmrc import login_at, read_npmrc, read_variables
 from fumehood.model.errors import RegistryError
 
 # pip has no public way to give its settings with their defaults filled in. Its commands are slow to import.
@@ -102,7 +102,7 @@ def pip_settings(host: Host) -> Settings:
 
 def npm_settings(host: Host, default: NpmDefault = lambda: None) -> Settings:
     variables = _variables("NPM_CONFIG_", "PREFIX")
-    given = {name[11:] if name[11:12] == "/" else name[11:].lower(): value for name, value in variables.items()}
+    given = read_variables(variables)
     if host.npm:
         told = _ask_npm(host, variables)
     else:
@@ -114,19 +114,20 @@ def npm_settings(host: Host, default: NpmDefault = lambda: None) -> Settings:
     written: dict[str, str] = {}
     for path in (values.get("globalconfig"), values.get("userconfig")):
         with contextlib.suppress(OSError):
-            lines = re.findall(r"(?m)^\s*([^#;=\s]+)\s*=\s*(.*?)\s*$", Path(path or "").read_text("utf-8", "replace"))
-            written |= {name: posixpath.expandvars(value.strip("\"'")) for name, value in lines}
-    values |= written | given
-    settings = Settings(certificates=values.get("cafile"), proxy=values.get("https-proxy") or values.get("proxy"))
+            written |= read_npmrc(Path(path or "").read_text("utf-8", "replace"))
+    # These words switch a setting off, as in `proxy=false`.
+    values = {name: one for name, one in (values | written | given).items() if one.lower() not in ("", "false", "null")}
+    settings = Settings(
+        certificates=os.path.expanduser(values.get("cafile", "")) or None,
+        proxy=values.get("https-proxy") or values.get("proxy"),
+    )
     for name, value in values.items():
         scope, _, key = name.rpartition(":")
         if key == "registry":
             settings.indexes[scope] = settings.clean(value).rstrip("/") + "/"
-        elif key in ("_authToken", "_auth", "_password") and scope.startswith("//"):
-            login = f"Bearer {value}" if key == "_authToken" else f"Basic {value}"
-            if key == "_password":
-                login = _basic(values.get(f"{scope}:username", ""), base64.b64decode(value + "==").decode("latin-1"))
-            settings.logins[scope.rstrip("/") + "/"] = login
+    for place in sorted({name.rpartition(":")[0] for name in values if name.startswith("//")}):
+        if login := login_at(place, values):
+            settings.logins[place.rstrip("/") + "/"] = login
     if "" not in settings.indexes:
         raise RegistryError("npm is needed for this package: install node and npm, or use `--chamber docker`")
     return settings
