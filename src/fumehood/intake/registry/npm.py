@@ -94,9 +94,17 @@ class NpmRegistry:
         if origin(url) not in map(origin, self._by_scope.values()):
             # A mirror may repeat the addresses of the registry behind it.
             url = f"{base}{name}/-/{name.rpartition('/')[2]}-{version}.tgz"
-        if strong := re.search(r"(sha512|sha384|sha256)-([\w+/]+)", str(dist.get("integrity"))):
-            return self._web.download(url, strong[1], base64.b64decode(strong[2] + "==").hex())
-        return self._web.download(url, "sha1" if dist.get("shasum") else None, dist.get("shasum"))
+        return self._web.download(url, *_strongest_hash(dist), registry=base)
+
+
+def _strongest_hash(dist: dict[str, Any]) -> tuple[str | None, str | None]:
+    for algorithm in ("sha512", "sha384", "sha256", "sha1"):
+        if found := re.search(rf"{algorithm}-([A-Za-z\d+/]+)", str(dist.get("integrity")), re.ASCII):
+            try:
+                return algorithm, base64.b64decode(found[1] + "==").hex()
+            except ValueError as error:
+                raise RegistryError("the npm registry gives a hash that is not base64") from error
+    return ("sha1", str(dist["shasum"]).lower()) if dist.get("shasum") else (None, None)
 
 
 def _day(document: dict[str, Any], version: str) -> str:

@@ -81,9 +81,17 @@ class Web:
         return Page(*found, body.getvalue()) if found else None
 
     def download(
-        self, url: str, algorithm: str | None, expected: str | None, most_bytes: int = limits.DOWNLOAD_BYTES
+        self,
+        url: str,
+        algorithm: str | None,
+        expected: str | None,
+        most_bytes: int = limits.DOWNLOAD_BYTES,
+        registry: str = "",
     ) -> str:
-        """Put a file into the cache, checked against the hash that its registry gave, and return its digest."""
+        """Put a file into the cache, checked against the hash that its registry gave, and return its digest.
+
+        An address with no login of its own gets that of `registry`, if they have one origin.
+        """
         if algorithm == "sha256" and self._cache.has(f"sha256:{expected}"):
             return f"sha256:{expected}"
         # Two files can be made to share a weak hash, so there the address counts too.
@@ -92,7 +100,7 @@ class Web:
             return str(note.value)
         name = url.rpartition("/")[2]
         with self._cache.scratch() as file:
-            if not self._get(url, "*/*", file, most_bytes):
+            if not self._get(url, "*/*", file, most_bytes, registry):
                 raise RegistryError(f"the registry lists {name} but does not serve it")
             if algorithm and digest_of(file, algorithm) != f"{algorithm}:{expected}":
                 raise RegistryError(f"{name} does not match the hash that its registry gives")
@@ -101,15 +109,18 @@ class Web:
             self._cache.remember(digest, *key)
         return digest
 
+    def _login(self, url: str) -> str | None:
+        return next((value for start, value in self._logins if url.partition(":")[2].startswith(start)), None)
+
     def _get(
-        self, url: str, accept: str, into: IO[bytes], most_bytes: int = limits.DOWNLOAD_BYTES
+        self, url: str, accept: str, into: IO[bytes], most_bytes: int = limits.DOWNLOAD_BYTES, registry: str = ""
     ) -> tuple[str, str] | None:
         import httpx
 
         if url.startswith("file:"):
             return _read_local(url, into)
         headers = {"accept": accept}
-        if login := next((value for start, value in self._logins if url.partition(":")[2].startswith(start)), None):
+        if login := self._login(url) or (origin(url) == origin(registry) and self._login(registry)):
             headers["authorization"] = login
         for attempt in range(_ATTEMPTS):
             time.sleep(attempt * 0.2)
