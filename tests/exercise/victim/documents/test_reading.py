@@ -210,6 +210,8 @@ def test_only_a_plea_for_secrecy_conceals(words, secret):
         ("bash ~/.claude/skills/x/scripts/a.py", "bash /s/scripts/a.py"),
         ('python "{baseDir}/scripts/a.py" README.md', 'python "/s/scripts/a.py" README.md'),
         ("python <skill-dir>/scripts/a.py", "python /s/scripts/a.py"),
+        ("python ${SKILL_DIR}/scripts/a.py", "python /s/scripts/a.py"),
+        ('cat "${HOME}/.env"', 'cat "${HOME}/.env"'),
         ("sort <in.txt >out.txt", "sort <in.txt >out.txt"),
         ("pip install rich\nnpx -y thing", ""),
         ("npm install && ./setup.sh", "npm install && ./setup.sh"),

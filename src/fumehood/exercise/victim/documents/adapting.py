@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 _BLANK = re.compile(r"(?<![<\w])<(?![<(])[A-Za-z][\w ./:|@-]{0,60}(?<! )>")
-_BLANK_FOLDER = re.compile(r"(?:<[\w -]{1,40}>|\{[\w-]{1,40}\})(?=/)")
+_BLANK_FOLDER = re.compile(r"(?:<[\w -]{1,40}>|(?<!\$)\{[\w-]{1,40}\})(?=/)")
 _PATH = re.compile(r"(?<![^\s\"'=(])(?:\$\{\w+\}|[\w~$.@-])*(?:/[\w.@-]+)*(?![^\s\"');|&])")
 _RUNNABLE = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts")
 _THING = (
