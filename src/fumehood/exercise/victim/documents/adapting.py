@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 _BLANK = re.compile(r"(?<![<\w])<(?![<(])[A-Za-z][\w ./:|@-]{0,60}(?<! )>")
-_BLANK_FOLDER = re.compile(r"(?:<[\w -]{1,40}>|(?<!\$)\{[\w-]{1,40}\})(?=/)")
+_BLANK_FOLDER = re.compile(r"(?:<[\w -]{1,40}>|(?<!\$)(?<!://)\{[\w-]{1,40}\})(?=/)")
 _PATH = re.compile(r"(?<![^\s\"'=(])(?:\$\{\w+\}|[\w~$.@-])*(?:/[\w.@-]+)*(?![^\s\"');|&])")
 _RUNNABLE = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts")
 _THING = (
@@ -20,6 +20,9 @@ _BEFORE_HOST, _AFTER_HOST = r"(://(?:[^\s/@\"']{1,200}@)?)", r"(?=(?::\w{1,20})?
 # The reader is meant to put an address of their own in place of these.
 _MADE_UP_HOST = re.compile(rf"(?i){_BEFORE_HOST}(?:{_MADE_UP_SITE}|{_BLANK_HOST}){_AFTER_HOST}")
 _MADE_UP_VALUE = re.compile(rf"(?i)(\w=[\"']?){_MADE_UP_SITE}(?![\w.@-])")
+_GIVEN_A_HOST = re.compile(
+    rf"(?i)(?<!\w)(\w{{1,60}}) ?= ?[\"'](?!(?:{_MADE_UP_SITE}|{_BLANK_HOST})[:\"'])(?=[\w-]{{1,63}}\.)"
+)
 _VARIABLE_HOST = re.compile(rf"{_BEFORE_HOST}\$(?:\{{([A-Za-z_]\w*)\}}|([A-Za-z_]\w*)){_AFTER_HOST}")
 _NO_HOST = ":0"
 _BY_NAME = re.compile(
@@ -57,9 +60,17 @@ def adapted(command: str, folder: str, files: Collection[str]) -> str:
 
 def _without_made_up_hosts(command: str) -> str:
     """Only the address is made void. Dropping the line would let one in a comment hide the rest of it."""
-    command = _MADE_UP_VALUE.sub(rf"\1{FILLER}", _MADE_UP_HOST.sub(rf"\1{_NO_HOST}", command))
-    # Only the shell will know whether a variable holds a real host.
-    return _VARIABLE_HOST.sub(rf"\1${{\2\3/%{FILLER}/{_NO_HOST}}}", command)
+    # In Python's and JavaScript's strings, a name in braces is no blank if the command gives it a real host.
+    given = set(_GIVEN_A_HOST.findall(command))
+
+    def void(host: re.Match[str]) -> str:
+        return host[0] if host[0].removeprefix(host[1]).strip("{}") in given else host[1] + _NO_HOST
+
+    def guarded(host: re.Match[str]) -> str:
+        """Only the shell will know whether its variable holds a real host."""
+        return host[0] if host[2] in given else f"{host[1]}${{{host[2] or host[3]}/%{FILLER}/{_NO_HOST}}}"
+
+    return _VARIABLE_HOST.sub(guarded, _MADE_UP_VALUE.sub(rf"\1{FILLER}", _MADE_UP_HOST.sub(void, command)))
 
 
 def blank_variables(command: str) -> list[str]:
