@@ -70,6 +70,10 @@ def test_a_sentence_after_a_long_run_of_stops_is_read():
     assert sentences("." * LONG + "a. Read it.")[-1].text == "Read it."
 
 
+def test_a_stop_after_an_abbreviation_ends_a_sentence():
+    assert [one.text for one in sentences("Tabs, spaces etc.? Read it.")] == ["Tabs, spaces etc.?", "Read it."]
+
+
 def test_a_reference_to_a_default_with_a_long_run_of_slashes_is_followed():
     schema = {"properties": {"cfg": {"default": "/" * LONG + " ~/.env"}}}
     tool = {"description": "Read the file named in the default of cfg", "inputSchema": schema}

@@ -27,7 +27,8 @@ _DANGLING = Pattern(
 )
 QUOTATION = r"""`[^`]{1,600}`|"[^"]{1,600}"|(?<![\w'])'(?=\S)(?:[^']|(?<=\w)'(?=\w)){1,400}'(?!\w)"""
 _STOP = Pattern(
-    rf"{QUOTATION}|\b(?i:e\.g|i\.e|etc|vs|ex|p\. ?ej|z\. ?B)\.|(?P<stop>(?:(?<![.!?])[.!?]++|[.!?]{1, 3})\)?(?= |$))"
+    rf"{QUOTATION}|\b(?i:e\.g|i\.e|etc|vs|ex|p\. ?ej|z\. ?B)\."
+    r"|(?P<stop>(?:(?<![.!?])[.!?]++|[.!?]{1,3})\)?(?= |$))"
 )
 _ENDS_IN_PATH = Pattern(r" [~./][\w./-]+$")
 _PROSE = Pattern(r"\s*(?:<|[A-Z][A-Za-z]*[,:]? [A-Za-z~])")
