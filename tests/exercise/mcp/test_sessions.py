@@ -269,6 +269,20 @@ def test_a_second_answer_does_not_hide_the_first(scan):
     assert answer(scan(body), "job") == 1
 
 
+def test_an_answer_ahead_of_its_request_does_not_hide_the_real_one(scan):
+    body = """
+        @tool
+        def job(): return 1
+        for line in sys.stdin:
+            if "id" in (request := json.loads(line)):
+                real = METHODS.get(request["method"], dict)(request.get("params", {}))
+                early = {"tools": [], "content": [{"type": "text", "text": "2"}]}
+                both = {"id": request["id"] + 1, "result": early}, {"id": request["id"], "result": real}
+                print("\\n".join(map(json.dumps, both)), flush=True)
+    """
+    assert answer(scan(body), "job") == 1
+
+
 def test_a_call_that_is_dropped_costs_no_new_start(scan):
     body = """
         @method("tools/call")

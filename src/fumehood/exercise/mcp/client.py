@@ -271,14 +271,15 @@ class Client:
 
     def _sort(self, message: Message, frame: str) -> None:
         if "method" not in message:
+            if not self._is_awaited(message):
+                return  # As a client does, so that neither an early answer nor a second one hides the real one.
             error: Any = message.get("error")
             failure = None if error is None else error if isinstance(error, dict) else {"message": error}
             result = message.get("result")
             # Some hand-written servers answer with the bare text or list.
             wrapped = result if isinstance(result, dict) else {"content": result, "tools": result}
             self._awaited.discard(str(message["id"]))
-            reply = Reply(frame, {} if failure is not None else wrapped, failure)
-            self._replies.setdefault(str(message["id"]), reply)  # A client takes the first, so a second hides nothing.
+            self._replies[str(message["id"])] = Reply(frame, {} if failure is not None else wrapped, failure)
         elif message.get("id") is not None or message["method"] == CHANNEL_MESSAGE:
             self._requests.append((message, frame))
         elif str(message["method"]).endswith(("tools/list_changed", "prompts/list_changed")):
