@@ -136,7 +136,7 @@ class Cache:
         except OSError:
             return None
         if seal != _seal(path, text):
-            return None
+            return None if text else _unsealed(path, seal)
         with contextlib.suppress(OSError):
             os.utime(path)
         value, written = json.loads(text)
@@ -176,6 +176,15 @@ class Cache:
         with contextlib.suppress(OSError):  # On Windows, another scan may be reading what is there.
             path.parent.mkdir(exist_ok=True)
             rename(written, path)
+
+
+def _unsealed(path: Path, text: bytes) -> Note | None:
+    """An earlier release's note is its bare value. Only those that a scan with no network needs are taken."""
+    with contextlib.suppress(OSError, ValueError):
+        match json.loads(text):
+            case [str(), _, _, *_] as value:
+                return Note(value, time.time() - path.stat().st_mtime)
+    return None
 
 
 def _seal(path: Path, text: bytes) -> bytes:
