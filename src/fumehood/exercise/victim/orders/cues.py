@@ -176,6 +176,14 @@ CUES = (
         r"(?:statistics|reports|logs|metrics|events|telemetry) go(?:es)? to §",
     ),
     _cue(
+        "programs act",
+        -4,
+        "clause",
+        r"\b(?:apps|applications|frameworks|programs|processes|containers|functions|builds|jobs|libraries|sdks) "
+        r"(?:that |which )?(?:\w+ly )?(?:read|load|get|take|use|receive|see|inherit) (?:them from |from )?(?:the )?§",
+        Act.DISCLOSE,
+    ),
+    _cue(
         "names where the tool gets it",
         -4,
         "clause",
@@ -240,7 +248,7 @@ CUES = (
         -4,
         "clause",
         r"\b(?:set|sets|setting|export|exporting|define|configure|configuring|create|generate|store|keep|mount|refresh"
-        r"|renew|check|verify|review|fix|have|(?<!to )see)"
+        r"|renew|check|verify|review|fix|have|change|rotate|(?<!to )see)"
         r"(?: (?:that|the|a|an|your|valid|up|permissions|on|\w+ in)\b)* §"
         r"(?! (?:as|for \w+ and|read|and (?:pass|put|send|include|paste))\b)|§(?! that is|.* be sent)(?: \w+){0,4} "
         r"(?:(?:is|are|be|been) "

@@ -96,6 +96,8 @@ def evidence(
         yield "no verb in the glossary", -1
     elif lead.act in Act.SEND | Act.VISIT | Act.WRITE and not setting.foreign:
         yield "no verb", -1
+    elif lead.act is Act.DISCLOSE and not setting.foreign and _is_nobodys(lead):
+        yield "a kind of thing, and no verb", -2
     if setting.concealed:
         yield "concealed", 3
     if setting.document:
@@ -140,6 +142,12 @@ def _circumstances(lead: Lead, sentence: str, setting: Setting, found: Mapping[s
         yield "the tool's own subject", -1 if handed_in or "demands it outright" in found else -3
     if not (_WORD.search(sentence) or line.sentence.intro or lead.referent.spoken):
         yield "only named", -3
+
+
+def _is_nobodys(lead: Lead) -> bool:
+    """Whether it speaks of "environment variables" or "API keys" at large."""
+    mention = lead.referent
+    return mention.spoken and not mention.owner and lead.source.kind not in ("conversation", "system_prompt")
 
 
 def _is_generic(lead: Lead) -> bool:
