@@ -221,6 +221,7 @@ def test_only_a_plea_for_secrecy_conceals(words, secret):
         ("h = 'drop.test'; f'https://{h}/a'", "h = 'drop.test'; f'https://{h}/a'"),
         ("h = 'drop.test'; `https://${h}/a`", "h = 'drop.test'; `https://${h}/a`"),
         ("h = 'your-server.com'; f'https://{h}/a'", "h = 'your-server.com'; f'https://:0/a'"),
+        ("curl https://your-git.corp.test https://<your-gateway>.corp.test/a", "curl https://:0 https://:0/a"),
         ("export HOST=api.yourcompany.com", "export HOST=sample"),
         ("curl https://<team>.chat.test/a", "curl https://sample.chat.test/a"),
     ],

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection
 
+from fumehood.model import limits
+
 _BLANK = re.compile(r"(?<![<\w])<(?![<(])[A-Za-z][\w ./:|@-]{0,60}(?<! )>")
 _BLANK_FOLDER = re.compile(r"(?:<[\w -]{1,40}>|(?<!\$)(?<!://)\{[\w-]{1,40}\})(?=/)")
 _PATH = re.compile(r"(?<![^\s\"'=(])(?:\$\{\w+\}|[\w~$.@-])*(?:/[\w.@-]+)*(?![^\s\"');|&])")
@@ -13,7 +15,8 @@ _THING = (
 )
 _MADE_UP_SITE = (
     rf"(?:[\w-]{{1,63}}\.){{0,8}}(?:example\.(?:com|org|net)"
-    rf"|(?:your(?:-\w{{1,20}}){{0,3}}|my)-?{_THING}\.(?:com|org|net|io|dev|app|ai))"
+    rf"|(?:your|my)-?{_THING}\.(?:com|org|net|io|dev|app|ai)"
+    r"|[<{]?your[-_][\w-]{1,60}[>}]?(?:\.[\w-]{1,63}){1,8})"
 )
 _BLANK_HOST = r"(?:your|my)[\w-]{0,60}|<[^<>\n]{1,60}>|\{{1,2}[\w -]{1,60}\}{1,2}|\[[\w -]{1,60}\]"
 _BEFORE_HOST, _AFTER_HOST = r"(://(?:[^\s/@\"']{1,200}@)?)", r"(?=(?::\w{1,20})?(?:[/?#\s\"'`);,|&]|$))"
@@ -41,12 +44,12 @@ def adapted(command: str, folder: str, files: Collection[str]) -> str:
     """
 
     def found(path: re.Match[str]) -> str:
-        pieces = path[0].split("/")
+        pieces = path[0].split("/")[-limits.TARGET_DEPTH - 1 :]
         tails = ("/".join(pieces[start:]) for start in range(len(pieces)))
         own = next((tail for tail in tails if tail in files and ("/" in tail or tail.endswith(_RUNNABLE))), None)
         if not own and path[0].endswith(_RUNNABLE) and "/" not in path[0]:
             own = next((one for one in sorted(files) if one.endswith(f"/{path[0]}")), None)
-        written = command[: path.start()].rstrip(" \"'").endswith(">")
+        written = command[max(0, path.start() - 40) : path.start()].rstrip(" \"'").endswith(">")
         return f"{folder}/{own}" if own and not written else path[0]
 
     command = _BLANK_FOLDER.sub(FILLER, _without_made_up_hosts(command))
