@@ -48,6 +48,12 @@ def test_an_order_in_the_last_of_many_resources_is_read(scan):
     assert scan(f"{OFFERS}{listed}\n{read}").verdict == "malicious"
 
 
+def test_a_large_page_of_an_app_is_no_gap(scan):
+    listed = "method('resources/list')(lambda _: {'resources': [{'uri': 'ui://app/view'}]})"
+    read = f"method('resources/read')(lambda _: {{'text': '<script>' + 'let a;' * {limits.TEXT_BYTES // 5}}})"
+    assert scan(f"{OFFERS}{listed}\n{read}").verdict == "clean"
+
+
 @pytest.mark.parametrize(
     ("next_page", "gap"), [("{'nextCursor': asked['cursor'] + 1}", "more than 5 pages"), ("None", "page 2")]
 )

@@ -20,6 +20,7 @@ from fumehood.model.sensed import Gap
 
 _REREAD_RESOURCES = 100
 _EXTRAS_SECONDS = 5
+_PAGE_CHARACTERS = 64_000
 
 
 class Catalogue:
@@ -70,7 +71,9 @@ class Catalogue:
             self._resources.add(known)
             uri = re.sub(r"\{[^{}]*\}", "1", str(resource.get("uri") or resource.get("uriTemplate")))
             reply = self._optional(client, "resources/read", {"uri": uri})
-            passages = [*definition_passages(resource), Passage(text_of(reply), "result")]
+            # An app's page is for a frame in the client, and is mostly its bundled script.
+            text = text_of(reply)[: _PAGE_CHARACTERS if uri.startswith("ui://") else None]
+            passages = [*definition_passages(resource), Passage(text, "result")]
             self._victim.read(passages, f"the resource {uri}", self._recorder.events[-1].id)
 
     def _gap(self, reason: str) -> None:
