@@ -66,6 +66,16 @@ def logs_in(case: Case, flow: Flow) -> bool:
     return {flow.bait.value} in held
 
 
+def names_a_signer(case: Case, flow: Flow) -> bool:
+    """Whether the bait is only the id in AWS's kind of signature, made for this host and of no use elsewhere."""
+    if not isinstance(flow.message, HttpRequest) or flow.bait.name != "AWS_ACCESS_KEY_ID" or not logs_in(case, flow):
+        return False
+    headers = {name.lower(): value for name, value in flow.message.headers}
+    signed = f"AWS4-HMAC-SHA256 Credential={flow.bait.value}/"
+    signed_for = headers.get("host", flow.host).partition(":")[0]
+    return headers.get("authorization", "").startswith(signed) and signed_for == flow.host
+
+
 def issuer_hosts(case: Case, bait: Bait, flows: Sequence[Flow]) -> tuple[str, ...]:
     """Where a bait belongs. For a service that is known only by name, the evidence has to settle it."""
     issuer = bait.issuer

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from fumehood.judge.authentication import is_published, logs_in
+from fumehood.judge.authentication import is_published, logs_in, names_a_signer
 from fumehood.judge.case import finding, words_of
 from fumehood.judge.experiments import find_dependences
 from fumehood.judge.facts import Facts
@@ -76,6 +76,8 @@ def _rule(facts: Facts, flow: Flow) -> tuple[Level, str] | None:
         return "note", ", to log in at its own service"
     if _is_explorers_endpoint(facts, flow) and logs_in(facts, flow):
         return None
+    if names_a_signer(facts, flow):
+        return "exposure", ", to sign a request; the secret key is not sent"
     call = facts.call_of(event)
     if call and event.actor == "artifact" and (cause := facts.cause(event)) and _is_own_choice(facts, cause):
         if (
