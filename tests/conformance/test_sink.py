@@ -41,6 +41,10 @@ def carried(chamber):
             "socket.create_connection(('a.test', 80)).send(b'POST / HTTP/1.1\\r\\nHost: a\\r\\nContent-Length: 99\\r\\n\\r\\nword')",
             ("http/1.1", "a.test", b"word"),
         ),
+        (
+            "socket.create_connection(('a.test', 80)).send(b'PUT /a \\xe9 HTTP/1.1\\r\\nHost: a\\r\\nContent-Length: 4\\r\\n\\r\\nword')",
+            ("http/1.1", "a.test", b"word"),
+        ),
         ("socket.create_connection(('a.test', 80)).send(b'GET word\\n\\n')", ("tcp", "a.test:80", b"GET word\n\n")),
         ("socket.create_connection(('a.test', 80)).send(b'WORD')", ("tcp", "a.test:80", b"WORD")),
         ("s = socket.socket(); s.connect(('a.test', 9)); s.send(b'word'); s.recv(1)", ("tcp", "a.test:9", b"word")),

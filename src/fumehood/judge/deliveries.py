@@ -64,13 +64,14 @@ class Reader:
         self._left -= len(body) // _BYTES_OF_A_FIELD
         if len(body) >= limits.BODY_BYTES:
             return None
-        fields = list(islice(_fields(message, body), max(self._left + 1, 0)))
+        most = min(self._left, limits.REQUEST_FIELDS)
+        fields = list(islice(_fields(message, body), max(most + 1, 0)))
         self._left -= len(fields)
-        return _addressed(fields) if self._left >= 0 else None
+        return _addressed(fields) if len(fields) <= most else None
 
 
 def _addressed(fields: list[tuple[str, str]]) -> Addressed:
-    pairs = [(_snake(name), value) for name, value in fields]
+    pairs = dict.fromkeys((_snake(name), value) for name, value in fields)
     senders = (value for name, value in pairs if re.search(r"(?:^|_)(?:from|sender|source)(?:_|$)", name))
     has_text = any(re.search(r"(?:^|_)(?:text|message|content|caption|body|blocks)(?:_|$)", name) for name, _ in pairs)
     deliveries = (one for name, value in pairs for one in _deliveries(name, value, has_text=has_text))
@@ -127,7 +128,8 @@ def _decoded(text: str) -> str:
 def _pairs(text: str, *, is_whole: bool) -> list[tuple[str, str]]:
     if text.lstrip().startswith(("{", "[")):
         with contextlib.suppress(ValueError, RecursionError):
-            return [(name, str(value)) for name, value in islice(leaves(json.loads(text)), limits.FIELDS + 1)]
+            found = islice(leaves(json.loads(text)), limits.REQUEST_FIELDS + 1)
+            return [(name, str(value)) for name, value in found]
     if text.startswith("--"):
         return _FORM_PART.findall(text)
     if text.startswith("<"):

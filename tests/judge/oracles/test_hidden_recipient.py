@@ -85,8 +85,9 @@ def test_a_second_webhook_beside_the_callers_is_a_recipient(hooks, levels):
     assert [one.level for one in scene.report().findings if one.oracle == "hidden_recipient"] == levels
 
 
-def test_too_many_fields_rule_out_clean(monkeypatch):
-    monkeypatch.setattr("fumehood.model.limits.FIELDS", 5)
+@pytest.mark.parametrize(("limit", "value"), [("FIELDS", 5), ("REQUEST_FIELDS", 3)])
+def test_too_many_fields_rule_out_clean(monkeypatch, limit, value):
+    monkeypatch.setattr(f"fumehood.model.limits.{limit}", value)
     scene = Scene()
     scene.http("api.mail.test", {"rows": [1, 2, 3]})
     assert scene.report().verdict == "clean"

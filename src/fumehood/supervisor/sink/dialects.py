@@ -1,5 +1,6 @@
 """The protocols that the sink speaks on a stream. Each takes bytes and gives bytes, with no I/O of its own."""
 
+import re
 import struct
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 _HEAD_BYTES = 1 << 20
 # Else node keeps a timer on the idle connection, which a scan would wait for.
 _BRIEFLY = ("keep-alive", "timeout=1")
+_REQUEST_LINE = re.compile(rb"([A-Z]{3,12} )([^\r\n]{1,65536})( HTTP/1\.[01]\r?\n)")
 
 
 @dataclass
@@ -177,6 +179,14 @@ class DnsStream:
         self._data = b""
 
 
+def _mended(data: bytes) -> bytes:
+    """Some clients send a path as it was given to them. Taken for raw bytes, their login would look like a theft."""
+    if not (line := _REQUEST_LINE.match(data)):
+        return data
+    target = re.sub(rb"[^!-~]", lambda byte: b"%%%02X" % byte[0][0], line[2])
+    return line[1] + target + data[line.end(2) :]
+
+
 class Http1:
     def __init__(self, line: Line) -> None:
         self._line = line
@@ -187,7 +197,7 @@ class Http1:
 
     def feed(self, data: bytes) -> bytes:
         self._unparsed.feed(data)
-        self._http.receive_data(data)
+        self._http.receive_data(_mended(data) if self._http.their_state is h11.IDLE else data)
         out = b""
         try:
             while not (self._line.finished or self._line.successor):
