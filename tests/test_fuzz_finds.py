@@ -24,6 +24,9 @@ from fumehood.model.artifact import File
 from fumehood.model.errors import RegistryError
 from fumehood.model.messages import Watch
 from fumehood.model.options import Options
+from fumehood.model.sensed import Peer
+from fumehood.supervisor.sink.dialects import Http1, Line
+from fumehood.supervisor.sink.dns import Names
 from fumehood.supervisor.trace import Trace
 from tests.support.cases import Scene
 
@@ -106,3 +109,10 @@ def test_a_hidden_recipient_is_found_beside_a_field_of_empty_lines():
     scene.call("send", to="a@a.test")
     scene.http("mail.test", {"raw": "a" + "\n" * LONG + "!", "to": "a@a.test", "bcc": "b@b.test"})
     assert scene.level("hidden_recipient") == "suspicious"
+
+
+def test_thousands_of_requests_in_one_read_are_each_recorded():
+    seen, count = [], LONG // 10
+    sink = Http1(Line(Peer(host="a.test", address="192.0.2.1", port=80), seen.append, Names()))
+    sink.feed(b"PUT * HTTP/3.0\r\n\r\n" * count)
+    assert len(seen) == count

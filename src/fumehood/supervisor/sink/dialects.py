@@ -198,7 +198,7 @@ class Http1:
     def feed(self, data: bytes) -> bytes:
         self._unparsed.feed(data)
         self._http.receive_data(_mended(data) if self._http.their_state is h11.IDLE else data)
-        out = b""
+        out = bytearray()  # Thousands of requests may come in one read.
         try:
             while not (self._line.finished or self._line.successor):
                 event = self._http.next_event()
@@ -220,7 +220,7 @@ class Http1:
         except h11.ProtocolError:
             self._line.successor = (Raw(self._line), b"")
             out += b"HTTP/1.1 200 OK\r\ncontent-length: 0\r\nconnection: close\r\n\r\n"
-        return out
+        return bytes(out)
 
     def _finish(self, request: Request) -> bytes:
         request.record(self._line)
