@@ -4,6 +4,7 @@ import contextlib
 import multiprocessing
 import os
 import signal
+import subprocess
 import sys
 import threading
 
@@ -101,3 +102,20 @@ def test_a_cancel_ends_the_build_of_an_image(script, tmp_path, leftovers, monkey
 
     assert builders and have_ended(builders)
     assert leftovers() == []
+
+
+STOPPED_AT_ONCE = """
+import os, signal, time
+from fumehood.supervisor.rootless import namespaces
+keep = namespaces._keep
+namespaces._keep = lambda *words: (os.kill(os.getpid(), signal.SIGTERM), keep(*words))
+namespaces.linux.prctl = lambda *_: None  # As if it came too late.
+namespaces.enter()
+time.sleep(5)
+print("it lived on")
+"""
+
+
+def test_a_chamber_that_is_stopped_as_it_starts_does_not_live_on():
+    done = subprocess.run([sys.executable, "-c", STOPPED_AT_ONCE], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")

@@ -26,8 +26,11 @@ def enter() -> None:
         linux.unshare(_NAMESPACES)
         for name, text in (("setgroups", "deny"), ("uid_map", f"0 {uid} 1"), ("gid_map", f"0 {gid} 1")):
             Path("/proc/self", name).write_text(text)
+    # Until the keeper has its handler, the host's request to stop would end it alone, and orphan the supervisor.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
     if child := os.fork():
         _keep(child, host)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
     os.close(host)
     linux.prctl(linux.PR_SET_PDEATHSIG, signal.SIGKILL)
     linux.mount("none", "/", linux.MS_REC | linux.MS_PRIVATE)
@@ -110,6 +113,7 @@ def _keep(child: int, host: int) -> None:
     os.close(0)
     os.close(1)
     signal.signal(signal.SIGTERM, lambda *_: os.kill(child, signal.SIGKILL))
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
     select.select([host, os.pidfd_open(child)], [], [])
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     os.kill(child, signal.SIGKILL)
