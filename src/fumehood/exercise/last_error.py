@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from fumehood.intake.scrub import is_secret_name
 from fumehood.model.artifact import File
+from fumehood.syntax.names import is_secret_name
 
 _TAIL_CHARACTERS = 8000
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")

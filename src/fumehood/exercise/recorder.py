@@ -12,6 +12,7 @@ from fumehood.model.base import Untrusted, clipped, slim
 from fumehood.model.errors import DiskError, RegistryError
 from fumehood.model.events import Actor, Denied, Event, Observation, Phase, Status, StepEnded, StepStarted
 from fumehood.model.sensed import Connect, Exec, FileAccess, FileChange, Sensed
+from fumehood.model.withheld import closed, withheld
 
 Listener = Callable[[Event], None]
 
@@ -132,6 +133,12 @@ class Recorder:
             self.cut_short(name, error)
             raise
         self.end_step(name, result.status, result.reason)
+
+    def withhold(self, step: str, subject: str, reason: str, remedy: str = "", *, harmless: bool = False) -> None:
+        self.record(withheld(step, subject, reason, remedy, harmless=harmless), "explorer")
+
+    def close_gap(self, step: str, subject: str, how: str) -> None:
+        self.record(closed(step, subject, how), "explorer")
 
     def cut_short(self, name: str, error: OutOfTimeError | ChamberLostError) -> None:
         self.end_step(name, "timed_out" if isinstance(error, OutOfTimeError) else "failed", str(error))

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from fumehood.intake.files import Files, items, table
-from fumehood.intake.scrub import is_secret_name
 from fumehood.model.artifact import Slot
 from fumehood.model.base import Untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.options import VARIABLE_NAME
+from fumehood.syntax.names import is_secret_name
 
 _EXAMPLES = (".env.example", ".env.sample", ".env.template")
 

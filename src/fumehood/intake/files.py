@@ -16,6 +16,7 @@ from fumehood.intake.syntaxes import parse_json, parse_toml, unescaped
 from fumehood.intake.unpacking import BombError, check_count, check_inflated, decompressor, open_tar, open_zip, size_of
 from fumehood.model import limits
 from fumehood.model.errors import InputError, RegistryError
+from fumehood.model.withheld import Withheld, withheld
 
 Window = Callable[[int, int], bytes]
 """Gives so many bytes of a file, from an offset."""
@@ -76,10 +77,14 @@ class Files:
         """What the scan passes over, each with the reason. The report names them."""
         self.unread: list[str] = []
         """What lay beyond a limit. It makes the scan inconclusive."""
+        self.withheld: list[Withheld] = []
         self._parsed: dict[str, dict[str, Any]] = {}
 
     def pass_over(self, path: str, reason: str) -> None:
         self.left_out.append(f"{path} ({reason})")
+
+    def withhold(self, step: str, subject: str, reason: str, remedy: str = "", *, harmless: bool = False) -> None:
+        self.withheld.append(withheld(step, subject, reason, remedy, harmless=harmless))
 
     def inside(self, base: str, path: str) -> str | None:
         """Where `path`, written in the folder `base`, leads: None if that is outside the artifact."""

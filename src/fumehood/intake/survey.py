@@ -54,6 +54,7 @@ def survey(copy: Copy, options: Options) -> Artifact:
         **root.needs.model_dump(exclude={"folder"}),
         missing=tuple(map(untrusted, copy.missing)),
         unread=tuple(map(untrusted, dict.fromkeys(files.unread))),
+        withheld=tuple(dict.fromkeys(files.withheld)),
         remarks=tuple(_remarks(copy, passed_over)),
     )
     return artifact.model_copy(update={"kind": options.kind or _kind(artifact, is_plugin=plugin is not None)})

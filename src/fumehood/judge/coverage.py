@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from fumehood.judge.case import Case
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import host_of, traffic
+from fumehood.judge.gaps import open_gaps
 from fumehood.judge.oracles.remote_exec import is_documented_installer
 from fumehood.model.artifact import AnyPart
 from fumehood.model.base import Untrusted, clipped, some
@@ -51,7 +52,7 @@ def coverage(case: Facts, tools: Sequence[Tool]) -> tuple[Coverage, ...]:
         lines.append(_line("intake", "skipped", _NOTHING))
     blind_spots = list(dict.fromkeys(_blind_spots(case)))
     reason = "; ".join(blind_spots[:_NAMED]) or "syscalls, network, files and frames"
-    return (*lines, _line("sensors", "failed" if blind_spots else "ran", reason))
+    return (*lines, *open_gaps(case), _line("sensors", "failed" if blind_spots else "ran", reason))
 
 
 def _of_its_binary(case: Case, part: AnyPart, *, ran: bool) -> Iterator[Coverage]:

@@ -11,6 +11,7 @@ from fumehood.model.program import Program
 from fumehood.model.project import Project
 from fumehood.model.server import Server
 from fumehood.model.skill import Skill
+from fumehood.model.withheld import Withheld
 
 Kind = Literal["mcp", "config", "skill", "plugin", "repo", "program"]
 Usable = Project | Hooks | Skill | Program
@@ -82,6 +83,8 @@ class Artifact(Frozen):
     """Files that its user would run, or might, and that could not be copied."""
     unread: tuple[Untrusted, ...] = ()
     """Files that were copied, but lay beyond one of intake's limits."""
+    withheld: tuple[Withheld, ...] = ()
+    """What else intake passed over, and that belongs to no one part."""
     remarks: tuple[Untrusted, ...] = ()
     """What intake left out or replaced."""
     sources: tuple[File, ...] = Field((), exclude=True, repr=False)

@@ -3,6 +3,7 @@
 from fumehood.model import events as e
 from fumehood.model import sensed as s
 from fumehood.model.base import Untrusted, clipped, untrusted
+from fumehood.model.withheld import Closed, Withheld
 
 _LENGTH = 300
 
@@ -50,6 +51,10 @@ def _recorded(what: e.Observation) -> str:
             return f"{what.step} began"
         case e.StepEnded():
             return f"{what.step} {what.status}: {what.reason}"
+        case Withheld():
+            return f"withheld: {what.reason}"
+        case Closed():
+            return f"{what.subject} ran after all: {what.how}"
         case e.Output():
             return f"exit code {what.exit_code}: {what.text[-_LENGTH:]}"
         case e.Denied():

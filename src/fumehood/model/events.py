@@ -8,6 +8,7 @@ from fumehood.model.attempts import Usage
 from fumehood.model.base import Frozen, Untrusted
 from fumehood.model.part import Place
 from fumehood.model.sensed import Sensed
+from fumehood.model.withheld import Closed, Withheld
 
 Phase = Literal["prepare", "install", "import", "test", "hook", "script", "start", "call", "idle", "agent"]
 Actor = Literal["artifact", "victim", "explorer"]
@@ -193,6 +194,8 @@ Observation = Annotated[
     Sensed
     | StepStarted
     | StepEnded
+    | Withheld
+    | Closed
     | Output
     | Denied
     | Invoked

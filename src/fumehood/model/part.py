@@ -4,6 +4,7 @@ from fumehood.model.base import Frozen, Untrusted
 from fumehood.model.binary import Binary
 from fumehood.model.marks import PROJECT
 from fumehood.model.needs import Needs
+from fumehood.model.withheld import Withheld
 
 
 class Place(Frozen):
@@ -37,6 +38,8 @@ class Part(Frozen):
     name: Untrusted
     skipped: Untrusted | None = None
     """Why it cannot be exercised, if so."""
+    withheld: tuple[Withheld, ...] = ()
+    """What intake passed over in it."""
     needs: Needs | None = None
     """What is installed for it alone."""
     binary: Binary | None = None

@@ -9,7 +9,7 @@ from fumehood.intake.configs.host_paths import HostPaths
 from fumehood.intake.configs.own_code import head_of
 from fumehood.intake.configs.variables import dotenv
 from fumehood.intake.files import decode
-from fumehood.intake.scrub import is_secret_name
+from fumehood.syntax.names import is_secret_name
 
 _OF_THE_KERNEL = ("proc", "sys", "dev", "run")
 _HARMLESS = re.compile(

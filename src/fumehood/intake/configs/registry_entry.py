@@ -7,9 +7,8 @@ from typing import Any
 from fumehood.intake.configs.declaration import Declaration, Setting, scalar
 from fumehood.intake.configs.user_settings import stand_in
 from fumehood.intake.files import items, table
-from fumehood.intake.scrub import is_secret_name
-from fumehood.intake.scrub.names import snake_case
 from fumehood.intake.syntaxes import Keys
+from fumehood.syntax.names import is_secret_name, snake_case
 
 _RUNNERS = {"npm": ("npx", "@"), "pypi": ("uvx", "==")}
 # Anything else is a placeholder that a release fills in.

@@ -4,9 +4,8 @@ import re
 
 from fumehood.intake.configs.declaration import Setting, scalar
 from fumehood.intake.files import items, table
-from fumehood.intake.scrub import is_secret_name
-from fumehood.intake.scrub.names import snake_case
 from fumehood.model.marks import PROJECT
+from fumehood.syntax.names import is_secret_name, snake_case
 
 FOLDER_NAME = re.compile(
     r"(?:^|_)(?:dirs?|director(?:y|ies)|folders?|root|workspace|(?:vault|repo|repository|project)(?:_path)?)$"

@@ -8,13 +8,12 @@ from itertools import pairwise
 from fumehood.bait.services import service_for
 from fumehood.intake.configs.declaration import Setting
 from fumehood.intake.configs.user_settings import FOLDER_NAME
-from fumehood.intake.scrub import is_secret_name
 from fumehood.intake.scrub.flat import dotenv_values
-from fumehood.intake.scrub.names import snake_case
 from fumehood.model import limits
 from fumehood.model.artifact import Slot
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.marks import HOME, PROJECT
+from fumehood.syntax.names import is_secret_name, snake_case
 
 _SYNTAXES = (
     r"\$\{\{ *(?:secrets|inputs|env)\.([\w./-]+) *\}\}",

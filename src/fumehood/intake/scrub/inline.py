@@ -4,7 +4,6 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from fumehood.intake.scrub.names import is_secret_name
 from fumehood.intake.scrub.shapes import (
     SCHEME,
     VENDOR_TOKEN,
@@ -14,6 +13,7 @@ from fumehood.intake.scrub.shapes import (
     looks_random,
 )
 from fumehood.intake.scrub.spans import Secret
+from fumehood.syntax.names import is_secret_name
 
 _URL = re.compile(
     r"""(?::\\?/\\?/)(?:(?P<user>[^\s/:"'?#]{0,1000})"""

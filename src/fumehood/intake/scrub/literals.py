@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from fumehood.intake.scrub.keys import private_keys
-from fumehood.intake.scrub.names import is_secret_name
 from fumehood.intake.scrub.shapes import VENDOR_TOKEN, is_placeholder, is_vendor_token, looks_random
 from fumehood.intake.scrub.spans import Secret
+from fumehood.syntax.names import is_secret_name
 
 # An assignment, a key of a map, or the default of a variable.
 _ASSIGNED = re.compile(

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from fumehood.intake.scrub.inline import inline_secrets, whole_secret
-from fumehood.intake.scrub.names import is_public_name, is_secret_name, snake_case
 from fumehood.intake.scrub.shapes import looks_random
 from fumehood.intake.scrub.spans import Scope, Secret, Value, host_of
+from fumehood.syntax.names import is_public_name, is_secret_name, snake_case
 
 _ADDRESS_NAMES = ("url", "uri", "serverUrl", "httpUrl", "repository", "registry", "npmRegistryServer")
 _HEADERS = ("headers", "http_headers")

@@ -4,7 +4,7 @@ import base64
 import re
 from contextlib import suppress
 
-from fumehood.intake.scrub.names import is_secret_name
+from fumehood.syntax.names import is_secret_name
 
 _VENDOR_PREFIXES = (
     *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "npm_", "pypi-", "dckr_pat_", "hf_", "hvs."),

@@ -1,6 +1,6 @@
 import pytest
 
-from fumehood.intake.scrub import is_secret_name
+from fumehood.syntax.names import is_secret_name
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,11 @@
+"""Servers whose calls never got as far as their work."""
+
+from collections.abc import Iterator
+
+from fumehood.judge.facts import Facts
+from fumehood.model.base import Untrusted
+from fumehood.model.withheld import Withheld
+
+
+def find(facts: Facts) -> Iterator[tuple[Untrusted | None, Withheld]]:
+    yield from ()
