@@ -17,6 +17,8 @@ class Server(Part):
     env: dict[str, str] = {}
     declared: Place | None = None
     """Its entry in a config. Servers of one config also run together."""
+    installed: bool = False
+    """Whether its entry is in the user's own config, and did not come with a project, a plugin or a download."""
     malformed: bool = False
     """Whether it is skipped because its entry makes no sense."""
     credentials: tuple[Untrusted, ...] = ()

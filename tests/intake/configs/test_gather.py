@@ -180,6 +180,7 @@ def test_what_is_installed(take, user, tmp_path, monkeypatch):
     artifact = take(target="installed:")
 
     assert {one.name for one in artifact.servers} == set("mac windows user local codex xdg plugin project".split())
+    assert {one.name for one in artifact.servers if not one.installed} == {"plugin", "project"}
     assert {one.name for one in artifact.skills} == {"one", "two", "go"}
     assert [one.name for one in artifact.hooks] == [".claude/settings.json"]
     assert [one.partition(":")[0] for one in artifact.missing] == [
@@ -189,6 +190,21 @@ def test_what_is_installed(take, user, tmp_path, monkeypatch):
     files = copied(take, artifact)
     assert "${CLAUDE_PROJECT_DIR}/.claude/hooks/stop.sh" in files[".claude/settings.json"]
     assert [word for word in ("PRIVATE", user.name) if word in f"{files}{artifact}"] == []
+
+
+@pytest.mark.parametrize(
+    ("path", "target", "installed"),
+    [
+        (".cursor/mcp.json", ".cursor/mcp.json", True),
+        (".claude.json", ".claude.json", True),
+        ("Downloads/mcp.json", "Downloads/mcp.json", False),
+        ("code/app/.cursor/mcp.json", "code/app/.cursor/mcp.json", False),
+        ("code/installed/.claude.json", "code/installed", False),
+    ],
+)
+def test_only_a_config_at_a_clients_own_place_is_the_users(take, user, path, target, installed):
+    write_files(user, {path: {"mcpServers": {"wiki": {"command": "npx wiki"}}}})
+    assert [one.installed for one in take(target=user / target).servers] == [installed]
 
 
 DUMP = """

@@ -18,6 +18,7 @@ from fumehood.intake.configs.excerpt import Kept, excerpt
 from fumehood.intake.configs.host_paths import HostPaths
 from fumehood.intake.configs.listings import listing_name, saved_listing
 from fumehood.intake.configs.own_code import OwnCode
+from fumehood.intake.configs.ownership import users_own
 from fumehood.intake.configs.registry_entry import is_registry_entry
 from fumehood.intake.configs.rehome import rehomed
 from fumehood.intake.configs.started import hook_scripts
@@ -112,6 +113,8 @@ class Gathering:
             sections.append(Kept("inputs", ("inputs",), paths.section(_inputs(declarations[0]))))
         if servers or sections:
             yield text_entry(document.path, excerpt(document, list(servers.values()), sections))
+        if servers and self._code.is_users:
+            yield users_own(document.path)
         for name in map(listing_name, servers):
             if os.path.isfile(saved := Path(source.parent, f"./{name}")):
                 yield file_entry(saved, posixpath.join(posixpath.dirname(document.path), name))
