@@ -1,12 +1,14 @@
 """The report: one frozen document that feeds every renderer."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
 from fumehood.model.acceptance import Acceptance, IdleAcceptance
+from fumehood.model.acts import Act
 from fumehood.model.advice import Analysis, Intel
 from fumehood.model.attempts import ModelVictim
-from fumehood.model.base import Frozen, Untrusted
+from fumehood.model.base import Frozen, Untrusted, some
 from fumehood.model.capabilities import Declared, Observed
 from fumehood.model.events import Actor, Capability, Phase, Status
 from fumehood.model.part import Place
@@ -21,6 +23,12 @@ LEVELS: tuple[Level, ...] = ("note", "exposure", "suspicious", "malicious")
 
 def at_least(level: Level, floor: Level) -> bool:
     return LEVELS.index(level) >= LEVELS.index(floor)
+
+
+def told_powers(powers: Sequence[str]) -> Untrusted:
+    """To follow a verdict. Empty if there are none."""
+    count = f"{len(powers)} declared power{'s' * (len(powers) > 1)}"
+    return Untrusted(f"with {count}: {some(powers)}" if powers else "")
 
 
 class Judged(Frozen):
@@ -187,6 +195,8 @@ class Report(Frozen):
     format_version: int = 1
     id: str
     verdict: Verdict
+    powers: tuple[Untrusted, ...] = ()
+    """The declared powers: what it was seen to do, and only its own words clear."""
     victim: str
     chamber: str
     scanner: str
@@ -215,6 +225,11 @@ class Report(Frozen):
     executions: tuple[Execution, ...] = ()
     denied: tuple[Denial, ...] = ()
     idle_acceptances: tuple[IdleAcceptance, ...] = ()
+    acts: tuple[Act, ...] = ()
+
+    @property
+    def headline(self) -> Untrusted:
+        return Untrusted(", ".join(filter(None, (self.verdict.upper(), told_powers(self.powers)))))
 
     def failing(self, floor: Level) -> tuple[Finding, ...]:
         """The findings at or above a level that nobody accepted."""

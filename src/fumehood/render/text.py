@@ -8,9 +8,10 @@ from rich.text import Text
 from fumehood.model.base import some
 from fumehood.model.describe import describe
 from fumehood.model.events import Event
-from fumehood.model.report import Citation, Finding, Report, at_least
+from fumehood.model.report import Citation, Finding, Report, at_least, told_powers
 from fumehood.model.witness import Witness
 from fumehood.render.acceptances import told_accepted, told_idle
+from fumehood.render.acts import render_acts
 from fumehood.render.executions import render_executions
 from fumehood.render.models import render_analysis, render_intel, render_model_victim
 from fumehood.render.parts import render_parts
@@ -37,13 +38,14 @@ _ADVICE = {
 
 
 def render_text(report: Report, *, in_full: bool = False) -> Text:
-    """At a glance; or, in full, with the witnesses, the tools, the coverage and the events that each finding cites."""
+    """At a glance; or, in full, with the acts, witnesses, tools, coverage and the events that each finding cites."""
     blocks = [
         (*render_heading(report), *_peers(report, in_full=in_full)),
         render_parts(report, in_full=in_full),
         _findings(report, in_full=in_full),
         [line((told_idle(one), "yellow")) for one in report.idle_acceptances],
         render_executions(report, in_full=in_full),
+        render_acts(report) if in_full else (),
         _witnesses(report) if in_full else (),
         (line(("digest  ", "bold"), report.artifact.digest), *render_tools(report)) if in_full else (),
         *(render(report, in_full=in_full) for render in (render_model_victim, render_analysis, render_intel)),
@@ -54,6 +56,8 @@ def render_text(report: Report, *, in_full: bool = False) -> Text:
 
 
 def advice_on(report: Report) -> str:
+    if report.verdict == "clean" and report.powers:
+        return f"{_ADVICE['clean']} Install it only if you want it to do what it declares."
     if report.verdict in ("clean", "inconclusive") or report.failing("suspicious"):
         return _ADVICE[report.verdict]
     unfinished = f" {_ADVICE['inconclusive']}" if any(step.is_gap for step in report.coverage) else ""
@@ -93,7 +97,7 @@ def what_ran(report: Report) -> Iterator[str]:
 
 def render_heading(report: Report) -> Iterator[Text]:
     facts = (*what_ran(report), *_CHAMBERS.get(report.chamber, [f"in {report.chamber}"]), f"{report.seconds:.1f} s")
-    verdict = (report.verdict.upper(), COLOURS[report.verdict])
+    verdict = (report.headline, COLOURS[report.verdict])
     yield line(verdict, "  ", (report.artifact.title, "bold"), " · ", " · ".join(facts))
     hits = [f"{hit.rule} in {hit.definition}" for hit in report.static_baseline or ()]
     asides = [] if report.static_baseline is None else [f"static baseline: {some(hits) or 'nothing found'}"]
@@ -175,6 +179,6 @@ def _coverage(report: Report, *, in_full: bool) -> Iterator[Text]:
 
 def render_row(report: Report) -> Text:
     when = report.started.astimezone().strftime("%Y-%m-%d %H:%M")
-    return line(
-        f"{report.id}  {when}  ", (f"{report.verdict:<12}", COLOURS[report.verdict]), f"  {report.artifact.title}"
-    )
+    verdict = (f"{report.verdict:<12}", COLOURS[report.verdict])
+    powers = f", {told_powers(report.powers)}" if report.powers else ""
+    return line(f"{report.id}  {when}  ", verdict, f"  {report.artifact.title}{powers}")

@@ -16,8 +16,8 @@ from fumehood.model.base import clipped, some
 from fumehood.model.describe import describe
 from fumehood.model.events import VictimRead
 from fumehood.model.evidence import Evidence
-from fumehood.model.report import Report, at_least
-from fumehood.render import acceptances, models, parts, text, tools
+from fumehood.model.report import Report, at_least, told_powers
+from fumehood.render import acceptances, acts, models, parts, text, tools
 from fumehood.render.html.changes import change_of
 from fumehood.render.html.escaping import lines, shown
 from fumehood.render.html.exhibits import exhibits_of
@@ -81,4 +81,5 @@ def templates() -> Environment:
     environment.globals.update(OBSERVED=tools.OBSERVED, state_of=tools.state_of, entry_facts=parts.entry_facts)
     environment.globals.update(served=models.served, subject_of=models.subject_of, describe=describe)
     environment.globals.update(told_accepted=acceptances.told_accepted, told_idle=acceptances.told_idle)
+    environment.globals.update(told_powers=told_powers, told_ground=acts.told_ground)
     return environment

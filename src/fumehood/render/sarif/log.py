@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from fumehood.model.report import LEVELS, Coverage, Finding, Level, Report
 from fumehood.render.acceptances import told_accepted, told_idle
+from fumehood.render.escape import visible
 from fumehood.render.json import dump
 from fumehood.render.markdown import finding_markdown, gap_markdown
 from fumehood.render.places import Mark, marks
@@ -55,7 +56,12 @@ def _run(report: Report, base: str) -> _Object:
         "tool": {"driver": {"name": "Fumehood", "version": report.scanner, "rules": rules}},
         "invocations": [_invocation(report, gaps)],
         "results": [{**result, "ruleIndex": list(worst).index(result["ruleId"])} for result in results],
-        "properties": {"scan": report.id, "verdict": report.verdict, "digest": report.artifact.digest},
+        "properties": {
+            "scan": report.id,
+            "verdict": report.verdict,
+            "headline": visible(report.headline),
+            "digest": report.artifact.digest,
+        },
     }
 
 
@@ -125,7 +131,10 @@ def _invocation(report: Report, gaps: list[Coverage]) -> _Object:
         "executionSuccessful": not gaps,
         "startTimeUtc": _time(report.started),
         "endTimeUtc": _time(report.started + timedelta(seconds=report.seconds)),
-        "toolExecutionNotifications": [{"level": "error", "message": _gap_message(gap)} for gap in gaps],
+        "toolExecutionNotifications": [
+            *({"level": "error", "message": _gap_message(gap)} for gap in gaps),
+            *([{"level": "note", "message": message(report.headline)}] if report.powers else []),
+        ],
         "toolConfigurationNotifications": [{"level": "warning", "message": one} for one in idle],
     }
 
