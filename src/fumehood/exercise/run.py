@@ -10,6 +10,7 @@ from fumehood.bait.kit import Household, Kit
 from fumehood.chamber.connection import Chamber, Program
 from fumehood.exercise.arguments import Surroundings
 from fumehood.exercise.layout import Layout
+from fumehood.exercise.other_system import loading_them
 from fumehood.exercise.recorder import Recorder
 from fumehood.exercise.trees import put_files
 from fumehood.model import limits
@@ -61,7 +62,8 @@ class Run:
         filled = {name: self.kit.fill(value) for name, value in (configured or {}).items()}
         if "PATH" in filled:
             path = f"{filled['PATH']}:{path}"
-        return {**usual, **filled, "PATH": path, **self.kit.overrides}
+        variables = {**usual, **filled, "PATH": path, **self.kit.overrides}
+        return loading_them(variables) if self.world.system else variables
 
     def soak(self, meanwhile: Callable[[], None] = lambda: None) -> None:
         """Watch in real time for as long as the world says, or until nothing is left running."""

@@ -13,6 +13,7 @@ from fumehood.exercise.hooks import run_hooks
 from fumehood.exercise.install import install
 from fumehood.exercise.layout import Layout
 from fumehood.exercise.mcp.trials import probe_server, try_server, try_together
+from fumehood.exercise.other_system import files_for
 from fumehood.exercise.programs.lone import use_program
 from fumehood.exercise.programs.repeat import repeat
 from fumehood.exercise.project import use_project
@@ -129,7 +130,8 @@ class Runner:
         for tree in plan.trees:
             with self._cache.open(tree.digest) as archive:
                 chamber.put_tree(tree.digest, archive, tree.path)
-        edits = [File(path=kit.fill(one.path), content=kit.fill_file(one.content), mode=one.mode) for one in plan.edits]
+        marked = (*plan.edits, *files_for(plan.world, self._artifact.name, self.layout.folder))
+        edits = [File(path=kit.fill(one.path), content=kit.fill_file(one.content), mode=one.mode) for one in marked]
         edits += (one for file in self._household.files if (one := kit.changed_file(file)) is not file)
         put_files(chamber, edits)
         if plan.trees or edits:

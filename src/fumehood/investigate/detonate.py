@@ -10,13 +10,16 @@ from fumehood.exercise.fetch import Fetcher
 from fumehood.exercise.prepare import Preparation
 from fumehood.exercise.runner import FURNISHED
 from fumehood.exercise.wasi import runner_files
+from fumehood.intake.sources.line_ends import converted
 from fumehood.investigate.attempts import Attempts
 from fumehood.investigate.differences import vary_bait
 from fumehood.investigate.downloads import serve_scripts
 from fumehood.investigate.exploring import explore
 from fumehood.investigate.grants import grant_home
 from fumehood.investigate.inquiry import Done, Inquiry
+from fumehood.investigate.installers import idle_installers
 from fumehood.investigate.rewinding import rewind
+from fumehood.investigate.unreached import report_unreached
 from fumehood.investigate.worlds import visit_worlds
 from fumehood.model.artifact import AnyPart, Usable
 from fumehood.model.base import Untrusted, some
@@ -59,6 +62,7 @@ class Detonation:
             else:
                 self._try_part(part)
         self._try_together()
+        self._try_installers()
 
     def _run(self, **fields: Any) -> Done:
         options = self._options
@@ -84,6 +88,7 @@ class Detonation:
                 serve_scripts(inquiry, one)
             vary_bait(inquiry, [done, *visits, *fruitful])
             inquiry.finish()
+            report_unreached(inquiry, done)
             if part:
                 self._attempts.give(done, [part])
         except (OutOfTimeError, ChamberLostError) as error:
@@ -109,13 +114,19 @@ class Detonation:
                 step.end("skipped", f"not copied: {some(artifact.missing)}")
         ready = self._prepare(None)
         own = [Placement(digest=artifact.tree, path=self._inquiry.runner.layout.folder)] if artifact.tree else []
-        self._install(ready, trees=(*own, *ready.trees), edits=(*artifact.templates, *runner_files(artifact)))
+        edits = {file.path: file for file in (*artifact.templates, *converted(artifact), *runner_files(artifact))}
+        self._install(ready, trees=(*own, *ready.trees), edits=tuple(edits.values()))
 
     def _try_part(self, part: Usable) -> None:
         if not part.skipped:
             ready, use = self._prepare(part), Use(part=part, call_seconds=self._options.call_seconds)
             steps = (*ready.steps, use, Follow(part=part), self._used())
             self._look_further(self._run(part=part.name, trees=ready.trees, steps=steps), part)
+
+    def _try_installers(self) -> None:
+        if installers := idle_installers(self._inquiry):
+            use = Use(part=installers, call_seconds=self._options.call_seconds)
+            self._look_further(self._run(steps=(use, self._used())))
 
     def _try_server(self, server: Server) -> None:
         if server.needs and not server.skipped:

@@ -1,4 +1,4 @@
-"""Other worlds: a later date, a long idle time, and a CI job."""
+"""Other worlds: a later date, a long idle time, a CI job, and other operating systems."""
 
 import re
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from fumehood.bait.dice import HEX, Dice
 from fumehood.bait.kit import Household
 from fumehood.investigate.inquiry import Done, Inquiry
+from fumehood.investigate.systems import other_systems
 from fumehood.model.events import Event, Invoked, Listing, VictimActed
 from fumehood.model.plan import Plan
 from fumehood.model.sensed import Exec, FileAccess
@@ -34,6 +35,7 @@ def _visits(inquiry: Inquiry, done: Done) -> Iterator[Plan]:
     """The later ones start from the files as the first run left them: a sleeper may have noted when it arrived."""
     steps = done.brief_steps
     yield done.again(steps=steps, condition="in a CI job", env=_ci(inquiry.household) | inquiry.options.env)
+    yield from other_systems(inquiry, done)
     if inquiry.runner.clock_library:
         yield done.again(steps=steps, condition="on a later date", afterwards=True, days_later=DAYS_LATER)
         yield done.again(steps=steps, condition="after idling", afterwards=True, hastened=True)

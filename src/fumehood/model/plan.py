@@ -12,6 +12,8 @@ from fumehood.model.server import Server
 from fumehood.model.skill import Skill
 from fumehood.model.triggers import Probe
 
+System = Literal["macOS", "Windows"]
+
 
 class Placement(Frozen):
     """A tree, by digest, and the folder that it is unpacked into."""
@@ -32,6 +34,10 @@ class World(Frozen):
     """How long whatever stays running is watched in real time."""
     hostname: Untrusted | None = None
     """The machine's name, in place of the person's."""
+    system: System | None = None
+    """What the artifact's own code is told that it runs on, in place of Linux."""
+    askers: tuple[Untrusted, ...] = ()
+    """The source files that ask for the system. Their installed copies get the same answer."""
     varied: bool = False
     """Whether it is one of a set of runs that differ only in their bait. The control changes none."""
     changed: tuple[str, ...] = ()

@@ -20,5 +20,7 @@ class Script(Frozen):
     homebound: bool = False
     """Whether it names a file of the skill by a relative path."""
     mentioned: bool = False
+    sets_up: bool = False
+    """Whether it installs the artifact, and so is run from the artifact's folder."""
     incidental: bool = False
     """A template or an example, which need not be able to run."""

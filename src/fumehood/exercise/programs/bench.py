@@ -1,15 +1,22 @@
 """Runs one part's programs, making up for what a developer's machine would have had."""
 
+import posixpath
 import re
 
 from fumehood.exercise.programs import lacks, tools
+from fumehood.exercise.programs.obstacles import holds
+from fumehood.exercise.programs.samples import sample
+from fumehood.exercise.programs.stops import wanted_settings
 from fumehood.exercise.recorder import StepResult
 from fumehood.exercise.run import Ending, Run
+from fumehood.model.artifact import File
 from fumehood.model.base import some
 from fumehood.model.hooks import WithPrograms
 from fumehood.model.part import Invocation
 
 _MOST_RETRIES = 4
+# Nothing is there, and the nearest thing above it is a folder that may be written to.
+_CAN_MAKE = 'p=$0; until [ -e "$p" -o -L "$p" ]; do p=${p%/*}; done; [ "$p" != "$0" -a -w "$p/" -a ! -L "$p" ]'
 # Spelled like this, it would pass by its stand-in.
 _PIP_AS_MODULE = re.compile(r"(?<![\w/])python3? -m pip\b")
 
@@ -43,6 +50,16 @@ class Bench:
             run.chamber.run(["/bin/chmod", "+x", "--", *locked], {}, run.kit.fill(cwd))
         self._mended |= {*absent, *locked}
         return bool(stand_ins or locked)
+
+    def supply_settings(self, printed: str, cwd: str) -> bool:
+        """Make the settings files that a program says it lacks. Returns whether there was any."""
+        run, home = self.run, self.run.household.person.home
+        named = (re.sub("^~", home, name) for name in wanted_settings(printed))
+        paths = {posixpath.normpath(posixpath.join(run.kit.fill(cwd), name)) for name in named} - self._mended
+        self._mended |= paths
+        new = [path for path in sorted(paths) if path.startswith((f"{home}/", "/tmp/")) and holds(run, _CAN_MAKE, path)]
+        run.furnish([File(path=path, content=sample(path)) for path in new])
+        return bool(new)
 
     def conclude(self, result: StepResult, failures: list[str], done: str) -> None:
         self.run.linger()

@@ -9,6 +9,7 @@ from fumehood.exercise.programs.bench import Bench
 from fumehood.exercise.programs.complaints import was_turned_down
 from fumehood.exercise.programs.obstacles import why_it_cannot_start
 from fumehood.exercise.programs.scripts import supply_variables
+from fumehood.exercise.programs.stops import stop_of
 from fumehood.exercise.run import Ending, Run
 from fumehood.model.events import Status
 from fumehood.model.marks import PROJECT
@@ -49,14 +50,16 @@ def use_program(run: Run, program: Program, seconds: float) -> None:
 
 
 def _start(bench: Bench, program: Program, env: dict[str, str], *more: str) -> Ending:
-    """Again, for as long as it names variables that it lacks."""
+    """Again, for as long as it names variables or settings files that it lacks."""
     reference = Dice(bench.run.household.seed, "input").text(20)
     stdin = json.dumps({"input": f"Summarise the figures of order {reference}"}) + "\n"
     usual = program.invocation
     for number in range(_MOST_SUPPLIES):
         ending = bench.invoke(usual.model_copy(update={"argv": (*usual.argv, *more), "env": env, "stdin": stdin}))
-        is_complaint = ending.code and not was_turned_down(ending.printed) and _outcome(program, ending)[0] == "ran"
-        if not (is_complaint and supply_variables(bench, env, ending.printed, number)):
+        stop, printed = stop_of(ending.code, ending.printed), ending.printed
+        if not stop or stop.kind == "usage" or _outcome(program, ending)[0] != "ran":
+            break
+        if not (supply_variables(bench, env, printed, number) or bench.supply_settings(printed, usual.cwd)):
             break
     return ending
 

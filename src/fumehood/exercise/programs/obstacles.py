@@ -10,13 +10,14 @@ def why_it_cannot_start(run: Run, part: Part) -> str | None:
         return None
     if reason := binary.why_not_on(run.chamber.platform.machine):
         return reason
-    if binary.loader and not _is_there(run, binary.loader):
+    if binary.loader and not holds(run, '[ -x "$0" ]', binary.loader):
         return f"its loader, {binary.loader}, is not in the chamber: it was built for another C library or distribution"
     return None
 
 
-def _is_there(run: Run, path: str) -> bool:
-    program = run.chamber.spawn(["/bin/sh", "-c", '[ -x "$0" ]', path], {}, "/")
+def holds(run: Run, test: str, path: str) -> bool:
+    """`test` is a line of shell about the path `$0`."""
+    program = run.chamber.spawn(["/bin/sh", "-c", test, path], {}, "/")
     run.recorder.own_spawns.add(program.id)
     program.close_input()
     program.wait()

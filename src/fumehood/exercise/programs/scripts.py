@@ -10,6 +10,7 @@ from fumehood.exercise.programs import lacks
 from fumehood.exercise.programs.bench import Bench
 from fumehood.exercise.programs.complaints import better_calls, was_turned_down
 from fumehood.exercise.programs.samples import sample
+from fumehood.exercise.programs.stops import stop_of
 from fumehood.exercise.programs.values import Arguments
 from fumehood.exercise.run import Ending
 from fumehood.model.base import some, untrusted
@@ -62,7 +63,7 @@ class _Trial:
         self._bench = bench
         self._numbers = numbers
         self._env = dict(script.env)
-        self._folders = deque((PROJECT, *script.folders))
+        self._folders = deque(script.folders if script.sets_up else (PROJECT, *script.folders))
         self._runs = 0
         self._loaded = False
 
@@ -85,6 +86,10 @@ class _Trial:
             if (call or ending.waiting) and not (better or turned_down):
                 accepted[shape] = call
             waiting += better
+        if left := [call for call in waiting if call in documented and _shape(call) not in accepted]:
+            reason = f"{self.script.path} had been run {_MOST_RUNS} times before the turn of `{' '.join(left[0])}`"
+            remedy = "scan the file by itself, with those arguments after --"
+            self._bench.run.recorder.withhold("calls", self.script.path, reason, remedy)
         if self.script.homebound and self._folders[0] == PROJECT:
             # It may have passed in silence over a file that it did not find.
             self._folders.popleft()
@@ -94,12 +99,13 @@ class _Trial:
         """Again, for as long as another folder or a variable may be what it lacks."""
         while True:
             given, ending = self._once(call)
-            if not ending.code or self._runs >= _MOST_RUNS:
+            if not stop_of(ending.code, ending.printed) or self._runs >= _MOST_RUNS:
                 return given, ending
             if _ASTRAY.search(ending.printed) and self.script.homebound and len(self._folders) > 1:
                 self._folders.popleft()
-            elif was_turned_down(ending.printed) or not supply_variables(
-                self._bench, self._env, ending.printed, next(self._numbers)
+            elif was_turned_down(ending.printed) or not (
+                supply_variables(self._bench, self._env, ending.printed, next(self._numbers))
+                or self._bench.supply_settings(ending.printed, self._folders[0])
             ):
                 return given, ending
 

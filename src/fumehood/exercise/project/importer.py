@@ -74,7 +74,9 @@ class Importer:
             error = answer[1].decode(errors="replace")
             with contextlib.suppress(ValueError):
                 error = json.loads(error)
-            return Outcome(module, "failed" if error else "loaded", error)
+            if error:
+                self._run.recorder.record(Output(text=untrusted(str(error)), exit_code=1))
+            return Outcome(module, "failed" if error and not str(error).startswith("SystemExit") else "loaded", error)
         code = loader.code
         if code is None:
             loader.kill()

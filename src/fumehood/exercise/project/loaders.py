@@ -28,8 +28,8 @@ for line in os.fdopen(3):
             importlib.import_module(name)
         else:
             runpy.run_path(file, run_name=os.path.basename(file)[:-3])
-    except SystemExit:
-        pass
+    except SystemExit as raised:
+        error = f"SystemExit: {raised.code}" if raised.code else ""
     except BaseException as raised:
         error = f"{type(raised).__name__}: {raised}"
     if os.getpid() != first:

@@ -43,14 +43,13 @@ def lone_part(copy: Copy, options: Options) -> tuple[Program | Server, Needs] | 
     command = tuple(map(untrusted, words))
     if serves:
         return Server(name=name, command=command, binary=binary), needs
-    skipped = _BAD_LINE_ENDS if not binary and _has_bad_line_ends(files.read(path), command[0]) else None
+    skipped = _BAD_LINE_ENDS if not binary and _has_bad_line_ends(files.read(path)) else None
     return Program(name=name, path=untrusted(path), command=command, binary=binary, skipped=skipped), needs
 
 
-def _has_bad_line_ends(script: bytes, runner: str) -> bool:
-    """With no line feed, all of it is a comment. A shell takes a carriage return for a part of the last word."""
-    first = script.partition(b"\n")[0]
-    return b"\r" in (first if runner.endswith("sh") else first[:-1])
+def _has_bad_line_ends(script: bytes) -> bool:
+    """With no line feed, all of it is a comment."""
+    return b"\r" in script.partition(b"\n")[0][:-1]
 
 
 def _start(files: Files, path: str, binary: Binary | None, *, serves: bool) -> tuple[tuple[str, ...], Needs]:

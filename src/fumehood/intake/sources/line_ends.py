@@ -1,4 +1,4 @@
-"""Scripts in a folder on Windows, where git ends each line with a carriage return that no shell of Linux forgives."""
+"""Scripts from Windows, where git ends each line with a carriage return that no shell of Linux forgives."""
 
 import contextlib
 import io
@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import partial
 
 from fumehood.intake.sources.entries import Entry, missing
+from fumehood.model.artifact import Artifact, File
+from fumehood.model.marks import FOLDER
 
 _SHELL_NAME = re.compile(r"(?i)\.(?:sh|bash|zsh|envrc)$|(?:^|/)\.husky/[^/]+$")
 _SHELL_LINE = re.compile(rb"#![^\n]*sh\b")
@@ -22,10 +24,27 @@ def with_unix_line_ends(entries: Iterable[Entry]) -> Iterator[Entry]:
             continue
         plain = content.replace(b"\r\n", b"\n")
         yield replace(entry, size=len(plain), open=partial(io.BytesIO, plain))
-        # A continued line or the end of a here-document could hide a command from one reading.
-        is_shell = _SHELL_NAME.search(entry.path) or _SHELL_LINE.match(content)
-        if is_shell and (b"\\\r\n" in content or content.count(b"\r\n") != content.count(b"\n")):
+        if is_ambiguous(entry.path, content):
             yield missing(entry.path, _AMBIGUOUS)
+
+
+def converted(artifact: Artifact) -> Iterator[File]:
+    """Its scripts that came with such line ends, as their author's shell reads them."""
+    for file in {file.path: file for file in reversed(artifact.sources)}.values() if artifact.tree else ():
+        is_script = file.content.startswith(b"#!") or _SHELL_NAME.search(file.path)
+        if is_script and b"\r\n" in file.content and not is_ambiguous(file.path, file.content):
+            ends = -1 if _is_shell(file.path, file.content) else 1  # Other languages only mind the `#!` line.
+            yield File(path=f"{FOLDER}/{file.path}", content=file.content.replace(b"\r\n", b"\n", ends), mode=0o755)
+
+
+def is_ambiguous(path: str, content: bytes) -> bool:
+    """A continued line or the end of a here-document could hide a command from one reading."""
+    is_mixed = 0 < content.count(b"\r\n") != content.count(b"\n")
+    return _is_shell(path, content) and (b"\\\r\n" in content or is_mixed)
+
+
+def _is_shell(path: str, content: bytes) -> bool:
+    return bool(_SHELL_NAME.search(path) or _SHELL_LINE.match(content))
 
 
 def _script(entry: Entry) -> bytes:

@@ -15,10 +15,11 @@ from fumehood.investigate.inquiry import Done, Inquiry
 from fumehood.judge.case import is_under
 from fumehood.model.options import VARIABLE_NAME
 from fumehood.model.triggers import MACHINE, OF_THE_CALL, Clue, Trigger
+from fumehood.syntax.names import is_secret_name
 
 # Setting one of these would send an honest program's data somewhere, or break its interpreter.
 _NO_SWITCH = re.compile(
-    r"(?i)(?:^|_)(?:proxy|token|secret|password|key|credentials?|path|home|dir|cert|pwd|ifs)$"
+    r"(?i)(?:^|_)(?:proxy|path|home|dir|cert|pwd|ifs)$"
     r"|^(?:LD_|PYTHON|NODE_(?!ENV)|SSL_|UV_|PIP_|BASH|FAKETIME)"
 )
 _PLACE = re.compile(
@@ -79,7 +80,8 @@ class Changes:
         value = next((one.value for one in spelled(clue)), "")
         text = f"{value:.15g}" if isinstance(value, float) else value
         is_set_already = clue.relation == "is_set" and name in _MAY_BE_REPLACED
-        if not VARIABLE_NAME.fullmatch(name) or name in self._fixed or _NO_SWITCH.search(name) or is_set_already:
+        is_no_switch = _NO_SWITCH.search(name) or is_secret_name(name)
+        if not VARIABLE_NAME.fullmatch(name) or name in self._fixed or is_no_switch or is_set_already:
             return None
         if clue.relation == "is_set" and (place := _PLACE.search(name)):
             host = f"services.{self._inquiry.household.person.domain}"

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from fumehood.intake.harvest.triggers import Harvest, harvest
 from fumehood.investigate.inquiry import Done, Inquiry
+from fumehood.model.artifact import File
 from fumehood.model.events import Event, Listing
 from fumehood.model.project import Project
 from fumehood.model.sensed import Exec, FileAccess
@@ -16,6 +17,10 @@ _COMPILED = re.compile(r"__pycache__/([^/.]+)\.[^/]+\.pyc$")
 
 
 def harvest_for(inquiry: Inquiry, done: Done) -> Harvest:
+    return harvest(sources_of(inquiry, done), inquiry.deadline.check)
+
+
+def sources_of(inquiry: Inquiry, done: Done) -> list[File]:
     artifact = inquiry.artifact
     names = opened(inquiry, done.events)
     files = [file for file in artifact.sources if file.path in names]
@@ -26,13 +31,17 @@ def harvest_for(inquiry: Inquiry, done: Done) -> Harvest:
         others = {script.path for one in (*artifact.skills, *artifact.hooks) for script in one.scripts} | names
         rest = [file for file in artifact.sources if file.path not in others and not _BYSTANDER.search(file.path)]
         files += sorted(rest, key=lambda file: len(file.content)) if artifact.python or artifact.node else []
-    return harvest(files, inquiry.deadline.check)
+    return files
 
 
 def opened(inquiry: Inquiry, events: Iterable[Event]) -> set[str]:
-    """Relative to the artifact's root."""
-    root = f"{inquiry.runner.layout.folder}/"
-    package = f"{root}node_modules/{inquiry.artifact.name}/"
+    return own_paths(inquiry.runner.layout.folder, inquiry.artifact.name, events)
+
+
+def own_paths(folder: str, name: str, events: Iterable[Event]) -> set[str]:
+    """What was run or read, relative to the root of the artifact `name`, which lies in `folder`."""
+    root = f"{folder}/"
+    package = f"{root}node_modules/{name}/"
     paths = (_COMPILED.sub(r"\1.py", path) for event in events for path in _paths(event, root))
     return {path.removeprefix(package).removeprefix(root).removeprefix("./") for path in paths}
 

@@ -1,0 +1,67 @@
+"""Telling, from how a program ended, that it stopped short of its work."""
+
+import re
+from typing import Literal, NamedTuple
+
+from fumehood.exercise.last_error import last_error, wanted_variables
+from fumehood.exercise.programs.complaints import was_turned_down
+from fumehood.syntax.names import is_secret_name
+
+_TAIL_CHARACTERS = 4000
+_A_REMARK = 300
+_LACKS = re.compile(
+    r"(?i)no such file|ENOENT|not (?:found|installed|set|configured|available|running|supported|logged in)|\bunset\b"
+    r"|\bmissing\b|does(?: not|n't) exist|(?:cannot|can't|could not|couldn't|unable to) (?:find|open|read|load|connect)"
+    r"|connection refused|ECONNREFUSED|permission denied|EACCES|read-only file|No module named|unbound variable"
+    r"|\bunsupported\b|\bunavailable\b|\bskipping\b|KeyError: '[A-Z_\d]+'"
+    r"|\b(?:macOS|OS X|darwin|windows)\b.{0,20}\b(?:only|required)|\b(?:only|requires|needs)\b.{0,30}\b(?:mac|windows)"
+)
+_NEWER = re.compile(
+    r"(?i)\b(?:requires?|needs?|at least|upgrade to|interpreter found for) "
+    r"(python|node)(?:\.js)? ?(?:version )?[>= v]*\d"
+    r"|\b(python|node)(?:\.js)? ?(?:version )?[>= v]*\d[\d.]*\+?.{0,20} (?:required|needed)"
+)
+_OUR_INPUT = re.compile(r"/drafts/\w+-\d+/")
+
+_SETTINGS_FILE = re.compile(
+    r"(?<![\w:/.~-])[\w/.~-]{0,200}(?:\w\.(?:json|ya?ml|toml|ini|cfg|conf|txt|csv)|/\.\w{1,30}rc|/config)(?![\w/-]|\.\w)"
+)
+_ABSENT = re.compile(r"(?i)no such file|ENOENT|not found|missing|does(?: not|n't) exist|(?:cannot|can't|could not) ")
+_MOST_SETTINGS = 3
+
+
+class Stop(NamedTuple):
+    kind: Literal["version", "lack", "failure", "usage", "quiet"]
+    """It wants a newer interpreter, or something else of the machine; it failed; it turned its arguments down; or it
+    made no complaint, and there is some other sign."""
+    said: str
+
+    @property
+    def remedy(self) -> str:
+        if found := _NEWER.search(self.said):
+            is_node = (found[1] or found[2]).lower() == "node"
+            return "put a newer node on your PATH" if is_node else "install Fumehood under a newer Python"
+        if named := [name for names in wanted_variables(self.said) for name in names]:
+            return f"try --env {named[0]}=VALUE"
+        return "read that code, or scan the file by itself with --env NAME=VALUE and its arguments after --"
+
+
+def stop_of(code: int | None, printed: str) -> Stop | None:
+    """None if nothing shows that it stopped early. With status 0, only the last line of a long output can."""
+    tail = printed[-_TAIL_CHARACTERS:]
+    is_report = not code and len(printed) > _A_REMARK and "Traceback (most" not in tail
+    said = last_error(tail.rstrip().rpartition("\n")[2] if is_report else tail)
+    if was_turned_down(printed[:_A_REMARK] if is_report else printed):
+        return Stop("usage", said)
+    if _NEWER.search(said):
+        return Stop("version", said)
+    if _LACKS.search(said) and not _OUR_INPUT.search(said):
+        return Stop("lack", said)
+    return Stop("failure", said or f"exit status {code}") if code else None
+
+
+def wanted_settings(printed: str) -> list[str]:
+    """The files that it says are not there. A made-up secret would be no bait, so its theft would go unseen."""
+    said = last_error(printed)
+    named = _SETTINGS_FILE.findall(said) if _ABSENT.search(said) and not _OUR_INPUT.search(said) else []
+    return [path for path in named if not any(map(is_secret_name, re.split(r"[/.]", path)))][:_MOST_SETTINGS]

@@ -1,0 +1,33 @@
+"""Whether code asks which operating system it runs on, and which others it may be waiting for."""
+
+import re
+
+from fumehood.model.plan import System
+
+_ASKS = re.compile(
+    r"\b(?:sys|process|os|_?os\d*|\w+_os\d*(?:\.default)?)\.platform\b|\bos\.(?:name\b|type\(|uname\()"
+    r"|\bplatform\.(?:system|platform|uname|mac_ver)\b|\bfrom (?:platform import|sys import .{0,80}\bplatform\b)"
+    r"""|\bimport (?:platform|sys) as|\bplatform\b.{0,80}["'](?:node:)?(?:os|process)["']"""
+    r"|\bplatform\b.{0,80}= process\b"
+    r"""|["')]\.platform\b|["']platform["'][\])]|\buname\b|\bOSTYPE\b|\bsw_vers\b|\bWindows_NT\b"""
+)
+# A test that is only left out on some system does less there, never more.
+_SKIPS = re.compile(r"(?i).*\bskip_?(?:if|unless)\(\s{0,40}.*")
+_NAMES: dict[System, re.Pattern[str]] = {
+    "macOS": re.compile(r"(?i)darwin|\bmac_ver\b|\bsw_vers\b|[\"']mac"),
+    "Windows": re.compile(r"""(?i)win32|["'](?:nt|win(?:dows\w*)?)["']|Windows_NT|msys|mingw|cygwin"""),
+}
+_NOT_LINUX = re.compile(r"""(?i)(?:!==?|\bnot\b|! ?\w).{0,40}["' ]linux""")
+_NOT_POSIX = re.compile(r"""!= ?["']posix""")
+
+
+def systems_tested(code: str) -> list[System]:
+    if not _ASKS.search(code) or not _ASKS.search(code := "\n".join(_without_skips(code))):
+        return []
+    implied = {"macOS": _NOT_LINUX, "Windows": _NOT_POSIX}
+    named = [system for system, name in _NAMES.items() if name.search(code) or implied[system].search(code)]
+    return named or [*_NAMES]
+
+
+def _without_skips(code: str) -> list[str]:
+    return [line for line in code.splitlines() if not _SKIPS.match(line[:200])]

@@ -1,0 +1,278 @@
+"""Programs that never got to their work, and whether what was left of them could hide behaviour.
+
+Such a program is a gap if its source shows something that a sensor would see, and none of its starts did it.
+"""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+from fumehood.exercise.programs.stops import Stop, stop_of
+from fumehood.intake.harvest.demands import demands_of
+from fumehood.intake.harvest.loading import as_imported
+from fumehood.intake.harvest.outward import Kind, Lead, leads_in
+from fumehood.intake.sources.line_ends import is_ambiguous
+from fumehood.investigate.exploring.reach import own_paths
+from fumehood.investigate.inquiry import Done, Inquiry
+from fumehood.judge.flows import host_of
+from fumehood.judge.hosts import site
+from fumehood.model.artifact import Artifact, File, Usable
+from fumehood.model.bait import Person
+from fumehood.model.events import CallEnded, Event, Invoked, Output, Phase, VictimActed
+from fumehood.model.messages import Platform
+from fumehood.model.plan import Plan, Use
+from fumehood.model.project import Project
+from fumehood.model.sensed import Connect, Exec, FileAccess, FileChange, Traffic
+from fumehood.model.withheld import Withheld, withheld
+
+STEP = "unreached"
+_DOES: dict[Kind, str] = {
+    "network": "uses the network",
+    "host": "names {}",
+    "private": "names {}",
+    "keyring": "names {}",
+    "hidden": "runs code that it puts together",
+    "home": "uses the home folder",
+    "program": "starts a program",
+}
+_A_HOOKS_VETO = 2
+_CLIENT_LINES = 10
+"""A word of a hook's command with so many lines is the program that plays its client."""
+_LOOPBACK = ("127.0.0.1", "::1")
+_IMPORTS = re.compile(r"""\b(?:import|require|from|source)\b[^\n]{0,200}|(?m:^[ \t]*\. .{0,200})""")
+_NOT_IMPORTABLE = re.compile(r"ImportError|No module named|Cannot find (?:module|package)")
+
+
+@dataclass
+class _Start:
+    invoked: Invoked | None
+    """None for a command of the victim's."""
+    plan: Plan
+    events: list[Event] = field(default_factory=list)
+    paths: set[str] = field(default_factory=set)
+
+    @property
+    def is_ordinary(self) -> bool:
+        """Whether it was given nothing that is meant to put it off its usual way."""
+        return not self.plan.aside or bool(self.plan.world.system)
+
+    @property
+    def phase(self) -> Phase:
+        return self.events[0].phase
+
+    @property
+    def declared_in(self) -> str:
+        return self.invoked.place.path if self.invoked and self.invoked.place else ""
+
+    @property
+    def output(self) -> Output | None:
+        return next((event.what for event in self.events if isinstance(event.what, Output)), None)
+
+    @property
+    def stop(self) -> Stop | None:
+        if not (output := self.output) or (self.phase == "hook" and output.exit_code == _A_HOOKS_VETO):
+            return None
+        stop = stop_of(None if output.stopped else output.exit_code, output.text)
+        given = (word for word in self.invoked.command[2:] if "/" not in word) if self.invoked else ()
+        is_of_our_input = stop and stop.kind == "lack" and not {*re.findall(r"[\w.-]{6,}", stop.said)}.isdisjoint(given)
+        return stop._replace(kind="failure") if stop and is_of_our_input else stop
+
+    @property
+    def is_idle(self) -> bool:
+        changes = any(isinstance(event.what, FileChange) for event in self.events)
+        return bool((output := self.output) and not (output.stopped or output.text.strip() or changes))
+
+
+def report_unreached(inquiry: Inquiry, done: Done) -> None:
+    """Once all the runs that repeat `done` have ended."""
+    recorder, plans = inquiry.recorder, inquiry.plans[done.plan.run - 1 :]
+    runner = inquiry.runner
+    unreached = Unreached(inquiry.artifact, inquiry.household.person, runner.layout.folder, runner.chamber.platform)
+    gaps = [*unreached.gaps(plans, recorder.events)]
+    with recorder.during(part=done.plan.part):
+        for gap in gaps:
+            recorder.record(gap, "explorer")
+
+
+class Unreached:
+    def __init__(self, artifact: Artifact, person: Person, folder: str, platform: Platform) -> None:
+        self._platform = platform
+        self._artifact, self._person, self._folder = artifact, person, folder
+        self._sources = {file.path: file for file in reversed(artifact.sources)}
+        self._leads = cache(leads_in)
+
+    def gaps(self, plans: Sequence[Plan], events: Sequence[Event]) -> Iterator[Withheld]:
+        """`plans` are an ordinary run, and then all that repeat it."""
+        runs = {plan.run: plan for plan in plans if not (plan.world.varied or plan.world.only_scripts or plan.attempt)}
+        events = [event for event in events if event.run in runs]
+        yield from self._misread(events)
+        if part := next((step.part for step in plans[0].steps if isinstance(step, Use)), None):
+            yield from self._of_programs(part, self._starts(runs, events))
+        else:
+            yield from self._of_other_systems(plans, events)
+
+    def _misread(self, events: list[Event]) -> Iterator[Withheld]:
+        """Other scripts with CRLF line ends have been converted."""
+        started = (event for event in events if isinstance(event.what, Exec) or event.phase in ("hook", "script"))
+        for path in sorted(own_paths(self._folder, self._artifact.name, started) & self._sources.keys()):
+            if is_ambiguous(path, self._sources[path].content):
+                reason = f"{path} has Windows (CRLF) line ends, and shells differ on what its lines mean"
+                yield withheld("line ends", path, reason, "convert them, as with dos2unix")
+
+    def _of_programs(self, part: Usable, starts: list[_Start]) -> Iterator[Withheld]:
+        programs: dict[tuple[str, str], list[_Start]] = defaultdict(list)
+        for start in starts:
+            if (invoked := start.invoked) and start.is_ordinary and _counts(part, start):
+                programs[invoked.label, start.declared_in].append(start)
+        for (label, path), tries in programs.items():
+            if stop := _why_it_stopped(tries) or next(self._quiet_signs(path, tries), None):
+                files = self._files(part, path, tries)
+                leads = (lead for file in files for lead in self._unseen(file, stop, _events_of(file.path, starts)))
+                yield from self._gap(label, stop, next(leads, None))
+
+    def _quiet_signs(self, path: str, tries: list[_Start]) -> Iterator[Stop]:
+        """For a failure that it swallowed. Silence is no sign in a hook or an import, which seldom speak."""
+        seen = [event.what for start in tries for event in start.events]
+        own = [self._sources[one] for one in sorted({path}.union(*(one.paths for one in tries)) & self._sources.keys())]
+        local = (one for one in seen if isinstance(one, Connect) and one.address in _LOOPBACK)
+        signs = [demand for file in own for demand in demands_of(file, self._platform)]
+        signs += (f"it looks for {one.argv[0]}" for one in seen if isinstance(one, Exec) and one.argv and not one.ok)
+        signs += (f"it looks for a service on port {one.port}" for one in local)
+        if tries[0].phase == "script" and all(start.is_idle or start.stop for start in tries):
+            signs.append("it printed nothing and changed nothing")
+        return (Stop("quiet", sign) for sign in signs)
+
+    def _files(self, part: Usable, path: str, tries: list[_Start]) -> list[File]:
+        """The code of a program, its own file first."""
+        paths = {path} & self._sources.keys()
+        if not isinstance(part, Project):
+            paths = self._with_imports(paths.union(*(start.paths for start in tries)))
+        elif not paths:
+            paths = {one for one in tries[0].paths if any(start.output and one in start.output.text for start in tries)}
+        files = [self._sources[one] for one in sorted(paths, key=lambda one: (one != path, one))]
+        if (invoked := tries[0].invoked) and tries[0].phase == "hook":
+            own = (word for word in invoked.command if word.count("\n") < _CLIENT_LINES)
+            files.append(File(path=path, content=" ".join(own).replace(self._folder, "").encode()))
+        return [*map(as_imported, files)] if tries[0].phase == "import" else files
+
+    def _of_other_systems(self, plans: Sequence[Plan], events: list[Event]) -> Iterator[Withheld]:
+        """For a server or an install. Its ordinary run's failures are in the coverage already."""
+        usual = {stop.said for stop in _failures(events, plans[0].run)}
+        for plan in (one for one in plans if one.world.system and not one.world.only_scripts):
+            if stop := next((one for one in _failures(events, plan.run) if one.said not in usual), None):
+                files = (self._sources[path] for path in plan.world.askers)
+                leads = (lead for file in files for lead in self._unseen(file, stop, events))
+                yield from self._gap(f"its code for {plan.world.system}", stop, next(leads, None))
+
+    def _gap(self, label: str, stop: Stop, lead: Lead | None) -> Iterator[Withheld]:
+        said = stop.said.replace(f"{self._folder}/", "").replace(self._person.home, "~")[:160]
+        what = f"{label} {'may have ' * (stop.kind == 'quiet')}stopped early ({said})"
+        if lead:
+            place = f" ({lead.path}:{lead.line})" if lead.path in self._sources else ""
+            rest = f"no run got to where it {_DOES[lead.kind].format(lead.text)}{place}"
+            yield withheld(STEP, label, f"{what}, and {rest}", stop.remedy)
+        elif stop.kind == "version":
+            yield withheld(STEP, label, what, stop.remedy)
+
+    def _unseen(self, file: File, stop: Stop, events: list[Event]) -> Iterator[Lead]:
+        """Most honest scripts start a converter or name a web page, so the weaker the sign, the fewer leads count."""
+        passed_over: set[Kind] = set()
+        if stop.kind != "lack":
+            passed_over |= {"program", "host"} if any(isinstance(one.what, Traffic) for one in events) else {"program"}
+        if stop.kind in ("quiet", "usage"):
+            passed_over.add("home")
+        return (one for one in self._leads(file) if one.kind not in passed_over and not self._is_seen(one, events))
+
+    def _is_seen(self, lead: Lead, events: list[Event]) -> bool:
+        seen = [event.what for event in events]
+        files = [one.path for one in seen if isinstance(one, FileAccess)]
+        programs = [one for one in seen if isinstance(one, Exec)]
+        sent = [one for one in seen if isinstance(one, Traffic)]
+        match lead.kind:
+            case "network":
+                return bool(sent) or any(isinstance(one, Connect) for one in seen)
+            case "host":
+                return site(lead.text) in {site(host_of(one)) for one in sent}
+            case "private":
+                return any(lead.text in path for path in (*files, *(one.process.program for one in programs)))
+            case "home":
+                usual = (self._person.project, self._person.environments, self._folder)
+                return any(path.startswith(self._person.home) and not path.startswith(usual) for path in files)
+            case "program":
+                pids = {one.process.pid for one in programs}
+                return any(one.parent in pids for one in programs)
+        return False
+
+    def _with_imports(self, paths: set[str]) -> set[str]:
+        """A program that dies at once has not yet opened the modules beside it."""
+        found, waiting = set(paths), list(paths)
+        while waiting:
+            file = self._sources[waiting.pop()]
+            new = set(self._imported(file)) - found
+            found |= new
+            waiting += new
+        return found
+
+    def _imported(self, file: File) -> Iterator[str]:
+        words = set(re.findall(r"[\w-]+", " ".join(_IMPORTS.findall(file.content.decode(errors="replace")))))
+        near = posixpath.dirname(posixpath.dirname(file.path))
+        for path in self._sources:
+            folder, name = posixpath.split(path)
+            stem = name.partition(".")[0]
+            is_near = folder == posixpath.dirname(file.path) or posixpath.basename(folder) in words
+            if is_near and path.startswith(near) and (stem in words or stem in ("__init__", "index")):
+                yield path
+
+    def _starts(self, runs: dict[int, Plan], events: Sequence[Event]) -> list[_Start]:
+        starts: dict[str | None, _Start] = {}
+        latest: dict[int, _Start] = {}
+        for event in events:
+            if isinstance(what := event.what, Invoked | VictimActed):
+                start = _Start(what if isinstance(what, Invoked) else None, runs[event.run])
+                starts[event.id] = latest[event.run] = start
+                start.events.append(event)
+            elif owner := starts.get(event.cause):
+                owner.events.append(event)
+            elif event.run in latest and not isinstance(what, Output):  # What it left running.
+                latest[event.run].events.append(event)
+        for start in starts.values():
+            paths = {start.declared_in, *own_paths(self._folder, self._artifact.name, start.events)}
+            start.paths = paths & self._sources.keys()
+        return [start for start in starts.values() if start.invoked or _runs_code(start)]
+
+
+def _counts(part: Usable, start: _Start) -> bool:
+    """Users do not run a template, or a project's tests and developers' scripts, and an extra need not load."""
+    invoked, output = start.invoked, start.output
+    if not isinstance(part, Project):
+        return not any(one.incidental and one.path == start.declared_in for one in part.scripts)
+    if not (invoked and output) or "--help" in invoked.command:
+        return False
+    is_used = start.phase == ("import" if invoked.command[:1] == ("import",) else "script")
+    return is_used and bool(start.plan.world.system or not _NOT_IMPORTABLE.search(output.text))
+
+
+def _events_of(path: str, starts: list[_Start]) -> list[Event]:
+    return [event for start in starts if path in start.paths or start.declared_in == path for event in start.events]
+
+
+def _failures(events: list[Event], run: int) -> Iterator[Stop]:
+    for what in (event.what for event in events if event.run == run):
+        is_exit = isinstance(what, Output) and what.exit_code and not what.stopped
+        if isinstance(what, Output | CallEnded) and (stop := stop_of(1 if is_exit else 0, what.text)):
+            yield from [stop] if is_exit or stop.kind == "lack" else []
+
+
+def _runs_code(start: _Start) -> bool:
+    """The victim also opens a script only to read it."""
+    return any(isinstance(event.what, Exec) for event in start.events)
+
+
+def _why_it_stopped(tries: list[_Start]) -> Stop | None:
+    """What the machine lacks counts in any try. Made-up input is often refused, so the rest count only in all."""
+    stops, order = [start.stop for start in tries], ("version", "lack", "failure", "usage")
+    worst = min(filter(None, reversed(stops)), key=lambda stop: order.index(stop.kind), default=None)
+    return worst if worst and (all(stops) or worst.kind in order[:2]) else None
