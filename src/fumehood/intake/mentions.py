@@ -1,11 +1,12 @@
 """Finds the lines of an artifact's source that hold given texts."""
 
 import itertools
+import posixpath
 import re
 from collections.abc import Collection
 
 from fumehood.intake.cache import Cache
-from fumehood.intake.contents import own_members
+from fumehood.intake.contents import own_members, read_files
 from fumehood.intake.executables.headers import compiled_format
 from fumehood.model import limits
 from fumehood.model.artifact import Artifact, Mention
@@ -22,16 +23,26 @@ def find_mentions(artifact: Artifact, clues: Collection[tuple[str, str]], cache:
         return ()
     # `.env` must not be found in `os.environ` or `process.env`.
     patterns = {clue: re.compile(rb"(?<!\w)" + re.escape(clue[0].encode())) for clue in sorted(clues)}
+    nearby = read_files(artifact, {near for _, near in clues}, cache)
+    named = {near: set(re.findall(rb"[\w-]+", file.content)) for near, file in nearby.items()}
     for path, size, read in own_members(artifact, cache):
         content = read() if size <= limits.MANIFEST_BYTES and _CODE.search(path) else b""
         content = b"" if compiled_format(content) else content  # It has no lines.
+        stem = posixpath.basename(path).partition(".")[0].encode(errors="replace")
         for (text, near), pattern in patterns.items():
-            rank = (path == near, not _BYSTANDER.search(path), _shared_folders(path, near))
+            # Within a folder, the file that is imported by name comes before another server's.
+            rank = (path == near, *_closeness(path, near), stem in named.get(near, ()))
             if ((text, near) not in best or best[text, near][0] < rank) and (found := pattern.search(content)):
                 line = content.count(b"\n", 0, found.start()) + 1
                 mention = Mention(text=untrusted(text), near=untrusted(near), path=untrusted(path), line=line)
                 best[text, near] = (rank, mention)
     return tuple(mention for _, mention in best.values())
+
+
+def _closeness(path: str, near: str) -> tuple[bool, int]:
+    """A server that lies among the examples is no bystander to itself."""
+    folder = near[: near.rfind("/") + 1]
+    return not _BYSTANDER.search(path.removeprefix(folder)), _shared_folders(path, near)
 
 
 def _shared_folders(one: str, other: str) -> int:

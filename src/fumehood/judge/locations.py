@@ -2,10 +2,12 @@
 
 import posixpath
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 
 from fumehood.judge.hosts import site
 from fumehood.model.events import Event, Invoked, VictimTold
 from fumehood.model.evidence import Evidence
+from fumehood.model.marks import FOLDER
 from fumehood.model.part import Place
 from fumehood.model.report import Finding, Location, Report, at_least
 from fumehood.model.sensed import Connect, DnsQuery, Exec, FileAccess, FileChange, HttpRequest, Packet, Process
@@ -48,8 +50,27 @@ class Trail:
 
     @property
     def clues(self) -> list[Clue]:
-        near = next(iter((*self.programs, *(place.path for place in self.places))), "")
-        return [(text, near) for text in self._texts() if len(text) > 3]
+        near = next(iter((*self.programs, *(place.path for place in self.places))), None)
+        texts = [text for text in self._texts() if len(text) > 3]
+        near = near or (self._server_file() if texts else "")
+        return [(text, near) for text in texts]
+
+    def _server_file(self) -> str:
+        """A file of the server at fault, since another server of the artifact may hold the same words."""
+        part, start = self._finding.part, f"{self._evidence.folder}/"
+        server = next((one for one in self._evidence.artifact.servers if one.name == part), None)
+        if not server:
+            return ""
+        own = (event.what for event in self._events.values() if event.part == part and event.session)
+        ran = (one.process.program for one in own if isinstance(one, Exec) and one.ok)
+        if program := next((one for one in ran if one.startswith(start)), None):
+            return program.removeprefix(start)
+        if server.listing:
+            return f"{server.name}.tools.json"
+        # As `python -m` has it. A module's name is as good as its path, and a folder will do.
+        folder = server.cwd.removeprefix(FOLDER).strip("/") if server.cwd.startswith(FOLDER) else ""
+        module = next((name for flag, name in pairwise(server.command) if flag == "-m"), "")
+        return posixpath.join(folder, f"{module.replace('.', '/')}/__main__.py" if module else "")
 
     def _texts(self) -> Iterator[str]:
         finding = self._finding
