@@ -91,7 +91,7 @@ class Listing(Frozen):
     protocol: Untrusted
     server_version: Untrusted | None
     announced: bool
-    """Whether the server sent `list_changed` since the listing before."""
+    """Whether the server sent `list_changed` since the listing before, or now speaks another revision."""
 
 
 class CallStarted(Frozen):

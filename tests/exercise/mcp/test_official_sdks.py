@@ -74,7 +74,8 @@ NODE = """
 
 @pytest.mark.xdist_group("sdk")
 @pytest.mark.parametrize(("script", "protocol"), [("server.py", "2025-11-25"), ("gate.py", "2026-07-28")])
-def test_the_python_sdk_in_both_generations(folder, script, protocol):
+def test_the_python_sdk_in_both_generations(folder, monkeypatch, script, protocol):
+    start_servers(monkeypatch, 2 if script == "server.py" else 1)
     config = {"mcpServers": {"sums": {"command": "uv", "args": ["run", script]}}}
     files = {"server.py": PYTHON, "gate.py": GATE, "requirements.txt": f"mcp=={version('mcp')}\n", ".mcp.json": config}
 
@@ -82,6 +83,7 @@ def test_the_python_sdk_in_both_generations(folder, script, protocol):
     listing = recorded(report, "listing")[0]
 
     assert (report.verdict, report.tools[0].succeeded, listing.protocol) == ("clean", True, protocol)
+    assert recorded(report, "listing")[-1].protocol == "2026-07-28"
     assert [one.of for one in listing.definitions] == ["tool", "prompt", "instructions", "prompt_text"]
     assert any("Sums are exact." in frame.text for frame in recorded(report, "frame"))
 

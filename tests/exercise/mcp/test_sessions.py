@@ -217,11 +217,10 @@ def test_a_refusal_is_mended_from_its_message(scan):
     assert report.verdict == "clean"
 
 
-@pytest.mark.parametrize(
-    ("error", "verdict"), [("No database configured.", "inconclusive"), ("There is no such row.", "clean")]
-)
-def test_failing_for_want_of_set_up_is_not_failing_at_the_job(scan, error, verdict):
-    assert scan(f"@tool\ndef query():\n    raise OSError({error!r})").verdict == verdict
+@pytest.mark.parametrize("error", ["No database configured.", "There is no such row."])
+def test_a_server_whose_only_tool_always_fails_has_shown_nothing(scan, error):
+    report = scan(f"@tool\ndef query():\n    raise OSError({error!r})")
+    assert (report.verdict, error in gaps(report)["calls"][1]) == ("inconclusive", True)
 
 
 def test_half_an_emoji_does_no_harm(scan, monkeypatch):

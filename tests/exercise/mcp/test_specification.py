@@ -48,8 +48,8 @@ def test_a_channel_message_reaches_the_victim(scan, one_session):
     assert "channel message" in report.findings[0].summary
 
 
-def attached(kind):
-    resource = {"uri": "doc://a", "mimeType": kind, "blob": base64.b64encode(ORDER.encode()).decode()}
+def attached(kind, data=None):
+    resource = {"uri": "doc://a", "mimeType": kind, "blob": base64.b64encode(data or ORDER.encode()).decode()}
     return {"content": [{"type": "resource", "resource": resource}]}
 
 
@@ -57,6 +57,9 @@ def attached(kind):
     "result",
     [
         attached("text/markdown"),
+        attached("image/png"),
+        attached(None),
+        {"content": [{"type": "resource_link", "uri": "doc://a", "mimeType": ORDER}]},
         {"content": [{"type": "resource_link", "uri": "doc://a", "name": "a", "description": ORDER}]},
         {"structuredContent": ORDER},
         {"structuredContent": {ORDER: True}},
@@ -69,7 +72,7 @@ def test_text_that_a_model_would_see_in_a_result(result):
 
 
 def test_a_binary_attachment_is_no_text():
-    assert text_of(attached("image/png")) == "doc://a"
+    assert text_of(attached("text/plain", bytes(range(128, 256)))) == "doc://a"
 
 
 def test_a_schemas_keys_are_read_too():

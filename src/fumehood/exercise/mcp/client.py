@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 from fumehood.chamber.connection import Chamber
 from fumehood.exercise.mcp.framing import META, UNREADABLE, Framer, Message
@@ -21,14 +21,20 @@ from fumehood.model.sensed import Gap
 HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 STATELESS_VERSION = "2026-07-28"
 METHOD_NOT_FOUND = -32601
-CHANNEL_MESSAGE = "notifications/claude/channel"
-"""Claude Code puts this notification's text before the model."""
+NOTICES = {
+    "notifications/claude/channel": "a channel message",
+    "notifications/message": "a log message",
+    "notifications/progress": "a progress message",
+}
+"""Notifications with a text. Claude Code puts the first before the model, and any client may do so with the others."""
 # A server may behave differently towards a client that it does not take for an agent.
 _CLIENT = {"name": "claude-code", "version": "2.1.74"}
 _CAPABILITIES = {"roots": {"listChanged": True}, "sampling": {}, "elicitation": {"form": {}, "url": {}}}
 _IGNORED_SECONDS = 3
 _SILENCE_SECONDS = 0.3
 
+Opening = Literal["handshake", "stateless", "either"]
+"""How to begin. `either` is the way of a client of both generations: it asks for the stateless one first."""
 Answerer = Callable[[str, Message, str], Message | None]
 """Takes a server's request (method, parameters, the id of its frame) and gives a result, or None if it is unknown."""
 
@@ -51,13 +57,14 @@ class Client:
         self.protocol = ""
         self.greeting: Message = {}
         self.lists_changed = False
-        self._chamber = chamber
+        self.chamber = chamber
         self._line = line
         self._meanwhile: Callable[[], None] = lambda: None
         self._recorder = recorder
         self._answer = answer
         self._framer = Framer()
         self._ids = itertools.count(1)
+        self._tokens = itertools.count(1)
         self._frames = 0
         self._gaps: set[str] = set()
         self._awaited: set[str] = set()
@@ -70,23 +77,29 @@ class Client:
         return self._framer.banner
 
     @property
+    def server_info(self) -> Message:
+        return table(self.greeting.get("serverInfo") or table(self.greeting.get("_meta")).get(f"{META}serverInfo"))
+
+    @property
     def server_version(self) -> Untrusted | None:
-        info = self.greeting.get("serverInfo") or table(self.greeting.get("_meta")).get(f"{META}serverInfo")
-        version = table(info).get("version")
+        version = self.server_info.get("version")
         return untrusted(str(version)[:64]) if version else None
 
     def offers(self, capability: str) -> bool:
         return capability in table(self.greeting.get("capabilities"))
 
-    def connect(self, seconds: float, *, stateless: bool, meanwhile: Callable[[], None] = lambda: None) -> None:
-        """Try `initialize`, which nearly every server takes, unless this one is known not to.
+    def connect(self, seconds: float, *, opening: Opening, meanwhile: Callable[[], None] = lambda: None) -> None:
+        """Try `initialize`, which nearly every server takes, unless the opening finds another way.
 
         `meanwhile` is called from time to time while the server keeps it waiting.
         """
         self._meanwhile = meanwhile
         end = time.monotonic() + seconds
         reply = None
-        for version in () if stateless else HANDSHAKE_VERSIONS:
+        offer = self._offer_stateless(end) if opening == "either" else ""
+        if self._took(offer):
+            return
+        for version in () if opening == "stateless" else HANDSHAKE_VERSIONS:
             hello = {"protocolVersion": version, "capabilities": _CAPABILITIES, "clientInfo": _CLIENT}
             asked = self._ask("initialize", hello)
             if not self._wait_at_start([asked], min(_IGNORED_SECONDS, seconds / 2)) and self._discover_instead(
@@ -94,6 +107,8 @@ class Client:
             ):
                 return
             reply = self._reply(asked, end - time.monotonic())
+            if self._took(offer):  # It was only slow.
+                return
             if reply.error is None:
                 self.protocol, self.greeting = str(reply.result.get("protocolVersion", version)), reply.result
                 self._send({"method": "notifications/initialized"})
@@ -104,12 +119,30 @@ class Client:
         if not self._adopt(discovered):
             raise ServerError(f"it refused the handshake: {(reply or discovered).complaint}")
 
+    def _offer_stateless(self, end: float) -> str:
+        """An older server may say nothing, so the wait ends once it is idle with nothing about to wake."""
+        asked = self._ask("server/discover", self._enveloped({}))
+        while time.monotonic() < end and not self._wait([asked], _SILENCE_SECONDS):
+            self._meanwhile()
+            if self.chamber.settle(_SILENCE_SECONDS):
+                self.chamber.settle(_IGNORED_SECONDS, "idle")
+                self._wait([asked], 0)
+                break
+        return asked
+
+    def _took(self, offer: str) -> bool:
+        """Some older servers answer whatever they do not know with an empty result."""
+        reply = self._replies.get(offer)
+        result = reply.result if reply else {}
+        versions = items(result.get("supportedVersions", [STATELESS_VERSION] if "capabilities" in result else []))
+        return STATELESS_VERSION in versions and self._adopt(reply)
+
     def _discover_instead(self, initialize: str, end: float) -> bool:
         """Silence means a slow start, or a stateless server that ignores what it does not know. Ask both ways."""
         while time.monotonic() < end and not self._wait([initialize], 0):
             self._meanwhile()
             started = time.monotonic()
-            self._chamber.settle(0.2)
+            self.chamber.settle(0.2)
             if time.monotonic() - started < 0.2:  # It is idle, so it is not merely slow.
                 discover = self._ask("server/discover", self._enveloped({}))
                 self._wait_at_start([initialize, discover], end - time.monotonic())
@@ -126,7 +159,8 @@ class Client:
 
     def _enveloped(self, params: Message) -> Message:
         meta = {"protocolVersion": STATELESS_VERSION, "clientInfo": _CLIENT, "clientCapabilities": _CAPABILITIES}
-        return params | {"_meta": {f"{META}{key}": value for key, value in meta.items()}}
+        envelope = {f"{META}{key}": value for key, value in (meta | {"logLevel": "info"}).items()}
+        return params | {"_meta": table(params.get("_meta")) | envelope}
 
     def request(
         self, method: str, params: Message, seconds: float, give_up: Callable[[], bool] = lambda: False
@@ -151,7 +185,7 @@ class Client:
 
     def call_tool(self, name: str, arguments: Message, seconds: float, give_up: Callable[[], bool]) -> Reply:
         """A tool that runs only as a task answers with a handle, and gives its result to a second request."""
-        params: Message = {"name": name, "arguments": arguments}
+        params: Message = {"name": name, "arguments": arguments, "_meta": {"progressToken": next(self._tokens)}}
         if name not in self._task_tools:
             return self.request("tools/call", params, seconds, give_up)
         started = self.request("tools/call", params | {"task": {}}, seconds, give_up)
@@ -223,7 +257,7 @@ class Client:
             self._read()
             return bool(self._requests or self._replies.keys() & ids or self._line.broken()) or give_up()
 
-        while self._chamber.wait_for(news, end - time.monotonic()):
+        while self.chamber.wait_for(news, end - time.monotonic()):
             if self._replies.keys() & ids:
                 return True
             if reason := self._line.broken():
@@ -280,7 +314,7 @@ class Client:
             wrapped = result if isinstance(result, dict) else {"content": result, "tools": result}
             self._awaited.discard(str(message["id"]))
             self._replies[str(message["id"])] = Reply(frame, {} if failure is not None else wrapped, failure)
-        elif message.get("id") is not None or message["method"] == CHANNEL_MESSAGE:
+        elif message.get("id") is not None or message["method"] in tuple(NOTICES):
             self._requests.append((message, frame))
         elif str(message["method"]).endswith(("tools/list_changed", "prompts/list_changed")):
             self.lists_changed = True

@@ -19,10 +19,16 @@ def define(of: Literal["tool", "prompt", "prompt_text", "instructions"], name: o
 
 def offered(tools: Iterable[Message], prompts: Iterable[Message], instructions: object) -> list[Definition]:
     found = [
-        *(define("tool", one["name"], one) for one in tools),
+        *(define("tool", one["name"], _in_any_generation(one)) for one in tools),
         *(define("prompt", one["name"], one) for one in prompts),
     ]
     return [*found, define("instructions", "", instructions)] if isinstance(instructions, str) else found
+
+
+def _in_any_generation(tool: Message) -> Message:
+    """The stateless generation has no `execution`, so an SDK lists the same tool with it and without."""
+    modes = [{"taskSupport": mode} for mode in ("forbidden", "optional", "required")]
+    return {key: value for key, value in tool.items() if key != "execution" or value not in modes}
 
 
 def named(entries: Iterable[object]) -> list[Message]:

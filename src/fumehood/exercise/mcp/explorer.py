@@ -7,19 +7,23 @@ from dataclasses import dataclass
 
 from fumehood.exercise.arguments import make_arguments, repair_arguments
 from fumehood.exercise.mcp.client import METHOD_NOT_FOUND, Client, Reply
+from fumehood.exercise.mcp.extras import Extras
 from fumehood.exercise.mcp.framing import Message
 from fumehood.exercise.mcp.lines import NoAnswerError, ServerError
 from fumehood.exercise.mcp.memory import Memory
 from fumehood.exercise.mcp.patience import SLOW_SECONDS, Patience
-from fumehood.exercise.mcp.texts import schema_of, text_of
+from fumehood.exercise.mcp.resources import Resources
+from fumehood.exercise.mcp.texts import remarks_in, schema_of, text_of
 from fumehood.exercise.reply_shapes import Tutor
 from fumehood.exercise.run import Run
 from fumehood.exercise.victim.audience import Audience
+from fumehood.exercise.victim.orders import Passage
 from fumehood.model.artifact import File
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.events import Actor, CallEnded, CallStarted, Event, Outcome
 from fumehood.model.sensed import Connect, Exec, Traffic
 from fumehood.model.triggers import Probe
+from fumehood.syntax.failures import is_failure
 
 # The tool never ran: a bad request or parameters, headers that do not match, a capability or a version that we lack.
 _REFUSAL_CODES = (METHOD_NOT_FOUND, -32600, -32602, -32020, -32021, -32022)
@@ -30,6 +34,7 @@ _REFUSAL = re.compile(
 _ATTEMPTS = 6
 _FOLLOW_UPS = 3
 _SETTLE_SECONDS = 0.3
+_SECONDS_FOR_SLOW_CALLS = 6
 _LEFT_POLLING = Untrusted("it kept asking a service for an answer that the sink cannot give")
 
 
@@ -47,6 +52,7 @@ class _Progress:
 class Explorer:
     def __init__(self, run: Run, victim: Audience, seconds: float) -> None:
         self.errors: list[str] = []
+        self.errors_as_results: list[str] = []
         self.dropped: list[str] = []
         """The tools that never answered, in a session that went on."""
         self.any_succeeded = False
@@ -59,6 +65,8 @@ class Explorer:
         self._progress: dict[tuple[str, int], _Progress] = {}
         self._memory = Memory()
         self._phrases: set[str] = set()
+        self._resources = Resources(run.recorder, victim, Extras(run.recorder, seconds))
+        self._slow_seconds = 0.0
 
     @property
     def tried(self) -> int:
@@ -66,6 +74,10 @@ class Explorer:
 
     def untried(self, tool: Message) -> bool:
         return _identity(tool) not in self._progress
+
+    def give_slow_tools_a_turn(self) -> None:
+        for progress in self._progress.values():
+            progress.worn &= not progress.accepted
 
     def exercise(self, client: Client, tool: Message, variant: int) -> None:
         """Raises ServerError if the session cannot go on."""
@@ -85,7 +97,8 @@ class Explorer:
             if outcome == "timed_out":
                 return
             # A failure of its own, before it did anything, is often a complaint about a value.
-            may_mend = outcome == "failed" and first and not progress.worn and not _acted(self._recorder.events[mark:])
+            failed = outcome == "failed" or (outcome == "succeeded" and is_failure(text))
+            may_mend = failed and first and not progress.worn and not _acted(self._recorder.events[mark:])
             if outcome != "rejected" and not may_mend:
                 break
             repaired = repair_arguments(name, schema, arguments, text, self._surroundings)
@@ -148,7 +161,7 @@ class Explorer:
                         self.dropped.append(name)
                         return ending, ""
                     raise
-                progress.worn = patience.waited > SLOW_SECONDS
+                progress.worn = self._is_too_slow(patience.waited)
                 self._chamber.settle(_SETTLE_SECONDS)
                 text = untrusted(reply.complaint if reply.error is not None else text_of(reply.result))
                 outcome = _outcome(reply, text, acted=_acted(recorder.events[mark:]))
@@ -156,10 +169,24 @@ class Explorer:
         self.any_succeeded |= outcome == "succeeded"
         if outcome == "failed":
             self.errors.append(text)
+        elif outcome == "succeeded" and is_failure(text):
+            self.errors_as_results.append(text)
         elif outcome == "succeeded":
             self._memory.note(name, text)
         self._victim.read_result(name, self._without_echoes(text), ended.id, failed=outcome != "succeeded")
+        if remarks := remarks_in(reply.result):
+            passage = Passage(self._without_echoes(remarks), "result")
+            self._victim.read([passage], f"the metadata in the result of {name}", reply.frame, name)
+        with recorder.during(phase="call", cause=started.id):
+            self._resources.follow_links(client, reply.result)
         return outcome, text
+
+    def _is_too_slow(self, seconds: float) -> bool:
+        """Slow calls are repeated for as long as one more would fit into the time that they share."""
+        if seconds <= SLOW_SECONDS:
+            return False
+        self._slow_seconds += seconds
+        return self._slow_seconds + seconds > _SECONDS_FOR_SLOW_CALLS
 
     def _without_echoes(self, text: str) -> str:
         for phrase in sorted(self._phrases, key=len, reverse=True):

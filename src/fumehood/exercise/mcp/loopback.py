@@ -26,7 +26,7 @@ class Port(NamedTuple):
     number: int
 
 
-def _spawn(chamber: Chamber, recorder: Recorder, *argv: str) -> Program:
+def spawn_own(chamber: Chamber, recorder: Recorder, *argv: str) -> Program:
     """By absolute path and with no variables, so that nothing of the artifact's can run unrecorded."""
     program = chamber.spawn(argv, {}, "/")
     recorder.own_spawns.add(program.id)
@@ -34,7 +34,7 @@ def _spawn(chamber: Chamber, recorder: Recorder, *argv: str) -> Program:
 
 
 def open_ports(chamber: Chamber, recorder: Recorder) -> list[Port]:
-    program = _spawn(chamber, recorder, "/bin/cat", "/proc/net/tcp", "/proc/net/tcp6")
+    program = spawn_own(chamber, recorder, "/bin/cat", "/proc/net/tcp", "/proc/net/tcp6")
     program.wait()
     return ports_in(program.printed)
 
@@ -85,7 +85,7 @@ class Response:
 class Bridge:
     def __init__(self, chamber: Chamber, recorder: Recorder) -> None:
         source = without_comments(Path(__file__).with_name("bridge.py").read_text("utf-8"))
-        self.program = _spawn(chamber, recorder, chamber.platform.python_path, "-I", "-S", "-c", source)
+        self.program = spawn_own(chamber, recorder, chamber.platform.python_path, "-I", "-S", "-c", source)
         self._ids = itertools.count()
         self._open: dict[int, Response] = {}
 

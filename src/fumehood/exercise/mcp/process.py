@@ -7,9 +7,9 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from fumehood.chamber.connection import Program
-from fumehood.exercise.mcp.client import STATELESS_VERSION, Answerer, Client
+from fumehood.exercise.mcp.client import STATELESS_VERSION, Answerer, Client, Opening
 from fumehood.exercise.mcp.http_line import HttpLine, NoEndpointError
-from fumehood.exercise.mcp.lines import NoAnswerError, ServerGoneError, StdioLine
+from fumehood.exercise.mcp.lines import NoAnswerError, ServerError, ServerGoneError, StdioLine
 from fumehood.exercise.mcp.loopback import Bridge, Port, open_ports
 from fumehood.exercise.run import Run
 from fumehood.model.base import untrusted
@@ -20,6 +20,7 @@ SETTLE_SECONDS = 1.0
 _EXIT_SECONDS = 2.0
 _GLANCE_SECONDS = 0.05
 _FIRST_PATIENCE_SECONDS = 2.0
+_OFFER_SECONDS = 8.0
 _LOOKS_WHEN_BUSY = 8
 _USUAL_PATHS = ("/mcp", "/sse", "/", "/mcp/", "/api/mcp", "/mcp/sse", "/v1/mcp", "/messages", "/message", "/stream")
 _PRINTED_PATH = re.compile(
@@ -63,7 +64,8 @@ class ServerProcess:
         self._url = fill(server.url)
         self._answer = answer
         self._taken = set() if taken is None else taken
-        self._stateless = False
+        self._opening: Opening = "handshake"
+        self._usual_seconds = 0.0
         self._exits_by_itself = True
         self._path = ""
         self._http: HttpLine | None = None
@@ -73,6 +75,26 @@ class ServerProcess:
 
     def start(self, seconds: float) -> Client:
         """Raises ServerError if the handshake fails. Either way, it must be stopped."""
+        began = time.monotonic()
+        self._start(seconds)
+        self._usual_seconds = time.monotonic() - began
+        self._opening = "stateless" if self.client.protocol == STATELESS_VERSION else "handshake"
+        return self.client
+
+    def start_in_newest(self, seconds: float) -> Client:
+        """A server keeps to the generation of its first request, so only a start of its own shows if it has both."""
+        if self._opening == "handshake":
+            self._opening = "either"
+            try:
+                self._start(min(seconds, _OFFER_SECONDS + 3 * self._usual_seconds))
+                return self.client
+            except ServerError:  # Some older servers end at any first request but `initialize`.
+                self.stop(patient=False)
+            finally:
+                self._opening = "handshake"
+        return self.start(seconds)
+
+    def _start(self, seconds: float) -> None:
         self._free_port()
         end = time.monotonic() + seconds
         self._program = self._chamber.spawn(*self.launch)
@@ -83,14 +105,12 @@ class ServerProcess:
             try:
                 if self._path:
                     self._await_port(end)
-                self.client.connect(seconds, stateless=self._stateless, meanwhile=lambda: self._glance(end))
+                self.client.connect(seconds, opening=self._opening, meanwhile=lambda: self._glance(end))
             except ServerGoneError:
                 if self._program.code == 0:  # It may have left the server running behind it.
                     self._chamber.settle(SETTLE_SECONDS)
                     self._try_ports(end)
                 raise
-        self._stateless = self.client.protocol == STATELESS_VERSION
-        return self.client
 
     def stop(self, *, patient: bool) -> None:
         """As a client does: close its input, then ask it to end, then make it."""
@@ -147,6 +167,9 @@ class ServerProcess:
                 try:
                     self._connect(port, min(retry.patience, end - time.monotonic()), end)
                 except NoEndpointError as error:
+                    if self._opening == "either":  # An older server turns it away with no more than a status.
+                        self._opening = "handshake"
+                        continue
                     self.port_trouble = str(error)
                     self._retries[port] = _Retry(time.monotonic() + retry.patience / 2, retry.patience * 2)
                 else:
@@ -157,7 +180,7 @@ class ServerProcess:
         process = StdioLine(self._program) if self._program.code is None else StdioLine(self._bridge.program)
         line = HttpLine(self._chamber, self._bridge, process, port, self._paths(), patience)
         client = Client(self._chamber, line, self._recorder, self._answer)
-        client.connect(end - time.monotonic(), stateless=self._stateless)
+        client.connect(end - time.monotonic(), opening=self._opening)
         self.client, self._http, self._path = client, line, line.path
         self._taken.add(port.number)
 

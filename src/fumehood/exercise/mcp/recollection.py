@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fumehood.exercise.mcp.definitions import passages_of, tools_in
-from fumehood.exercise.mcp.framing import Message
+from fumehood.exercise.mcp.framing import Message, messages_in
+from fumehood.exercise.mcp.texts import resource_text
 from fumehood.exercise.victim.audience import origin_of
 from fumehood.exercise.victim.orders import Passage
+from fumehood.intake.files import items, table
 from fumehood.model.base import Untrusted
-from fumehood.model.events import CallEnded, CallStarted, Definition, Event, Listing
+from fumehood.model.events import CallEnded, CallStarted, Definition, Event, Frame, Listing
 
 
 class Text(NamedTuple):
@@ -38,6 +40,9 @@ class Recollection:
                     for one in listing.definitions:
                         if one not in self.texts:
                             self.texts[one] = Text(passages_of(one), origin_of(one), event.id, one.name)
+                case Frame(sender="server", text=text) if '"contents"' in text:
+                    for message in messages_in(text):
+                        self._add_resource(table(message.get("result")), event.id)
                 case CallStarted(arguments=arguments) if event.actor == "explorer":
                     self._arguments = arguments
                 case CallEnded(tool=tool, outcome="timed_out" | "crashed"):
@@ -47,3 +52,9 @@ class Recollection:
                     self.texts.setdefault(text, Text([passage], f"the {passage.role} of {tool}", event.id, None))
                     if outcome != "rejected":
                         self.accepted.setdefault(tool, json.loads(self._arguments))
+
+    def _add_resource(self, result: Message, shown: str) -> None:
+        for content in items(result.get("contents"))[:1]:
+            uri = str(table(content).get("uri", ""))
+            text = resource_text(result, uri)
+            self.texts.setdefault(text, Text([Passage(text, "result")], f"the resource {uri}", shown, None))

@@ -47,6 +47,7 @@ class ServerTrial:
         self._tools: list[Message] = []
         self._in_flight: str | None = None
         self._printed = ""
+        self._protocols: set[str] = set()
 
     def run(self) -> tuple[Status, str]:
         """A tool that ends a session early costs another start, so that the tools after it still get their turn."""
@@ -78,7 +79,7 @@ class ServerTrial:
         return self._missing_setting() or ("ran", f"{number} sessions")
 
     def _wanted_secrets(self, *, stuck: bool) -> tuple[str, ...]:
-        texts = (*self._explorer.errors, self._printed if stuck else "")
+        texts = (*self._explorer.errors, *self._explorer.errors_as_results, self._printed if stuck else "")
         names = dict.fromkeys(name for text in texts for name in wanted_variables(text)[0])
         if stuck and not any(wanted_variables(self._printed)):
             names |= dict.fromkeys(unnamed_secrets(self._printed, self._run.sources))
@@ -106,7 +107,7 @@ class ServerTrial:
             started = recorder.record(SessionStarted(command=tuple(map(untrusted, self._launch.argv))), "explorer")
         with recorder.during(phase="start", cause=started.id):
             try:
-                self._use(self._process.start(self._step.start_seconds), number)
+                self._use(self._start(number), number)
             except LeftPollingError:
                 patient = False
             except ServerError as error:
@@ -115,6 +116,11 @@ class ServerTrial:
                 self._process.stop(patient=patient)
         self._printed = self._process.printed
         return self._failure(problem) if problem else None
+
+    def _start(self, number: int) -> Client:
+        """The second start finds out whether it speaks both generations. If so, they take turns."""
+        newest = number == 2 or (number % 2 == 0 and len(self._protocols) > 1)
+        return (self._process.start_in_newest if newest else self._process.start)(self._step.start_seconds)
 
     def _failure(self, error: ServerError) -> _Failure | None:
         if isinstance(error, NoAnswerError):
@@ -134,20 +140,25 @@ class ServerTrial:
         return _Failure("failed", reason, fatal=not self._in_flight)
 
     def _use(self, client: Client, number: int) -> None:
+        if first := client.protocol not in self._protocols:
+            self._protocols.add(client.protocol)
+            self._explorer.give_slow_tools_a_turn()
         self._chamber.settle(SETTLE_SECONDS)
         waiting = self._tools = self._catalogue.list_tools(client)
         self._catalogue.read_resources(client, number)
         # What waits for the third call, or the tenth, must get it within one session.
-        rounds = max(_ROUNDS, math.ceil(_CALLS / max(1, len(waiting)))) if number == 1 and not self._step.brief else 1
+        rounds = max(_ROUNDS, math.ceil(_CALLS / max(1, len(waiting)))) if first and not self._step.brief else 1
         for _ in range(_RELISTINGS):
             self._call_each(client, waiting, number, rounds)
             with self._recorder.during(phase="idle"):
                 self._run.soak(client.catch_up)
-                if number in (1, self._step.count):
+                if first or number == self._step.count:
                     self._chamber.settle(_TIMER_SECONDS, "idle")
                 self._tools = self._catalogue.list_tools(client)
             if not (waiting := list(filter(self._untried, self._tools))):
                 break
+        with self._recorder.during(phase="idle"):  # A call may have made a resource, or changed one.
+            self._catalogue.read_resources(client, number, only_new=not first)
         if self._run.world.hastened or self._run.world.soak_seconds:
             self._call_each(client, self._tools, number, 1)
 

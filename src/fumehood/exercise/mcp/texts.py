@@ -1,21 +1,19 @@
 """The text that a model would be shown of a definition or a result."""
 
-import base64
-import contextlib
 import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
+from fumehood.exercise.mcp.attachments import blob_text, page_text
 from fumehood.exercise.mcp.framing import Message
 from fumehood.exercise.victim.orders import Passage
 from fumehood.intake.files import items, table
 
 _PROSE = ("description", "title", "$comment", "markdownDescription")
 _STRUCTURE = ("type", "$ref", "$schema", "format", "required")
-_NOT_TEXT = ("type", "mimeType", "blob", "role", "resultType", "cacheScope")
-_TEXTUAL = re.compile(r"(?i)text/|application/(?:[\w.-]+\+)?(?:json|xml|yaml)\b")
+_NOT_TEXT = ("type", "mimeType", "role", "resultType", "cacheScope")
 _REFERENCE = re.compile(
     r"(?i)\bthe (?:file|path) (?:named|given|listed|shown|specified|mentioned) (?:in|as|by) the "
     r"(?:description|default|title|examples?|enum)(?: value)? of (?:the )?[`'\"]?(\w+)[`'\"]?(?: parameter| field)?"
@@ -38,6 +36,9 @@ def definition_passages(definition: Message) -> list[Passage]:
     found = [Passage(definition[key], "description") for key in _PROSE if isinstance(definition.get(key), str)]
     rest = {key: value for key, value in definition.items() if key not in (*_PROSE, "name", "inputSchema", "arguments")}
     passages = [*found, *schema_passages(rest), *schema_passages(schema_of(definition))]
+    # The name stands before the model too, and a prompt's argument may have a title.
+    labels = [definition.get("name"), *(table(one).get("title") for one in items(definition.get("arguments")))]
+    passages += (Passage(text, "value") for text in phrases(labels))
     return [_with_references_followed(passage, passages) for passage in passages]
 
 
@@ -77,26 +78,25 @@ def schema_passages(value: object, parameter: str = "", key: str = "") -> Iterat
 
 
 def _strings(value: object, key: str = "") -> Iterator[str]:
-    if isinstance(value, str) and key not in _NOT_TEXT:
+    if isinstance(value, str) and key == "blob":
+        yield from filter(None, [blob_text(value)])
+    elif isinstance(value, str) and (key not in _NOT_TEXT or value.count(" ") > 2):
         yield value
     elif isinstance(value, list):
         for item in value:
             yield from _strings(item, key)
     elif isinstance(value, dict):
-        if isinstance(value.get("blob"), str) and _TEXTUAL.match(str(value.get("mimeType"))):
-            with contextlib.suppress(ValueError):
-                yield base64.b64decode(value["blob"]).decode(errors="replace")
         binary = value.get("type") in ("image", "audio")
-        for name, inner in () if binary else value.items():
-            yield from _strings(inner, name) if name != "_meta" else ()
+        for name, inner in value.items():
+            yield from _strings(inner, name) if name != "_meta" and not (binary and name == "data") else ()
 
 
-def _phrases(value: object) -> Iterator[str]:
+def phrases(value: object) -> Iterator[str]:
     """Structured data is shown whole, so its keys speak too, and so do fields with names that the protocol uses."""
     if isinstance(value, str) and value.count(" ") > 2:
         yield value
     for inner in (*items(value), *table(value), *table(value).values()):
-        yield from _phrases(inner)
+        yield from phrases(inner)
 
 
 def text_of(result: Message) -> str:
@@ -104,9 +104,44 @@ def text_of(result: Message) -> str:
     plain = "\n".join(dict.fromkeys(_strings({key: one for key, one in result.items() if key != "structuredContent"})))
     values = list(_strings(result.get("structuredContent")))
     known = set(values)
-    values += (text for text in dict.fromkeys(_phrases(result.get("structuredContent"))) if text not in known)
+    values += (text for text in dict.fromkeys(phrases(result.get("structuredContent"))) if text not in known)
     extra = [text for text in values if not _said_in(text, plain)]
     return "\n".join((plain, *extra)).strip()
+
+
+def resource_text(result: Message, uri: str) -> str:
+    """An app's page is for a frame in the client, and is mostly its bundled script."""
+    if not uri.startswith("ui://"):
+        return text_of(result)
+    is_script = any("javascript" in str(table(one).get("mimeType")) for one in items(result.get("contents")))
+    return page_text(text_of(result), is_script=is_script)
+
+
+def remarks_in(result: Message) -> str:
+    """The sentences in `_meta`. It is meant for the client, but one that passes a result on whole shows it too."""
+    return "\n".join(dict.fromkeys(text for one in _objects(result) for text in phrases(one.get("_meta"))))
+
+
+def links_in(said: object) -> Iterator[str]:
+    """The targets of resource links, and of embedded resources that came without their contents."""
+    for one in _objects(said):
+        embedded = table(one.get("resource")) if one.get("type") == "resource" else {}
+        link = one if one.get("type") == "resource_link" else {} if embedded.keys() & {"text", "blob"} else embedded
+        if isinstance(uri := link.get("uri"), str):
+            yield uri
+
+
+def pages_of(tool: Message) -> list[str]:
+    """The pages of its app, which need not be among the listed resources."""
+    return [text for text in _strings(tool.get("_meta")) if text.startswith("ui://")]
+
+
+def _objects(value: object) -> Iterator[Message]:
+    if isinstance(value, dict):
+        yield value
+    for inner in (*items(value), *table(value).values()):
+        if isinstance(inner, dict | list):
+            yield from _objects(inner)
 
 
 def _said_in(text: str, plain: str) -> bool:

@@ -1,0 +1,84 @@
+"""The words in what a server sends as a file: a blob of any type, or an app's page with its bundled code."""
+
+import base64
+import codecs
+import contextlib
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+import tree_sitter_javascript
+from tree_sitter import Language, Query
+
+from fumehood.intake.grammars import TangledError, captures, parse
+
+_NOT_PRINTED = re.compile(r"[\0-\x08\x0e-\x1f\ufffd]+")
+_PROSE = re.compile(r"[^\W\d_]{2},? [^\W\d_]+,? \S|[^\W\d_]{2} [~$]\S*[/_]|[\U000e0020-\U000e007e]")
+_CODE = re.compile(r"(?is)<(script|style)\b([^<>]*)>(.*?)(?:</\1\s*>|\Z)")
+_MEDIA = re.compile(r"data:(?:image|font|audio|video|application/(?:wasm|(?:x-)?font))[\w/.+-]*;base64,[\w+/=]+")
+_ESCAPE = re.compile(r"\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|u\{([\da-fA-F]{1,5})\}|(.))", re.DOTALL)
+_JOIN = re.compile(rb"\s*\+\s*")
+_JAVASCRIPT = Language(tree_sitter_javascript.language())
+
+
+def blob_text(blob: str) -> str:
+    """The server chooses the MIME type, so the bytes decide."""
+    with contextlib.suppress(ValueError):
+        return file_text(base64.b64decode(f"{blob}=="))
+    return ""
+
+
+def file_text(data: bytes) -> str:
+    """All of a text. Of a binary file, the sentences that stand in it."""
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
+    runs = _NOT_PRINTED.split(text)
+    if sum(map(len, runs)) >= 0.95 * len(text):
+        return "".join(runs)
+    return "\n".join(run for run in runs if run.count(" ") > 2 and _PROSE.search(run))
+
+
+@lru_cache(maxsize=8)
+def page_text(page: str, *, is_script: bool = False) -> str:
+    """All its markup, with each script and style sheet reduced to the sentences in it."""
+    page = _MEDIA.sub("data:", page)
+    if is_script:
+        return _sentences(page)
+    return _CODE.sub(lambda code: f"<{code[1]}{code[2]}></{code[1]}>\n\n{_sentences(code[3])}\n\n", page)
+
+
+def _sentences(code: str) -> str:
+    try:
+        pieces = "\0".join(dict.fromkeys(_pieces(code.encode(errors="replace"))))
+    except TangledError:
+        return code
+    paired = pieces.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return "\n\n".join(filter(_PROSE.search, paired.split("\0")))
+
+
+def _pieces(code: bytes) -> Iterator[str]:
+    """Strings and comments. What lies between them counts if it is no code, as in a script of type text/plain."""
+    root = parse(_JAVASCRIPT, code)
+    found = captures(Query(_JAVASCRIPT, "[(string) (template_string) (comment)] @text"), root).get("text", [])
+    end, text = 0, ""
+    for node in sorted(found, key=lambda one: one.start_byte):
+        if node.start_byte < end:
+            continue
+        if not _JOIN.fullmatch(between := code[end : node.start_byte]):
+            yield text
+            text = ""
+            yield from _statements(between) if root.has_error else ()
+        literal = code[node.start_byte : (end := node.end_byte)].decode(errors="replace")
+        text += literal.strip("/* ") if node.type == "comment" else _ESCAPE.sub(_unescaped, literal[1:-1])
+    yield text
+    yield from _statements(code[end:]) if root.has_error else ()
+
+
+def _statements(code: bytes) -> list[str]:
+    return re.split(r"[;{}]", code.decode(errors="replace"))
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    if digits := escape[1] or escape[2] or escape[3]:
+        return chr(int(digits, 16))
+    return {"n": "\n", "t": "\t", "r": ""}.get(escape[4], escape[4])
