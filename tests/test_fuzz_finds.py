@@ -15,7 +15,7 @@ from fumehood.intake.cache import Cache
 from fumehood.intake.files import Files, read_archive
 from fumehood.intake.harvest.triggers import harvest
 from fumehood.intake.host import Host
-from fumehood.intake.named_registries import named_registries
+from fumehood.intake.package_sources.settings import SettingsReader
 from fumehood.intake.registrations.javascript import read_javascript
 from fumehood.intake.supply import Supply
 from fumehood.intake.take_in import take_in
@@ -101,7 +101,10 @@ def test_a_server_with_a_long_run_in_an_argument(tmp_path, name, words):
 def test_a_registry_is_found_among_many_empty_lines(name, setting):
     files = Files("app")
     files.contents[name] = f"{setting}https://a.test/".encode() + b"\n" * LONG
-    assert named_registries(files, ()) == ["a.test"]
+    found = (
+        SettingsReader(files, "npm").in_file(name) if name == ".npmrc" else SettingsReader(files, "pypi").in_list(name)
+    )
+    assert [source.address for source in found] == ["https://a.test/"]
 
 
 def test_a_hidden_recipient_is_found_beside_a_field_of_empty_lines():

@@ -220,23 +220,6 @@ def test_an_optional_dependency_from_elsewhere_is_not_passed_over(registry, fold
     assert "helper@" in gaps(fumehood.scan(with_npm_dependencies(folder, outer="*")))["fetch"][1]
 
 
-@pytest.mark.parametrize(
-    "files",
-    [
-        {"requirements.txt": "--extra-index-url https://other.test/simple\ntiny\n"},
-        {"pyproject.toml": "[project]\ndependencies=['tiny']\n[tool.uv.sources]\ntiny={git='https://other.test/t'}"},
-        {"package.json": {"dependencies": {"tiny": "*"}}, ".npmrc": "registry=https://other.test/\n"},
-    ],
-)
-def test_the_same_name_from_another_registry_is_other_code(registry, scan, files):
-    registry.publish_python("tiny-1.0-py3-none-any.whl", wheel("tiny", "1.0", {}))
-    registry.publish_npm({"name": "tiny", "version": "1.0.0"}, {})
-
-    assert gaps(scan(files=files)) == {
-        "fetch": ("skipped", "it would take packages from other.test, which may serve other code")
-    }
-
-
 def test_npx_and_uvx_commands_run_what_they_name(registry, folder):
     registry.publish_npm({"name": "ids", "version": "1.0.0", "bin": "index.js"}, {"index.js": NODE_SERVER})
     publish_app(registry)
@@ -280,7 +263,9 @@ def test_a_package_with_its_own_list_of_authorities_is_still_read(registry, scan
 
 
 def test_an_optional_npm_package_is_done_without(registry, scan):
-    registry.publish_npm({"name": "native", "version": "1.0.0", "scripts": {"install": "exit 1"}}, {})
+    registry.publish_npm(
+        {"name": "native", "version": "1.0.0", "scripts": {"install": "echo gyp ERR! build error >&2; exit 1"}}, {}
+    )
 
     report = scan(files={"package.json": {"optionalDependencies": {"native": "*", "absent": "*"}}})
 

@@ -2,24 +2,28 @@
 
 import contextlib
 import copy
+import functools
 import json
 import math
 import posixpath
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
-from urllib.parse import urlsplit
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
-from fumehood.chamber.connection import Chamber
+from fumehood.chamber.connection import Chamber, Program
 from fumehood.chamber.deadline import Deadline
 from fumehood.chamber.driver import Driver
 from fumehood.chamber.relay import Relay
+from fumehood.exercise.other_packages import LeftOut, name_at
+from fumehood.exercise.other_systems import OtherSystems
 from fumehood.exercise.resolve import CLERK, CLERK_ENV, Resolver, require
+from fumehood.exercise.sources import SourceCheck
 from fumehood.exercise.trees import put_files
 from fumehood.intake.cache import Cache
 from fumehood.intake.files import table
 from fumehood.intake.node_needs import FROM_REGISTRY
 from fumehood.intake.python_needs import canonical
 from fumehood.intake.registry.mirror import RELAY_URL, Mirror
+from fumehood.intake.registry.pypi import PythonIndex
 from fumehood.intake.registry.registries import Registries
 from fumehood.intake.registry.release import Release
 from fumehood.intake.trees import entry, open_tree
@@ -27,6 +31,7 @@ from fumehood.model.artifact import Artifact, File
 from fumehood.model.errors import RegistryError
 from fumehood.model.messages import Platform
 from fumehood.model.needs import NodeNeeds, PythonNeeds
+from fumehood.model.withheld import Withheld
 
 # A range of versions can resolve differently tomorrow.
 _FRESH_SECONDS = 24 * 3600
@@ -35,6 +40,7 @@ _PARTIAL_FRESH_SECONDS = 600
 _OPTIONAL_FILE_BYTES = 80 << 20
 _OPTIONAL_SECONDS = 40
 _MOST_OPTIONAL = 60
+_NOTE = "supplies for every system"
 _WORK = f"{CLERK.home}/work"
 # Scripts are off; with no shell and no git, a bug in that switch could still run nothing.
 _NPM_INSTALL = (
@@ -42,6 +48,8 @@ _NPM_INSTALL = (
     *(f"--registry={RELAY_URL}/", "--omit-lockfile-registry-resolved", "--fetch-retries=0", "--maxsockets=12"),
     *("--no-audit", "--no-fund", "--no-update-notifier", "--install-links=false", "--loglevel=error"),
 )
+_LIST_PRESENT = """for (const path in require('./package-lock.json').packages)
+  if (fs.existsSync(`./${path}/package.json`)) console.log(path)"""
 
 
 class Supplies(NamedTuple):
@@ -55,6 +63,8 @@ class Supplies(NamedTuple):
     """Those of `packages` that the install can do without."""
     without: Sequence[str] = ()
     """The optional requirements that could not be had."""
+    gaps: Sequence[dict[str, Any]] = ()
+    """What users of other systems would get and this lacks. Each is a Withheld, in a form that the cache can keep."""
 
 
 class Fetcher:
@@ -79,21 +89,21 @@ class Fetcher:
 
     def python(self, needs: PythonNeeds) -> Supplies:
         """A folder of wheels and source distributions. `packages` lists those to install."""
-        return self._cached(lambda: self._fetch_python(needs), self._registries.pypi.identity, needs.model_dump())
+        key = (self._registries.pypi.identity, needs.model_dump(exclude={"sources"}))
+        return self._cached(lambda: self._fetch_python(needs), *key)
 
     def node(self, needs: NodeNeeds, artifact_digest: str | None) -> Supplies:
         """The node_modules folders, with no script run."""
-        key = (self._registries.npm.identity, self.platform.model_dump(), needs.model_dump(), artifact_digest)
+        wanted = needs.model_dump(exclude={"sources", "extensions"})
+        key = (self._registries.npm.identity, self.platform.model_dump(), wanted, artifact_digest)
         return self._cached(lambda: self._fetch_node(needs), *key)
 
-    def registry_hosts(self, *, node: bool, python: bool) -> set[str]:
-        """Those that the user configured."""
-        npm = [url for _, url in self._registries.npm.identity] if node else []
-        return {urlsplit(url).hostname or "" for url in (*npm, *(self._registries.pypi.indexes if python else ()))}
+    def source_check(self, public_hosts: Sequence[str | None]) -> SourceCheck:
+        return SourceCheck(self._registries, self._cache, public_hosts)
 
     def _cached(self, fetch: Callable[[], Supplies], *key: object) -> Supplies:
         key += (self.day,) if self.day else ()
-        note = self._cache.recall("supplies", *key)
+        note = self._cache.recall(_NOTE, *key)
         kept = Supplies(*note.value) if note and self._cache.has(note.value[0]) else None
         if note and kept and note.age_seconds < (_PARTIAL_FRESH_SECONDS if kept.without else _FRESH_SECONDS):
             return kept
@@ -103,7 +113,7 @@ class Fetcher:
             if kept:
                 return kept
             raise
-        self._cache.remember(supplies, "supplies", *key)
+        self._cache.remember(supplies, _NOTE, *key)
         return supplies
 
     @contextlib.contextmanager
@@ -139,9 +149,18 @@ class Fetcher:
                     else:
                         kept += group
                         releases |= more
+        others = self._for_other_systems(needs, index, to_install)
+        to_install, releases = [*to_install, *others.added], releases | others.releases
         optional = [pin for pin in to_install if canonical(pin) not in required]
         without = [canonical(one) for one in needs.optional if one not in kept]
-        return Supplies(self._pack(releases), to_install, optional=optional, without=without)
+        return Supplies(self._pack(releases), to_install, optional=optional, without=without, gaps=_kept(others.gaps))
+
+    def _for_other_systems(self, needs: PythonNeeds, index: PythonIndex, pins: Sequence[str]) -> OtherSystems:
+        others, small = OtherSystems(index, self._cache, needs, pins), index.limited(_OPTIONAL_FILE_BYTES)
+        with contextlib.ExitStack() as stack:
+            chamber = functools.cache(lambda: stack.enter_context(self._chamber(small)))  # Most need none.
+            others.gather(self.platform, lambda: Resolver(chamber(), small, (), needs.locked, _OPTIONAL_SECONDS))
+        return others
 
     def _pack(self, releases: set[Release]) -> str:
         with self._cache.scratch() as file:
@@ -161,17 +180,20 @@ class Fetcher:
             put_files(
                 chamber, [File(path=path, content=json.dumps(one).encode()) for path, one in documents.items()], _WORK
             )
-            installed = chamber.run(_NPM_INSTALL, CLERK_ENV, _WORK)
-            if installed.code and "ERESOLVE" in installed.printed:
-                installed = chamber.run((*_NPM_INSTALL, "--legacy-peer-deps"), CLERK_ENV, _WORK)
-            require(installed, "npm")
+            require(_npm_install(chamber), "npm")
+            locked = json.loads(chamber.run(["cat", "package-lock.json"], CLERK_ENV, _WORK).stdout or "{}")
+            left_out = LeftOut(locked.get("packages", {}), present := _present(chamber))
+            if left_out.wanted:
+                lock = json.dumps(locked | {"packages": left_out.unlimited()}).encode()
+                put_files(chamber, [File(path="package-lock.json", content=lock)], _WORK)
+                require(_npm_install(chamber), "npm")
+                present = _present(chamber)
             # npm's summary of the folder describes the stand-in manifests, and would hide the real ones' scripts.
             chamber.run(["rm", "-f", "node_modules/.package-lock.json"], CLERK_ENV, _WORK)
-            locked = json.loads(chamber.run(["cat", "package-lock.json"], CLERK_ENV, _WORK).stdout or "{}")
             folders = [posixpath.normpath(f"{one.folder}/node_modules") for one in needs.packages]
             chamber.get_tree(_WORK, folders, file)
             packages = {
-                f"{path.rpartition('node_modules/')[2]}@{one.get('version', '*')}": one
+                f"{name_at(path)}@{one.get('version', '*')}": one
                 for path, one in locked.get("packages", {}).items()
                 if "node_modules/" in path
             }
@@ -185,4 +207,21 @@ class Fetcher:
             optional = [name for name, one in packages.items() if one.get("optional")]
             asked = table(needs.packages[0].manifest.get("optionalDependencies"))
             without = [name for name in asked if f"node_modules/{name}" not in locked.get("packages", {})]
-            return Supplies(self._cache.keep(file), list(packages), with_scripts, unfetched, optional, without)
+            gaps = _kept(left_out.gaps(present))
+            return Supplies(self._cache.keep(file), list(packages), with_scripts, unfetched, optional, without, gaps)
+
+
+def _npm_install(chamber: Chamber) -> Program:
+    installed = chamber.run(_NPM_INSTALL, CLERK_ENV, _WORK)
+    if installed.code and "ERESOLVE" in installed.printed:
+        return chamber.run((*_NPM_INSTALL, "--legacy-peer-deps"), CLERK_ENV, _WORK)
+    return installed
+
+
+def _present(chamber: Chamber) -> set[str]:
+    """The paths in the lock at which a package lies."""
+    return set(chamber.run(("node", "-e", _LIST_PRESENT), CLERK_ENV, _WORK).stdout.decode(errors="replace").split("\n"))
+
+
+def _kept(gaps: Iterable[Withheld]) -> list[dict[str, Any]]:
+    return [gap.model_dump() for gap in gaps]

@@ -1,17 +1,23 @@
 """What has to be unpacked and run before the artifact can be used."""
 
+import contextlib
 from collections.abc import Sequence
 
+from fumehood.exercise.extensions import command_for
 from fumehood.exercise.fetch import Fetcher, Supplies
 from fumehood.exercise.layout import Layout
 from fumehood.exercise.recorder import Recorder
+from fumehood.intake.files import table
 from fumehood.intake.node_needs import INSTALL_SCRIPTS
+from fumehood.intake.python_needs import canonical
 from fumehood.model.artifact import Artifact
 from fumehood.model.base import some
+from fumehood.model.errors import RegistryError
 from fumehood.model.messages import TRUST_BUNDLE
 from fumehood.model.needs import Needs, NodeNeeds, PythonNeeds
 from fumehood.model.part import Part
 from fumehood.model.plan import Command, Install, Piece, Placement
+from fumehood.model.withheld import Withheld
 
 _NPM_OFFLINE = ("--offline", "--no-update-notifier", "--foreground-scripts", "--install-links=false")
 # Whatever the artifact's own settings, or this npm's policy, would hold back, another user's npm may run.
@@ -32,9 +38,11 @@ _STAND_IN = """mkdir -p node_modules/.bin && cd node_modules/.bin && { [ -e "$0"
 #!/bin/sh
 case "$1" in -s|--silent) shift;; esac
 case "$1" in
-  ""|i|install) exit 0;;
+  ""|i|install|add) [ $# = 0 ] || shift
+    for word; do case "$word" in -*) ;; *) exec npm install --no-save "$@";; esac; done; exit 0;;
+  dlx) shift; exec npx --yes "$@";;
   -r|--recursive) shift; [ "$1" = run ] && shift; exec npm run --workspaces --if-present "$@";;
-  exec|dlx) shift; exec "$@";;
+  exec) shift; exec "$@";;
   run) shift;;
 esac
 name=$1; shift
@@ -50,6 +58,18 @@ def _npm_run(script: str) -> tuple[str, ...]:
     return ("npm", "run", script, "--if-present", "--ignore-scripts", *_NPM_OFFLINE)
 
 
+def asked_for(needs: Needs) -> dict[str, dict[str, None]]:
+    """The names that each registry is asked for, in order. Their dependencies join them once they are known."""
+    python, packages = needs.python or PythonNeeds(), needs.node.packages if needs.node else ()
+    sections = (value for one in packages for key, value in one.manifest.items() if key.endswith("ependencies"))
+    return {
+        "npm": {
+            name: None for one in sections for name, wanted in table(one).items() if not wanted.startswith("file:")
+        },
+        "pypi": dict.fromkeys(map(canonical, (*python.requirements, *python.build_requirements, *python.optional))),
+    }
+
+
 class Preparation:
     """One install: that of the artifact's root, or of one part."""
 
@@ -60,6 +80,8 @@ class Preparation:
         self._commands: list[Command] = []
         self._unfetched: list[str] = list(self._needs.unfetchable)
         self._without: list[str] = []
+        self._gaps: list[Withheld] = []
+        self._wanted = asked_for(self._needs)
         self._artifact = artifact
         self._part = part
         self._layout = layout
@@ -82,21 +104,27 @@ class Preparation:
                 self._python(needs.python)
             lacking = f"; done without {some(self._without, 10)}" if self._without else ""
             step.end("ran", f"{len(self.dependencies)} packages{lacking}")
-            if self.dependencies and needs.registries:
-                known = self._fetcher.registry_hosts(node=bool(needs.node), python=bool(needs.python))
-                if foreign := [host for host in needs.registries if host not in (*known, *public_registries)]:
-                    step.end("skipped", f"it would take packages from {some(foreign)}, which may serve other code")
             if self._unfetched:
                 step.end("skipped", f"not to be had from a registry, so not fetched: {some(self._unfetched)}")
+        check = self._fetcher.source_check(public_registries)
+        with contextlib.suppress(RegistryError):  # The settings cannot be read, so the fetch has failed too.
+            self._gaps += check.gaps(needs.sources, self._wanted)
+        for gap in self._gaps:
+            recorder.record(gap, "explorer")
+
+    def _take(self, ecosystem: str, supplies: Supplies, path: str) -> None:
+        self.trees.append(Placement(digest=supplies.tree, path=path))
+        self.dependencies += supplies.packages
+        self._without += supplies.without
+        self._gaps += map(Withheld.model_validate, supplies.gaps)
+        self._wanted[ecosystem] |= dict.fromkeys(package.rpartition("@")[0] for package in supplies.packages)
 
     def _node(self, needs: NodeNeeds) -> None:
         artifact, pieces = self._artifact, []
         if needs.packages:
             supplies = self._fetcher.node(needs, artifact.digest if artifact.origin == "npm" else None)
-            self.trees.append(Placement(digest=supplies.tree, path=self._folder))
-            self.dependencies += supplies.packages
+            self._take("npm", supplies, self._folder)
             self._unfetched += supplies.unfetched
-            self._without += supplies.without
             for package in supplies.with_scripts:
                 own = package.rpartition("@")[0] == artifact.name
                 optional = package in supplies.optional
@@ -104,6 +132,7 @@ class Preparation:
             pieces += (Piece(argv=_npm_run(script), own=True) for script in INSTALL_SCRIPTS)
         self._commands.append(Command(argv=("sh", "-c", _ENSURE_MANIFEST)))
         self._commands += (Command(argv=("sh", "-c", _STAND_IN, name)) for name in needs.managers)
+        self._commands += (Command(argv=command_for(one)) for one in needs.extensions)
         # With no arguments, `rebuild` runs the install scripts of the root and of every dependency.
         self._commands.append(Command(argv=_NPM_REBUILD, pieces=tuple(pieces)))
         self._commands += (Command(argv=_npm_run(script)) for script in needs.scripts)
@@ -113,9 +142,7 @@ class Preparation:
         environment = layout.environment(self._part)
         if needs.requirements or needs.build_requirements or needs.optional:
             supplies = self._fetcher.python(needs)
-            self.trees.append(Placement(digest=supplies.tree, path=layout.wheels))
-            self.dependencies += supplies.packages
-            self._without += supplies.without
+            self._take("pypi", supplies, layout.wheels)
             source += ("--find-links", layout.wheels)
         python = self._fetcher.platform.python_path
         self._commands.append(Command(argv=("uv", "venv", *_UV_OFFLINE, "--no-project", "-p", python, environment)))

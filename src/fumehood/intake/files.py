@@ -16,6 +16,7 @@ from fumehood.intake.syntaxes import parse_json, parse_toml, unescaped
 from fumehood.intake.unpacking import BombError, check_count, check_inflated, decompressor, open_tar, open_zip, size_of
 from fumehood.model import limits
 from fumehood.model.errors import InputError, RegistryError
+from fumehood.model.needs import PackageSource
 from fumehood.model.withheld import Withheld, withheld
 
 Window = Callable[[int, int], bytes]
@@ -78,6 +79,8 @@ class Files:
         self.unread: list[str] = []
         """What lay beyond a limit. It makes the scan inconclusive."""
         self.withheld: list[Withheld] = []
+        self.package_sources: list[PackageSource] = []
+        """Those that servers' commands name for the install at the root."""
         self._parsed: dict[str, dict[str, Any]] = {}
 
     def pass_over(self, path: str, reason: str) -> None:

@@ -36,6 +36,7 @@ class NodeProject:
         for kind in _DEPENDENCY_KINDS:
             for name, wanted in table(declared.get(kind)).items():
                 wanted = re.sub(r"^workspace:.*", "*", _from_catalogue(files, name, str(wanted)))
+                wanted = _from_lock(files, folder, name) or wanted
                 local = re.fullmatch(r"(?:file:|link:|(?=\.))(.+)", wanted)
                 place = files.inside(folder, local[1]) if local else None
                 if place and f"{place}/package.json" in files.contents:
@@ -83,6 +84,13 @@ def _from_catalogue(files: Files, name: str, wanted: str) -> str:
     named = table(_pnpm(files).get("catalogs")).get(wanted.removeprefix("catalog:") or "default")
     version = table(named or _pnpm(files).get("catalog")).get(name)
     return version if isinstance(version, str) else wanted
+
+
+def _from_lock(files: Files, folder: str, name: str) -> str:
+    """npm keeps to a lock that links a dependency to a folder, whatever range the manifest gives."""
+    entry = table(locked_packages(files).get(f"node_modules/{name}")) if folder == "." else {}
+    place = files.inside(".", str(entry.get("resolved")).removeprefix("file:")) if entry.get("link") else None
+    return f"file:{place}" if f"{place}/package.json" in files.contents else ""
 
 
 def _matches(folder: str, pattern: str) -> bool:

@@ -99,5 +99,5 @@ def _from_pypi(
     return {
         "summary": untrusted(project.summary),
         "servers": _server(package.name, command),
-        "python": PythonNeeds(requirements=(requirement,)),
+        "python": PythonNeeds(requirements=(requirement,), judged=(python_needs.canonical(requirement),)),
     }

@@ -26,13 +26,17 @@ def survey_release(package: Package, release: Release, options: Options, supply:
     if package.registry == "npm":
         copy = _copy(release._replace(filename=f"{release.filename}.tgz"), supply)
         copy.name = PACKED
-        return survey(copy, options)
+        return survey(copy, options, published=True)
     copy = _copy(release, supply)
-    artifact = survey(copy, options)
+    artifact = survey(copy, options, published=True)
+    if artifact.python:
+        python = artifact.python.model_copy(update={"judged": (canonical(package.name),), "release": release.version})
+        artifact = artifact.model_copy(update={"python": python})
     if not release.filename.endswith(".whl") or not artifact.projects or artifact.servers:
         return artifact
     # By name, so that its extras come too.
-    wanted = PythonNeeds(requirements=(f"{package.name}{package.extras}=={release.version}",))
+    requirement = f"{package.name}{package.extras}=={release.version}"
+    wanted = PythonNeeds(requirements=(requirement,), judged=(canonical(requirement),))
     optional = artifact.python.optional if artifact.python else ()
     artifact = artifact.model_copy(update={"python": wanted.model_copy(update={"optional": optional})})
     try:
@@ -64,7 +68,7 @@ def _with_tests(wheel: Artifact, unpacked: Copy, wanted: PythonNeeds, source: Co
     tests = sort_code(files.names, PYTHON_SUFFIXES).tests
     if not tests:
         return wheel
-    around = survey(source, options.model_copy(update={"kind": "skill"}))
+    around = survey(source, options.model_copy(update={"kind": "skill"}), published=True)
     shipped = {unpacked.files.read(skill.path) for skill in wheel.skills}
     if wheel.hooks or not shipped <= {files.read(skill.path) for skill in around.skills}:
         reason = untrusted("the tests, since the wheel has skills or hooks that the source distribution lacks")

@@ -3,7 +3,7 @@
 import contextlib
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from email.parser import Parser
 from typing import Any
@@ -122,9 +122,14 @@ def add_loose_requirements(files: Files, scripts: Iterable[str], found: PythonPr
     """A folder may also list its needs in requirements.txt, or at the head of the scripts that it starts."""
     read_requirements(files, "requirements.txt", found)
     for script in scripts:
-        if block := _INLINE.search(files.text(script)):
-            with contextlib.suppress(InputError):
-                found.require(strings(parse_toml(re.sub(r"(?m)^# ?", "", block[1]), "a script").get("dependencies")))
+        found.require(strings(script_metadata(files, script).get("dependencies")))
+
+
+def script_metadata(files: Files, path: str) -> dict[str, Any]:
+    if block := _INLINE.search(files.text(path)):
+        with contextlib.suppress(InputError):  # No installer can read it either.
+            return parse_toml(re.sub(r"(?m)^# ?", "", block[1]), "a script")
+    return {}
 
 
 def locked_versions(files: Files) -> tuple[str, ...]:
@@ -183,6 +188,11 @@ def _egg_requirements(text: str) -> Iterable[str]:
             yield f"{line}; {' and '.join(conditions)}" if conditions else line
 
 
+def requirement_lines(files: Files, path: str) -> Iterator[str]:
+    for raw in filter(None, files.text(path).replace("\\\n", "").splitlines()):
+        yield re.sub(r"(?:^|\s)#.*|\s--hash[= ]\S+", "", raw).strip()
+
+
 def read_requirements(files: Files, path: str, found: PythonProject) -> None:
     if path in found.lists:
         return
@@ -192,8 +202,7 @@ def read_requirements(files: Files, path: str, found: PythonProject) -> None:
     if files.is_cut(path):
         files.unread.append(f"{path} (it is over {limits.MANIFEST_BYTES >> 20} MiB)")
     found.lists.add(path)
-    for raw in files.text(path).replace("\\\n", " ").splitlines():
-        line = re.sub(r"(?:^|\s)#.*|\s--hash[= ]\S+", "", raw).strip()
+    for line in requirement_lines(files, path):
         if included := re.fullmatch(r"(?:-r|--requirement)[= ]*(.+)", line):
             other = files.inside(posixpath.dirname(path), included[1])
             if other in files.names:

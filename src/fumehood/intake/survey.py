@@ -1,13 +1,14 @@
 """Works out what a set of files is. Kinds combine, so this looks for all of them."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from fumehood.intake.configs import find_servers
 from fumehood.intake.copy import Copy
 from fumehood.intake.declared_secrets import declared_secrets
 from fumehood.intake.executables.lone import lone_part
 from fumehood.intake.hooks import find_hooks
+from fumehood.intake.package_sources import part_with_sources, root_with_sources
 from fumehood.intake.project import read_root
 from fumehood.intake.skills import find_skills, read_plugin
 from fumehood.model.artifact import Artifact, Kind
@@ -23,7 +24,7 @@ _Part = TypeVar("_Part", bound=Part)
 _GUESSED = Untrusted("it looks like an MCP server: to run it as a plain program, give --kind program")
 
 
-def survey(copy: Copy, options: Options) -> Artifact:
+def survey(copy: Copy, options: Options, *, published: bool = False) -> Artifact:
     if lone := lone_part(copy, options):
         return _of_one_file(copy, options, *lone)
     files, names = copy.files, _Names()
@@ -32,9 +33,19 @@ def survey(copy: Copy, options: Options) -> Artifact:
     if options.kind in ("mcp", "config", "skill"):
         hooks, skills = [], skills if options.kind == "skill" else []
         declared = declared._replace(servers=[]) if options.kind == "skill" else declared
-    passed_over = [part.name for part in found if part not in (*declared.servers, *hooks, *skills)]
+    for part in found:
+        if part not in (*declared.servers, *hooks, *skills):
+            reason = f"{part.name} is not of the kind that was asked for, so it was not scanned"
+            files.withhold("kind", part.name, reason, "scan without --kind")
     root = read_root(files, copy.name, options, (*declared.servers, *hooks, *skills))
-    servers = [*declared.servers, *root.servers]
+    servers, skills, hooks, projects = (
+        [part_with_sources(files, one) for one in (*declared.servers, *root.servers)],
+        [part_with_sources(files, one) for one in skills],
+        [part_with_sources(files, one) for one in hooks],
+        [part_with_sources(files, one) for one in root.projects],
+    )
+    # The settings of a published package's developers do not reach those who install it.
+    needs = root.needs if published else root_with_sources(files, root.needs, (*servers, *skills, *hooks))
     alone = skills[0] if len(skills) == 1 and not (root.projects or servers) else None
     version = copy.version or (plugin and plugin.version) or root.version
     artifact = Artifact(
@@ -50,18 +61,17 @@ def survey(copy: Copy, options: Options) -> Artifact:
         servers=names.unique(servers),
         skills=names.unique(skills),
         hooks=names.unique(hooks),
-        projects=names.unique(root.projects),
-        **root.needs.model_dump(exclude={"folder"}),
-        missing=tuple(map(untrusted, copy.missing)),
-        unread=tuple(map(untrusted, dict.fromkeys(files.unread))),
-        withheld=tuple(dict.fromkeys(files.withheld)),
-        remarks=tuple(_remarks(copy, passed_over)),
+        projects=names.unique(projects),
+        **needs.model_dump(exclude={"folder"}),
+        **_not_read(copy),
+        remarks=tuple(_remarks(copy)),
     )
     return artifact.model_copy(update={"kind": options.kind or _kind(artifact, is_plugin=plugin is not None)})
 
 
 def _of_one_file(copy: Copy, options: Options, part: Program | Server, needs: Needs) -> Artifact:
     guessed = [_GUESSED] if isinstance(part, Server) and not options.kind else []
+    needs = root_with_sources(copy.files, needs, [part])
     return Artifact(
         name=part.name,
         kind=part.kind,
@@ -73,8 +83,17 @@ def _of_one_file(copy: Copy, options: Options, part: Program | Server, needs: Ne
         servers=(part,) if isinstance(part, Server) else (),
         programs=(part,) if isinstance(part, Program) else (),
         **needs.model_dump(exclude={"folder"}),
-        remarks=(*guessed, *_remarks(copy, ())),
+        **_not_read(copy),
+        remarks=(*guessed, *_remarks(copy)),
     )
+
+
+def _not_read(copy: Copy) -> dict[str, Any]:
+    return {
+        "missing": tuple(map(untrusted, copy.missing)),
+        "unread": tuple(map(untrusted, dict.fromkeys(copy.files.unread))),
+        "withheld": tuple(dict.fromkeys(copy.files.withheld)),
+    }
 
 
 class _Names:
@@ -108,9 +127,7 @@ def _kind(artifact: Artifact, *, is_plugin: bool) -> Kind:
     return "repo"
 
 
-def _remarks(copy: Copy, passed_over: Sequence[str]) -> Iterator[Untrusted]:
-    if passed_over:
-        yield untrusted(f"not of the kind that was asked for, so not scanned: {some(passed_over)}")
+def _remarks(copy: Copy) -> Iterator[Untrusted]:
     if copy.templates:
         paths = [file.path.removeprefix(f"{FOLDER}/") for file in copy.templates]
         yield untrusted(f"secrets replaced by bait in {some(paths)}")

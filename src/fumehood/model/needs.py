@@ -1,6 +1,38 @@
 """What has to be fetched and installed."""
 
+from typing import Literal
+
 from fumehood.model.base import Frozen, Untrusted
+
+Ecosystem = Literal["npm", "pypi"]
+
+
+class PackageSource(Frozen):
+    """A place that the artifact names for its packages. It is never asked."""
+
+    ecosystem: Ecosystem
+    named_in: Untrusted
+    """The file, variable or command."""
+    address: Untrusted
+    """A URL without its login, a path, or a phrase."""
+    package: Untrusted = Untrusted("")
+    """What would come from there: one name, all of `@scope/`, or if it is empty, any."""
+    is_registry: bool = False
+    certain: bool = False
+    """Whether it is used even if the package is not among those that were fetched."""
+    unless_fetched: bool = False
+    """Whether it only adds a package from the user's own registry."""
+    version: Untrusted = Untrusted("")
+    hashes: tuple[Untrusted, ...] = ()
+    """Those that an installer would accept for that version."""
+
+
+class Extension(Frozen):
+    """A file of the project's that a package manager runs."""
+
+    kind: Literal["pnpmfile", "yarn", "yarn plugin"]
+    path: Untrusted
+    """Relative to the folder of the install."""
 
 
 class PythonNeeds(Frozen):
@@ -17,6 +49,11 @@ class PythonNeeds(Frozen):
     """The versions in its lock file, each as name==version. They are taken where they can be."""
     unversioned: bool = False
     """Whether the build takes its version from git history, which a copy may lack."""
+    judged: tuple[str, ...] = ()
+    """The names of the requirements that are themselves what is scanned, and not its dependencies."""
+    release: str = ""
+    """The version of the one that is judged, if it is installed from its own files and not by name."""
+    sources: tuple[PackageSource, ...] = ()
 
 
 class NodePackage(Frozen):
@@ -34,6 +71,8 @@ class NodeNeeds(Frozen):
     """Scripts of the root to run after the install scripts, such as `prepare`."""
     managers: tuple[str, ...] = ()
     """Other package managers that its scripts call. npm stands in for them."""
+    extensions: tuple[Extension, ...] = ()
+    sources: tuple[PackageSource, ...] = ()
 
 
 class Needs(Frozen):
@@ -47,3 +86,7 @@ class Needs(Frozen):
     """Dependencies that come from somewhere other than a registry."""
     registries: tuple[Untrusted, ...] = ()
     """The hosts of registries that it names for its dependencies. They are never asked."""
+
+    @property
+    def sources(self) -> tuple[PackageSource, ...]:
+        return tuple(source for one in (self.python, self.node) if one for source in one.sources)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from fumehood.intake import node_needs, python_needs
 from fumehood.intake.configs.launchers import Launch
 from fumehood.intake.files import Files, table
-from fumehood.intake.named_registries import named_registries
 from fumehood.intake.project.imports import NODE_SUFFIXES, node_imports, python_imports
 from fumehood.intake.project.packages import server_needs
 from fumehood.intake.subfolder import subfolder
@@ -32,11 +31,19 @@ def dependencies(files: Files, package: str) -> set[str]:
     return {*table(manifest.get("dependencies")), *table(manifest.get("devDependencies"))}
 
 
+def listed_in(files: Files, path: str) -> list[str]:
+    """The lines of a requirements file. Those that are no plain requirements will be reported."""
+    listed = python_needs.PythonProject()
+    python_needs.read_requirements(files, path, listed)
+    return [*listed.requirements, *listed.unfetchable, *(f"./{folder}" for folder in listed.projects)]
+
+
 def fetched_needs(folder: str, launch: Launch, guesses: Sequence[str] = ()) -> Needs | None:
     """Only the packages that a command names."""
     python = python_needs.PythonProject()
     python.require(launch.python)
-    wanted = PythonNeeds(requirements=tuple(python.requirements), optional=tuple(guesses))
+    judged = (python_needs.canonical(launch.fetched),) if launch.fetched else ()
+    wanted = PythonNeeds(requirements=tuple(python.requirements), optional=tuple(guesses), judged=judged)
     needs = Needs(
         python=wanted if python.requirements or guesses else None,
         unfetchable=tuple(map(untrusted, python.unfetchable)),
@@ -79,13 +86,12 @@ def _without_manifest(files: Files, spare: str, launch: Launch, script: str) -> 
 
 
 def _completed(needs: Needs, folder: str, launch: Launch) -> Needs | None:
-    """With the npm packages and the registries that its command names."""
+    """With the npm packages that its command names."""
     node = needs.node
     if launch.npm:
         node = node or NodeNeeds()
         root, *linked = node.packages or (NodePackage(manifest={}),)
         manifest = root.manifest | {"dependencies": table(root.manifest.get("dependencies")) | launch.npm}
         node = node.model_copy(update={"packages": (NodePackage(manifest=manifest), *linked)})
-    registries = (*needs.registries, *map(untrusted, named_registries(Files(folder), launch.registries)))
-    needs = needs.model_copy(update={"folder": untrusted(folder), "node": node, "registries": registries})
+    needs = needs.model_copy(update={"folder": untrusted(folder), "node": node})
     return needs if needs.python or needs.node or needs.unfetchable else None

@@ -94,7 +94,9 @@ class Resolver:
             if not (local and (words := list(listening_on(self._files, root, declared.name, local[1] or "")))):
                 raise UnresolvedError(remote(url))
             env = ({"PORT": local[1]} if local[1] else {}) | env
-        start, launch = Starter(self._places, root, beside, spare).start(words, variables.expand(declared.cwd), env)
+        starter = Starter(self._places, root, beside, spare)
+        start, launch = starter.start(words, variables.expand(declared.cwd), env)
+        start = starter.with_sources(start, launch, env)
         env = variables.environment(self._from_files(launch.values("--env-file"), root)) | env
         env = {name: self._places.variable(name, value, root) for name, value in env.items()}
         if config.is_plugin or is_shell_script(start.command):

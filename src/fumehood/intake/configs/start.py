@@ -10,13 +10,18 @@ from fumehood.intake import node_needs
 from fumehood.intake.configs import installs
 from fumehood.intake.configs.command_line import after_install, is_shell_script, program_name
 from fumehood.intake.configs.launchers import INSTALL, NPX, Launch, read_launch
+from fumehood.intake.configs.launchers.node import AS_VARIABLES
 from fumehood.intake.configs.places import HOSTS_PATH, Places, marked
 from fumehood.intake.configs.remote import bridged
 from fumehood.intake.entry_points import choose_command
 from fumehood.intake.executables.headers import read_binary
 from fumehood.intake.executables.wasi import RUNTIME, USUAL_PREOPENS, module_command
 from fumehood.intake.files import table
+from fumehood.intake.package_sources import with_sources
+from fumehood.intake.package_sources.python import in_script
+from fumehood.intake.package_sources.settings import SettingsReader, at_and_above
 from fumehood.intake.project.imports import NODE_SUFFIXES
+from fumehood.intake.registry.npmrc import read_npmrc
 from fumehood.model.binary import Binary
 from fumehood.model.marks import HOME, PROJECT
 from fumehood.model.needs import Needs
@@ -49,6 +54,7 @@ class Starter:
         self._root = self._cwd = root
         self._beside = beside
         self._spare = spare
+        self._script_path: str | None = None
 
     def start(self, words: list[str], cwd: str, env: dict[str, str]) -> tuple[Start, Launch]:
         self._change_to(cwd)
@@ -56,7 +62,7 @@ class Starter:
         launch = Launch(words, script=0) if is_own and "venv/" not in words[0] else read_launch(words)
         self._note_replaced(launch)
         self._change_to(launch.folder)
-        env |= launch.variables
+        env |= self._node_options(launch) | launch.variables
         launch = self._without_install(launch)
         if reason := launch.skipped or bridged(launch):
             raise UnresolvedError(reason)
@@ -69,6 +75,8 @@ class Starter:
                 f"{script} is not a WebAssembly module" if script else _nothing(f"{launch.words[0]} is not here")
             )
         script = script or self._script_among_arguments(launch)
+        for path in launch.values("--with-requirements") if launch.is_tool else ():
+            launch.python += installs.listed_in(self._files, self._own(path) or path)
         if launch.fetched and not (script or launch.project) and not self._is_local(launch):
             needs, package = installs.fetched_needs(self._spare, launch), None
             # The folder that it was to work in is the user's project.
@@ -77,9 +85,26 @@ class Starter:
             package = installs.package_of(self._files, script or self._own(launch.project or ".") or self._cwd)
             self._settle_program(launch, package)
             needs, workplace = installs.own_needs(self._files, self._spare, launch, package, script), False
+        self._script_path = script
         install = marked(needs.folder if needs and needs.node else package or ".")
         command = tuple(word.replace(INSTALL, install) for word in self._placed(launch))
         return Start(command, PROJECT if workplace else marked(self._cwd), needs, binary), launch
+
+    def with_sources(self, start: Start, launch: Launch, env: dict[str, str]) -> Start:
+        """With the places that its options, its variables and the files around it name for its packages."""
+        if not (ecosystem := launch.installer):
+            return start
+        reader = SettingsReader(self._files, ecosystem)
+        options = [(name, value or ("true" if name == "--no-binary" else "")) for name, value in launch.options]
+        found = [*reader.in_pairs(options, "its command", self._own), *reader.in_variables(env, self._own)]
+        for folder in () if launch.is_tool else (self._cwd, self._own(launch.project or ".") or self._cwd):
+            found += reader.in_folders(folder)
+        if ecosystem == "pypi" and self._script_path:
+            found += in_script(self._files, self._script_path, reader)
+        if start.needs and (start.needs.node if ecosystem == "npm" else start.needs.python):
+            return start._replace(needs=with_sources(start.needs, found))
+        self._files.package_sources += found
+        return start
 
     def _note_replaced(self, launch: Launch) -> None:
         """A file that came with the artifact could be anything, whatever it is called."""
@@ -88,6 +113,12 @@ class Starter:
         paths = dict.fromkeys(self._places.code(word, self._root, folder) for word in words for folder in folders)
         reason = "the chamber's own program ran in its place: delete it"
         self._files.unread += (f"{path} ({reason})" for path in paths if path in self._files.names)
+
+    def _node_options(self, launch: Launch) -> dict[str, str]:
+        """They can load code, and the chamber's npx looks for its settings where the packages lie."""
+        folders = at_and_above(self._cwd) if tuple(launch.words[: len(NPX)]) == NPX else []
+        settings = (read_npmrc(self._files.text(f"{folder}/.npmrc"), {}) for folder in reversed(folders))
+        return {AS_VARIABLES[f"--{name}"]: one[name] for one in settings for name in one if f"--{name}" in AS_VARIABLES}
 
     def _under_wasmtime(self, launch: Launch, path: str, binary: Binary) -> Start:
         named = ((self._preopened(folder), folder, name) for folder, name in launch.preopens or ())

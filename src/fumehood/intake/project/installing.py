@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from fumehood.intake import node_needs, python_needs
 from fumehood.intake.files import Files, table
-from fumehood.intake.named_registries import named_registries
 from fumehood.intake.project.imports import NODE_SUFFIXES
 from fumehood.intake.project.node import needs_build
 from fumehood.intake.project.node_tests import test_dependencies
@@ -45,7 +44,6 @@ def read_needs(
         python=python_install if python.requirements or python.projects or optional or in_python.modules else None,
         node=_with_optional(files, node, in_node),
         unfetchable=tuple(map(untrusted, (*python.unfetchable, *unfetchable))),
-        registries=() if published else tuple(map(untrusted, named_registries(files, ()))),
     )
 
 
@@ -71,6 +69,7 @@ def _published(files: Files) -> tuple[NodeNeeds | None, list[str]]:
         manifest.get("optionalDependencies")
     )
     view = Files(files.label)
+    view.unread, view.withheld = files.unread, files.withheld
     view.names, view.readers = files.names, {path: one for path, one in files.readers.items() if path != _LOCK}
     view.contents = {path: content for path, content in files.contents.items() if path != _LOCK}
     view.contents["package.json"] = json.dumps(

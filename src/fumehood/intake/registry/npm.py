@@ -2,8 +2,10 @@
 
 import base64
 import copy
+import hashlib
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import unquote
 
@@ -17,6 +19,7 @@ from fumehood.model.errors import InputError, RegistryError
 
 _ABBREVIATED = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8"
 _WHOLE = "application/json"  # Only this form has the dates.
+_ALGORITHMS = ("sha512", "sha384", "sha256", "sha1")
 _PATH = re.compile(rf"/({NPM_NAME})(?:/-/([\w.+-]+)\.tgz)?", re.ASCII)
 
 
@@ -49,6 +52,18 @@ class NpmRegistry:
             raise InputError(f"the npm registry has no version {version} of {name}{hint}")
         return Release(version, f"{name}@{version}", self._download(name, version))
 
+    def serves(self, name: str, version: str, hashes: Sequence[str]) -> bool:
+        """Whether each hash, as a lock file writes it, is that of this release."""
+        if not (re.fullmatch(NPM_NAME, name) and self._document(name) and version in self._published[name]):
+            return False
+        dist = self._published[name][version]
+        if set(hashes) <= {*str(dist.get("integrity")).split(), f"sha1:{dist.get('shasum')}"}:
+            return True
+        with self._cache.open(self._download(name, version)) as tarball:
+            content = tarball.read()
+        digests = {one: hashlib.new(one, content).digest() for one in _ALGORITHMS}
+        return set(hashes) <= {f"{one}-{base64.b64encode(digest).decode()}" for one, digest in digests.items()}
+
     def get(self, path: str) -> tuple[str, bytes] | None:
         """Only a package's document and its tarballs are on offer, so a dependency cannot aim a request."""
         if not (asked := _PATH.fullmatch(unquote(path))):
@@ -69,11 +84,11 @@ class NpmRegistry:
             document["versions"][version]["dist"] = dist | {"tarball": local}
         return "application/json", json.dumps(document).encode()
 
-    def _base(self, name: str) -> str:
+    def base(self, name: str) -> str:
         return self._by_scope.get(name.partition("/")[0] if "/" in name else "", self._by_scope[""])
 
     def _read(self, name: str, accept: str) -> dict[str, Any] | None:
-        page = self._web.page(self._base(name) + name.replace("/", "%2f"), accept)
+        page = self._web.page(self.base(name) + name.replace("/", "%2f"), accept)
         try:
             return table(json.loads(page.body)) if page else None
         except ValueError as error:
@@ -89,7 +104,7 @@ class NpmRegistry:
         return document
 
     def _download(self, name: str, version: str) -> str:
-        dist, base = self._published[name][version], self._base(name)
+        dist, base = self._published[name][version], self.base(name)
         url = str(dist.get("tarball"))
         if origin(url) not in map(origin, self._by_scope.values()):
             # A mirror may repeat the addresses of the registry behind it.
@@ -98,7 +113,7 @@ class NpmRegistry:
 
 
 def _strongest_hash(dist: dict[str, Any]) -> tuple[str | None, str | None]:
-    for algorithm in ("sha512", "sha384", "sha256", "sha1"):
+    for algorithm in _ALGORITHMS:
         if found := re.search(rf"{algorithm}-([A-Za-z\d+/]+)", str(dist.get("integrity")), re.ASCII):
             try:
                 return algorithm, base64.b64decode(found[1] + "==").hex()

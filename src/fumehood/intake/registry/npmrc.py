@@ -11,14 +11,15 @@ _REFERENCE = re.compile(r"(\\*)\$\{([^${}?]+)(\??)}")
 _BEFORE_COMMENT = re.compile(r"(?:\\.?|[^;#\\])*")
 
 
-def read_npmrc(text: str) -> dict[str, str]:
+def read_npmrc(text: str, variables: Mapping[str, str] = os.environ) -> dict[str, str]:
+    """A stranger's file must be given no variables."""
     values = {}
     for line in map(str.strip, re.split(r"[\r\n]", text.removeprefix("\ufeff"))):
         if re.fullmatch(r"\[[^\]]*]", line):
             break  # What follows belongs to a section.
         name, equals, value = line.partition("=")
         if equals and not line.startswith((";", "#")):
-            values[_expanded(_unquoted(name))] = _expanded(_unquoted(value))
+            values[_expanded(_unquoted(name), variables)] = _expanded(_unquoted(value), variables)
     return values
 
 
@@ -52,13 +53,13 @@ def _unquoted(text: str) -> str:
     return re.sub(r"\\([\\;#])", r"\1", kept[0] if kept else "").strip()
 
 
-def _expanded(text: str) -> str:
+def _expanded(text: str, variables: Mapping[str, str] = os.environ) -> str:
     """Only `${NAME}`, which stays if it is not set, and `${NAME?}`, which does not."""
 
     def value(found: re.Match[str]) -> str:
         slashes, name, optional = found.groups()
         written = found[0][len(slashes) :]
-        meant = written if len(slashes) % 2 else os.environ.get(name, "" if optional else written)
+        meant = written if len(slashes) % 2 else variables.get(name, "" if optional else written)
         return "\\" * (len(slashes) // 2) + meant
 
     return _REFERENCE.sub(value, text)

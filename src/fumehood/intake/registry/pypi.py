@@ -8,6 +8,7 @@ import contextlib
 import copy
 import json
 import re
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from urllib.parse import unquote
 
@@ -28,6 +29,7 @@ from fumehood.model.errors import InputError
 from fumehood.model.messages import Platform
 
 _PATH = re.compile(r"/([a-z0-9-]+)/(?:([^/]+)/[^/]+\.whl\.metadata)?")
+_FOR_3 = re.compile(r"[-.][a-z]+3\d*[^-]*-[^-]+-[^-]+\.whl$")
 _LEGACY_MANYLINUX = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 
 
@@ -47,12 +49,13 @@ class PythonIndex:
     def __init__(self, indexes: list[str], folders: list[str], web: Web, cache: Cache, platform: Platform) -> None:
         self.identity = [indexes, folders, platform.model_dump(exclude={"node"})]
         self.indexes = indexes
-        self._folders = folders
+        self.folders = folders
         self._web = web
         self._cache = cache
         self._python = ".".join(map(str, platform.python))
         self._ranks = _ranks(platform)
         self._versions: dict[str, dict[Version, Listed]] = {}
+        self._listed: dict[str, list[Listed]] = {}
         self._most_bytes = limits.DOWNLOAD_BYTES
         self._last_day = ""
 
@@ -93,6 +96,39 @@ class PythonIndex:
                 return Release(version, file.filename, self._download(file))
         return None
 
+    def wheels(self, name: str, version: str) -> list[Listed]:
+        """Those of a release for every system, and every Python 3."""
+        return [
+            file for number, file in self._offered(name) if number == Version(version) and _FOR_3.search(file.filename)
+        ]
+
+    def has_wheel(self, name: str, version: str) -> bool:
+        """For the chamber's system."""
+        best = self._best_files(name).get(Version(version))
+        return bool(best and best.filename.endswith(".whl"))
+
+    def newest(self, name: str, wanted: SpecifierSet) -> str:
+        """The version that a user of any system might get. Empty if there is none."""
+        offered = sorted(self._offered(name), key=lambda offer: (not offer[1].yanked, offer[0]))
+        return next(map(str, reversed(list(wanted.filter(number for number, _ in offered)))), "")
+
+    def fetch(self, file: Listed) -> Release:
+        return Release(file.filename.split("-")[1], file.filename, self._download(file))
+
+    def _offered(self, name: str) -> Iterator[tuple[Version, Listed]]:
+        for file in self._files(name):
+            with contextlib.suppress(ValueError):
+                parse = parse_wheel_filename if file.filename.endswith(".whl") else parse_sdist_filename
+                project, version = parse(file.filename)[:2]
+                yield from [(version, file)] if project == name else ()
+
+    def serves(self, name: str, version: str, hashes: Sequence[str]) -> bool:
+        """Whether each hash, as a lock file writes it, is that of a file of this release."""
+        if not re.fullmatch(r"[a-z0-9-]+", name):
+            return False
+        listed = (file for file in self._files(name) if f"-{version}" in file.filename)
+        return set(hashes) <= {f"{file.algorithm}:{file.digest}" for file in listed}
+
     def describe(self, release: Release) -> PythonProject:
         return read_distribution(self._manifests(release.filename, release.digest))
 
@@ -121,12 +157,13 @@ class PythonIndex:
 
     @cached_property
     def _loose_files(self) -> list[Listed]:
-        return [file for url in self._folders if (page := self._web.page(url)) for file in listed_files(page)]
+        return [file for url in self.folders if (page := self._web.page(url)) for file in listed_files(page)]
 
     def _files(self, name: str) -> list[Listed]:
-        pages = filter(None, (self._web.page(f"{index}{name}/", ACCEPT) for index in self.indexes))
-        files = (*self._loose_files, *(file for page in pages for file in listed_files(page)))
-        return [file for file in files if not self._last_day or file.day <= self._last_day]
+        if name not in self._listed:
+            pages = filter(None, (self._web.page(f"{index}{name}/", ACCEPT) for index in self.indexes))
+            self._listed[name] = [*self._loose_files, *(file for page in pages for file in listed_files(page))]
+        return [file for file in self._listed[name] if not self._last_day or file.day <= self._last_day]
 
     def _best_files(self, name: str) -> dict[Version, Listed]:
         """For each version, the file that an installer on the chamber's platform would take."""

@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,8 @@ names = "index_url", "extra_index_urls", "no_index", "find_links", "cert", "prox
 print(json.dumps({name: getattr(options, name, None) for name in names}))
 """
 _PIP_DEFAULT = r"\nPyPI = PackageIndex\(\s*"
+_PIP_FILES = _PIP_DEFAULT + r"""[^)]*file_storage_domain=["']([\w.-]+)"""
+_PIP_INDEXES = "pip/_internal/models/index.py"
 _NPM_DEFAULT = r"\('registry', \{\s*default: "
 _NPM_DEFAULTS = ("node_modules/@npmcli/config/lib/definitions/definitions.js", "lib/utils/config/definitions.js")
 
@@ -146,8 +149,17 @@ def public_registries(host: Host, default: NpmDefault = lambda: None) -> tuple[s
         told = _ask_npm(host, {"NPM_CONFIG_USERCONFIG": os.devnull, "NPM_CONFIG_GLOBALCONFIG": f"{os.devnull}/none"})
         npm = urlsplit(told["registry"]).hostname if told else None
     with contextlib.suppress(OSError):
-        return npm, _first_host(_PIP_DEFAULT, Path(_pip_folder(), "pip/_internal/models/index.py"))
+        return npm, _first_host(_PIP_DEFAULT, Path(_pip_folder(), _PIP_INDEXES))
     return npm, None
+
+
+@cache
+def public_file_host() -> str | None:
+    """Where pip's default index keeps its files."""
+    with contextlib.suppress(OSError):
+        found = re.search(_PIP_FILES, Path(_pip_folder(), _PIP_INDEXES).read_text("utf-8", "replace"))
+        return found[1] if found else None
+    return None
 
 
 def _first_host(pattern: str, path: Path) -> str | None:

@@ -10,13 +10,14 @@ from functools import partial
 from typing import IO, NamedTuple
 
 from fumehood.intake.copy import Copy, make_copy
+from fumehood.intake.project.roles import role
 from fumehood.intake.sources.addresses import ARCHIVE_ENDING, MARKDOWN_ENDING, Repository
 from fumehood.intake.sources.archives import copy_archive
 from fumehood.intake.sources.arrange import too_large
 from fumehood.intake.sources.entries import Entry, left_out, missing
 from fumehood.intake.sources.git_fetch import explained, fetch_commit
 from fumehood.intake.sources.git_program import Git, GitError, temporary_git
-from fumehood.intake.sources.lone_skill import skill_entries
+from fumehood.intake.sources.lone_skill import SCRIPT_ENDING, skill_entries
 from fumehood.intake.sources.window import window
 from fumehood.intake.supply import Supply
 from fumehood.intake.systems import name_text
@@ -89,6 +90,7 @@ def _entries(git: Git, listed: Sequence[_Object], blobs: IO[bytes], label: str) 
     files = [one for one in listed if one.mode != _SUBMODULE]
     git.run(("cat-file", "--batch"), blobs, 2 * limits.TARGET_BYTES, "".join(f"{one.name}\n" for one in files).encode())
     start, now = 0, time.time()
+    pointers, code = list[str](), list[Entry]()
     for one in files:
         start += len(f"{one.name} blob {one.size}\n")
         entry = Entry(one.path, "file", one.mode, one.size, now, partial(window, blobs, start, one.size))
@@ -96,5 +98,17 @@ def _entries(git: Git, listed: Sequence[_Object], blobs: IO[bytes], label: str) 
         with entry.open() as file:
             head = file.read(limits.PATH_BYTES)
         if head.startswith(_LFS_POINTER):
-            yield (left_out if _INERT.search(one.path) else missing)(one.path, "kept in Git LFS, which is not fetched")
+            pointers.append(one.path)
+        elif SCRIPT_ENDING.search(one.path) and role(one.path) not in ("test", "aside"):
+            code.append(entry)
         yield replace(entry, kind="link", target=name_text(head)) if stat.S_ISLNK(one.mode) else entry
+    # Code can hide in a picture, if other code reads it.
+    named = {name for entry in code if pointers for name in _names_in(entry)}
+    for path in pointers:
+        is_inert = _INERT.search(path) and posixpath.basename(path) not in named
+        yield (left_out if is_inert else missing)(path, "kept in Git LFS, which is not fetched")
+
+
+def _names_in(entry: Entry) -> list[str]:
+    with entry.open() as file:
+        return re.findall(r"[\w.-]+", name_text(file.read(limits.MANIFEST_BYTES)))

@@ -19,6 +19,7 @@ _PART = re.compile(
     r"|[^/]*(?:mcp|opencode|devcontainer|extension|claude|\.lsp)[^/]*\.jsonc?|[^/]*\.code-workspace)$",
     re.IGNORECASE,
 )
+_RUN_OR_OBEYED = re.compile(r"(?i)\.(?:py|pth|[cm]?[jt]s|sh|bash|lock)$|^(?:\.yarnrc.*|pnpm-[\w.]+|Pipfile)$")
 
 
 def inner_links(entries: Sequence[Entry], check: Callable[[], None]) -> Iterator[tuple[str, str]]:
@@ -59,7 +60,8 @@ def may_hide_a_part(path: str, skill_folders: set[str]) -> bool:
     folder, name = posixpath.split(path)
     in_a_skill = not skill_folders.isdisjoint(("", *folders_above(path)))
     among_skills = "." not in name and any(posixpath.dirname(one) == folder for one in skill_folders)
-    return in_a_skill or among_skills or bool(_PART.search(path)) or (is_manifest(path) and "README" not in path)
+    is_loaded = bool(_PART.search(path) or _RUN_OR_OBEYED.search(name))
+    return in_a_skill or among_skills or is_loaded or (is_manifest(path) and "README" not in path)
 
 
 def other_names(link: str, targets: Mapping[str, str], names: Sequence[str]) -> Iterator[tuple[str, str]]:

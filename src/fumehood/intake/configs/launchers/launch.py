@@ -4,6 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from fumehood.intake.package_sources.settings import takes_a_value
+from fumehood.model.needs import Ecosystem
+
 INSTALL = "@@install@@"
 """Stands for the folder in which a server's npm packages will lie."""
 LOCAL = re.compile(r"(?i)[./~]|@@|\$\{|[a-z]:/")
@@ -29,6 +32,10 @@ class Launch:
     fetched: str = ""
     """The package that provides the program, if one does."""
     options: list[tuple[str, str]] = field(default_factory=list)
+    installer: Ecosystem | None = None
+    """Whose packages its runner would fetch before it starts the program."""
+    is_tool: bool = False
+    """Whether it is run apart from any project, whose Python settings then do not count."""
     skipped: str = ""
     preopens: list[tuple[str, str]] | None = None
     """If a WebAssembly runtime starts it: each folder that it is given, and the name under which."""
@@ -40,21 +47,18 @@ class Launch:
     def values(self, *names: str) -> list[str]:
         return [value for name, value in self.options if name in names]
 
-    @property
-    def registries(self) -> list[str]:
-        return [value for name, value in self.options if name in INDEX_OPTIONS or name.endswith("registry")]
-
 
 def take_options(launch: Launch, with_values: Sequence[str], verbs: Sequence[str] = ()) -> list[str]:
     """Drop the runner, its options and its verbs from the words. Returns the verbs."""
     words, seen = launch.words, list[str]()
     del words[0]
     while words and (words[0].startswith("-") or (words[0] in verbs and seen[-1:] in ([], ["tool"]))):
-        name, equals, value = words.pop(0).partition("=")
+        name, equals, value = re.sub(r"^(-[if])(?=\w+://)", r"\1=", words.pop(0)).partition("=")
         if name in verbs:
             seen.append(name)
         else:
-            launch.options.append((name, words.pop(0) if name in with_values and words and not equals else value))
+            has_value = words and not equals and (name in with_values or takes_a_value(name))
+            launch.options.append((name, words.pop(0) if has_value else value))
     return seen
 
 

@@ -1,6 +1,7 @@
 """npx, its rivals, and the package managers."""
 
 import re
+from itertools import takewhile
 
 from fumehood.intake.configs.launchers.launch import (
     FOLDER_OPTIONS,
@@ -10,19 +11,20 @@ from fumehood.intake.configs.launchers.launch import (
     not_in_a_registry,
     take_options,
 )
+from fumehood.intake.package_sources.commands import read_options
 from fumehood.intake.target import NPM_NAME
 
 _NPM_SPEC = re.compile(rf"({NPM_NAME})(?:@([\w .+*^~<>=|-]+))?", re.ASCII)
-_AS_VARIABLES = {"--node-options": "NODE_OPTIONS", "--script-shell": "npm_config_script_shell"}
-_NPM_OPTIONS = ("-p", "--package", "--registry", "--cache", "--loglevel", *_AS_VARIABLES, *FOLDER_OPTIONS)
+AS_VARIABLES = {"--node-options": "NODE_OPTIONS", "--script-shell": "npm_config_script_shell"}
+_NPM_OPTIONS = ("-p", "--package", "--registry", "--cache", "--loglevel", *AS_VARIABLES, *FOLDER_OPTIONS)
 # Given a bare name that is already installed, npx downloads nothing.
 NPX = ("npx", "--offline", "--no", "--no-update-notifier", f"--prefix={INSTALL}", "--")
 
 
 def _take_npm_options(launch: Launch, *verbs: str) -> list[str]:
     """Those that can load code still hold, whichever program is started in the end."""
-    seen = take_options(launch, _NPM_OPTIONS, verbs)
-    launch.variables |= {_AS_VARIABLES[name]: value for name, value in launch.options if name in _AS_VARIABLES}
+    seen, launch.installer = take_options(launch, _NPM_OPTIONS, verbs), "npm"
+    launch.variables |= {AS_VARIABLES[name]: value for name, value in launch.options if name in AS_VARIABLES}
     return seen
 
 
@@ -46,8 +48,11 @@ def _npm_packages(launch: Launch) -> None:
 
 
 def package_manager(launch: Launch) -> None:
+    is_npm = launch.words[0] == "npm"
     verbs = _take_npm_options(launch, "dlx", "exec", "x", "run", "run-script")
     if {"dlx", "exec", "x"} & {*verbs}:
+        if is_npm:  # Unlike npx, it also takes its own options after the package's name.
+            launch.options += read_options(list(takewhile("--".__ne__, launch.words)))[0]
         launch.words[1:] = launch.words[1 + (launch.words[1:2] == ["--"]) :]
         _npm_packages(launch)
     elif launch.words:
@@ -64,7 +69,7 @@ def runtime_from_npm(launch: Launch) -> None:
         npx(launch)
         return
     take_options(launch, ("--cwd", "--tsconfig", "--config"), ("run",))
-    rest = launch.words
+    rest, launch.installer = launch.words, "npm" if name in ("bun", "deno") else None
     own = [word for word in args[: len(args) - len(rest)] if word.partition("=")[0] != "--cwd"]
     own = [word for word in own if word not in launch.values("--cwd")]
     launch.npm[name], launch.words = "*", [f"{INSTALL}/node_modules/.bin/{name}", *own, *rest]

@@ -11,11 +11,13 @@ from fumehood.intake.configs.launchers.launch import (
     not_in_a_registry,
     take_options,
 )
+from fumehood.intake.package_sources.commands import read_options
 
 _UV_OPTIONS = (
     *("--with", "-w", "--from", "--spec", "--project", "--python", "-p", "--extra", "--env-file", "--group"),
     *("--with-requirements", "--with-editable", "--package", "--prerelease", "--cache-dir", "--python-preference"),
     *("--index-strategy", "--link-mode", "--exclude-newer", "--refresh-package", "--reinstall-package", "--pip-args"),
+    *("--overrides", "--override", "--build-constraints", "-b", "--allow-insecure-host", "--constraint"),
     *("--constraints", "-c", "--config-file", "--color", "--resolution", *INDEX_OPTIONS, *FOLDER_OPTIONS),
 )
 _INTERPRETER_OPTIONS = ("-r", "--require", "--import", "--loader", "--env-file", "--conditions", "-X", "-W")
@@ -25,11 +27,13 @@ _INLINE_CODE = ("-c", "-e", "--eval", "-p", "--print")
 def python_runner(launch: Launch) -> None:
     runner, words = launch.words[0], launch.words
     verbs = take_options(launch, _UV_OPTIONS, ("run", "tool") if runner != "uvx" else ())
+    launch.installer, launch.is_tool = "pypi", runner in ("uvx", "pipx") or "tool" in verbs
+    launch.options += (one for value in launch.values("--pip-args") for one in read_options(value.split())[0])
     extras = (one for value in launch.values("--with", "-w") for one in re.split(r",(?=[A-Za-z])(?![^\[]*\])", value))
     launch.python += extras
     launch.replaced += launch.values("--python", "-p")
     launch.project = next(iter(launch.values("--project", "--with-editable")), "")
-    if words and (runner in ("uvx", "pipx") or "tool" in verbs) and not words[0].endswith(".py"):
+    if words and launch.is_tool and not words[0].endswith(".py"):
         spec = next(iter(launch.values("--from", "--spec")), words[0])
         words[0] = re.split(r"[@=\[<>~!]", words[0].rpartition("/")[2])[0]
         if LOCAL.match(spec):

@@ -1,0 +1,53 @@
+"""The optional npm packages that npm leaves out here, because they are made for another system or another node."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from fumehood.exercise.other_wheels import REMEDY, STEP
+from fumehood.intake.files import table
+from fumehood.model.base import some
+from fumehood.model.withheld import Withheld, withheld
+
+_SYSTEM = frozenset(("os", "cpu", "libc"))
+_MOST_ADDED = 20
+
+
+def name_at(path: str) -> str:
+    return path.rpartition("node_modules/")[2]
+
+
+class LeftOut:
+    def __init__(self, locked: Mapping[str, dict[str, Any]], present: Collection[str]) -> None:
+        """`locked` are the entries of the lock that npm wrote, by path. `present` are the paths that it filled."""
+        self._locked = locked
+        absent = [path for path in locked if "node_modules/" in path and path not in present]
+        built_here = {name_at(path) for path in present if _SYSTEM & locked.get(path, {}).keys()}
+        # A compiled package lists one build for each system, of which ours was installed.
+        families = (table(one.get("optionalDependencies")) for one in locked.values())
+        self._builds = {name for family in families if built_here & family.keys() for name in family}
+        self._limited = [path for path in absent if {*_SYSTEM, "engines"} & locked[path].keys()]
+        self.wanted = [
+            path
+            for path in self._limited
+            if locked[path].get("hasInstallScript")
+            or (name_at(path) not in self._builds and _SYSTEM & locked[path].keys())
+        ]
+        needed = {name for path in absent for name in table(locked[path].get("dependencies"))}
+        self.wanted += (
+            path for path in absent if path not in self.wanted and name_at(path) not in (*self._builds, *needed)
+        )
+
+    def unlimited(self) -> dict[str, dict[str, Any]]:
+        """The entries with which npm installs those that are wanted too."""
+        chosen = self.wanted[:_MOST_ADDED]
+        return {
+            path: {key: value for key, value in one.items() if path not in chosen or key not in (*_SYSTEM, "engines")}
+            for path, one in self._locked.items()
+        }
+
+    def gaps(self, present: Collection[str]) -> Iterator[Withheld]:
+        for name in (name_at(path) for path in self.wanted if path not in present):
+            yield withheld(STEP, name, f"others may also install {name}, which could not be installed here", REMEDY)
+        if builds := [name_at(path) for path in self._limited if path not in self.wanted and path not in present]:
+            reason = f"the builds for other systems were not run: {some(builds, 3)}"
+            yield withheld(STEP, "compiled packages", reason, harmless=True)
