@@ -65,6 +65,8 @@ class Supplies(NamedTuple):
     """The optional requirements that could not be had."""
     gaps: Sequence[dict[str, Any]] = ()
     """What users of other systems would get and this lacks. Each is a Withheld, in a form that the cache can keep."""
+    for_others: Sequence[str] = ()
+    """Those of `optional` that users of other systems install."""
 
 
 class Fetcher:
@@ -153,7 +155,8 @@ class Fetcher:
         to_install, releases = [*to_install, *others.added], releases | others.releases
         optional = [pin for pin in to_install if canonical(pin) not in required]
         without = [canonical(one) for one in needs.optional if one not in kept]
-        return Supplies(self._pack(releases), to_install, optional=optional, without=without, gaps=_kept(others.gaps))
+        tree, gaps = self._pack(releases), _kept(others.gaps)
+        return Supplies(tree, to_install, optional=optional, without=without, gaps=gaps, for_others=others.added)
 
     def _for_other_systems(self, needs: PythonNeeds, index: PythonIndex, pins: Sequence[str]) -> OtherSystems:
         others, small = OtherSystems(index, self._cache, needs, pins), index.limited(_OPTIONAL_FILE_BYTES)

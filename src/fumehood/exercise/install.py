@@ -70,7 +70,7 @@ def install(step: Install, chamber: Chamber, recorder: Recorder, env: dict[str, 
             downloads = failure.downloads or (whole.downloads if failure.script == whole.script else set())
             if piece.optional:
                 without.append(package := piece.argv[-1])
-                if not (downloads or failure.compiles):
+                if not (command.optional or downloads or failure.compiles):
                     reason = f"the install of {package}, which is optional, failed before its end: {failure.said}"
                     recorder.withhold("optional packages", package, reason, "scan that package by itself")
             elif downloads and not piece.own:

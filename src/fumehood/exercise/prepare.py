@@ -17,6 +17,7 @@ from fumehood.model.messages import TRUST_BUNDLE
 from fumehood.model.needs import Needs, NodeNeeds, PythonNeeds
 from fumehood.model.part import Part
 from fumehood.model.plan import Command, Install, Piece, Placement
+from fumehood.model.project import Project
 from fumehood.model.withheld import Withheld
 
 _NPM_OFFLINE = ("--offline", "--no-update-notifier", "--foreground-scripts", "--install-links=false")
@@ -150,9 +151,14 @@ class Preparation:
         pins = [package.replace("@", "==") for package in supplies.packages if package not in supplies.optional]
         if pins:
             self._commands.append(Command(argv=(*install, *pins)))
-        if spare := [package.replace("@", "==") for package in supplies.optional]:
-            pieces = tuple(Piece(argv=(*install, "--no-deps", pin), own=False, optional=True) for pin in spare)
-            self._commands.append(Command(argv=(*install, "--no-deps", *spare), pieces=pieces, optional=True))
+        # A project's user never installs what only its tests need, so a failure there hides nothing.
+        is_project = isinstance(self._part, Project) if self._part else bool(self._artifact.projects)
+        for_tests = [one for one in supplies.optional if is_project and one not in supplies.for_others]
+        for group in (for_tests, [one for one in supplies.optional if one not in for_tests]):
+            if spare := [package.replace("@", "==") for package in group]:
+                pieces = tuple(Piece(argv=(*install, "--no-deps", pin), own=False, optional=True) for pin in spare)
+                argv = (*install, "--no-deps", *spare)
+                self._commands.append(Command(argv=argv, pieces=pieces, optional=group is for_tests))
         if needs.projects:
             pretence = ("env", *(f"{name}={_ANY_VERSION}" for name in _VERSION_VARIABLES)) if needs.unversioned else ()
             projects = (f"{self._folder}/{project}" for project in needs.projects)
