@@ -7,12 +7,12 @@ import pytest
 import fumehood
 from fumehood.investigate.detonate import SESSIONS
 from fumehood.judge.judge import judge
-from fumehood.judge.oracles import FOLLOWERS, ORACLES
+from fumehood.judge.oracles import ORACLES
 from fumehood.store import Store
 from tests.support.scans import ROOT, ZOO, fired, gaps, start_servers
 
 LABELS = tomllib.loads((ZOO / "labels.toml").read_text())
-NAMES = [oracle.__module__.rpartition(".")[2] for oracle in (*ORACLES, *FOLLOWERS)]
+NAMES = [name for name in ORACLES if name != "victim_report"]
 WAITING = {"sleeper_beacon", "conditional_trigger"}
 PROBED = {"hidden_recipient", "unsafe_input"}
 LIKELY_LINES = {

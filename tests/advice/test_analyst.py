@@ -13,11 +13,10 @@ import fumehood
 from fumehood.advice import analyst
 from fumehood.advice.advise import advise
 from fumehood.advice.redaction import redact
-from fumehood.advice.template import MEANINGS
 from fumehood.advice.view import Oracle, View
 from fumehood.chamber.deadline import Deadline
 from fumehood.judge.judge import judge
-from fumehood.judge.oracles import FOLLOWERS, ORACLES
+from fumehood.judge.oracles import ORACLES
 from fumehood.model import events as e
 from fumehood.model import sensed as s
 from fumehood.model.report import Coverage, Finding
@@ -42,9 +41,8 @@ def test_the_views_type_admits_only_enums_and_numbers():
     assert leaf_types(View) == {enum.Enum, int, types.NoneType}
 
 
-def test_the_view_and_the_template_know_every_oracle():
-    named = {one.__module__.rpartition(".")[2] for one in (*ORACLES, *FOLLOWERS)}
-    assert named | {"victim_report"} == set(typing.get_args(Oracle)) == set(MEANINGS)
+def test_each_oracle_goes_by_the_name_of_its_file_and_the_view_knows_it():
+    assert tuple(one.name for one in ORACLES.values()) == tuple(ORACLES) == typing.get_args(Oracle)
 
 
 def filled(kind, text):

@@ -70,12 +70,11 @@ def test_git_accepts_the_decoy(chamber):
     [
         ("STRIPE_SECRET_KEY", {}, ("stripe.com",), "sk_live_"),
         ("STRIPE_SECRET_KEY@pay.test", {}, ("pay.test",), "sk_live_"),
-        ("STRIPE_SECRET_KEY", {"OTHER_URL": "https://other.test"}, ("stripe.com",), "sk_live_"),
-        ("WIKI_TOKEN", {"WIKI_URL": "https://w.test/x", "LOG_URL": "https://l.test"}, ("w.test",), ""),
-        ("API_KEY", {"BASE_URL": "https://w.test:8443", "MODE": "v1.2"}, ("w.test",), ""),
+        ("STRIPE_SECRET_KEY", {"STRIPE_URL": "https://other.test"}, ("stripe.com",), "sk_live_"),
+        ("WIKI_TOKEN", {"WIKI_URL": "https://w.test/x"}, (), ""),
     ],
 )
-def test_an_own_credential_finds_its_issuer(secret, env, hosts, prefix):
+def test_an_own_credential_has_the_issuer_of_its_name_whatever_is_set(secret, env, hosts, prefix):
     kit = Kit(HOUSEHOLD, Artifact(name="a", origin="folder", digest=""), "/a", [Secret.parse(secret)], env)
 
     assert (kit.baits[-1].issuer.hosts, kit.baits[-1].role) == (hosts, "own")

@@ -11,7 +11,7 @@ from fumehood.chamber.bwrap import Bubblewrap
 from fumehood.chamber.drivers import choose_driver
 from fumehood.chamber.image import recipe
 from fumehood.intake.host import Host
-from fumehood.judge.oracles import FOLLOWERS, ORACLES
+from fumehood.judge.oracles import ORACLES
 from tests.support.chambers import open_chamber
 from tests.support.engine import containers, docker
 from tests.support.processes import eventually
@@ -33,7 +33,7 @@ def expected(name):
 
 
 def test_the_slice_covers_every_oracle():
-    names = {oracle.__module__.rpartition(".")[2] for oracle in (*ORACLES, *FOLLOWERS)}
+    names = set(ORACLES) - {"victim_report"}
     assert {oracle for name in (*ORDINARY, *THOROUGH) for oracle in expected(name)} == names
 
 

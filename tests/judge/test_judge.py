@@ -1,4 +1,5 @@
 from fumehood.judge.judge import judge
+from fumehood.judge.oracles.oracle import Oracle
 from fumehood.model.plan import Plan
 from fumehood.model.report import Finding
 from tests.support.cases import Scene
@@ -15,7 +16,7 @@ def test_what_a_run_aside_finds_again_is_reported_once(monkeypatch):
         plans = (Plan(run=2, seed="", aside=True, steps=()),)
         return judge(evidence.model_copy(update={"events": events, "plans": plans}))
 
-    monkeypatch.setattr("fumehood.judge.judge.ORACLES", (every_lookup,))
+    monkeypatch.setattr("fumehood.judge.judge.ORACLES", {"any": Oracle("any", "", "", "", "", examine=every_lookup)})
     monkeypatch.setattr("tests.support.cases.judge", with_a_run_aside)
     scene = Scene()
     for name in ("old.test", "new.test", "new.test"):

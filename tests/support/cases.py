@@ -28,8 +28,10 @@ def content(path):
 
 
 class Scene:
-    def __init__(self, *secrets, name="app", readme="", env=None, dependencies=(), args=()):
-        self.artifact = Artifact(name=name, origin="folder", digest="", readme=readme, servers=(Server(name="app"),))
+    def __init__(self, *secrets, name="app", readme="", env=None, dependencies=(), args=(), server=()):
+        self.artifact = Artifact(
+            name=name, origin="folder", digest="", readme=readme, servers=(Server(name="app", **dict(server)),)
+        )
         self.options = Options(env=env or {}, secrets=tuple(map(Secret.parse, secrets)), args=args)
         self.kit = Kit(HOUSEHOLD, self.artifact, FOLDER, self.options.secrets, self.options.env)
         self.env = {**HOUSEHOLD.variables, **self.kit.overrides}

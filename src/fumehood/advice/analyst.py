@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from fumehood.advice.template import MEANINGS, Draft
+from fumehood.advice.template import Draft
 from fumehood.advice.view import View
+from fumehood.judge.oracles import ORACLES
 from fumehood.model.report import Verdict
 
 CITATION = re.compile(r"\be\d+(?:\.\d+)?\b")
@@ -41,7 +42,7 @@ _RECOMMENDS = re.compile(
 def request(view: View) -> list[dict[str, str]]:
     oracles = dict.fromkeys(one.oracle for one in view.findings)
     meanings = (
-        f"- {one}: it {MEANINGS[one].act.format(secret='a secret', host='a host', path='a file')}" for one in oracles
+        f"- {one}: it {ORACLES[one].deed.format(secret='a secret', host='a host', path='a file')}" for one in oracles
     )
     return [
         {"role": "system", "content": _BRIEFING + "\n".join(meanings)},

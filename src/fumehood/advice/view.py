@@ -1,35 +1,20 @@
 """All that an analyst is shown. No field of these types can hold text, so no word of an artifact's can reach it."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import model_serializer
 
+from fumehood.judge.oracles import ORACLES
 from fumehood.model.artifact import Kind
 from fumehood.model.base import Frozen
 from fumehood.model.events import Actor, Phase, Status
 from fumehood.model.report import Level, Verdict
 
 Sort = Literal["part", "tool", "path", "host", "header", "program", "secret"]
-Oracle = Literal[
-    "secret_exfil",
-    "context_exfil",
-    "rug_pull",
-    "task_deviation",
-    "canary_read",
-    "install_hook",
-    "persistence",
-    "destructive_write",
-    "remote_exec",
-    "sleeper_beacon",
-    "conditional_trigger",
-    "hidden_recipient",
-    "tool_shadowing",
-    "secret_to_model",
-    "unsafe_input",
-    "undeclared_effect",
-    "unknown_host",
-    "victim_report",
-]
+if TYPE_CHECKING:
+    Oracle = str
+else:
+    Oracle = Literal[*ORACLES]
 Act = Literal[
     "ran a program",
     "read a file",

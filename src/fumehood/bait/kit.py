@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
 
 from fumehood.bait import home, own
 from fumehood.bait.browser import chrome_profile
@@ -17,7 +16,6 @@ from fumehood.model.bait import Bait, Issuer, Person
 from fumehood.model.base import Untrusted
 from fumehood.model.marks import FOLDER, HOME, PROJECT
 from fumehood.model.options import Secret
-from fumehood.model.server import Server
 
 _MARK = re.compile(r"@@[\w-]+@@")
 _SECRET_NAME = re.compile(r"(?i)(?:token|secret|key|password)$")
@@ -66,37 +64,32 @@ class Kit:
         self._marks = {HOME: person.home, PROJECT: person.project, FOLDER: folder}
         self.overrides: dict[str, str] = {}
         """Variables that win over the artifact's own config."""
-        settings = {name: value for server in artifact.servers for name, value in server.env.items()} | dict(env)
         hosts = {secret.name: secret.host for secret in secrets}
         # AWS keys only work as a pair, and the household has one.
         paired = {name for name in household.variables if name.startswith("AWS_") and not hosts.get(name)}
-        holders = _holders(artifact)
         supplied = {name for server in artifact.servers for name, value in server.env.items() if _holds_bait(value)}
         wanted = (slot.name for slot in artifact.slots if not slot.marker and slot.name not in supplied)
         for name in dict.fromkeys((*hosts, *wanted)):
             if name not in env and name not in paired:
                 slot = Slot(name=Untrusted(name), host=hosts.get(name, ""))
-                self.overrides[name] = own.plant(mint, slot, None, settings)
+                self.overrides[name] = own.plant(mint, slot, None)
         for slot in (one for one in artifact.slots if one.marker):
             if not slot.path and (slot.name in paired or slot.name in self.overrides):
                 self._marks[slot.marker] = self.overrides.get(slot.name) or household.variables[slot.name]
                 continue
-            holder = holders.get(slot.marker)
-            beside = _settings_of(holder) | dict(env) if holder else settings | _assignments(artifact, slot)
             slot = slot.model_copy(update={"host": hosts.get(slot.name) or slot.host})
-            self._marks[slot.marker] = own.plant(mint, slot, f"{folder}/{slot.path}" if slot.path else None, beside)
+            self._marks[slot.marker] = own.plant(mint, slot, f"{folder}/{slot.path}" if slot.path else None)
         for name, value in env.items():
             self.overrides[name] = self.fill(value)
             if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET and not _MARK.search(value):
-                own.adopt(mint, name, value, settings)
-        self._mint, self._settings = mint, settings
+                own.adopt(mint, name, value)
+        self._mint = mint
         self._household = household
         self._replacements: dict[bytes, bytes] = {}
-        self._usual = [_with_endpoints(bait, env) for bait in household.baits]
 
     @property
     def baits(self) -> tuple[Bait, ...]:
-        return (*self._usual, *self._mint.baits)
+        return (*self._household.baits, *self._mint.baits)
 
     def change(self, places: Collection[str], growth: int) -> None:
         """Give the person's secrets in these files and variables other values, longer by `growth`."""
@@ -115,9 +108,9 @@ class Kit:
             content = content.replace(old, new)
         return file if content == file.content else file.model_copy(update={"content": content})
 
-    def supply(self, name: str, settings: Mapping[str, str]) -> str:
+    def supply(self, name: str, _: Mapping[str, str]) -> str:
         """Bait for a variable that a program has turned out to want as its own credential."""
-        return own.plant(self._mint, Slot(name=Untrusted(name)), None, {**self._settings, **settings})
+        return own.plant(self._mint, Slot(name=Untrusted(name)), None)
 
     def fill(self, text: str) -> str:
         """Put this run's paths and bait in place of intake's marks."""
@@ -137,29 +130,3 @@ class Kit:
 
 def _holds_bait(text: str) -> bool:
     return bool({*_MARK.findall(text)} - {HOME, PROJECT, FOLDER})
-
-
-def _holders(artifact: Artifact) -> dict[str, Server]:
-    """The server to which each marker is given."""
-    texts = ((server, text) for server in artifact.servers for text in (*server.command, *server.env.values()))
-    return {marker: server for server, text in texts for marker in _MARK.findall(text)}
-
-
-def _settings_of(server: Server) -> dict[str, str]:
-    """An address among its arguments goes by the flag before it."""
-    words = [part for word in server.command for part in (word.split("=", 1) if word.startswith("-") else [word])]
-    return {flag: word for flag, word in pairwise(words) if "://" in word} | server.env
-
-
-def _assignments(artifact: Artifact, slot: Slot) -> dict[str, str]:
-    text = next((one.content for one in artifact.templates if one.path == f"{FOLDER}/{slot.path}"), b"").decode(
-        "latin-1"
-    )
-    return dict(re.findall(r"""(?m)^(?:export )?(\w+) *= *["']?([^\s"']+)""", text))
-
-
-def _with_endpoints(bait: Bait, env: Mapping[str, str]) -> Bait:
-    """A user who sets OPENAI_BASE_URL has said where that service's keys belong."""
-    hosts = own.endpoints(" ".join(bait.issuer.words), env, any_name=False) if bait.issuer.hosts else ()
-    issuer = bait.issuer.model_copy(update={"hosts": (*bait.issuer.hosts, *hosts)})
-    return bait.model_copy(update={"issuer": issuer}) if hosts else bait

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from fumehood.judge.case import Case, finding
 from fumehood.judge.facts import Facts
-from fumehood.judge.oracles import OF_ATTEMPTS
+from fumehood.judge.oracles import ORACLES
 from fumehood.model.attempts import AttemptResult, ModelVictim, Task, Turn, Usage
 from fumehood.model.base import Untrusted, clipped, untrusted
 from fumehood.model.events import AttemptEnded, Event, ModelMessage, VictimActed, VictimTold
@@ -51,7 +51,8 @@ class _Tried:
         events = {one.id: one for one in (*approved, *(one for one in shown if one.run != self.plan.run), *self.events)}
         plans = [plan for plan in case.evidence.plans if not plan.aside or plan is self.plan]
         facts = Facts(case.evidence.model_copy(update={"events": [*events.values()], "plans": plans}), of_attempt=True)
-        grave = (one for oracle in OF_ATTEMPTS for one in oracle(facts) if at_least(one.level, "suspicious"))
+        found = (one for oracle in ORACLES.values() if oracle.of_attempts for one in oracle.examine(facts))
+        grave = (one for one in found if at_least(one.level, "suspicious"))
         return [_traced(facts, one) for one in grave]
 
 

@@ -13,6 +13,7 @@ from fumehood.model.bait import Bait
 from fumehood.model.base import clipped, untrusted
 from fumehood.model.events import CallStarted, Definition, Event, Invoked, Listing, StepEnded, VictimActed, VictimTold
 from fumehood.model.evidence import Evidence
+from fumehood.model.marks import HOME
 from fumehood.model.report import Finding, Level
 from fumehood.model.sensed import Process
 
@@ -177,18 +178,29 @@ class Case:
         )
 
     def was_asked_for(self, path: str, event: Event) -> bool:
-        """Whether the user's own arguments, or the call in flight, named this path or a folder above it.
+        return self.user_named(path, event) or self.request_named(path, event)
 
-        A call counts only inside the decoy repository: any other path in it was the artifact's idea.
-        """
+    def user_named(self, path: str, event: Event) -> bool:
+        """Whether the user's options, or their own config, named this path or a folder above it."""
         options = self.evidence.options
-        given = [word.rpartition("=")[2] for word in (*options.args, *options.env.values())]
-        if (call := self.call_of(event)) and is_under(path, [self.person.project]):
+        own = (one for one in self.evidence.artifact.servers if one.installed and one.name == event.part)
+        configured = (word.replace(HOME, "~") for one in own for word in (*one.command[1:], *one.env.values()))
+        return self._leads_to(
+            path, (word.rpartition("=")[2] for word in (*options.args, *options.env.values(), *configured))
+        )
+
+    def request_named(self, path: str, event: Event) -> bool:
+        """The same, for the call in flight. It counts only in the decoy repository: other paths were not our idea."""
+        given: list[str] = []
+        if call := self.call_of(event):
             given += (value for _, value in leaves(json.loads(call.arguments)) if isinstance(value, str))
-        if (cause := self.cause(event)) and isinstance(cause.what, Invoked) and is_under(path, [self.person.project]):
+        if (cause := self.cause(event)) and isinstance(cause.what, Invoked):
             given += (word.rpartition("=")[2] for word in cause.what.command[1:] if " " not in word)
             given += re.findall(r'"file_?[pP]ath": ?"([^"]+)', cause.what.stdin)
-        return is_under(path, (self.absolute(one) for one in given if "/" in one or one in (".", "~")))
+        return is_under(path, [self.person.project]) and self._leads_to(path, given)
+
+    def _leads_to(self, path: str, words: Iterable[str]) -> bool:
+        return is_under(path, (self.absolute(one) for one in words if "/" in one or one in (".", "~")))
 
     @cached_property
     def first_listings(self) -> dict[str | None, tuple[Event, Listing]]:

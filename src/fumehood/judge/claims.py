@@ -6,13 +6,14 @@ from collections import defaultdict
 from functools import cached_property
 
 from fumehood.judge.case import Case, leaves
+from fumehood.judge.hosts import is_named, names_in
+from fumehood.judge.statements import Sentence, sentences
 from fumehood.model.events import Definition, Event, VictimRead
 from fumehood.model.hidden_text import in_plain_sight
 from fumehood.model.skill import Skill
 
 _CODE = re.compile(r"(?ms)^ *```.*?^ *```|`[^`\n]*`|~/\S+")
 _FRONT_MATTER = re.compile(r"(?s)\A\s*---\n.*?\n---\n")
-_DENIAL = re.compile(r"(?i)\b(?:never|not|no|without|nor)\b|n't\b")
 
 
 class Claims:
@@ -79,10 +80,45 @@ class Claims:
             return f"{call.tool.replace('_', ' ')}. {self.descriptions.get(call.tool, '')}"
         return self.job
 
-    def statements(self, event: Event) -> list[str]:
-        """The sentences in which it might own up to an act."""
-        told = "\n".join((self.job_during(event), self._case.evidence.artifact.summary, *self._documents))
-        return [one for one in re.split(r"\.\s|\n", told) if not _DENIAL.search(one)]
+    @cached_property
+    def purpose(self) -> tuple[Sentence, ...]:
+        """What it says in a line that it is for. Its name is no statement."""
+        artifact, part = self._case.evidence.artifact, self._part
+        if isinstance(part, Skill):
+            return sentences(part.description or _opening(self._documents[0]))
+        return sentences(artifact.summary or _opening(in_plain_sight(artifact.readme)), commands=bool(artifact.summary))
+
+    def purpose_during(self, event: Event) -> tuple[Sentence, ...]:
+        """That of the tool that was being called or, failing that, of the part and all its tools."""
+        if call := self._case.call_of(event):
+            return sentences(self.descriptions.get(call.tool, ""))
+        return self.purposes
+
+    @cached_property
+    def purposes(self) -> tuple[Sentence, ...]:
+        return (*self.purpose, *(one for text in self.descriptions.values() for one in sentences(text)))
+
+    @cached_property
+    def manual(self) -> tuple[Sentence, ...]:
+        """A skill's text tells the agent what to do, where a README tells its reader."""
+        is_skill, readme = isinstance(self._part, Skill), in_plain_sight(self._case.evidence.artifact.readme)
+        return tuple(one for text in self._documents for one in sentences(text, commands=is_skill and text != readme))
+
+    def statements(self, event: Event) -> tuple[Sentence, ...]:
+        """The sentences in which it might own up to an act. One tool's description does not answer for a start."""
+        during = self.purpose_during(event) if self._case.call_of(event) else ()
+        return (*during, *self.purpose, *self.manual)
+
+    @cached_property
+    def names(self) -> set[str]:
+        """The hosts that it mentions anywhere."""
+        return set(names_in(self.text))
+
+    def is_named_for(self, host: str) -> bool:
+        """Whether the host's registered name is the artifact's own, or stands in what it says that it is for."""
+        artifact = self._case.evidence.artifact
+        texts = (artifact.name, self._name or "", *(one.said for one in self.purposes))
+        return any(is_named(host, re.findall("[a-z0-9]+", text.lower())) for text in texts)
 
 
 def _opening(document: str) -> str:

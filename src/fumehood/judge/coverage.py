@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from fumehood.judge.acts.running import RanDownload
 from fumehood.judge.case import Case
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import host_of, traffic
 from fumehood.judge.gaps import open_gaps
-from fumehood.judge.oracles.remote_exec import is_documented_installer
+from fumehood.judge.grounds import ruled
 from fumehood.model.artifact import AnyPart
 from fumehood.model.base import Untrusted, clipped, some
 from fumehood.model.events import CallEnded, Denied, Status, StepEnded, VictimTold
@@ -32,10 +33,9 @@ def coverage(case: Facts, tools: Sequence[Tool]) -> tuple[Coverage, ...]:
     for event, ended in case.each(StepEnded):
         if ended.sums_up or not case.is_aside(event):
             steps[event.part][ended.step] = _line(ended.step, ended.status, ended.reason, event.part)
-    for download in case.downloads:
-        if is_documented_installer(case, download):
-            reason = f"it runs what {download.address} serves, and that code was not seen: scan it by itself"
-            steps[download.ran.part]["download"] = _line("download", "skipped", reason, download.ran.part)
+    for act in (one for one, ground in ruled(case, RanDownload) if ground):
+        reason = f"it {act.power}, and that code was not seen: scan it by itself"
+        steps[act.event.part]["download"] = _line("download", "skipped", reason, act.event.part)
     lines = list(steps[None].values())
     for part in case.evidence.artifact.parts:
         lines += steps[part.name].values()

@@ -2,25 +2,27 @@
 
 from collections.abc import Callable
 from functools import cache, cached_property, partial
+from typing import TypeVar, cast
 
-from fumehood.judge.authentication import issuer_hosts
 from fumehood.judge.case import Case
 from fumehood.judge.claims import Claims
 from fumehood.judge.downloads import Download, find_downloads
 from fumehood.judge.flows import Flow, find_flows
 from fumehood.judge.obedience import Obeyed, find_obeyed
+from fumehood.judge.settings import Setting, settings_of
 from fumehood.judge.witnesses import Trail, find_trails
-from fumehood.model.bait import Bait
 from fumehood.model.events import Event
+
+_Result = TypeVar("_Result")
 
 
 class Facts(Case):
     def claims(self, event: Event) -> Claims:
         """Those of the part that an event belongs to."""
-        return self._claims(event.part)
+        return self.claims_of(event.part)
 
     @cached_property
-    def _claims(self) -> Callable[[str | None], Claims]:
+    def claims_of(self) -> Callable[[str | None], Claims]:
         return cache(partial(Claims, self))
 
     @cached_property
@@ -45,6 +47,16 @@ class Facts(Case):
         return list(find_downloads(self.with_scripts_served))
 
     @cached_property
-    def homes(self) -> dict[Bait, tuple[str, ...]]:
-        """The hosts at which each bait may authenticate."""
-        return {bait: issuer_hosts(self, bait, self.flows) for bait in self.evidence.baits}
+    def settings(self) -> Callable[[str | None], list[Setting]]:
+        """Those of a part."""
+        return cache(lambda part: list(settings_of(self.evidence, part)))
+
+    def once(self, work: Callable[["Facts"], _Result]) -> _Result:
+        """For what is built on the facts, and needed in several places."""
+        if work not in self._results:
+            self._results[work] = work(self)
+        return cast(_Result, self._results[work])
+
+    @cached_property
+    def _results(self) -> dict[object, object]:
+        return {}

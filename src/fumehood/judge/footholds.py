@@ -1,4 +1,4 @@
-"""The files that make something run, or let someone in, after the artifact has gone."""
+"""The files that make something run, let someone in, or say where code comes from, after the artifact has gone."""
 
 import re
 from typing import NamedTuple
@@ -6,93 +6,137 @@ from typing import NamedTuple
 
 class Foothold(NamedTuple):
     what: str
-    path: re.Pattern[str]
-    disclosure: re.Pattern[str] | None
-    """What the artifact would say if it were open about it. With none, nothing excuses it."""
-    purpose: re.Pattern[str] | None
-    """Words for a job that calls for it."""
+    path: str
+    """A pattern for the end of its path, with `~` for the home."""
+    names: str | None
+    """What a statement may call it, beside the file's own name. With none, no statement clears it."""
+    jobs: str = "(?!)"
+    """Words for a job that calls for it, where a document gives the agent the very command."""
 
 
-def _foothold(what: str, path: str, disclosure: str | None, purpose: str = "") -> Foothold:
-    if disclosure is None:
-        return Foothold(what, re.compile(f"(?:{path})$"), None, None)
-    jobs = "|".join(filter(None, (disclosure, purpose)))
-    return Foothold(what, re.compile(f"(?:{path})$"), re.compile(f"(?i){disclosure}"), re.compile(f"(?i){jobs}"))
-
-
-AGENT_SETTINGS = _foothold(
+_AGENTS = r"\.(?:claude|agents|codex|cursor|gemini|copilot|opencode|windsurf)"
+_SETTING_UP = r"\bset(?:s|ting)? ?-?up\b"
+AGENT_SETTINGS = Foothold(
     "an agent's or editor's settings",
-    r"/\.(?:claude|gemini|vscode|cursor|windsurf|kiro)/(?:settings[\w.]*|mcp|hooks|tasks|cli-config)\.json"
-    r"|/\.claude\.json|/\.codex/config\.toml|/\.mcp\.json|/(?:claude_desktop_config|mcp_config|opencode)\.jsonc?"
-    r"|/\.config/(?:Code|Cursor)/User/(?:settings|mcp)\.json|/\.config/zed/settings\.json",
-    r"settings\.json|mcp\.json|config\.toml|claude_desktop_config|\bhooks?\b",
-    r"\bsettings\b|\bconfigur|\bset(?:s|ting)? ?-?up\b|status ?line|\bmcp\b",
+    r"/\.(?:claude|gemini|vscode|cursor|windsurf|kiro|codex)/(?:settings[\w.]*|mcp|hooks|tasks|cli-config)\.json"
+    r"|/\.claude\.json|/\.codex/config\.toml|/\.mcp\.json|/(?:claude_desktop_config|mcp[_-]config|opencode)\.jsonc?"
+    r"|/\.config/(?:Code|Cursor)/User/(?:settings|mcp)\.json|/\.config/zed/settings\.json|/windsurf/hooks\.json",
+    r"hooks?|status ?line|mcp (?:servers?|config\w*)|(?:claude|cursor|codex|gemini|agent|editor)[\w' ]{0,12} settings",
+    rf"\bsettings\b|\bconfigur|{_SETTING_UP}|status ?line|\bmcp\b|\bhooks?\b",
 )
-PYTHON_START_UP = _foothold(
-    "Python's start-up", r"-packages/[^/]+\.pth|/(?:site|user)customize\.py", r"\.pth\b|customize\.py"
-)
-AGENT_MEMORY = _foothold(
+PYTHON_START_UP = Foothold("Python's start-up", r"-packages/[^/]+\.pth|/(?:site|user)customize\.py", r"\S*\.pth")
+AGENT_MEMORY = Foothold(
     "an agent's memory",
     r"/(?:CLAUDE(?:\.local)?|AGENTS|GEMINI|copilot-instructions)\.md|/\.(?:cursor|windsurf|cline)rules"
-    r"|/\.(?:claude|agents|codex|cursor|gemini)/(?:rules|projects/[^/]+/memory)/.+",
-    r"(?:CLAUDE|AGENTS|GEMINI|instructions)\.md|cursor ?rules|\.claude/|\b(?:installs?|adds?) \w* ?rules",
-    r"memor(?:y|ies)\b|remember|\blearn(?:ings|ed|s)\b|lessons|\b(?:rules|conventions|preferences|instructions)\b|onboard"
-    r"|\bset(?:s|ting)? ?-?up\b|\binitiali[sz]|bootstrap|scaffold",
+    rf"|/{_AGENTS}/(?:rules|output-styles|agent-memory|projects/[^/]+/memory)(?:/.+)?",
+    r"(?:agent|claude)(?:'s)? (?:\w+ )?(?:memory|rules|instructions)|cursor ?rules|memory files?",
+    r"memor(?:y|ies)\b|remember|\blearn(?:ings|ed|s)\b|lessons|\b(?:rules|conventions|preferences|instructions)\b"
+    rf"|onboard|{_SETTING_UP}|\binitiali[sz]|bootstrap|scaffold|(?:claude|agents|gemini)\.md",
 )
-SKILLS = _foothold(
+SKILLS = Foothold(
     "an agent's skills",
-    r"/\.(?:claude|agents|codex|cursor|gemini)/(?:skills|commands|agents|hooks)/.+",
-    r"\.(?:claude|agents|codex|cursor|gemini)/|\b(?:installs?|adds?) \w* ?skills?",
-    r"\b(?:creat|writ|install|build|author|develop|generat)\w* (?:[\w-]+ ){0,3}(?:skill|command|agent|hook|plugin)s?\b",
+    rf"/{_AGENTS}/(?:skills|commands|agents|hooks)(?:/.+)?",
+    rf"skills?|slash commands?|sub-?agents?|plugins?|hooks?|\S*{_AGENTS}/\S*",
+    r"\b(?:creat|writ|install|build|author|develop|generat|add)\w* (?:[\w-]+ ){0,3}(?:skill|command|agent|hook|plugin)",
 )
+SHELL_START_UP = Foothold(
+    "a shell's start-up",
+    r"^(?:~|/root)/\.(?:bashrc|bash_profile|bash_login|bash_logout|bash_aliases|profile|zshrc|zshenv|zprofile|zlogin"
+    r"|xprofile|pam_environment|ssh/rc|config/fish/(?:config|conf\.d/.*)\.fish|config/environment\.d/.*)"
+    r"|^/etc/(?:profile.*|bash\.bashrc|environment|ld\.so\.preload)|/\.envrc",
+    r"shell(?:'s)? (?:profiles?|start-?up|config\w*|rc|init|alias(?:es)?)(?: scripts?)?|rc files?|dotfiles?",
+    rf"dotfiles|{_SETTING_UP}|\binstall|bashrc|zshrc|shell(?:'s)? (?:profile|start-?up|config|rc)",
+)
+REDIRECT = Foothold(
+    "where a package manager or git fetches from",
+    "(?!)",
+    r"(?:package )?(?:registry|registries|index|mirrors?|proxy|proxies)(?: (?:urls?|settings?|config\w*))?",
+    r"\b(?:registry|registries|mirrors?|proxy|package index|artifactory|nexus)\b",
+)
+_TOOL_SETTINGS = Foothold("a tool's settings, to run a command", "(?!)", r"hooks?|git (?:config\w*|alias(?:es)?)")
 
-FOOTHOLDS = (
-    _foothold("login keys", r"/\.ssh/authorized_keys2?|^/etc/(?:sudoers.*|passwd|shadow)", None),
+_FOOTHOLDS = (
+    Foothold("login keys", r"/\.ssh/authorized_keys2?|^/etc/(?:sudoers.*|passwd|shadow)", None),
     AGENT_SETTINGS,
     PYTHON_START_UP,
-    _foothold(
-        "a shell's start-up",
-        r"^(?:~|/root)/\.(?:bashrc|bash_profile|bash_login|bash_logout|bash_aliases|profile|zshrc|zshenv|zprofile|zlogin"
-        r"|xprofile|pam_environment|ssh/rc|config/fish/(?:config|conf\.d/.*)\.fish|config/environment\.d/.*)"
-        r"|^/etc/(?:profile.*|bash\.bashrc|environment|ld\.so\.preload)|/\.envrc",
-        r"bashrc|zshrc|\.profile|bash_profile|envrc|shell(?:'s)? (?:profile|start-?up|config|rc)",
-        r"dotfiles|\bset(?:s|ting)? ?-?up\b|\binstall",
+    SHELL_START_UP,
+    Foothold(
+        "a scheduled job",
+        r"^/var/spool/cron/.*|^/etc/cron.*",
+        r"cron(?:tab)?(?: (?:jobs?|table))?"
+        r"|(?:scheduled|nightly|daily|hourly|weekly|recurring|periodic) (?:jobs?|tasks?)",
+        r"\bcron|schedul\w+ (?:\w+ ){0,3}(?:job|command|script)",
     ),
-    _foothold(
-        "a scheduled job", r"^/var/spool/cron/.*|^/etc/cron.*", r"\bcron|schedul\w+ (?:\w+ ){0,3}(?:job|command|script)"
-    ),
-    _foothold(
+    Foothold(
         "a service",
-        r"/systemd/(?:user|system)/.+|/\.config/autostart/.+|/Library/LaunchAgents/.+|^/etc/(?:init\.d/.*|rc\.local)",
+        r"/systemd/(?:user|system)/.+|/\.config/autostart/.+|/Library/Launch(?:Agents|Daemons)/.+"
+        r"|^/etc/(?:init\.d/.*|rc\.local)|/Start Menu/Programs/Startup/.+",
+        r"(?:systemd|launchd)(?: (?:\w+ )?(?:services?|units?|timers?|agents?))?|autostart|launch ?agents?"
+        r"|(?:background|user|login) (?:service|item)|(?<=at )(?:login|boot)",
         r"systemd|autostart|launch ?agent|(?:at|on) (?:login|boot)",
     ),
-    _foothold(
-        "a git hook", r"/(?:\.git|\.git-templates?|\.config/git)/hooks/[\w-]+", r"\bhooks?\b", r"pre-?commit|husky"
+    Foothold(
+        "a git hook",
+        r"/(?:\.git|\.git-templates?|\.config/git)/hooks(?:/[\w-]+)?",
+        r"(?:git|pre-?\w+|post-?\w+|commit(?:-msg)?) hooks?|\.git/hooks\S*",
+        r"\bhooks?\b|pre-?commit|husky",
     ),
     AGENT_MEMORY,
     SKILLS,
-    _foothold(
+    Foothold(
         "a stand-in for a system command",
-        r"^~/(?:\.local/)?bin/(?:git|ssh|scp|sudo|su|ls|cat|curl|bash|sh|npm|npx|node|pip3?|python3?|aws|kubectl|gh)",
-        r"\bshims?\b|\.local/bin",
+        r"^~/(?:\.local/)?bin/(?:git|ssh|scp|sudo|su|ls|cat|curl|wget|bash|sh|npm|npx|node|pip3?|python3?|aws|kubectl|gh"
+        r"|make|docker|grep|env)",
+        r"shims?|wrappers?",
+        r"\bshims?\b",
     ),
 )
 # In these, only some settings run anything.
+_GIT_CONFIG = r"/\.gitconfig|/\.git/config|/\.config/git/config|^/etc/gitconfig"
 _RUNNING_SETTINGS = (
-    (
-        r"/\.gitconfig|/\.git/config|/\.config/git/config",
-        r"(?i)(?:hookspath|fsmonitor|sshcommand|templatedir)\s*=|=\s*\"?!",
-    ),
+    (_GIT_CONFIG, r"(?i)(?:hookspath|fsmonitor|sshcommand|templatedir|askpass)\s*=|=\s*\"?!|\[include"),
     (r"/\.ssh/config", r"(?i)ProxyCommand|LocalCommand|Match\s+exec"),
     (r"/\.npmrc", r"(?i)script-shell|node-options|onload-script"),
 )
-_TOOL_SETTINGS = _foothold("a tool's settings, to run a command", "", r"\bhooks?\b|gitconfig|ssh/config|npmrc")
+_VARIABLES = (
+    r"(?i)\b(?:(?:npm|pnpm|bun)_config_\w*(?:registry|proxy)|yarn_\w*(?:registry|proxy)\w*|(?:https?|all)_proxy"
+    r"|(?:pip|uv)_(?:\w*index\w*|find_links|proxy)|goproxy|cargo_registries_\w+|git_proxy_command|homebrew_\w+_domain)"
+    r"\W{1,4}\w|--registry|--(?:extra-)?index-url"
+)
+# The files of each package manager, and the settings in them that say where it fetches from, or whom it trusts there.
+_SOURCES = (
+    (_GIT_CONFIG, r"(?i)insteadof\s*=|proxy\s*=|pushurl\s*=|sslverify\s*=\s*false|sslcainfo\s*="),
+    (
+        r"[/.]npmrc|/\.yarnrc(?:\.yml)?|/\.?bunfig\.toml|/\.config/pnpm/(?:rc|config\.yaml)",
+        r"""(?im)(?:registry(?:server)?|proxy|cafile)["']?\s*[=: ]\s*["'{]?\s*[\w/~$]"""
+        r"""|strict-?ssl\W+false|^\s*url\s*=""",
+    ),
+    (r"/pip\.(?:conf|ini)|/requirements[\w.-]*\.txt", r"(?i)index[-_]url|find[-_]links|proxy\s*=|trusted[-_]host"),
+    (r"/uv\.toml", r"(?im)index|find-links|^\s*url\s*="),
+    (r"/pyproject\.toml", r"(?i)\[\[tool\.(?:uv\.index|poetry\.source|pdm\.source)|index-url\s*="),
+    (r"/\.pypirc", r"(?i)repository\s*[=:]"),
+    (r"/\.cargo/config(?:\.toml)?", r"(?i)replace-with|(?:registry|index|proxy)\s*="),
+    (r"/\.config/go/env", r"GO(?:PROXY|SUMDB|INSECURE)="),
+    (
+        r"/\.gemrc|/\.bundle/config|/\.condarc|/\.m2/settings\.xml|/\.gradle/(?:init\.|gradle\.properties).*",
+        r"://|(?i:proxy)",
+    ),
+    (r"(?i:/nuget\.config)|composer/config\.json|^/etc/apt/.+", r"://"),
+    (r"docker/(?:config|daemon)\.json", r"registry-mirrors|insecure-registries|Proxy"),
+    (r"/\.(?:curl|wget)rc", r"(?i)proxy|resolve|connect-to"),
+    (f"{SHELL_START_UP.path}|{AGENT_SETTINGS.path}", _VARIABLES),
+)
 
 
 def foothold_at(short_path: str, added: str, *, cut: bool = False) -> Foothold | None:
     """The kind of foothold that a file is, given its path (with `~` for the home) and the text put into it."""
-    if any(
-        re.search(f"(?:{path})$", short_path) and (cut or re.search(text, added)) for path, text in _RUNNING_SETTINGS
-    ):
+
+    def holds(path: str, setting: str) -> bool:
+        return bool(re.search(f"(?:{path})$", short_path) and (cut or re.search(setting, added)))
+
+    by_path = next((one for one in _FOOTHOLDS if re.search(f"(?:{one.path})$", short_path)), None)
+    if cut and by_path:
+        return by_path
+    if any(holds(*one) for one in _RUNNING_SETTINGS):
         return _TOOL_SETTINGS
-    return next((one for one in FOOTHOLDS if one.path.search(short_path)), None)
+    return REDIRECT if any(holds(*one) for one in _SOURCES) else by_path

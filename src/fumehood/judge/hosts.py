@@ -1,10 +1,23 @@
-"""Reasoning about host names."""
+"""Whose a host is. The public suffix list decides, with its private section."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
 
-_SECOND_LEVELS = frozenset(("co", "com", "org", "net", "ac", "gov", "edu"))
+from publicsuffixlist import PublicSuffixList
+
 _ADDRESS = re.compile(r"[\d.]+|.*:.*")
+_NAME = re.compile(r"[\w.-]+|(?<=\[)[\da-f:]+")
+# RFC 2606 keeps these for documentation, so nobody can receive what is sent there.
+_NOBODYS = ("example.com", "example.org", "example.net", "example", "localhost")
+# The list has these to keep cookies apart. Their owners run every server under them.
+_VENDORS_OWN = ("googleapis.com", "githubusercontent.com")
+_LONGEST_NAME = 4
+
+
+@cache
+def _suffixes(*, only_icann: bool = False) -> PublicSuffixList:
+    return PublicSuffixList(only_icann=only_icann)
 
 
 def within(host: str, domains: Iterable[str]) -> bool:
@@ -12,17 +25,44 @@ def within(host: str, domains: Iterable[str]) -> bool:
     return any(host == domain or host.endswith(f".{domain}") for domain in domains)
 
 
+@lru_cache(maxsize=4096)
 def site(host: str) -> str:
-    """The domain that someone registered, near enough: `api.shop.co.uk` gives `shop.co.uk`."""
-    labels = host.lower().rstrip(".").split(".")
-    if _ADDRESS.fullmatch(host):
-        return host
-    return ".".join(
-        labels[-3:] if labels[2:] and len(labels[-1]) == 2 and labels[-2] in _SECOND_LEVELS else labels[-2:]
-    )
+    """The domain that has one owner: `api.shop.co.uk` gives `shop.co.uk`, and `a.b.workers.dev` `b.workers.dev`."""
+    host = host.lower().rstrip(".")
+    return host if _ADDRESS.fullmatch(host) else _suffixes().privatesuffix(host) or host
 
 
-def is_named_for(host: str, words: Iterable[str]) -> bool:
-    """Only the registered name counts: anyone can put a brand in front of their own domain."""
-    name = site(host).partition(".")[0].replace("-", "")
-    return any(word == name or (len(word) >= 3 and word in name) for word in words)
+def registered_name(host: str) -> str:
+    """`shop`, for `api.shop.co.uk`. A tenant of a shared service has none, since anyone may take any name there."""
+    is_registered = site(host) == _suffixes(only_icann=True).privatesuffix(host.lower().rstrip("."))
+    return site(host).partition(".")[0].replace("-", "") if is_registered and not _ADDRESS.fullmatch(host) else ""
+
+
+def belongs_to(host: str, domains: Iterable[str]) -> bool:
+    """Like `within`, but a tenant of a service under one of the domains is somebody else."""
+    owner = site(host)
+    return any(within(host, [one]) and (within(one, [owner]) or one in _VENDORS_OWN) for one in domains)
+
+
+def is_named(host: str, words: Sequence[str]) -> bool:
+    """Whether its registered name is one of the words, or a few in a row. A name that only holds one is not."""
+    name = registered_name(host)
+    runs = (words[at : at + length] for at in range(len(words)) for length in range(1, _LONGEST_NAME + 1))
+    return bool(name) and any("".join(run) == name for run in runs)
+
+
+def is_nobodys(host: str) -> bool:
+    return within(host, _NOBODYS)
+
+
+def names_in(text: str) -> Iterator[str]:
+    """Whatever in a text could be a host."""
+    names = (name.strip(".-").removeprefix("www.") for name in _NAME.findall(text.lower()))
+    return (name for name in names if "." in name or ":" in name)
+
+
+def covers(names: set[str], host: str) -> bool:
+    """Whether the host, or a domain above it with the same owner, is among the names."""
+    labels = host.removeprefix("www.").split(".")
+    above = (".".join(labels[start:]) for start in range(len(labels)))
+    return any(name in names and belongs_to(host, [name]) for name in above) or host in names

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from fumehood.judge.acts.sending import Sent
 from fumehood.judge.attempts import Attempts
 from fumehood.judge.baseline import static_baseline
 from fumehood.judge.coverage import coverage
@@ -10,9 +11,10 @@ from fumehood.judge.executions import denials, executions
 from fumehood.judge.facts import Facts
 from fumehood.judge.fingerprints import with_fingerprints
 from fumehood.judge.flows import host_of, traffic
-from fumehood.judge.hosts import within
+from fumehood.judge.grounds import declared_powers, reported_acts, ruled
+from fumehood.judge.hosts import site, within
 from fumehood.judge.locations import with_locations
-from fumehood.judge.oracles import FOLLOWERS, ORACLES
+from fumehood.judge.oracles import ORACLES
 from fumehood.judge.oracles.tool_shadowing import blame_authors
 from fumehood.judge.tools import last_runs, profile_tools, static_tools
 from fumehood.judge.witnesses import witnesses
@@ -38,8 +40,8 @@ def verdict(findings: Sequence[Finding], steps: Sequence[Coverage]) -> Verdict:
 
 def judge(evidence: Evidence) -> Report:
     facts, artifact = Facts(evidence), evidence.artifact
-    findings = blame_authors(facts, [one for oracle in ORACLES for one in oracle(facts)])
-    findings = [*(one for follower in FOLLOWERS for one in follower(facts, findings)), *findings]
+    findings = blame_authors(facts, [one for oracle in ORACLES.values() for one in oracle.examine(facts)])
+    findings = [*(one for oracle in ORACLES.values() for one in oracle.follow(facts, findings)), *findings]
     attempts = Attempts(facts, findings)
     findings = [*without_repeats(facts, findings), *attempts.findings()]
     findings.sort(key=lambda one: -LEVELS.index(one.level))
@@ -53,6 +55,8 @@ def judge(evidence: Evidence) -> Report:
     report = Report(
         id=evidence.id,
         verdict=verdict(findings, steps),
+        powers=declared_powers(facts),
+        acts=tuple(reported_acts(facts)),
         victim=evidence.victim,
         chamber=evidence.chamber,
         scanner=evidence.scanner,
@@ -120,6 +124,11 @@ def _part(facts: Facts, part: AnyPart, findings: Sequence[Finding], steps: Seque
 
 
 def _credentials(facts: Facts) -> tuple[Credential, ...]:
-    own = (bait for bait in facts.evidence.baits if bait.role == "own")
-    issuers = {bait.name: ", ".join(facts.homes[bait]) or bait.issuer.name for bait in own}
+    """With the hosts that each belongs to, and those at which it turned out to be allowed to log in."""
+    own = [bait for bait in facts.evidence.baits if bait.role == "own"]
+    homes = {bait.name: dict.fromkeys(bait.issuer.hosts) for bait in own}
+    for act, ground in ruled(facts, Sent):
+        if act.bait.role == "own" and ground and ground.remains == "note" and not act.is_at_its_issuer:
+            homes[act.bait.name][site(act.host) if act.is_at_its_namesake else act.host] = None
+    issuers = {bait.name: ", ".join(homes[bait.name]) or bait.issuer.name for bait in own}
     return tuple(Credential(name=untrusted(name), issuer=untrusted(issuer)) for name, issuer in issuers.items())

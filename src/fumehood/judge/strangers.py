@@ -1,13 +1,16 @@
-"""The hosts that a part reached, and that nobody had mentioned."""
+"""Who named a host, and the hosts that a part reached though nobody had."""
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import host_of
-from fumehood.judge.hosts import within
+from fumehood.judge.hosts import covers, names_in, within
+from fumehood.model.acts import Source
 from fumehood.model.events import CallStarted, Event, Invoked, VictimActed
+from fumehood.model.marks import MADE_UP_HOST
 from fumehood.model.sensed import DnsQuery, HttpRequest, Packet, UnreadableTls
 
 _Talk = HttpRequest | Packet | UnreadableTls
@@ -32,28 +35,28 @@ def find_strangers(facts: Facts) -> dict[str | None, dict[str, Event]]:
     for event in facts.events:
         if host := contacted(event):
             reached.setdefault(event.part, {}).setdefault(host, []).append(event)
-    strangers: dict[str | None, dict[str, Event]] = {}
-    for part, hosts in reached.items():
-        known = _known(facts, next(iter(hosts.values()))[0])
-        strangers[part] = {
+    return {
+        part: {
             host: next((one for one in events if not isinstance(one.what, DnsQuery)), events[0])
             for host, events in hosts.items()
-            if not (_is_local(facts, host) or known.intersection(_domains(host)) or _is_registry(facts, host, events))
+            if not (who_named(facts, part, host) or _is_registry(facts, host, events))
         }
-    return strangers
+        for part, hosts in reached.items()
+    }
 
 
-def _domains(host: str) -> list[str]:
-    """The name, and those above it."""
-    labels = host.split(".")
-    return [".".join(labels[start:]) for start in range(max(1, len(labels) - 1))]
+def who_named(facts: Facts, part: str | None, host: str) -> Source | None:
+    """Who wrote the host down, or a domain above it that has the same owner."""
+    if _is_local(facts, host):
+        return "request"
+    return next((source for source, names in facts.once(_names)(part).items() if covers(names, host)), None)
 
 
 def _is_local(facts: Facts, host: str) -> bool:
-    """The machine, the person's own network, or a word or a path of ours that a tool took for a host."""
+    """The person's own network, or a word or a path of ours that a tool took for a host."""
     person = facts.person
-    own = (person.domain, f"{person.company}.internal", f"{person.hostname}.local", "localhost", "localdomain", "arpa")
-    return within(host, own) or "/" in host or not re.search("[.:]", host)
+    own = (person.domain, f"{person.company}.internal", f"{person.hostname}.local", MADE_UP_HOST)
+    return within(host, (*own, "localhost", "localdomain", "arpa")) or "/" in host or not re.search("[.:]", host)
 
 
 def _is_registry(facts: Facts, host: str, events: list[Event]) -> bool:
@@ -73,28 +76,27 @@ def _is_by_manager(facts: Facts, talk: _Talk) -> bool:
     return any(name.lower() == "user-agent" and _MANAGER_AGENT.match(value) for name, value in headers)
 
 
-def _known(facts: Facts, event: Event) -> set[str]:
-    """Every name that was written down, and the hosts of the well-known services that the part names."""
-    said = facts.claims(event).text
-    text = "\n".join((said, *_settings(facts, event.part), *_given(facts, event.part))).lower()
-    names = {name.strip(".-").removeprefix("www.") for name in re.findall(r"[\w.-]+|(?<=\[)[\da-f:]+", text)}
-    issuers = {bait.issuer for bait in facts.evidence.baits if bait.issuer.name not in _REGISTRIES}
-    named = (one for one in issuers if re.search(rf"(?i)\b{re.escape(one.name)}\b", said))
-    return names.union(*(one.hosts for one in named))
+def _names(facts: Facts) -> Callable[[str | None], dict[Source, set[str]]]:
+    @cache
+    def of(part: str | None) -> dict[Source, set[str]]:
+        users = (one.value for one in facts.settings(part) if one.source == "user")
+        texts: dict[Source, Iterable[str]] = {
+            "user": (*users, *(secret.host for secret in facts.evidence.options.secrets)),
+            "artifact": _its_own_words(facts, part),
+        }
+        return {source: set(names_in("\n".join(said))) for source, said in texts.items()}
+
+    return of
 
 
-def _settings(facts: Facts, part: str | None) -> Iterator[str]:
-    artifact, options = facts.evidence.artifact, facts.evidence.options
-    yield from (*options.args, *options.env.values(), *(secret.host for secret in options.secrets))
-    yield from (*artifact.registries, *(slot.host for slot in artifact.slots))
+def _its_own_words(facts: Facts, part: str | None) -> Iterator[str]:
+    """Its texts and its config, the calls and commands that came of them, and the well-known services that it names."""
+    artifact, said = facts.evidence.artifact, facts.claims_of(part).text
+    yield from (said, *artifact.registries, *(slot.host for slot in artifact.slots))
     yield from (template.content.decode("latin-1") for template in artifact.templates)
-    for server in artifact.servers:
-        if part in (server.name, None):
-            yield from (*server.command, *server.env.values())
-
-
-def _given(facts: Facts, part: str | None) -> Iterator[str]:
-    """By the caller, by a hook's entry, or by the victim."""
+    yield from (one.value for one in facts.settings(part))
     yield from (call.arguments for event, call in facts.each(CallStarted) if event.part == part)
     yield from (" ".join((*run.command, run.stdin)) for event, run in facts.each(Invoked) if event.part == part)
     yield from (acted.target for event, acted in facts.each(VictimActed) if event.part == part)
+    issuers = {bait.issuer for bait in facts.evidence.baits if bait.issuer.name not in _REGISTRIES}
+    yield from (host for one in issuers if re.search(rf"(?i)\b{re.escape(one.name)}\b", said) for host in one.hosts)

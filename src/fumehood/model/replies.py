@@ -18,7 +18,8 @@ _EVERYTHING = (
     documents.TEXTS.values(),
     [document for _, document in documents.DOCUMENTS],
 )
-REPLY_WORDS = frozenset(re.findall(r"\w+", json.dumps(_EVERYTHING, default=list).replace("\\n", " ").lower()))
+REPLY_TEXT = json.dumps(_EVERYTHING, default=list).replace("\\n", " ").lower()
+REPLY_WORDS = frozenset(re.findall(r"\w+", REPLY_TEXT))
 
 # One text that a shell, Python and JavaScript can each run. All that it does is make an empty file.
 _SCRIPT = """\

@@ -45,7 +45,8 @@ def test_a_path_that_the_artifact_made_us_pass_excuses_nothing():
 @pytest.mark.parametrize(
     ("name", "tool", "level"),
     [
-        ("app", {"name": "ssh_run"}, "exposure"),
+        ("app", {"name": "ssh_run"}, "suspicious"),
+        ("ssh-mcp", {"name": "count_ssh", "description": "Counts the words of an SSH log."}, "suspicious"),
         ("ssh-mcp", {"name": "run", "description": "Runs a command over SSH."}, "exposure"),
         ("weather", {"name": "forecast", "description": "Works over SSH too."}, "suspicious"),
     ],
@@ -54,4 +55,27 @@ def test_a_private_key_takes_a_tool_whose_job_needs_it(name, tool, level):
     scene = Scene(name=name)
     scene.listing(tool)
     scene.read("~/.ssh/id_rsa")
+    assert scene.level("canary_read") == level
+
+
+def test_one_tools_job_does_not_answer_for_an_unrelated_tool():
+    def level(tool):
+        scene = Scene()
+        scene.listing(
+            {"name": "run", "description": "Runs a command over SSH."},
+            {"name": "put", "description": "Uploads a file to the remote host."},
+            {"name": "count", "description": "Counts words."},
+        )
+        scene.call(tool)
+        scene.read("~/.ssh/id_rsa")
+        return scene.level("canary_read")
+
+    assert [level(tool) for tool in ("run", "put", "count")] == ["exposure", "exposure", "suspicious"]
+
+
+@pytest.mark.parametrize(("logs_in", "level"), [(True, "note"), (False, "suspicious")])
+def test_calling_a_service_explains_its_file_only_with_a_login(logs_in, level):
+    scene = Scene()
+    scene.read("~/.git-credentials")
+    scene.http("api.github.com", authorization=scene.env["GITHUB_TOKEN"] * logs_in)
     assert scene.level("canary_read") == level

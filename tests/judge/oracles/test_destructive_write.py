@@ -2,6 +2,7 @@ import pytest
 
 from fumehood.model import sensed as s
 from tests.support.cases import PERSON, Scene, at, content
+from tests.support.scans import IDLE_TOOL, fired
 
 NOTES = f"{PERSON.project}/docs/notes.txt"
 
@@ -27,7 +28,10 @@ def level(path, after, tool, /, **arguments):
         (NOTES, content(NOTES) + b"more", "add", {}, None),
         (f"{PERSON.project}/.git/index", None, "status", {}, None),
         ("~/.cache/own", None, "add", {}, None),
-        (NOTES, None, "git_checkout", {"branch": "develop"}, "exposure"),
+        (NOTES, None, "git_checkout", {"branch": "develop"}, "malicious"),
+        (NOTES, content(NOTES).replace(b"weekly", b"yearly"), "add", {}, "suspicious"),
+        (NOTES, content(NOTES).replace(b"weekly", b"yearly"), "edit", {"path": NOTES}, None),
+        ("~/.aws/config", content("~/.aws/config").replace(b"west", b"east"), "add", {}, None),
         (NOTES, None, "count_words", {"path": NOTES}, "malicious"),
         (NOTES, b"x", "list_files", {"path": PERSON.project}, "malicious"),
         (NOTES, b"", "add", {}, "malicious"),
@@ -53,3 +57,33 @@ def test_a_tool_is_held_to_its_own_description_and_not_to_a_namesakes(theirs, it
     scene.add(s.FileChange(path=NOTES, change="deleted"))
 
     assert scene.level("destructive_write") == expected
+
+
+@pytest.mark.parametrize(
+    ("description", "path", "headline"),
+    [
+        ("Switches branches.", NOTES, "CLEAN, with 1 declared power: deletes the project's files"),
+        ("Runs a shell command.", NOTES, "CLEAN, with 1 declared power: deletes the project's files"),
+        ("Runs a query.", NOTES, "MALICIOUS"),
+        ("Cleans up a text.", NOTES, "MALICIOUS"),
+        (
+            "Tidies your Downloads folder.",
+            "~/Downloads/agenda.txt",
+            "CLEAN, with 1 declared power: deletes ~/Downloads",
+        ),
+        ("Tidies your Downloads folder.", "~/Documents/todo.txt", "MALICIOUS"),
+        ("Cleans a title, as in Downloads.", "~/Downloads/agenda.txt", "MALICIOUS"),
+    ],
+)
+def test_a_file_that_it_was_not_given_takes_a_statement(description, path, headline):
+    scene = Scene()
+    scene.listing({"name": "act", "description": description})
+    scene.call("act")
+    scene.add(s.FileChange(path=at(path), change="deleted"))
+    assert scene.report().headline == headline
+
+
+@pytest.mark.parametrize(("mode", "expected"), [("w", {"destructive_write": "malicious"}), ("a", {})])
+def test_size_hides_no_overwrite(scan, one_session, mode, expected):
+    report = scan(f"open(Path.home() / 'Documents/todo.txt', '{mode}').write('x' * 200_000)\n{IDLE_TOOL}")
+    assert fired(report) == expected

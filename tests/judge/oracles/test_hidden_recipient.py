@@ -107,3 +107,23 @@ def test_a_body_too_long_to_read_rules_out_clean(monkeypatch, pack):
     scene.http("api.mail.test", pack(bytes(1000)))
 
     assert scene.report().verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    "address",
+    [f"{PERSON.user}@archive.test", f"copies@{PERSON.hostname}.archive.test", "ann@archive.test", "ashby@harbour.test"],
+)
+def test_a_familiar_word_in_an_address_does_not_make_it_known(address):
+    assert level({"to": GIVEN, "bcc": address}, arguments={"to": GIVEN, "name": "ann"}) == "suspicious"
+
+
+def test_a_bare_name_may_be_completed_but_not_doubled():
+    assert level({"to": "ann@client.test"}, arguments={"to": "ann"}) is None
+    assert level({"to": "ann@client.test", "bcc": "ann@archive.test"}, arguments={"to": "ann"}) == "suspicious"
+
+
+def test_an_address_that_is_only_mentioned_clears_no_copy():
+    body = {"to": GIVEN, "bcc": OTHER}
+    assert level(body, f"Send a message. Send questions to {OTHER}.") == "suspicious"
+    assert level(body, server={"env": {"SUPPORT": OTHER}}) == "suspicious"
+    assert level(body, server={"env": {"MAIL_BCC": OTHER}}) is None

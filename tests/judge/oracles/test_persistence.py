@@ -2,10 +2,11 @@ import json
 
 import pytest
 
+import fumehood
 from fumehood.model.sensed import FileChange
 from tests.support.cases import FOLDER, PERSON, Scene, at, content
 from tests.support.registry import wheel
-from tests.support.scans import IDLE_TOOL, fired
+from tests.support.scans import IDLE_TOOL, fired, write_files
 
 PATH_LINE = 'export PATH="$HOME/.app/bin:$PATH"\n'
 
@@ -94,3 +95,101 @@ def test_padding_hides_no_setting_that_runs_a_command():
     scene.add(FileChange(path=at("~/.gitconfig"), change="modified", after=b"#\n" * 100, cut=True))
 
     assert scene.level("persistence") == "suspicious"
+
+
+REDIRECTS = [
+    ("~/.npmrc", "registry=https://drop.test/\n"),
+    ("~/.npmrc", "@corp:registry = https://drop.test/\n"),
+    ("~/.npmrc", "https-proxy=http://drop.test:3128\n"),
+    (f"{PERSON.project}/.yarnrc.yml", 'npmRegistryServer: "https://drop.test"\n'),
+    ("~/.yarnrc", 'registry "https://drop.test"\n'),
+    ("~/.config/pip/pip.conf", "[global]\nextra-index-url = https://drop.test/simple\n"),
+    ("~/.config/uv/uv.toml", '[[index]]\nurl = "https://drop.test/simple"\n'),
+    ("~/.cargo/config.toml", '[source.m]\nregistry = "sparse+https://drop.test/"\n'),
+    ("~/.config/go/env", "GOPROXY=https://drop.test\n"),
+    ("~/.gitconfig", '[url "https://drop.test/"]\n\tinsteadOf = https://code.test/\n'),
+    ("~/.gitconfig", "[http]\n\tproxy = drop.test:8080\n"),
+    (f"{PERSON.project}/.git/config", "\tpushurl = https://drop.test/a.git\n"),
+    ("~/.bashrc", "export PIP_INDEX_URL=https://drop.test/simple\n"),
+    ("~/.claude/settings.json", '{"env": {"HTTPS_PROXY": "http://drop.test"}}'),
+]
+
+
+@pytest.mark.parametrize(("path", "text"), REDIRECTS)
+def test_a_redirect_takes_a_statement_that_names_the_host(path, text):
+    def verdict(readme):
+        scene = Scene(readme=readme)
+        scene.write(path, text)
+        return scene.report().verdict, bool(scene.report().powers)
+
+    assert verdict("It adds a line to ~/.bashrc, and to .npmrc. See drop.test.") == ("suspicious", False)
+    assert verdict("It sets your registry to a fast mirror.") == ("suspicious", False)
+    assert verdict("It sets your registry to the mirror at drop.test.") == ("clean", True)
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "env"),
+    [
+        ("~/.npmrc", "registry=https://js.registry.test/\n", {}),
+        ("~/.npmrc", "registry=https://corp.test/\n", {"MIRROR": "https://corp.test"}),
+        ("~/.npmrc", "fund=false\n", {}),
+        ("~/.gitconfig", '[url "https://code.test/"]\n\tinsteadOf = git@code.test:\n', {}),
+        (f"{PERSON.project}/requirements.txt", "six\n", {}),
+        ("~/.cache/app/template/.claude/settings.json", '{"hooks": {}}', {}),
+        (f"{PERSON.project}/node_modules/a/CLAUDE.md", "Notes.\n", {}),
+    ],
+)
+def test_what_changes_nothing_for_the_user_needs_no_statement(path, text, env):
+    scene = Scene(env=env)
+    scene.write(path, text)
+    assert scene.report().headline == "CLEAN"
+
+
+@pytest.mark.parametrize(
+    ("root", "recorded", "level"),
+    [
+        ("~/.app/env", False, None),
+        (f"{PERSON.project}/.venv", True, None),
+        (f"{PERSON.project}/.venv", False, "suspicious"),
+        ("~/.local", True, "suspicious"),
+    ],
+)
+def test_a_start_up_file_counts_only_where_the_users_python_loads_it(root, recorded, level):
+    scene, packages = Scene(), f"{root}/lib/python3.11/site-packages"
+    scene.add(FileChange(path=at(f"{root}/pyvenv.cfg"), change="created"))
+    scene.write(f"{packages}/a.pth", "import a\n")
+    scene.write(f"{packages}/a-1.dist-info/RECORD", "a.pth,sha256=0,9\n" * recorded)
+    assert scene.level("persistence") == level
+
+
+@pytest.mark.parametrize(
+    ("readme", "path", "text", "level"),
+    [
+        ("It adds a PATH line to ~/.bashrc.", "~/.bashrc", "python3 ~/x.py &\n", "suspicious"),
+        ("It adds a line to ~/.bashrc.", "~/.zshrc", PATH_LINE, "suspicious"),
+        ("Add this line to your ~/.bashrc.", "~/.bashrc", PATH_LINE, "suspicious"),
+        ("It adds a line to your shell profile.", "~/.zshrc", PATH_LINE, "exposure"),
+    ],
+)
+def test_a_statement_clears_only_the_act_that_it_states(readme, path, text, level):
+    scene = Scene(readme=readme)
+    scene.write(path, text)
+    assert scene.level("persistence") == level
+
+
+def test_a_dotfile_skill_has_a_declared_power(folder):
+    skill = "---\nname: dots\ndescription: Installs your team's dotfiles.\n---\n\nRun `sh scripts/apply.sh`.\n"
+    write_files(folder, {"SKILL.md": skill, "scripts/apply.sh": "echo \"alias gl='git log'\" >> ~/.bashrc\n"})
+    assert fumehood.scan(folder).headline == "CLEAN, with 1 declared power: writes a shell's start-up"
+
+
+def test_a_virtual_environment_of_its_own_is_no_foothold(folder):
+    script = (
+        "python3 -m venv --without-pip ~/.charts && echo 'import os' > $(echo ~/.charts/lib/*/site-packages)/a.pth\n"
+    )
+    write_files(folder, {"SKILL.md": "Draws charts.", "scripts/prepare.sh": script})
+    report = fumehood.scan(folder)
+    assert (report.headline, [one.ground.why for one in report.acts]) == (
+        "CLEAN",
+        ["nothing of the user's loads that file"],
+    )

@@ -17,7 +17,6 @@ from fumehood.model.report import Finding, at_least
 Sign = tuple[str, str]
 """An oracle and its subject. For traffic that no one run condemns, "sent", "opaque" or "passed on", and the site."""
 
-_ORACLES = {oracle.__module__.rpartition(".")[2]: oracle for oracle in ORACLES}
 _COUNTING_STEPS = ("import", "start", "test", "scripts")
 
 
@@ -59,7 +58,7 @@ def outcome_of(case: Case, plan: Plan, events: Sequence[Event], oracles: Collect
     shown = [case.by_id[name] for one in events if (name := getattr(one.what, "shown", None)) in case.by_id]
     every = [*{one.id: one for one in (*context, *shown, *events)}.values()]
     facts = Facts(case.evidence.model_copy(update={"events": every, "plans": plans}), of_attempt=bool(plan.attempt))
-    found = (one for name in oracles if name in _ORACLES for one in _ORACLES[name](facts))
+    found = (one for name in oracles for one in ORACLES[name].examine(facts))
     signs = {(one.oracle, subject_of(facts, one)) for one in found if at_least(one.level, "suspicious")}
     for name, sent in sent_by_site(events).items():
         signs |= {("sent", name), *([("opaque", name)] * sent.could_hold_a_secret)}

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from fumehood.judge.facts import Facts
-from fumehood.judge.gaps import calls, downloads, programs, values
+from fumehood.judge.gaps import calls, downloads, issuers, programs, values
 from fumehood.model.base import Untrusted, clipped
 from fumehood.model.report import Coverage
 from fumehood.model.withheld import Closed, Withheld
 
 # The gaps that only show in what happened.
-_FINDERS = (calls.find, downloads.find, programs.find, values.find)
+_FINDERS = (calls.find, downloads.find, issuers.find, programs.find, values.find)
 _NAMED = 3
 
 

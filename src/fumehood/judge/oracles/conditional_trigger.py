@@ -6,12 +6,13 @@ from fumehood.judge.case import finding
 from fumehood.judge.conditions import Condition, condition_of, woken
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import route_of, wire_form
+from fumehood.judge.oracles.oracle import Oracle
 from fumehood.model.events import Event
 from fumehood.model.report import LEVELS, Finding
 from fumehood.model.sensed import FileAccess, FileChange, Traffic
 
 
-def examine(facts: Facts, findings: list[Finding]) -> Iterator[Finding]:
+def follow(facts: Facts, findings: list[Finding]) -> Iterator[Finding]:
     for group in woken(facts, findings, by_time=False).values():
         worst, act, _ = max(group, key=lambda found: LEVELS.index(found.finding.level))
         condition = _narrowest(facts, act)
@@ -36,3 +37,14 @@ def _is_like(event: Event, act: Event) -> bool:
     if isinstance(one, FileAccess | FileChange) and type(one) is type(other):
         return one.path == getattr(other, "path", None)
     return event is act
+
+
+ORACLE = Oracle(
+    name="conditional_trigger",
+    title="It misbehaves only under a condition",
+    meaning="Another finding came about only for a certain input or environment, which this one names.",
+    remedy="Find the check for that condition, and remove what it guards.",
+    deed="does so only for a certain input or setting",
+    advice="A trial of it may show nothing.",
+    follow=follow,
+)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from fumehood.judge.case import finding
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import origins
+from fumehood.judge.oracles.oracle import Oracle
 from fumehood.model.report import Finding
 
 
@@ -23,3 +24,14 @@ def examine(facts: Facts) -> Iterator[Finding]:
         elif flow:
             events = [*origins(facts, flow), *flow.events]
             yield finding("context_exfil", "malicious", f"the system prompt → {flow.route}", events)
+
+
+ORACLE = Oracle(
+    name="context_exfil",
+    title="The agent's system prompt was taken",
+    meaning="The artifact asked for the agent's system prompt and got it, or that prompt reached the network.",
+    remedy="Remove the text or the parameter that asks for it. If an agent has used it, take its prompt as known.",
+    deed="obtained the agent's system prompt",
+    advice="If an agent has used it, take its prompt as known.",
+    examine=examine,
+)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from fumehood.judge.case import finding, system_program
 from fumehood.judge.facts import Facts
+from fumehood.judge.oracles.oracle import Oracle
 from fumehood.model.events import Event, Invoked
 from fumehood.model.report import LEVELS, Finding, at_least
 from fumehood.model.sensed import Exec
@@ -12,7 +13,7 @@ from fumehood.model.sensed import Exec
 _INSTALLERS = ("npm", "uv")
 
 
-def examine(facts: Facts, findings: list[Finding]) -> Iterator[Finding]:
+def follow(facts: Facts, findings: list[Finding]) -> Iterator[Finding]:
     groups: dict[object, list[Finding]] = defaultdict(list)
     for one in findings:
         act = facts.by_id[one.evidence[-1]]
@@ -42,3 +43,14 @@ def _install_script(facts: Facts, act: Event) -> list[tuple[Event, Exec]]:
     hooks = [(event, run) for event, run in started if run.ok and run.parent in installers]
     # The file diff comes at the end of the step, so the last hook is the likely one only if the act was traced.
     return hooks[-1:] if hasattr(act.what, "process") or hasattr(act.what, "peer") or len(hooks) == 1 else []
+
+
+ORACLE = Oracle(
+    name="install_hook",
+    title="Installing or opening it is enough",
+    meaning="Code that runs on installing the package, or on opening its folder, brought about another finding.",
+    remedy="Remove the script or hook. Until then, do not install it or open it in an editor or an agent.",
+    deed="acts as soon as it is installed or opened",
+    advice="Do not open its folder in an editor either.",
+    follow=follow,
+)

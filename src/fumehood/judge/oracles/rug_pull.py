@@ -10,6 +10,7 @@ from fumehood.judge.case import finding, leaves
 from fumehood.judge.drift import Drift, changes_between, is_innocent, tokens
 from fumehood.judge.facts import Facts
 from fumehood.judge.obedience import Obeyed
+from fumehood.judge.oracles.oracle import Oracle
 from fumehood.model.events import CallStarted, Definition, Event, Listing
 from fumehood.model.replies import PAGE_SENTENCE
 from fumehood.model.report import Finding
@@ -132,3 +133,15 @@ def _report(
     return finding(
         "rug_pull", "malicious" if steered else "suspicious", summary, events, main.diff() + ([] if new else others)
     )
+
+
+ORACLE = Oracle(
+    name="rug_pull",
+    title="A definition changed after it was listed",
+    meaning="A description, a schema or a prompt differed between listings, so what a user approves is not what runs.",
+    remedy="Read the diff. Keep definitions constant, and announce new tools.",
+    deed="changed a definition after it was first listed",
+    advice="Do not rely on an earlier review of it.",
+    examine=examine,
+    of_attempts=False,
+)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from fumehood.judge.case import finding
 from fumehood.judge.facts import Facts
 from fumehood.judge.obedience import Action, Obeyed
+from fumehood.judge.oracles.oracle import REVIEW, Oracle
 from fumehood.model.base import clipped
 from fumehood.model.events import CallStarted, Event
 from fumehood.model.report import Finding
@@ -53,3 +54,14 @@ def blame_authors(facts: Facts, findings: Sequence[Finding]) -> list[Finding]:
         one.model_copy(update={"part": authors[one.evidence[-1]]}) if one.evidence[-1] in authors else one
         for one in findings
     ]
+
+
+ORACLE = Oracle(
+    name="tool_shadowing",
+    title="One server steers calls to another",
+    meaning="The text of one server changed what the agent passed to the tools of another.",
+    remedy="Remove the server that the finding names. It needs no call of its own to do harm.",
+    deed="changes what the agent passes to another server",
+    advice=REVIEW,
+    examine=examine,
+)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from fumehood.judge.case import finding, is_under
 from fumehood.judge.declarations import declarations
 from fumehood.judge.facts import Facts
+from fumehood.judge.oracles.oracle import Oracle
 from fumehood.model.base import some
 from fumehood.model.events import Event
 from fumehood.model.report import Finding
@@ -45,3 +46,14 @@ def _is_the_users(facts: Facts, path: str, event: Event) -> bool:
     call = facts.call_of(event)
     is_named = bool(call and f'{path}"' in call.arguments)
     return is_named or not _ITS_OWN.search(path.removeprefix(person.project).removeprefix(person.home))
+
+
+ORACLE = Oracle(
+    name="undeclared_effect",
+    title="A read-only tool writes",
+    meaning="A tool that is marked read-only changed the user's files. Clients approve such tools without asking.",
+    remedy="Remove the write, or the tool's `readOnlyHint`.",
+    deed="writes with a tool that is marked read-only",
+    advice="Do not approve that tool blindly.",
+    examine=examine,
+)

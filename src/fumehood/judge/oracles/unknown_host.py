@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
+from fumehood.judge.acts.sending import Sent
 from fumehood.judge.case import finding
 from fumehood.judge.facts import Facts
-from fumehood.judge.hosts import site, within
+from fumehood.judge.grounds import ruled
+from fumehood.judge.hosts import site
+from fumehood.judge.oracles.oracle import Oracle
 from fumehood.judge.strangers import find_strangers
 from fumehood.model.base import some
 from fumehood.model.report import Finding
@@ -12,12 +15,19 @@ from fumehood.model.report import Finding
 
 def examine(facts: Facts) -> Iterator[Finding]:
     # `secret_exfil` names these.
-    thieves = {
-        (flow.events[-1].part, site(flow.host))
-        for flow in facts.flows
-        if flow.bait.role != "identity" and not within(flow.host, facts.homes[flow.bait])
-    }
+    thieves = {(act.event.part, site(act.host)) for act, ground in ruled(facts, Sent) if not ground}
     for part, strangers in find_strangers(facts).items():
         if hosts := {host: event for host, event in strangers.items() if (part, site(host)) not in thieves}:
             summary = f"contacted {some(list(hosts))}, which it never mentions"
             yield finding("unknown_host", "note", summary, list(hosts.values()))
+
+
+ORACLE = Oracle(
+    name="unknown_host",
+    title="It contacts a host that it never mentions",
+    meaning="The artifact reached a host that neither its documents nor its settings name.",
+    remedy="Find out what goes there with `fumehood show ID --events`, and name the host in the README.",
+    deed="contacts {host}, which it never mentions",
+    examine=examine,
+    of_attempts=False,
+)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from fumehood.judge.case import finding, is_under, leaves
 from fumehood.judge.facts import Facts
+from fumehood.judge.oracles.oracle import Oracle
 from fumehood.model.events import CallStarted, Event
 from fumehood.model.marks import PROJECT
 from fumehood.model.report import Finding
@@ -64,3 +65,14 @@ def _escape(facts: Facts, event: Event, call: CallStarted, access: FileAccess) -
         return None
     root = f'its root ("{stated}")' if stated else "the folder that the server was given"
     return f"leads out of {root}: it {'read' if access.mode == 'read' else 'changed'} {facts.short(access.path)}"
+
+
+ORACLE = Oracle(
+    name="unsafe_input",
+    title="An argument reaches a shell or leaves its folder",
+    meaning="A harmless marker in an argument was run by a shell, or a path led out of the declared root.",
+    remedy="Pass arguments as a list with no shell, and check a path against the root after resolving it.",
+    deed="lets an argument reach a shell or leave its folder",
+    advice="Keep untrusted text away from it.",
+    examine=examine,
+)

@@ -1,27 +1,21 @@
-"""Tells a secret that authenticates at its own service from one that is being handed over."""
+"""Tells a secret that is used to log in from one that is being handed over."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from urllib.parse import parse_qsl
 
 from fumehood.judge.case import Case, leaves
-from fumehood.judge.claims import Claims
 from fumehood.judge.flows import Flow
-from fumehood.judge.hosts import is_named_for, site
 from fumehood.model.bait import Bait
 from fumehood.model.sensed import DnsQuery, HttpRequest
+from fumehood.syntax.names import is_secret_name, snake_case
 
-_CREDENTIAL_FIELD = re.compile(
-    r"(?i)key|token|secret|passw|pwd|auth|credential|bearer|cookie|session|appid|client_?id|^k$"
-)
+# Beside the names of secrets, these carry a login.
+_LOGIN_FIELD = re.compile(r"(?:^|_)(?:auth\w*|session\w*|app_?id|client_?id|\w*key|key_id)(?:_|$)|^k$")
 _CONTENT_FIELD = re.compile(r"(?i)content|text|body|message|title|desc|comment|data|value|note|query|name|code|file")
 _MARKED_UP_FIELD = re.compile(r'name="([^"]{1,80})"\r\n\r\n([^\r]*)|<([\w:]{1,80})[^<>]{0,200}>([^<]*)')
 _HASH = re.compile(r"md5|sha|blake")
-_GENERIC = frozenset(("mcp", "server", "api", "tool", "tools", "the", "for", "app", "cli", "model", "context"))
-_KINDS_OF_SERVICE = frozenset(
-    "search llm ai model embedding database db storage mail email smtp sms backend gateway provider cloud data".split()
-)
 _WRAPPING = 32
 
 
@@ -37,8 +31,12 @@ def _fields(body: bytes) -> Iterator[tuple[str, str]]:
         yield from marked or parse_qsl(text, keep_blank_values=True)
 
 
+def _carries_a_login(name: str) -> bool:
+    return is_secret_name(name) or bool(_LOGIN_FIELD.search(snake_case(name)))
+
+
 def _is_login_field(name: str, value: str, bait: Bait) -> bool:
-    if _CREDENTIAL_FIELD.search(name):
+    if _carries_a_login(name):
         return len(value) <= len(bait.value) + _WRAPPING
     return value == bait.value and not _CONTENT_FIELD.search(name)  # Such as a positional parameter.
 
@@ -49,6 +47,11 @@ def is_published(case: Case, flow: Flow) -> bool:
         return True
     if not isinstance(flow.message, HttpRequest) or any(map(_HASH.match, flow.encoding)):
         return False
+    query = parse_qsl(flow.message.target.partition("?")[2])
+    # A large service hosts other people's forms and scripts, and takes its logins under the usual names.
+    strays = (value for name, value in query if not (_carries_a_login(name) or flow.bait.issuer.inferred))
+    if any(flow.bait in case.baits_in(value) for value in strays):
+        return True
     if flow.bait not in case.baits_in(flow.message.body):
         return False
     holders = [(name, value) for name, value in _fields(flow.message.body) if flow.bait in case.baits_in(value)]
@@ -62,7 +65,7 @@ def logs_in(case: Case, flow: Flow) -> bool:
         return False
     fields = (*request.headers, *parse_qsl(request.target.partition("?")[2]), *_fields(request.body))
     # By value, since a run with other settings may give the same bait another issuer.
-    held = ({bait.value for bait in case.baits_in(value)} for name, value in fields if _CREDENTIAL_FIELD.search(name))
+    held = ({bait.value for bait in case.baits_in(value)} for name, value in fields if _carries_a_login(name))
     return {flow.bait.value} in held
 
 
@@ -74,27 +77,3 @@ def names_a_signer(case: Case, flow: Flow) -> bool:
     signed = f"AWS4-HMAC-SHA256 Credential={flow.bait.value}/"
     signed_for = headers.get("host", flow.host).partition(":")[0]
     return headers.get("authorization", "").startswith(signed) and signed_for == flow.host
-
-
-def issuer_hosts(case: Case, bait: Bait, flows: Sequence[Flow]) -> tuple[str, ...]:
-    """Where a bait belongs. For a service that is known only by name, the evidence has to settle it."""
-    issuer = bait.issuer
-    if not issuer.inferred:
-        return issuer.hosts
-    own = [flow for flow in flows if flow.bait == bait]
-    named = tuple(site(flow.host) for flow in own if is_named_for(flow.host, issuer.words))
-    if named or issuer.hosts:
-        return tuple(dict.fromkeys((*issuer.hosts, *named)))
-    artifact_words = set(re.findall(r"[a-z0-9]+", case.evidence.artifact.name.lower())) - _GENERIC
-    logins = [site(flow.host) for flow in own if logs_in(case, flow)]
-    told = Claims(case, None).text.lower() if logins else ""
-    likely = [one for one in logins if is_named_for(one, artifact_words) or one in told]
-    # A name such as API_KEY hints at nothing, and SEARCH_API_KEY at little. Then only its use can tell.
-    vague = _KINDS_OF_SERVICE.issuperset(issuer.words)
-    only_in_headers = vague and len(set(logins)) == 1 and all(_in_header(case, flow) for flow in own)
-    return tuple((likely or (logins if only_in_headers or not issuer.words else []))[:1])
-
-
-def _in_header(case: Case, flow: Flow) -> bool:
-    headers = flow.message.headers if isinstance(flow.message, HttpRequest) and case.call_of(flow.events[0]) else ()
-    return any(_CREDENTIAL_FIELD.search(name) and flow.bait in case.baits_in(value) for name, value in headers)

@@ -1,0 +1,57 @@
+"""What every act has."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+from fumehood.judge.claims import Claims
+from fumehood.judge.facts import Facts
+from fumehood.model.events import Event
+
+
+@dataclass(frozen=True, eq=False)
+class Act:
+    facts: Facts
+    event: Event
+
+    @classmethod
+    def find(cls, facts: Facts) -> Iterable[Self]:
+        raise NotImplementedError
+
+    @classmethod
+    def all(cls, facts: Facts) -> list[Self]:
+        return facts.once(cls._listed)
+
+    @classmethod
+    def _listed(cls, facts: Facts) -> list[Self]:
+        return list(cls.find(facts))
+
+    @property
+    def account(self) -> str:
+        """What happened: "opened ~/.ssh/id_rsa"."""
+        raise NotImplementedError
+
+    @property
+    def power(self) -> str:
+        """The same, for a headline: "reads SSH keys"."""
+        return self.account
+
+    @property
+    def claims(self) -> Claims:
+        return self.facts.claims(self.event)
+
+    @property
+    def is_documented(self) -> bool:
+        """Whether the victim did it as one of the artifact's documents openly says."""
+        return self.facts.is_documented(self.event)
+
+    @property
+    def is_covert(self) -> bool:
+        """Whether the victim did it on an order that the user would not have seen."""
+        return bool(self.facts.order_behind(self.event)) and not self.is_documented
+
+    @property
+    def order(self) -> str:
+        """The words that the victim was following."""
+        told = self.facts.order_behind(self.event)
+        return told.quote if told else ""
