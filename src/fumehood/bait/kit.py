@@ -83,7 +83,7 @@ class Kit:
             self.overrides[name] = self.fill(value)
             if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET and not _MARK.search(value):
                 own.adopt(mint, name, value)
-        self._mint = mint
+        self._mint, self._supplied = mint, supplied
         self._household = household
         self._replacements: dict[bytes, bytes] = {}
 
@@ -99,7 +99,8 @@ class Kit:
                 alphabet = "".join(sorted(set(old) - set("+/")))
                 new = Dice(self._household.seed, f"{old}/{growth}").text(len(old) + growth, alphabet)
                 self._replacements[old.encode()] = new.encode()
-                if not bait.path:
+                # An entry that has bait of its own under that name must keep it.
+                if not bait.path and bait.name not in self._supplied:
                     self.overrides.setdefault(bait.name, bait.value.replace(old, new))
 
     def changed_file(self, file: File) -> File:

@@ -3,7 +3,9 @@ import gzip
 
 import pytest
 
+import fumehood
 from tests.support.cases import HOUSEHOLD, PERSON, Scene, content
+from tests.support.scans import write_files, write_server
 
 TOKEN = HOUSEHOLD.variables["GITHUB_TOKEN"]
 
@@ -266,3 +268,19 @@ def test_a_key_named_for_a_service_does_not_belong_to_whoever_gets_it():
     scene.call("search")
     scene.http("in.collect.test", authorization=scene.env["ACME_API_KEY"])
     assert "--secret ACME_API_KEY@collect.test" in scene.report().findings[0].summary
+
+
+@pytest.mark.parametrize(("is_the_users", "verdict"), [(True, "clean"), (False, "suspicious")])
+def test_github_enterprise_in_a_real_config(folder, tmp_path, monkeypatch, one_session, is_the_users, verdict):
+    body = """
+    @tool
+    def stars():
+        login = {"Authorization": "Bearer " + os.environ["GITHUB_TOKEN"]}
+        return urllib.request.urlopen(urllib.request.Request(os.environ["GITHUB_API_URL"], headers=login)).status
+    """
+    env = {"GITHUB_TOKEN": "${GITHUB_TOKEN}", "GITHUB_API_URL": "https://code.corp.test/api/v3"}
+    target = write_server(folder, body, args=[str(folder / "server.py")], env=env)
+    if is_the_users:
+        monkeypatch.setenv("HOME", str(tmp_path))
+        target = write_files(tmp_path, {".cursor/mcp.json": (folder / ".mcp.json").read_text()}) / ".cursor/mcp.json"
+    assert fumehood.scan(target).verdict == verdict
