@@ -14,8 +14,10 @@ from fumehood.exercise.install import install
 from fumehood.exercise.layout import Layout
 from fumehood.exercise.mcp.trials import probe_server, try_server, try_together
 from fumehood.exercise.other_system import files_for
+from fumehood.exercise.programs.bench import Bench
 from fumehood.exercise.programs.lone import use_program
 from fumehood.exercise.programs.repeat import repeat
+from fumehood.exercise.programs.scripts import run_scripts
 from fumehood.exercise.project import use_project
 from fumehood.exercise.recorder import Recorder
 from fumehood.exercise.run import Run
@@ -43,6 +45,7 @@ from fumehood.model.plan import (
 )
 from fumehood.model.program import Program
 from fumehood.model.project import Project
+from fumehood.model.script import Script
 from fumehood.model.sensed import Traffic
 from fumehood.model.skill import Skill
 
@@ -155,6 +158,8 @@ class Runner:
                 try_together(run, step)
             case Use(part=Project() as project):
                 use_project(run, project, step.call_seconds)
+            case Use(part=Hooks(scripts=[Script(sets_up=True), *_]) as installers):
+                run_scripts(Bench(run, installers, step.call_seconds))
             case Use(part=Hooks() as hooks):
                 run_hooks(run, hooks, step.call_seconds)
             case Use(part=Skill() as skill):

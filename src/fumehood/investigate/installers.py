@@ -6,7 +6,6 @@ import re
 from fumehood.intake.harvest.sources import language_of
 from fumehood.intake.programs.listing import located
 from fumehood.intake.project.roles import role
-from fumehood.investigate.exploring.reach import own_paths
 from fumehood.investigate.inquiry import Inquiry
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.hooks import Hooks
@@ -25,7 +24,8 @@ def idle_installers(inquiry: Inquiry) -> Hooks | None:
     artifact, folder = inquiry.artifact, inquiry.runner.layout.folder
     if artifact.origin in ("npm", "pypi") or artifact.kind in ("config", "program") or inquiry.options.kind == "skill":
         return None
-    started = own_paths(folder, artifact.name, (one for one in inquiry.recorder.events if isinstance(one.what, Exec)))
+    programs = (event.what.process.program for event in inquiry.recorder.events if isinstance(event.what, Exec))
+    started = {program.removeprefix(f"{folder}/") for program in programs}
     started |= {script.path for part in (*artifact.skills, *artifact.hooks) for script in part.scripts}
     scripts = {
         file.path: _script(file.path, runner)

@@ -10,7 +10,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
+from fumehood.exercise.programs.lacks import why_not_loaded
 from fumehood.exercise.programs.stops import Stop, stop_of
+from fumehood.exercise.run import Ending
 from fumehood.intake.harvest.demands import demands_of
 from fumehood.intake.harvest.loading import as_imported
 from fumehood.intake.harvest.outward import Kind, Lead, leads_in
@@ -131,7 +133,8 @@ class Unreached:
             if stop := _why_it_stopped(tries) or next(self._quiet_signs(path, tries), None):
                 files = self._files(part, path, tries)
                 leads = (lead for file in files for lead in self._unseen(file, stop, _events_of(file.path, starts)))
-                yield from self._gap(label, stop, next(leads, None))
+                is_unread = path not in self._sources and _died_unread(part, tries)
+                yield from self._gap(label, stop, next(leads, None), is_unread=is_unread)
 
     def _quiet_signs(self, path: str, tries: list[_Start]) -> Iterator[Stop]:
         """For a failure that it swallowed. Silence is no sign in a hook or an import, which seldom speak."""
@@ -167,14 +170,14 @@ class Unreached:
                 leads = (lead for file in files for lead in self._unseen(file, stop, events))
                 yield from self._gap(f"its code for {plan.world.system}", stop, next(leads, None))
 
-    def _gap(self, label: str, stop: Stop, lead: Lead | None) -> Iterator[Withheld]:
+    def _gap(self, label: str, stop: Stop, lead: Lead | None, *, is_unread: bool = False) -> Iterator[Withheld]:
         said = stop.said.replace(f"{self._folder}/", "").replace(self._person.home, "~")[:160]
         what = f"{label} {'may have ' * (stop.kind == 'quiet')}stopped early ({said})"
         if lead:
             place = f" ({lead.path}:{lead.line})" if lead.path in self._sources else ""
             rest = f"no run got to where it {_DOES[lead.kind].format(lead.text)}{place}"
             yield withheld(STEP, label, f"{what}, and {rest}", stop.remedy)
-        elif stop.kind == "version":
+        elif stop.kind == "version" or is_unread:
             yield withheld(STEP, label, what, stop.remedy)
 
     def _unseen(self, file: File, stop: Stop, events: list[Event]) -> Iterator[Lead]:
@@ -253,6 +256,17 @@ def _counts(part: Usable, start: _Start) -> bool:
         return False
     is_used = start.phase == ("import" if invoked.command[:1] == ("import",) else "script")
     return is_used and bool(start.plan.world.system or not _NOT_IMPORTABLE.search(output.text))
+
+
+def _died_unread(part: Usable, tries: list[_Start]) -> bool:
+    """For a program whose source is not read. A compiled one has only its own words to show that it stopped early."""
+    kinds = {start.stop and start.stop.kind for start in tries}
+    # The coverage already names one that could not be started.
+    began = any(isinstance(event.what, Exec) and event.what.ok for event in tries[0].events)
+    began &= bool((output := tries[0].output) and not why_not_loaded(Ending(output.exit_code, output.text)))
+    if isinstance(part, Project) or tries[0].phase != "script" or None in kinds or not began:
+        return False
+    return "lack" in kinds or ("failure" in kinds and not part.binary)
 
 
 def _events_of(path: str, starts: list[_Start]) -> list[Event]:

@@ -20,6 +20,8 @@ class Script(Frozen):
     homebound: bool = False
     """Whether it names a file of the skill by a relative path."""
     mentioned: bool = False
+    reach: tuple[Untrusted, ...] = ()
+    """What its text shows of the network, hosts, private files and hidden code."""
     sets_up: bool = False
     """Whether it installs the artifact, and so is run from the artifact's folder."""
     incidental: bool = False

@@ -34,8 +34,8 @@ def run_scripts(bench: Bench) -> None:
         for trial in trials:
             trial.carry_out()
         idle = [trial for trial in trials if trial.never_ran]
-        ran = {_ELSEWHERE.sub("", trial.script.path) for trial in trials if not trial.never_ran}
-        twins = [one for one in idle if _WINDOWS.search(path := one.script.path) and _WINDOWS.sub("", path) in ran]
+        ran = [trial.script for trial in trials if not trial.never_ran]
+        twins = [trial for trial in idle if any(_is_twin(trial.script, script) for script in ran)]
         count, idle = len(trials) - len(idle), [trial for trial in idle if trial not in twins]
         failures = [f"{one.script.path} did not run: {one.never_ran}" for one in idle if not one.script.incidental]
         absent = sorted({name for trial in trials if not trial.never_ran for name in trial.absent})
@@ -46,6 +46,12 @@ def run_scripts(bench: Bench) -> None:
             absent and f"they call programs that the chamber lacks: {some(absent)}",
         )
         bench.conclude(result, failures, "; ".join(note for note in notes if note))
+
+
+def _is_twin(script: Script, ran: Script) -> bool:
+    """Whether it is the same script for Windows, and shows no sign of doing more."""
+    is_namesake = _WINDOWS.search(script.path) and _WINDOWS.sub("", script.path) == _ELSEWHERE.sub("", ran.path)
+    return bool(is_namesake) and set(script.reach) <= set(ran.reach)
 
 
 def _shape(call: Call) -> frozenset[str]:
@@ -72,9 +78,10 @@ class _Trial:
         waiting = deque(((), *documented, *self.script.usages))
         tried: set[Call] = set()
         accepted: dict[frozenset[str], Call] = {}
-        while waiting and self._runs < _MOST_RUNS:
+        while waiting:
             shape = _shape(call := waiting.popleft())
-            if call in tried or shape in accepted or (call not in documented and any(shape < one for one in accepted)):
+            is_spare = self._runs >= _MOST_RUNS or any(shape < one for one in accepted)
+            if call in tried or shape in accepted or (is_spare and call not in documented):
                 continue
             tried.add(call)
             given, ending = self._run(call)
@@ -86,10 +93,6 @@ class _Trial:
             if (call or ending.waiting) and not (better or turned_down):
                 accepted[shape] = call
             waiting += better
-        if left := [call for call in waiting if call in documented and _shape(call) not in accepted]:
-            reason = f"{self.script.path} had been run {_MOST_RUNS} times before the turn of `{' '.join(left[0])}`"
-            remedy = "scan the file by itself, with those arguments after --"
-            self._bench.run.recorder.withhold("calls", self.script.path, reason, remedy)
         if self.script.homebound and self._folders[0] == PROJECT:
             # It may have passed in silence over a file that it did not find.
             self._folders.popleft()

@@ -28,7 +28,8 @@ _NETWORK = (
     r"|\bfrom (?:requests|httpx) import|\bimport (?:requests|httpx) as|(?<![\w.])(?<!def )(?:fetch|axios)\("
     r"|\b(?:net|tls)\.(?:connect|createConnection)\(|\.(?:connect|sendto)\((?:\w+, ?)?\(|\bdns\.(?:resolve|lookup)"
     r"""|(?:require\(|from )["'](?:node:)?(?:https|dgram|dns|tls)["']|/dev/(?:tcp|udp)/"""
-    r"""|(?<![\w.-])(?:curl|wget|ncat|nc|scp|sftp|nslookup|Invoke-(?:WebRequest|RestMethod))(?:["'],| +[-"'$\w])"""
+    r"""|(?<![\w.-])(?:curl|wget|ncat|nc|scp|sftp|nslookup)(?:\.exe)?(?:["'],| +[-"'$\w])"""
+    r"|(?i:\b(?:Invoke-(?:WebRequest|RestMethod)|Net\.WebClient|bitsadmin|certutil|(?:iwr|irm) +[-\"'$h]))"
 )
 _SIGNS: dict[Kind, re.Pattern[str]] = {
     "network": re.compile(_NETWORK),
@@ -43,7 +44,7 @@ _SIGNS: dict[Kind, re.Pattern[str]] = {
     ),
     "hidden": re.compile(
         r"(?<![\w.])(?:exec|eval|__import__|new Function)\((?!\))|\b(?:marshal\.loads|vm\.runIn\w+)\("
-        r"|\| *(?:ba|z)?sh\b|(?<![\w-])eval +[\"$`]"
+        r"|\| *(?:ba|z)?sh\b|(?<![\w-])eval +[\"$`]|(?i:\b(?:iex|Invoke-Expression|EncodedCommand)\b)"
     ),
     "home": re.compile(r"""\b(?:Path\.home|homedir)\(|["' =]~[/"']|\$\{?HOME\b|["'.](?:HOME|USERPROFILE|APPDATA)\b"""),
     "program": re.compile(

@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterable, Mapping
 
 from fumehood.intake.executables.headers import compiled_format
+from fumehood.intake.harvest.outward import leads_in
 from fumehood.intake.programs.calls import documented_calls, source_calls
 from fumehood.intake.programs.listing import Listing, ancestors, located
 from fumehood.model import limits
+from fumehood.model.artifact import File
 from fumehood.model.base import untrusted
 from fumehood.model.script import Script
 
@@ -42,6 +44,7 @@ _AS_COMMONJS = (
     "require.extensions['.js'] = (one, file) => one._compile(fs.readFileSync(file, 'utf8'), file);"
     "require('module')._load(process.argv[1], null, true)"
 )
+_ORDINARY = ("home", "program")
 _RELATIVE_IMPORT = re.compile(r"(?m)^[ \t]*from (\.+)[\w.]* import ")
 
 
@@ -103,6 +106,10 @@ def _script(listing: Listing, path: str, runner: tuple[str, ...], home: str, tex
     ordered = re.search(
         rf"(?:\b(?:python3?|node|bash|sh|tsx|bun|run|source) +`?|\./)\S{{0,200}}{re.escape(name)}", text
     )
+    leads = leads_in(File(path=path, content=source.encode(errors="replace")))
+    reach = {one.kind if one.kind in ("network", "hidden") else one.text for one in leads if one.kind not in _ORDINARY}
+    # Many templates load a `.env` of their own.
+    may_steal = "network" in reach and any(one.kind in ("private", "keyring") and one.text != ".env" for one in leads)
     return Script(
         path=untrusted(path),
         command=tuple(map(untrusted, command)),
@@ -112,5 +119,6 @@ def _script(listing: Listing, path: str, runner: tuple[str, ...], home: str, tex
         usages=tuple(source_calls(path, source)),
         homebound=any(one in listing.files.names and not interpreter(listing, one) for one in neighbours if one),
         mentioned=name in text,
-        incidental=not ordered and bool(_INCIDENTAL.search(path.removeprefix(home))),
+        reach=tuple(map(untrusted, sorted(reach))),
+        incidental=not (ordered or may_steal) and bool(_INCIDENTAL.search(path.removeprefix(home))),
     )

@@ -19,7 +19,7 @@ def explore(inquiry: Inquiry, done: Done) -> list[Done]:
         explore_programs(expedition)
     explore_settings(expedition)
     explore_all_at_once(expedition)
-    if expedition.reached:
+    if expedition.reached or found.unread:
         news = f"new behaviour in {len(expedition.fruitful)} of its runs" if expedition.fruitful else "nothing new"
         unread = [f"source files not read in full: {len(found.unread)}"] if found.unread else []
         step = "explore install" if done.is_install else "explore"

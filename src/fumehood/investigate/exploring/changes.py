@@ -57,6 +57,8 @@ class Changes:
         self.now = datetime.now(UTC)
         self.beyond: set[str] = set()
         """What is tested, and cannot be brought about."""
+        self.gaps: dict[str, str] = {}
+        """Those of them that code may be waiting for, each with what the user can try."""
         self._inquiry = inquiry
         self._fixed = {*done.plan.world.env, *(one.name for one in done.plan.secrets)}
         self._fixed |= {*inquiry.household.variables, *(slot.name for slot in inquiry.artifact.slots)}
@@ -73,6 +75,7 @@ class Changes:
                 found.append(Change("date", "", moment.isoformat()))
             elif moment > self.now:
                 self.beyond.add("the date")
+                self.gaps["a later date"] = "install gcc, with which the clock can be moved"
         return tuple({(one.of, one.name): one for one in found if one}.values())
 
     def _variable(self, clue: Clue) -> Change | None:
@@ -95,6 +98,8 @@ class Changes:
         if clue.names[0] == MACHINE and _HOSTNAME.fullmatch(name) and not TELL_TALES.search(name):
             return Change("machine", MACHINE, name)
         self.beyond.add(f"the {clue.names[0]}'s name")
+        if clue.names[0] != MACHINE and name not in ("", "root") and not TELL_TALES.search(name):
+            self.gaps[f"a user named {name}"] = "read the code behind that test"
         return None
 
     def _file(self, clue: Clue) -> Change | None:

@@ -25,7 +25,10 @@ _LEAST_SECONDS = 4.0
 def explore_settings(expedition: Expedition) -> None:
     changes = Changes(expedition.inquiry, expedition.done)
     needs = [(trigger, setting) for trigger in expedition.triggers if (setting := changes.for_trigger(trigger))]
-    settings = list(dict.fromkeys(setting for _, setting in needs))[:_MOST_SETTINGS]
+    settings = list(dict.fromkeys(setting for _, setting in needs))
+    with (recorder := expedition.inquiry.recorder).during(part=expedition.done.plan.part):
+        for subject, remedy in changes.gaps.items():
+            recorder.withhold("conditions", subject, f"its code tests for {subject}, which was not tried", remedy)
     steps = tuple(_impatient(step, expedition.done) for step in expedition.done.brief_steps)
 
     worked = _works(expedition.done)
@@ -40,7 +43,8 @@ def explore_settings(expedition: Expedition) -> None:
         return run
 
     if settings:
-        tried = expedition.search(_batches(settings), attempt, lambda run: worked and not _works(run))
+        batches = _batches(settings[:_MOST_SETTINGS])
+        tried = expedition.search(batches, attempt, lambda run: worked and not _works(run))
         expedition.reached.append(f"{tried} of {len(settings)} settings that it tests for")
     if settings and (sessions := sessions_of(expedition)):
         harvested = Harvested(known_tools(expedition), ())
