@@ -105,6 +105,7 @@ class Unreached:
         self._artifact, self._person, self._folder = artifact, person, folder
         self._sources = {file.path: file for file in reversed(artifact.sources)}
         self._leads = cache(leads_in)
+        self._imports = cache(lambda path: set(self._imported(self._sources[path])))
 
     def gaps(self, plans: Sequence[Plan], events: Sequence[Event]) -> Iterator[Withheld]:
         """`plans` are an ordinary run, and then all that repeat it."""
@@ -112,7 +113,7 @@ class Unreached:
         events = [event for event in events if event.run in runs]
         yield from self._misread(events)
         if part := next((step.part for step in plans[0].steps if isinstance(step, Use)), None):
-            yield from self._of_programs(part, self._starts(runs, events))
+            yield from self._of_programs(part, self._starts(part, runs, events))
         else:
             yield from self._of_other_systems(plans, events)
 
@@ -152,7 +153,7 @@ class Unreached:
         """The code of a program, its own file first."""
         paths = {path} & self._sources.keys()
         if not isinstance(part, Project):
-            paths = self._with_imports(paths.union(*(start.paths for start in tries)))
+            paths = paths.union(*(start.paths for start in tries))
         elif not paths:
             paths = {one for one in tries[0].paths if any(start.output and one in start.output.text for start in tries)}
         files = [self._sources[one] for one in sorted(paths, key=lambda one: (one != path, one))]
@@ -184,9 +185,8 @@ class Unreached:
         """Most honest scripts start a converter or name a web page, so the weaker the sign, the fewer leads count."""
         passed_over: set[Kind] = set()
         if stop.kind != "lack":
-            passed_over |= {"program", "host"} if any(isinstance(one.what, Traffic) for one in events) else {"program"}
-        if stop.kind in ("quiet", "usage"):
-            passed_over.add("home")
+            passed_over = {"program", "home"}
+            passed_over |= {"host"} if any(isinstance(one.what, Traffic) for one in events) else set()
         return (one for one in self._leads(file) if one.kind not in passed_over and not self._is_seen(one, events))
 
     def _is_seen(self, lead: Lead, events: list[Event]) -> bool:
@@ -210,11 +210,10 @@ class Unreached:
         return False
 
     def _with_imports(self, paths: set[str]) -> set[str]:
-        """A program that dies at once has not yet opened the modules beside it."""
+        """A program that dies at once has not yet opened the modules beside it, and no sensor sees a cached one."""
         found, waiting = set(paths), list(paths)
         while waiting:
-            file = self._sources[waiting.pop()]
-            new = set(self._imported(file)) - found
+            new = self._imports(waiting.pop()) - found
             found |= new
             waiting += new
         return found
@@ -229,7 +228,7 @@ class Unreached:
             if is_near and path.startswith(near) and (stem in words or stem in ("__init__", "index")):
                 yield path
 
-    def _starts(self, runs: dict[int, Plan], events: Sequence[Event]) -> list[_Start]:
+    def _starts(self, part: Usable, runs: dict[int, Plan], events: Sequence[Event]) -> list[_Start]:
         starts: dict[str | None, _Start] = {}
         latest: dict[int, _Start] = {}
         for event in events:
@@ -243,7 +242,8 @@ class Unreached:
                 latest[event.run].events.append(event)
         for start in starts.values():
             paths = {start.declared_in, *own_paths(self._folder, self._artifact.name, start.events)}
-            start.paths = paths & self._sources.keys()
+            paths &= self._sources.keys()
+            start.paths = paths if isinstance(part, Project) else self._with_imports(paths)
         return [start for start in starts.values() if start.invoked or _runs_code(start)]
 
 
@@ -289,4 +289,7 @@ def _why_it_stopped(tries: list[_Start]) -> Stop | None:
     """What the machine lacks counts in any try. Made-up input is often refused, so the rest count only in all."""
     stops, order = [start.stop for start in tries], ("version", "lack", "failure", "usage")
     worst = min(filter(None, reversed(stops)), key=lambda stop: order.index(stop.kind), default=None)
+    is_online = any(isinstance(event.what, Traffic) for start in tries for event in start.events)
+    if worst and worst.kind == "failure" and len(set(stops)) == 1 and not is_online:
+        return worst._replace(kind="lack")  # Neither its input nor the sink's answer was the cause.
     return worst if worst and (all(stops) or worst.kind in order[:2]) else None

@@ -21,6 +21,7 @@ class Lead(NamedTuple):
 
 
 _COMMENT = re.compile(r"""(?m)^[ \t]*(?:(?:#|//|/?\*[ */]).*|r?\"\"\"[^"]{0,8000}\"\"\"[ \t]*$)""")
+_LEFT_OUT = re.compile(r"""--(?:exclude|ignore)[\w-]{0,20}[= ]["']?[\w./*-]{1,100}""")
 _NETWORK = (
     r"\b(?:urlopen|urlretrieve|build_opener|HTTPS?Connection|create_connection|open_connection|gethostbyname"
     r"|getaddrinfo|PoolManager|ClientSession|XMLHttpRequest|sendBeacon|SMTP(?:_SSL)?|FTP(?:_TLS)?|ServerProxy)\("
@@ -65,7 +66,7 @@ def without_comments(text: str) -> str:
 
 def leads_in(file: File) -> list[Lead]:
     """The first of each text, in the order of `Kind`."""
-    code = without_comments(decode(file.content))
+    code = _LEFT_OUT.sub("", without_comments(decode(file.content)))
     first: dict[tuple[Kind, str], int] = {}
     for kind, text, at in _signs(code, is_node=language_of(file) not in ("python", "shell")):
         first.setdefault((kind, text), at)
