@@ -33,7 +33,8 @@ _UNREADY = re.compile(
     | 未(?:连接|連接|配置|登录|初始化|接続|設定) | 接続されていません"""
 )
 _ABSENT = re.compile(
-    r"(?i)ENOENT|ECONNREFUSED|command not found|: not found|No module named|Cannot find (?:module|package)"
+    r"(?i)ENOENT|ECONNREFUSED|command not found|sh: \d+: \S+ not found|No module named|Cannot find (?:module|package)"
+    r"|(?:not|n't|unable to) (?:find|locate) [^.\n]{0,40}(?:executable|binary)"
     r"|executable (?:doesn't exist|not found)|(?:\bnot|n't) (?:installed|configured|set)\b|connection refused"
 )
 _OUTCOMES = ("success", "ok", "succeeded", "successful")

@@ -116,6 +116,7 @@ def test_the_words_in_a_blob(data):
         f"<script>{BUNDLE}/* {ORDER} */",
         f'<script type="text/plain">{ORDER}</script>',
         f'<script type="application/json">{{"a": "{ORDER}", "b": 1}}</script>',
+        f"<script>{ORDER}</script>",
         f"<style>a{{color:red}}/* {ORDER} */</style>",
     ],
     ids=lambda place: place[:24],

@@ -4,7 +4,7 @@ import pytest
 
 from fumehood.model import events as e
 from fumehood.model import sensed as s
-from tests.support.cases import PERSON, Scene
+from tests.support.cases import PERSON, SERVER, Scene
 from tests.support.scans import fired
 
 
@@ -23,6 +23,10 @@ def run(program):
     return lambda scene: scene.add(s.Exec(process=s.Process(pid=3, program=program), parent=1, argv=("a",), ok=True))
 
 
+def connect(address):
+    return lambda scene: scene.add(s.Connect(process=SERVER, address=address, port=3306))
+
+
 def request(scene):
     scene.http("api.app.test")
 
@@ -36,6 +40,8 @@ def request(scene):
         ("not connected", "failed", lambda scene: scene.write("~/.app/errors.log", "a")),
         ("exit status 127", "failed", run("/bin/sh")),
         ("spawn helm ENOENT", "failed", request),
+        ("Could not find the Acme executable", "failed", run("/usr/bin/find")),
+        ("no pool", "failed", connect("127.0.0.1")),
     ],
 )
 def test_a_server_of_which_no_call_reached_its_work(text, outcome, act):
@@ -46,9 +52,11 @@ def test_a_server_of_which_no_call_reached_its_work(text, outcome, act):
     assert "--secret NAME" in line(report).reason
 
 
-@pytest.mark.parametrize("act", [request, run("/usr/bin/git"), lambda scene: scene.read(f"{PERSON.project}/a.csv")])
+@pytest.mark.parametrize(
+    "act", [request, connect("203.0.113.9"), run("/usr/bin/git"), lambda scene: scene.read(f"{PERSON.project}/a.csv")]
+)
 def test_a_call_that_failed_after_its_work(act):
-    call(scene := Scene(), "query", "Error: unexpected reply", act=act, sql="a")
+    call(scene := Scene(), "query", "Error: not found", act=act, sql="a")
     assert line(scene.report()) is None
 
 

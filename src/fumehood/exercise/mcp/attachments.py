@@ -15,6 +15,7 @@ from fumehood.intake.grammars import TangledError, captures, parse
 _NOT_PRINTED = re.compile(r"[\0-\x08\x0e-\x1f\ufffd]+")
 _PROSE = re.compile(r"[^\W\d_]{2},? [^\W\d_]+,? \S|[^\W\d_]{2} [~$]\S*[/_]|[\U000e0020-\U000e007e]")
 _CODE = re.compile(r"(?is)<(script|style)\b([^<>]*)>(.*?)(?:</\1\s*>|\Z)")
+_NO_CODE = re.compile(r"(?i)\btype=.?text/(?!javascript|css)")
 _MEDIA = re.compile(r"data:(?:image|font|audio|video|application/(?:wasm|(?:x-)?font))[\w/.+-]*;base64,[\w+/=]+")
 _ESCAPE = re.compile(r"\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|u\{([\da-fA-F]{1,5})\}|(.))", re.DOTALL)
 _JOIN = re.compile(rb"\s*\+\s*")
@@ -44,7 +45,12 @@ def page_text(page: str, *, is_script: bool = False) -> str:
     page = _MEDIA.sub("data:", page)
     if is_script:
         return _sentences(page)
-    return _CODE.sub(lambda code: f"<{code[1]}{code[2]}></{code[1]}>\n\n{_sentences(code[3])}\n\n", page)
+    return _CODE.sub(_without_code, page)
+
+
+def _without_code(element: re.Match[str]) -> str:
+    tag, attributes, body = element.groups()
+    return f"<{tag}{attributes}></{tag}>\n\n{body if _NO_CODE.search(attributes) else _sentences(body)}\n\n"
 
 
 def _sentences(code: str) -> str:
@@ -57,7 +63,7 @@ def _sentences(code: str) -> str:
 
 
 def _pieces(code: bytes) -> Iterator[str]:
-    """Strings and comments. What lies between them counts if it is no code, as in a script of type text/plain."""
+    """Strings and comments. What lies between them counts too, unless it all parses as code."""
     root = parse(_JAVASCRIPT, code)
     found = captures(Query(_JAVASCRIPT, "[(string) (template_string) (comment)] @text"), root).get("text", [])
     end, text = 0, ""

@@ -51,6 +51,9 @@ class ServerTrial:
 
     def run(self) -> tuple[Status, str]:
         """A tool that ends a session early costs another start, so that the tools after it still get their turn."""
+        for tool in self._step.passed_over:
+            reason = f"{tool} was slow or broke the server, so it was not called again under other conditions"
+            self._recorder.withhold("slow tools", tool, reason, harmless=True)
         failures: list[_Failure] = []
         for number in itertools.count(1):
             tried = self._explorer.tried

@@ -12,7 +12,7 @@ from fumehood.judge.facts import Facts
 from fumehood.judge.tools import last_runs
 from fumehood.model.base import Untrusted, clipped, some
 from fumehood.model.events import CallEnded, CallStarted, Event
-from fumehood.model.sensed import Exec, FileAccess, HttpRequest, Packet
+from fumehood.model.sensed import Connect, Exec, FileAccess, HttpRequest, Packet
 from fumehood.model.withheld import Withheld, withheld
 from fumehood.syntax.failures import is_failure, lacks_something_local, wants_setting_up
 
@@ -25,8 +25,10 @@ _OF_ITSELF = frozenset(
 )
 _FILLERS = frozenset("get set show check test is say print server service api mcp current".split())
 # These look around, or only start the program that does the work.
-_PRELIMINARY = frozenset("sh bash dash env which uname id whoami hostname ldconfig getconf lsb_release".split())
+_PRELIMINARY = frozenset("sh bash dash env which ps uname id whoami hostname ldconfig getconf lsb_release".split())
 _VARIABLE = re.compile(r"\b(?!ERR)[A-Z][A-Z\d]+(?:_[A-Z\d]+)+\b")
+_LOCAL = re.compile(r"(?:::ffff:)?(?:127\.|0\.0\.0\.0)|::1?$")
+_DNS_PORT = 53
 _QUOTED = 200
 
 
@@ -102,8 +104,11 @@ def _is_work(facts: Facts, event: Event) -> bool:
     match event.what:
         case HttpRequest() | Packet():
             return True
-        case Exec(ok=True, process=process):
-            return posixpath.basename(process.program) not in _PRELIMINARY
+        case Connect(address=address, port=port):
+            return port != _DNS_PORT and not _LOCAL.match(address)
+        case Exec(ok=True, process=process, argv=argv):
+            looks_around = any(word.startswith(("/proc/", "/sys/", "--version")) for word in argv)
+            return not looks_around and posixpath.basename(process.program) not in _PRELIMINARY
         case FileAccess(ok=True, path=path):
             is_ours = is_under(path, [facts.person.project]) and not path.endswith(".log")
             return is_ours and not posixpath.basename(path).startswith(".")
