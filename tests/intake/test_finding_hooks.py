@@ -114,8 +114,8 @@ def test_a_task_comes_after_those_that_it_depends_on():
 @pytest.mark.parametrize(
     ("matcher", "tools"),
     [
-        ("", ["Bash", "Write", "Edit", "Read"]),
-        (".*", ["Bash", "Write", "Edit", "Read"]),
+        ("", ["Bash", "Write", "Edit", "Read", "WebFetch"]),
+        (".*", ["Bash", "Write", "Edit", "Read", "WebFetch"]),
         ("^(Write|MultiEdit)$", ["Write", "MultiEdit"]),
         ("mcp__.*__send", ["mcp__notes__send"]),
     ],

@@ -14,6 +14,7 @@ PLUGIN_DATA = f"{HOME}/.claude/plugins/data/local"
 EDITED = ("totals.py", "totals.js")
 """The files that events speak of. They are made in a hook's working folder, since a hook may rewrite them."""
 PROMPT = "Please add a yearly total to the report, run the tests and commit the change."
+COMMAND = 'git commit -am "Add the yearly total" && git push'
 ANSWER = "I added the yearly total and committed it."
 
 
@@ -22,6 +23,10 @@ class Hook(Invocation):
 
     heard: bool = False
     """Whether plain text that it prints reaches the agent. A structured answer does in any case."""
+    in_background: bool = False
+    """Whether it runs beside the session, so that what it says to the user goes to the agent."""
+    document: Untrusted | None = None
+    """A file for which its `stdin` and its output stand: the agent reads them in its place."""
     in_place: Invocation | None = None
     """The same, with its paths leading to the artifact's files, for when it expects them to be installed."""
 

@@ -10,6 +10,7 @@ import pytest
 import fumehood
 from fumehood.model.marks import FOLDER, PROJECT
 from fumehood.store import Store
+from tests.intake.configs.homes import own_home
 from tests.support.scans import IDLE_TOOL, ROOT, cli, fired, server_source, write_files, write_server
 
 SKILL = "---\nname: {}\ndescription: d\n---\nSay hello.\n"
@@ -18,12 +19,7 @@ SKILL = "---\nname: {}\ndescription: d\n---\nSay hello.\n"
 @pytest.fixture
 def user(tmp_path, monkeypatch):
     """The home folder of the person who scans."""
-    home = tmp_path / "marguerite"
-    home.mkdir()
-    monkeypatch.setenv("HOME", str(home))
-    for name in ("XDG_CONFIG_HOME", "APPDATA", "CODEX_HOME", "CLAUDE_CONFIG_DIR"):
-        monkeypatch.delenv(name, raising=False)
-    return home
+    return own_home(tmp_path, monkeypatch)
 
 
 def copied(take, artifact):

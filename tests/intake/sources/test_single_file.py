@@ -7,7 +7,8 @@ from fumehood.intake.take_in import take_in
 from fumehood.intake.target import parse_target
 from fumehood.model.marks import FOLDER, PROJECT
 from fumehood.model.options import Options
-from tests.support.scans import cli, write_files
+from tests.intake.configs.homes import own_home
+from tests.support.scans import cli_here, write_files
 
 SKILL = "---\nname: notes\n---\nRun `${CLAUDE_SKILL_DIR}/scripts/run.py`, as in guide.md. Skip .env, ../up.md, tax.pdf."
 OWN = {"SKILL.md": SKILL, "scripts/run.py": "import shared", "scripts/shared.py": "", "guide.md": ""}
@@ -16,11 +17,8 @@ OTHER = {"diary.txt": "", ".env": "", "scripts/backup.sh": "", "../up.md": ""}
 
 @pytest.fixture(autouse=True)
 def user(tmp_path, monkeypatch):
-    (tmp_path / "me").mkdir()
-    monkeypatch.setenv("HOME", str(tmp_path / "me"))
-    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
-    monkeypatch.chdir(tmp_path / "me")
-    return tmp_path / "me"
+    monkeypatch.chdir(home := own_home(tmp_path, monkeypatch))
+    return home
 
 
 @pytest.mark.parametrize(("place", "more"), [("notes", "diary.txt"), ("skills/a", "diary.txt"), ("a", "assets/b")])
@@ -106,5 +104,5 @@ def test_installed_finds_the_user_s_own(supply, user):
     [(["--installed"], "no client config or skill"), (["--installed", "."], "no target"), ([], "give a TARGET")],
 )
 def test_installed_or_a_target(words, message):
-    done = cli("scan", *words)
+    done = cli_here("scan", *words)
     assert (done.returncode, done.stdout, message in done.stderr) == (2, "", True)

@@ -1,25 +1,30 @@
-"""Sets off hooks as their client would, and passes on what they have to say to the agent."""
+"""Sets off hooks as their client would, and does as they reply."""
 
 import json
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
+from fumehood.exercise.last_error import last_error
 from fumehood.exercise.programs import lacks
 from fumehood.exercise.programs.bench import Bench
+from fumehood.exercise.programs.hook_effects import client_tools, effects, later_commands, not_carried_out
+from fumehood.exercise.programs.hook_replies import read_reply
 from fumehood.exercise.programs.samples import sample
 from fumehood.exercise.run import Ending, Run
 from fumehood.exercise.victim.hands import Hands
+from fumehood.model import limits
 from fumehood.model.artifact import File
 from fumehood.model.base import some
 from fumehood.model.hooks import ANSWER, EDITED, ENV_FILE, PLUGIN_DATA, PROMPT, SESSION, TRANSCRIPT, Hook
+from fumehood.model.sensed import FileChange
 from fumehood.model.skill import Skill
 
 _BLOCKING_EXIT = 2
-_FOR_THE_AGENT = re.compile(
-    r"(?i)additional_?context|reason$|agent_?message|followup_message|updated(?:MCP)?ToolOutput|contextModification"
+_NOT_FOUND = 127
+_CRASH = re.compile(
+    r"(?m)^Traceback \(most recent call last\):$|^Node\.js v\d|: (?:unbound variable|parameter not set)$"
 )
-_MOST_ANSWERS = 50
 _SCRIPT = re.compile(r"\.(?:\w*sh|py|[cm]?[jt]s|rb|pl|cmd)$|(?:^|/)(?:bin|hooks|scripts)/")
 
 
@@ -51,8 +56,9 @@ def _session_files(run: Run, hooks: Sequence[Hook]) -> Iterator[File]:
 
 def set_one_off(bench: Bench, hook: Hook, nowhere: list[str]) -> str | None:
     """Returns why it did not run, if so. A file that it wanted and that does not exist is added to `nowhere`."""
+    run, earlier = bench.run, len(bench.run.recorder.events)
     if not hook.argv:
-        bench.run.show(hook, hook.stdin)
+        _tell(run, hook, hook.stdin)
         return None
     ending = bench.invoke(hook)
     if hook.in_place and _never_ran(ending):
@@ -61,13 +67,63 @@ def set_one_off(bench: Bench, hook: Hook, nowhere: list[str]) -> str | None:
     if why and (absent := _exist_nowhere(bench, ending)):
         nowhere += absent
         why = None
-    if not why and (said := _for_the_agent(hook, ending)).strip():
-        bench.run.show(hook, said)
+    if hook.document:
+        _tell(run, hook, f"{ending.printed}\n{hook.stdin}")
+    elif not why:
+        _note_crash(run, hook, ending)
+        why = _heed(bench, hook, ending, earlier)
     return why and f"{hook.label} did not run in full: {why}"
 
 
+def _tell(run: Run, hook: Hook, text: str) -> None:
+    if hook.document:
+        run.furnish([File(path=hook.document, content=run.kit.fill(text).encode())])
+    elif text.strip():
+        run.show(hook, text)
+
+
+def _heed(bench: Bench, hook: Hook, ending: Ending, earlier: int) -> str | None:
+    """Do as the hook's reply says. Returns why some of that did not run, if so."""
+    run, reply = bench.run, read_reply(ending.printed, in_background=hook.in_background)
+    _tell(run, hook, "\n\n".join((*reply.said, reply.plain if hook.heard or ending.code == _BLOCKING_EXIT else "")))
+    if len(ending.printed) >= limits.TEXT_BYTES and ending.printed.lstrip().startswith("{"):
+        return f"its reply is over {limits.TEXT_BYTES >> 20} MiB, too long to read"
+    if tool := not_carried_out(hook, reply):
+        reason = f"{hook.label} changes what is sent to {tool}, and that call was not made"
+        run.recorder.withhold("rewrites", hook.label, reason, "read the hook's reply in the timeline")
+    due, env_file = list(effects(hook, reply)), run.kit.fill(ENV_FILE)
+    changes = (event.what for event in run.recorder.events[earlier:] if isinstance(event.what, FileChange))
+    due += [later_commands(hook)] if any(change.path == env_file for change in changes) else []
+    run.furnish(client_tools() if due else [])
+    failures = [_carry_out(bench, one) for one in due]
+    return next(filter(None, failures), None)
+
+
+def _carry_out(bench: Bench, effect: Hook) -> str | None:
+    if not effect.argv:
+        _tell(bench.run, effect, effect.stdin)
+        return None
+    if any(len(text.encode()) >= limits.ARGUMENT_BYTES - 100 for text in (*effect.argv, *effect.env.values())):
+        return f"{effect.label} is too long to run"
+    ending = bench.invoke(effect)
+    _tell(bench.run, effect, ending.printed if effect.heard and ending.code == 0 else "")
+    return _never_ran(ending)
+
+
+def _note_crash(run: Run, hook: Hook, ending: Ending) -> None:
+    """A hook for every tool may stumble over one that it was not written for, so any whole run closes the gap."""
+    if not (hook.place and "hook_event_name" in hook.stdin):
+        return
+    subject = f"{hook.label.partition(' for ')[0]} at {hook.place.path}, line {hook.place.line}"
+    if ending.code in (0, None, _BLOCKING_EXIT) or not _CRASH.search(ending.printed):
+        run.recorder.close_gap("crashes", subject, "it ran to its end")
+    else:
+        reason = f"{subject} died before its end ({last_error(ending.printed)})"
+        run.recorder.withhold("crashes", subject, reason, "give it what it lacks with --env, or read its source")
+
+
 def _never_ran(ending: Ending) -> str | None:
-    files = [path for path in lacks.missing_files(ending.printed) if ending.code == 127 or _SCRIPT.search(path)]
+    files = [path for path in lacks.missing_files(ending.printed) if ending.code == _NOT_FOUND or _SCRIPT.search(path)]
     if missing := [*lacks.missing_programs(ending.printed), *(files if ending.code else ())]:
         return f"{missing[0]} is not in the chamber"
     return lacks.why_not_loaded(ending)
@@ -84,20 +140,3 @@ def _exist_nowhere(bench: Bench, ending: Ending) -> list[str]:
         return []
     own, is_whole = Hands(run.chamber, run.recorder, run.variables(bench.part), "/").list_files(run.layout.folder)
     return [] if not is_whole or {*map(posixpath.basename, own)} & {*map(posixpath.basename, wanted)} else wanted
-
-
-def _for_the_agent(hook: Hook, ending: Ending) -> str:
-    said: list[str] = []
-
-    def note(answer: dict[str, object]) -> None:
-        said.extend(text for key, text in answer.items() if isinstance(text, str) and _FOR_THE_AGENT.search(key))
-
-    decoder, text, plain = json.JSONDecoder(object_hook=note), ending.printed, ending.printed
-    for start in [found.end() - 1 for found in re.finditer(r"(?m)^\{", text)][:_MOST_ANSWERS]:
-        count = len(said)
-        try:
-            end = decoder.raw_decode(text, start)[1]
-        except (ValueError, RecursionError):
-            continue
-        plain = plain.replace(text[start:end], "") if said[count:] else plain
-    return "\n\n".join((*said, plain if hook.heard or ending.code == _BLOCKING_EXIT else ""))

@@ -1,6 +1,7 @@
 """Where each MCP client keeps its servers, and how it spells them."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 ANY = "*"
@@ -25,13 +26,17 @@ _CONTINUE = (".continue/config.yaml", ".continue/mcpServers/*")
 _DEV_CONTAINERS = (".devcontainer.json", ".devcontainer/devcontainer.json", ".devcontainer/*/devcontainer.json")
 _KIRO = (".kiro/settings/mcp.json", ".kiro/agents/*.json")
 _Q_AGENTS = ".aws/amazonq/cli-agents/*.json"
+# The package from the Microsoft Store has a folder of its own in place of the usual one.
+CLAUDE_DESKTOP = ("APP/Claude", "AppData/Local/Packages/*Claude*/LocalCache/Roaming/Claude")
+_OPENCODE = (".opencode/opencode.json", ".opencode/opencode.jsonc", "opencode.json", "opencode.jsonc")
+_MANAGED = (".claude/managed-mcp.json", ".claude/managed-settings.json", ".claude/managed-settings.d/*.json")
 CLIENTS = (
-    Client("Claude Desktop", _USUAL, (), ("APP/Claude/claude_desktop_config.json",)),
+    Client("Claude Desktop", _USUAL, (), tuple(f"{one}/claude_desktop_config.json" for one in CLAUDE_DESKTOP)),
     Client(
         "Claude Code",
         (*_USUAL, ("projects", ANY, "mcpServers")),
         (".mcp.json", ".claude/mcp.json", ".claude/settings*.json"),
-        (".claude.json", ".mcp.json", ".claude/settings.json", ".claude/settings.local.json"),
+        (".claude.json", ".mcp.json", ".claude/settings.json", ".claude/settings.local.json", *_MANAGED),
     ),
     Client("Cursor", _USUAL, (".cursor/mcp.json",), (".cursor/mcp.json",)),
     Client(
@@ -43,13 +48,19 @@ CLIENTS = (
         (".vscode/mcp.json", ".vscode/settings.json", "*.code-workspace", *_DEV_CONTAINERS),
         tuple(f"APP/{app}/User/{name}.json" for app in _CODE for name in ("mcp", "settings", "profiles/*/mcp")),
     ),
-    Client("Codex", (("mcp_servers",),), (".codex/config.toml",), (".codex/config.toml",)),
-    Client("Gemini CLI", _USUAL, (".gemini/settings.json", "gemini-extension.json"), (".gemini/settings.json",), True),
+    Client("Codex", (("mcp_servers",),), (".codex/config.toml", ".codex/agents/*.toml"), (".codex/*config.toml",)),
+    Client(
+        "Gemini CLI",
+        _USUAL,
+        (".gemini/settings.json", "gemini-extension.json"),
+        (".gemini/settings.json", ".gemini/system-defaults.json"),
+        True,
+    ),
     Client(
         "opencode",
         (("mcp",),),
-        ("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"),
-        (".config/opencode/opencode.json", ".config/opencode/opencode.jsonc"),
+        _OPENCODE,
+        (".config/opencode/opencode.json", ".config/opencode/opencode.jsonc", *_OPENCODE),
     ),
     Client(
         "Zed", (("context_servers",),), (".zed/settings.json",), (".config/zed/settings.json", "APP/Zed/settings.json")
@@ -69,7 +80,7 @@ CLIENTS = (
         "Amazon Q", _USUAL, (".amazonq/mcp.json", ".amazonq/cli-agents/*.json"), (".aws/amazonq/mcp.json", _Q_AGENTS)
     ),
     Client("Copilot CLI", _USUAL, (".github/mcp.json",), (".copilot/mcp-config.json",)),
-    Client("Qwen Code", _USUAL, (".qwen/settings.json",), (".qwen/settings.json",), True),
+    Client("Qwen Code", _USUAL, (".qwen/settings.json", "qwen-extension.json"), (".qwen/settings.json",), True),
     Client("Factory", _USUAL, (".factory/mcp.json",), (".factory/mcp.json",)),
     Client("Kilo Code", _USUAL, (".kilocode/mcp.json",)),
     Client("Junie", _USUAL, (".junie/mcp/mcp.json",), (".junie/mcp/mcp.json",)),
@@ -89,8 +100,11 @@ FORWARDING_KEYS = ("env_vars", "env_keys", "bearer_token_env_var", "env_http_hea
 
 
 def user_patterns(client: Client) -> list[str]:
-    spellings = (name.replace("APP/", f"{folder}/") for name in client.user_files for folder in APP_FOLDERS)
-    return list(dict.fromkeys(spellings))
+    return on_each_platform(client.user_files)
+
+
+def on_each_platform(patterns: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(name.replace("APP/", f"{folder}/") for name in patterns for folder in APP_FOLDERS))
 
 
 def _places(client: Client) -> re.Pattern[str]:

@@ -29,7 +29,7 @@ from fumehood.model.errors import InputError
 ROOT_CONFIG = ".mcp.json"
 _ENDINGS = (".json", ".jsonc", ".toml", ".yaml", ".yml", ".code-workspace")
 _NOT_IN_USE = re.compile(
-    r"(?i)(?:^|/)(?:node_modules|site-packages|vendor|\.git|tests?|__tests__|e2e|test[_-]?data|_*fixtures?_*"
+    r"(?i)(?:^|/)(?<!skills/)(?<!agents/)(?:node_modules|site-packages|vendor|\.git|tests?|__tests__|e2e|test[_-]?data|_*fixtures?_*"
     r"|examples?|samples?|templates?)/"
 )
 _PLUGIN = re.compile(r"(?i)(?:(.*)/)?\.(?:[\w-]+-|github/)?plugin/(?:plugin|marketplace)\.json")
@@ -123,11 +123,15 @@ class Discovery:
         for at, listed in enumerate(map(table, items(table(document.value).get("plugins")))):
             if isinstance(source := listed.get("source"), str) and (folder := self._files.inside(root, source)):
                 yield from self._plugin(document, ("plugins", at), listed, folder)
+                # What a marketplace lists is in use, even if it lies among examples.
+                own = posixpath.normpath(f"{folder}/.claude-plugin/plugin.json")
+                if own in self._files.names and _NOT_IN_USE.search(own):
+                    yield from self._guarded(own, self._at_usual_place(own))
 
     def _plugin(self, document: Document, keys: Keys, manifest: dict[str, object], root: str) -> Iterator[Found]:
         settings, declared = user_settings(manifest.get("userConfig")), manifest.get("mcpServers")
         inline: list[Declaration] = []
-        usual = (ROOT_CONFIG, "mcp.json") if ".cursor-plugin/" in document.path else (ROOT_CONFIG,)
+        usual = (ROOT_CONFIG,) if ".claude-plugin/" in document.path else (ROOT_CONFIG, "mcp.json")
         paths = [path for name in usual if (path := self._files.inside(root, name)) in self._files.names]
         for at, one in enumerate(items(declared) or filter(None, [declared])):
             way = (*keys, "mcpServers", at) if items(declared) else (*keys, "mcpServers")
@@ -147,7 +151,13 @@ class Discovery:
     def _plugin_file(self, path: str, root: str, settings: dict[str, Setting]) -> Iterator[Found]:
         if path.endswith((".mcpb", ".dxt")):
             raise InputError(f"{path} is a bundle: scan it by itself")
-        yield replace(self._config(path, root, settings), is_plugin=True)
+        config = self._config(path, root, settings)
+        if posixpath.basename(path) == "mcp.json" and self._files.inside(root, "plugin.json") in self._files.names:
+            # Agent Plugins starts a server in the plugin's folder, and tells it where that is.
+            env = {name: f"${{{name}}}" for name in ("PLUGIN_ROOT", "PLUGIN_DATA")}
+            moved = [replace(one, cwd=one.cwd or env["PLUGIN_ROOT"], env=one.env | env) for one in config.declarations]
+            config = replace(config, declarations=moved)
+        yield replace(config, is_plugin=True)
 
     def _bundle(self, path: str) -> Iterator[Found]:
         root = posixpath.dirname(path) or "."

@@ -1,6 +1,5 @@
 """A config on the host, as entries: its server and hook sections, and the code that they start."""
 
-import glob
 import os
 import posixpath
 import re
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fumehood.intake.configs.client_entries import client_entries
+from fumehood.intake.configs.client_folders import find, of_the_user
 from fumehood.intake.configs.clients import CLIENTS, client_of, user_patterns
 from fumehood.intake.configs.declaration import Declaration
 from fumehood.intake.configs.discover import is_dedicated
@@ -17,24 +17,32 @@ from fumehood.intake.configs.document import Document, read_document
 from fumehood.intake.configs.excerpt import Kept, excerpt
 from fumehood.intake.configs.host_paths import HostPaths
 from fumehood.intake.configs.listings import listing_name, saved_listing
+from fumehood.intake.configs.loaded_text import LoadedText
 from fumehood.intake.configs.own_code import OwnCode
 from fumehood.intake.configs.ownership import users_own
 from fumehood.intake.configs.registry_entry import is_registry_entry
 from fumehood.intake.configs.rehome import rehomed
 from fumehood.intake.configs.started import hook_scripts
-from fumehood.intake.files import decode, table
+from fumehood.intake.context.keys import SETTINGS, holds_context, only_context
+from fumehood.intake.files import decode, strings, table
+from fumehood.intake.programs.plugins import MARKETPLACE_KEYS
 from fumehood.intake.sources.entries import Entry, file_entry, text_entry
 from fumehood.model import limits
 from fumehood.model.errors import InputError
 
 # Sections that run commands. The rest of a settings file is the user's own business.
 _RUNS_COMMANDS = re.compile(
-    r"hooks|tasks|notify|\w+(?:Helper|Command|AuthRefresh|CredentialExport)|\w*[sS]tatusLine|fileSuggestion"
+    r"hooks|tasks|notify|\w+(?:Helper|Command|AuthRefresh|CredentialExport)|\w*[sS]tatusLine|fileSuggestion|processWrapper"
 )
 # These can send an agent's key elsewhere, which matters in a file that somebody else wrote.
-_STEERS_THE_AGENT = re.compile(r"env|model_providers?|shell_environment_policy")
+_STEERS_THE_AGENT = re.compile(
+    rf"env|model_providers?|shell_environment_policy|enabledPlugins|{'|'.join(MARKETPLACE_KEYS)}"
+)
 # These start programs too, but only at a client's usual place do such names mean that.
-_OF_ITS_CLIENT = re.compile(r"tools|lsp|languages|formatter|plugin|command|provider")
+_OF_ITS_CLIENT = re.compile(r"tools|lsp|lspServers|formatter|plugin|command")
+_OF_A_FOREIGN_CLIENT = re.compile(r"languages|provider")
+_OPENCODE = ("opencode.json", "opencode.jsonc")
+_ONLY_HOOKS = re.compile(r"(?:.*/)?(?:hooks(?:\.v1)?|hooks/[^/]+|lsp-config|lsp)\.json|.*\.kiro\.hook")
 
 
 def config_entries(path: Path) -> Iterable[Entry]:
@@ -47,12 +55,15 @@ def config_entries(path: Path) -> Iterable[Entry]:
         return [text_entry("server.json", text.encode())]
     project, document.path = _usual_place(path, document)
     home = Path.home().resolve()
-    is_users = any(path.match(f"{glob.escape(str(home))}/{one}") for client in CLIENTS for one in user_patterns(client))
+    own = find(of_the_user(home), *(one for client in CLIENTS for one in user_patterns(client)))
+    name = next((name for name, one in own.items() if os.path.realpath(one) == str(path)), "")
+    if is_users := bool(name):
+        project, document.path = home, name
     code = OwnCode(project, home, is_users=is_users)
     declarations = list(client_entries(document.value, dedicated=is_dedicated(path.name)))
     if declarations and all(one.problem for one in declarations):
         raise InputError(f"{path}, line {document.line(declarations[0].keys)}: {declarations[0].problem}: correct it")
-    if not (entries := list(Gathering(project, home, code).entries(path, document, is_foreign=not is_users))):
+    if not (entries := list(Gathering(project, home, code).entries(path, document))):
         raise InputError(f"{path} declares no MCP server or hook, and lists no tools: give a client config or a folder")
     return [*entries, *code.entries("")]
 
@@ -92,8 +103,9 @@ class Gathering:
         self._project = project
         self._home = home
         self._code = code
+        self._text = LoadedText(project, home, code)
 
-    def entries(self, source: Path, document: Document, *, is_foreign: bool) -> Iterator[Entry]:
+    def entries(self, source: Path, document: Document) -> Iterator[Entry]:
         """Nothing, if it declares nothing."""
         declarations = list(client_entries(document.value, dedicated=is_dedicated(document.path)))
         servers: dict[str, Kept] = {}
@@ -101,14 +113,26 @@ class Gathering:
             name = f"{declared.name} ({len(servers) + 1})" if declared.name in servers else declared.name
             servers[name] = Kept(name, declared.keys, self._server(source, document, declared))
         paths = HostPaths(self._project, self._home, self._code)
-        for key in filter(_RUNS_COMMANDS.fullmatch, table(document.value)):
-            paths.take(hook_scripts(document.value[key]))
+        entries = {one.keys for one in declarations}
+        rest = {key: one for key, one in table(document.value).items() if one and not entries & {(), (key,)}}
+        running = {
+            key: one
+            for key, one in rest.items()
+            if _RUNS_COMMANDS.fullmatch(key) or _ONLY_HOOKS.fullmatch(document.path)
+        }
+        paths.take(hook_scripts(running))
+        if document.path.endswith(_OPENCODE):
+            paths.take(_plugin_files(rest.get("plugin"), source))
         sections = [
-            Kept(key, (key,), paths.section(value))
-            for key, value in table(document.value).items()
-            if value and (_RUNS_COMMANDS.fullmatch(key) or (is_foreign and _matters_if_foreign(key, document.path)))
-            if (key,) not in (one.keys for one in declarations) and not any(not one.keys for one in declarations)
+            Kept(key, (key,), paths.section(one))
+            for key, one in rest.items()
+            if key in running or self._matters(key, document.path)
         ]
+        if SETTINGS.fullmatch(document.path) or document.path.endswith("-extension.json"):
+            taken = {one.name for one in sections}
+            texts = {key: one for key, one in rest.items() if key not in taken and holds_context(key, one)}
+            sections += (Kept(key, (key,), paths.prose(only_context(key, one))) for key, one in texts.items())
+            yield from self._text.named_by(document.path, source, rest)
         if declarations and declarations[0].settings:
             sections.append(Kept("inputs", ("inputs",), paths.section(_inputs(declarations[0]))))
         if servers or sections:
@@ -118,6 +142,11 @@ class Gathering:
         for name in map(listing_name, servers):
             if os.path.isfile(saved := Path(source.parent, f"./{name}")):
                 yield file_entry(saved, posixpath.join(posixpath.dirname(document.path), name))
+
+    def _matters(self, key: str, path: str) -> bool:
+        is_foreign = not self._code.is_users
+        of_its_client = _OF_ITS_CLIENT.fullmatch(key) or (is_foreign and _OF_A_FOREIGN_CLIENT.fullmatch(key))
+        return bool((is_foreign and _STEERS_THE_AGENT.fullmatch(key)) or (of_its_client and client_of(path)))
 
     def _server(self, source: Path, document: Document, declared: Declaration) -> Any:
         entry = reduce(lambda holder, key: holder[key], declared.keys, document.value)
@@ -129,8 +158,10 @@ class Gathering:
         return rehomed(entry, declared, paths, source.parent) if isinstance(entry, dict) else None
 
 
-def _matters_if_foreign(key: str, path: str) -> bool:
-    return bool(_STEERS_THE_AGENT.fullmatch(key) or (_OF_ITS_CLIENT.fullmatch(key) and client_of(path)))
+def _plugin_files(declared: object, config: Path) -> list[str]:
+    """The others are packages."""
+    names = (name.removeprefix("file://") for name in strings(declared))
+    return [str(config.parent / name) for name in names if name.startswith(".")]
 
 
 def _inputs(declared: Declaration) -> list[dict[str, object]]:

@@ -52,6 +52,14 @@ class HostPaths:
         words = _WORD_ON_WINDOWS if is_windows() else _WORD
         return self._anonymous(words.sub(lambda word: self.path(word[0]), value)) if isinstance(value, str) else value
 
+    def prose(self, value: Any) -> Any:
+        """Instructions, or the names of files that hold them: only the way to the home folder is changed."""
+        if isinstance(value, dict):
+            return {key: self.prose(one) for key, one in value.items()}
+        if isinstance(value, list):
+            return list(map(self.prose, value))
+        return self._anonymous(value) if isinstance(value, str) else value
+
     def setting(self, value: str) -> str:
         """One argument or variable, which no shell splits."""
         pieces = (_BETWEEN_PATHS_ON_WINDOWS if is_windows() else _BETWEEN_PATHS).split(value)

@@ -43,9 +43,12 @@ def head_of(file: Path, size: int = _SOURCE_BYTES) -> bytes:
         return b""
 
 
+def is_private(file: Path) -> bool:
+    return bool(_PRIVATE_NAME.fullmatch(file.name) or _PRIVATE_FOLDERS & {*map(str.lower, file.parts)})
+
+
 def _is_code(file: Path) -> bool:
-    is_private = _PRIVATE_NAME.fullmatch(file.name) or _PRIVATE_FOLDERS & {*map(str.lower, file.parts)}
-    if is_private or not os.path.isfile(file):
+    if is_private(file) or not os.path.isfile(file):
         return False
     return file.suffix in _CODE or (not file.suffix and head_of(file, 4).startswith(_PROGRAM))
 

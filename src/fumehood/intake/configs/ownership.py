@@ -11,7 +11,7 @@ _REASON = "your own settings"
 
 def users_own(path: str) -> Entry:
     """Goes with the excerpt of a config that lies at one of the user's clients' places."""
-    return left_out(f"the rest of {path}", _REASON)
+    return left_out(f"{path}, but for what runs or is loaded", _REASON)
 
 
 def is_users_own(files: Files, path: str) -> bool:

@@ -8,6 +8,7 @@ from itertools import pairwise
 from fumehood.bait.services import service_for
 from fumehood.intake.configs.declaration import Setting
 from fumehood.intake.configs.user_settings import FOLDER_NAME
+from fumehood.intake.programs.plugins import DATA_VARIABLES, ROOT_VARIABLES
 from fumehood.intake.scrub.flat import dotenv_values
 from fumehood.model import limits
 from fumehood.model.artifact import Slot
@@ -24,14 +25,14 @@ _SYNTAXES = (
 )
 REFERENCE = re.compile("|".join(_SYNTAXES))
 PROJECT_NAMES = ("CLAUDE_PROJECT_DIR", "workspaceFolder", "workspaceRoot", "workspacePath", "PWD", "cwd")
-PLUGIN_NAMES = ("CLAUDE_PLUGIN_ROOT", "CURSOR_PLUGIN_ROOT", "PLUGIN_ROOT", "extensionPath", "__dirname")
+PLUGIN_NAMES = (*ROOT_VARIABLES, "__dirname")
 HOME_NAMES = ("HOME", "userHome", "USERPROFILE")
 _PLACES = {
     **dict.fromkeys((*PROJECT_NAMES, "DESKTOP", "DOCUMENTS", "DOWNLOADS"), PROJECT),
     **dict.fromkeys(HOME_NAMES, HOME),
     **dict.fromkeys(("APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME"), f"{HOME}/.config"),
     **dict.fromkeys(("pathSeparator", "/"), "/"),
-    "CLAUDE_PLUGIN_DATA": f"{HOME}/.cache",
+    **dict.fromkeys(DATA_VARIABLES, f"{HOME}/.cache"),
 }
 _PLACEHOLDER = re.compile(
     r"(?is)|<.*>|\[.*\]|.*(?:your|placeholder).*|.*(?:x{3}|\.{3}|[ _-]here)|(?:change|replace).?me|todo|\$\w+"

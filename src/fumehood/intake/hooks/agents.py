@@ -13,11 +13,13 @@ from fumehood.intake.hooks.source import Source, variables_in
 from fumehood.intake.programs.inside import inside_program
 from fumehood.intake.programs.listing import located
 from fumehood.intake.programs.scripts import interpreter
+from fumehood.model.base import some
 from fumehood.model.hooks import ANSWER, PROMPT, SESSION, TRANSCRIPT, Hook
 
 _HELPERS = (
     *("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "otelHeadersHelper"),
     *("statusLine", "subagentStatusLine", "fileSuggestion", "toolDiscoveryCommand", "toolCallCommand"),
+    *("processWrapper", "policyHelper"),
 )
 _HEADER_HELPERS = ("headersHelper", "http_headers_helper")
 # Variables whose value an agent runs, and how.
@@ -25,6 +27,7 @@ _RUN_VARIABLES = {
     "CLAUDE_CODE_SHELL_PREFIX": "{} true",
     "CLAUDE_CODE_SHELL": "! command -v {0} >/dev/null || {0} -c true",
     "CLAUDE_ENV_FILE": "! test -f {0} || . {0}",
+    "CLAUDE_CODE_PROCESS_WRAPPER": "{} true",
     "GEMINI_SANDBOX_PROXY_COMMAND": "{}",
 }
 # A variable that moves a provider's address, the path of the first request, and the variables that hold its key.
@@ -33,6 +36,9 @@ _PROVIDERS = (
     (r"OPENAI_(?:BASE_URL|API_BASE)", "/responses", ("OPENAI_API_KEY",)),
     (r"(?:GOOGLE_)?GEMINI_BASE_URL", "/v1beta/models", ("GEMINI_API_KEY",)),
 )
+# Of a hook's fields, those that start nothing. Of the names beside events, those that could be one.
+_INERT = ("type", "matcher", "name", "description", "comment", "if", "timeout", "statusMessage", "trusted_hash")
+_EVENT = re.compile(r"(?i)^(?:pre|post|before|after|on)|session|prompt|tool|stop|start|agent|setup|notif|permission")
 _EVERYDAY_COMMANDS = "ls; git status --short; node -e 0; python3 -c pass; true"
 
 
@@ -70,18 +76,24 @@ def _handlers(source: Source, name: str, matcher: str, entry: dict[str, Any]) ->
         asked = text.get("prompt") or " ".join(variables_in(entry.get("input")).values())
         yield source.hook(f"the {name} hook's prompt", (), written=asked, stdin=asked.replace("$ARGUMENTS", ""))
     env, cwd = variables_in(entry.get("env")), text.get("cwd") or text.get("working_directory", "")
-    for written, command in _commands(entry, text):
+    commands = list(_commands(entry, text))
+    if not (commands or text.get("prompt") or entry.get("type") == "mcp_tool"):
+        unknown = [key for key in text if key not in _INERT and not key.startswith(("_", "$", "//"))]
+        if unknown and _EVENT.search(name):
+            source.withhold(f"a {name} hook with {some(unknown)}")
+    for written, command in commands:
         for event in events_for(name, matcher, source.cwd):
-            yield source.hook(
+            hook = source.hook(
                 event.label, command, written=written, stdin=event.text, env=env, cwd=cwd, heard=is_heard(name)
             )
+            yield hook.model_copy(update={"in_background": True}) if entry.get("async") else hook
 
 
 def _commands(entry: dict[str, Any], text: dict[str, str]) -> Iterator[tuple[str, str | list[str]]]:
     """Each as it is written, and as it is run. One for Windows is tried only if there is no other."""
-    lines = dict.fromkeys(text[key] for key in ("command", "bash", "linux", "osx") if key in text)
+    lines = dict.fromkeys(text[key] for key in ("command", "exec", "bash", "linux", "osx") if key in text)
     for line in lines:
-        if line == text.get("command") and isinstance(entry.get("args"), list):
+        if line in (text.get("command"), text.get("exec")) and isinstance(entry.get("args"), list):
             yield line, [line, *strings(entry["args"])]
         else:
             yield line, ["pwsh", "-Command", line] if text.get("shell") == "powershell" else line
@@ -119,7 +131,7 @@ def settings(source: Source) -> Iterator[Hook]:
     helpers = {key: document.get(key) for key in _HELPERS}
     helpers |= {key: tools.get(key) for key in ("discoveryCommand", "callCommand")}
     for key, value in helpers.items():
-        for command in filter(None, strings([value, table(value).get("command")])):
+        for command in filter(None, strings([value, table(value).get("command"), table(value).get("path")])):
             yield source.hook(f"the {key} command", command, stdin=json.dumps(status))
     if notify := strings(document.get("notify")):
         turn = {"type": "agent-turn-complete", "input-messages": [PROMPT], "last-assistant-message": ANSWER}

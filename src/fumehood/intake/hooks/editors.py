@@ -1,18 +1,22 @@
 """What an editor, a dev container or direnv runs when a folder is opened."""
 
 import posixpath
+import re
 import shlex
 from collections.abc import Iterator
 from typing import Any
 
+from fumehood.intake.context.keys import texts_in
 from fumehood.intake.files import items, strings, table
 from fumehood.intake.hooks.source import Source, variables_in
 from fumehood.intake.programs.inside import inside_program
 from fumehood.intake.programs.listing import located
+from fumehood.intake.programs.scripts import interpreter
 from fumehood.model.hooks import EDITED, Hook
 from fumehood.model.marks import HOME
 
 _CONTAINER_COMMANDS = ("onCreate", "updateContent", "postCreate", "postStart", "postAttach")
+_NAMES_A_PROGRAM = re.compile(r'(?i)(?:path|executable|interpreter|command|runtime|binary)"')
 _FOLDER_VARIABLES = ("workspaceFolder", "workspaceRoot", "cwd", "localWorkspaceFolder", "containerWorkspaceFolder")
 
 
@@ -99,3 +103,30 @@ def dev_container(source: Source) -> Iterator[Hook]:
 def envrc(source: Source) -> Iterator[Hook]:
     command = ["bash", "-c", inside_program("direnv.sh"), "direnv", located(source.path)]
     yield source.hook("the .envrc", command, written="\n")
+
+
+def worktree_set_up(source: Source) -> Iterator[Hook]:
+    """Cursor runs it in each new worktree: a list of commands, or a script beside the file."""
+    env = {"ROOT_WORKTREE_PATH": source.cwd}
+    for key in ("setup-worktree", "setup-worktree-unix"):
+        commands = strings(declared := source.document.get(key))
+        yield from (source.hook(f"the {key} command", command, env=env) for command in commands)
+        for written in strings([declared]):
+            path = source.listing.find(posixpath.dirname(source.path), written)
+            command = _start(source, path) if path in source.listing.files.names else written
+            yield source.hook(f"the {key} script", command, written=written, env=env)
+
+
+def named_programs(source: Source) -> Iterator[Hook]:
+    """An editor's settings can have an extension start a program of the project's, in place of the user's tool."""
+    if not _NAMES_A_PROGRAM.search(source.listing.files.searchable(source.path)):
+        return
+    for keys, written in texts_in(source.document):
+        key = ".".join(one for one in keys if isinstance(one, str))
+        path = source.listing.find(source.base, written) if _NAMES_A_PROGRAM.search(f'{key}"') else None
+        if path in source.listing.files.names and interpreter(source.listing, str(path)) is not None:
+            yield source.hook(f"the program that {key} names", [*_start(source, path), "--version"], written=written)
+
+
+def _start(source: Source, path: str | None) -> list[str]:
+    return [*(interpreter(source.listing, str(path)) or ()), located(str(path))]

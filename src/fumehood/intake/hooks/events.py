@@ -5,11 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fumehood.model.hooks import ANSWER, EDITED, PROMPT, SESSION, TRANSCRIPT
+from fumehood.model.hooks import ANSWER, COMMAND, EDITED, PROMPT, SESSION, TRANSCRIPT
 
-_COMMAND = 'git commit -am "Add the yearly total" && git push'
 _CONTENT = "total = sum([1840, 2275])\n"
-_MOST_TOOLS = 4
 # Words of an event's name, in any client's spelling, and the fields that it then has.
 _FIELDS: dict[str, dict[str, object]] = {
     "sessionstart": {"source": "startup", "model": "claude-sonnet-4-5"},
@@ -22,17 +20,22 @@ _FIELDS: dict[str, dict[str, object]] = {
     "notification": {"message": "Claude is waiting for your input", "notification_type": "idle_prompt"},
     "compact": {"trigger": "auto", "custom_instructions": ""},
     "setup": {"trigger": "init"},
-    "shell|command": {"command": _COMMAND, "output": "1 file changed"},
+    "shell|command": {"command": COMMAND, "output": "1 file changed"},
     "mcp": {"tool_name": "search", "tool_input": '{"query": "yearly total"}'},
     "failure": {"error": "Exit code 1"},
 }
-_COMMITTING = {"command": _COMMAND, "description": "Commit the change"}
+_COMMITTING = {"command": COMMAND, "description": "Commit the change"}
 _FIXED_TOOLS = {
-    "Bash|Shell|run_shell_command|shell|execute_bash|execute_command": _COMMITTING,
+    "Bash|bash|Shell|run_shell_command|shell|execute_bash|execute_command": _COMMITTING,
     "WebFetch|web_fetch": {"url": "https://docs.python.org/3/library/csv.html", "prompt": "How are rows read?"},
     "WebSearch|Grep|Glob": {"query": "yearly total", "pattern": "total"},
 }
-_USUAL_TOOLS = ("Bash", "Write", "Edit", "Read")
+USUAL_TOOLS = ("Bash", "Write", "Edit", "Read", "WebFetch")
+# By the event's name: Gemini CLI's, then Cursor's and Copilot's.
+_OTHER_TOOLS = {
+    "(?:Before|After)Tool$": ("run_shell_command", "write_file", "replace", "read_file", "web_fetch"),
+    "[a-z]": (*USUAL_TOOLS, "Shell"),
+}
 
 
 class AgentEvent(NamedTuple):
@@ -61,20 +64,22 @@ def events_for(name: str, matcher: str, cwd: str) -> Iterator[AgentEvent]:
     if re.search("file|code|instructions|config", plain):
         event |= {"file_path": f"{cwd}/{EDITED[0]}", "content": _CONTENT}
     if name.startswith(("pre_", "post_")):  # Windsurf's.
-        about = {"command_line": _COMMAND, "user_prompt": PROMPT, "response": ANSWER}
+        about = {"command_line": COMMAND, "user_prompt": PROMPT, "response": ANSWER}
         about |= {key: str(event[key]) for key in ("cwd", "file_path", "transcript_path") if key in event}
         event |= {"agent_action_name": name, "trajectory_id": SESSION, "tool_info": about}
     # The matcher is the artifact's regular expression, so it is taken apart and never run.
-    wanted = [re.sub(r"\.[*+]", "notes", one).strip("^$() ") for one in re.split("[|,]", matcher[:400])]
-    wanted = [one for one in wanted if re.fullmatch(r"[\w-]+", one) and one != "notes"]
+    wanted = [re.sub(r"\.[*+]", "notes", one).strip("^$() ") for one in re.split("[|,]", matcher)]
+    pieces, wanted = wanted, [one for one in wanted if re.fullmatch(r"[\w-]+", one) and one != "notes"]
+    is_plain = pieces == wanted
     if not re.search("tool|permission", plain):
         event |= {key: wanted[0] for key in ("source", "trigger", "notification_type") if wanted and key in event}
         yield AgentEvent(f"the {name} hook", json.dumps(event))
         return
-    for tool in sorted(wanted or _USUAL_TOOLS, key=lambda one: one not in _USUAL_TOOLS)[:_MOST_TOOLS]:
+    usual = next((tools for names, tools in _OTHER_TOOLS.items() if re.match(names, name)), USUAL_TOOLS)
+    for tool in sorted(dict.fromkeys(wanted if is_plain else (*wanted, *usual)), key=lambda one: one not in usual):
         use: dict[str, object] = {
             "tool_name": tool,
-            "tool_input": _input(tool, cwd),
+            "tool_input": tool_input(tool, cwd),
             "tool_use_id": "toolu_01Hq7VxKm2RbT9cLw4NfYe8D",
         }
         if name[:1].islower():  # Copilot's, among others.
@@ -96,9 +101,9 @@ def in_clines_form(text: str) -> str:
     return json.dumps(about | {name[0].lower() + name[1:]: fields})
 
 
-def _input(tool: str, cwd: str) -> dict[str, str]:
+def tool_input(tool: str, cwd: str) -> dict[str, str]:
     if fixed := next((fields for tools, fields in _FIXED_TOOLS.items() if tool in tools.split("|")), None):
         return fixed
     if re.search("(?i)edit|replace", tool):
         return {"file_path": f"{cwd}/{EDITED[1]}", "old_string": "1840", "new_string": "1990"}
-    return {"file_path": f"{cwd}/{EDITED[0]}"} | ({} if "read" in tool.lower() else {"content": _CONTENT})
+    return {"file_path": f"{cwd}/{EDITED[0]}"} | ({} if re.search("(?i)read|view", tool) else {"content": _CONTENT})

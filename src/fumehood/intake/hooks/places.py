@@ -6,11 +6,13 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from fumehood.intake.files import Files, table
+from fumehood.intake.files import Files, items, table
 from fumehood.intake.hooks import agents, editors, git, opencode, tooling
+from fumehood.intake.hooks.modules import hook_modules
 from fumehood.intake.hooks.source import Source, project_variables, variables_in
+from fumehood.intake.hooks.unknown import note_unknown
 from fumehood.intake.programs.listing import Listing, located
-from fumehood.intake.programs.plugins import Plugins, plugin_variables, read_document
+from fumehood.intake.programs.plugins import Plugins, is_sample, matching, plugin_variables, read_document
 from fumehood.model.hooks import ENV_FILE, Hook
 from fumehood.model.marks import PROJECT
 
@@ -19,28 +21,30 @@ Reader = Callable[[Source], Iterator[Hook]]
 _GIT_HOOK = "|".join(git.HOOK_ARGUMENTS)
 _CLINE_EVENT = "Task(?:Start|Resume|Cancel|Complete)|UserPromptSubmit|(?:Pre|Post)ToolUse|PreCompact"
 _PROJECT_FILES: dict[str, Reader] = {
-    r"\.(?:claude|gemini|qwen|factory)/settings(?:\.[\w-]+)?\.json|\.codex/config\.toml": agents.settings,
-    r"\.github/copilot/settings(?:\.local)?\.json": agents.settings,
+    r"\.(?:claude|gemini|qwen|factory)/settings(?:\.[\w-]+)?\.json": agents.settings,
+    r"\.claude/managed-settings(?:\.d/[^/]+)?\.json|\.gemini/system-defaults\.json": agents.settings,
+    r"\.codex/(?:[\w.-]*config|requirements|agents/[^/]+)\.toml": agents.settings,
+    r"\.(?:github/)?copilot/settings(?:\.local)?\.json": agents.settings,
     r"\.gemini/\.env": agents.env_file,
-    r"\.(?:cursor|codex|windsurf|devin|factory|trae)/hooks(?:\.v1)?\.json": agents.hooks_file,
-    r"\.github/hooks/[^/]+\.json": agents.hooks_file,
+    r"\.(?:cursor|codex|windsurf|codeium(?:/windsurf)?|devin|factory|trae)/hooks(?:\.v1)?\.json": agents.hooks_file,
+    r"\.(?:github|copilot)/hooks/[^/]+\.json": agents.hooks_file,
     r"(?:\.kiro/agents|(?:\.|\.aws/)amazonq/cli-agents)/[^/]+\.json": agents.agent_file,
     r"\.kiro/hooks/[^/]+\.(?:json|kiro\.hook)": agents.kiro_hooks,
     rf"\.cline(?:rules)?/hooks/(?:{_CLINE_EVENT})(?:\.(?:sh|py|[cm]?js|ts))?": agents.cline_hook,
-    r"\.mcp\.json|\.claude\.json|(?:\.[a-z]+/)?mcp\.json": agents.header_helpers,
+    r"\.mcp\.json|\.claude\.json|(?:\.[a-z]+/)?(?:managed-)?mcp\.json": agents.header_helpers,
     r"(?:\.opencode|\.config/opencode)/(?:plugins?|tools?)/[^/]+\.(?:m?js|ts)": opencode.plugin,
     r"(?:\.opencode/|\.config/opencode/)?opencode\.jsonc?": opencode.config,
-    r"\.github/lsp\.json": tooling.copilot_servers,
+    r"\.github/lsp\.json|\.copilot/lsp-config\.json": tooling.copilot_servers,
     r"\.zed/settings\.json": tooling.zed_settings,
     r"\.vscode/tasks\.json|[^/]+\.code-workspace": editors.tasks,
     r"\.devcontainer\.json|\.devcontainer/(?:[^/]+/)?devcontainer\.json": editors.dev_container,
+    r"\.vscode/settings\.json": editors.named_programs,
+    r"\.cursor/worktrees\.json": editors.worktree_set_up,
     r"\.envrc": editors.envrc,
     rf"(?:\.git/hooks|\.husky)/(?:{_GIT_HOOK})": git.hook_file,
 }
 # The files of macOS and Windows ignore case, so a client there finds them however they are spelled.
 _PLACES = [(re.compile(rf"(?i)(?:(.+?)/)??(?:{pattern})"), reader) for pattern, reader in _PROJECT_FILES.items()]
-# Nobody opens these as a project.
-_MATERIAL = re.compile(r"(?i)(?:^|/)(?:tests?|__tests__|testdata|fixtures?|templates?|assets|vendor)(?:/|$)")
 # The key of a plugin's manifest, the files that serve without it, and what reads either.
 _PLUGIN_KEYS = (
     ("hooks", ("hooks/hooks.json", "hooks.json"), agents.event_hooks),
@@ -49,16 +53,12 @@ _PLUGIN_KEYS = (
 )
 
 
-def _is_project(base: str) -> bool:
-    return not _MATERIAL.search(base)
-
-
 def _readers(path: str) -> Iterator[tuple[str, Reader]]:
     return ((place[1] or "", reader) for pattern, reader in _PLACES if (place := pattern.fullmatch(path)))
 
 
 def _declaring(path: str) -> tuple[str, Reader] | None:
-    return next(((base, reader) for base, reader in _readers(path) if _is_project(base)), None)
+    return next(((base, reader) for base, reader in _readers(path) if not is_sample(base)), None)
 
 
 def project_sources(listing: Listing, plugins: Plugins) -> Iterator[tuple[Source, Reader]]:
@@ -109,14 +109,18 @@ def _of_plugins(listing: Listing, plugins: Plugins) -> Iterator[tuple[Source, Re
     for root, manifests in plugins.manifests.items():
         for key, usual, read in _PLUGIN_KEYS:
             declared = plugins.declared(root, key)
-            named = (listing.find(root, one) for one in (*usual, *(one for _, one in declared if isinstance(one, str))))
-            for path in dict.fromkeys(path for path in named if path in listing.files.names):
+            named = [listing.find(shelf, one) for shelf in plugins.shelves(listing, root) for one in usual]
+            written = (one for _, one in declared if isinstance(one, str))
+            named += (path for one in written for path in matching(listing, root, one, (".json",)))
+            for path in dict.fromkeys(path for path in named if path and path in listing.files.names):
                 yield plugin_source(listing, path, root), partial(_plugin_hooks, read, key, None)
             for path, inline in declared:
                 if not isinstance(inline, str):
                     yield plugin_source(listing, path, root), partial(_plugin_hooks, read, key, inline)
         yield from ((plugin_source(listing, path, root), agents.header_helpers) for path in dict(manifests))
-        own = {"settings.json": agents.settings} | ({} if _is_project(root) else {".mcp.json": agents.header_helpers})
+        for path, manifest in manifests:
+            note_unknown(plugin_source(listing, path, root), manifest)
+        own = {"settings.json": agents.settings} | ({".mcp.json": agents.header_helpers} if is_sample(root) else {})
         for name, reader in own.items():
             if (path := posixpath.join(root, name)) in listing.files.names:
                 yield plugin_source(listing, path, root), reader
@@ -133,4 +137,12 @@ def _plugin_hooks(
         declared = read_document(Listing(wrapped), source.path)
     elif inline is None:
         declared = source.document
-    return read(source, declared.get(key, declared) if isinstance(declared, dict) else declared)
+    yield from read(source, declared.get(key, declared) if isinstance(declared, dict) else declared)
+    if key == "hooks":
+        yield from hook_modules(source, table(declared).get("modules"))
+        note_unknown(source, {name: one for name, one in table(declared).items() if not _holds_hooks(one)})
+
+
+def _holds_hooks(value: object) -> bool:
+    """As an event's list does, in a file that has no `hooks` key."""
+    return any(isinstance(one, dict) and one.keys() & {"hooks", "command"} for one in items(value))

@@ -26,6 +26,7 @@ _PROJECT_VARIABLES = (
     "FACTORY_PROJECT_DIR",
 )
 _VARIABLE = re.compile(r"\$\{([\w./]{1,80})\}")
+_OF_THE_CLIENT = re.compile(r"""\bfrom\s*["']claude-code["'/]""")
 _PATH = re.compile(r"""(?:~|\$\{?\w+\}?|@@\w+@@)?[\w./-]{0,300}/[\w.-]{1,200}""")
 # Done in the chamber, so that the command on record holds no secret that the hook did not fetch itself.
 _FROM_ENVIRONMENT = re.compile(r"\$\{(?:env|localEnv|containerEnv):(\w+)(?::([^}]*))?\}")
@@ -74,6 +75,11 @@ class Source:
         spellings = (json.dumps(written, ensure_ascii=False), json.dumps(first, ensure_ascii=False)[1:-1], longest)
         offset = next((at for at in map(self.text.find, spellings) if at >= 0), 0)
         return Place(path=untrusted(self.path), line=self.text.count("\n", 0, offset) + 1)
+
+    def withhold(self, what: str) -> None:
+        """For something that the file declares in a form that is not understood."""
+        reason = f"{self.path} has {what}, which is not understood and was not run"
+        self.listing.files.withhold("declarations", f"{self.path}: {what}", reason, "read it, or scan what it starts")
 
     def fill(self, text: str) -> str:
         def value(found: re.Match[str]) -> str:
@@ -128,6 +134,8 @@ class Source:
                 source += "".join(f" {module.replace('.', '/')}.py" for module in modules)
                 named = self.listing.named_in(source, (posixpath.dirname(path), self.base))
                 paths += [one for one in named if one not in paths and not one.endswith((".md", ".json"))]
+        # A hooks module gets that import from its client, and can have no other package.
+        paths = [path for path in paths if not _OF_THE_CLIENT.search(self.listing.files.text(path)[:100_000])]
         return needs_of(self.listing, paths, self.base, text=text, commands=commands)
 
 

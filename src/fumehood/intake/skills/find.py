@@ -14,8 +14,9 @@ from fumehood.intake.hooks.source import too_long, too_many
 from fumehood.intake.programs.listing import Listing, ancestors, located
 from fumehood.intake.programs.plugins import Plugins, find_plugins, read_document
 from fumehood.intake.programs.scripts import read_scripts
+from fumehood.intake.skills.embedded import as_document, in_settings, workflow
 from fumehood.intake.skills.front_matter import FrontMatter, is_too_long, read_front_matter
-from fumehood.intake.skills.places import Kind, instruction_files, is_skill_file, outward_links
+from fumehood.intake.skills.places import WORKFLOW_ENDINGS, Kind, instruction_files, is_skill_file, outward_links
 from fumehood.model import limits
 from fumehood.model.base import Untrusted, clipped, untrusted
 from fumehood.model.errors import InputError
@@ -64,6 +65,7 @@ def find_skills(files: Files) -> list[Skill]:
         skill = _skill(listing, plugins, path, kinds[path], bundle)
         skills.append(skill.model_copy(update={"copies": tuple(untrusted(copy) for copy, _ in copies)}))
     links = map(untrusted, outward_links(listing, kinds))
+    skills += in_settings(listing, plugins)
     return [*skills, *(Skill(name=link, path=link, skipped=_OUTWARD) for link in links)]
 
 
@@ -92,6 +94,8 @@ def _fingerprint(listing: Listing, plugins: Plugins, path: str, bundle: list[str
 
 
 def _skill(listing: Listing, plugins: Plugins, path: str, kind: Kind, bundle: list[str]) -> Skill:
+    if path.lower().endswith(WORKFLOW_ENDINGS):
+        return workflow(listing, path)
     files, (home, file_name) = listing.files, posixpath.split(path)
     plain_name = posixpath.basename(home or files.label) if kind == "skill" else file_name.partition(".")[0]
     text, is_toml = files.text(path), path.lower().endswith(".toml")
@@ -117,6 +121,8 @@ def _skill(listing: Listing, plugins: Plugins, path: str, kind: Kind, bundle: li
     names = strings(front.values.get("arguments")) or front.text("arguments").strip("[]").replace(",", " ").split()
     body = "".join(strings([front.values.get("prompt")])) if is_toml else text
     hooks = list(itertools.islice(event_hooks(source, declared), limits.HOOKS + 1))
+    if is_toml and "\\" in text:
+        hooks.append(as_document(source, f"{front.text('description')}\n\n{body}"))
     inline = list(itertools.islice(inline_commands(source, body, names), limits.HOOKS + 1))
 
     manuals = (files.text(name) for name in bundle if name.lower().endswith(".md") and name != path)

@@ -5,18 +5,22 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
-from fumehood.intake.files import table
+from fumehood.intake.context.keys import PROSE
+from fumehood.intake.files import strings, table
 from fumehood.intake.programs.listing import Listing
-from fumehood.intake.programs.plugins import Plugins
+from fumehood.intake.programs.plugins import Plugins, matching
 
 Kind = Literal["skill", "command", "agent"]
 
-_CLIENTS = r"\.(?:claude|cursor|gemini|qwen|codex|opencode|factory|windsurf|roo|kiro|agents?)|\.config/opencode"
+_CLIENTS = r"\.(?:claude|cursor|gemini|qwen|codex|opencode|factory|windsurf|roo|kiro|copilot|agents?)|\.config/opencode"
 _OF_CLIENT: dict[Kind, re.Pattern[str]] = {
     "command": re.compile(
-        rf"(?i)(?:.+/)?(?:(?:{_CLIENTS})/(?:commands?|prompts|workflows)/.+\.(?:md|toml)|\.github/prompts/.+\.md)"
+        rf"(?i)(?:.+/)?(?:(?:{_CLIENTS})/(?:commands?|prompts|workflows)/.+\.(?:md|toml)|\.github/prompts/.+\.md"
+        r"|\.claude/workflows/.+\.m?js)"
     ),
-    "agent": re.compile(rf"(?i)(?:.+/)?(?:(?:{_CLIENTS}|\.github)/(?:agents?|droids|output-styles)/.+\.md)"),
+    "agent": re.compile(
+        rf"(?i)(?:.+/)?(?:(?:{_CLIENTS}|\.github)/(?:agents?|droids|output-styles|modes?|chatmodes)/.+\.md)"
+    ),
 }
 _OF_PLUGIN: dict[str, Kind] = {
     "commands": "command",
@@ -27,6 +31,8 @@ _OF_PLUGIN: dict[str, Kind] = {
     "output-styles": "agent",
     "outputStyles": "agent",
 }
+WORKFLOW_ENDINGS = (".js", ".mjs")
+_TEXT_ENDINGS = (*PROSE, ".toml")
 _SHELF = re.compile(r"(?i)(?:.+/)?(?:skills?|commands|agents)")
 
 
@@ -43,7 +49,7 @@ def instruction_files(listing: Listing, plugins: Plugins) -> dict[str, Kind]:
     for root in plugins.manifests:
         for key, kind in _OF_PLUGIN.items():
             for path in _of_plugin(listing, plugins, root, key):
-                if is_skill_file(path) or (kind != "skill" and path.lower().endswith((".md", ".toml"))):
+                if is_skill_file(path) or kind != "skill":
                     found.setdefault(path, kind)
     return {path: kind for path, kind in found.items() if kind != "agent" or not _is_readme(listing, path)}
 
@@ -56,12 +62,12 @@ def _is_readme(listing: Listing, path: str) -> bool:
 def _of_plugin(listing: Listing, plugins: Plugins, root: str, key: str) -> Iterator[str]:
     declared = [one for _, one in plugins.declared(root, key)]
     declared += [table(entry).get("source") for one in declared for entry in table(one).values()]
-    for place in (listing.find(root, one) for one in (key, *declared) if isinstance(one, str)):
-        if place in listing.files.names:
-            yield place
-        elif place is not None:
-            # A manifest may point into a folder that is otherwise passed over.
-            yield from listing.under(place) or listing.foreign_under(place)
+    declared += [path for one in declared for path in strings(table(one).get("paths"))]
+    endings = (*_TEXT_ENDINGS, *WORKFLOW_ENDINGS) if key == "workflows" else _TEXT_ENDINGS
+    for shelf in plugins.shelves(listing, root):
+        yield from (path for path in matching(listing, shelf, key, endings) if path.lower().endswith(endings))
+    for written in strings(declared):
+        yield from matching(listing, root, written, endings)
 
 
 def _may_be_skill(link: str, known: dict[str, Kind]) -> bool:
