@@ -51,6 +51,8 @@ class Row(Frozen):
     hosts: tuple[Untrusted, ...] = ()
     credentials: tuple[Untrusted, ...] = ()
     powers: tuple[str, ...] = ()
+    declared_powers: tuple[Untrusted, ...] = ()
+    """Those that only its own words clear. They stand beside the verdict."""
     gaps: tuple[Gap, ...] = ()
     install: Untrusted = Untrusted("")
     since: Since | None = None

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from rich import progress
 from rich.console import Console
 
+from fumehood.model.report import told_powers
 from fumehood.model.sheet import RESULTS, Row
 from fumehood.render.style import COLOURS, line
 
@@ -36,9 +37,9 @@ class Progress:
         self._kept += is_kept
         counts = ", ".join(f"{self._counts[one]} {one}" for one in RESULTS if self._counts[one])
         self._bar.update(self._task, advance=1, description=counts)
-        if not is_kept and not (self._console.is_terminal and row.verdict == "clean"):
+        if not is_kept and not (self._console.is_terminal and row.verdict == "clean" and not row.declared_powers):
             count, verdict = f"[{self._counts.total()}/{self._total}] ", (f"{row.verdict:<12}", COLOURS[row.verdict])
-            self._console.print(line(count, verdict, f"  {row.target}"))
+            self._console.print(line(count, verdict, f"  {row.target}  {told_powers(row.declared_powers)}".rstrip()))
 
     def say(self, words: str) -> None:
         self._console.print(line(words))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fumehood.model.report import Finding, Level, Report
+from fumehood.model.report import Finding, Level, Report, told_powers
 from fumehood.render.acceptances import blank_entries, told_accepted, told_idle
 from fumehood.render.markdown import code_block, code_span, finding_markdown, gap_markdown
 from fumehood.render.places import Mark, marks
@@ -32,6 +32,8 @@ def annotations(report: Report, fail_on: Level, base: str) -> Iterator[str]:
         lines += [told_accepted(one.accepted)] if one.accepted else []
         at = next(iter(marks(report, one, one.part, base)), None)
         yield annotation(kind, f"Fumehood: {one.oracle}", *lines, at=at)
+    if report.powers:
+        yield annotation("notice", "Fumehood: declared powers", report.headline)
     for gap in (step for step in report.coverage if step.is_gap):
         at = next(iter(marks(report, None, gap.part, base)), None)
         yield annotation("error", "Fumehood: inconclusive", gap.account, at=at)
@@ -51,7 +53,8 @@ def summary(report: Report, fail_on: Level, base: str, accept_file: str) -> str:
 def _blocks(report: Report, fail_on: Level, base: str, accept_file: str) -> Iterator[str]:
     failing, gaps = report.failing(fail_on), [step for step in report.coverage if step.is_gap]
     accepted = sum(bool(one.accepted) for one in report.findings)
-    yield f"## Fumehood: {'failed' if failing else 'inconclusive' if gaps else 'passed'}"
+    powers = f", {code_span(told_powers(report.powers))}" if report.powers else ""
+    yield f"## Fumehood: {'failed' if failing else 'inconclusive' if gaps else 'passed'}{powers}"
     yield (
         f"The verdict on {code_span(report.artifact.name)} is **{report.verdict}**. "
         f"Findings: {len(report.findings)}. Accepted: {accepted}. Failing, at `{fail_on}` or above: {len(failing)}."

@@ -13,11 +13,14 @@ from fumehood.model.base import Frozen
 from fumehood.model.evidence import Evidence
 from fumehood.model.profile import Profile
 from fumehood.model.report import Report, Verdict
+from fumehood.render.style import counted
 
 
 class Summary(Frozen):
     id: Annotated[str, Field(pattern="^[0-9a-f]{1,64}$")]
     verdict: Verdict
+    headline: str = Field(description="The verdict, and how many declared powers it rests on. Tell the user both.")
+    declared_powers: int = Field(description="Acts that only its own words clear. `fumehood show` names them.")
     digest: Annotated[str, Field(pattern="^(sha256:[0-9a-f]{64})?$", description="Of exactly what was scanned.")]
     started: datetime
     seconds: float
@@ -27,6 +30,9 @@ class Summary(Frozen):
     def of(cls, report: Report) -> Self:
         oracles = tuple(dict.fromkeys(one.oracle for one in report.findings))
         facts = report.model_dump(include={"id", "verdict", "started", "seconds"})
+        # The artifact may have shaped their words, so they are only counted.
+        powers = f", with {counted(len(report.powers), 'declared power')}" * bool(report.powers)
+        facts |= {"headline": report.verdict.upper() + powers, "declared_powers": len(report.powers)}
         return cls.model_validate({**facts, "digest": report.artifact.digest, "oracles": oracles})
 
 

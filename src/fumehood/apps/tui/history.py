@@ -12,7 +12,7 @@ from fumehood.apps.tui.feed import Feed, Replay
 from fumehood.apps.tui.rows import Rows
 from fumehood.apps.tui.scan_screen import ScanScreen
 from fumehood.model.errors import InputError
-from fumehood.model.report import Report
+from fumehood.model.report import Report, told_powers
 from fumehood.render.style import COLOURS, counted, line
 from fumehood.render.text import render_row
 from fumehood.store import Store
@@ -25,7 +25,8 @@ def _row(report: Report, width: int) -> Text:
         return render_row(report) + line(
             (f"  {counted(len(report.findings), 'finding')}" * bool(report.findings), "dim")
         )
-    return line((f"{report.verdict:<13}", COLOURS[report.verdict]), report.artifact.title)
+    powers = f", {told_powers(report.powers)}" if report.powers else ""
+    return line((f"{report.verdict:<13}", COLOURS[report.verdict]), report.artifact.title, powers)
 
 
 class HistoryScreen(Screen[None]):

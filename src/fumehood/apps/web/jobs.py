@@ -29,6 +29,7 @@ class Scan(BaseModel):
     submitted: datetime
     verdict: Verdict | None = None
     name: str | None = Field(None, description="The artifact's, and so not to be trusted.")
+    powers: tuple[str, ...] = Field((), description="Its declared powers, which the artifact may have shaped.")
     error: str | None = None
 
 
@@ -110,7 +111,7 @@ class Jobs:
                 return Scan(id=name, status="failed", target="", submitted=_NEVER, error=str(error))
             facts = {"target": report.target, "verdict": report.verdict, "name": report.artifact.name}
             self._stored[name] = Scan.model_validate(
-                {"id": name, "status": "finished", "submitted": report.started} | facts
+                {"id": name, "status": "finished", "submitted": report.started, "powers": report.powers} | facts
             )
         return self._stored[name]
 
@@ -131,7 +132,7 @@ class Jobs:
             logging.getLogger("fumehood").exception("scan %s failed", job.scan.id)
             self._end(job, status="failed", error="Fumehood itself failed: its log says how")
         else:
-            self._end(job, status="finished", verdict=report.verdict, name=report.artifact.name)
+            self._end(job, status="finished", verdict=report.verdict, name=report.artifact.name, powers=report.powers)
 
     def _end(self, job: Job, **outcome: object) -> None:
         """Only the latest keep their events. Those that finished are in the store."""

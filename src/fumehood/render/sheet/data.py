@@ -30,6 +30,7 @@ _COLUMNS: dict[str, Callable[[Row], Iterable[str]]] = {
     "install": lambda row: [row.install],
     "error": lambda row: [row.error],
     "report": lambda row: [row.report],
+    "declared_powers": lambda row: row.declared_powers,
 }
 _CHANGE_COLUMNS: dict[str, Callable[[Row], Iterable[str]]] = {
     "since": lambda row: [told_since(row)],

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from fumehood.model.difference import Change
+from fumehood.model.report import told_powers
 from fumehood.model.sheet import RESULTS, Noted, Result, Row
 from fumehood.render.style import counted
 
@@ -31,6 +32,10 @@ class Sheet:
         states = Counter(row.since.state for row in self.shown() if row.since)
         each = ", ".join(f"{number} {state}" for state, number in sorted(states.items()))
         return f"Since the earlier batch: {each or 'nothing changed'}."
+
+
+def told_declared(row: Row) -> str:
+    return told_powers(row.declared_powers)
 
 
 def worth_telling(row: Row) -> list[Noted]:

@@ -7,7 +7,7 @@ from rich.text import Text
 from fumehood.model.base import some
 from fumehood.model.sheet import Row
 from fumehood.render.difference import MARKS, change_details
-from fumehood.render.sheet.sheet import Sheet, told_change, told_finding, told_since, worth_telling
+from fumehood.render.sheet.sheet import Sheet, told_change, told_declared, told_finding, told_since, worth_telling
 from fumehood.render.style import COLOURS, line
 
 _MOST_LINES, _MOST_CHANGES, _MOST_NAMES = 4, 30, 8
@@ -20,7 +20,7 @@ def render_text(sheet: Sheet) -> Iterator[Text]:
 
 
 def _row(row: Row) -> Iterator[Text]:
-    verdict = (row.verdict.upper(), COLOURS[row.verdict])
+    verdict = (", ".join(filter(None, (row.verdict.upper(), told_declared(row)))), COLOURS[row.verdict])
     yield line(verdict, "  ", (row.target, "bold"), f" {row.arguments}".rstrip())
     if row.since:
         yield from _facts("since", [told_since(row)])

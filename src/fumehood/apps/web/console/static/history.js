@@ -2,7 +2,7 @@
 
 import { replayAddress, scanAddress } from "./address.js";
 import { json, pause } from "./api.js";
-import { badge, clipped, element, fill, link } from "./dom.js";
+import { badge, clipped, counted, element, fill, link } from "./dom.js";
 
 const MOST_ROWS = 200;
 const REFRESH_MILLISECONDS = 2000;
@@ -10,6 +10,8 @@ const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle
 
 export const isUnfinished = (scan) => scan.status === "queued" || scan.status === "running";
 export const nameOf = (scan) => clipped(scan.name || scan.target, 200);
+export const toldPowers = ({ powers }) =>
+  powers.length ? clipped(`, with ${counted(powers.length, "declared power")}: ${powers.join(", ")}`, 300) : "";
 
 function row(scan) {
   const replay = link(replayAddress(scan.id), "", "Replay");
@@ -20,7 +22,7 @@ function row(scan) {
     element(
       "span",
       "what",
-      link(scanAddress(scan.id), "", element("b", "", nameOf(scan))),
+      link(scanAddress(scan.id), "", element("b", "", nameOf(scan) + toldPowers(scan))),
       element("span", "quiet", clipped(scan.error ?? (scan.name && scan.name !== scan.target ? scan.target : ""), 200)),
     ),
     element("time", "quiet", WHEN.format(new Date(scan.submitted))),

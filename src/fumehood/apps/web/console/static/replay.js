@@ -3,6 +3,7 @@
 import { scanAddress } from "./address.js";
 import { follow, json, scanPath } from "./api.js";
 import { badge, clipped, counted, element, fill, link, setActions, showTemplate } from "./dom.js";
+import { toldPowers } from "./history.js";
 import { Stage } from "./stage.js";
 
 const TICK_MILLISECONDS = 50;
@@ -51,7 +52,8 @@ export async function showReplay(id, signal) {
     const isOver = position === items.length;
     const state = isOver ? report.verdict : "replay";
     if (slots.state.textContent !== state) fill(slots.state, state).parentNode.className = `hero ${isOver ? state : "live"}`;
-    fill(slots.lead, `Event ${stage.events} of ${items.length}, as recorded. Nothing runs again.`);
+    const powers = isOver && report.powers.length ? `It is ${state}${toldPowers(report)}. ` : "";
+    fill(slots.lead, `${powers}Event ${stage.events} of ${items.length}, as recorded. Nothing runs again.`);
     slots.position.value = stage.events;
     setPlaying(playing && !isOver);
   }
