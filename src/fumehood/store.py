@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from fumehood.intake.host import cache_folder, store_folder
-from fumehood.intake.scratch import scratch_folder, sweep, temporary_places
+from fumehood.intake.scratch import for_owner, make_private_folder, scratch_folder, sweep, temporary_places
 from fumehood.intake.systems import is_link, rename
 from fumehood.model.errors import DiskError, InputError
 from fumehood.model.evidence import Evidence
@@ -47,7 +47,7 @@ class Store:
 
     def save_packed(self, report: Report, evidence: bytes) -> None:
         try:
-            self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            make_private_folder(self.folder)
             with scratch_folder(self.folder) as partial:
                 _write(partial / _EVIDENCE, evidence)
                 _write(partial / _REPORT, report.model_dump_json().encode())
@@ -121,7 +121,7 @@ def sweep_leftovers(store: Store, *, dry_run: bool = False) -> list[int]:
 
 
 def _write(path: Path, content: bytes) -> None:
-    with path.open("wb") as file:
+    with open(path, "wb", opener=for_owner) as file:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())

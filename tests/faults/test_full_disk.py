@@ -14,7 +14,9 @@ import pytest
 
 import fumehood
 from fumehood.apps.batch.jobs import Job
+from fumehood.apps.batch.results import Results
 from fumehood.apps.batch.scanner_process import _outcome
+from fumehood.model.errors import DiskError
 from fumehood.model.options import Options
 from fumehood.store import Store
 from tests.support.hostile_scan import store_theft
@@ -124,13 +126,23 @@ def test_a_target_that_does_not_fit_in_a_batchs_temporary_folder_fails_alone(dis
     assert "make room, or set TMPDIR" in outcome.error
 
 
-def test_an_output_that_does_not_fit_is_left_empty_and_the_scan_is_kept(disk, script):
+def test_an_output_that_does_not_fit_leaves_the_previous_report_and_the_scan_is_kept(disk, script):
+    (disk / "report.html").write_text("earlier")
     fill(disk, room=4096)
 
     done = cli_here("scan", script, "--format", "html", "--output", disk / "report.html")
 
-    assert (done.returncode, (disk / "report.html").read_bytes()) == (2, b"")
+    assert (done.returncode, (disk / "report.html").read_bytes()) == (2, b"earlier")
+    assert len(beside_the_filler(disk)) == 1
     assert done.stderr.endswith(f"(No space left on device): use `fumehood show {Store().ids()[0]}`\n")
+
+
+@pytest.mark.parametrize("entries", [False, True])
+def test_a_batch_on_a_full_disk_asks_for_room(disk, entries):
+    fill(disk, entries=entries)
+
+    with pytest.raises(DiskError, match="make room, and run the same command"):
+        Results(disk / "reports", to_write=True)
 
 
 def test_a_full_standard_output_gets_one_line(disk):

@@ -27,12 +27,12 @@ class Pruned(NamedTuple):
     problems: list[str]
 
 
-def prune_scans(store: Store, newest: int | None, days: int | None, *, dry_run: bool) -> Pruned:
-    """A scan stays if either rule keeps it, and all stay if there is no rule."""
+def prune_scans(store: Store, newest: int | None, days: int | None, *, dry_run: bool, every: bool = False) -> Pruned:
+    """A scan stays if either rule keeps it, and all stay if there is no rule, unless `every` one is to go."""
     pruned, now = Pruned([], [], []), time.time()
     for place, (stored, name, size) in enumerate(sorted(store.inventory(), reverse=True)):
         is_recent = now - stored < max((days or 0) * _DAY_SECONDS, _SPARED_SECONDS)
-        if (newest is None and days is None) or is_recent or place < (newest or 0):
+        if not every and ((newest is None and days is None) or is_recent or place < (newest or 0)):
             pruned.kept.append(size)
             continue
         with _counted(pruned, size, f"scan {name}"):

@@ -21,6 +21,19 @@ def unwritable(folder: object, error: OSError, variable: str = "FUMEHOOD_HOME") 
     return DiskError(f"cannot write to {folder} ({error.strerror}): make room, or set {variable}")
 
 
+def make_private_folder(folder: Path) -> None:
+    """Only its owner may enter it, even if it was there before. A shared one, such as /tmp, is left as it is."""
+    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    if not folder.stat().st_mode & stat.S_ISVTX:
+        with contextlib.suppress(PermissionError):  # It is somebody else's, or its disk knows no modes.
+            folder.chmod(0o700)
+
+
+def for_owner(path: str | Path, flags: int) -> int:
+    """An opener: the file that it makes can be read by its owner alone."""
+    return os.open(path, flags, 0o600)
+
+
 @contextlib.contextmanager
 def scratch_folder(parent: Path) -> Iterator[Path]:
     """Empty and private. It goes with the block or, if this process is killed, with the next `sweep` of its parent."""

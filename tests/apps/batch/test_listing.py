@@ -119,3 +119,9 @@ def test_workers_fetch_only_what_needs_no_login():
 def test_only_an_exact_version_is_pinned():
     targets = ("npm:a@1.0.0", "npm:a@latest", "npm:a")
     assert [is_pinned(parse_target(one), "1.0.0") for one in targets] == [True, False, False]
+
+
+@pytest.mark.parametrize("total", ["Total,", "TOTAL: 2 servers,", "Grand total,2", ",Total", "2,Sum"])
+def test_a_spreadsheets_total_is_no_target(tmp_path, total):
+    (path := tmp_path / "list.csv").write_text(f"target,owner\nnpm:total,Ann\npypi:b,Total\n{total}\n")
+    assert [one.target for one in read_list(path)] == ["npm:total", "pypi:b"]

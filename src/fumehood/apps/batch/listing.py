@@ -18,6 +18,7 @@ _LINES_ABOVE_A_HEADER = 20
 _LARGEST = 256 << 20
 _COMMENT = re.compile(r"(?m)^[^\S\n]*(?:#|```).*")
 _HINT = re.compile(r'\A"?sep=.*')
+_TOTAL = re.compile(r"(?i)(?:grand |sub-? ?)?(?:totals?|sum|summe|gesamt|count)(?:[\s:(]+[\w\s:(),]*)?")
 _OPTION = re.compile(r"\s*'?--")
 # A comma in `pypi:NAME[a,b]`, or among a line's arguments, divides nothing.
 _TWO_CELLS = re.compile(
@@ -68,7 +69,7 @@ def _entries(text: str, path: Path) -> Iterator[Entry]:
     if found := _TWO_CELLS.search(text) or (is_table and re.search(r"([\t;,])(?![\w,.-]{0,200}\])", text)):
         yield from _table(text, found[1], (), path)
     else:
-        yield from (_line(number + 1, lines[number].strip()) for number in filled)
+        yield from (_line(at + 1, lines[at].strip()) for at in filled if not _is_total(lines[at].strip(), (), path))
 
 
 def _header(line: str, *, is_first: bool, is_table: bool) -> tuple[str, list[str]] | None:
@@ -100,6 +101,8 @@ def _table(text: str, delimiter: str, titles: Sequence[str], path: Path) -> Iter
             continue
         cells += [""] * (len(named) - len(cells))
         entry = Entry(number, cells[target_at], "" if arguments_at is None else cells[arguments_at])
+        if _is_total(entry.target, cells, path):
+            continue
         if not entry.arguments and re.search(r"\s--", entry.target):
             entry = _line(number, entry.target)
         if any(cells[len(named) :]) and (titles or entry.arguments):
@@ -107,6 +110,13 @@ def _table(text: str, delimiter: str, titles: Sequence[str], path: Path) -> Iter
         elif arguments_at is None and any(map(_OPTION.match, cells)):
             entry = entry._replace(problem="it has options in another column: call that one `arguments`")
         yield entry
+
+
+def _is_total(target: str, cells: Sequence[str], path: Path) -> bool:
+    """A spreadsheet's sum is labelled in the target's cell or, with a count or nothing there, in another."""
+    labels = cells if re.fullmatch(r"[\d.,]*", target) else [target]
+    is_there = target and os.path.lexists(_placed(target, path.parent))
+    return any(map(_TOTAL.fullmatch, labels)) and not is_there
 
 
 def _rows(text: str, delimiter: str, path: Path) -> Iterator[tuple[int, list[str]]]:

@@ -1,14 +1,17 @@
 """A batch's folder: a report for each target, and a ledger of what each report answers."""
 
 import contextlib
+import errno
 import os
+import shutil
 import sqlite3
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from fumehood.intake.scratch import for_owner, make_private_folder
 from fumehood.intake.systems import rename
-from fumehood.model.errors import FumehoodError, InputError, NewerFormatError
+from fumehood.model.errors import DiskError, FumehoodError, InputError, NewerFormatError
 from fumehood.model.formats import read_document
 from fumehood.model.report import Report
 from fumehood.model.sheet import RESULTS, Row
@@ -17,6 +20,7 @@ from fumehood.render.json import render_json
 LEDGER = "ledger.sqlite"
 _PARTIAL = ".partial"
 _FORMAT = 1
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 _TABLES = f"""
     CREATE TABLE IF NOT EXISTS targets (
         name TEXT PRIMARY KEY, subject TEXT, position INT, key TEXT, rank INT, row TEXT
@@ -47,7 +51,10 @@ class Results:
             raise InputError(f"{path} is a link: delete it, or give another folder")
         try:
             if to_write:
-                folder.mkdir(parents=True, exist_ok=True)
+                make_private_folder(folder)
+                path.touch(0o600)
+                with contextlib.suppress(PermissionError):
+                    path.chmod(0o600)
             self._ledger = sqlite3.connect(path, timeout=0.5)
             self._ledger.execute("PRAGMA locking_mode = EXCLUSIVE")
             if (version := self._ledger.execute("PRAGMA user_version").fetchone()[0]) > _FORMAT:
@@ -55,10 +62,15 @@ class Results:
                 raise NewerFormatError(path, version)
             self._ledger.executescript(_TABLES if to_write else "SELECT 1 FROM targets LIMIT 1")
         except OSError as error:
+            if error.errno in _NO_ROOM:
+                raise _full(folder, error.strerror) from error
             raise InputError(f"cannot write to {folder} ({error.strerror}): give another folder") from error
         except sqlite3.Error as error:
             if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
                 raise InputError(f"another batch is using {folder}: wait for it, or give another folder") from error
+            # Out of room, SQLite may also fail to make or to write its journal.
+            if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR) or _has_no_room(folder):
+                raise _full(folder, error) from error
             raise InputError(f"cannot use {path} ({error}): if it is damaged, delete it and scan anew") from error
 
     def __enter__(self) -> Self:
@@ -133,12 +145,15 @@ class Results:
         """Whole or not at all, and never through a link."""
         self.remove(_PARTIAL)
         try:
-            with (self.folder / _PARTIAL).open("x", encoding="utf-8", newline="") as file:
+            with open(self.folder / _PARTIAL, "x", encoding="utf-8", newline="", opener=for_owner) as file:
                 file.writelines(pieces)
                 file.flush()
                 os.fsync(file.fileno())
             rename(self.folder / _PARTIAL, self.folder / name)
         except OSError as error:
+            self.remove(_PARTIAL)
+            if error.errno in _NO_ROOM:
+                raise _full(self.folder / name, error.strerror) from error
             raise FumehoodError(
                 f"cannot write {self.folder / name} ({error.strerror}): mend that, and resume"
             ) from error
@@ -146,3 +161,11 @@ class Results:
     def remove(self, name: str) -> None:
         with contextlib.suppress(OSError):
             (self.folder / name).unlink()
+
+
+def _has_no_room(folder: Path) -> bool:
+    return not shutil.disk_usage(folder).free
+
+
+def _full(place: Path, cause: object) -> DiskError:
+    return DiskError(f"cannot write to {place} ({cause}): make room, and run the same command to resume")

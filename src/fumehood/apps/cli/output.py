@@ -4,6 +4,9 @@ import contextlib
 import errno
 import io
 import os
+import re
+import secrets
+import shutil
 import sys
 from collections.abc import Iterable
 from enum import StrEnum
@@ -120,6 +123,30 @@ def _coloured(text: Text) -> str:
 
 
 def _write_whole(path: Path, content: bytes) -> None:
+    """A file is replaced only once its successor is whole. A link stays, and leads to the new one."""
+    real = Path(os.path.realpath(path)) if path.is_symlink() else path
+    is_stream = re.fullmatch(r"/dev/(?:fd/)?\w+|/proc/\w+/fd/\d+", path.absolute().as_posix())
+    if is_stream or (path.exists() and not real.is_file()) or not os.access(real.parent, os.W_OK):
+        return _write_in_place(path, content)
+    partial = real.with_name(f".fumehood-{secrets.token_hex(6)}")
+    try:
+        with partial.open("xb") as file:
+            if real.exists():
+                shutil.copymode(real, partial)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(partial, real)
+    except OSError as error:
+        if error.errno not in (errno.EBUSY, errno.EPERM):  # It is mounted by itself, or another user's in /tmp.
+            raise
+        _write_in_place(path, content)
+    finally:
+        partial.unlink(missing_ok=True)
+    return None
+
+
+def _write_in_place(path: Path, content: bytes) -> None:
     """Half a report could pass for a whole one, so a file that cannot be finished is emptied."""
     file = path.open("wb")
     try:

@@ -23,19 +23,22 @@ def prune(
     keep_days: Annotated[
         int | None, typer.Option(metavar="N", min=0, help="Delete stored scans, except those of the last N days.")
     ] = None,
+    every: Annotated[bool, typer.Option("--all-scans", help="Delete every stored scan, even the latest.")] = False,
     cache_size: Annotated[str, typer.Option(metavar="SIZE", help="Cut the cache to this: 500MB, 10GB, 0.")] = "2GB",
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be freed, and delete nothing.")] = False,
 ) -> None:
     """Cut the cache down, and remove what killed scans left.
 
-    Stored scans are deleted only with --keep-scans or --keep-days. With both, a scan stays if either keeps it. Those of
-    the last hour always stay.
+    Stored scans are deleted only with --keep-scans, --keep-days or --all-scans. With the first two, a scan stays if
+    either keeps it, and those of the last hour always stay.
     """
+    if every and (keep_scans, keep_days) != (None, None):
+        raise InputError("--all-scans keeps none: leave it out, or else --keep-scans and --keep-days")
     most_bytes, store = _in_bytes(cache_size), Store()
     # The cache comes before the store, since removing a scan takes a little room.
     leftovers = sweep_leftovers(store, dry_run=dry_run)
     cache = prune_cache(cache_folder(), most_bytes, dry_run=dry_run)
-    scans = prune_scans(store, keep_scans, keep_days, dry_run=dry_run)
+    scans = prune_scans(store, keep_scans, keep_days, dry_run=dry_run, every=every)
     removed, freed = ("would remove", "Would free") if dry_run else ("removed", "Freed")
 
     def amount(sizes: list[int], noun: str) -> str:
