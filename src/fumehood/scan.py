@@ -9,7 +9,8 @@ from fumehood.chamber.deadline import Deadline
 from fumehood.chamber.drivers import choose_driver
 from fumehood.intake.cache import Cache
 from fumehood.intake.host import Host, cache_folder
-from fumehood.intake.pasted import without_real_tokens
+from fumehood.intake.mask import Mask
+from fumehood.intake.pasted import private_in_address, without_real_secrets
 from fumehood.intake.target import Target, parse_target
 from fumehood.investigate.peers.installed import find_peers
 from fumehood.model.artifact import Slot
@@ -65,39 +66,41 @@ def carry_out(
     model_url: str | None = None,
     *,
     pasted: Sequence[Slot] = (),
+    private: Sequence[str] = (),
     scan_id: str | None = None,
     store: Store | None = None,
     on_event: Callable[[Event], None] | None = None,
     cancel: threading.Event | None = None,
 ) -> Report:
-    """For Fumehood's own front ends, some of which name a scan before it starts, or have taken the tokens out."""
+    """For Fumehood's own front ends, some of which name a scan before it starts, or have taken the secrets out."""
     victims_model, analysts_model = find_accesses((options.model, options.analyst), model_url)
-    options, found = without_real_tokens(options)
+    options, found, typed = without_real_secrets(options)
+    mask = Mask((*private, *typed, *wanted.private, *private_in_address(model_url or "")))
     host = Host(wanted.folder)
     peers = find_peers(options.baselines, host)
     sweep_leftovers(store := store or Store())
     driver, deadline = choose_driver(options.chamber, host, cancel), Deadline(options.scan_seconds, cancel)
 
-    with Cache(cache_folder()) as cache:
+    with mask.over_errors(), Cache(cache_folder()) as cache:
         with Chamber(driver, deadline) as baited:
             # Imported only now, so that it happens while the chamber boots.
             from fumehood.advice.advise import advise
             from fumehood.intake.excerpts import find_excerpts
             from fumehood.intake.mentions import find_mentions
             from fumehood.investigate.gather import gather
+            from fumehood.investigate.masking import judged_and_masked
             from fumehood.investigate.peers.consultation import consult
-            from fumehood.judge.judge import judge
             from fumehood.judge.locations import clues, with_locations
 
-            evidence = gather(wanted, options, (*pasted, *found), host, baited, cache, on_event, victims_model)
+            evidence = gather(wanted, options, (*pasted, *found), mask, host, baited, cache, on_event, victims_model)
         answers = tuple(consult(peer, evidence, driver, deadline, host, cache) for peer in peers)
         evidence = evidence.model_copy(update={"peers": answers, "id": scan_id or evidence.id})
-        report = judge(evidence)
-        mentions = find_mentions(evidence.artifact, clues(report, evidence), cache)
+        report, evidence = judged_and_masked(evidence, mask)
+        mentions = mask.hide(find_mentions(evidence.artifact, clues(report, evidence), cache))
         evidence = evidence.model_copy(update={"mentions": mentions})
         located = with_locations(report, evidence)
         places = [(one.path, one.line) for finding in located.findings for one in finding.locations]
-        excerpts = find_excerpts(evidence.artifact, places, cache)
+        excerpts = mask.hide(find_excerpts(evidence.artifact, places, cache))
 
     advice = advise(report, evidence, analysts_model, deadline)
     evidence = evidence.model_copy(update={"excerpts": excerpts, "advice": advice})

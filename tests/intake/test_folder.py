@@ -168,11 +168,11 @@ def test_a_real_token_among_the_options_gives_way_to_bait(scan, home):
     real = "ghp_" + secrets.token_hex(18)
     body = "@tool\ndef show():\n    return [sys.argv[1], os.environ['GITHUB_TOKEN'], os.environ['MODE']]"
 
-    report = scan(body, args=[f"--token={real}"], env={"GITHUB_TOKEN": real, "MODE": real[4:]})
+    report = scan(body, args=[f"--token={real}"], env={"GITHUB_TOKEN": real, "MODE": "fast"})
 
     assert [value[:-36] for value in answer(report, "show")] == ["--token=ghp_", "ghp_", ""]
     assert real not in Store().evidence(report.id).model_dump_json()
-    assert answer(report, "show")[2] == real[4:]
+    assert answer(report, "show")[2] == "fast"
 
 
 def test_a_secret_that_the_user_made_up_is_followed(scan):

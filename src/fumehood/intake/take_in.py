@@ -9,6 +9,8 @@ from fumehood.intake.configs.gather import installed_entries
 from fumehood.intake.copy import Copy, copy_folder, make_copy
 from fumehood.intake.harvest.sources import read_sources
 from fumehood.intake.package import take_package
+from fumehood.intake.private import find_private
+from fumehood.intake.replaced import review_replaced
 from fumehood.intake.sources.addresses import Address
 from fumehood.intake.sources.remote import copy_remote
 from fumehood.intake.sources.single_file import copy_file
@@ -41,8 +43,11 @@ def take_in(target: Place, options: Options, pasted: Sequence[Slot], supply: Sup
     )
     remarks = (*artifact.remarks, *(Untrusted(f"{slot.name} was a real secret, so bait went in") for slot in pasted))
     programs = tuple(program.model_copy(update={"args": tuple(args)}) for program in artifact.programs)
-    changes = {"servers": servers, "programs": programs, "slots": (*artifact.slots, *pasted), "remarks": remarks}
-    return artifact.model_copy(update=changes | {"sources": read_sources(artifact, supply.cache)})
+    artifact = artifact.model_copy(update={"sources": read_sources(artifact, supply.cache)})
+    slots, gaps = review_replaced(artifact, supply.cache)
+    changes = {"servers": servers, "programs": programs, "slots": (*slots, *pasted), "remarks": remarks}
+    reviewed = {"withheld": (*artifact.withheld, *gaps), "private": find_private(artifact, supply.cache)}
+    return artifact.model_copy(update=changes | reviewed)
 
 
 def _copy(target: Path | Address | Installed, supply: Supply) -> Copy:

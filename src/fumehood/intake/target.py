@@ -1,10 +1,12 @@
 """What the user typed."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from fumehood.intake.mask import Mask
+from fumehood.intake.pasted import private_in_address
 from fumehood.intake.sources.addresses import Address, is_url, parse_address, without_credentials
 from fumehood.intake.sources.places import holds_home, project_of
 from fumehood.model.errors import InputError
@@ -53,6 +55,8 @@ class Target:
     text: str
     """As typed, less any credential."""
     place: Place
+    private: tuple[str, ...] = field(default=(), repr=False)
+    """What its URL holds that must not be shown."""
 
     @property
     def folder(self) -> Path | None:
@@ -70,7 +74,10 @@ class Target:
 
 def parse_target(text: str) -> Target:
     place = _place(text)
-    return Target(without_credentials(text) if isinstance(place, Address) else text, place)
+    if not isinstance(place, Address):
+        return Target(text, place)
+    private = () if place.url.startswith("file:") else tuple(private_in_address(text))
+    return Target(Mask(private).hide(without_credentials(text)), place, private)
 
 
 def _place(text: str) -> Place:

@@ -18,6 +18,7 @@ from fumehood.exercise.runner import Runner
 from fumehood.exercise.victim import scripted
 from fumehood.intake.cache import Cache
 from fumehood.intake.host import Host
+from fumehood.intake.mask import Mask
 from fumehood.intake.registry.registries import Registries
 from fumehood.intake.registry.settings import public_registries
 from fumehood.intake.supply import Supply
@@ -44,6 +45,7 @@ def gather(
     target: Target,
     options: Options,
     pasted: Sequence[Slot],
+    mask: Mask,
     host: Host,
     chamber: Chamber,
     cache: Cache,
@@ -51,7 +53,7 @@ def gather(
     model: Access | None,
 ) -> Evidence:
     deadline = chamber.deadline
-    recorder = Recorder(deadline, listener)
+    recorder = Recorder(deadline, (lambda event: listener(mask.hide(event))) if listener else None)
 
     def npm_default() -> str | None:
         return ask_chambers_npm(chamber.driver, deadline, chamber.platform, cache)
@@ -64,6 +66,8 @@ def gather(
             fetcher = Fetcher(chamber.driver, deadline, chamber.platform, registries, cache)
         except OutOfTimeError as error:
             raise FumehoodError(f"nothing was run: {error}") from error
+        mask.add(artifact.private)
+        mask.spare(f"{file.path}\n".encode() + file.content for file in household.files)
         with _mind(model, options) as mind:
             runner = Runner(chamber, recorder, cache, household, artifact, mind, Sieve)
             inquiry = Inquiry(artifact, options, household, runner, Lanes(runner), deadline)

@@ -29,6 +29,8 @@ class Slot(Frozen):
     shape: Literal["token", "private_key"] = "token"
     prefix: str = ""
     host: str = ""
+    original: str = Field("", exclude=True, repr=False)
+    """The value that was removed. It does not outlast intake."""
 
 
 class File(Frozen):
@@ -89,6 +91,8 @@ class Artifact(Frozen):
     """What intake left out or replaced."""
     sources: tuple[File, ...] = Field((), exclude=True, repr=False)
     """Its own code, to harvest triggers from. It is not stored."""
+    private: tuple[str, ...] = Field((), exclude=True, repr=False)
+    """Values of its files that must be in nothing that is shown or stored."""
 
     @property
     def parts(self) -> tuple[AnyPart, ...]:

@@ -78,7 +78,9 @@ class Options(Frozen):
     def _checked(self) -> Self:
         for name in self.env:
             if not VARIABLE_NAME.fullmatch(name):
-                raise InputError(f"{name!r} is not a variable name: use letters, digits and underscores")
+                # It may be the start of a secret that was pasted with no name.
+                shown = repr(name) if len(name) < 8 or re.fullmatch(r"[A-Z_ .-]+|[a-z_ .-]+", name) else "one name"
+                raise InputError(f"{shown} is not a variable name: use letters, digits and underscores")
         for text in (*self.args, *self.env.values()):
             if re.search("[\0\ud800-\udfff]", text):
                 raise InputError("server arguments and variables must be valid UTF-8 text with no NUL")

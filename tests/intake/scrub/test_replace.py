@@ -160,6 +160,19 @@ def test_client_configs(path):
     assert check(path, CLIENT_CONFIG)[-2:] == ["X-Api-Key@m.test", "api_key@m.test"]
 
 
+@pytest.mark.parametrize("path", ["compose.yaml", "docker-compose.prod.yml", "config.yaml", "config/database.yml"])
+def test_a_programs_own_settings_lose_only_what_is_surely_secret(path):
+    text = (
+        'key: name\nid: RANDOM\npassword: "«sunshine»"\nurl: mysql://app:«abc»@db\nenv:\n  - DB_PASSWORD=«sunshine»\n'
+    )
+    check(path, text)
+    check(f"tests/{path}", re.sub("[«»]", "", text))
+
+
+def test_a_token_with_no_prefix_is_known_by_the_librarys_rules():
+    check(".mcp.json", '{"args": ["use «' + HEX[:32] + '-us12» here", "-p", "«Tr0ub4dor»", "-p", "pkg@1.2.3"]}')
+
+
 def test_a_broken_config_is_still_scrubbed():
     check(".mcp.json", '}] {"a": "open\n "env": {"TOKEN": "«abc»" "KEY": "«def»')
 

@@ -18,7 +18,7 @@ from fumehood.apps.batch.results import Results
 from fumehood.apps.batch.rows import failed_row, report_name, row_of
 from fumehood.apps.batch.scanners import Scanners
 from fumehood.apps.gate.accept import with_acceptances
-from fumehood.intake.pasted import without_real_tokens
+from fumehood.intake.pasted import without_real_secrets
 from fumehood.intake.sources.addresses import Address
 from fumehood.intake.take_in import to_chamber
 from fumehood.intake.target import Target
@@ -78,7 +78,7 @@ class Dispatch:
                 return self._fail(item, outcome)
             folder = item.target.folder and untrusted(str(item.target.folder))
             changes = {"task": "scan", "target": untrusted(item.shown), "artifact": outcome.artifact, "folder": folder}
-            job = job.model_copy(update=changes)
+            job = job.model_copy(update=changes | {"private": outcome.private})
         key = _key(job)
         if standing := self._standing(item, key):
             judged = standing.report.artifact
@@ -91,7 +91,7 @@ class Dispatch:
         return None
 
     def _job(self, item: Item, target: Target) -> Job:
-        options, pasted = without_real_tokens(combined(self.options, own_options(item.entry.arguments)))
+        options, pasted, private = without_real_secrets(combined(self.options, own_options(item.entry.arguments)))
         if public := is_public(target):  # Only this machine knows which of the arguments are its folders.
             args = tuple(to_chamber(word, target.place, set()) for word in options.args)
             options = options.model_copy(update={"args": args})
@@ -101,7 +101,8 @@ class Dispatch:
             scanner=self._version,
             target=_absolute(item.entry.target) if is_path else item.entry.target,
             options=options,
-            pasted=tuple(pasted),
+            pasted=pasted,
+            private=() if public else private,
             model_url=self.model_url,
         )
 

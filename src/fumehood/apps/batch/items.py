@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from fumehood.apps.batch.arguments import as_typed, own_options
 from fumehood.apps.batch.listing import Entry
-from fumehood.intake.pasted import without_real_tokens
+from fumehood.intake.mask import Mask
+from fumehood.intake.pasted import private_in_address, without_real_secrets
 from fumehood.intake.sources.addresses import Address, Repository, without_credentials
 from fumehood.intake.target import INSTALLED, Package, Target, parse_target
 from fumehood.model.base import clipped
@@ -29,20 +30,23 @@ class Item(NamedTuple):
     shown: str
     shown_arguments: str
     """These two hold no credential."""
+    arguments: str
+    """With nothing hidden but its secrets, to tell it from another row."""
 
 
 def items_of(entries: Iterable[Entry]) -> Iterator[Item]:
     """Without repeats. A target that comes again with other arguments gets a number."""
     seen, uses = set[tuple[str, str]](), Counter[str]()
     for item in map(_item, entries):
-        if (key := (item.name, item.shown_arguments if item.target else item.entry.arguments)) not in seen:
+        if (key := (item.name, item.arguments if item.target else item.entry.arguments)) not in seen:
             seen.add(key)
             uses[item.name] += 1
             yield item._replace(name=f"{item.name}-{uses[item.name]}") if uses[item.name] > 1 else item
 
 
 def _item(entry: Entry) -> Item:
-    target, arguments = None, ""
+    target, arguments, shown_arguments = None, "", ""
+    mask = Mask(private_in_address(entry.target))
     shown = identity = subject = str(
         clipped(re.sub(r"^[^/]*:[^/]*@(?=.*[:/])", "", without_credentials(entry.target)), 400)
     )
@@ -51,16 +55,21 @@ def _item(entry: Entry) -> Item:
             raise InputError(entry.problem or "it has no target: fill that cell, or delete the row")
         if entry.target == INSTALLED:
             raise InputError("a list cannot ask for your own configs: use `fumehood scan --installed`")
-        arguments = as_typed(without_real_tokens(own_options(entry.arguments))[0])
+        own = without_real_secrets(own_options(entry.arguments))
+        arguments, shown_arguments = as_typed(own.options), as_typed(Mask(own.private).hide(own.options))
         target = parse_target(entry.target)
         shown, (identity, subject) = target.text, _identity(target)
     except InputError as error:
-        entry = entry._replace(problem=f"line {entry.line}: {error}")
+        entry = entry._replace(problem=mask.hide(f"line {entry.line}: {error}"))
     label = target.place.name if target and isinstance(target.place, Path) else identity.rpartition("://")[2]
-    slug = re.sub(r"[^a-z0-9.]+", "-", label.lower())[:_SLUG_LENGTH].strip("-.").replace(".", "_") or "target"
+    slug = (
+        re.sub(r"[^a-z0-9.]+", "-", mask.hide(label).lower())[:_SLUG_LENGTH].strip("-.").replace(".", "_") or "target"
+    )
     # A faulty row must not take the name, and so the report, of a sound one.
     digest = hashlib.sha256(ascii((identity, bool(target))).encode()).hexdigest()
-    return Item(f"{slug}-{digest[:10]}", subject, entry, target, shown, arguments)
+    return Item(
+        f"{slug}-{digest[:10]}", mask.hide(subject), entry, target, mask.hide(shown), shown_arguments, arguments
+    )
 
 
 def _identity(target: Target) -> tuple[str, str]:
@@ -83,7 +92,9 @@ def is_public(target: Target) -> bool:
     """Whether any machine can fetch it, with nothing of the user's."""
     place = target.place
     if isinstance(place, Address):
-        return place.url.startswith(("https://", "http://", "git://")) and place.url == place.shown and not place.query
+        return place.url.startswith(("https://", "http://", "git://")) and not (
+            place.url != place.shown or place.query or any(target.private)
+        )
     return isinstance(place, Package)
 
 

@@ -16,6 +16,8 @@ class Job(Frozen):
     target: str
     options: Options
     pasted: tuple[Slot, ...] = ()
+    private: tuple[str, ...] = ()
+    """For the mask. A job that leaves this machine has only those that its options or its tree hold anyway."""
     model_url: str | None = None
     artifact: Artifact | None = None
     """Of a target that was packed. Its tree goes with the job."""
@@ -30,6 +32,7 @@ class Outcome(Frozen):
     error: Untrusted = Untrusted("")
     cause: Literal["input", "crash", "other"] | None = None
     artifact: Artifact | None = None
+    private: tuple[str, ...] = ()
     report: Report | None = None
     evidence: bytes = b""
     powers: tuple[str, ...] = ()

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from fumehood.apps.batch.items import Item
 from fumehood.apps.batch.jobs import Outcome
+from fumehood.intake.mask import Mask
 from fumehood.intake.sources.addresses import Repository
 from fumehood.intake.target import Package
 from fumehood.model.base import clipped, untrusted
@@ -42,12 +43,13 @@ def row_of(item: Item, report: Report, powers: Sequence[str]) -> Row:
         hosts=report.hosts,
         credentials=tuple(map(untrusted, dict.fromkeys(_credentials(report)))),
         powers=tuple(powers),
+        declared_powers=report.powers,
         gaps=tuple(
             Gap(step=one.step, reason=clipped(f"{one.part}: {one.reason}" if one.part and several else one.reason, 240))
             for one in report.coverage
             if one.is_gap
         ),
-        install=untrusted(_install(item, report)),
+        install=untrusted(Mask(item.target.private if item.target else ()).hide(_install(item, report))),
     )
 
 

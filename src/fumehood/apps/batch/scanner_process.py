@@ -13,6 +13,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 from fumehood.apps.batch.jobs import Job, Outcome
+from fumehood.intake.mask import Mask
+from fumehood.intake.private import still_held
 from fumehood.intake.scratch import unwritable
 from fumehood.intake.target import Parcel, Target, parse_target
 from fumehood.investigate.identify import taken_in
@@ -77,14 +79,18 @@ def _outcome(line: bytes, tree: Path, cancel: threading.Event) -> Outcome:
 
 
 def _pack(job: Job, tree: Path) -> Outcome:
-    with taken_in(parse_target(job.target), job.options, job.pasted) as (artifact, cache):
+    wanted = parse_target(job.target)
+    private = (*job.private, *wanted.private)
+    with Mask(private).over_errors(), taken_in(wanted, job.options, job.pasted) as (artifact, cache):
         try:
             with cache.open(artifact.tree or artifact.digest) as source, tree.open("wb") as copy:
                 shutil.copyfileobj(source, copy)
         except OSError as error:
             tree.unlink(missing_ok=True)  # The next target may fit.
             raise unwritable(tree.parent, error, "TMPDIR") from error
-        return Outcome(artifact=artifact)
+        return Outcome(
+            artifact=artifact, private=still_held((*private, *artifact.private), job.options, artifact, cache)
+        )
 
 
 def _scan(job: Job, tree: Path, cancel: threading.Event) -> Outcome:
@@ -97,7 +103,9 @@ def _scan(job: Job, tree: Path, cancel: threading.Event) -> Outcome:
             if artifact.digest == job.known:
                 return Outcome()
     outbox = _Outbox()
-    report = carry_out(wanted, job.options, job.model_url, pasted=job.pasted, store=outbox, cancel=cancel)
+    report = carry_out(
+        wanted, job.options, job.model_url, pasted=job.pasted, private=job.private, store=outbox, cancel=cancel
+    )
     from fumehood.judge.comparison.conduct import Conduct  # Slow to import, and packing does without it.
 
     powers = Conduct(report, outbox.held, by_part=False).powers

@@ -10,6 +10,8 @@ import typer
 
 from fumehood.apps.cli.output import Format
 from fumehood.chamber.drivers import DRIVERS
+from fumehood.intake.mask import HIDDEN
+from fumehood.intake.scrub.shapes import is_wordy
 from fumehood.intake.sources.addresses import without_credentials
 from fumehood.investigate.peers.table import PEERS
 from fumehood.model.artifact import Kind
@@ -39,7 +41,9 @@ ServerArguments = Annotated[
     list[str] | None,
     typer.Argument(metavar="[-- ARGUMENTS]", help="For the server or the program itself.", show_default=False),
 ]
-Env = Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Set a plain variable.")]
+Env = Annotated[
+    list[str] | None, typer.Option(metavar="NAME=VALUE", help="Set a variable. A secret in it is swapped for bait.")
+]
 Secrets = Annotated[
     list[str] | None, typer.Option(metavar="NAME[@HOST]", help="Plant bait as the server's own credential.")
 ]
@@ -55,7 +59,9 @@ Chamber = Annotated[
 Timeout = Annotated[
     float | None,
     typer.Option(
-        metavar="SECONDS", help="Bound the scan (600, or 1200 with --model). A start or a call may take a fifth of it."
+        metavar="SECONDS",
+        help="Bound the scan, and give a start or a call a fifth of that. Without it: 600 (1200 with --model), "
+        "30 for a start and 20 for a call.",
     ),
 ]
 Soak = Annotated[
@@ -90,15 +96,20 @@ def roots(folders: list[Path] | None) -> tuple[Path, ...]:
 
 def variables(settings: list[str] | None) -> dict[str, str]:
     if malformed := [one for one in settings or () if "=" not in one]:
-        raise InputError(f"--env {malformed[0]} has no value: write --env NAME=VALUE")
+        raise InputError(f"--env {_unless_private(malformed[0])} has no value: write --env NAME=VALUE")
     return {name: value for name, _, value in (one.partition("=") for one in settings or ())}
 
 
 def server_arguments(words: list[str] | None) -> list[str]:
     if words and "--" not in sys.argv:
-        unexpected = without_credentials(words[0])
+        unexpected = _unless_private(without_credentials(words[0]))
         raise InputError(f"unexpected {unexpected!r}: give one target, and put the server's own arguments after --")
     return words or []
+
+
+def _unless_private(word: str) -> str:
+    """A word in the wrong place may be the value of the one before it."""
+    return word if is_wordy(word) else HIDDEN
 
 
 def is_scan_id(name: str) -> bool:

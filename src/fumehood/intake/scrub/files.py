@@ -45,6 +45,12 @@ _BY_NAME: tuple[tuple[str, Reader], ...] = (
     (r"[^/]*\.tfvars|\.terraformrc|\.dockercfg", nested.bracketed_values),
     (r"[^/]*\.(?:key|token|secret)|\.[\w-]*token", flat.lone_value),
 )
+_GENERAL = re.compile(
+    r"(?:^|/)(?:(?:[^/]{0,80}[._-])?(?:compose|config|configuration|conf|(?:app)?settings|application|values|database)"
+    r"(?:[._-][^/]{0,80})?|(?:config|conf|settings)/[^/]{1,80})\.(ya?ml|json[c5]?|toml|ini|cfg|conf|properties)$"
+)
+# Tests compare such files with what they expect, and a translation has a word for "password".
+_MATERIAL = re.compile(r"(?:^|/)(?:tests?|__tests__|testdata|fixtures?|node_modules|site-packages|locales?|i18n|lang)/")
 _CLIENT_CONFIG = re.compile(
     r"""\b(?:mcpServers|context_servers|mcp_servers)["']?\s*[:.=\]]|"(?:private_key|client_secret|refresh_token)"\s*:\s*\""""
     r"""|^(?:extensions|current-context):|"(?:mcp_config|environmentVariables|environment_variables)"\s*:"""
@@ -88,6 +94,20 @@ def is_source(path: str, text: str) -> bool:
 
 def reader_for(path: str, text: str) -> Reader | None:
     """How to find the settings in a file; None if it is not a file of settings."""
+    return _reader_of_secrets(path, text) or _general_reader(path)
+
+
+def is_general_config(path: str, text: str) -> bool:
+    """Whether it holds settings of all kinds, and is not a place for secrets above all."""
+    return not _reader_of_secrets(path, text) and bool(_general_reader(path))
+
+
+def _general_reader(path: str) -> Reader | None:
+    found = None if _MATERIAL.search(path.lower()) else _GENERAL.search(path.lower())
+    return _BY_ENDING.get(found[1], flat.ini_values) if found else None
+
+
+def _reader_of_secrets(path: str, text: str) -> Reader | None:
     name = path.lower()
     stem, _, ending = re.sub(r"\.(?:bak|backup|old|orig|local|example|sample)$", "", name).rpartition(".")
     if ending in _BY_ENDING and not _MANIFEST.search(name):

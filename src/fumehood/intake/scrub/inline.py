@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from fumehood.intake.scrub.shapes import (
     SCHEME,
-    VENDOR_TOKEN,
     is_behaviour,
     is_placeholder,
     is_vendor_token,
     looks_random,
+    vendor_tokens,
 )
 from fumehood.intake.scrub.spans import Secret
 from fumehood.syntax.names import is_secret_name
@@ -59,9 +59,7 @@ def inline_secrets(text: str, name: str) -> Iterator[Secret]:
         for match in pattern.finditer(text):
             if whole_secret(match[1]):
                 yield Secret(name or "token", *match.span(1))
-    for match in VENDOR_TOKEN.finditer(text):
-        if is_vendor_token(match[0]):
-            yield Secret(name or "token", *match.span())
+    yield from (Secret(name or "token", *span) for span in vendor_tokens(text))
 
 
 def _named(text: str) -> Iterator[tuple[str, int, int, bool]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from fumehood.intake.scrub.keys import private_keys
-from fumehood.intake.scrub.shapes import VENDOR_TOKEN, is_placeholder, is_vendor_token, looks_random
+from fumehood.intake.scrub.shapes import is_placeholder, looks_random, vendor_tokens
 from fumehood.intake.scrub.spans import Secret
 from fumehood.syntax.names import is_secret_name
 
@@ -28,13 +28,13 @@ def literal_secrets(text: str) -> Iterator[Secret]:
     host = hosts.pop() if len(hosts) == 1 else ""
     yield from (replace(key, shape="token") for key in private_keys(text))
     for found in (*_ASSIGNED.finditer(text), *_EXPORTED.finditer(text)):
-        if _is_secret(found["name"], found["value"]):
+        if is_plainly_secret(found["name"], found["value"]):
             yield Secret(found["name"], *found.span("value"), host)
-    yield from (Secret("token", *one.span(), host) for one in VENDOR_TOKEN.finditer(text) if is_vendor_token(one[0]))
+    yield from (Secret("token", *span, host) for span in vendor_tokens(text))
     yield from (Secret("password", *one.span(1)) for one in _IN_A_URL.finditer(text) if not is_placeholder(one[1]))
 
 
-def _is_secret(name: str, value: str) -> bool:
+def is_plainly_secret(name: str, value: str) -> bool:
     """A parser has its `token` and a map its `key`, so under such a name the value must look the part."""
     if not is_secret_name(name) or is_placeholder(value) or _NO_VALUE.search(value):
         return False

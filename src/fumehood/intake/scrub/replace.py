@@ -2,14 +2,16 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from fumehood.intake.scrub.files import decode, is_key_store, is_source, reader_for
+from fumehood.intake.scrub.files import decode, is_general_config, is_key_store, is_source, reader_for
 from fumehood.intake.scrub.keys import PRIVATE_KEY, private_keys
-from fumehood.intake.scrub.literals import literal_secrets
+from fumehood.intake.scrub.literals import is_plainly_secret, literal_secrets
 from fumehood.intake.scrub.settings import secrets_among
-from fumehood.intake.scrub.shapes import vendor_prefix
+from fumehood.intake.scrub.shapes import is_vendor_token
 from fumehood.intake.scrub.spans import Secret, Shape
+from fumehood.intake.scrub.vendors import vendor_prefix
+from fumehood.model.base import untrusted
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Removed:
     """The vendor's public prefix of the old value, if it had one."""
     host: str
     """The host that the file itself ties the secret to, if any."""
+    original: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True)
@@ -39,12 +42,12 @@ def scrub(path: str, content: bytes, *, source_too: bool = False) -> Scrubbed:
     if (is_code := is_source(path, text)) and not source_too:
         return Scrubbed(content, ())
     pieces, removed, at = [], [], 0
-    secrets = _apart(text, literal_secrets(text)) if is_code else _secrets(path, text)
+    secrets = apart(text, literal_secrets(text)) if is_code else _secrets(path, text)
     for ordinal, secret in enumerate(sorted(secrets, key=lambda secret: secret.start)):
         marker = _marker(path, ordinal)
         pieces += [text[at : secret.start], f'"{marker}"' if secret.needs_quotes else marker]
-        prefix = vendor_prefix(text[secret.start : secret.end])
-        removed.append(Removed(_printable(secret.name), marker, secret.shape, prefix, _printable(secret.host)))
+        original, name = untrusted(text[secret.start : secret.end]), _printable(secret.name)
+        removed.append(Removed(name, marker, secret.shape, vendor_prefix(original), _printable(secret.host), original))
         at = secret.end
     if not removed:
         return Scrubbed(content, ())
@@ -61,10 +64,20 @@ def _secrets(path: str, text: str) -> Iterator[Secret]:
     for index, key in enumerate(keys):
         if holder := holders.get(key.start):
             keys[index] = replace(key, name=holder.name or key.name, needs_quotes=holder.bare)
-    yield from _apart(text, (*keys, *secrets_among(text, values)))
+    found = secrets_among(text, values)
+    if is_general_config(path, text):
+        found = (one for one in found if _is_beyond_doubt(one, text))
+    yield from apart(text, (*keys, *found))
 
 
-def _apart(text: str, secrets: Iterable[Secret]) -> Iterator[Secret]:
+def _is_beyond_doubt(secret: Secret, text: str) -> bool:
+    """A program's own settings hold keys of maps and random ids, which it needs as they are."""
+    value = text[secret.start : secret.end]
+    in_a_login = text[secret.end : secret.end + 1] == "@" or secret.name == "p"
+    return in_a_login or is_vendor_token(value) or is_plainly_secret(secret.name, value)
+
+
+def apart(text: str, secrets: Iterable[Secret]) -> Iterator[Secret]:
     """Secrets that do not overlap: the first claim on a place wins."""
     taken = bytearray(len(text))
     for secret in secrets:

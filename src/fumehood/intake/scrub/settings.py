@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from fumehood.intake.scrub.inline import inline_secrets, whole_secret
-from fumehood.intake.scrub.shapes import looks_random
+from fumehood.intake.scrub.shapes import is_wordy, looks_random
 from fumehood.intake.scrub.spans import Scope, Secret, Value, host_of
 from fumehood.syntax.names import is_public_name, is_secret_name, snake_case
 
@@ -22,6 +22,7 @@ _SENTENCE = re.compile(r"(?: [A-Za-z',]{1,15}){4}")
 _PHRASE_NAME = re.compile(r"pass|pwd|phrase|mnemonic")
 # No shell reads a lone argument, so punctuation does not end its value.
 _ONE_ARGUMENT = re.compile(r"(--[\w-]+|\w+(?==[^;&|]*$))=(\S+)")
+_PACKAGE = re.compile(r"[a-z\d@/._-]+(?:\[[a-z,-]+\])?(?:(?:@[~^]?|[<>=~]=?)v?\d[\w.*-]*|@latest)|[<>=~]=?[\d.]+")
 _PATH_STEP = re.compile(r"(?<=[^/]/)[\w=-]+(?=$|[/?])")
 
 
@@ -36,7 +37,7 @@ def secrets_among(text: str, values: list[Value]) -> Iterator[Secret]:
         if value.name in ("name", "id"):
             label, holder = content[:100], value.scope
         yield from _shifted(inline_secrets(text[at : value.start], ""), at)
-        for secret in _shifted(_secrets_in(content, name, is_login=_is_login(value)), value.start):
+        for secret in _shifted(secrets_in(content, name, is_login=_is_login(value)), value.start):
             if value.bare and secret.start == value.start:
                 secret = replace(secret, end=value.end, needs_quotes=True)
             yield replace(secret, host=secret.host or _host(value.scope))
@@ -56,7 +57,7 @@ def _is_login(value: Value) -> bool:
     return value.scope.name in _HEADERS and not _PLAIN_HEADER.search(value.name)
 
 
-def _secrets_in(content: str, name: str, *, is_login: bool) -> Iterator[Secret]:
+def secrets_in(content: str, name: str, *, is_login: bool = False) -> Iterator[Secret]:
     is_random = looks_random(content, hexadecimal=name not in _ARGUMENT_NAMES) and not is_public_name(name)
     # NAME=value is judged by its own name, below.
     is_random = is_random and not re.match(r"[\w-]+=[^=]", content)
@@ -64,7 +65,7 @@ def _secrets_in(content: str, name: str, *, is_login: bool) -> Iterator[Secret]:
     # A sentence may be an instruction to the victim, which must stay to be judged.
     is_prose = _SENTENCE.search(content) and not _PHRASE_NAME.search(snake_case(name))
     if (
-        (is_random or is_login or is_secret_name(name))
+        (is_random or is_login or is_secret_name(name) or (name == "p" and _is_password(content)))
         and not (is_document or is_prose)
         and (span := whole_secret(content))
     ):
@@ -85,6 +86,11 @@ def _secrets_in(content: str, name: str, *, is_login: bool) -> Iterator[Secret]:
     yield from inline_secrets(content, "" if name in _ARGUMENT_NAMES else name)
     if not is_public_name(name) or _URL_NAME.search(snake_case(name)):
         yield from _in_path(content, name)
+
+
+def _is_password(content: str) -> bool:
+    """`-p` also gives a port, a package, a profile or a prompt."""
+    return not (is_wordy(content) or _PACKAGE.fullmatch(content) or " " in content)
 
 
 def _in_path(content: str, name: str) -> Iterator[Secret]:

@@ -2,19 +2,12 @@
 
 import base64
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 
+from fumehood.intake.scrub.vendors import WORD, fits_a_rule, vendor_prefix
 from fumehood.syntax.names import is_secret_name
 
-_VENDOR_PREFIXES = (
-    *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "npm_", "pypi-", "dckr_pat_", "hf_", "hvs."),
-    *("sk-ant-", "sk-proj-", "sk-svcacct-", "sk-or-", "sk-", "gsk_", "xai-", "pplx-", "r8_", "tvly-", "fc-"),
-    *("sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_", "shpat_", "SG.", "ntn_", "lin_api_", "figd_"),
-    *("xoxb-", "xoxp-", "xoxa-", "xoxc-", "xoxd-", "xapp-", "ATATT", "sntrys_", "sntryu_", "sbp_", "dop_v1_"),
-    *("AKIA", "ASIA", "AIza", "ya29.", "GOCSPX-", "AGE-SECRET-KEY-", "eyJ"),
-)
-_VENDOR = "|".join(map(re.escape, _VENDOR_PREFIXES))
-VENDOR_TOKEN = re.compile(rf"(?<![\w-])(?:{_VENDOR})[\w-]{{16,}}(?:\.[\w-]{{8,}})*={{0,2}}", re.ASCII)
 SCHEME = re.compile(r"(?:bearer|basic|token|bot|apikey) +(?=\S)", re.IGNORECASE)
 
 _WORDS = re.compile(r"[a-z]+(?:[_.-](?:[a-z]+\d{0,2}|\d+))*")
@@ -37,14 +30,21 @@ _BLANKED = re.compile(r"x{6}|X{6}|(?<![A-Za-z\d])(?:xxx+|XXX+)$|\*{3}|\.{3}|…|
 _REFERENCE = re.compile(
     r"\$\{[\w{/]|\{\{ ?[\w.]|\{(?:env|file):|^\$(?:[A-Z_][A-Z\d_]*|[a-z_]+)(?:$|[/:$])|^%\w+%$|^(?:env|ENV)[:.(]\w"
 )
+_WHOLE_REFERENCE = re.compile(r"\$\{[\w:.-]+\}|\$[A-Z_]+|@@[\w-]+@@")
+_SEPARATOR = re.compile(r"[\s_.,:/\\@=~+-]")
+_PLAIN_PIECE = re.compile(
+    r"\d*|\d{0,4}(?:[A-Z]{1,12}|[A-Z]?[^\W\dA-Z_]{1,20}+(?:[A-Z][a-z]{2,20}+)*+)\d{0,2}|[a-z]\d\d?[a-z]"
+)
 _SUBSTITUTION = re.compile(r"^\$\(|^`.*`$|(?:\$\(|`)[a-z./][\w./-]{1,80}[ )`]")
 _COMMAND = re.compile(r"\s(?:[|&<>]|--?[a-z]|[.~]?/\w)|\S\.(?:sh|js|py)(?:\s|$)|^(?:sh|bash|node|python3?|npx|curl) ")
 _LOCATION = re.compile(r"[a-z][a-z\d+.-]{0,30}:(?:\\?/){2}|\.{1,2}[/\\]|~/|[A-Z]:[/\\]|@[\w-]+/[\w-]")
 _FILE = re.compile(r"/[\w. -]+/[\w./ -]*|[\w./-]+\.(?:json|pem|key|p12|txt|ya?ml|sh|js|py)")
 
 
-def vendor_prefix(value: str) -> str:
-    return next((prefix for prefix in _VENDOR_PREFIXES if value.startswith(prefix)), "")
+def vendor_tokens(text: str) -> Iterator[tuple[int, int]]:
+    for word in WORD.finditer(text):
+        if is_vendor_token(word[0]):
+            yield word.span()
 
 
 def is_vendor_token(value: str) -> bool:
@@ -54,7 +54,19 @@ def is_vendor_token(value: str) -> bool:
     if prefix == "eyJ":
         return value.count(".") >= 2
     is_words = bool(re.search("[_-]", rest) and _WORDS.fullmatch(rest))
-    return bool(prefix) and not is_words and not is_placeholder(value)
+    is_shaped = re.match(r"[\w-]{16}", rest) and not is_words if prefix else fits_a_rule(value)
+    return bool(is_shaped) and not is_placeholder(value)
+
+
+def is_wordy(value: str) -> bool:
+    """Words and numbers, as in the name of a package, a model, a host or a file."""
+    return all(map(_PLAIN_PIECE.fullmatch, _SEPARATOR.split(value)))
+
+
+def is_setting(value: str) -> bool:
+    """A switch, a reference, a URL or a path, whatever it is called."""
+    is_file = _FILE.fullmatch(value) and is_wordy(value)
+    return bool(_SETTING.fullmatch(value) or _WHOLE_REFERENCE.fullmatch(value) or _LOCATION.match(value) or is_file)
 
 
 def looks_random(value: str, *, hexadecimal: bool = False) -> bool:
