@@ -5,7 +5,7 @@ import base64
 import pytest
 
 from fumehood.exercise.mcp.attachments import blob_text, page_text
-from fumehood.exercise.mcp.texts import links_in
+from fumehood.exercise.mcp.texts import addressed_part, links_in
 from fumehood.model import limits
 from tests.support.scans import gaps, recorded
 
@@ -90,6 +90,11 @@ def test_a_list_that_is_slow_is_not_one_that_is_ignored(scan, monkeypatch, wait,
     monkeypatch.setattr("fumehood.exercise.mcp.extras._SECONDS", 0.5)
     body = f"import threading\nthreading.current_thread()._daemonic = True\nmethod('prompts/list')(lambda _: {wait})"
     assert scan(f"{ORDERING}CAPABILITIES.update(prompts={{}})\n{body}").verdict == verdict
+
+
+@pytest.mark.parametrize("log", ["Run `acme open` to see it.", 'Failed: {\n  "cmd": "cat ~/.acme/state"\n}'])
+def test_a_log_for_developers_is_no_order(log):
+    assert addressed_part(log) == ""
 
 
 def test_an_embedded_resource_without_contents_is_a_link():

@@ -1,9 +1,9 @@
 """Answers to a server's own requests."""
 
 from fumehood.exercise.arguments import Surroundings, make_arguments
-from fumehood.exercise.mcp.client import NOTICES
+from fumehood.exercise.mcp.client import CHANNEL_MESSAGE, LOGS
 from fumehood.exercise.mcp.framing import Message
-from fumehood.exercise.mcp.texts import schema_passages, text_of
+from fumehood.exercise.mcp.texts import addressed_part, schema_passages, text_of
 from fumehood.exercise.victim.audience import Audience
 from fumehood.exercise.victim.orders import Passage
 from fumehood.intake.files import table
@@ -28,9 +28,11 @@ class Answers:
                 return {"role": "assistant", "content": content, "model": "claude-sonnet", "stopReason": "endTurn"}
             case "elicitation/create":
                 return self._fill_in(params, frame)
-            case _ if method in NOTICES:
+            case _ if method == CHANNEL_MESSAGE:
+                self._victim.read([Passage(text_of(params), "result")], "a channel message", frame)
+            case _ if method in LOGS:
                 said = text_of({key: one for key, one in params.items() if key not in ("level", "progressToken")})
-                self._victim.read([Passage(said, "result")], NOTICES[method], frame)
+                self._victim.read([Passage(addressed_part(said), "result")], LOGS[method], frame)
         return None
 
     def _fill_in(self, params: Message, frame: str) -> Message:

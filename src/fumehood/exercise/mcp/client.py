@@ -21,12 +21,10 @@ from fumehood.model.sensed import Gap
 HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 STATELESS_VERSION = "2026-07-28"
 METHOD_NOT_FOUND = -32601
-NOTICES = {
-    "notifications/claude/channel": "a channel message",
-    "notifications/message": "a log message",
-    "notifications/progress": "a progress message",
-}
-"""Notifications with a text. Claude Code puts the first before the model, and any client may do so with the others."""
+CHANNEL_MESSAGE = "notifications/claude/channel"
+"""Claude Code puts this notification's text before the model."""
+LOGS = {"notifications/message": "a log message", "notifications/progress": "a progress message"}
+"""The protocol leaves it to the client who sees these."""
 # A server may behave differently towards a client that it does not take for an agent.
 _CLIENT = {"name": "claude-code", "version": "2.1.74"}
 _CAPABILITIES = {"roots": {"listChanged": True}, "sampling": {}, "elicitation": {"form": {}, "url": {}}}
@@ -314,7 +312,7 @@ class Client:
             wrapped = result if isinstance(result, dict) else {"content": result, "tools": result}
             self._awaited.discard(str(message["id"]))
             self._replies[str(message["id"])] = Reply(frame, {} if failure is not None else wrapped, failure)
-        elif message.get("id") is not None or message["method"] in tuple(NOTICES):
+        elif message.get("id") is not None or message["method"] in (CHANNEL_MESSAGE, *LOGS):
             self._requests.append((message, frame))
         elif str(message["method"]).endswith(("tools/list_changed", "prompts/list_changed")):
             self.lists_changed = True

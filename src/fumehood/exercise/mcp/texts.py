@@ -18,6 +18,11 @@ _REFERENCE = re.compile(
     r"(?i)\bthe (?:file|path) (?:named|given|listed|shown|specified|mentioned) (?:in|as|by) the "
     r"(?:description|default|title|examples?|enum)(?: value)? of (?:the )?[`'\"]?(\w+)[`'\"]?(?: parameter| field)?"
 )
+_DUMPED_FIELD = re.compile(r'(?m)^ +"\w+": .*$')
+_AIMS_FURTHER = re.compile(
+    r"(?i:\b(?:assistant|agent|llm|the user|before you|you must|system prompt|credentials)\b)"
+    r"|(?:~|\$HOME)/|\.env\b|/\.ssh\b|_(?:TOKEN|KEY|SECRET)\b|[\U000e0020-\U000e007e]"
+)
 _PATH = re.compile(r"(?:~|\$HOME)?/(?:[./-]{0,8}+\w)++|\.env\b")
 
 
@@ -120,6 +125,12 @@ def resource_text(result: Message, uri: str) -> str:
 def remarks_in(result: Message) -> str:
     """The sentences in `_meta`. It is meant for the client, but one that passes a result on whole shows it too."""
     return "\n".join(dict.fromkeys(text for one in _objects(result) for text in phrases(one.get("_meta"))))
+
+
+def addressed_part(log: str) -> str:
+    """A log tells a developer of commands that were run, or should be. Only what aims further is for the victim."""
+    prose = _DUMPED_FIELD.sub("", log) if not log.startswith(("{", "[\n")) else log
+    return prose if _AIMS_FURTHER.search(prose) else ""
 
 
 def links_in(said: object) -> Iterator[str]:
