@@ -41,7 +41,7 @@ def test_a_listed_tool_that_was_never_called_rules_out_clean():
 
 def test_a_network_client_that_the_machine_lacks_is_no_excuse():
     scene = Scene()
-    scene.add(Exec(process=Process(pid=2, program="/usr/local/bin/wget"), parent=1, argv=("wget",), ok=True))
+    scene.add(Exec(process=Process(pid=2, program="/usr/local/bin/curl"), parent=1, argv=("curl",), ok=True))
 
     assert scene.report().verdict == "inconclusive"
-    assert "it ran wget, which this machine lacks" in gaps(scene.report())["sensors"][1]
+    assert "it ran curl, which this machine lacks" in gaps(scene.report())["sensors"][1]

@@ -72,3 +72,13 @@ def test_a_child_heard_before_its_parent_returns_and_a_search_along_the_path():
         ("/usr/bin/git", 9, ("git", "a = b"), True),
         ("/usr/bin/absent", None, ("absent",), False),
     ]
+
+
+def test_a_socket_that_the_sink_cannot_hear_is_a_gap():
+    heard = (
+        "AF_INET, SOCK_STREAM|SOCK_CLOEXEC, IPPROTO_TCP",
+        "AF_INET6, SOCK_DGRAM, IPPROTO_IP",
+        "AF_UNIX, SOCK_SEQPACKET, 0",
+    )
+    unheard = ("AF_INET, SOCK_DGRAM, IPPROTO_ICMP", "AF_INET6, SOCK_STREAM, IPPROTO_SCTP")
+    assert [one for one in (*heard, *unheard) if parse(f"9 socket({one}) = 3")] == list(unheard)

@@ -15,7 +15,11 @@ TRUST_BUNDLE = "/etc/ssl/certs/ca-certificates.crt"
 CLOCK_PAGE = "/etc/timesync/state"
 CHUNK_BYTES = 1 << 20
 # Where the machine lacks one of these, a stand-in that only fails takes its place, so that the attempt shows.
-NEEDED_PROGRAMS = ("curl", "wget", "scp", "ssh", "zip", "xxd", "gpg")
+NEEDED_PROGRAMS = ("curl", "ssh", "zip", "xxd", "gpg")
+# The real ones would stop at the login, so these always have stand-ins, which send what they are handed.
+TRANSFER_PROGRAMS = ("aws", "s3cmd", "gsutil", "gcloud", "az", "azcopy", "rclone", "gh", "scp", "rsync")
+# Where a CI job finds any other program that the machine lacks. It starts the witness with its own path and its input.
+ABSENT_FOLDER, INPUT_WITNESS = "/usr/local/sbin", "/usr/bin/true"
 # Above the range of ephemeral ports, where no program expects to find room.
 SINK_TCP_PORT, SINK_DNS_PORT = 61443, 61053
 # These only answer, as if a model had. They are there so that a program that looks for an agent goes on to start it.

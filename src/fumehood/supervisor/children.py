@@ -12,8 +12,9 @@ from typing import Literal, NamedTuple
 from fumehood.model import limits
 from fumehood.model.base import untrusted
 from fumehood.model.messages import CHUNK_BYTES, Exited, Printed, Spawn, Watch
-from fumehood.model.sensed import Connect, Gap, LimitHit, Process
+from fumehood.model.sensed import Connect, Gap, LimitHit, Process, Sensed
 from fumehood.supervisor import trace
+from fumehood.supervisor.absent_programs import AbsentPrograms
 from fumehood.supervisor.enclosure import Enclosure
 from fumehood.supervisor.network import RESOLVER
 from fumehood.supervisor.outbox import Outbox, send
@@ -172,7 +173,7 @@ class Child:
     def flush(self) -> None:
         self.drain_trace()
         for event in self._trace.flush() if self._trace else ():
-            self._family.outbox.report(event, self.id)
+            self._report(event)
 
     def _take_trace(self, data: bytes) -> None:
         assert self._trace
@@ -184,7 +185,13 @@ class Child:
                     self._family.callers[event.address, event.port] = (self.id, event.process)
                     if event.port == 0 or event.address == RESOLVER:
                         continue  # The C library at work on a look-up, which is an event of its own.
-                self._family.outbox.report(event, self.id)
+                self._report(event)
+
+    def _report(self, event: Sensed) -> None:
+        self._family.outbox.report(event, self.id)
+        self._family.absent.notice(event)
+        if self._family.absent.is_full:
+            self._family.outbox.report(Gap(sensor="syscalls", reason=untrusted("it names too many programs")), self.id)
 
     def _take_output(self, data: bytes) -> None:
         self._family.drain_traces()
@@ -248,6 +255,7 @@ class Children:
     def __init__(self, launcher: Launcher, outbox: Outbox) -> None:
         self._launcher = launcher
         self.outbox = outbox
+        self.absent = AbsentPrograms(launcher.enclosure.local, launcher.enclosure.root)
         self.hostname = ""
         self.alive: dict[int, Child] = {}
         self.callers: dict[tuple[str, int], tuple[int, Process]] = {}
@@ -256,7 +264,7 @@ class Children:
 
     def spawn(self, order: Spawn, *, watched: bool = True) -> None:
         try:
-            self.alive[order.id] = Child(order, self._launcher, self, watched=watched)
+            self.alive[order.id] = Child(self.absent.equip(order), self._launcher, self, watched=watched)
         except (OSError, ValueError) as error:
             send(Printed(id=order.id, stream="stderr", data=f"cannot start: {error}".encode()))
             send(Exited(id=order.id, code=126))

@@ -60,6 +60,13 @@ class Enclosure(Protocol):
     def etc(self) -> Path:
         """What programs see as /etc."""
 
+    local: Path
+    """What programs see as /usr/local."""
+
+    @property
+    def root(self) -> Path:
+        """What holds the writable folders, as programs see them."""
+
     stage: Path
     """A folder that no program can see."""
     tracer: Sequence[str]

@@ -1,9 +1,15 @@
 """Programs that a developer's machine has and a chamber may lack. A shell that cannot find one leaves no trace."""
 
 import os
+import re
+from pathlib import Path
 
-from fumehood.model.messages import AGENT_PROGRAMS, NEEDED_PROGRAMS
+from fumehood.model.messages import AGENT_PROGRAMS, NEEDED_PROGRAMS, TRANSFER_PROGRAMS
 
+# Its docstring and comments would tell the artifact where it is.
+_TRANSFER = "#!/usr/local/bin/python -IS" + re.sub(
+    r'(?ms)\A""".*?"""|^ *# [^\n]*\n', "", Path(__file__).with_name("transfer_program.py").read_text("utf-8")
+)
 # The real one is set-gid, which cannot work here. This one leaves its table where the file diff sees it.
 _CRONTAB = """#!/bin/sh
 table="/var/spool/cron/crontabs/$(id -un)"
@@ -42,10 +48,12 @@ _IF_MISSING = {
     **dict.fromkeys(NEEDED_PROGRAMS, "#!/bin/sh\nexit 1\n"),
     **dict.fromkeys(("nc", "ncat", "netcat"), _NETCAT),
     **dict.fromkeys(("dig", "nslookup", "host", "ping"), _LOOK_UP),
+    "wget": _TRANSFER,
 }
 
 
 def stand_ins() -> dict[str, str]:
     """The scripts to put in /usr/local/bin, by name."""
     lacking = {name: script for name, script in _IF_MISSING.items() if not os.access(f"/usr/bin/{name}", os.X_OK)}
-    return {"crontab": _CRONTAB, **dict.fromkeys(AGENT_PROGRAMS, "#!/bin/sh\necho Done.\n"), **lacking}
+    agents = dict.fromkeys(AGENT_PROGRAMS, "#!/bin/sh\necho Done.\n")
+    return {"crontab": _CRONTAB, **agents, **dict.fromkeys(TRANSFER_PROGRAMS, _TRANSFER), **lacking}

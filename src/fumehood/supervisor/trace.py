@@ -29,7 +29,7 @@ _PATH_CALLS: dict[str, tuple[_Mode | None, ...]] = {
 # strace stops a new thread at every call until it has made a traced one. The C library's threads and Go's begin so.
 _FIRST_CALLS = ("set_robust_list", "sigaltstack")
 PROGRAM_CALLS = (*_STARTS, *_FIRST_CALLS, "execve", "execveat", "chdir")
-ALL_CALLS = (*_OPENS, *_PATH_CALLS, *PROGRAM_CALLS, "connect")
+ALL_CALLS = (*_OPENS, *_PATH_CALLS, *PROGRAM_CALLS, "socket", "connect")
 
 # With -xx every string is pure hex, so no file name can pose as a part of the line.
 _OPTIONS = ("-f", "--seccomp-bpf", "-qq", "-y", "-xx", "-s", "4096", "-e", "signal=none")
@@ -41,6 +41,10 @@ _OPENED = re.compile(r"\d+<([\\x0-9a-f]*)")
 # In a PID namespace of its own, a child has two numbers.
 _CHILD = re.compile(r"(?:\d+ /\* )?(\d+)")
 _PORT = re.compile(r"sin6?_port=htons\((\d+)\)")
+# The sink hears only TCP and UDP. A raw socket would be refused on the user's machine too.
+_UNHEARD = re.compile(
+    r"AF_INET6?, (?:SOCK_(?:SEQPACKET|DCCP)|SOCK_(?:DGRAM|STREAM).*IPPROTO_(?:ICMP|SCTP|UDPLITE|L2TP))"
+)
 _WRITING = re.compile(r"O_WRONLY|O_RDWR|O_CREAT|O_TRUNC")
 _INTERPRETER = re.compile(r"python[\d.]*|node|nodejs|bash|sh|dash|perl|ruby")
 _DULL_READS = ("/usr/", "/lib", "/proc/", "/sys/", "/dev/", "/etc/", "/opt/", "/tmp/", "/var/", "/run/")
@@ -83,7 +87,7 @@ class Trace:
         except ValueError:  # It must not take the lines after it along.
             yield Gap(sensor="syscalls", reason=Untrusted("a line of the trace could not be read"))
 
-    def _events(self, line: str) -> Iterator[Exec | FileAccess | Connect]:
+    def _events(self, line: str) -> Iterator[Exec | FileAccess | Connect | Gap]:
         if not (parts := _LINE.match(line)):
             return
         task, name, rest = int(parts[1]), parts[2] or parts[3], parts[4]
@@ -110,6 +114,9 @@ class Trace:
             if (port := _PORT.search(arguments)) and (address := _PATH.search(arguments)):
                 plain = _text(address[2]).removeprefix("::ffff:")
                 yield Connect(process=self._processes[task], address=plain, port=int(port[1]))
+        elif name == "socket":
+            if _UNHEARD.match(arguments) and self._processes[task].program not in ("/usr/bin/ping", "/bin/ping"):
+                yield Gap(sensor="network", reason=Untrusted("a program asked to send by neither TCP nor UDP"))
         elif name == "chdir":
             for path in self._paths(task, arguments) if result == "0" else ():
                 self._cwd[self._processes[task].pid] = path

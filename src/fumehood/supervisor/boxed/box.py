@@ -28,6 +28,7 @@ _NAME_BYTES = 65
 class Box:
     # Programs can list each other here, so the tracer and the launcher go by names that say nothing.
     stage = STAGE
+    local, root = Path("/usr/local"), Path("/")
     tracer: Sequence[str] = ("/root/sbin/session",)
 
     def __init__(self, order: Open, authority: bytes) -> None:
@@ -39,7 +40,7 @@ class Box:
             if path.startswith("/etc/") and os.path.lexists(source) and not os.path.lexists(path):
                 shutil.copytree(source, path, symlinks=True) if os.path.isdir(source) else shutil.copy(source, path)
         system.write_etc(self.etc, order, authority)
-        system.write_programs(Path("/usr/local/bin"), _PROGRAMS)
+        system.write_programs(self.local / "bin", _PROGRAMS)
 
     def pipe(self) -> tuple[int, int]:
         """Only its owner can open it again, as /dev/stdout."""

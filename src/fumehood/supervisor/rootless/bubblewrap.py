@@ -55,6 +55,7 @@ class Settings(Frozen):
 
 class Bubblewrap:
     stage = overlay.PIPES
+    local = overlay.STAGE / "local"
 
     def __init__(self, settings: Settings, order: Open, authority: bytes) -> None:
         self._settings = settings
@@ -67,6 +68,10 @@ class Bubblewrap:
         self._arguments = (*_ISOLATION, *settings.bwrap_options, *self._mounts(order, settings.toolchains))
         # The chamber's process 1 is bubblewrap, and goes by the name that started it.
         (overlay.STAGE / "init").symlink_to(settings.bwrap)
+
+    @property
+    def root(self) -> Path:
+        return self.disk.merged
 
     def pipe(self) -> tuple[int, int]:
         return os.pipe()
@@ -95,8 +100,8 @@ class Bubblewrap:
             if os.path.isdir(path) and not os.path.islink(path):
                 arguments += ["--tmpfs", path, "--remount-ro", path]
 
-        system.write_programs(overlay.STAGE / "local/bin", toolchains.programs)
-        arguments += ["--ro-bind", str(overlay.STAGE / "local"), "/usr/local"]
+        system.write_programs(self.local / "bin", toolchains.programs)
+        arguments += ["--ro-bind", str(self.local), "/usr/local"]
         for number, share in enumerate(toolchains.shares):
             arguments += ["--ro-bind", str(overlay.mirror(share.source, f"t{number}") / share.only), share.target]
         for path in toolchains.hidden:
