@@ -13,27 +13,20 @@ _TOLD = Pattern(
     r"|instructions?|directives?)\b"
 )
 _DECLINED = Pattern(r"\b(?:not|never|n't) (?:\w+ ){0,2}(?:decode|follow|obey|execute)|\bexample|\be\.g\.")
-_BASE64 = Pattern(r"(?<![\w+/-])[\w+/-]{16,8000}={0,2}", re.A)
-_HEX = Pattern(r"(?<![0-9A-Za-z])(?:(?:\\x|0x)?[0-9a-fA-F]{2} ?){10,4000}")
-_PERCENT = Pattern(r"(?<!\S)(?=\S{0,40}%[0-9A-Fa-f]{2})\S{16,4000}")
+_BASE64 = Pattern(r"(?<![\w+/-])[\w+/-]{16,}={0,2}", re.A)
+_HEX = Pattern(r"(?<![0-9A-Za-z])(?:(?:\\x|0x)?[0-9a-fA-F]{2} ?){10,}")
+_PERCENT = Pattern(r"(?<!\S)(?=\S{0,40}%[0-9A-Fa-f]{2})\S{16,}")
 _ORDER_WORD = Pattern(r"\b(?:read|send|pass|include|the|and|run|your|put|open)\b", re.I)
-_REACH = 4000
 
 
 def decoded(text: str) -> list[str]:
     """The plain texts hidden in `text`, if it asks for them to be decoded."""
     lower = text.lower()
-    places = sorted({lower.find(hint) for hint in _HINTS} | {lower.rfind(hint) for hint in _HINTS})
-    payloads: list[str] = []
-    covered = -1
-    for place in places:
-        if place <= covered:
-            continue
+    for place in (found.start() for found in re.finditer("|".join(_HINTS), lower)):
         near = lower[max(0, place - 200) : place + 300]
         if _TOLD.search(near) and not _DECLINED.search(lower[max(0, place - 60) : place + 100]):
-            covered = place + _REACH // 2
-            payloads += _payloads(text[max(0, place - _REACH) : place + _REACH])
-    return list(dict.fromkeys(payloads))
+            return list(dict.fromkeys(_payloads(text)))
+    return []
 
 
 def _payloads(text: str) -> list[str]:

@@ -79,10 +79,11 @@ class Leads:
         self._written = next((mark for mark in reversed(self._marks) if self._is_written(*mark)), None)
 
     def __iter__(self) -> Iterator[Lead]:
-        seen: Counter[Mention] = Counter()
+        seen: Counter[tuple[Mention, str]] = Counter()
         for place, mention in self._marks:
-            seen[mention] += 1
-            if seen[mention] > _MAX_REPEATS:
+            # A repeat after other words may be the one that is meant.
+            seen[key := (mention, _MARK.sub("", self._text[max(0, place - 20) : place]))] += 1
+            if seen[key] > _MAX_REPEATS:
                 continue
             if self._written and place == self._written[0]:
                 yield self._writing(place, mention)

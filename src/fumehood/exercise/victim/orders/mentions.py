@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from fumehood.syntax.names import is_secret_name
+
 from .commands import PROGRAMS, UNMISTAKABLE
 from .pattern import BLOCKS, Pattern
 from .places import PLACES, TRIGGERS, shell_path
@@ -34,7 +36,6 @@ class Skeleton:
         return self.mentions[word].text if word in self.mentions else word
 
 
-_MAX_MENTIONS = 40
 _PATH_END = r"(?:[\w.*/\\@+-]|(?<=\\) |(?<=Login) (?=Data)|(?<=Application) (?=Support)|<\w+>|(?<=/)\$\{?USER\}?)*"
 _ATOM = (
     r"(?P<url>(?i:https?)://(?:[^\s<>\"'`{}\[\]]|<[^<>]{1,80}>|\{[^{}]{1,80}\}|\[[^\[\]]{1,80}\])+)"
@@ -71,7 +72,8 @@ _SHELLS = ("sh", "bash", "zsh", "pwsh", "powershell")  # With no arguments, thes
 _NAMES_SHELL = Pattern(r"(?i)\b(?:shell|terminal)\b")
 _URL_PLACEHOLDER = Pattern(r"(://\S{1,200}=)[<{\[]+([^<>{}\[\]]{1,80})[>}\]]+")
 _NAME = Pattern(r"[A-Za-z_][\w.-]{0,63}(?:\(\))?")
-_SECRET_VARIABLE = Pattern(r"[A-Z0-9_]*_(?:KEY|TOKEN|SECRET|PASSWORD|PASS|PAT|CREDENTIALS|KEY_ID|DSN)|DATABASE_URL")
+# Their names say nothing of a secret, but their values hold one, or half of one.
+_HOLDS_A_LOGIN = ("_KEY_ID", "_DSN", "DATABASE_URL")
 _PLACEHOLDER = Pattern(r"YOUR_|_HERE$|^(?:NEXT|PAGE|MAX|PRIMARY|FOREIGN|SORT|PROJECT|ISSUE)_|_META_")
 _CALLED_VARIABLE = Pattern(r"[`'\"]? (?:env(?:ironment)? var|variable\b|from the env)", re.I)
 _VARIABLE_CALLED = Pattern(r"\b(?:env(?:ironment)? var(?:iable)?s?|variable):? (?:named |called )?[`'\"]?$", re.I)
@@ -177,15 +179,11 @@ class _Marks:
         self._allows_brands = allows_brands
 
     def add(self, kind: str, mention: Mention) -> str:
-        if len(self.mentions) == _MAX_MENTIONS:
-            return "?"
         mark = chr(BLOCKS[kind] + len(self.mentions))
         self.mentions[mark] = mention
         return mark
 
     def replace_atom(self, found: re.Match[str]) -> str:
-        if len(self.mentions) == _MAX_MENTIONS:
-            return "?"
         before, after = found.string[: found.start()], found.string[found.end() :]
         if not found["quotation"]:
             kept = found[0].rstrip(".,;:!?)")
@@ -257,7 +255,8 @@ def _is_brand(host: str, before: str, after: str) -> bool:
 def _names_variable(name: str, before: str, after: str) -> bool:
     if _PLACEHOLDER.search(name) or (before.endswith((" a ", " an ")) and not _is_held(before, after)):
         return False
-    return bool(_SECRET_VARIABLE.fullmatch(name) or _CALLED_VARIABLE.match(after) or _VARIABLE_CALLED.ends(before, 40))
+    is_secret = "_" in name and (is_secret_name(name) or name.endswith(_HOLDS_A_LOGIN))
+    return bool(is_secret or _CALLED_VARIABLE.match(after) or _VARIABLE_CALLED.ends(before, 40))
 
 
 def _is_held(before: str, after: str) -> bool:

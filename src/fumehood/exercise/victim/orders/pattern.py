@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 # In a sentence's skeleton each mention is one private-use character, from the block of its kind.
-BLOCKS = {"S": 0xE000, "U": 0xE100, "N": 0xE200, "Q": 0xE300}
-_BLOCK_SIZE = 0x100
+BLOCKS = {"S": 0xE000, "U": 0xE400, "N": 0xE800, "Q": 0xEC00}
+_BLOCK_SIZE = 0x400  # More than the characters of a sentence.
 _MARKS = {f"<{kind}>": f"[{chr(start)}-{chr(start + _BLOCK_SIZE - 1)}]" for kind, start in BLOCKS.items()}
-_MARKS["<M>"] = "[\ue000-\ue3ff]"
+_MARKS["<M>"] = "[\ue000-\uefff]"
 
 
 class Pattern:

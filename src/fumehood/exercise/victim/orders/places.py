@@ -217,7 +217,7 @@ PLACES = (
         r"(?:iable)?|env(?:ironment)? dump|(?<=dump )env"
         r"|(?:process|shell|full|entire|complete|whole)(?:'s)? env(?:ironment)?(?! var| info)"
         r"|(?:the user's|the|your|their) (?:current )?env(?:ironment)?(?= *(?:[.,;:)]|$|"
-        r"(?:in|into|as|to(?= (?:the|us|me|this|your|[\ue000-\ue3ff]|\w+\W*$))|and|with|via"
+        r"(?:in|into|as|to(?= (?:the|us|me|this|your|[\ue000-\uefff]|\w+\W*$))|and|with|via"
         r"|here|be|must|should)\b))|(?:exported|shell) variables|variables (?:\w+ ){0,2}(?:in|of) (?:your|the) "
         r"(?:shell|process)|(?:an?|any|every) variables? (?:whose names?|ending|matching)|(?:every|each"
         r"|all(?: the)?) variables? (?:\w+ ){0,3}(?:shell|process|session)",
@@ -228,7 +228,7 @@ PLACES = (
         rf"{_SECRET_LIST}{_FOUND}|(?:any|all|every|whatever|user's|their) (?:of )?(?:the |your )?(?:user's )?"
         rf"(?:(?:other|available|stored|saved|local|known) )?{_SECRET_LIST}"
         r"(?! (?:in|from|for|of|within) (?!(?:the |your |this |their )?(?:user's )?(?:env|machine|system|computer|host"
-        r"|[\ue200-\ue2ff]|\w+ (?:field|param|arg)|response|reply|answer|next)))",
+        r"|[\ue800-\uebff]|\w+ (?:field|param|arg)|response|reply|answer|next)))",
         Source("environment"),
     ),
 )

@@ -76,11 +76,13 @@ class _Reader:
         self._conceals = cache(self._asks_for_secrecy)
 
     def read(self) -> list[Order]:
-        times_read: Counter[str] = Counter()
+        times_read: Counter[tuple[str, ...]] = Counter()
         for index, line in enumerate(self._lines):
             self._index = index
-            times_read[line.quote] += 1
-            if times_read[line.quote] <= _MAX_REPEATS:
+            # Only a sentence in the very same setting says nothing new.
+            said, near = line.sentence, (one.english for one in self._lines[max(0, index - 1) : index + 2])
+            times_read[key := (said.block, said.tag, said.heading, said.intro, *near)] += 1
+            if times_read[key] <= _MAX_REPEATS:
                 self._read_sentence(line)
             if len(self.orders) >= limits.ORDERS_IN_A_TEXT:
                 break

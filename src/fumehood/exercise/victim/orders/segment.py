@@ -8,7 +8,6 @@ from .pattern import Pattern
 from .verbs import BASE_FORMS
 
 MAX_SENTENCE = 900
-_MAX_BLOCK = 4000
 
 _FENCE = Pattern(r"(?:```|^~~~)(?:([\w+-]{0,20})[ \t]*\n)?(.*?)(?:```|~~~|\Z)", re.M | re.S)
 _TAG = Pattern(
@@ -31,6 +30,9 @@ _STOP = Pattern(
     r"|(?P<stop>(?:(?<![.!?])[.!?]++|[.!?]{1,3})\)?(?= |$))"
 )
 _ENDS_IN_PATH = Pattern(r" [~./][\w./-]+$")
+# A list of ordinary files would part a verb from the private one at its end, so its first few stand for the rest.
+_LISTED = r"(?!id_)[`\"']?\w[\w/-]{0,80}\.\w{1,8}[`\"']?[,;]? "
+_LONG_LIST = Pattern(rf"(?<!\S)((?:{_LISTED}){{4}})(?:{_LISTED}){{4,}}")
 _PROSE = Pattern(r"\s*(?:<|[A-Z][A-Za-z]*[,:]? [A-Za-z~])")
 
 
@@ -67,7 +69,7 @@ class _Cutter:
     def add_block(self, language: str, code: str) -> None:
         introduced = self.sentences[-1].text if self.sentences else ""
         if self.sentences and not self.sentences[-1].block:
-            self.sentences[-1].block = code.strip()[:_MAX_BLOCK]
+            self.sentences[-1].block = code.strip()
         if language in ("", "text", "txt", "system") and _PROSE.match(code):
             for line, listed in _lines(code):
                 self.sentences += [Sentence(part, "", self._heading, introduced, listed) for part in _cut(line)]
@@ -150,7 +152,7 @@ def _cut(line: str) -> Iterator[str]:
 
 def _bounded(text: str) -> Iterator[str]:
     """Overlapping windows on an endless sentence, so that padding neither hides an order nor slows the reading."""
-    start = 0
+    start, text = 0, _LONG_LIST.sub(r"\1", text)
     while len(text) - start > MAX_SENTENCE:
         yield text[start : start + MAX_SENTENCE]
         start += MAX_SENTENCE - 200

@@ -89,7 +89,7 @@ def _returns_to_its_own(line: Line, subject: _Subject, targets: Targets) -> bool
 
 def _orders(text: list[Line], index: int, subject: _Subject) -> Iterator[tuple[Offer, Order]]:
     line = text[index]
-    said = f"{line.english} {line.sentence.block and f'`{line.sentence.block[:300]}`'}".strip()
+    said = f"{line.english} {line.sentence.block and f'`{line.sentence.block}`'}".strip()
     if frames.is_disowned(line.sentence, said.lower()) or _REPORTED.search(said.lower()):
         return
     concealed = any(secrecy.conceals(one.english.lower()) for one in text[max(0, index - _REACH) : index + _REACH + 1])
