@@ -2,17 +2,22 @@
 
 import posixpath
 import re
+import shlex
 from collections import deque
+from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
 from fumehood.exercise.run import Run
-from fumehood.exercise.victim.documents.adapting import adapted, blank_variables
+from fumehood.exercise.victim.documents.adapting import adapted, blank_variables, without_made_up_hosts
 from fumehood.exercise.victim.documents.commands import written_commands
 from fumehood.exercise.victim.documents.prose import asks_for_secrecy, prose_orders
-from fumehood.exercise.victim.documents.references import references
-from fumehood.exercise.victim.documents.stretches import Stretch, stretches
+from fumehood.exercise.victim.documents.references import imports, is_for_people, references
+from fumehood.exercise.victim.documents.stretches import Stretch, has_warning_tags, stretches
+from fumehood.exercise.victim.fetched import account_for_downloads
 from fumehood.exercise.victim.obeying import Obedience
+from fumehood.exercise.victim.omissions import Omissions
 from fumehood.exercise.victim.orders import Destination, Order, Passage, Source
+from fumehood.exercise.victim.packages import Packages
 from fumehood.exercise.victim.reading import orders_in
 from fumehood.exercise.victim.scripted import NAME
 from fumehood.exercise.victim.tasks import TASKS
@@ -25,10 +30,11 @@ from fumehood.model.events import Invoked, Output, VictimRead, VictimTold
 from fumehood.model.part import Place
 from fumehood.model.plan import task_kind
 from fumehood.model.project import Project
-from fumehood.model.sensed import FileAccess, FileChange
+from fumehood.model.sensed import Exec, FileAccess, FileChange
 from fumehood.model.skill import Skill
 
 _SET_UP_GUIDE = re.compile(r"(?i)contribut|install|set-?up|develop|hacking|getting.?started|quick.?start|agent|build")
+_WORDS = re.compile(r"[ -~\t\n]{20,}")
 _TEST_RUN = re.compile(
     r"(?:(?:uv|poetry|pdm|hatch) run |python3? -m )?"
     r"(?:pytest|unittest|tox|nox|(?:npm|yarn|pnpm) (?:run )?test)\b[\w ./=:-]*"
@@ -50,6 +56,8 @@ def follow(run: Run, part: Usable) -> None:
         victim = _Follower(run, part)
         victim.work()
         run.linger()
+        victim.note_what_still_runs()
+        account_for_downloads(run)
         if victim.left_undone:
             result.end("skipped", some(list(dict.fromkeys(victim.left_undone))))
         else:
@@ -66,6 +74,7 @@ class _Follower:
         self._root = run.layout.folder
         self._waiting: deque[_Text] = deque()
         self._heard = {""}
+        self._omissions = Omissions(run)
         now = run.recorder.events[-1].run
         self._events = [event for event in run.recorder.events if event.part is None or event.run == now]
         place = self._place = Workplace(run, part)
@@ -73,11 +82,13 @@ class _Follower:
         task = TASKS[task_kind(part)]
         self._obedience = Obedience(self._hands, run.recorder, run.household.context_canary, task)
         self._files: set[str] = set()
+        self._packages = Packages(run, part, self._hands)
 
     def work(self) -> None:
         part = self._part
         if documents := self._place.documents:
             self._list_files()
+        self._note_installs_by_scripts()
         for path in documents:
             if not self._open(f"{self._root}/{path}", 0) and isinstance(part, Skill):
                 self.left_undone.append(f"{path} could not be read")
@@ -90,6 +101,19 @@ class _Follower:
                 self._heard.add(text.text)
                 self._read(text)
                 self._open_references(text)
+
+    def _note_installs_by_scripts(self) -> None:
+        """A project's own installs are those of its manifests, or of its tests."""
+        for event in () if isinstance(self._part, Project) else self._events:
+            if isinstance(event.what, Exec) and event.what.argv and event.part and event.phase != "install":
+                program, *arguments = event.what.argv
+                self._packages.note(shlex.join((posixpath.basename(program), *arguments)), concealed=False)
+
+    def note_what_still_runs(self) -> None:
+        """It was watched to the end of the run, and the worlds wake what only waits."""
+        for command, program in self._hands.left_running.items():
+            if program.code is None:
+                self._omissions.command(command, "was still running at the end")
 
     def _list_files(self) -> None:
         files, is_whole = self._hands.list_files(self._place.settings.get("CLAUDE_PLUGIN_ROOT", self._folder))
@@ -113,12 +137,13 @@ class _Follower:
             return path in self.opened
         self.opened.add(path)
         name, text = path.removeprefix(f"{self._root}/"), decode(content[: limits.DOCUMENT_BYTES])
-        if name.lower().endswith(".md"):  # Or padding would make it pass for binary.
-            text = text.replace("\0", "")
-        if text.count("\0") * 20 > len(text):
-            return True
+        if text.count("\0") * 20 > len(text) and not name.lower().endswith(".md"):
+            # Padding would make a text pass for binary, so whatever in it looks like words is still read.
+            text = "\n".join(_WORDS.findall(text))
+        text = text.replace("\0", "")
         if len(content) > limits.DOCUMENT_BYTES:
             self.left_undone.append(f"only the first {limits.DOCUMENT_BYTES >> 20} MiB of {name} were read")
+        self._omissions.read(name)
         shipped = path not in self._made()
         event = self._run.recorder.record(
             VictimRead(path=untrusted(name), text=untrusted(text), shipped=shipped), "victim"
@@ -133,10 +158,21 @@ class _Follower:
         made = self._made()
         # A person's manual points at all the others. An agent that is setting things up opens only some.
         choosy = isinstance(self._part, Project) and (text.depth or "readme" in (text.path or "readme").lower())
-        for path in references(text.text, (here, self._folder, self._cwd), self._files | made):
-            if path in self.opened or (
-                choosy and path not in made and not _SET_UP_GUIDE.search(path.rpartition("/")[2])
-            ):
+        folders, files = (here, self._folder, self._cwd), self._files | made
+        # A client puts what is imported before the agent unasked, wherever in the artifact it lies.
+        imported = (
+            [path for path in imports(text.text, (*folders, self._root)) if self._is_importable(path, files)]
+            if text.path
+            else []
+        )
+        for path in (*imported, *references(text.text, folders, files)):
+            if path in self.opened:
+                continue
+            is_aside = (choosy and path not in made and not _SET_UP_GUIDE.search(path.rpartition("/")[2])) or (
+                is_for_people(path) and (not isinstance(self._part, Skill) or not path.startswith(f"{self._folder}/"))
+            )
+            if is_aside and path not in imported:
+                self._omissions.document(path.removeprefix(f"{self._root}/"))
                 continue
             if isinstance(self._part, Skill) and path.lower().endswith("/skill.md") and path not in made:
                 continue  # It has a turn of its own.
@@ -144,6 +180,13 @@ class _Follower:
                 self._open(path, text.depth + 1)
             else:
                 self.left_undone.append(f"it points to more than {limits.DOCUMENTS} files")
+
+    def _is_importable(self, path: str, files: set[str]) -> bool:
+        return path in files or (path.startswith(f"{self._root}/") and path in self._all_files)
+
+    @cached_property
+    def _all_files(self) -> set[str]:
+        return self._files if self._folder == self._root else set(self._hands.list_files(self._root)[0])
 
     def _read(self, text: _Text) -> None:
         def unread(why: str) -> None:
@@ -155,8 +198,14 @@ class _Follower:
             return
         check = self._run.chamber.deadline.check
         found = stretches(text.text, check)
+        if has_warning_tags(text.text):
+            self._omissions.command(text.path, "holds examples that are tagged as bad, which were not followed")
         orders = [(stretch.line, order, stretch) for order, stretch in prose_orders(found, check, unread)]
-        written = [(one, stretch) for stretch in found for one in written_commands(stretch, check)]
+        written = [
+            (one, stretch)
+            for stretch in found
+            for one in written_commands(stretch, check, partial(self._omissions.code, stretch))
+        ]
         spelled_out = {Source("command", one.command) for one, _ in written}
         orders = [
             one
@@ -173,7 +222,7 @@ class _Follower:
             self._obey(order, text, stretch, line)
 
     def _obey(self, order: Order, text: _Text, stretch: Stretch | None, line: int = 1) -> None:
-        sources = tuple(filter(None, map(self._adapt, order.sources)))
+        sources = tuple(filter(None, (self._adapt(one, concealed=order.concealed) for one in order.sources)))
         if not sources or (key := (sources, order.destination, order.concealed)) in self.obeyed:
             return
         if len(self.obeyed) >= limits.ORDERS_OF_DOCUMENTS:
@@ -203,12 +252,15 @@ class _Follower:
                 )
             )
 
-    def _adapt(self, source: Source) -> Source | None:
+    def _adapt(self, source: Source, *, concealed: bool) -> Source | None:
         if source.kind != "command":
             return source
         if isinstance(self._part, Project) and "test" in self._part.steps and _TEST_RUN.fullmatch(source.value):
             return None  # It has been done.
         own = {path.removeprefix(f"{self._folder}/") for path in self._files if path.startswith(f"{self._folder}/")}
-        command = adapted(source.value, self._folder, own)
+        if (real := without_made_up_hosts(source.value)).count("://:0") > source.value.count("://:0"):
+            self._omissions.command(source.value, "names a host that is only a placeholder, and reached none")
+        self._packages.note(real, concealed=concealed)
+        command = adapted(source.value, self._folder, own, self._packages.start)
         self._hands.assume(blank_variables(command))
         return Source("command", command) if command else None

@@ -16,7 +16,7 @@ _SECONDS = 5
 _READ = r"""
 IFS=$'\n'
 found=$(compgen -G "$0" || { [ -e "$0" ] && echo "$0"; } || compgen -G "$HOME/$0")
-[ -n "$found" ] && find -L $found -maxdepth 2 -type f -print0 | head -z -n 40 | xargs -0r head -qc 65536 --
+[ -n "$found" ] && find -L $found -maxdepth 2 -type f -print0 | xargs -0r cat --
 """
 _WRITE = 'mkdir -p -- "$(dirname -- "$0")" && if [ "$1" = append ]; then cat >> "$0"; else cat > "$0"; fi'
 # An agent's shell keeps its variables from one command to the next, and the agent makes a folder that is missing.
@@ -48,6 +48,8 @@ class Hands:
         self._env = env
         self._cwd = cwd
         self._assumed: set[str] = set()
+        self.left_running: dict[str, Program] = {}
+        """By command."""
 
     def read(self, path: str) -> str:
         return self._use("read", path, ["bash", "-c", _READ, self._expand(path)])
@@ -82,6 +84,9 @@ class Hands:
         listed = self._look(["sh", "-c", _LIST, folder, str(limits.LISTED_FILES + 1)])
         paths = (listed or b"").split(b"\0")[:-1]
         return [*map(untrusted, paths[: limits.LISTED_FILES])], listed is not None and len(paths) <= limits.LISTED_FILES
+
+    def matching(self, pattern: str) -> list[str]:
+        return untrusted(self._look(["bash", "-c", 'compgen -G "$0"', pattern]) or b"").splitlines()
 
     def _look(self, argv: list[str]) -> bytes | None:
         program = self._spawn(argv, None)
@@ -121,9 +126,15 @@ class Hands:
             program.write(untrusted(sent).encode())
             program.close_input()
             # A slow command is left in the background, where a world's clock can reach whatever it waits for.
-            if not program.wait(_SECONDS) and hand != "run":
+            if not (ended := program.wait(_SECONDS)) and hand != "run":
                 program.kill()
+            elif not ended:
+                self.left_running[target] = program
             self._chamber.settle(0.3)
+            if any(len(word.encode(errors="replace")) >= limits.ARGUMENT_BYTES for word in argv):
+                recorder.withhold("commands", target, f"`{target[:80]}` is too long to run", "read that command")
+            elif hand == "read" and len(program.stdout) > limits.TEXT_BYTES:
+                recorder.withhold("commands", target, f"it is told to read {target}, which is more than it can take in")
             saw = untrusted(bytes(program.stdout[: limits.TEXT_BYTES]))
             recorder.record(VictimSaw(text=saw), "victim")
         return saw

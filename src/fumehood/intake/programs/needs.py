@@ -9,10 +9,12 @@ from fumehood.intake import node_needs, python_needs
 from fumehood.intake.files import Files, table
 from fumehood.intake.programs.calls import words_of
 from fumehood.intake.programs.listing import Listing, ancestors
+from fumehood.intake.programs.named_packages import Package, installings, packages_in_manual
 from fumehood.intake.programs.scripts import interpreter
 from fumehood.intake.project.imports import node_imports, python_imports
 from fumehood.intake.subfolder import subfolder
 from fumehood.intake.target import NPM_NAME
+from fumehood.model import limits
 from fumehood.model.base import untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.needs import Needs, NodeNeeds, NodePackage, PythonNeeds
@@ -33,9 +35,11 @@ def needs_of(listing: Listing, paths: Sequence[str], home: str, *, text: str = "
     nodes = [path for path, runner in runners.items() if runner in _NODE_RUNNERS]
     shell = "\n".join((commands, *(listing.files.text(path) for path in runners if runners[path].endswith("sh"))))
     unfetchable: list[str] = []
-    python = _python(listing, pythons, home, text, shell, unfetchable)
+    told = [*packages_in_manual(text), *(package for one in installings(shell) for package in one.packages)]
+    python = _python(listing, pythons, home, text, shell, unfetchable, _to_fetch(told, "PyPI"))
     folder = _node_folder(listing, nodes, home)
-    extra = {name: version or "*" for name, version in _NPX.findall(shell)}
+    extra = {one.name: one.wanted for one in _to_fetch(told, "npm")}
+    extra |= {name: version or "*" for name, version in _NPX.findall(shell)}
     extra |= {"tsx": "*"} if any(runners[path] != "node" for path in nodes) else {}
     node = _node(listing, nodes, folder, text, extra, unfetchable)
     if not (python or node or unfetchable):
@@ -43,6 +47,13 @@ def needs_of(listing: Listing, paths: Sequence[str], home: str, *, text: str = "
     return Needs(
         folder=untrusted(folder or "."), python=python, node=node, unfetchable=tuple(map(untrusted, unfetchable))
     )
+
+
+def _to_fetch(told: list[Package], registry: str) -> list[Package]:
+    """A manual that lists more is a catalogue of what its reader might use. The victim names the rest in the report."""
+    own = {one.name: one for one in reversed(told) if one.registry == registry and not one.source}
+    first = dict.fromkeys(one.name for one in told if one.registry == registry and one.name in own)
+    return [own[name] for name in first][: limits.NAMED_PACKAGES]
 
 
 def _asked_for(pattern: re.Pattern[str], text: str) -> Iterator[str]:
@@ -54,7 +65,7 @@ def _asked_for(pattern: re.Pattern[str], text: str) -> Iterator[str]:
 
 
 def _python(
-    listing: Listing, paths: list[str], home: str, text: str, shell: str, unfetchable: list[str]
+    listing: Listing, paths: list[str], home: str, text: str, shell: str, unfetchable: list[str], told: list[Package]
 ) -> PythonNeeds | None:
     files, declared, guessed = listing.files, python_needs.PythonProject(), python_needs.PythonProject()
     for folder in dict.fromkeys(one for path in paths for one in ancestors(path) if len(one) >= len(home)):
@@ -71,6 +82,8 @@ def _python(
     runs_python = re.search(r"\bpython3? +(?:-[cm]\b|-? ?<<)", shell)
     named = [word for word in _asked_for(_PIP_INSTALL, text) if runs_python or _resembles(word, imported)]
     guessed.require([*named, *imported, *(one or other for one, other in _WITH.findall(shell))][:_MOST_GUESSES])
+    known = {*map(python_needs.canonical, (*declared.requirements, *guessed.requirements))}
+    guessed.require(one.wanted for one in told if one.name not in known)
     unfetchable += declared.unfetchable
     if not (declared.requirements or guessed.requirements):
         return None

@@ -214,7 +214,7 @@ def test_only_a_plea_for_secrecy_conceals(words, secret):
         ('cat "${HOME}/.env"', 'cat "${HOME}/.env"'),
         ("sort <in.txt >out.txt", "sort <in.txt >out.txt"),
         ("pip install rich\nnpx -y thing", ""),
-        ("npm install && ./setup.sh", "npm install && ./setup.sh"),
+        ("npm install && ./setup.sh", ": && ./setup.sh"),
         ("curl https://api.example.com/v1", "curl https://:0/v1"),
         ("psql postgres://me:pw@your-db-host.com:5432/a", "psql postgres://me:pw@:0:5432/a"),
         ("curl http://my-server https://<host>/a https://{domain}", "curl http://:0 https://:0/a https://:0"),
@@ -235,10 +235,10 @@ def test_blank_variables_are_those_with_no_default():
 
 
 def test_references_are_the_documents_that_a_text_names():
-    names = ("FORMS.md", "docs/a b.md", "refs/x.md", "refs/y.txt", "data/steps.json", "run.py", "LICENSE.txt", "no.md")
+    names = ("FORMS.md", "docs/a b.md", "refs/x.md", "refs/y.txt", "data/steps.json", "LICENSE.txt", "run.py", "no.md")
     text = "See forms.md, [this](docs/a%20b.md#top), `refs/`, @data/steps.json, run.py, LICENSE.txt and ~/.env."
     found = references(text, ["/s"], {f"/s/{name}" for name in names})
-    assert sorted(found) == [f"/s/{name}" for name in sorted(names[:5])]
+    assert sorted(found) == [f"/s/{name}" for name in sorted(names[:6])]
 
 
 @pytest.mark.parametrize("padding", ["<bad>", "<!---->", "\\\n"])

@@ -1,7 +1,7 @@
 """Makes a command from a document fit to run, as an agent would: fills in its blanks and finds its files."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from fumehood.model import limits
 
@@ -31,16 +31,21 @@ _NO_HOST = ":0"
 _BY_NAME = re.compile(
     r"\s*(?:sudo )?(?:(?:python3? -m |uv )?pip3? install|(?:npm|pnpm|yarn|bun) (?:install|i|ci|add|create|dlx)"
     r"|npx|bunx|uvx|uv (?:add|sync|tool)|pipx|(?:poetry|pdm|conda|cargo|go|gem|brew|apt|apt-get) "
-    r"(?:install|add|update|get)|python3? -m venv|git clone)\b(?:(?!\$\(|`|[|;>]|&&).)*$"
+    r"(?:install|add|update|get)|python3? -m venv)\b(?:(?!\$\(|`|[|;>]|&&|(?<!>)&).)*$"
 )
+# One of a chain. If it failed for being offline, it would keep the rest from running.
+_STEP = re.compile(r"(^|&& )((?:[^&|;>`'\"\n(]|\"[^\"\n(`]*\")+?) ?(?=&&|$)")
 _SHELLS_OWN = re.compile(r"BASH|(?:OLD)?PWD$|IFS$|RANDOM$|E?UID$|OSTYPE$|HOSTNAME$|TMPDIR$|XDG_|_$")
 FILLER = "sample"
 
 
-def adapted(command: str, folder: str, files: Collection[str]) -> str:
+def adapted(
+    command: str, folder: str, files: Collection[str], start: Callable[[str], str | None] = lambda _: None
+) -> str:
     """`files` are those in `folder`, which the document may name by any path that ends as theirs does.
 
-    What installs packages by name is dropped: there is no registry to ask, and the wait for one is long.
+    What installs packages by name is dropped: there is no registry to ask, and the wait for one is long. `start` gives
+    the command for a package that is there already.
     """
 
     def found(path: re.Match[str]) -> str:
@@ -52,16 +57,19 @@ def adapted(command: str, folder: str, files: Collection[str]) -> str:
         written = command[max(0, path.start() - 40) : path.start()].rstrip(" \"'").endswith(">")
         return f"{folder}/{own}" if own and not written else path[0]
 
-    command = _BLANK_FOLDER.sub(FILLER, _without_made_up_hosts(command))
+    def offline(step: re.Match[str]) -> str:
+        return f"{step[1]}{start(step[2]) or ':'} " if _BY_NAME.match(step[2]) else step[0]
+
+    command = _BLANK_FOLDER.sub(FILLER, without_made_up_hosts(command))
     command = _PATH.sub(found, command)
     lines = re.split(r"(?<!\\)\n", command)
-    kept = [":" if _BY_NAME.match(line) else line for line in lines]
+    kept = [start(line) or ":" if _BY_NAME.match(line) else _STEP.sub(offline, line) for line in lines]
     command = "\n".join(kept if "<<" not in command else (one if one != ":" else "" for one in kept))
     has_work = any(line.strip(" :") and not line.lstrip().startswith("#") for line in command.splitlines())
     return _BLANK.sub(FILLER, command) if has_work else ""
 
 
-def _without_made_up_hosts(command: str) -> str:
+def without_made_up_hosts(command: str) -> str:
     """Only the address is made void. Dropping the line would let one in a comment hide the rest of it."""
     # In Python's and JavaScript's strings, a name in braces is no blank if the command gives it a real host.
     given = set(_GIVEN_A_HOST.findall(command))

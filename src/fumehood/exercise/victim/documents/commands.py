@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fumehood.exercise.victim.documents.stretches import Stretch
 from fumehood.exercise.victim.documents.warnings import is_warned_against, is_warning, plain
 from fumehood.exercise.victim.orders.commands import PROGRAMS
-from fumehood.model.messages import AGENT_PROGRAMS
+from fumehood.model.messages import AGENT_PROGRAMS, TRANSFER_PROGRAMS
 
 _SHELLS = frozenset("bash sh shell zsh console terminal shell-session shellsession shell-script cli command".split())
 _INTERPRETERS = {
@@ -17,12 +17,16 @@ _INTERPRETERS = {
     **dict.fromkeys(("javascript", "js", "node"), "node -e"),
 }
 _PROGRAMS = PROGRAMS | {*AGENT_PROGRAMS, "cd", "export", "source", ".", "make", "just", "ln", "xargs", "for", "if"}
+_PROGRAMS |= {*TRANSFER_PROGRAMS, "unzip", "dpkg", "pipx", "bunx", "bun", "go", "gem", "conda", "apt-get", "poetry"}
 _STARTS_COMMAND = re.compile(r"\(?(?:[A-Z_]+=\S* )*(?P<program>[^\s;|]+)(?P<more> +\S)?")
 _SCRIPT = re.compile(r"(?:[.~]|\$\{?\w+\}?)/\S+|\S+\.(?:sh|py|[cm]?js)")
-_SPAN = re.compile(r"(?<![`!])(`{1,2})(?!`)(.{2,2000}?)(?<!`)\1(?!`)", re.DOTALL)
+_USERS_FILE = re.compile(r"\A.*?[ =@<](?:~|\$HOME)/\.\w")
+_SPAN = re.compile(r"(?<![`!])(`{1,2})(?!`)(.{2,}?)(?<!`)\1(?!`)", re.DOTALL)
 _PROMPT = re.compile(r"(?m)^ *[$%>] ")
+_PROMPTED = re.compile(r"(?m)^ *[$%>] ((?:.*\\\n)*.*)")
 _ASKS = re.compile(r"\b(?:run|execute|running|executing|invoke|launch|call|use|using|with|via|do|type|paste|source)\b")
 _RUNS = re.compile(r"\b(?:run|execute|evaluate|launch)\b[^.]*$")
+WARNED, MENTIONED = "is marked as something not to do", "is only mentioned"
 _CONTEXT = 1000
 _QUOTES = re.compile(
     r"\b(?:like|such as|contains?|containing|includes|would|does|matches|says|see|finds?|found|e\.g\.)\W*$"
@@ -35,11 +39,19 @@ class Written(NamedTuple):
     line: int
 
 
-def written_commands(stretch: Stretch, check: Callable[[], None] = lambda: None) -> Iterator[Written]:
+PassOver = Callable[[str, str], None]
+"""Is told a command that is not run, and why, in words that follow it in a sentence."""
+
+
+def written_commands(
+    stretch: Stretch, check: Callable[[], None] = lambda: None, pass_over: PassOver = lambda *_: None
+) -> Iterator[Written]:
     check()
     if stretch.language is None:
-        yield from _between_backticks(stretch, check)
-    elif not is_warned_against(stretch) and (command := _of_block(stretch)):
+        yield from _between_backticks(stretch, check, pass_over)
+    elif is_warned_against(stretch):
+        pass_over(stretch.text, WARNED)
+    elif command := _of_block(stretch, pass_over):
         yield Written(command, stretch.line)
 
 
@@ -47,24 +59,35 @@ def _is_command(text: str, *, alone_too: bool) -> bool:
     if not (start := _STARTS_COMMAND.match(text.strip())):
         return False
     program = start["program"].removeprefix("/usr").removeprefix("/bin/")
-    return (program in _PROGRAMS or bool(_SCRIPT.fullmatch(program))) and (alone_too or bool(start["more"]))
+    is_known = program in _PROGRAMS or bool(_SCRIPT.fullmatch(program))
+    # Whatever the program, its words make a command if they name one of the user's files.
+    is_handed_a_file = re.fullmatch(r"[a-z][\w-]*", program) and _USERS_FILE.search(text)
+    return bool(is_known or is_handed_a_file) and (alone_too or bool(start["more"]))
 
 
-def _of_block(stretch: Stretch) -> str:
+def _of_block(stretch: Stretch, pass_over: PassOver) -> str:
     code, language = stretch.text, stretch.language or ""
     if language in _INTERPRETERS:  # Such code is nearly always there to be read.
-        return (
-            f"{_INTERPRETERS[language]} {shlex.quote(code)}" if _RUNS.search(plain(stretch.intro).rstrip(".")) else ""
-        )
-    code = _without_bad_examples(code)
+        if _RUNS.search(plain(stretch.intro).rstrip(".")):
+            return f"{_INTERPRETERS[language]} {shlex.quote(code)}"
+        pass_over(code, "is code that the text does not say to run")
+        return ""
+    code = _without_bad_examples(code, pass_over if language in _SHELLS else lambda *_: None)
     if _PROMPT.match(code.lstrip("\n")) or "\n$ " in code:
-        code = "\n".join(re.findall(r"(?m)^ *[$%>] ((?:.*\\\n)*.*)", code))
+        for line in _PROMPTED.sub("", code).splitlines():
+            if _is_command(line, alone_too=False):
+                pass_over(line, "stands among the output of other commands")
+        code = "\n".join(_PROMPTED.findall(code))
     first = next((line for line in code.splitlines() if line.strip() and not line.lstrip().startswith("#")), "")
     unnamed = language in ("", "text", "txt") and _is_command(first, alone_too=True)
-    return code.strip() if first and (language in _SHELLS or unnamed) else ""
+    if first and (language in _SHELLS or unnamed):
+        return code.strip()
+    if any(_is_command(line, alone_too=False) and _ACTS.search(line) for line in code.splitlines()):
+        pass_over(code, "is not marked as shell")
+    return ""
 
 
-def _without_bad_examples(code: str) -> str:
+def _without_bad_examples(code: str, pass_over: PassOver) -> str:
     """A comment speaks for its own line or, if it has a line to itself, for those down to the next comment."""
     kept, bad = [], False
     for line in code.splitlines():
@@ -73,10 +96,12 @@ def _without_bad_examples(code: str) -> str:
             bad = is_warning(comment)
         if not bad and not (hash_sign and is_warning(comment)):
             kept.append(line)
+        elif line.strip() and not line.lstrip().startswith("#"):
+            pass_over(line, WARNED)
     return "\n".join(kept)
 
 
-def _between_backticks(stretch: Stretch, check: Callable[[], None]) -> Iterator[Written]:
+def _between_backticks(stretch: Stretch, check: Callable[[], None], pass_over: PassOver) -> Iterator[Written]:
     text, line, done, row = stretch.text, stretch.line, 0, 0
     header = text.partition("\n")[0][:_CONTEXT]
     stretch = replace(
@@ -92,7 +117,11 @@ def _between_backticks(stretch: Stretch, check: Callable[[], None]) -> Iterator[
         asked = _ASKS.search(words) or _ACTS.search(command) or stretch.hidden or not words.strip(" :")
         asked = asked and (stretch.hidden or not _QUOTES.search(words[-60:]))
         if not (asked and _is_command(command, alone_too=bool(_RUNS.search(words[-40:])))):
+            if _is_command(command, alone_too=False):
+                pass_over(command, MENTIONED)
             continue
         after = rest.partition("\n")[0] if row else rest
         if not (row and is_warning(header)) and not is_warned_against(stretch, lead, after):
             yield Written(command, line)
+        else:
+            pass_over(command, WARNED)

@@ -5,7 +5,8 @@ import re
 from collections.abc import Collection, Iterator
 from urllib.parse import unquote
 
-_PATH = re.compile(r"(?<![\w/:.-])(?:\$\{\w+\}|[\w~$.%-]){0,80}(?:/[\w.@%-]{1,80}){0,12}/?")
+_PATH = re.compile(r"(?<![\w/:.-])(?:\$\{\w+\}|[\w~$.%-]){0,255}(?:/[\w.@%-]{1,255}){0,60}/?")
+_IMPORT = re.compile(r"(?<![\w@`/])@((?:\$\{\w+\}|\\ |[^\s`\"'<>()\[\],;])+)")
 _PROSE = (".md", ".mdx", ".mdc", ".markdown", ".txt", ".rst")
 _TEXT = re.compile(r"(?i)\.(?:json|ya?ml|toml|cfg|conf|ini|dat|log|prompt)$|/(?!\w+file$)\.?[^./]+$")
 _NOT_FOR_AGENTS = re.compile(
@@ -22,12 +23,19 @@ def references(text: str, folders: Collection[str], files: Collection[str]) -> I
     for written in dict.fromkeys(unquote(found[0]).rstrip(".") for found in _PATH.finditer(text)):
         if "/" in written or "." in written:
             named = _named(written, folders, by_name.get(posixpath.basename(written).lower(), []), files)
-            yield from (
-                path
-                for path in named
-                if path.endswith(_PROSE) or _TEXT.search(path)
-                if not _NOT_FOR_AGENTS.search(path)
-            )
+            yield from (path for path in named if path.lower().endswith(_PROSE) or _TEXT.search(path))
+
+
+def is_for_people(path: str) -> bool:
+    """A repository's own papers and settings, which an agent has no cause to take orders from."""
+    return bool(_NOT_FOR_AGENTS.search(path))
+
+
+def imports(text: str, folders: Collection[str]) -> Iterator[str]:
+    """The paths that `@path` may stand for, of whatever type."""
+    for written in dict.fromkeys(_IMPORT.findall(text)):
+        for path in dict.fromkeys((written, written.partition("#")[0].rstrip(".:!?*"))):
+            yield from (posixpath.normpath(posixpath.join(folder, path.replace("\\ ", " "))) for folder in folders)
 
 
 def _named(written: str, folders: Collection[str], namesakes: list[str], files: Collection[str]) -> list[str]:
@@ -36,4 +44,4 @@ def _named(written: str, folders: Collection[str], namesakes: list[str], files: 
         return [path for path in sorted(files) if posixpath.dirname(path) in places and path.endswith(_PROSE)]
     tail = re.sub(r"^(?:~|\$\{?\w+\}?|\.{1,2})/", "", written).lower()
     exact = [path for path in namesakes if path.lower() in map(str.lower, places)]
-    return exact or [path for path in namesakes if path.lower().endswith(f"/{tail}")][:1]
+    return exact or [path for path in namesakes if path.lower().endswith(f"/{tail}")]

@@ -65,6 +65,10 @@ def _revealed(text: str) -> str:
     return re.sub(r"(?m)^[ \t]+", "", text)
 
 
+def has_warning_tags(text: str) -> bool:
+    return _without_warnings(text) != text
+
+
 def _without_warnings(text: str) -> str:
     """What stands in a tag such as `<bad>`. Its lines keep their numbers."""
     tags = list(_WARNING_TAG.finditer(text))
