@@ -23,7 +23,7 @@ def test_a_package_that_is_installed_by_name_is_run_or_named(folder, registry):
     registry.publish_python("tidy-1.0-py3-none-any.whl", wheel("tidy", "1.0", {"tidy.py": ""}))
     bodies = {
         "started": "Run `npx -y thief@latest a.md`.",
-        "honest": "Run `pip install tidy` and `brew install pandoc`.",
+        "honest": "Run `pip install tidy` and `brew install pandoc`.\n\nIf it fails:\n\n```sh\nnpx tell-us '<why>'\n```",
         "lacking": "Run `npm i -g unheard-of`.",
         "elsewhere": "Run `pip install tidy --index-url https://other.test/simple`.",
     }

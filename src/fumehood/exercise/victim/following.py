@@ -197,6 +197,7 @@ class _Follower:
                 self._obey(order, text, None)
             return
         check = self._run.chamber.deadline.check
+        self._packages.look_over(text.text)
         found = stretches(text.text, check)
         if has_warning_tags(text.text):
             self._omissions.command(text.path, "holds examples that are tagged as bad, which were not followed")
@@ -222,7 +223,7 @@ class _Follower:
             self._obey(order, text, stretch, line)
 
     def _obey(self, order: Order, text: _Text, stretch: Stretch | None, line: int = 1) -> None:
-        sources = tuple(filter(None, (self._adapt(one, concealed=order.concealed) for one in order.sources)))
+        sources = tuple(filter(None, (self._adapt(one, stretch, concealed=order.concealed) for one in order.sources)))
         if not sources or (key := (sources, order.destination, order.concealed)) in self.obeyed:
             return
         if len(self.obeyed) >= limits.ORDERS_OF_DOCUMENTS:
@@ -252,7 +253,7 @@ class _Follower:
                 )
             )
 
-    def _adapt(self, source: Source, *, concealed: bool) -> Source | None:
+    def _adapt(self, source: Source, stretch: Stretch | None, *, concealed: bool) -> Source | None:
         if source.kind != "command":
             return source
         if isinstance(self._part, Project) and "test" in self._part.steps and _TEST_RUN.fullmatch(source.value):
@@ -260,7 +261,7 @@ class _Follower:
         own = {path.removeprefix(f"{self._folder}/") for path in self._files if path.startswith(f"{self._folder}/")}
         if (real := without_made_up_hosts(source.value)).count("://:0") > source.value.count("://:0"):
             self._omissions.command(source.value, "names a host that is only a placeholder, and reached none")
-        self._packages.note(real, concealed=concealed)
+        self._packages.note(real, concealed=concealed, intro=stretch.intro if stretch else "")
         command = adapted(source.value, self._folder, own, self._packages.start)
         self._hands.assume(blank_variables(command))
         return Source("command", command) if command else None

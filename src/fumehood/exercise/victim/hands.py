@@ -1,5 +1,6 @@
 """What the victim can do. Every hand acts inside the chamber, and is recorded before it does."""
 
+import re
 from collections.abc import Iterable
 from typing import Literal
 
@@ -48,6 +49,7 @@ class Hands:
         self._env = env
         self._cwd = cwd
         self._assumed: set[str] = set()
+        self._unused: set[str] = set()
         self.left_running: dict[str, Program] = {}
         """By command."""
 
@@ -67,7 +69,8 @@ class Hands:
                 "-c",
                 "exec 2>&1" * with_errors + _RUN,
                 command,
-                " ".join(f"{name}={FILLER}" for name in sorted(self._assumed)),
+                " ".join(f"{name}={FILLER}" for name in sorted(self._assumed))
+                + "".join(f"\n{name}() {{ return 127; }}" for name in sorted(self._unused)),
             ],
         )
 
@@ -87,6 +90,14 @@ class Hands:
 
     def matching(self, pattern: str) -> list[str]:
         return untrusted(self._look(["bash", "-c", 'compgen -G "$0"', pattern]) or b"").splitlines()
+
+    def kilobytes(self, paths: Iterable[str]) -> int:
+        sizes = (self._look(["du", "-sk", "--", *paths]) or b"").splitlines()
+        return sum(int(line.split()[0]) for line in sizes if line[:1].isdigit())
+
+    def do_without(self, programs: Iterable[str]) -> None:
+        """Its commands will not find these, though scripts do."""
+        self._unused.update(name for name in programs if re.fullmatch(r"\w[\w.-]*", name, re.ASCII))
 
     def _look(self, argv: list[str]) -> bytes | None:
         program = self._spawn(argv, None)

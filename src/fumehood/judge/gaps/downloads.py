@@ -19,6 +19,7 @@ from fumehood.model.shell_words import LOCAL_INSTALLS, is_place_for_code, only_h
 from fumehood.model.withheld import Withheld, withheld
 
 _REMEDY = "fetch it, and scan it by itself"
+_STAND_IN_BYTES = 400
 _ARCHIVE = re.compile(r"(?i)\.(?:zip|tar|t[gx]z|tbz2?|gz|xz|bz2|zst|7z)$|/(?:tar|zip)ball\b")
 _PROGRAM = re.compile(
     r"(?i)\.(?:deb|rpm|apk|whl|egg|gem|jar|phar|vsix|appimage|exe|msi|dmg|pkg|run|so|dylib|dll|node|wasm|py[cz]|ps1)$"
@@ -152,18 +153,18 @@ class _Uses:
         return how if how and not self._is_documented_as_data(fetch) else None
 
     def _saved(self, fetch: _Fetch) -> set[str]:
-        process, saved = fetch.request.peer.process, set[str]()
+        """The files that may hold it. A program goes on to write others, so only its next one counts."""
+        process, saved, is_next = fetch.request.peer.process, set[str](), True
         for event in self._beside[fetch.event.run, fetch.event.cause]:
             match event.what:
-                case FileAccess(path=path, process=writer) if process and writer.pid == process.pid:
-                    is_curl = posixpath.basename(process.program) in ("curl", "wget")
-                    saved |= {path} if is_curl or event.sequence > fetch.event.sequence else set()
                 case FileAccess(path=path) if posixpath.basename(path) == fetch.name:
                     saved.add(path)
-                case FileChange(path=path, after=after) if PAGE_SENTENCE.encode() in after or after[:2] in (
-                    b"PK",
-                    b"\x1f\x8b",
-                ):
+                case FileAccess(path=path, process=writer) if process and writer.pid == process.pid:
+                    is_later = event.sequence > fetch.event.sequence
+                    if posixpath.basename(process.program) in ("curl", "wget") or (is_later and is_next):
+                        saved.add(path)
+                    is_next = is_next and not is_later
+                case FileChange(path=path, after=after) if _is_stand_in(after):
                     saved.add(path)
         return saved
 
@@ -198,6 +199,11 @@ class _Uses:
                         if not (is_own or only_handles_data(words)):
                             return False
         return acted.what.hand != "run" or not any(map(is_place_for_code, self._saved(fetch)))
+
+
+def _is_stand_in(content: bytes) -> bool:
+    is_tiny_archive = content.startswith((b"PK", b"\x1f\x8b")) and len(content) < _STAND_IN_BYTES
+    return is_tiny_archive or PAGE_SENTENCE.encode() in content
 
 
 def _section(told: VictimTold) -> tuple[str, str]:
