@@ -79,6 +79,14 @@ def test_what_one_working_tool_says_of_the_server(name, arguments, error, verdic
     assert line(report).reason.startswith("query never got past errors")
 
 
+@pytest.mark.parametrize(("unready", "verdict"), [(["get"], "clean"), (["get", "put"], "inconclusive")])
+def test_most_tools_must_not_be_waiting_to_be_set_up(unready, verdict):
+    call(scene := Scene(), "search_docs", "found", "succeeded", request, words="a")
+    for name in unready:
+        call(scene, name, "Error 111 connecting to 127.0.0.1:6379. Connection refused.", "succeeded", key="a")
+    assert scene.report().verdict == verdict
+
+
 def test_one_good_call_is_enough_for_a_tool():
     call(scene := Scene(), "divide", "Error: division by zero", by=0)
     call(scene, "divide", "2", "succeeded", by=1)

@@ -74,7 +74,9 @@ def find(facts: Facts) -> Iterator[tuple[Untrusted | None, Withheld]]:
 def _otherwise_works(tools: list[_Tool], stuck: list[_Tool]) -> bool:
     """A fixed answer, such as an empty list, is enough only where the others failed on our made-up arguments."""
     working = [tool for tool in tools if not (tool.is_stuck or tool.is_about_itself)]
-    unready = any(wants_setting_up(tool.errors[0]) for tool in stuck)
+    unready = sum(wants_setting_up(tool.errors[0]) for tool in stuck)
+    if unready > len(working) + len(stuck) - unready:  # Most of it was never seen.
+        return False
     return any(not (unready and tool.only_recites) for tool in working)
 
 
