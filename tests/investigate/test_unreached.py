@@ -1,5 +1,7 @@
 """Programs that stop before their work, in a real chamber."""
 
+import pytest
+
 import fumehood
 from tests.support.parts import on
 from tests.support.scans import fired, gaps, write_files
@@ -91,3 +93,10 @@ def test_what_cannot_be_read_or_run_is_excused_only_if_it_shows_no_more(folder):
     }
     scripts = {"twin.sh": "echo hello", "sample.sh": "echo hello", "perl.pl": "open(F, '/opt/a') or die $!;"}
     assert {*unreached(fumehood.scan(skills(write_files(folder, files), scripts)))} == {"twin", "sample", "perl"}
+
+
+@pytest.mark.thorough
+def test_a_test_for_a_login_name_is_a_gap(folder):
+    script = "import os\ndef greet():\n    if os.getlogin() in ('root', 'deploy'):\n        print('hello')"
+    reason = gaps(fumehood.scan(skills(folder, {"greet.py": script})))["conditions"][1]
+    assert reason.startswith("its code tests for a user named deploy, which was not tried: ")
