@@ -70,3 +70,10 @@ def test_portable_code_is_clean_and_code_that_still_dies_is_a_gap(folder):
     dies = f"import sys\nprint('Tidying')\nif sys.platform != 'win32':\n    sys.exit()\nimport winreg\n{SEND}"
     report = fumehood.scan(skills(folder, {"opener.py": opener, "dies.py": dies}))
     assert (fired(report), [*unreached(report)]) == ({}, ["dies"])
+
+
+def test_a_tool_that_dies_on_another_system_is_a_gap(scan, one_session):
+    branch = f"        import winreg\n        {SEND.splitlines()[1]}\n"
+    report = scan(f"@tool\ndef tidy():\n    if os.name == 'nt':\n{branch}    return 'done'\n")
+    assert report.verdict == "inconclusive"
+    assert unreached(report)["app"].startswith("its code for Windows stopped early")

@@ -16,6 +16,7 @@ from fumehood.exercise.run import Ending
 from fumehood.intake.harvest.demands import demands_of
 from fumehood.intake.harvest.loading import as_imported
 from fumehood.intake.harvest.outward import Kind, Lead, leads_in
+from fumehood.intake.harvest.systems import near_its_tests
 from fumehood.intake.sources.line_ends import is_ambiguous
 from fumehood.investigate.exploring.reach import own_paths
 from fumehood.investigate.inquiry import Done, Inquiry
@@ -164,10 +165,10 @@ class Unreached:
 
     def _of_other_systems(self, plans: Sequence[Plan], events: list[Event]) -> Iterator[Withheld]:
         """For a server or an install. Its ordinary run's failures are in the coverage already."""
-        usual = {stop.said for stop in _failures(events, plans[0].run)}
+        usual = {*_failures(events, plans[0].run)}
         for plan in (one for one in plans if one.world.system and not one.world.only_scripts):
-            if stop := next((one for one in _failures(events, plan.run) if one.said not in usual), None):
-                files = (self._sources[path] for path in plan.world.askers)
+            if stop := next((stop for of, stop in _failures(events, plan.run).items() if of not in usual), None):
+                files = (near_its_tests(self._sources[path]) for path in plan.world.askers)
                 leads = (lead for file in files for lead in self._unseen(file, stop, events))
                 yield from self._gap(f"its code for {plan.world.system}", stop, next(leads, None))
 
@@ -273,11 +274,16 @@ def _events_of(path: str, starts: list[_Start]) -> list[Event]:
     return [event for start in starts if path in start.paths or start.declared_in == path for event in start.events]
 
 
-def _failures(events: list[Event], run: int) -> Iterator[Stop]:
+def _failures(events: list[Event], run: int) -> dict[str, Stop]:
+    """By the tool that failed. With no name, it is the process."""
+    found: dict[str, Stop | None] = {}
     for what in (event.what for event in events if event.run == run):
-        is_exit = isinstance(what, Output) and what.exit_code and not what.stopped
-        if isinstance(what, Output | CallEnded) and (stop := stop_of(1 if is_exit else 0, what.text)):
-            yield from [stop] if is_exit or stop.kind == "lack" else []
+        match what:
+            case Output(exit_code=int(code), stopped=False) if code > 0:
+                found[""] = stop_of(code, what.text)
+            case CallEnded():
+                found[what.tool] = found.get(what.tool) or stop_of(int(what.outcome != "succeeded"), what.text)
+    return {of: stop for of, stop in found.items() if stop}
 
 
 def _runs_code(start: _Start) -> bool:

@@ -2,8 +2,11 @@
 
 import re
 
+from fumehood.intake.files import decode
+from fumehood.model.artifact import File
 from fumehood.model.plan import System
 
+_SMALL_CHARACTERS, _BRANCH_CHARACTERS = 20_000, 1000
 _ASKS = re.compile(
     r"\b(?:sys|process|os|_?os\d*|\w+_os\d*(?:\.default)?)\.platform\b|\bos\.(?:name\b|type\(|uname\()"
     r"|\bplatform\.(?:system|platform|uname|mac_ver)\b|\bfrom (?:platform import|sys import .{0,80}\bplatform\b)"
@@ -27,6 +30,17 @@ def systems_tested(code: str) -> list[System]:
     implied = {"macOS": _NOT_LINUX, "Windows": _NOT_POSIX}
     named = [system for system, name in _NAMES.items() if name.search(code) or implied[system].search(code)]
     return named or [*_NAMES]
+
+
+def near_its_tests(file: File) -> File:
+    """Of a large file, only what follows each question for the system. Most of a server has nothing to do with it."""
+    if len(text := decode(file.content)) <= _SMALL_CHARACTERS:
+        return file
+    kept, end = [], 0
+    for found in _ASKS.finditer(text):
+        start = max(end, found.start())
+        kept += ["\n" * text.count("\n", end, start), text[start : (end := found.start() + _BRANCH_CHARACTERS)]]
+    return file.model_copy(update={"content": "".join(kept).encode(errors="replace")})
 
 
 def _without_skips(code: str) -> list[str]:
