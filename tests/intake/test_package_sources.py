@@ -253,3 +253,13 @@ def test_node_options_in_the_npmrc_reach_npx(take):
 def test_a_part_of_another_kind_is_a_gap(take):
     artifact = take(entry("npx tiny") | skill({}), kind="mcp")
     assert [(one.step, one.subject, one.harmless) for one in artifact.withheld] == [("kind", "a", False)]
+
+
+def test_a_config_by_itself_brings_its_projects_registry(reasons, folder):
+    files = {".cursor/mcp.json": entry("npx tiny")[".mcp.json"], ".npmrc": f"registry={OTHER}"}
+    assert ".npmrc has tiny come from other.test" in reasons(files, target=folder / ".cursor/mcp.json")
+
+
+def test_a_constraints_file_decides_the_version(take):
+    artifact = take(PYTHON | {"requirements.txt": "-c c.txt\ntiny", "c.txt": "tiny == 1.0\nelse<2"})
+    assert artifact.python.locked == ("tiny==1.0",)

@@ -19,6 +19,7 @@ _DEFAULT_BUILD = ("setuptools", "wheel")
 _LOCKED = re.compile(
     r'(?ma)^name = "([a-z0-9](?:[\w.-]*[a-z0-9])?)"\nversion = "(\d+(?:\.\d+)*(?:(?:a|b|rc|\.post)\d+)?)"$'
 )
+_PIN = re.compile(r"(?a)[A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?==\d+(?:\.\d+)*(?:(?:a|b|rc|\.post)\d+)?")
 _INLINE = re.compile(r"(?m)^# /// script\n((?:#.*\n)+?)# ///$")
 
 
@@ -34,6 +35,8 @@ class PythonProject:
     unfetchable: list[str] = field(default_factory=list)
     extras: dict[str, list[str]] = field(default_factory=dict)
     """As they are written: not yet parsed."""
+    pins: list[str] = field(default_factory=list)
+    """The versions that constraints files fix, each as name==version."""
     lists: set[str] = field(default_factory=set)
     """The requirements files that were read."""
     computed: bool = False
@@ -209,6 +212,9 @@ def read_requirements(files: Files, path: str, found: PythonProject) -> None:
                 read_requirements(files, str(other), found)
             else:
                 found.unfetchable.append(line)
+        elif limiting := re.fullmatch(r"(?:-c|--constraint)[= ]*(.+)", line):
+            lines = requirement_lines(files, files.inside(posixpath.dirname(path), limiting[1]) or "")
+            found.pins += (pin[0] for one in lines if (pin := _PIN.fullmatch(one.replace(" ", ""))))
         elif local := re.fullmatch(r"(?:-e\s*|--editable[= ]+)?(\.[^\s\[]*)(?:\[.*\])?", line):
             _add_local(files, local[1], found)
         elif not line.startswith("-") or line.startswith(("-e", "--editable")):

@@ -8,7 +8,7 @@ from fumehood.intake.copy import Copy
 from fumehood.intake.declared_secrets import declared_secrets
 from fumehood.intake.executables.lone import lone_part
 from fumehood.intake.hooks import find_hooks
-from fumehood.intake.package_sources import part_with_sources, root_with_sources
+from fumehood.intake.package_sources import part_with_sources, published_with_sources, root_with_sources
 from fumehood.intake.project import read_root
 from fumehood.intake.skills import find_skills, read_plugin
 from fumehood.model.artifact import Artifact, Kind
@@ -44,8 +44,8 @@ def survey(copy: Copy, options: Options, *, published: bool = False) -> Artifact
         [part_with_sources(files, one) for one in hooks],
         [part_with_sources(files, one) for one in root.projects],
     )
-    # The settings of a published package's developers do not reach those who install it.
-    needs = root.needs if published else root_with_sources(files, root.needs, (*servers, *skills, *hooks))
+    parts = (*servers, *skills, *hooks)
+    needs = published_with_sources(files, root.needs) if published else root_with_sources(files, root.needs, parts)
     alone = skills[0] if len(skills) == 1 and not (root.projects or servers) else None
     version = copy.version or (plugin and plugin.version) or root.version
     artifact = Artifact(

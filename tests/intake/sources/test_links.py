@@ -79,3 +79,9 @@ def test_a_link_s_name_can_add_to_what_is_scrubbed_but_not_take_from_it(copy, fo
 def test_files_stay_readable_when_the_same_tree_is_copied_twice(copy, folder):
     write_files(folder, {"notes.txt": "text"})
     assert [copied.files.text("notes.txt") for copied in (copy(folder), copy(folder))] == ["text", "text"]
+
+
+def test_a_link_out_that_stands_for_code_is_missing(take, folder):
+    for name in ("helper.py", "logo.png"):
+        (folder / name).symlink_to("/nowhere")
+    assert [one.partition(" ")[0] for one in take({"app.py": "import helper"}).missing] == ["helper.py"]

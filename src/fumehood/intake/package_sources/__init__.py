@@ -55,6 +55,12 @@ def root_with_sources(files: Files, needs: Needs, parts: Iterable[Part]) -> Need
     return with_sources(needs, found)
 
 
+def published_with_sources(files: Files, needs: Needs) -> Needs:
+    """Its developers' settings do not reach those who install it."""
+    locked = NodeLocks(files, ".", needs.node).sources(published=True) if needs.node else ()
+    return with_sources(needs, (*files.package_sources, *locked))
+
+
 def part_with_sources(files: Files, part: _Part) -> _Part:
     if not (needs := part.needs):
         return part

@@ -32,7 +32,8 @@ class NodeLocks:
                 if str(wanted).startswith("file:"):
                     self._linked.add((name, posixpath.normpath(f"{package.folder}/{wanted[5:]}")))
 
-    def sources(self) -> Iterator[PackageSource]:
+    def sources(self, *, published: bool = False) -> Iterator[PackageSource]:
+        """Of a published package's locks, only the shrinkwrap reaches those who install it."""
         readers: dict[str, Callable[[], Iterator[PackageSource]]] = {
             "npm-shrinkwrap.json": self._npm,
             "package-lock.json": self._npm,
@@ -43,7 +44,7 @@ class NodeLocks:
         }
         for name, read in readers.items():
             self._path = posixpath.normpath(f"{self._folder}/{name}")
-            if self._path not in self._files.names:
+            if self._path not in self._files.names or (published and name != "npm-shrinkwrap.json"):
                 continue
             if read != self._npm:
                 reason = f"{self._path} is not followed, so the releases that were run may be others in the same ranges"

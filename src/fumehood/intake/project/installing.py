@@ -36,7 +36,7 @@ def read_needs(
         projects=tuple(python.projects),
         optional=optional,
         provided=tuple(filter(None, [canonical(python.name).strip("-")] if python.projects else [])),
-        locked=python_needs.locked_versions(files),
+        locked=(*python.pins, *python_needs.locked_versions(files)),
         unversioned=bool(python.projects) and takes_version_from_git(files, python),
     )
     node, unfetchable = _published(files) if published else _node(files, started, in_node)
