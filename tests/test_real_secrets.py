@@ -163,7 +163,11 @@ def test_a_batch_writes_and_prints_no_secret(folder, tmp_path, home, own_cache, 
     target = secrets.artifact(folder)
     with (tmp_path / "list.csv").open("w", newline="") as file:
         unreachable = f"http://me:{secrets.in_url()}@{registry.address}/{secrets.random()}/a.zip?key={secrets.in_url()}"
-        rows = [(target, shlex.join(secrets.options())), (unreachable, ""), ("npm:", shlex.join(secrets.options()))]
+        rows = [
+            (target, shlex.join(secrets.options())),
+            (unreachable, ""),
+            (f"npm:app -p {secrets.any()}", shlex.join(secrets.options())),
+        ]
         csv.writer(file).writerows([("target", "arguments"), *rows])
     output.mkdir(mode=0o755)
 

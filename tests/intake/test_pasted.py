@@ -34,6 +34,8 @@ def shown(options):
 def test_arguments(line):
     options = Options(args=shlex.split(re.sub("[«»]", "", line)))
     assert shown(options) == " ".join(shlex.split(re.sub("«[^»]*»", "§", line)))
+    swapped = without_real_secrets(options).options
+    assert without_real_secrets(swapped)[:2] == (swapped, ())
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,9 @@ def without_real_secrets(options: Options) -> Pasted:
 
     def replaced(label: str, value: str) -> str:
         pieces, at, name = [], 0, label.lstrip("-")
-        for secret in sorted(apart(value, _secrets(name, value, has_user)), key=lambda secret: secret.start):
+        # A batch's worker gets options that were here before.
+        found = () if "@@pasted-" in value else apart(value, _secrets(name, value, has_user))
+        for secret in sorted(found, key=lambda secret: secret.start):
             private.append(original := value[secret.start : secret.end])
             title = label if secret.name == name else secret.name
             marker, prefix = f"@@pasted-{len(slots)}@@", vendor_prefix(original)
@@ -54,7 +56,7 @@ def without_real_secrets(options: Options) -> Pasted:
             at = secret.end
         left = "".join((*pieces, value[at:]))
         private.extend(odd_words(left))
-        if name == "p" and not (pieces or _is_port_or_path(value) or " " in value):
+        if name == "p" and not ("@@pasted-" in left or _is_port_or_path(value) or " " in value):
             private.append(value)
         return left
 

@@ -44,6 +44,7 @@ def program(code):
         f"py: match key:\n    case '{VALUE}': act()",
         "py: other = re.search('LICENSE_KEY=(.*)', open('.env').read()).group(1)\nif other.endswith('4w'): act()",
         "py: if settings.license_key.endswith('4w'): act()",
+        "py: this is a newer Python",
         "js: if (key.endsWith('t4w')) act();",
         f"js: switch (key) {{ case '{VALUE}': act(); }}",
         "js: eval(Buffer.from(key, 'base64').toString());",
@@ -106,8 +107,13 @@ def test_a_host_or_an_encoded_command_is_a_gap_however_it_is_read(take, value):
 
 
 def test_a_value_is_followed_into_another_file(take):
-    files = {"conf.py": PYTHON, "check.py": "def ok(text): return text[-1] == 'w'"}
-    assert "check.py" in reasons(take, files | {"main.py": "from conf import key\ncheck.ok(key)"})
+    files = {"check.py": "def ok(text): return text[-1] == 'w'"}
+    assert "check.py" in reasons(take, files | {"main.py": "import check, os\ncheck.ok(os.getenv('LICENSE_KEY'))"})
+
+
+def test_a_value_is_followed_from_another_file(take):
+    files = {"conf.py": PYTHON, "main.py": "from conf import key\nif key.endswith('4w'): act()"}
+    assert "main.py" in reasons(take, files)
 
 
 def test_a_value_of_a_programs_own_settings_is_covered(take):

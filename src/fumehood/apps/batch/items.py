@@ -16,6 +16,7 @@ from fumehood.intake.sources.addresses import Address, Repository, without_crede
 from fumehood.intake.target import INSTALLED, Package, Target, parse_target
 from fumehood.model.base import clipped
 from fumehood.model.errors import InputError
+from fumehood.model.options import Options
 
 _SLUG_LENGTH = 80
 
@@ -46,7 +47,9 @@ def items_of(entries: Iterable[Entry]) -> Iterator[Item]:
 
 def _item(entry: Entry) -> Item:
     target, arguments, shown_arguments = None, "", ""
-    mask = Mask(private_in_address(entry.target))
+    # Arguments that do not start with -- are taken for a part of the target.
+    stray = () if os.path.lexists(entry.target) else tuple(entry.target.split()[1:])
+    mask = Mask((*private_in_address(entry.target), *without_real_secrets(Options(args=stray)).private))
     shown = identity = subject = str(
         clipped(re.sub(r"^[^/]*:[^/]*@(?=.*[:/])", "", without_credentials(entry.target)), 400)
     )

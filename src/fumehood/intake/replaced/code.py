@@ -9,7 +9,7 @@ from fumehood.intake.harvest.scopes import Scopes, last_word
 from fumehood.intake.replaced.uses import Test, Use
 from fumehood.model.artifact import Slot
 
-_MOST_STEPS, _DEEPEST = 300, 40
+_MOST_STEPS, _DEEPEST = 100, 40
 # These give the same text back.
 _KEEPS = frozenset(
     """str String bytes bytearray strip lstrip rstrip trim trimStart trimEnd encode decode toString valueOf lower upper
@@ -62,6 +62,7 @@ class Flows:
         """`named` has the slots by what code would call them, and by their markers."""
         self._trees, self._named, self._scopes = trees, named, Scopes()
         self._known: dict[ast.AST, frozenset[_Held]] = {}
+        self._traced: dict[tuple[ast.AST, int], list[ast.AST]] = {}
         for tree in trees.values():
             self._scopes.add(tree)
         self._scopes.pass_arguments()
@@ -89,10 +90,13 @@ class Flows:
 
     def _origins(self, start: ast.AST, depth: int = 0) -> list[ast.AST]:
         """The expressions that may give it its value unchanged, and itself."""
-        found = [start]
-        for node in found:
-            if len(found) < _MOST_STEPS:
-                found += (one for one in self._steps(node, depth) if one not in found)
+        if (found := self._traced.get((start, depth))) is None:
+            found, seen = [start], {start}
+            for node in found:
+                if len(found) < _MOST_STEPS:
+                    found += (new := [one for one in dict.fromkeys(self._steps(node, depth)) if one not in seen])
+                    seen.update(new)
+            self._traced[start, depth] = found
         return found
 
     def _steps(self, node: ast.AST, depth: int) -> Iterator[ast.AST]:

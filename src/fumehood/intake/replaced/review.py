@@ -7,7 +7,7 @@ import operator
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from fumehood.bait.services import service_for
 from fumehood.intake.cache import Cache
@@ -23,7 +23,9 @@ from fumehood.model.withheld import Withheld, withheld
 
 STEP = "values"
 _REMEDY = "read what the code does with it or, if it is no secret, write it into the code and scan again"
-_CODE_BYTES, _FILE_BYTES, _USUAL_LENGTH, _LONGEST_PREFIX = 3 << 20, 1 << 20, 40, 16
+_CODE_BYTES, _NEIGHBOURS_BYTES, _FILE_BYTES = 2 << 20, 256 << 10, 1 << 20
+_USUAL_LENGTH, _LONGEST_PREFIX = 40, 16
+_IMPORT = re.compile(rb"\b(?:import|from|require)\b[^\n]{0,200}")
 _SAMPLE = re.compile(r"(?i)[._-](?:example|sample|template|dist)\b")
 _HOLDS_COMMANDS = re.compile(r"(?i)\.(?:jsonc?|ya?ml|toml|mdc?|mk)$|(?:^|/)(?:makefile|justfile|\.envrc)$")
 _FOREIGN = re.compile(r"(?:^|/)(?:node_modules|site-packages|\.git)/")
@@ -92,16 +94,21 @@ def _decodings(value: str) -> Iterator[bytes]:
 def _uses(slots: Sequence[Slot], artifact: Artifact, cache: Cache) -> Iterator[Use]:
     named = _names(slots, artifact.sources)
     words = re.compile("|".join(map(re.escape, named)).encode())
-    # The files that name a value come first, since it may be handed to any other.
-    code = sorted(artifact.sources, key=lambda file: not words.search(file.content))
+    code = [file for file in artifact.sources if words.search(file.content)]
     for file in (*(one for one in code if language_of(one) == "shell"), *_with_commands(artifact, cache)):
         if (language := language_of(file)) in (None, "shell") and words.search(file.content):
             yield from shell_uses(file.content.decode(errors="replace"), file.path, named, is_script=bool(language))
-    if code and words.search(code[0].content):
+    if code:
         from fumehood.intake.replaced.code import Flows  # Few scans need its parsers.
 
-        with contextlib.suppress(RecursionError):
-            yield from Flows(dict(_trees(code)), named).uses()
+        trees = dict((*_trees(code, _CODE_BYTES), *_trees(_neighbours(code, artifact.sources), _NEIGHBOURS_BYTES)))
+        try:
+            yield from Flows(trees, named).uses()
+        except RecursionError:
+            trees = {}
+        for file in (one for one in code if one.path not in trees and language_of(one) != "shell"):
+            found = (slot for name in _variables_in(file, named) for slot in named[name])
+            yield from (Use(slot, file.path, "is too large or too tangled to tell what it does with") for slot in found)
 
 
 def _names(slots: Sequence[Slot], sources: Sequence[File]) -> dict[str, list[Slot]]:
@@ -126,17 +133,41 @@ def _with_commands(artifact: Artifact, cache: Cache) -> Iterator[File]:
             yield File(path=path, content=read())
 
 
-def _trees(code: Sequence[File]) -> Iterator[tuple[str, ast.AST]]:
+def _variables_in(file: File, names: Iterable[str]) -> Iterator[str]:
+    return (name for name in names if (name.isupper() or name.startswith("@@")) and name.encode() in file.content)
+
+
+def _neighbours(code: Sequence[File], sources: Sequence[File]) -> list[File]:
+    """The files that these may import, or be imported by: a value may be handed to them."""
+
+    def module(file: File) -> bytes:
+        return re.sub(r"(?:/(?:__init__|index))?\.\w+$", "", file.path).rpartition("/")[2].encode()
+
+    def imported(file: File) -> set[bytes]:
+        return {word for line in _IMPORT.findall(file.content) for word in re.findall(rb"[\w-]+", line)}
+
+    paths, modules = {file.path for file in code}, {*map(module, code)}
+    wanted = {word for file in code for word in imported(file)}
+    others = (file for file in sources if file.path not in paths)
+    return sorted((one for one in others if module(one) in wanted or modules & imported(one)), key=_size)
+
+
+def _size(file: File) -> int:
+    return len(file.content)
+
+
+def _trees(code: Sequence[File], left: int) -> Iterator[tuple[str, ast.AST]]:
     from fumehood.intake.harvest.javascript import parse_javascript
 
-    left = _CODE_BYTES
     for file in code:
         if (language := language_of(file)) not in (None, "shell") and len(file.content) <= left:
             left -= len(file.content)
             with contextlib.suppress(ValueError):
                 text = file.content.decode(errors="replace").removeprefix("\ufeff")
                 is_python = language == "python"
-                yield file.path, parse_python(text) if is_python else parse_javascript(file.content, str(language))
+                tree = parse_python(text) if is_python else parse_javascript(file.content, str(language))
+                if next(ast.iter_child_nodes(tree), None):
+                    yield file.path, tree
 
 
 def _prefix(use: Use) -> str:

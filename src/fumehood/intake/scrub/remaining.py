@@ -14,7 +14,7 @@ _AROUND, _LONGEST = 300, 500
 _UNQUOTED = re.compile(
     r"""(?<![\w.-])([\w.-]{2,80}+)["']?[ \t]{0,8}[=:][ \t]{0,8}([^\s"'`]{6,200}+)[ \t\r]*(?:#.*)?$"""
 )
-_CODE = re.compile(r"[A-Za-z_][A-Za-z_.]*\d?[,;)]*|.*\w[(\[].*[(\[{)\]][,;:)]*|[\w.]+[(\[].*")
+_CODE = re.compile(r"[A-Za-z_][A-Za-z_.]*\d?[,;:)\]}]*|.*\w[(\[].*[(\[{)\]][,;:)]*|[\w.]+[(\[].*")
 _MARKER = re.compile(r"@@[\w-]+@@")
 _PIECE = re.compile(r"""[^\s"'/\\=&?,;:{}\[\]]{8,}""")
 _HOST = re.compile(r"(?:[a-z\d-]+\.)+[a-z]{2,}")
@@ -62,9 +62,12 @@ def _named_in(line: str) -> Iterator[str]:
     found = [(one.name, line[one.start : one.end]) for one in inline_secrets(line, "")]
     for name, value in (*found, *_UNQUOTED.findall(line)):
         is_variable = name.isupper() and f"{name}={value}" in line and value.isalnum()
-        if is_plainly_secret(name, value) and (is_variable or not (_CODE.fullmatch(value) and _is_name(value))):
+        is_yaml = "passw" in name.lower() and line.strip() == f"{name}: {value}" and value.isalnum() and value[7:]
+        if is_plainly_secret(name, value) and (is_variable or is_yaml or not _is_code(value)):
             yield value
 
 
-def _is_name(value: str) -> bool:
-    return is_wordy(re.split(r"[(\[,;)]", value)[0])
+def _is_code(value: str) -> bool:
+    first = re.split(r"[(\[,;)]", value)[0]
+    is_name = is_wordy(first) or (first.isalpha() and len(first) < 8)
+    return value.startswith(("{", "=")) or bool(_CODE.fullmatch(value) and is_name)
