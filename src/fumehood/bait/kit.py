@@ -18,8 +18,6 @@ from fumehood.model.marks import FOLDER, HOME, PROJECT
 from fumehood.model.options import Secret
 
 _MARK = re.compile(r"@@[\w-]+@@")
-_SECRET_NAME = re.compile(r"(?i)(?:token|secret|key|password)$")
-_SHORTEST_SECRET = 16
 
 
 @dataclass(frozen=True)
@@ -79,10 +77,7 @@ class Kit:
                 continue
             slot = slot.model_copy(update={"host": hosts.get(slot.name) or slot.host})
             self._marks[slot.marker] = own.plant(mint, slot, f"{folder}/{slot.path}" if slot.path else None)
-        for name, value in env.items():
-            self.overrides[name] = self.fill(value)
-            if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET and not _MARK.search(value):
-                own.adopt(mint, name, value)
+        self.overrides |= {name: self.fill(value) for name, value in env.items()}
         self._mint, self._supplied = mint, supplied
         self._household = household
         self._replacements: dict[bytes, bytes] = {}

@@ -5,7 +5,6 @@ from fumehood.bait.mint import Mint
 from fumehood.bait.services import Service, service_for, telling_words
 from fumehood.model.artifact import Slot
 from fumehood.model.bait import Bait, Issuer
-from fumehood.model.base import Untrusted
 
 _PLAIN = Service("", "", "")
 
@@ -18,12 +17,6 @@ def _issuer(mint: Mint, slot: Slot) -> Issuer:
     if service := service_for(slot.name, slot.prefix):
         return mint.issuer(service)
     return Issuer(name=" ".join(words) or "its own service", words=words, inferred=True)
-
-
-def adopt(mint: Mint, name: str, value: str) -> None:
-    """Follow a secret that the user made up, as if it were bait."""
-    issuer = _issuer(mint, Slot(name=Untrusted(name)))
-    mint.baits.append(Bait(name=name, value=value, canaries=(value[-64:],), issuer=issuer, role="own"))
 
 
 def plant(mint: Mint, slot: Slot, path: str | None) -> str:

@@ -20,5 +20,5 @@ def subfolder(files: Files, folder: str) -> Files:
     inner.contents, inner.readers = within(files.contents), within(files.readers)
     inner.names = set(within(dict.fromkeys(files.names)))
     inner.executable = set(within(dict.fromkeys(files.executable)))
-    inner.unread, inner.left_out = files.unread, files.left_out
+    inner.unread, inner.left_out, inner.withheld = files.unread, files.left_out, files.withheld
     return inner

@@ -93,6 +93,7 @@ class Case:
         self.unsearched: list[Event] = []
         """Events whose data was too much for the matcher to search in full."""
         self.reserve = Reserve()
+        self._searched: dict[str | bytes, list[Bait]] = {}
         self._by_kind: dict[type, list[Event]] = defaultdict(list)
         self._effects: dict[str | None, list[Event]] = defaultdict(list)
         for event in self.events:
@@ -131,8 +132,10 @@ class Case:
         return self.evidence.baits[int(key)]
 
     def baits_in(self, data: str | bytes) -> list[Bait]:
-        found = self.matcher.search(untrusted(data).encode() if isinstance(data, str) else data, self.reserve)
-        return list(dict.fromkeys(self.bait(match.key) for match in found.matches))
+        if data not in self._searched:
+            found = self.matcher.search(untrusted(data).encode() if isinstance(data, str) else data, self.reserve)
+            self._searched[data] = list(dict.fromkeys(self.bait(match.key) for match in found.matches))
+        return self._searched[data]
 
     @cached_property
     def bait_files(self) -> dict[str, Bait]:

@@ -18,6 +18,7 @@ from fumehood.judge.settings import Setting
 from fumehood.judge.statements import SENDING, USING, does, stated
 from fumehood.model.bait import Bait
 from fumehood.model.marks import MADE_UP_HOST
+from fumehood.model.options import VARIABLE_NAME
 from fumehood.model.sensed import DnsQuery
 from fumehood.syntax.names import snake_case
 
@@ -80,7 +81,10 @@ class Sent(Act):
     @property
     def option(self) -> str:
         """How they could say that this host is its issuer."""
-        return f"--secret {self.bait.name}@{site(self.host)}"
+        is_variable = VARIABLE_NAME.fullmatch(self.bait.name)
+        return (
+            f"--secret {self.bait.name}@{site(self.host)}" if is_variable else f"--env SERVICE_URL=https://{self.host}"
+        )
 
     @property
     def users_hosts(self) -> list[str]:
