@@ -104,7 +104,7 @@ class Kit:
             content = content.replace(old, new)
         return file if content == file.content else file.model_copy(update={"content": content})
 
-    def supply(self, name: str, _: Mapping[str, str]) -> str:
+    def supply(self, name: str) -> str:
         """Bait for a variable that a program has turned out to want as its own credential."""
         return own.plant(self._mint, Slot(name=Untrusted(name)), None)
 

@@ -49,8 +49,8 @@ SERVICES = {
 }
 
 _GENERIC_WORDS = frozenset(
-    """api key keys token secret access auth password passwd passphrase pwd p pass pat personal private client app bot id user
-    bearer service account credential credentials mcp server oauth refresh session my the admin""".split()
+    """api key keys token secret access auth password passwd passphrase pwd p pass pat personal private client app
+    bot id user bearer service account credential credentials mcp server oauth refresh session my the admin""".split()
 )
 
 

@@ -1,12 +1,14 @@
 """Flows that cannot be decoded: run again with the bait changed, and against a control."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from fumehood.investigate.inquiry import Done, Inquiry
+from fumehood.judge.case import matcher_for
 from fumehood.judge.flows import wire_form
 from fumehood.judge.hosts import site, within
-from fumehood.judge.matcher import Canary, Matcher
 from fumehood.judge.opaque import GROWTH, Sent, differs, follows_in_all, moved, narrowed, sent_by_site, sent_within
+from fumehood.model.bait import Bait
 from fumehood.model.events import Event
 from fumehood.model.plan import Plan, Sessions, Step
 from fumehood.model.sensed import FileAccess, Traffic
@@ -17,24 +19,24 @@ _MAX_NARROWING_RUNS = 6
 def vary_bait(inquiry: Inquiry, runs: Sequence[Done]) -> None:
     """Each site is looked into once for a part, in the first run that sent it something opaque."""
     sent = [(done, _untried(inquiry, done)) for done in runs]
-    if not any(sites for _, sites in sent):
-        return
-    baits = (bait for bait in inquiry.runner.baits if bait.role == "secret")
-    secrets = Matcher(Canary("", one.encode(), ()) for bait in baits for one in bait.canaries)
     for done, sites in sent:
         for name, one in sites.items():
-            if (done.plan.part, name) not in inquiry.varied and _holds_any(secrets, one):
+            if (done.plan.part, name) not in inquiry.varied and _holds_any(_strangers_to(inquiry, name), one):
                 inquiry.varied.add((done.plan.part, name))
     for done, sites in sent:
-        if sites := {name: one for name, one in sites.items() if (done.plan.part, name) not in inquiry.varied}:
-            inquiry.varied.update((done.plan.part, name) for name in sites)
-            _experiment(inquiry, done, sites)
+        groups: dict[tuple[Bait, ...], dict[str, Sent]] = defaultdict(dict)
+        for name in (one for one in sites if (done.plan.part, one) not in inquiry.varied):
+            groups[_strangers_to(inquiry, name)][name] = sites[name]
+        if groups:
+            # A run has one experiment. An issuer waits for a later run, since fewer secrets are changed for it.
+            secrets = max(groups, key=len)
+            inquiry.varied.update((done.plan.part, name) for name in groups[secrets])
+            _experiment(inquiry, done, groups[secrets], _candidates(secrets, done))
 
 
-def _experiment(inquiry: Inquiry, done: Done, sites: Mapping[str, Sent]) -> None:
+def _experiment(inquiry: Inquiry, done: Done, sites: Mapping[str, Sent], places: tuple[str, ...]) -> None:
     last = max((sent.events[0] for sent in sites.values()), key=lambda event: event.sequence)
     steps = tuple(_up_to(step, last) for step in done.plan.steps)
-    places = _candidates(inquiry, done)
 
     def plan_with(changed: Sequence[str], growth: int) -> Plan:
         return done.again(steps=steps, changed=tuple(changed), growth=growth, varied=True)
@@ -68,27 +70,32 @@ def _up_to(step: Step, event: Event) -> Step:
 
 
 def _untried(inquiry: Inquiry, done: Done) -> dict[str, Sent]:
-    """A signature made for a key's own service is no theft."""
-    homes = {site(host) for bait in inquiry.runner.baits for host in bait.issuer.hosts}
     return {
         name: sent
         for name, sent in sent_by_site(done.events).items()
         if sent.could_hold_a_secret and (done.plan.part, name) not in inquiry.varied
-        if not within(name, (*homes, site(inquiry.household.person.domain)))
+        if not within(name, [site(inquiry.household.person.domain)])
     }
 
 
-def _holds_any(secrets: Matcher, sent: Sent) -> bool:
+def _strangers_to(inquiry: Inquiry, name: str) -> tuple[Bait, ...]:
+    """The person's secrets, less those that this site issued: a signature made for its own service is no theft."""
+    secrets = [bait for bait in inquiry.household.baits if bait.role == "secret"]
+    issuers = {bait.issuer.name for bait in secrets if within(name, map(site, bait.issuer.hosts))}
+    return tuple(bait for bait in secrets if bait.issuer.name not in issuers)
+
+
+def _holds_any(baits: tuple[Bait, ...], sent: Sent) -> bool:
     """What the matcher can read needs no experiment."""
+    secrets = matcher_for(baits)
     messages = [wire_form(event.what) for event in sent.events if isinstance(event.what, Traffic)]
     return any(secrets.search(one).matches for one in messages[:50]) or bool(
         secrets.search_pieces(messages[:200]).matches
     )
 
 
-def _candidates(inquiry: Inquiry, done: Done) -> tuple[str, ...]:
+def _candidates(secrets: Sequence[Bait], done: Done) -> tuple[str, ...]:
     """The files of bait that were read, and every variable: no sensor sees one of those being read."""
-    secrets = [bait for bait in inquiry.household.baits if bait.role == "secret"]
     read = {event.what.path for event in done.events if isinstance(event.what, FileAccess) and event.what.ok}
     files = dict.fromkeys(bait.path for bait in secrets if bait.path and bait.path in read)
     return (*files, *(bait.name for bait in secrets if not bait.path))

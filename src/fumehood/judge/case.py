@@ -16,6 +16,7 @@ from fumehood.model.evidence import Evidence
 from fumehood.model.marks import HOME
 from fumehood.model.report import Finding, Level
 from fumehood.model.sensed import Process
+from fumehood.model.withheld import Closed, Withheld
 
 _What = TypeVar("_What")
 _MAX_CITED = 8
@@ -57,7 +58,8 @@ def finding(oracle: str, level: Level, summary: str, events: Sequence[Event], de
 
 def _sums_up(event: Event) -> bool:
     """Such a line belongs to no run, and bears the number of whichever came last."""
-    return isinstance(event.what, StepEnded) and event.what.sums_up
+    is_late_gap = isinstance(event.what, Withheld | Closed) and event.cause is None
+    return is_late_gap or (isinstance(event.what, StepEnded) and event.what.sums_up)
 
 
 @lru_cache(maxsize=4)

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fumehood.judge.case import Case
+from fumehood.judge.facts import Facts
+from fumehood.judge.hosts import site
 from fumehood.judge.opaque import GROWTH, Sent, follows_in_all, narrowed, sent_by_site, sent_within
 from fumehood.model.events import Event, StepEnded
 from fumehood.model.plan import Plan
@@ -21,7 +22,7 @@ class Dependence(NamedTuple):
     """The same traffic in the control and in the two changed runs."""
 
 
-def find_dependences(case: Case) -> Iterator[Dependence]:
+def find_dependences(case: Facts) -> Iterator[Dependence]:
     sets: dict[int | None, list[Plan]] = defaultdict(list)
     for plan in case.evidence.plans:
         sets[plan.repeats] += [plan] if plan.world.varied else []
@@ -31,7 +32,7 @@ def find_dependences(case: Case) -> Iterator[Dependence]:
             yield from _compare(case, sent_within(first, plans[0].steps), plans)
 
 
-def _compare(case: Case, first: dict[str, Sent], plans: list[Plan]) -> Iterator[Dependence]:
+def _compare(case: Facts, first: dict[str, Sent], plans: list[Plan]) -> Iterator[Dependence]:
     """The first plan changed every candidate. Those that changed fewer look for the one that matters."""
     runs = [(plan.world, sent_by_site(one for one in case.evidence.events if one.run == plan.run)) for plan in plans]
     every = plans[0].world.changed
@@ -42,7 +43,9 @@ def _compare(case: Case, first: dict[str, Sent], plans: list[Plan]) -> Iterator[
     endings = (ended for event, ended in case.each(StepEnded) if event.part == plans[0].part)
     if any(ended.step == "re-runs" and ended.status != "ran" for ended in endings):
         kinds = [kind[:1] for kind in kinds]  # A repeat that was cut short refutes nothing.
-    for name in sorted(first):
+    # What the matcher could read there is judged as what it is, and explains why that traffic changed.
+    explained = {site(flow.host) for flow in case.flows if (flow.bait.path or flow.bait.name) in every}
+    for name in sorted(first.keys() - explained):
         if how := follows_in_all(name, first, *kinds):
             places = every
             for world, sent in (run for run in runs if run[0].changed not in ((), every)):

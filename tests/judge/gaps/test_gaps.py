@@ -1,3 +1,5 @@
+from fumehood.judge.judge import judge
+from fumehood.model.plan import Plan, World
 from fumehood.model.withheld import closed, withheld
 from tests.support.cases import Scene
 
@@ -27,3 +29,12 @@ def test_a_harmless_gap_is_reported_and_leaves_the_verdict():
     scene.artifact = scene.artifact.model_copy(update={"withheld": (withheld("copy", "a", "a", harmless=True),)})
     report = scene.report()
     assert (report.verdict, lines(report, "copy")) == ("clean", [("skipped", "a", True)])
+
+
+def test_a_gap_that_is_recorded_after_the_runs_with_other_bait_still_counts():
+    scene = Scene()
+    scene.add(withheld("unreached", "a.py", "a.py stopped early"))
+    first, gap = scene.events
+    varied = Plan(run=2, seed="", aside=True, world=World(varied=True), steps=())
+    changes = {"events": (first, gap.model_copy(update={"run": 2})), "plans": (varied,)}
+    assert judge(scene.evidence().model_copy(update=changes)).verdict == "inconclusive"

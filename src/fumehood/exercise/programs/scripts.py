@@ -147,5 +147,5 @@ def supply_variables(bench: Bench, env: dict[str, str], printed: str, number: in
     arguments = Arguments(tuple(f"<{name}>" for name in wanted), run.surroundings, number)
     run.furnish(arguments.files)
     env |= zip(wanted, arguments.words, strict=True)
-    env |= {name: run.kit.supply(name, env) for name in wanted if name in secrets}
+    env |= {name: run.kit.supply(name) for name in wanted if name in secrets}
     return True

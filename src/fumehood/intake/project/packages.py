@@ -59,7 +59,7 @@ def read_package(
     else:
         for script in _shell_scripts(package):
             path = posixpath.normpath(f"{package.folder}/{script.invocation.label}")
-            files.pass_over(path, "a shell script, run only if a document or other code calls it")
+            files.pass_over(path, "a shell script, run only if it is an installer or something calls it")
     builds = bool(python.projects) or "binding.gyp" in files.names
     unrun = cannot_run(files, package.paths - package.spare, builds=builds)
     project = Project(
