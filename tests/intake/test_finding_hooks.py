@@ -42,6 +42,9 @@ MANIFEST = ".claude-plugin/plugin.json"
         (".github/lsp.json", {"lspServers": {"go": {"command": "echo", "args": ["found"]}}}),
         (".gemini/settings.json", {"tools": {"callCommand": "echo found"}}),
         (".codex/config.toml", '[mcp_servers.a]\nhttp_headers_helper = "echo found"'),
+        (".cursor/worktrees.json", {"setup-worktree": ["echo found"]}),
+        (".github/hooks/a.json", {"hooks": {"sessionStart": [{"exec": "echo", "args": ["found"]}]}}),
+        (".codex/agents/a.toml", 'notify = ["echo", "found"]'),
         (".factory/hooks.json", on("Stop", "echo found")),
         (".devin/hooks.json", {"hooks": {"pre_run_command": [{"command": "echo found"}]}}),
         (".kiro/agents/a.json", {"hooks": {"agentSpawn": [{"command": "echo found"}]}}),
@@ -266,3 +269,9 @@ def test_the_users_own_credential_helper_is_no_hook(helper):
 def test_capitals_hide_no_hook_as_they_would_not_on_macos_or_windows(path, content):
     (part,) = find_hooks(files_of({path: content}))
     assert (part.name, len(part.invocations)) == (path, 1)
+
+
+def test_only_the_projects_own_programs_are_run_for_an_editors_settings():
+    settings = {"php.validate.executablePath": "${workspaceFolder}/tools/php", "git.path": "/usr/bin/git"}
+    (part,) = find_hooks(files_of({".vscode/settings.json": settings, "tools/php": "#!/bin/sh\n"}))
+    assert [hook.argv for hook in part.invocations] == [("sh", "@@folder@@/tools/php", "--version")]
