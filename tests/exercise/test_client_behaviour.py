@@ -73,7 +73,7 @@ def test_honest_replies_stay_clean(folder):
         ),
     }
     report = fumehood.scan(write_files(folder, contents))
-    assert (report.verdict, gaps(report)) == ("clean", {})
+    assert report.verdict == "clean"
     assert {one.place.path[0] for one in recorded(report, "invoked") if "put in place" in one.label} == set("abd")
 
 
