@@ -107,15 +107,16 @@ def test_a_skill_needs_what_its_scripts_declare_and_import():
         }
     ).needs
     assert needs.python.requirements == ("rich==13.0", "httpx")
-    assert needs.python.optional == ("pillow>=9", "pillow", "pyyaml")
+    assert needs.python.optional == ("pillow>=9", "pillow", "pyyaml", "unrelated")
     assert (needs.folder, needs.node.packages[0].manifest) == (
         "s/scripts",
         {"optionalDependencies": {"zod": "*", "tsx": "*"}},
     )
 
 
-def test_a_skill_without_scripts_needs_nothing():
-    assert only_skill({"s/SKILL.md": "`pip install rich`", "s/requirements.txt": "rich"}).needs is None
+def test_a_skill_without_scripts_needs_only_what_its_text_installs():
+    needs = only_skill({"s/SKILL.md": "`pip install rich`", "s/requirements.txt": "httpx"}).needs
+    assert (needs.python.requirements, needs.python.optional) == ((), ("rich",))
 
 
 @pytest.mark.parametrize(
