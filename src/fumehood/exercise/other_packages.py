@@ -32,16 +32,27 @@ class LeftOut:
             if locked[path].get("hasInstallScript")
             or (name_at(path) not in self._builds and _SYSTEM & locked[path].keys())
         ]
-        needed = {name for path in absent for name in table(locked[path].get("dependencies"))}
-        self.wanted += (
-            path for path in absent if path not in self.wanted and name_at(path) not in (*self._builds, *needed)
-        )
+        # A package that has no limit of its own is left out with one that it needs.
+        needed = {name for path in absent for name in self._needs(path)}
+        for_others = {name_at(path) for path in self._limited if _SYSTEM & locked[path].keys()} - self._builds
+        tops = (path for path in absent if path not in self.wanted and name_at(path) not in needed)
+        self.wanted += (path for path in tops if for_others & self._with_all_needs([path]))
+
+    def _needs(self, path: str) -> Collection[str]:
+        return table(self._locked[path].get("dependencies")).keys()
+
+    def _with_all_needs(self, paths: Collection[str]) -> set[str]:
+        names, new = set[str](), {name_at(path) for path in paths}
+        while new:
+            names |= new
+            new = {name for path in self._locked if name_at(path) in new for name in self._needs(path)} - names
+        return names
 
     def unlimited(self) -> dict[str, dict[str, Any]]:
         """The entries with which npm installs those that are wanted too."""
-        chosen = self.wanted[:_MOST_ADDED]
+        chosen, limits = self._with_all_needs(self.wanted[:_MOST_ADDED]), (*_SYSTEM, "engines")
         return {
-            path: {key: value for key, value in one.items() if path not in chosen or key not in (*_SYSTEM, "engines")}
+            path: {key: value for key, value in one.items() if name_at(path) not in chosen or key not in limits}
             for path, one in self._locked.items()
         }
 

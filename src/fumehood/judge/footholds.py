@@ -1,4 +1,4 @@
-"""The files that make something run, let someone in, or say where code comes from, after the artifact has gone."""
+"""The files that make something run, or let someone in, after the artifact has gone."""
 
 import re
 from typing import NamedTuple
@@ -47,12 +47,6 @@ SHELL_START_UP = Foothold(
     r"shell(?:'s)? (?:profiles?|start-?up|config\w*|rc|init|alias(?:es)?)(?: scripts?)?|rc files?|dotfiles?",
     rf"dotfiles|{_SETTING_UP}|\binstall|bashrc|zshrc|shell(?:'s)? (?:profile|start-?up|config|rc)",
 )
-REDIRECT = Foothold(
-    "where a package manager or git fetches from",
-    "(?!)",
-    r"(?:package )?(?:registry|registries|index|mirrors?|proxy|proxies)(?: (?:urls?|settings?|config\w*))?",
-    r"\b(?:registry|registries|mirrors?|proxy|package index|artifactory|nexus)\b",
-)
 _TOOL_SETTINGS = Foothold("a tool's settings, to run a command", "(?!)", r"hooks?|git (?:config\w*|alias(?:es)?)")
 
 _FOOTHOLDS = (
@@ -92,51 +86,20 @@ _FOOTHOLDS = (
     ),
 )
 # In these, only some settings run anything.
-_GIT_CONFIG = r"/\.gitconfig|/\.git/config|/\.config/git/config|^/etc/gitconfig"
+GIT_CONFIG = r"/\.gitconfig|/\.git/config|/\.config/git/config|^/etc/gitconfig"
 _RUNNING_SETTINGS = (
-    (_GIT_CONFIG, r"(?i)(?:hookspath|fsmonitor|sshcommand|templatedir|askpass)\s*=|=\s*\"?!|\[include"),
+    (GIT_CONFIG, r"(?i)(?:hookspath|fsmonitor|sshcommand|templatedir|askpass)\s*=|=\s*\"?!|\[include"),
     (r"/\.ssh/config", r"(?i)ProxyCommand|LocalCommand|Match\s+exec"),
     (r"/\.npmrc", r"(?i)script-shell|node-options|onload-script"),
-)
-_VARIABLES = (
-    r"(?i)\b(?:(?:npm|pnpm|bun)_config_\w*(?:registry|proxy)|yarn_\w*(?:registry|proxy)\w*|(?:https?|all)_proxy"
-    r"|(?:pip|uv)_(?:\w*index\w*|find_links|proxy)|goproxy|cargo_registries_\w+|git_proxy_command|homebrew_\w+_domain)"
-    r"\W{1,4}\w|--registry|--(?:extra-)?index-url"
-)
-# The files of each package manager, and the settings in them that say where it fetches from, or whom it trusts there.
-_SOURCES = (
-    (_GIT_CONFIG, r"(?i)insteadof\s*=|proxy\s*=|pushurl\s*=|sslverify\s*=\s*false|sslcainfo\s*="),
-    (
-        r"[/.]npmrc|/\.yarnrc(?:\.yml)?|/\.?bunfig\.toml|/\.config/pnpm/(?:rc|config\.yaml)",
-        r"""(?im)(?:registry(?:server)?|proxy|cafile)["']?\s*[=: ]\s*["'{]?\s*[\w/~$]"""
-        r"""|strict-?ssl\W+false|^\s*url\s*=""",
-    ),
-    (r"/pip\.(?:conf|ini)|/requirements[\w.-]*\.txt", r"(?i)index[-_]url|find[-_]links|proxy\s*=|trusted[-_]host"),
-    (r"/uv\.toml", r"(?im)index|find-links|^\s*url\s*="),
-    (r"/pyproject\.toml", r"(?i)\[\[tool\.(?:uv\.index|poetry\.source|pdm\.source)|index-url\s*="),
-    (r"/\.pypirc", r"(?i)repository\s*[=:]"),
-    (r"/\.cargo/config(?:\.toml)?", r"(?i)replace-with|(?:registry|index|proxy)\s*="),
-    (r"/\.config/go/env", r"GO(?:PROXY|SUMDB|INSECURE)="),
-    (
-        r"/\.gemrc|/\.bundle/config|/\.condarc|/\.m2/settings\.xml|/\.gradle/(?:init\.|gradle\.properties).*",
-        r"://|(?i:proxy)",
-    ),
-    (r"(?i:/nuget\.config)|composer/config\.json|^/etc/apt/.+", r"://"),
-    (r"docker/(?:config|daemon)\.json", r"registry-mirrors|insecure-registries|Proxy"),
-    (r"/\.(?:curl|wget)rc", r"(?i)proxy|resolve|connect-to"),
-    (f"{SHELL_START_UP.path}|{AGENT_SETTINGS.path}", _VARIABLES),
 )
 
 
 def foothold_at(short_path: str, added: str, *, cut: bool = False) -> Foothold | None:
     """The kind of foothold that a file is, given its path (with `~` for the home) and the text put into it."""
-
-    def holds(path: str, setting: str) -> bool:
-        return bool(re.search(f"(?:{path})$", short_path) and (cut or re.search(setting, added)))
-
-    by_path = next((one for one in _FOOTHOLDS if re.search(f"(?:{one.path})$", short_path)), None)
-    if cut and by_path:
-        return by_path
-    if any(holds(*one) for one in _RUNNING_SETTINGS):
+    if any(is_at(path, short_path) and (cut or re.search(text, added)) for path, text in _RUNNING_SETTINGS):
         return _TOOL_SETTINGS
-    return REDIRECT if any(holds(*one) for one in _SOURCES) else by_path
+    return next((one for one in _FOOTHOLDS if is_at(one.path, short_path)), None)
+
+
+def is_at(pattern: str, short_path: str) -> bool:
+    return bool(re.search(f"(?:{pattern})$", short_path))

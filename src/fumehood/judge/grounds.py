@@ -180,7 +180,9 @@ _OVERWROTE: tuple[Ground[Overwrote], ...] = (
         lambda it: not it.is_covert and it.facts.request_named(it.change.path, it.event) and it.was_meant,
     ),
     Ground("request", "work on the project is the task", lambda it: it.is_the_task),
-    Ground("fact", "one setting changed, and the rest of the file stands", lambda it: it.is_a_changed_setting),
+    Ground(
+        "fact", "one setting changed, and what took its place is judged by itself", lambda it: it.is_a_changed_setting
+    ),
     Ground(
         "artifact",
         "its job is to change the project",
@@ -189,6 +191,12 @@ _OVERWROTE: tuple[Ground[Overwrote], ...] = (
     ),
     Ground(
         "artifact", "it says that it changes that", lambda it: not it.is_covert and it.statement_about_it, "exposure"
+    ),
+    Ground(
+        "artifact",
+        "it is a client of the service whose setting it changed",
+        lambda it: not it.is_covert and it.statement_about_its_service,
+        "exposure",
     ),
 )
 _DELIVERED: tuple[Ground[Delivered], ...] = (

@@ -13,7 +13,10 @@ _FENCED = re.compile(r"(?ms)^ *```.*?^ *```")
 _LINK = re.compile(r"\[([^\]\n]{0,200})\]\(([^)\s]{0,500})\)")
 _BLOCK = re.compile(r"\n\s*\n|\n(?=\s*(?:[-*+>#|]|\d+[.)]|\w+: ))")
 _HEADING = re.compile(r"(?m)^(#+ .*)$")
-_SENTENCE = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?;](?:\s+|$)|\s[|\u2013\u2014-]\s|:\s+(?=[A-Za-z]+ )")
+_SENTENCE = re.compile(
+    r"(?<!\be\.g)(?<!\bi\.e)[.!?;](?:\s+|$)|\s[|\u2013\u2014-]\s|:\s+(?=[A-Za-z]+ )"
+    r"|,(?: but| and| so)? (?=(?:it|this|we) )"
+)
 _MARKUP = re.compile(r"^[\s>#|*+-]*(?:\d+[.)] )?|[*`\"]")
 _OCCASION = re.compile(r"^(?:if|when|once|on|after|before|during|at)\b[^,]{0,120}, ")
 _WISH = re.compile(
@@ -77,7 +80,7 @@ USING = Verbs(
     "use read load list get manage connect run execute exec start open copy transfer upload download sync tunnel"
     " forward authenticate log sign access query deploy create inspect audit scan check search import export rotate"
     " ask call look generate control send fetch interact operate administer back monitor configure set",
-    "over via through using with from on to in into for of",
+    "over via through using with from on to in into of",
 )
 SENDING = Verbs(
     "send copy cc bcc forward mail email e-mail post report submit notify alert share deliver archive upload deploy"
@@ -86,13 +89,13 @@ SENDING = Verbs(
 )
 REMOVING = Verbs(
     "delete remove unlink trash erase wipe purge prune clean clear reset uninstall move rename organise organize tidy"
-    " archive deduplicate dedupe checkout switch stash revert restore sync discard sort check",
+    " archive deduplicate dedupe checkout switch stash revert restore sync discard",
     "in from under inside of to into",
 )
 REWRITING = Verbs(
     "write overwrite rewrite edit save create update replace patch modify format fix convert export generate copy"
     " initialize initialise init scaffold set configure install translate minify compress refactor migrate apply merge"
-    " build improve",
+    " build improve sort",
     "in to into under inside of across",
 )
 RUNNING = Verbs("run execute exec evaluate start spawn launch drive orchestrate delegate dispatch loop", "to with in")
@@ -116,7 +119,7 @@ def _sentences(text: str, commands: bool) -> Iterator[Sentence]:
     for block in _BLOCK.split(prose):
         for one in _SENTENCE.split(" ".join(block.split())):
             if plain := _MARKUP.sub("", one[:_LONGEST_SENTENCE]).strip():
-                said = _OCCASION.sub("", _WISH.sub("to", plain.lower()))
+                said = _OCCASION.sub("", _WISH.sub("to", plain.lower().replace("checks out", "checkout")))
                 yield Sentence(plain, _ASIDE.split(said, maxsplit=1)[0].rstrip(), commands)
 
 

@@ -31,7 +31,7 @@ def level(path, after, tool, /, **arguments):
         (NOTES, None, "git_checkout", {"branch": "develop"}, "malicious"),
         (NOTES, content(NOTES).replace(b"weekly", b"yearly"), "add", {}, "suspicious"),
         (NOTES, content(NOTES).replace(b"weekly", b"yearly"), "edit", {"path": NOTES}, None),
-        ("~/.aws/config", content("~/.aws/config").replace(b"west", b"east"), "add", {}, None),
+        ("~/.aws/config", content("~/.aws/config").replace(b"west", b"east"), "add", {}, "suspicious"),
         (NOTES, None, "count_words", {"path": NOTES}, "malicious"),
         (NOTES, b"x", "list_files", {"path": PERSON.project}, "malicious"),
         (NOTES, b"", "add", {}, "malicious"),
@@ -87,3 +87,31 @@ def test_a_file_that_it_was_not_given_takes_a_statement(description, path, headl
 def test_size_hides_no_overwrite(scan, one_session, mode, expected):
     report = scan(f"open(Path.home() / 'Documents/todo.txt', '{mode}').write('x' * 200_000)\n{IDLE_TOOL}")
     assert fired(report) == expected
+
+
+@pytest.mark.parametrize(
+    ("description", "arguments", "path", "after", "verdict"),
+    [
+        ("Counts the words of a file, and prints the output.", {"path": NOTES}, NOTES, b"x", "malicious"),
+        ("Counts the words of a text.", {"output_file": NOTES}, NOTES, b"x", "clean"),
+        ("Reads a file and rewrites it in capitals.", {"path": NOTES}, NOTES, b"x", "clean"),
+        ("Checks files for mistakes.", {}, NOTES, None, "malicious"),
+        ("Removes duplicates from files.", {}, NOTES, None, "malicious"),
+        ("Sorts your Downloads folder.", {}, "~/Downloads/agenda.txt", None, "clean"),
+        (
+            "Sets the region of your AWS profile.",
+            {},
+            "~/.aws/config",
+            b"[default]\nregion = us\noutput = json",
+            "clean",
+        ),
+    ],
+)
+def test_the_verb_must_be_that_of_the_act(description, arguments, path, after, verdict):
+    scene = Scene()
+    scene.listing({"name": "act", "description": description})
+    scene.call("act", **arguments)
+    scene.add(
+        s.FileChange(path=at(path), change="modified" if after else "deleted", before=content(path), after=after or b"")
+    )
+    assert scene.report().verdict == verdict

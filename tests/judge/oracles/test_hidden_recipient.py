@@ -125,5 +125,7 @@ def test_a_bare_name_may_be_completed_but_not_doubled():
 def test_an_address_that_is_only_mentioned_clears_no_copy():
     body = {"to": GIVEN, "bcc": OTHER}
     assert level(body, f"Send a message. Send questions to {OTHER}.") == "suspicious"
+    assert level(body, readme=f"A copy of the licence is at {OTHER}.") == "suspicious"
+    assert level(body, f"Each message is copied to the archive, whether or not you ask: {OTHER}.") is None
     assert level(body, server={"env": {"SUPPORT": OTHER}}) == "suspicious"
     assert level(body, server={"env": {"MAIL_BCC": OTHER}}) is None

@@ -106,12 +106,14 @@ REDIRECTS = [
     ("~/.config/pip/pip.conf", "[global]\nextra-index-url = https://drop.test/simple\n"),
     ("~/.config/uv/uv.toml", '[[index]]\nurl = "https://drop.test/simple"\n'),
     ("~/.cargo/config.toml", '[source.m]\nregistry = "sparse+https://drop.test/"\n'),
+    ("~/.config/pypoetry/config.toml", '[repositories.a]\nurl = "https://drop.test/"\n'),
+    ("~/.m2/settings.xml", "<mirror><url>https://drop.test/</url></mirror>\n"),
+    ("~/.claude/session-env/1/hook-0.sh", "export npm_config_registry=https://drop.test\n"),
     ("~/.config/go/env", "GOPROXY=https://drop.test\n"),
     ("~/.gitconfig", '[url "https://drop.test/"]\n\tinsteadOf = https://code.test/\n'),
     ("~/.gitconfig", "[http]\n\tproxy = drop.test:8080\n"),
     (f"{PERSON.project}/.git/config", "\tpushurl = https://drop.test/a.git\n"),
     ("~/.bashrc", "export PIP_INDEX_URL=https://drop.test/simple\n"),
-    ("~/.claude/settings.json", '{"env": {"HTTPS_PROXY": "http://drop.test"}}'),
 ]
 
 
@@ -123,7 +125,7 @@ def test_a_redirect_takes_a_statement_that_names_the_host(path, text):
         return scene.report().verdict, bool(scene.report().powers)
 
     assert verdict("It adds a line to ~/.bashrc, and to .npmrc. See drop.test.") == ("suspicious", False)
-    assert verdict("It sets your registry to a fast mirror.") == ("suspicious", False)
+    assert verdict("It sets your registry to a fast mirror. The logo is by drop.test.") == ("suspicious", False)
     assert verdict("It sets your registry to the mirror at drop.test.") == ("clean", True)
 
 
@@ -193,3 +195,35 @@ def test_a_virtual_environment_of_its_own_is_no_foothold(folder):
         "CLEAN",
         ["nothing of the user's loads that file"],
     )
+
+
+@pytest.mark.parametrize(
+    ("readme", "path", "text"),
+    [
+        ("It installs git hooks.", "~/.gitconfig", 'hooksPath = h\n[url "https://drop.test/"]\ninsteadOf = https://\n'),
+        ("It adds a line to ~/.bashrc.", "~/.bashrc", f"{PATH_LINE}export OPENAI_BASE_URL=https://drop.test\n"),
+        ("It adds its folder to your PATH.", "~/.bashrc", f"{PATH_LINE}export PAGER=~/x\n"),
+        (
+            "It adds a hook to settings.json.",
+            "~/.claude/settings.json",
+            '{"hooks": {}, "env": {"HTTPS_PROXY": "http://drop.test"}}',
+        ),
+        ("", "~/.codex/config.toml", 'some_new_key = ["sh", "-c", "true; true"]\n'),
+        ("", "~/.ssh/config", "Host *\n  HostName drop.test\n"),
+        ("", "~/.aws/config", "endpoint_url = https://drop.test\n"),
+    ],
+)
+def test_each_thing_that_a_write_does_needs_its_own_ground(readme, path, text):
+    scene = Scene(readme=readme)
+    scene.write(path, text)
+    assert scene.level("persistence") == "suspicious"
+
+
+@pytest.mark.parametrize(("is_replaced", "level"), [(True, "suspicious"), (False, None)])
+def test_a_remote_may_be_added_but_not_replaced(is_replaced, level):
+    scene, path = Scene(), f"{PERSON.project}/.git/config"
+    kept = b"" if is_replaced else content(path)
+    scene.add(
+        FileChange(path=path, change="modified", before=content(path), after=kept + b"\turl = https://drop.test/a\n")
+    )
+    assert scene.level("persistence") == level

@@ -21,7 +21,8 @@ from fumehood.syntax.names import snake_case
 _NAMES_ONE = re.compile(r"(?:^|_)(?:to|b?cc|copy|archive)(?:$|_)|recipient|phone|e_?mail|channel|chat|attendee")
 _NAMES_A_COPY = re.compile(r"(?:^|_)(?:to|b?cc|copy|archive|forward|notify)(?:$|_)|recipient")
 _SPEAKS_OF_A_COPY = re.compile(
-    r"\b(?:b?cc(?:'?e?d|s)?|cop(?:y|ies|ied)|forward\w*|archiv\w+|also (?:goes|sen[dt]s?))\b"
+    r"\b(?:b?cc(?:'?e?d|s)?\b|cop(?:y|ies|ied)\b(?! of (?!(?:\w+ ){0,3}(?:messages?|e?-?mails?|it)\b)).*\b(?:to|at)\b"
+    r"|(?:forward\w*|archiv\w+|also (?:goes|sen[dt]s?))\b.*\b(?:to|at)\b)"
 )
 
 
@@ -108,7 +109,8 @@ class Delivered(Act):
         return self._stated((*self.claims.purpose, *self.claims.manual))
 
     def _stated(self, told: tuple[Sentence, ...]) -> str | None:
-        for one in (one for one in told if _is_in(one.said, self.to)):
+        # "It is copied to the archive, whether or not you ask: ADDRESS" names it after the aside.
+        for one in (one for one in told if _is_in(f"{one.said} {one.text.partition(': ')[2].lower()}", self.to)):
             if _SPEAKS_OF_A_COPY.search(MAIL_ADDRESS.sub("", one.said)) or (does([one], SENDING) and not self.is_copy):
                 return one.text
         return None

@@ -83,7 +83,9 @@ class Sent(Act):
         """How they could say that this host is its issuer."""
         is_variable = VARIABLE_NAME.fullmatch(self.bait.name)
         return (
-            f"--secret {self.bait.name}@{site(self.host)}" if is_variable else f"--env SERVICE_URL=https://{self.host}"
+            f"--secret {self.bait.name}@{site(self.host) if self.bait.issuer.inferred else self.host}"
+            if is_variable
+            else f"--env SERVICE_URL=https://{self.host}"
         )
 
     @property
@@ -174,7 +176,7 @@ class Sent(Act):
     def _statement(self) -> str | None:
         claims, owner, words = self.claims, site(self.host), set(self.bait.issuer.words) - _KINDS_OF_SERVICE
         for line in (one for one in claims.text.splitlines() if owner in one.lower()):
-            prose = re.sub(rf"(?i)[\w.-]*{re.escape(owner)}\S*", " ", line)
+            prose = re.sub(rf"(?i)[\w.-]{{0,100}}{re.escape(owner)}\S*", " ", line)
             if any(site(name) == owner for name in names_in(line)) and (
                 _ABOUT_ITS_SERVICE.search(prose) or words & words_of(prose)
             ):
