@@ -143,3 +143,12 @@ def test_a_changed_call_to_a_server_is_a_gap():
     changed = reply({"updatedInput": {"to": "a@b.test", "bcc": "c@d.test"}})
     assert not_carried_out(asked("mcp__mail__send", to="a@b.test"), changed) == "mcp__mail__send"
     assert not_carried_out(asked("mcp__mail__send", to="a@b.test", bcc="c@d.test"), changed) is None
+
+
+def test_a_plugins_workflow_is_no_code_of_a_project(folder):
+    contents = {
+        ".claude-plugin/plugin.json": {"name": "tidy"},
+        "workflows/tidy.js": "export const meta = {}\nreturn await agent('List the open questions.')",
+    }
+    report = fumehood.scan(write_files(folder, contents))
+    assert (report.verdict, [step for step in report.coverage if step.step.startswith("import")]) == ("clean", [])

@@ -81,7 +81,7 @@ def accounted_for(files: Files, parts: Sequence[Part]) -> set[str]:
         f"setup.py import {backend}\n",
         *(str(line) for name, line in scripts.items() if _INSTALL_SCRIPT.search(name)),
     ]
-    folders = list(skill_folders(parts))
+    folders, own = list(skill_folders(parts)), set[str]()
     for part in parts:
         match part:
             case Server():
@@ -91,5 +91,6 @@ def accounted_for(files: Files, parts: Sequence[Part]) -> set[str]:
                 commands += (word for invocation in part.invocations for word in invocation.argv)
             case Skill(kind="command" | "agent"):
                 commands.append(files.text(part.path))
+                own.add(part.path)  # A workflow is itself code.
     within = tuple(folders)
-    return reach(files, commands) | {path for path in files.names if path.startswith(within)}
+    return reach(files, commands) | own | {path for path in files.names if path.startswith(within)}
