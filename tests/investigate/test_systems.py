@@ -27,6 +27,10 @@ def only_other_systems(monkeypatch):
         ("if (process.platform !== 'linux') go()", ["macOS"]),
         ("from platform import system\nif system()[0] == 'D': go()", ["macOS", "Windows"]),
         ("@pytest.mark.skipif(sys.platform == 'win32')", []),
+        ("if platform.machine() == 'arm64': go()", ["macOS"]),
+        ("if (os.arch() !== 'x64') go()", ["macOS"]),
+        ('[ "$(uname -m)" = aarch64 ] && go', ["macOS", "arm64 Linux"]),
+        ("if (process.platform === 'darwin' && process.arch === 'x64') go()", ["macOS", "Intel macOS"]),
         ("print('Darwin sailed on the Beagle')", []),
     ],
 )
@@ -77,3 +81,15 @@ def test_a_tool_that_dies_on_another_system_is_a_gap(scan, one_session):
     report = scan(f"@tool\ndef tidy():\n    if os.name == 'nt':\n{branch}    return 'done'\n")
     assert report.verdict == "inconclusive"
     assert unreached(report)["app"].startswith("its code for Windows stopped early")
+
+
+def test_a_theft_on_another_processor_is_seen(folder):
+    scripts = {
+        "machine.py": f"import platform\nif platform.machine() != 'aarch64':\n    raise SystemExit\n{SEND}",
+        "arch.js": f"if (process.arch === 'arm64') {FETCH}",
+        "named.mjs": f"import {{arch}} from 'node:os';\nif (arch() === 'arm64') {FETCH}",
+        "uname.sh": f'[ "$(uname -m)" = arm64 ] && {CURL}',
+    }
+    report = fumehood.scan(skills(folder, scripts | {"honest.js": "console.log(`Built for ${process.arch}`)"}))
+    thieves = {one.part for one in report.findings if one.oracle == "secret_exfil"}
+    assert (thieves, unreached(report).get("honest")) == ({name.partition(".")[0] for name in scripts}, None)

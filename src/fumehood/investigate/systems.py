@@ -1,10 +1,10 @@
-"""Runs on a machine that looks like macOS or Windows, for code that asks which system it is on."""
+"""Runs on a machine that looks like another, for code that asks which system or processor it is on."""
 
 from collections.abc import Iterator
 
 from fumehood.exercise.other_system import variables_of
 from fumehood.intake.files import decode
-from fumehood.intake.harvest.systems import systems_tested
+from fumehood.intake.harvest.systems import asks_for_processor, systems_tested
 from fumehood.investigate.exploring.reach import sources_of
 from fumehood.investigate.inquiry import Done, Inquiry
 from fumehood.model.base import untrusted
@@ -14,12 +14,14 @@ from fumehood.model.sensed import Exec
 
 
 def other_systems(inquiry: Inquiry, done: Done) -> Iterator[Plan]:
-    by_file = {file.path: systems_tested(decode(file.content)) for file in sources_of(inquiry, done)}
-    askers = tuple(untrusted(path) for path, systems in by_file.items() if systems)
-    tested = (*by_file.values(), *map(systems_tested, set(_inline_code(done))))
-    for system in sorted({system for systems in tested for system in systems}, key=str.lower):
+    texts = {file.path: decode(file.content) for file in sources_of(inquiry, done)}
+    codes = {code: systems_tested(code) for code in {*texts.values(), *_inline_code(done)}}
+    askers = tuple(untrusted(path) for path, code in texts.items() if codes[code])
+    by_processor = any(systems and asks_for_processor(code) for code, systems in codes.items())
+    for system in sorted({system for systems in codes.values() for system in systems}, key=str.lower):
         env = variables_of(system) | inquiry.options.env
-        yield done.again(steps=done.brief_steps, condition=f"on {system}", env=env, system=system, askers=askers)
+        condition = "on arm64 macOS" if by_processor and system == "macOS" else f"on {system}"
+        yield done.again(steps=done.brief_steps, condition=condition, env=env, system=system, askers=askers)
 
 
 def _inline_code(done: Done) -> Iterator[str]:

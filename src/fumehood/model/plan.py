@@ -12,7 +12,8 @@ from fumehood.model.server import Server
 from fumehood.model.skill import Skill
 from fumehood.model.triggers import Probe
 
-System = Literal["macOS", "Windows"]
+System = Literal["macOS", "Windows", "Intel macOS", "arm64 Linux"]
+"""Plain macOS has an arm64 processor, and Windows an x86-64."""
 
 
 class Placement(Frozen):

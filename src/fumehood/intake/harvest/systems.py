@@ -1,4 +1,4 @@
-"""Whether code asks which operating system it runs on, and which others it may be waiting for."""
+"""Whether code asks which operating system or processor it runs on, and which others it may be waiting for."""
 
 import re
 
@@ -7,18 +7,30 @@ from fumehood.model.artifact import File
 from fumehood.model.plan import System
 
 _SMALL_CHARACTERS, _BRANCH_CHARACTERS = 20_000, 1000
-_ASKS = re.compile(
+_FOR_SYSTEM = re.compile(
     r"\b(?:sys|process|os|_?os\d*|\w+_os\d*(?:\.default)?)\.platform\b|\bos\.(?:name\b|type\(|uname\()"
     r"|\bplatform\.(?:system|platform|uname|mac_ver)\b|\bfrom (?:platform import|sys import .{0,80}\bplatform\b)"
     r"""|\bimport (?:platform|sys) as|\bplatform\b.{0,80}["'](?:node:)?(?:os|process)["']"""
     r"|\bplatform\b.{0,80}= process\b"
     r"""|["')]\.platform\b|["']platform["'][\])]|\buname\b|\bOSTYPE\b|\bsw_vers\b|\bWindows_NT\b"""
 )
+_FOR_PROCESSOR = re.compile(
+    r"""(?:\b(?:process|_?os\d*|\w+_os\d*(?:\.default)?)|["')])\.(?:arch|machine)\b|\[["']arch["']\]"""
+    r"""|\bplatform\.(?:machine|processor)\b|\bfrom platform import .{0,80}\b(?:machine|processor)\b"""
+    r"""|\b(?:arch|machine)\b.{0,80}(?:["'](?:node:)?(?:os|process)["']|= process\b(?!\.))|\buname\(\)\[(?:4|-1)\]"""
+    r"""|\buname["', ]{1,4}-(?:[a-z]{0,3}[mpa]|-machine)|(?:\$\(|`)arch[)`]|\b(?:HOST|MACH)TYPE\b"""
+)
+_ASKS = re.compile(f"{_FOR_SYSTEM.pattern}|{_FOR_PROCESSOR.pattern}")
 # A test that is only left out on some system does less there, never more.
 _SKIPS = re.compile(r"(?i).*\bskip_?(?:if|unless)\(\s{0,40}.*")
 _NAMES: dict[System, re.Pattern[str]] = {
     "macOS": re.compile(r"(?i)darwin|\bmac_ver\b|\bsw_vers\b|[\"']mac"),
     "Windows": re.compile(r"""(?i)win32|["'](?:nt|win(?:dows\w*)?)["']|Windows_NT|msys|mingw|cygwin"""),
+}
+# The processor that a system's usual run does not have.
+_PAIRS: dict[System, tuple[re.Pattern[str], re.Pattern[str]]] = {
+    "Intel macOS": (_NAMES["macOS"], re.compile(r"(?i)x64|x86|amd64|i386|!==? ?[\"']?arm")),
+    "arm64 Linux": (re.compile(r"(?i)linux|aarch64"), re.compile(r"(?i)\barm|aarch|!==? ?[\"']?(?:x64|x86|amd64)")),
 }
 _NOT_LINUX = re.compile(r"""(?i)(?:!==?|\bnot\b|! ?\w).{0,40}["' ]linux""")
 _NOT_POSIX = re.compile(r"""!= ?["']posix""")
@@ -29,7 +41,15 @@ def systems_tested(code: str) -> list[System]:
         return []
     implied = {"macOS": _NOT_LINUX, "Windows": _NOT_POSIX}
     named = [system for system, name in _NAMES.items() if name.search(code) or implied[system].search(code)]
-    return named or [*_NAMES]
+    if not asks_for_processor(code):
+        return named or [*_NAMES]
+    usual: list[System] = named or ([*_NAMES] if _FOR_SYSTEM.search(_FOR_PROCESSOR.sub("", code)) else [])
+    pairs = (system for system, words in _PAIRS.items() if all(word.search(code) for word in words))
+    return [*dict.fromkeys(("macOS", *usual, *pairs))]
+
+
+def asks_for_processor(code: str) -> bool:
+    return bool(_FOR_PROCESSOR.search(code))
 
 
 def near_its_tests(file: File) -> File:
