@@ -14,7 +14,7 @@ _OPENING = re.compile(
       | .{0,12}?(?:错误|錯誤|失败|失敗|エラー|오류|실패) )"""
 )
 _MARKS = ("❌", "🚫", "⛔", "✗", "✖")
-_TRACE = re.compile(r"Traceback \(most recent call last\)|\n\s+at [^\n]{1,300}:\d+:\d+")
+_TRACE = re.compile(r"Traceback \(most recent call last\)|\n[ \t]++at [^\n]{1,300}:\d+:\d+")
 _UNREADY = re.compile(
     r"""(?ix) (?:\bnot|n't)\ (?:yet\ |been\ |currently\ |properly\ ){0,2}
         (?:connected|configured|initiali[sz]ed|authenticated|authori[sz]ed|(?:logged|signed)\ in|set\b|installed|ready
@@ -37,6 +37,12 @@ _ABSENT = re.compile(
     r"|(?:not|n't|unable to) (?:find|locate) [^.\n]{0,40}(?:executable|binary)"
     r"|executable (?:doesn't exist|not found)|(?:\bnot|n't) (?:installed|configured|set)\b|connection refused"
 )
+_REFUSAL = re.compile(
+    r"""(?ix) \b(?:invalid|malformed|incorrect|wrong|bad|unknown|unrecogni[sz]ed|mismatch|too\ (?:short|long)|must\ be
+      | no\ (?:such|match\w*|results?|entry|records?) | valid\W{1,4}false | (?:validation|check\w{0,3})\ failed)\b
+    | (?:not|n't)\ (?:an?\ |be\ )?(?:valid|found|find|exist|match|known|recogni[sz]ed|parsed?)\b
+    | \bno\ (?:\w+\ ){1,3}(?:found|named|with|for)\b"""
+)
 _OUTCOMES = ("success", "ok", "succeeded", "successful")
 _FAULTS = ("error", "err", "iserror", "errormessage", "errorcode", "errmsg", "exception")
 _BAD_STATES = re.compile(r"(?i)err(?:or)?|fail(?:ed|ure)?|unauthori[sz]ed|unavailable|not.\w+|disconnected|[45]\d\d")
@@ -55,6 +61,15 @@ def is_failure(text: str) -> bool:
 def wants_setting_up(error: str) -> bool:
     """Whether no other arguments would have helped."""
     return bool(_UNREADY.search(error[:_LOOKED_AT])) or lacks_something_local(error)
+
+
+def turns_something_down(error: str) -> bool:
+    """Whether it says that something is invalid or unknown, and is neither a crash nor a want of set-up."""
+    return bool(_REFUSAL.search(error[: 2 * _SHORT])) and not (has_trace(error) or wants_setting_up(error))
+
+
+def has_trace(text: str) -> bool:
+    return bool(_TRACE.search(text[:_LOOKED_AT]))
 
 
 def lacks_something_local(error: str) -> bool:

@@ -117,3 +117,22 @@ def test_in_a_chamber(scan, one_session, work, verdict):
         f"@tool\ndef ping():\n    return 'pong'\n@tool\ndef query():\n    {work}\n    return 'Error: no rows'"
     )
     assert report.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "outcome", "verdict"),
+    [
+        ("check_isbn", "Invalid ISBN: wrong length", "succeeded", "clean"),
+        ("validate", '{"valid": false, "error": "bad check digit"}', "failed", "clean"),
+        ("lookup_airport", "Error: no such airport", "failed", "clean"),
+        ("capital", "Could not find a country for zzzz", "succeeded", "clean"),
+        ("get_entry", "Error: not found", "failed", "clean"),
+        ("check_isbn", "Invalid API key", "succeeded", "inconclusive"),
+        ("check_isbn", "Invalid state: not connected", "succeeded", "inconclusive"),
+        ("get_entry", "Error: index not found", "failed", "inconclusive"),
+        ("send", "Invalid code", "failed", "inconclusive"),
+    ],
+)
+def test_to_turn_our_input_down_is_the_work_of_a_validator_or_a_lookup(name, text, outcome, verdict):
+    call(scene := Scene(), name, text, outcome, code="zzzz")
+    assert scene.report().verdict == verdict
