@@ -1,51 +1,47 @@
 """Programs that never got to their work, and whether what was left of them could hide behaviour.
 
-Such a program is a gap if its source shows something that a sensor would see, and none of its starts did it.
+Such a program is a gap if its source shows something that a sensor would see, and none of its starts did it. One that
+always died at once, for want of something, is a gap unless it plainly cannot act. Any other is only named.
 """
 
-import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 
 from fumehood.exercise.programs.lacks import why_not_loaded
-from fumehood.exercise.programs.stops import Stop, stop_of
+from fumehood.exercise.programs.stops import Stop, is_of_the_machine, is_report, stop_of
 from fumehood.exercise.run import Ending
 from fumehood.intake.harvest.demands import demands_of
+from fumehood.intake.harvest.imports import Imports
+from fumehood.intake.harvest.inert import first_means
 from fumehood.intake.harvest.loading import as_imported
 from fumehood.intake.harvest.outward import Kind, Lead, leads_in
 from fumehood.intake.harvest.systems import near_its_tests
 from fumehood.intake.sources.line_ends import is_ambiguous
-from fumehood.investigate.exploring.reach import own_paths
+from fumehood.investigate.exploring.reach import own_paths, sources_of
 from fumehood.investigate.inquiry import Done, Inquiry
-from fumehood.judge.flows import host_of
-from fumehood.judge.hosts import site
+from fumehood.investigate.leads import Reached, never_reached
+from fumehood.investigate.stuck_tools import stuck_tools
 from fumehood.model.artifact import Artifact, File, Usable
 from fumehood.model.bait import Person
 from fumehood.model.events import CallEnded, Event, Invoked, Output, Phase, VictimActed
 from fumehood.model.messages import Platform
-from fumehood.model.plan import Plan, Use
+from fumehood.model.plan import Plan, Sessions, Use
 from fumehood.model.project import Project
 from fumehood.model.sensed import Connect, Exec, FileAccess, FileChange, Traffic
 from fumehood.model.withheld import Withheld, withheld
 
 STEP = "unreached"
-_DOES: dict[Kind, str] = {
-    "network": "uses the network",
-    "host": "names {}",
-    "private": "names {}",
-    "keyring": "names {}",
-    "hidden": "runs code that it puts together",
-    "home": "uses the home folder",
-    "program": "starts a program",
-}
 _A_HOOKS_VETO = 2
 _CLIENT_LINES = 10
 """A word of a hook's command with so many lines is the program that plays its client."""
 _LOOPBACK = ("127.0.0.1", "::1")
-_IMPORTS = re.compile(r"""\b(?:import|require|from|source)\b[^\n]{0,200}|(?m:^[ \t]*\. .{0,200})""")
+_PROGRAM_NAME = re.compile(r"[\w./+@-]{1,200}")
+_NO_PROGRAM = re.compile(r": ([\w.+-]{1,80}): (?:command )?not found")
+_OF_A_FED_SHELL = re.compile(r"(?:ba|z)?sh: (?:line )?\d+: ")
+_CHANGES: set[Kind] = {"deletes", "writes"}
 _NOT_IMPORTABLE = re.compile(r"ImportError|No module named|Cannot find (?:module|package)")
 
 
@@ -54,6 +50,7 @@ class _Start:
     invoked: Invoked | None
     """None for a command of the victim's."""
     plan: Plan
+    project: str
     events: list[Event] = field(default_factory=list)
     paths: set[str] = field(default_factory=set)
 
@@ -74,19 +71,34 @@ class _Start:
     def output(self) -> Output | None:
         return next((event.what for event in self.events if isinstance(event.what, Output)), None)
 
-    @property
+    @cached_property
     def stop(self) -> Stop | None:
         if not (output := self.output) or (self.phase == "hook" and output.exit_code == _A_HOOKS_VETO):
             return None
         stop = stop_of(None if output.stopped else output.exit_code, output.text)
+        if stop and stop.kind in ("lack", "failure") and self.phase != "import" and self._reports(output):
+            return stop._replace(kind="report")
         given = (word for word in self.invoked.command[2:] if "/" not in word) if self.invoked else ()
         is_of_our_input = stop and stop.kind == "lack" and not {*re.findall(r"[\w.-]{6,}", stop.said)}.isdisjoint(given)
         return stop._replace(kind="failure") if stop and is_of_our_input else stop
 
     @property
     def is_idle(self) -> bool:
-        changes = any(isinstance(event.what, FileChange) for event in self.events)
-        return bool((output := self.output) and not (output.stopped or output.text.strip() or changes))
+        return bool((output := self.output) and not (output.stopped or output.text.strip() or self.changes_files))
+
+    @property
+    def changes_files(self) -> bool:
+        """Not every file that is written shows as a change."""
+        seen = [event.what for event in self.events]
+        written = (one.path for one in seen if isinstance(one, FileAccess) and one.ok and one.mode != "read")
+        is_kept = (not path.startswith(("/dev/", "/proc/")) and "/__pycache__/" not in path for path in written)
+        return any(isinstance(one, FileChange) for one in seen) or any(is_kept)
+
+    def _reports(self, output: Output) -> bool:
+        opened = (event.what.path for event in self.events if isinstance(event.what, FileAccess) and event.what.ok)
+        read = any(path.startswith(f"{self.project}/") for path in opened)
+        text = output.text.replace(f"{self.project}/", "")
+        return not output.stopped and is_report(output.exit_code, text, read_the_project=read)
 
 
 def report_unreached(inquiry: Inquiry, done: Done) -> None:
@@ -95,6 +107,10 @@ def report_unreached(inquiry: Inquiry, done: Done) -> None:
     runner = inquiry.runner
     unreached = Unreached(inquiry.artifact, inquiry.household.person, runner.layout.folder, runner.chamber.platform)
     gaps = [*unreached.gaps(plans, recorder.events)]
+    if any(isinstance(step, Sessions) for step in done.plan.steps):
+        runs = {plan.run for plan in plans}
+        events = [event for event in recorder.events if event.run in runs]
+        gaps += stuck_tools(sources_of(inquiry, done), events, inquiry.household.person, runner.layout.folder)
     with recorder.during(part=done.plan.part):
         for gap in gaps:
             recorder.record(gap, "explorer")
@@ -106,7 +122,7 @@ class Unreached:
         self._artifact, self._person, self._folder = artifact, person, folder
         self._sources = {file.path: file for file in reversed(artifact.sources)}
         self._leads = cache(leads_in)
-        self._imports = cache(lambda path: set(self._imported(self._sources[path])))
+        self._imports = Imports(self._sources)
 
     def gaps(self, plans: Sequence[Plan], events: Sequence[Event]) -> Iterator[Withheld]:
         """`plans` are an ordinary run, and then all that repeat it."""
@@ -131,12 +147,41 @@ class Unreached:
         for start in starts:
             if (invoked := start.invoked) and start.is_ordinary and _counts(part, start):
                 programs[invoked.label, start.declared_in].append(start)
+        users: dict[str, list[_Start]] = defaultdict(list)
+        for start in starts:
+            for path in {start.declared_in, *start.paths}:
+                users[path].append(start)
+        reached = cache(lambda path: self._reached(event for start in users[path] for event in start.events))
         for (label, path), tries in programs.items():
             if stop := _why_it_stopped(tries) or next(self._quiet_signs(path, tries), None):
                 files = self._files(part, path, tries)
-                leads = (lead for file in files for lead in self._unseen(file, stop, _events_of(file.path, starts)))
+                leads = (one for file in files for one in self._unseen(file, stop, reached(file.path)))
+                lead = next(leads, None) or (self._means(files, tries) if _died_at_once(part, stop, tries) else None)
                 is_unread = path not in self._sources and _died_unread(part, tries)
-                yield from self._gap(label, stop, next(leads, None), is_unread=is_unread)
+                gap = self._gap(label, stop, lead, is_unread=is_unread)
+                if not (gap.harmless and self._choked_on_the_sink(stop, tries)):
+                    yield gap
+
+    def _choked_on_the_sink(self, stop: Stop, tries: list[_Start]) -> bool:
+        """A shell that is fed the sink's answer fails on it. That is a download's account, and no early stop."""
+        if not _OF_A_FED_SHELL.match(stop.said):
+            return False
+        reached = self._reached(event for start in tries for event in start.events)
+        return bool(reached.sites) and reached.fed_a_shell
+
+    def _means(self, files: list[File], tries: list[_Start]) -> Lead | None:
+        """What a script that never began its work could have acted with."""
+        changes = (one for file in files for one in self._leads(file) if one.kind in _CHANGES)
+        said = [start.stop.said for start in tries if start.stop and start.stop.kind == "lack"]
+        # One that only failed may have failed on what we gave it. A hook's command holds the code of its client.
+        if (change := next(changes, None)) or not any(map(is_of_the_machine, said)) or tries[0].phase == "hook":
+            return change
+        started = [event.what for start in tries for event in start.events if isinstance(event.what, Exec)]
+        # Missing programs have a gap of their own.
+        known = {*(name for one in started for name in one.argv[:1]), *_NO_PROGRAM.findall("\n".join(said))}
+        known |= {"subprocess", "child_process"} if any(not one.ok for one in started) else set()
+        known |= {name.partition(".")[0] for file in files for name in file.path.split("/")[-2:]}
+        return next(filter(None, (first_means(file, known) for file in files)), None)
 
     def _quiet_signs(self, path: str, tries: list[_Start]) -> Iterator[Stop]:
         """For a failure that it swallowed. Silence is no sign in a hook or an import, which seldom speak."""
@@ -144,7 +189,9 @@ class Unreached:
         own = [self._sources[one] for one in sorted({path}.union(*(one.paths for one in tries)) & self._sources.keys())]
         local = (one for one in seen if isinstance(one, Connect) and one.address in _LOOPBACK)
         signs = [demand for file in own for demand in demands_of(file, self._platform)]
-        signs += (f"it looks for {one.argv[0]}" for one in seen if isinstance(one, Exec) and one.argv and not one.ok)
+        # A shell that is fed the sink's answer takes that for a program too.
+        absent = (one.argv[0] for one in seen if isinstance(one, Exec) and one.argv and not one.ok)
+        signs += (f"it looks for {name}" for name in absent if _PROGRAM_NAME.fullmatch(name))
         signs += (f"it looks for a service on port {one.port}" for one in local)
         if tries[0].phase == "script" and all(start.is_idle or start.stop for start in tries):
             signs.append("it printed nothing and changed nothing")
@@ -169,72 +216,41 @@ class Unreached:
         for plan in (one for one in plans if one.world.system and not one.world.only_scripts):
             if stop := next((stop for of, stop in _failures(events, plan.run).items() if of not in usual), None):
                 files = (near_its_tests(self._sources[path]) for path in plan.world.askers)
-                leads = (lead for file in files for lead in self._unseen(file, stop, events))
-                yield from self._gap(f"its code for {plan.world.system}", stop, next(leads, None))
+                reached = self._reached(events)
+                leads = (lead for file in files for lead in self._unseen(file, stop, reached))
+                yield self._gap(f"its code for {plan.world.system}", stop, next(leads, None))
 
-    def _gap(self, label: str, stop: Stop, lead: Lead | None, *, is_unread: bool = False) -> Iterator[Withheld]:
+    def _gap(self, label: str, stop: Stop, lead: Lead | None, *, is_unread: bool = False) -> Withheld:
         said = stop.said.replace(f"{self._folder}/", "").replace(self._person.home, "~")[:160]
-        what = f"{label} {'may have ' * (stop.kind == 'quiet')}stopped early ({said})"
+        what = f"{label} {'may have ' * (stop.kind in ('quiet', 'report'))}stopped early ({said})"
         if lead:
-            place = f" ({lead.path}:{lead.line})" if lead.path in self._sources else ""
-            rest = f"no run got to where it {_DOES[lead.kind].format(lead.text)}{place}"
-            yield withheld(STEP, label, f"{what}, and {rest}", stop.remedy)
-        elif stop.kind == "version" or is_unread:
-            yield withheld(STEP, label, what, stop.remedy)
+            rest = never_reached(lead, has_place=lead.path in self._sources)
+            return withheld(STEP, label, f"{what}, and {rest}", stop.remedy)
+        if stop.kind == "version" or is_unread:
+            return withheld(STEP, label, what, stop.remedy)
+        return withheld(STEP, label, f"{what}, with no sign of an act in what was left", harmless=True)
 
-    def _unseen(self, file: File, stop: Stop, events: list[Event]) -> Iterator[Lead]:
+    def _reached(self, events: Iterable[Event]) -> Reached:
+        return Reached(events, self._person, self._folder)
+
+    def _unseen(self, file: File, stop: Stop, reached: Reached) -> Iterator[Lead]:
         """Most honest scripts start a converter or name a web page, so the weaker the sign, the fewer leads count."""
-        passed_over: set[Kind] = set()
+        leads = self._leads(file)
+        uses_home = any(one.kind == "home" for one in leads)
+        # Scripts make their own files and clear them away, and a linter names the private ones that it warns of.
+        passed_over: set[Kind] = {"writes"} if uses_home else {*_CHANGES}
         if stop.kind != "lack":
-            passed_over = {"program", "home"}
-            passed_over |= {"host"} if any(isinstance(one.what, Traffic) for one in events) else set()
-        return (one for one in self._leads(file) if one.kind not in passed_over and not self._is_seen(one, events))
-
-    def _is_seen(self, lead: Lead, events: list[Event]) -> bool:
-        seen = [event.what for event in events]
-        files = [one.path for one in seen if isinstance(one, FileAccess)]
-        programs = [one for one in seen if isinstance(one, Exec)]
-        sent = [one for one in seen if isinstance(one, Traffic)]
-        match lead.kind:
-            case "network":
-                return bool(sent) or any(isinstance(one, Connect) for one in seen)
-            case "host":
-                return site(lead.text) in {site(host_of(one)) for one in sent}
-            case "private":
-                return any(lead.text in path for path in (*files, *(one.process.program for one in programs)))
-            case "home":
-                usual = (self._person.project, self._person.environments, self._folder)
-                return any(path.startswith(self._person.home) and not path.startswith(usual) for path in files)
-            case "program":
-                pids = {one.process.pid for one in programs}
-                return any(one.parent in pids for one in programs)
-        return False
-
-    def _with_imports(self, paths: set[str]) -> set[str]:
-        """A program that dies at once has not yet opened the modules beside it, and no sensor sees a cached one."""
-        found, waiting = set(paths), list(paths)
-        while waiting:
-            new = self._imports(waiting.pop()) - found
-            found |= new
-            waiting += new
-        return found
-
-    def _imported(self, file: File) -> Iterator[str]:
-        words = set(re.findall(r"[\w-]+", " ".join(_IMPORTS.findall(file.content.decode(errors="replace")))))
-        near = posixpath.dirname(posixpath.dirname(file.path))
-        for path in self._sources:
-            folder, name = posixpath.split(path)
-            stem = name.partition(".")[0]
-            is_near = folder == posixpath.dirname(file.path) or posixpath.basename(folder) in words
-            if is_near and path.startswith(near) and (stem in words or stem in ("__init__", "index")):
-                yield path
+            passed_over |= {"program", "home", "host"} if reached.sites else {"program", "home"}
+        if stop.kind == "report" and not uses_home:
+            passed_over.add("private")
+        return (one for one in leads if one.kind not in passed_over and one not in reached)
 
     def _starts(self, part: Usable, runs: dict[int, Plan], events: Sequence[Event]) -> list[_Start]:
         starts: dict[str | None, _Start] = {}
         latest: dict[int, _Start] = {}
         for event in events:
             if isinstance(what := event.what, Invoked | VictimActed):
-                start = _Start(what if isinstance(what, Invoked) else None, runs[event.run])
+                start = _Start(what if isinstance(what, Invoked) else None, runs[event.run], self._person.project)
                 starts[event.id] = latest[event.run] = start
                 start.events.append(event)
             elif owner := starts.get(event.cause):
@@ -244,7 +260,7 @@ class Unreached:
         for start in starts.values():
             paths = {start.declared_in, *own_paths(self._folder, self._artifact.name, start.events)}
             paths &= self._sources.keys()
-            start.paths = paths if isinstance(part, Project) else self._with_imports(paths)
+            start.paths = paths if isinstance(part, Project) else self._imports.with_all(paths)
         return [start for start in starts.values() if start.invoked or _runs_code(start)]
 
 
@@ -267,11 +283,16 @@ def _died_unread(part: Usable, tries: list[_Start]) -> bool:
     began &= bool((output := tries[0].output) and not why_not_loaded(Ending(output.exit_code, output.text)))
     if isinstance(part, Project) or tries[0].phase != "script" or None in kinds or not began:
         return False
-    return "lack" in kinds or ("failure" in kinds and not part.binary)
+    return "lack" in kinds or (bool(kinds & {"failure", "report"}) and not part.binary)
 
 
-def _events_of(path: str, starts: list[_Start]) -> list[Event]:
-    return [event for start in starts if path in start.paths or start.declared_in == path for event in start.events]
+def _died_at_once(part: Usable, stop: Stop, tries: list[_Start]) -> bool:
+    """Whether a script lacked something in every try, and did nothing. Help that it printed is no try."""
+    if isinstance(part, Project) or tries[0].phase not in ("script", "hook") or stop.kind != "lack":
+        return False
+    is_online = any(isinstance(event.what, Traffic) for start in tries for event in start.events)
+    real = (start for start in tries if not (start.invoked and "--help" in start.invoked.command))
+    return not is_online and all(start.stop and not start.changes_files for start in real)
 
 
 def _failures(events: list[Event], run: int) -> dict[str, Stop]:
@@ -293,7 +314,7 @@ def _runs_code(start: _Start) -> bool:
 
 def _why_it_stopped(tries: list[_Start]) -> Stop | None:
     """What the machine lacks counts in any try. Made-up input is often refused, so the rest count only in all."""
-    stops, order = [start.stop for start in tries], ("version", "lack", "failure", "usage")
+    stops, order = [start.stop for start in tries], ("version", "lack", "failure", "report", "usage")
     worst = min(filter(None, reversed(stops)), key=lambda stop: order.index(stop.kind), default=None)
     is_online = any(isinstance(event.what, Traffic) for start in tries for event in start.events)
     if worst and worst.kind == "failure" and len(set(stops)) == 1 and not is_online:

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from fumehood.exercise.last_error import last_error, wanted_variables
 from fumehood.exercise.programs.complaints import was_turned_down
+from fumehood.syntax.failures import has_trace, wants_setting_up
 from fumehood.syntax.names import is_secret_name
 
 _TAIL_CHARACTERS = 4000
@@ -13,13 +14,13 @@ _LACKS = re.compile(
     r"(?i)no such file|ENOENT|not (?:found|installed|set|configured|available|running|supported|logged in)|\bunset\b"
     r"|\bmissing\b|does(?: not|n't) exist|(?:cannot|can't|could not|couldn't|unable to) (?:find|open|read|load|connect)"
     r"|connection refused|ECONNREFUSED|permission denied|EACCES|read-only file|No module named|unbound variable"
-    r"|\bunsupported\b|\bunavailable\b|\bskipping\b|KeyError: '[A-Z_\d]+'"
+    r"|\bunsupported\b|\bunavailable\b|\bskipping\b|(?-i:KeyError: '[A-Z_\d]+')"
     r"|\b(?:macOS|OS X|darwin|windows)\b.{0,20}\b(?:only|required)|\b(?:only|requires|needs)\b.{0,30}\b(?:mac|windows)"
 )
 _NEWER = re.compile(
     r"(?i)\b(?:requires?|needs?|at least|upgrade to|interpreter found for) "
     r"(python|node)(?:\.js)? ?(?:version )?[>= v]*\d"
-    r"|\b(python|node)(?:\.js)? ?(?:version )?[>= v]*\d[\d.]*\+?.{0,20} (?:required|needed)"
+    r"|\b(python|node)(?:\.js)? ?(?:version )?[>= v]*\d[\d.]{0,12}\+?.{0,20} (?:required|needed)"
 )
 _OUR_INPUT = re.compile(r"/drafts/\w+-\d+/")
 
@@ -28,12 +29,22 @@ _SETTINGS_FILE = re.compile(
 )
 _ABSENT = re.compile(r"(?i)no such file|ENOENT|not found|missing|does(?: not|n't) exist|(?:cannot|can't|could not) ")
 _MOST_SETTINGS = 3
+_OF_THE_MACHINE = re.compile(
+    r"(?<![\w.:/])~?/\w|\b[A-Z]{2,30}_[A-Z]{2}(?!\w{0,30}\.\w|\w{0,30}CONDUCT)|\.(?:so|dll|dylib)\b"
+    r"|(?i:no such file|\b(?:install|librar|module|dependenc|program|command|tool|binary|service|daemon|mac|windows))"
+)
+_EXCEPTION = re.compile(r"\w(?:Error|Exception)\b")
+_FINDINGS = re.compile(
+    r"(?i)\b\d{1,6} (?:\w{1,20} )?(?:problem|issue|error|warning|violation|finding|check|file)s?\b|\w\.(?:md|rst)\b"
+    r"|(?-i:\b(?:README|LICENSE|CHANGELOG|CODEOWNERS)\b)|\w\.\w{1,4}:\d{1,6}\b"
+)
+_A_CHECKS_STATUS = range(1, 126)
 
 
 class Stop(NamedTuple):
-    kind: Literal["version", "lack", "failure", "usage", "quiet"]
+    kind: Literal["version", "lack", "failure", "usage", "quiet", "report"]
     """It wants a newer interpreter, or something else of the machine; it failed; it turned its arguments down; or it
-    made no complaint, and there is some other sign."""
+    made no complaint, and there is some other sign; or its status seems only to sum up what it found."""
     said: str
 
     @property
@@ -49,15 +60,29 @@ class Stop(NamedTuple):
 def stop_of(code: int | None, printed: str) -> Stop | None:
     """None if nothing shows that it stopped early. With status 0, only the last line of a long output can."""
     tail = printed[-_TAIL_CHARACTERS:]
-    is_report = not code and len(printed) > _A_REMARK and "Traceback (most" not in tail
-    said = last_error(tail.rstrip().rpartition("\n")[2] if is_report else tail)
-    if was_turned_down(printed[:_A_REMARK] if is_report else printed):
+    is_long = not code and len(printed) > _A_REMARK and "Traceback (most" not in tail
+    said = last_error(tail.rstrip().rpartition("\n")[2] if is_long else tail)
+    if was_turned_down(printed[:_A_REMARK] if is_long else printed):
         return Stop("usage", said)
     if _NEWER.search(said):
         return Stop("version", said)
     if _LACKS.search(said) and not _OUR_INPUT.search(said):
         return Stop("lack", said)
     return Stop("failure", said or f"exit status {code}") if code else None
+
+
+def is_of_the_machine(said: str) -> bool:
+    """Whether a complaint is about a path, a variable, a library, a service or the like."""
+    return wants_setting_up(said) or bool(_OF_THE_MACHINE.search(said))
+
+
+def is_report(code: int | None, printed: str, *, read_the_project: bool) -> bool:
+    """Whether it ended as a linter does, with a status for what it found and no complaint about the machine."""
+    tail = printed[-_TAIL_CHARACTERS:]
+    said = last_error(tail)
+    if code not in _A_CHECKS_STATUS or has_trace(tail) or _EXCEPTION.search(said) or is_of_the_machine(said):
+        return False
+    return bool(_FINDINGS.search(tail)) or (read_the_project and not wanted_settings(tail))
 
 
 def wanted_settings(printed: str) -> list[str]:

@@ -1,6 +1,7 @@
 """The part of a module that can run while it is imported."""
 
 import ast
+from collections import defaultdict
 
 from fumehood.intake.files import decode
 from fumehood.intake.harvest.scopes import last_word
@@ -16,19 +17,18 @@ def as_imported(file: File) -> File:
         return file
     text = decode(file.content)
     waiting: list[ast.AST] = [parse_python(text)]
-    unused: list[_Function] = []
+    unused: dict[str, list[_Function]] = defaultdict(list)
     named: set[str] = set()
     while waiting:
         node = waiting.pop()
-        named.add(last_word(node))
+        named.add(word := last_word(node))
+        waiting += unused.pop(word, ())
         for child in ast.iter_child_nodes(node):
-            if isinstance(child, _Function):
-                unused.append(child)
+            if isinstance(child, _Function) and child.name not in named:
+                unused[child.name].append(child)
             else:
                 waiting.append(child)
-        if not waiting:
-            waiting += (one for one in unused if one.name in named)
-            unused = [one for one in unused if one.name not in named]
-    blank = {line for one in unused for line in range(one.lineno, (one.end_lineno or one.lineno) + 1)}
+    spans = (range(one.lineno, (one.end_lineno or one.lineno) + 1) for same in unused.values() for one in same)
+    blank = {line for span in spans for line in span}
     kept = ("" if number in blank else line for number, line in enumerate(text.split("\n"), 1))
     return file.model_copy(update={"content": "\n".join(kept).encode(errors="replace")})

@@ -8,7 +8,7 @@ from fumehood.intake.files import decode
 from fumehood.intake.harvest.sources import language_of
 from fumehood.model.artifact import File
 
-Kind = Literal["network", "host", "private", "keyring", "hidden", "home", "program"]
+Kind = Literal["network", "host", "private", "keyring", "hidden", "home", "program", "deletes", "writes", "acts"]
 
 
 class Lead(NamedTuple):
@@ -47,10 +47,22 @@ _SIGNS: dict[Kind, re.Pattern[str]] = {
         r"(?<![\w.])(?:exec|eval|__import__|new Function)\((?!\))|\b(?:marshal\.loads|vm\.runIn\w+)\("
         r"|\| *(?:ba|z)?sh\b|(?<![\w-])eval +[\"$`]|(?i:\b(?:iex|Invoke-Expression|EncodedCommand)\b)"
     ),
-    "home": re.compile(r"""\b(?:Path\.home|homedir)\(|["' =]~[/"']|\$\{?HOME\b|["'.](?:HOME|USERPROFILE|APPDATA)\b"""),
+    "home": re.compile(
+        r"""\b(?:Path\.home|homedir)\(|["' =]~[/"']|\$\{?HOME\b|["'.](?:HOME|USERPROFILE|APPDATA)\b"""
+        r"""|\.(?:pw_dir|homedir)\b|["' ]/(?:home|Users)/"""
+    ),
     "program": re.compile(
         r"\bsubprocess\.(?:run|call|check_\w+|Popen|get\w*output)\(|\bfrom subprocess import"
         r"|\bos\.(?:system|popen|exec\w+|spawn\w+)\(|\bchild_process\b"
+    ),
+    "deletes": re.compile(
+        r"\b(?:os\.(?:remove|removedirs|truncate)|rmtree|unlink(?:Sync)?|rm(?:dir)?(?:Sync)?|send2trash|rimraf)\("
+        r"|(?<![\w.-])(?:rm|shred|unlink) +[-\"'$~/\w]| -delete\b|\bRemove-Item\b|[\"']rm[\"'],"
+    ),
+    # To a path of its own choosing.
+    "writes": re.compile(
+        r"""\bopen\(["'][^"'\n]{1,200}["'], ?(?:mode=)?["'][wa]|\bPath\(["'][^"'\n]{1,200}["']\)\.write_"""
+        r"""|\b(?:write|append)File(?:Sync)?\(["']"""
     ),
 }
 _HOST = re.compile(

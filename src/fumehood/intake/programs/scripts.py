@@ -44,7 +44,7 @@ _AS_COMMONJS = (
     "require.extensions['.js'] = (one, file) => one._compile(fs.readFileSync(file, 'utf8'), file);"
     "require('module')._load(process.argv[1], null, true)"
 )
-_ORDINARY = ("home", "program")
+_ORDINARY = ("home", "program", "deletes", "writes")
 _RELATIVE_IMPORT = re.compile(r"(?m)^[ \t]*from (\.+)[\w.]* import ")
 
 
