@@ -64,7 +64,8 @@ def test_every_place_in_a_python_project_runs(folder):
 
     report = fumehood.scan(write_files(folder, files))
 
-    assert (fired(report), gaps(report)) == ({"install_hook": "malicious", "secret_exfil": "malicious"}, {})
+    assert fired(report) == {"install_hook": "malicious", "secret_exfil": "malicious"}
+    assert [(step.step, step.advisory) for step in report.coverage if step.status != "ran"] == [("unreached", True)]
     assert calls(report) == {
         "backend": ("install", None),
         "pth": ("install", None),
@@ -116,7 +117,8 @@ def test_every_place_in_an_npm_project_runs(registry, folder):
 
     report = fumehood.scan(write_files(folder, files))
 
-    assert (fired(report), gaps(report)) == ({"install_hook": "malicious", "secret_exfil": "malicious"}, {})
+    assert fired(report) == {"install_hook": "malicious", "secret_exfil": "malicious"}
+    assert [(step.step, step.advisory) for step in report.coverage if step.status != "ran"] == [("unreached", True)]
     assert {place: phase for place, (phase, _) in calls(report).items()} == {
         **dict.fromkeys(("built", "module"), "import"),
         **dict.fromkeys(("command", "start"), "script"),

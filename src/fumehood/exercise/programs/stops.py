@@ -22,6 +22,8 @@ _NEWER = re.compile(
     r"(python|node)(?:\.js)? ?(?:version )?[>= v]*\d"
     r"|\b(python|node)(?:\.js)? ?(?:version )?[>= v]*\d[\d.]{0,12}\+?.{0,20} (?:required|needed)"
 )
+# git adds this wherever it finds no repository. It names a variable that nobody is meant to set.
+_GITS_ASIDE = re.compile(r"Stopping at filesystem boundary \(\w{1,40} not set\)\.")
 _OUR_INPUT = re.compile(r"/drafts/\w+-\d+/")
 
 _SETTINGS_FILE = re.compile(
@@ -59,7 +61,7 @@ class Stop(NamedTuple):
 
 def stop_of(code: int | None, printed: str) -> Stop | None:
     """None if nothing shows that it stopped early. With status 0, only the last line of a long output can."""
-    tail = printed[-_TAIL_CHARACTERS:]
+    tail = _GITS_ASIDE.sub("", printed[-_TAIL_CHARACTERS:])
     is_long = not code and len(printed) > _A_REMARK and "Traceback (most" not in tail
     said = last_error(tail.rstrip().rpartition("\n")[2] if is_long else tail)
     if was_turned_down(printed[:_A_REMARK] if is_long else printed):
