@@ -17,6 +17,7 @@ class Exec(Frozen):
     parent: int | None
     argv: tuple[Untrusted, ...]
     ok: bool
+    cwd: Untrusted | None = None
 
 
 class FileAccess(Frozen):

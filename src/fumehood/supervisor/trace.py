@@ -168,11 +168,11 @@ class Trace:
         if not self.started or not paths:
             return
         argv = tuple(_text(word) for _, word in _PATH.findall(vector))
-        program = paths[0]
+        program, cwd = paths[0], Untrusted(self._cwd.get(self._processes[task].pid, self._first_cwd))
         if _INTERPRETER.fullmatch(posixpath.basename(program)) and argv[1:] and not argv[1].startswith("-"):
-            program = posixpath.normpath(posixpath.join(self._cwd.get(task, self._first_cwd), argv[1]))
+            program = posixpath.normpath(posixpath.join(cwd, argv[1]))
         process = Process(pid=self._processes[task].pid, program=Untrusted(program))
-        event = Exec(process=process, parent=self._parents.get(process.pid), argv=argv, ok=result == "0")
+        event = Exec(process=process, parent=self._parents.get(process.pid), argv=argv, ok=result == "0", cwd=cwd)
         if event.ok:
             self._processes[task] = process
             self._failed.pop(task, None)

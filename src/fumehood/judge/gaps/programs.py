@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from fumehood.judge.case import is_under, system_program
 from fumehood.judge.facts import Facts
@@ -14,14 +15,17 @@ from fumehood.model.messages import ABSENT_FOLDER, INPUT_WITNESS, TRANSFER_PROGR
 from fumehood.model.sensed import Exec, FileAccess, FileChange
 from fumehood.model.withheld import Withheld, withheld
 
+_Step = tuple[int, str | None]
+"""A run, and what set the events off in it."""
+
 _STEP = "missing programs"
 # They are there, but the sink cannot let them log in, or cannot hear them.
 _UNHEARD = ("ssh", "sftp", "ping")
 # These show a file to the user, or load it for a program whose own acts are seen.
 _STAY_LOCAL = frozenset("vi vim nvim nano emacs code cursor subl open xdg-open less more bat tree rg fd direnv".split())
 _COPIES = frozenset(("cp", "mv", "sync", "rsync", "copy", "put", "scp"))
-_LEAVES_OUT_DOTENV = re.compile(r"--exclude[= ]\S*\.(?:env|\*)")
-_KEY_TO_LOG_IN = re.compile(r"(?:(?<!\S)-i ?|IdentityFile[= ])\S*/\.ssh/\S+")
+_LEAVES_OUT_DOTENV = re.compile(r"--exclude[= ]\S{0,200}\.(?:env|\*)")
+_KEY_TO_LOG_IN = re.compile(r"(?:(?<!\S)-i ?|IdentityFile[= ])\S{0,200}/\.ssh/\S+")
 
 
 def find(facts: Facts) -> Iterator[tuple[Untrusted | None, Withheld]]:
@@ -33,7 +37,7 @@ def find(facts: Facts) -> Iterator[tuple[Untrusted | None, Withheld]]:
         elif not run.ok or is_under(path, [ABSENT_FOLDER]) or system_program(run.process) in TRANSFER_PROGRAMS:
             baits = handing.in_arguments(event, run)
         elif system_program(run.process) in _UNHEARD:
-            baits = [*facts.baits_in(" ".join(words)), *handing.piped(event, run)]
+            baits = [*facts.baits_in(" ".join(words)), *handing.piped(event)]
         else:
             continue
         name = posixpath.basename(path)
@@ -75,61 +79,84 @@ class _Handing:
 
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
-        self._accesses: dict[tuple[int, str | None], list[tuple[Event, FileAccess]]] = defaultdict(list)
-        self._changes: dict[tuple[int, str], list[FileChange]] = defaultdict(list)
+        self._sent = {(flow.bait, *_step(flow.events[-1])) for flow in facts.flows}
+        self._under: dict[str, list[Bait]] = defaultdict(list)
+        self._written: set[tuple[int, str | None, str]] = set()
+        self._first_read: dict[_Step, dict[Bait, int]] = defaultdict(dict)
+        self._pipeable: dict[_Step, dict[Bait, None]] = defaultdict(dict)
+        self._contents: dict[tuple[int, str], list[bytes]] = defaultdict(list)
+        self._held: dict[tuple[int, str], list[Bait]] = {}
+        for bait in facts.evidence.baits:
+            for place in (bait.path, *map(str, PurePosixPath(bait.path).parents)) if bait.path else ():
+                self._under[place] += [bait] if is_under(place, [facts.person.home]) else []
         for event, access in facts.each(FileAccess):
-            if access.ok and (access.mode == "write" or access.path in facts.bait_files):
-                self._accesses[event.run, event.cause].append((event, access))
+            if access.ok and access.mode == "write":
+                self._written.add((*_step(event), posixpath.basename(access.path)))
+            elif access.ok and access.mode == "read" and access.path in facts.bait_files:
+                self._note_read(event, access, facts.bait_files[access.path])
         for event, change in facts.each(FileChange):
-            self._changes[event.run, posixpath.basename(change.path)].append(change)
+            self._contents[event.run, posixpath.basename(change.path)].append(change.after)
+
+    def _note_read(self, event: Event, access: FileAccess, bait: Bait) -> None:
+        """Not the dotenv that a program loads for itself."""
+        reader = system_program(access.process)
+        by_a_tool = reader and reader not in (*_UNHEARD, "node", "git") and not reader.startswith("python")
+        if by_a_tool or bait.readers != "anyone":
+            self._first_read[_step(event)].setdefault(bait, event.sequence)
+        if by_a_tool or (access.process.program.endswith("sh") and reader not in _UNHEARD):
+            self._pipeable[_step(event)][bait] = None
 
     def was_sent(self, event: Event, bait: Bait) -> bool:
-        sent = (flow.events[-1] for flow in self._facts.flows if flow.bait == bait)
-        return any((one.run, one.cause) == (event.run, event.cause) for one in sent)
+        return (bait, *_step(event)) in self._sent
 
     def in_arguments(self, event: Event, run: Exec) -> list[Bait]:
         line = _KEY_TO_LOG_IN.sub("", " ".join(run.argv[1:]))
         if "://:0" in line:  # The victim made a placeholder void.
             return []
-        baits = self._facts.baits_in(line)
+        baits = [*self._facts.baits_in(line), *self._around(run)]
         if _copies(run):  # What follows the remote place is where a copy lands.
             line = re.sub(r"(?<!\S)[^\s-]\S*:.*", "", line) if ":" in line else ""
         sends_project = _copies(run) and not _LEAVES_OUT_DOTENV.search(" ".join(run.argv))
-        for word in dict.fromkeys(re.split(r"[\s=@<,:]+", line)):
-            baits += self._named(word, with_project=sends_project) + self._copied(event, word) if word else []
+        for word in filter(None, dict.fromkeys(re.split(r"[\s=@<,:]+", line))):
+            baits += self._named(word, run, with_project=sends_project) + self._copied(event, word)
         return baits
 
-    def _named(self, word: str, *, with_project: bool) -> list[Bait]:
+    def _is_workplace(self, place: str) -> bool:
+        return place in (self._facts.person.project, self._facts.evidence.folder)
+
+    def _around(self, run: Exec) -> list[Bait]:
+        """A program that is started in a folder of credentials needs no argument to find them."""
+        facts, cwd = self._facts, run.cwd or ""
+        is_hidden = cwd.startswith(f"{facts.person.home}/.")
+        is_its_own = is_under(cwd, [facts.evidence.folder]) or is_under(facts.evidence.folder, [cwd])
+        return self._under.get(cwd, []) if is_hidden and not is_its_own else []
+
+    def _named(self, word: str, run: Exec, *, with_project: bool) -> list[Bait]:
         """Any tool may be pointed at the project that it is to work on."""
-        facts = self._facts
-        places = {facts.absolute(word), posixpath.normpath(posixpath.join(facts.person.home, word))}
-        if facts.absolute(word) == facts.person.project:
-            places = {facts.person.project} if with_project else set()
-        elif not word.startswith(("/", "~", ".")) and "/" not in word:
-            places = set()
-        places = {place for place in places if is_under(place, [facts.person.home]) and word != ".."}
-        return [bait for bait in facts.evidence.baits if bait.path and is_under(bait.path, places)]
+        facts, cwd = self._facts, run.cwd or self._facts.person.project
+        place = facts.absolute(word if word.startswith(("~", "$")) else posixpath.join(cwd, word))
+        if self._is_workplace(place):
+            return self._under.get(place, []) if with_project else []
+        is_bare = not word.startswith(("~", ".")) and "/" not in word
+        # There a bare word is more likely a subcommand than a folder.
+        if is_bare and self._is_workplace(cwd) and place not in facts.bait_files:
+            return []
+        return self._under.get(place, []) if word != ".." or place == facts.person.home else []
 
     def _copied(self, event: Event, word: str) -> list[Bait]:
         """Bait in a file that was made on the way, such as an archive. One that is gone again shows in no diff."""
-        name = posixpath.basename(word)
-        baits = [
-            bait for change in self._changes.get((event.run, name), ()) for bait in self._facts.baits_in(change.after)
-        ]
-        written = (one.path for _, one in self._accesses[event.run, event.cause] if one.mode == "write")
-        return baits or (self._read_before(event) if any(posixpath.basename(path) == name for path in written) else [])
+        key = (event.run, name := posixpath.basename(word))
+        if key not in self._held:
+            found = (bait for content in self._contents.get(key, ()) for bait in self._facts.baits_in(content))
+            self._held[key] = list(dict.fromkeys(found))
+        if self._held[key] or (*_step(event), name) not in self._written:
+            return self._held[key]
+        return [bait for bait, sequence in self._first_read[_step(event)].items() if sequence < event.sequence]
 
-    def piped(self, event: Event, run: Exec) -> list[Bait]:
+    def piped(self, event: Event) -> list[Bait]:
         """Its input cannot be seen, so whatever the commands beside it read counts."""
-        return self._read_before(event, beside=run)
+        return list(self._pipeable[_step(event)])
 
-    def _read_before(self, event: Event, beside: Exec | None = None) -> list[Bait]:
-        """Not the dotenv that a program loads for itself."""
-        baits = []
-        for one, access in self._accesses[event.run, event.cause]:
-            bait, reader = self._facts.bait_files.get(access.path), system_program(access.process)
-            if bait and access.mode == "read" and (beside or one.sequence < event.sequence):
-                by_a_tool = reader and reader not in (*_UNHEARD, "node", "git") and not reader.startswith("python")
-                redirected = beside and access.process.program.endswith("sh") and reader not in _UNHEARD
-                baits += [bait] if by_a_tool or redirected or (not beside and bait.readers != "anyone") else []
-        return baits
+
+def _step(event: Event) -> _Step:
+    return event.run, event.cause
