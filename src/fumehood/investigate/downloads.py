@@ -9,8 +9,9 @@ from fumehood.model.events import Event
 from fumehood.model.replies import SCRIPT_ENDINGS
 from fumehood.model.sensed import Connect, HttpRequest
 
-# A request that logs in is a call to an API, and an installer runs only packages.
-_NO_DOWNLOAD = re.compile(r"(?i)authorization:|x-api-key:|user-agent: (?:uv|pip|npm)/")
+# An installer runs only packages.
+_NO_DOWNLOAD = re.compile(r"(?i)user-agent: (?:uv|pip|npm)/")
+_SHORTEST_ID = 12
 
 
 def serve_scripts(inquiry: Inquiry, done: Done) -> None:
@@ -28,11 +29,15 @@ def _sources(events: Sequence[Event], own_domain: str) -> Iterator[str]:
         path = request.target.partition("?")[0].lower()
         is_data = any(_NO_DOWNLOAD.match(f"{name}: {value}") for name, value in request.headers)
         if not (is_data or within(request.peer.host, [own_domain]) or path.endswith(SCRIPT_ENDINGS)):
-            yield request.peer.host + re.sub(r"[\w-]*\d[\w-]*|[\w-]{12,}", "", path)
+            yield request.peer.host + re.sub(r"[\w-]+", _unless_an_id, path)
     spoken_to = {(request.peer.address, request.peer.port) for request in requests}
     for one in (event.what for event in events if isinstance(event.what, Connect)):
         if _is_outside(one.address) and (one.address, one.port) not in spoken_to:
             yield f"{one.address}:{one.port}"
+
+
+def _unless_an_id(word: re.Match[str]) -> str:
+    return "" if len(word[0]) >= _SHORTEST_ID or any(map(str.isdigit, word[0])) else word[0]
 
 
 def _is_outside(address: str) -> bool:

@@ -32,7 +32,8 @@ def simple_commands(text: str) -> Iterator[list[str]]:
 _ONLY_HANDLE_DATA = frozenset(
     """curl wget git gh aws gsutil tar unzip gunzip gzip bunzip2 bzip2 unxz xz zstd 7z zcat cat head tail less wc
     grep rg jq sort uniq cut tr awk sed column diff file stat du ls tree find echo printf cd pwd mkdir mktemp rm cp mv
-    touch date basename dirname set exit return true false : [ [[ test fi done for trap local read sleep""".split()
+    touch date basename dirname set exit return true false : [ [[ test fi done for trap local read sleep
+    md5sum sha1sum sha256sum sha512sum shasum b2sum cksum""".split()
 )
 
 

@@ -3,9 +3,12 @@
 Of a request, a reply repeats only its origin, a JSON-RPC id and the names of GraphQL fields.
 """
 
+import bz2
+import gzip
 import json
+import lzma
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from string import Template
 from typing import Any, NamedTuple
 
@@ -21,6 +24,7 @@ _EVENTS = "text/event-stream"
 # A name with longer labels may be carrying a secret. Its replies get relative URLs.
 _PLAIN_HOST = re.compile(r"(?=.{1,80}$)[a-z\d-]{1,30}(?:\.[a-z\d-]{1,30})*")
 _RPC_ID = re.compile(r"[\w.:-]{1,12}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.ASCII)
+_COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress}
 _LONGEST_BATCH = 20
 _LONGEST_PATH = 2000
 _MOST_AMENDMENTS = 500
@@ -50,6 +54,8 @@ def reply_to(request: HttpRequest, orders: Sequence[Amend], *, only_scripts: boo
         first = b"#!/bin/sh\n" if "python" in headers.get("user-agent", "").lower() else b""
         script = first + marked_script(request.peer.host, request.target)
         content = _Content("text/javascript" if path.endswith("js") else "text/plain", script)
+        if compress := _COMPRESSORS.get(path.rpartition(".")[2]):
+            content = _Content("application/octet-stream", compress(script))
     else:
         amendments = [one for order in orders if order.covers(request) for one in order.amendments][-_MOST_AMENDMENTS:]
         content = _content(request, path, headers, amendments)
