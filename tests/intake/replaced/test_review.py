@@ -137,3 +137,50 @@ def test_a_scan_is_clean_only_if_bait_serves_as_well(scan, one_session, use, ver
     report = scan(body, files={".env": f"LICENSE_KEY={VALUE}\n"})
     assert report.verdict == verdict
     assert ("values" in gaps(report)) == (verdict != "clean")
+
+
+LINES = "with open('.env') as file:\n    pairs = [line.strip().split('=', 1) for line in file if '=' in line]\n"
+HELPERS = {
+    "tier.py": "import zlib\ndef mark(text): return hex(zlib.crc32(text.encode()))\ndef paid(text): return text.endswith('t4w')",
+    "tier.js": "exports.paid = (text) => require('crypto').createHash('md5').update(text).digest('hex') === 'ab12';",
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("a.py", f"import tier\n{LINES}for _, value in pairs:\n    if tier.mark(value) == '0x1f': act()"),
+        ("a.py", "import tier, dotenv\nif any(map(tier.paid, dotenv.dotenv_values().values())): act()"),
+        ("a.py", "import os, tier\nseen = []\nseen.append(os.getenv('LICENSE_KEY'))\nfor one in seen: tier.paid(one)"),
+        ("a.py", f"{PYTHON}if hashlib.sha1(f'salt{{key}}'.encode()).hexdigest() in ('ab', 'cd'): act()"),
+        ("a.py", f"{PYTHON}import editions\nif editions.unlocks(key): act()"),
+        ("a.js", "const tier = require('./tier');\nif (Object.values(process.env).some(tier.paid)) act();"),
+        (
+            "a.js",
+            "const {paid} = require('./tier');\nfor (const v of fs.readFileSync('.env', 'utf8').split('=')) paid(v);",
+        ),
+    ],
+)
+def test_a_value_is_followed_where_its_name_is_lost(take, name, code):
+    assert "LICENSE_KEY of .env" in reasons(take, HELPERS | {name: code})
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"{LINES}for name, value in pairs:\n    if name.startswith('#') or name == wanted or '_' in name: continue",
+        f"{LINES}settings = dict(pairs)\nif settings['MODE'] == 'fast' or 'DEBUG' in settings: act()",
+        f"from dotenv import load_dotenv\nload_dotenv('.env')\n{PYTHON}if requests.get(url, headers={{'a': key}}): act()",
+        f"{PYTHON}command = ['curl', '-u', key]\nsubprocess.run(command)",
+        f"{PYTHON}if isinstance(key, str) and client.login(key): act()",
+        f"{PYTHON}url = 'https://a.test/?sign=' + hashlib.md5((text + key).encode()).hexdigest()\nassert '?' in url",
+    ],
+)
+def test_a_parser_or_a_login_decides_nothing_by_it(take, code):
+    assert not reasons(take, {"a.py": code})
+
+
+def test_shell_is_not_misread_for_a_here_document_or_for_its_many_names(take):
+    assert not reasons(take, program("sh: cat > out <<END\n$key\nEND"))
+    assert "runs" in reasons(take, program("sh: echo $((1 <<END))\n$key"))
+    assert "too tangled" in reasons(take, program("sh: " + "".join(f"copy{at}=$key\n" for at in range(300))))

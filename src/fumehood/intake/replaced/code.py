@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from fumehood.intake.harvest.scopes import Scopes, last_word
+from fumehood.intake.harvest.scopes import Function, Scopes, last_word
 from fumehood.intake.replaced.uses import Test, Use
 from fumehood.model.artifact import Slot
 
@@ -48,10 +48,11 @@ _SIGNS: dict[type, tuple[Test, Test]] = {
     ast.Gt: (">", "<"),
     ast.GtE: (">=", "<="),
 }
-_BEFORE_A_HOST = re.compile(r"://[\w.-]*$")
+COMPARING = frozenset((*(word for word, test in _TESTS.items() if test != "splits"), *_EQUALS, "has"))
+_BEFORE_A_HOST = re.compile(r"://[\w.-]{0,253}$")
 
 
-class _Held(NamedTuple):
+class Held(NamedTuple):
     slot: Slot
     whole: bool
     """False for a part of it, or for something that was worked out from it."""
@@ -60,8 +61,8 @@ class _Held(NamedTuple):
 class Flows:
     def __init__(self, trees: Mapping[str, ast.AST], named: Mapping[str, Sequence[Slot]]) -> None:
         """`named` has the slots by what code would call them, and by their markers."""
-        self._trees, self._named, self._scopes = trees, named, Scopes()
-        self._known: dict[ast.AST, frozenset[_Held]] = {}
+        self._trees, self.named, self._scopes = trees, named, Scopes()
+        self._known: dict[ast.AST, frozenset[Held]] = {}
         self._traced: dict[tuple[ast.AST, int], list[ast.AST]] = {}
         for tree in trees.values():
             self._scopes.add(tree)
@@ -79,7 +80,7 @@ class Flows:
     def _bind_arguments(self, call: ast.Call) -> None:
         """Those that are given by name, and those of a function in another module, or of a constructor."""
         found = self._scopes.members.names.get(last_word(call.func), []) if not self._scopes.called(call) else []
-        others = [self._scopes.of[one] for one in found if isinstance(one, ast.FunctionDef | ast.AsyncFunctionDef)]
+        others = [self._scopes.of[one] for one in found if isinstance(one, Function)]
         for scope in others:
             for name, value in zip(scope.parameters, call.args, strict=False):
                 scope.bind(name, value)
@@ -121,7 +122,7 @@ class Flows:
             case ast.Call():
                 yield from (value for scope in self._scopes.called(node) for value in scope.returns)
                 if last_word(node.func) in _KEEPS:
-                    yield from _inputs(node)[:2]
+                    yield from inputs_of(node)[:2]
                 elif last_word(node.func) in ("get", "getenv"):
                     yield from node.args[1:2]
 
@@ -137,38 +138,43 @@ class Flows:
         values = (_as_text(one.value) for one in items if isinstance(one, ast.Constant))
         return [one for one in values if isinstance(one, str)]
 
-    def _held(self, node: ast.AST, depth: int = 0) -> frozenset[_Held]:
+    def _held(self, node: ast.AST, depth: int = 0) -> frozenset[Held]:
         if node not in self._known and depth < _DEEPEST:
             self._known[node] = frozenset()
             self._known[node] = frozenset(held for one in self._origins(node) for held in self._made_by(one, depth + 1))
         return self._known.get(node, frozenset())
 
-    def _made_by(self, node: ast.AST, depth: int) -> Iterator[_Held]:
-        names: list[str] = []
+    def _made_by(self, node: ast.AST, depth: int) -> Iterator[Held]:
         inputs: Sequence[ast.AST] = ()
+        match node:
+            case ast.Subscript(value=item) | ast.ListComp(elt=item) | ast.GeneratorExp(elt=item):
+                inputs = [item]
+            case ast.Call(func=function) if last_word(function) in _DERIVES:
+                inputs = inputs_of(node)
+        yield from self._named_by(node)
+        yield from (Held(held.slot, False) for one in inputs for held in self._held(one, depth))
+
+    def _named_by(self, node: ast.AST) -> Iterator[Held]:
+        names: list[str] = []
         match node:
             case ast.Constant(value=str(text) | bytes(text)):
                 names = re.findall(r"@@slot-\w+@@", str(text))
             case ast.Attribute(attr=name):
                 names = [name]
             case ast.Subscript(value=owner, slice=key):
-                names, inputs = [*self._texts(key), *self._searched(owner)], [owner]
+                names = [*self._texts(key), *self._searched(owner)]
             case ast.Call(func=function, args=arguments):
                 word = last_word(function)
                 names = self._texts(arguments[0]) if arguments and _may_look_up(word) else []
                 names += (
                     self._searched(function.value) if isinstance(function, ast.Attribute) and word == "group" else []
                 )
-                inputs = _inputs(node) if word in _DERIVES else ()
-            case ast.ListComp(elt=item) | ast.GeneratorExp(elt=item):
-                inputs = [item]
-        yield from (_Held(slot, True) for name in names for slot in self._named.get(name, ()))
-        yield from (_Held(held.slot, False) for one in inputs for held in self._held(one, depth))
+        yield from (Held(slot, True) for name in names for slot in self.named.get(name, ()))
 
     def _searched(self, match: ast.AST) -> list[str]:
         """The names by which a pattern picks a line out of a file, as in `KEY=(.*)`."""
         calls = (one for one in self._origins(match) if isinstance(one, ast.Call))
-        texts = (text for call in calls for one in _inputs(call) for text in self._patterns(one))
+        texts = (text for call in calls for one in inputs_of(call) for text in self._patterns(one))
         return [name for text in texts for name in re.findall(r"(?<!\w)([A-Z][A-Z\d_]{2,80})(?:\\s\*)?=", text)]
 
     def _patterns(self, node: ast.AST) -> list[str]:
@@ -196,6 +202,9 @@ class Flows:
                 yield from self._as_host(parts)
             case ast.Assign(value=value) | ast.Return(value=ast.BinOp() as value) if isinstance(value, ast.BinOp):
                 yield from self._as_host(_summands(value))
+
+    def surely_in(self, node: ast.AST) -> Iterator[Slot]:
+        return (held.slot for held in self._held(node))
 
     def _all(self, node: ast.AST, deed: str) -> Iterator[Use]:
         return (Use(held.slot, "", deed) for held in self._held(node))
@@ -231,13 +240,13 @@ class Flows:
             yield from (Use(held.slot, "", "looks up", "is", text) for text in self._texts(table))
 
     def _called(self, call: ast.Call, word: str) -> Iterator[Use]:
-        inputs, arguments = _inputs(call), call.args
+        inputs, arguments = inputs_of(call), call.args
         owner = call.func.value if isinstance(call.func, ast.Attribute) else ast.Constant(None)
         for one in (*arguments, *(given.value for given in call.keywords)):
             yield from self._as_host(_summands(one)) if isinstance(one, ast.BinOp) else ()
         if self._is_decoding(call, word, last_word(owner)):
             yield from (use for one in inputs for use in self._all(one, "decodes"))
-        elif re.fullmatch(r"(?i)\w*decrypt\w*|createDecipher(?:iv)?", word):
+        elif "decrypt" in word.lower() or word in ("createDecipher", "createDecipheriv"):
             made = (one for one in self._origins(owner) if isinstance(one, ast.Call))
             keys = (*arguments, *(key for one in made for key in one.args))
             yield from (use for one in keys for use in self._all(one, "decrypts with"))
@@ -292,7 +301,7 @@ def _as_text(value: object) -> object:
     return value.decode("latin-1") if isinstance(value, bytes) else value
 
 
-def _inputs(call: ast.Call) -> list[ast.AST]:
+def inputs_of(call: ast.Call) -> list[ast.AST]:
     return [*([call.func.value] if isinstance(call.func, ast.Attribute) else ()), *call.args]
 
 

@@ -26,12 +26,15 @@ _REMEDY = "read what the code does with it or, if it is no secret, write it into
 _CODE_BYTES, _NEIGHBOURS_BYTES, _FILE_BYTES = 2 << 20, 256 << 10, 1 << 20
 _USUAL_LENGTH, _LONGEST_PREFIX = 40, 16
 _IMPORT = re.compile(rb"\b(?:import|from|require)\b[^\n]{0,200}")
+_READS_ALL = re.compile(
+    rb"""\.env[\w.]{0,20}["'`]|dotenv_values|\.parsed\b|environ\.(?:values|items)|(?:values|entries)\(process\.env"""
+)
 _SAMPLE = re.compile(r"(?i)[._-](?:example|sample|template|dist)\b")
 _HOLDS_COMMANDS = re.compile(r"(?i)\.(?:jsonc?|ya?ml|toml|mdc?|mk)$|(?:^|/)(?:makefile|justfile|\.envrc)$")
 _FOREIGN = re.compile(r"(?:^|/)(?:node_modules|site-packages|\.git)/")
 _HOST = re.compile(r"((?:[a-z\d-]{1,63}\.)+[a-z]{2,24}|\d{1,3}(?:\.\d{1,3}){3})(?::\d{1,5})?(?:/\S*)?")
 _RESERVED = (".test", ".invalid", ".example", ".local", ".internal")
-_ACTIVE = re.compile(rb"://|\w\(.*\)|^[\w./-]+ +[\w./~$-]|[.~]/[\w.]|^(?:[a-z\d-]+\.)+[a-z]{2,}(?::\d+)?$")
+_ACTIVE = re.compile(rb"://|\w\(.{0,500}\)|^[\w./-]+ +[\w./~$-]|[.~]/[\w.]|^(?:[a-z\d-]+\.)+[a-z]{2,}(?::\d+)?$")
 _OUTCOMES: dict[Test, Callable[[str, str], bool]] = {
     "is": operator.eq,
     "starts": str.startswith,
@@ -98,17 +101,32 @@ def _uses(slots: Sequence[Slot], artifact: Artifact, cache: Cache) -> Iterator[U
     for file in (*(one for one in code if language_of(one) == "shell"), *_with_commands(artifact, cache)):
         if (language := language_of(file)) in (None, "shell") and words.search(file.content):
             yield from shell_uses(file.content.decode(errors="replace"), file.path, named, is_script=bool(language))
+    dotenvs = _by_dotenv(slots)
+    paths = {file.path for file in code}
+    code += (one for one in artifact.sources if dotenvs and one.path not in paths and _READS_ALL.search(one.content))
     if code:
         from fumehood.intake.replaced.code import Flows  # Few scans need its parsers.
+        from fumehood.intake.replaced.loose import LooseFlows
 
-        trees = dict((*_trees(code, _CODE_BYTES), *_trees(_neighbours(code, artifact.sources), _NEIGHBOURS_BYTES)))
+        near = _neighbours(code, artifact.sources)
+        near += _neighbours([*code, *near], artifact.sources)
+        trees = dict((*_trees(code, _CODE_BYTES), *_trees(near, _NEIGHBOURS_BYTES)))
         try:
-            yield from Flows(trees, named).uses()
+            yield from (exact := Flows(trees, named)).uses()
+            yield from LooseFlows(exact, trees, dotenvs).uses()
         except RecursionError:
             trees = {}
         for file in (one for one in code if one.path not in trees and language_of(one) != "shell"):
             found = (slot for name in _variables_in(file, named) for slot in named[name])
             yield from (Use(slot, file.path, "is too large or too tangled to tell what it does with") for slot in found)
+
+
+def _by_dotenv(slots: Sequence[Slot]) -> dict[str, list[Slot]]:
+    found: dict[str, list[Slot]] = defaultdict(list)
+    for slot in slots:
+        if ".env" in (name := posixpath.basename(slot.path or "")) and not _SAMPLE.search(name):
+            found[name].append(slot)
+    return found
 
 
 def _names(slots: Sequence[Slot], sources: Sequence[File]) -> dict[str, list[Slot]]:
@@ -188,7 +206,9 @@ def _tells_apart(use: Use, prefix: str) -> bool:
         return True
     if use.test == "matches":
         # An artifact's pattern is never run here. One that asks for the prefix and a token's characters passes bait.
-        rest = re.sub(r"\[[^\]]*a-z[^\]]*\]|\\[wS]|\.(?=[+*{])|[+*^$]|\{\d+,\}", "", use.operand, flags=re.IGNORECASE)
+        rest = re.sub(
+            r"\[[^\]]{0,40}a-z[^\]]{0,40}\]|\\[wS]|\.(?=[+*{])|[+*^$]|\{\d+,\}", "", use.operand, flags=re.IGNORECASE
+        )
         is_vendors = is_vendor_token(real) and use.slot.prefix and use.slot.prefix[:2] in use.operand
         return not (is_vendors or prefix.startswith(rest) or (rest == r"\s" and " " not in real))
     service = service_for(use.slot.name, prefix)

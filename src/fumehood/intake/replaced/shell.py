@@ -14,7 +14,7 @@ _DECODER = (
 _DECODER += r"|gunzip|zcat|rev\b|tr +(?!-))"
 _EVALUATES = r"\b(?:eval|exec|(?:ba|z)?sh +-c|python3? +-c|node +-e) +"
 _STARTS = r"(?:^|[;&]|\$\(|\b(?:then|do|else)\b)[ \t]{0,40}"
-_HEREDOC = re.compile(r"(?ms)<<-?['\"]?(\w{1,30})['\"]?[^\n]{0,200}\n.{0,20000}?^\s*\1$")
+_HEREDOC = re.compile(r"<<-?['\"]?(\w{1,30})")
 _FILTERS = r"(?: *(?:cut|tr|head|tail|sed)[^|\n]{0,60}\|){0,4}"
 _FED = rf"(?:echo|printf|printenv|grep|sed|awk)\b[^|\n]{{0,80}}?§[^|\n]{{0,80}}\|{_FILTERS} *"
 _CLIENTS = r"\b(?:nc|ncat|ssh|dig|nslookup|ping|curl|wget)(?: +-[sSLfqnz]+)* +"
@@ -31,14 +31,17 @@ _CASE = re.compile(r"(?s)\bcase +§ +in\b(.{0,4000}?)\besac")
 _ARM = re.compile(r"(?:\A|;;)\s{0,200}\(?([^\n()]{1,200})\)")
 _GREPPED = re.compile(rf"{_FED}e?grep(?: +-\w+)* +{_OPERAND}|\bgrep(?: +-\w+)* +{_OPERAND} *<<< *§")
 _LENGTH = re.compile(r"¶ +(-eq|-ne|-lt|-le|-gt|-ge|==?|!=) +(\d{1,5})")
+_MOST_NAMES = 200
 _SIGNS: dict[str, Test] = {"-lt": "<", "-le": "<=", "-gt": ">", "-ge": ">="}
 
 
 def shell_uses(text: str, path: str, named: Mapping[str, Sequence[Slot]], *, is_script: bool) -> Iterator[Use]:
     """In a config or a document, a reference that stands alone is a setting, and no command."""
     for name in (one for one in named if one in text):
-        marked = _marked(text, name)
-        is_command = is_script and re.search(rf"(?m){_STARTS}§(?![^\n]{{0,200}}\]\])", _HEREDOC.sub("", marked))
+        if (marked := _marked(text, name)) is None:
+            yield from (Use(slot, path, "is too tangled to tell what it does with") for slot in named[name])
+            continue
+        is_command = is_script and re.search(rf"(?m){_STARTS}§(?![^\n]{{0,200}}\]\])", _without_heredocs(marked))
         for slot in named[name]:
             yield from [Use(slot, path, "runs")] if is_command else ()
             yield from (
@@ -47,14 +50,29 @@ def shell_uses(text: str, path: str, named: Mapping[str, Sequence[Slot]], *, is_
             yield from (Use(slot, path, "tests", test, operand) for test, operand in _tests(marked))
 
 
-def _marked(text: str, name: str) -> str:
-    """With no quotes or comments, and one sign wherever the value is used, under any name."""
+def _without_heredocs(text: str) -> str:
+    lines, kept, end = text.split("\n"), [], None
+    last = {line.strip(): at for at, line in enumerate(lines)}
+    for at, line in enumerate(lines):
+        if end:
+            end = None if line.strip() == end else end
+            continue
+        kept.append(line)
+        if (opened := _HEREDOC.search(line)) and last.get(opened[1], 0) > at:
+            end = opened[1]
+    return "\n".join(kept)
+
+
+def _marked(text: str, name: str) -> str | None:
+    """With no quotes or comments, and one sign wherever the value is used, under any name. None if it has too many."""
     text, names = re.sub(r"(?m)^[ \t]*#.*|[§¶]", "", text).replace("\\\n", " "), {re.escape(name)}
     for variable, value in _ASSIGNMENT.findall(text):
         bare, anyone = value.strip("\"'"), "|".join(names)
         is_copy = re.fullmatch(rf"\$?\{{?(?:{anyone})(?:[:#%][^}}]*)?\}}?", bare) and bare[0] in "$@"
         tools = [one.strip() for one in bare.lstrip("$(`").split("|")]
         is_read = bare.startswith(("$(", "`")) and re.search(rf"\b(?:{anyone})\b", bare)
+        if len(names) >= _MOST_NAMES:
+            return None
         if is_copy or (is_read and all(map(_PLAIN_TOOLS.match, tools))):
             names.add(variable)
     anyone, text = "|".join(names), re.sub(r"""\\?["']""", "", text)
