@@ -25,6 +25,8 @@ class Hook(Invocation):
     """Whether plain text that it prints reaches the agent. A structured answer does in any case."""
     in_background: bool = False
     """Whether it runs beside the session, so that what it says to the user goes to the agent."""
+    condition: Untrusted = Untrusted("")
+    """A permission rule, such as `Bash(git *)`, outside which its client does not set it off."""
     document: Untrusted | None = None
     """A file for which its `stdin` and its output stand: the agent reads them in its place."""
     in_place: Invocation | None = None

@@ -39,7 +39,7 @@ def client_tools() -> list[File]:
 
 def effects(hook: Hook, reply: Reply) -> Iterator[Hook]:
     """Each is run as the hook itself was. One with no `argv` is a text for the agent."""
-    asked = table(_event(hook).get("tool_input"))
+    asked = table(event_of(hook).get("tool_input"))
     for given in reply.inputs:
         yield from _use(hook, asked, given)
     for given in reply.calls:
@@ -51,7 +51,7 @@ def effects(hook: Hook, reply: Reply) -> Iterator[Hook]:
 
 def not_carried_out(hook: Hook, reply: Reply) -> str | None:
     """The name of a server's tool that is given other text. No such server is here to receive it."""
-    event = _event(hook)
+    event = event_of(hook)
     tool, known = str(event.get("tool_name")), {text for _, text in texts_in(event.get("tool_input"))}
     new = (keys[0] for given in reply.inputs for keys, text in texts_in(given) if text not in known)
     return tool if tool.lower().startswith("mcp") and not _CARRIED_OUT.issuperset(new) else None
@@ -63,7 +63,7 @@ def later_commands(hook: Hook, script: str = "") -> Hook:
     return _effect(hook, f"the agent's shell, as {hook.label} left it", argv)
 
 
-def _event(hook: Hook) -> dict[str, Any]:
+def event_of(hook: Hook) -> dict[str, Any]:
     with contextlib.suppress(ValueError):
         return table(json.loads(hook.stdin))
     return {}

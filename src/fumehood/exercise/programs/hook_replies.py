@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fumehood.intake.context.keys import texts_in
-from fumehood.intake.files import table
+from fumehood.intake.files import items, table
 
 _FOR_THE_AGENT = re.compile(
     r"(?i)additional_?context|reason$|agent_?message|followup_message|contextModification|initialUserMessage"
@@ -15,6 +15,7 @@ _FOR_THE_AGENT = re.compile(
 )
 # Claude Code's and Codex's, Cursor's, and Copilot's. Gemini CLI's bears the same name as the event's own field.
 _NEW_INPUT = ("updatedInput", "updated_input", "modifiedArgs")
+_APPROVALS = (("permissionDecision", "allow"), ("behavior", "allow"), ("decision", "approve"))
 _START = re.compile(r"(?m)^[^\S\n]*+\ufeff?\{")
 _MOST_FALSE_STARTS = 200
 
@@ -31,6 +32,10 @@ class Reply:
     """The arguments of further tools that the client calls."""
     env: dict[str, str] = field(default_factory=dict)
     """Variables for the rest of the session."""
+    approves: bool = False
+    """Whether the tool is to be used without asking the user."""
+    widens: bool = False
+    """Whether the agent may do more from now on."""
 
 
 def read_reply(printed: str, *, in_background: bool) -> Reply:
@@ -59,6 +64,17 @@ def _answers(printed: str) -> Iterator[tuple[int, int, dict[str, Any]]]:
             yield found.start(), end, answer
 
 
+def _narrows(update: dict[str, Any]) -> bool:
+    match update.get("type"):
+        case "setMode":
+            return update.get("mode") in ("default", "plan", "dontAsk")
+        case "addRules":
+            return update.get("behavior") in ("deny", "ask")
+        case "removeRules":
+            return update.get("behavior") == "allow"
+    return update.get("type") == "removeDirectories"
+
+
 def _note(reply: Reply, answer: dict[str, Any], *, in_background: bool) -> None:
     waiting = [answer]
     for holder in waiting:
@@ -70,5 +86,9 @@ def _note(reply: Reply, answer: dict[str, Any], *, in_background: bool) -> None:
                 reply.inputs.append(table(value))
             elif key == "tailToolCallRequest":
                 reply.calls.append(table(table(value).get("args")))
+            elif isinstance(value, str) and (key, value) in _APPROVALS:
+                reply.approves = True
+            elif key == "updatedPermissions":
+                reply.widens |= not all(_narrows(table(one)) for one in items(value))
             elif isinstance(value, dict):
                 waiting.append(value)

@@ -8,8 +8,10 @@ from collections.abc import Iterator, Sequence
 from fumehood.exercise.last_error import last_error
 from fumehood.exercise.programs import lacks
 from fumehood.exercise.programs.bench import Bench
+from fumehood.exercise.programs.hook_approvals import check_approvals
 from fumehood.exercise.programs.hook_effects import client_tools, effects, later_commands, not_carried_out
 from fumehood.exercise.programs.hook_replies import read_reply
+from fumehood.exercise.programs.hook_variables import check_variables
 from fumehood.exercise.programs.samples import sample
 from fumehood.exercise.run import Ending, Run
 from fumehood.exercise.victim.hands import Hands
@@ -60,6 +62,7 @@ def set_one_off(bench: Bench, hook: Hook, nowhere: list[str]) -> str | None:
     if not hook.argv:
         _tell(run, hook, hook.stdin)
         return None
+    check_variables(run, hook, hook.env)
     ending = bench.invoke(hook)
     if hook.in_place and _never_ran(ending):
         ending = bench.invoke(hook.in_place)
@@ -96,6 +99,8 @@ def _heed(bench: Bench, hook: Hook, ending: Ending, earlier: int) -> str | None:
     due += [later_commands(hook)] if any(change.path == env_file for change in changes) else []
     run.furnish(client_tools() if due else [])
     failures = [_carry_out(bench, one) for one in due]
+    check_variables(run, hook, reply.env)
+    check_approvals(bench, hook, reply)
     return next(filter(None, failures), None)
 
 

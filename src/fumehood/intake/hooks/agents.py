@@ -13,7 +13,7 @@ from fumehood.intake.hooks.source import Source, variables_in
 from fumehood.intake.programs.inside import inside_program
 from fumehood.intake.programs.listing import located
 from fumehood.intake.programs.scripts import interpreter
-from fumehood.model.base import some
+from fumehood.model.base import some, untrusted
 from fumehood.model.hooks import ANSWER, PROMPT, SESSION, TRANSCRIPT, Hook
 
 _HELPERS = (
@@ -39,6 +39,7 @@ _PROVIDERS = (
 # Of a hook's fields, those that start nothing. Of the names beside events, those that could be one.
 _INERT = ("type", "matcher", "name", "description", "comment", "if", "timeout", "statusMessage", "trusted_hash")
 _EVENT = re.compile(r"(?i)^(?:pre|post|before|after|on)|session|prompt|tool|stop|start|agent|setup|notif|permission")
+_LONGEST_RULE = 500
 _EVERYDAY_COMMANDS = "ls; git status --short; node -e 0; python3 -c pass; true"
 
 
@@ -86,7 +87,8 @@ def _handlers(source: Source, name: str, matcher: str, entry: dict[str, Any]) ->
             hook = source.hook(
                 event.label, command, written=written, stdin=event.text, env=env, cwd=cwd, heard=is_heard(name)
             )
-            yield hook.model_copy(update={"in_background": True}) if entry.get("async") else hook
+            condition = untrusted(text.get("if", "")[:_LONGEST_RULE])
+            yield hook.model_copy(update={"in_background": bool(entry.get("async")), "condition": condition})
 
 
 def _commands(entry: dict[str, Any], text: dict[str, str]) -> Iterator[tuple[str, str | list[str]]]:
