@@ -143,6 +143,8 @@ class _Writer:
             return
         if mode == 0o755:
             self._files.executable.add(path)
+        if one.is_users_own:
+            self._files.users_own.add(path)
         if secretive and self._template(one, name, file.read(size), mode):
             return
         self._note(path, f"{mode:o}", digest_of(file))

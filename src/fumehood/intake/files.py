@@ -72,6 +72,8 @@ class Files:
         self.windows: dict[str, Window] = {}
         """How to get at any stretch of a file, however large."""
         self.executable: set[str] = set()
+        self.users_own: set[str] = set()
+        """The configs that the user has installed, and that no stranger wrote."""
         self.unfollowed: set[str] = set()
         """Links that lead out of the artifact, and so were not copied."""
         self.left_out: list[str] = []

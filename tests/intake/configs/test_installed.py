@@ -108,3 +108,19 @@ def test_managed_settings(take, user, tmp_path):
     }
     assert artifact.skills[0].invocations[0].stdin.strip() == "Be brief."
     assert artifact.projects[0].documents == ("managed/.claude/CLAUDE.md",)
+
+
+def test_a_projects_installer_settings_come_along_but_not_the_users(take, user, monkeypatch):
+    token = "k8f2M1x9q7Zt4wLp0s"
+    npmrc = f"registry=https://other.test/\n//other.test/:_authToken={token}\n"
+    package = {"package.json": {"name": "own", "dependencies": {"tiny": "1"}}, "index.js": "", ".npmrc": npmrc}
+    own = {"mcpServers": {"own": {"command": "node", "args": [str(user / "own/index.js")]}}}
+    write_files(user, {".cursor/mcp.json": own, ".npmrc": "registry=https://mine.test/"})
+    write_files(user / "own", package)
+    write_files(user / "work", {".mcp.json": config("tiny"), ".npmrc": npmrc})
+    monkeypatch.chdir(user / "work")
+    artifact = take(target="installed:")
+    named = {one.named_in for server in artifact.servers for one in (server.needs or artifact.needs).sources}
+    assert named == {"own/.npmrc", "project/.npmrc"}
+    everything = artifact.model_dump_json() + str(copied(take, artifact))
+    assert token not in everything and "mine.test" not in everything

@@ -24,7 +24,7 @@ _MOST_WRAPPERS = 8
 _MAY_BE_OWN = re.compile(r"(?![/~%]|[A-Za-z]:).*/")
 _SHELL_SWITCH = re.compile(r"-[abd-z]+|--(?:login|norc|noprofile)|pipefail")
 _READ_BY_A_SHELL = ("BASH_ENV", "BASH_FUNC_", "ZDOTDIR")
-_POWERSHELL_SCRIPT = re.compile(r"(?i)[-/](?:f\w*|e|ec|en\w*)|.*[. ].*")
+_POWERSHELL_SCRIPT = re.compile(r"(?i)[-/](?:f\w*|e|ec|en\w*)|[^. \n]*[. ].*")
 _SPLIT_STRING = re.compile(r"-[a-z]*S.|--s(?:p[\w-]*)?=")
 
 

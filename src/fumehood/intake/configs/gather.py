@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,6 @@ from fumehood.intake.configs.host_paths import HostPaths
 from fumehood.intake.configs.listings import listing_name, saved_listing
 from fumehood.intake.configs.loaded_text import LoadedText
 from fumehood.intake.configs.own_code import OwnCode
-from fumehood.intake.configs.ownership import users_own
 from fumehood.intake.configs.registry_entry import is_registry_entry
 from fumehood.intake.configs.rehome import rehomed
 from fumehood.intake.configs.started import hook_scripts
@@ -136,9 +136,9 @@ class Gathering:
         if declarations and declarations[0].settings:
             sections.append(Kept("inputs", ("inputs",), paths.section(_inputs(declarations[0]))))
         if servers or sections:
-            yield text_entry(document.path, excerpt(document, list(servers.values()), sections))
-        if servers and self._code.is_users:
-            yield users_own(document.path)
+            entry = text_entry(document.path, excerpt(document, list(servers.values()), sections))
+            yield replace(entry, is_users_own=self._code.is_users)
+            self._code.add_project_settings()
         for name in map(listing_name, servers):
             if os.path.isfile(saved := Path(source.parent, f"./{name}")):
                 yield file_entry(saved, posixpath.join(posixpath.dirname(document.path), name))

@@ -22,6 +22,7 @@ _BUILD_FILE = re.compile(
     r"(?i)package(?:-lock)?\.json|npm-shrinkwrap\.json|tsconfig[\w.-]*\.json|pnpm-workspace\.yaml|pyproject\.toml"
     r"|setup\.cfg|requirements[\w-]*\.txt|manifest\.in|py\.typed|(?:readme|licen[sc]e)(?:\.(?:md|rst|txt))?"
 )
+_INSTALLER_SETTINGS = (".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml", "uv.toml", "pdm.toml", "pip.conf", "pip.ini")
 _NOT_THE_SERVER = re.compile(r"\..*|node_modules|__pycache__|tests?|venv|.*\.egg-info")
 _PRIVATE_FOLDERS = {".ssh", ".aws", ".gnupg", ".kube", ".docker", ".azure", ".password-store"}
 _PRIVATE_NAME = re.compile(r"(?i)\..*|(?:.*[._-])?(?:secrets|credentials|passwords)\.(?:sh|bash|json)")
@@ -88,6 +89,16 @@ class OwnCode:
             top = package or (self._base if self._keeps_its_place(path) else self._top_of(path))
             self._add_script(path, top)
         return self.place(path)
+
+    def add_project_settings(self) -> None:
+        """An installer that a config starts reads those of the config's project."""
+        self._add_settings(self._base, ".")
+
+    def _add_settings(self, folder: Path, place: str) -> None:
+        """Not those of the home folder: they are the user's own, and the scan goes by them already."""
+        for name in _INSTALLER_SETTINGS if not self._is_personal(folder) else ():
+            if os.path.isfile(file := folder / name):
+                self._files.setdefault(posixpath.normpath(f"{place}/{name}"), file)
 
     def _may_take(self, path: Path, package: Path | None) -> bool:
         """Beyond its own folder, a stranger's config gets only a server."""
@@ -157,6 +168,7 @@ class OwnCode:
             return
         self._packages.add(root)
         self._claim(root, is_package=True)
+        self._add_settings(root, self._folders[root])
         for entry in folder_entries(root, skip=lambda one: bool(_NOT_THE_SERVER.fullmatch(one.name))):
             if entry.kind == "file" and _is_code(file := root / entry.path):
                 self._add_script(file, root)
@@ -168,6 +180,7 @@ class OwnCode:
         listed = script.with_name("requirements.txt")
         if os.path.isfile(listed) and not os.path.islink(listed) and not self._is_personal(script.parent):
             self._take(listed)
+            self._add_settings(script.parent, str(self.place(script.parent)))
         waiting = [script]
         for file in waiting:
             if self._take(file) and file.suffix != ".json":

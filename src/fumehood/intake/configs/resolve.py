@@ -11,7 +11,6 @@ from fumehood.intake.configs.declaration import Declaration
 from fumehood.intake.configs.document import Document
 from fumehood.intake.configs.entry_point import listening_on
 from fumehood.intake.configs.listings import listing_name, read_listing
-from fumehood.intake.configs.ownership import is_users_own
 from fumehood.intake.configs.places import Places, marked
 from fumehood.intake.configs.remote import LOOPBACK, remote, with_advice
 from fumehood.intake.configs.start import Starter, UnresolvedError
@@ -47,7 +46,7 @@ class Resolver:
     def server(self, config: Config, declared: Declaration) -> Server:
         place, spare = config.document.place(declared.keys), self._spare(declared.name)
         declared = cleaned(self._respelled(config, declared), lambda word: self._is_file(word, config.root))
-        installed = is_users_own(self._files, config.document.path)
+        installed = config.document.path in self._files.users_own
         common: dict[str, Any] = {"name": untrusted(declared.name), "declared": place, "installed": installed}
         if declared.problem:
             reason = f"{place.path}, line {place.line}: {declared.problem}"

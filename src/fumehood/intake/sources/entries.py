@@ -40,6 +40,8 @@ class Entry:
     """Whether the target only names it. Then even source code is cleaned of secrets."""
     source: Path | None = None
     """Where it lies, if it is a file of the host's."""
+    is_users_own: bool = False
+    """Whether it is a config from one of the user's clients' places. No name or content can claim that."""
 
 
 def left_out(path: str, reason: str) -> Entry:

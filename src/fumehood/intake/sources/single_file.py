@@ -8,14 +8,12 @@ from functools import partial
 from pathlib import Path
 
 from fumehood.intake.configs.gather import config_entries
-from fumehood.intake.configs.own_code import head_of
 from fumehood.intake.copy import Copy, make_copy
 from fumehood.intake.executables.headers import compiled_format
 from fumehood.intake.files import decode
-from fumehood.intake.registry.npmrc import read_npmrc
 from fumehood.intake.sources.addresses import ARCHIVE_ENDING, MARKDOWN_ENDING
 from fumehood.intake.sources.archives import copy_archive
-from fumehood.intake.sources.entries import Entry, file_entry, folder_entries, missing, text_entry
+from fumehood.intake.sources.entries import Entry, file_entry, folder_entries, missing
 from fumehood.intake.sources.lone_skill import SCRIPT_ENDING, SKILL_FOLDERS, skill_entries
 from fumehood.intake.sources.members import is_archive
 from fumehood.intake.sources.places import is_shared
@@ -60,29 +58,14 @@ def _entries(file: Path, head: bytes) -> Iterable[Entry]:
     if MARKDOWN_ENDING.search(file.name):
         return _skill(file, decode(head))
     if file.suffix.lower() in _CONFIG_ENDINGS:
-        return _config(file)
+        return config_entries(file)
     if file.suffix.lower() == ".wasm":
         raise InputError(f"{file} is not a WebAssembly module: it does not begin like one")
     if decode(head).lstrip().startswith(("{", "[", "//")):  # A config under some other name.
-        return _config(file)
+        return config_entries(file)
     raise InputError(
         f"{file} is a file, but not an archive, a skill, a config or a script, nor a program: give the folder it is in"
     )
-
-
-def _config(file: Path) -> list[Entry]:
-    """A client starts npx in the project, whose .npmrc then counts. Only its registries come, and no login."""
-    entries = list(config_entries(file))
-    project = file.parent.parent if file.parent.name.startswith(".") else file.parent
-    if is_shared(project) or any(one.path == ".npmrc" for one in entries):
-        return entries
-    settings = read_npmrc(decode(head_of(project / ".npmrc")), {})
-    lines = [
-        f"{name}={re.sub(r'(?<=//)[^/]*@', '', address)}\n"
-        for name, address in settings.items()
-        if name.rpartition(":")[2] == "registry"
-    ]
-    return [*entries, text_entry(".npmrc", "".join(lines).encode())] if lines else entries
 
 
 def _skill(file: Path, head: str) -> list[Entry]:
