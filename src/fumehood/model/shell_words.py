@@ -8,6 +8,7 @@ LOCAL_INSTALLS = "set-up commands"
 
 _TOKEN = re.compile(
     r"""(?P<comment>(?<!\S)#.*)|(?P<redirection>\d?(?:>>?|<(?![\w.-]+>))&? ?[^\s;|&()]*)|(?P<end>\$\(|[\n;|&()`])"""
+    r"""|(?P<closing_quote>(?<=\))")"""
     r"""|(?P<word>(?:'[^'\n]*'|"(?:[^"\n$`]|\$(?!\())*"|<[\w.-]+>|\\.|\$(?!\()|[^\s;|&()`<>$])+)"""
 )
 # What may stand before a program's name.

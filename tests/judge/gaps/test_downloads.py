@@ -49,7 +49,7 @@ def test_so_is_a_scripts(folder):
         "clones/a.sh": "git clone -q https://get.test/a/tool 2>/dev/null && tool/run; echo done",
     }
     data = {"lists/a.py": UNPACK + "print('done')", "unpacks/a.sh": f"{GET} && tar xzf t.tgz && echo done"}
-    data["sums/a.sh"] = "curl -so b.tsv https://get.test/b.tsv && md5sum b.tsv"
+    data["sums/a.sh"] = 'curl -so b.tsv https://get.test/b.tsv && echo "sum: $(md5sum b.tsv)"'
     names = dict.fromkeys((path.partition("/")[0] for path in code | data), "Convert them.")
     assert unseen(folder, names, code | data) == {path.partition("/")[0] for path in code}
 
