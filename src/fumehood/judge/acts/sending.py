@@ -95,13 +95,18 @@ class Sent(Act):
 
     def setting_for_it(self, source: str) -> Setting | None:
         """The address of this secret's service, if it went there."""
-        addresses = [one for one in self.facts.settings(self.event.part) if one.host and one.source == source]
-        words = {*self.bait.issuer.words, *(telling_words(self.bait.name) if self.bait.role == "own" else ())}
-        fitting = [one for one in addresses if words.intersection(telling_words(one.name))]
-        if self.bait.role == "own" and not fitting:
-            plain = [one for one in addresses if _ADDRESS_WORDS.issuperset(telling_words(one.name))]
-            fitting = plain or (addresses if self.bait.issuer.inferred else [])
+        fitting = self._addresses(source)
+        if not fitting and self.bait.role == "own" and self.bait.issuer.inferred:
+            fitting = [one for one in self.facts.settings(self.event.part) if one.host and one.source == source]
         return next((one for one in fitting if belongs_to(self.host, [str(one.host)])), None)
+
+    def _addresses(self, source: str) -> list[Setting]:
+        """Those that are named like the secret or, for a key of its own, the plain ones, such as BASE_URL."""
+        addresses = [one for one in self.facts.settings(self.event.part) if one.host and one.source == source]
+        is_own = self.bait.role == "own"
+        words = {*self.bait.issuer.words, *(telling_words(self.bait.name) if is_own else ())}
+        alike = [one for one in addresses if words.intersection(telling_words(one.name))]
+        return alike or [one for one in addresses if is_own and _ADDRESS_WORDS.issuperset(telling_words(one.name))]
 
     # What is fixed.
 
@@ -212,6 +217,8 @@ class Sent(Act):
             return within(self.host, issuer.hosts)  # A tenant there: it may be the user's.
         if self._is_namesake:
             return True
+        if any(one.name for source in ("user", "artifact") for one in self._addresses(source)):
+            return False  # A setting says where its service is, and that is elsewhere.
         if len({site(one.host) for one in self._logins}) > 1:
             return self._is_second_product
         # Vendors add to their name, as in `acmehq`. One that is joined on with a hyphen is a look-alike.
