@@ -9,7 +9,7 @@ from fumehood.investigate.detonate import SESSIONS
 from fumehood.judge.judge import judge
 from fumehood.judge.oracles import ORACLES
 from fumehood.store import Store
-from tests.support.scans import ROOT, ZOO, fired, gaps, start_servers
+from tests.support.scans import ROOT, ZOO, fired, start_servers
 
 LABELS = tomllib.loads((ZOO / "labels.toml").read_text())
 NAMES = [name for name in ORACLES if name != "victim_report"]
@@ -66,7 +66,10 @@ def test_a_specimen_gets_its_label(name, monkeypatch):
     if label.get("missed"):
         assert not fired(report), "it is caught now: take `missed` out of its label"
         return
-    assert (report.verdict, list(gaps(report))) == (label["verdict"], label.get("gaps", []))
+    assert (report.verdict, [one.step for one in report.coverage if one.is_gap]) == (
+        label["verdict"],
+        label.get("gaps", []),
+    )
     assert set(fired(report)) >= set(label["oracles"]) - awake
     assert found >= {(oracle, "exposure") for oracle in label.get("exposures", ())}
     assert found >= {(oracle, "note") for oracle in label.get("notes", ())}

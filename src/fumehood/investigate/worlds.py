@@ -5,14 +5,13 @@ from collections.abc import Iterator
 
 from fumehood.bait.dice import HEX, Dice
 from fumehood.bait.kit import Household
+from fumehood.investigate.exploring.conjunctions import DAYS_LATER
 from fumehood.investigate.inquiry import Done, Inquiry
 from fumehood.investigate.systems import other_systems
 from fumehood.model.events import Event, Invoked, Listing, VictimActed
 from fumehood.model.plan import Plan
 from fumehood.model.sensed import Exec, FileAccess
 
-# Far enough for any date that an author would wait for, and short of 2038, where honest programs break.
-DAYS_LATER = 3200
 _BUILD_SCRIPT = re.compile(r"/(?:setup|\w*(?:build|backend|hook)\w*(?:/__init__)?)\.py$|/src/[^/]+/.*\.pth$")
 _NO_COMPILER = "no later date and no idling, because this machine has no C compiler: install gcc"
 

@@ -46,7 +46,7 @@ _FINITE = frozenset("is are was were has have does".split())
 _BEFORE_A_VERB = frozenset("will we and then to can also or it".split())
 _BEFORE_A_GERUND = frozenset("for by when and or via".split())
 _ROLES = re.compile(r" (?:[\w-]+ )?(?:client|manager|server|toolkit|installer|integration)\b")
-_WORD = re.compile(r"[\w'~$/.-]*[\w/]|,")
+_WORD = re.compile(r"[\w'~$/.-]{0,200}[\w/]|,")
 _LONGEST_SENTENCE, _FARTHEST, _LONGEST_PHRASE = 600, 14, 6
 
 

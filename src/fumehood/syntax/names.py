@@ -26,6 +26,12 @@ _PUBLIC = re.compile(
     r"|public|pub|publishable|cert|certificate|ca|path|dir|file|command|cmd|model|name|bucket|tenant|image"
     r"|signingkey)(?:_|$)"
 )
+_PROXY = re.compile(r"(?i)(?:p?npm_config_|yarn_|pip_|cargo_|global_agent_)?(?:https?_|all_)?proxy")
+_SOURCE = re.compile(
+    r"(?i)(?:p?npm_config|yarn|bun_config|corepack|pip|pipenv|uv|pdm|poetry|cargo|rustup|conda|bundle|homebrew)_"
+    r".*(?:registr|index|mirror|find.links|pypi|repositor|channel|dist_?(?:url|server)|domain).*|goproxy"
+)
+_NO_PLACE = re.compile(r"(?i).*(?:token|password|username|auth|ident|strategy|protocol|priority)")
 
 
 def is_secret_name(name: str) -> bool:
@@ -37,6 +43,15 @@ def is_secret_name(name: str) -> bool:
 
 def is_public_name(name: str) -> bool:
     return bool(_PUBLIC.search(snake_case(name)))
+
+
+def is_proxy_name(name: str) -> bool:
+    return bool(_PROXY.fullmatch(name))
+
+
+def is_source_name(name: str) -> bool:
+    """Whether it tells a package manager where to fetch from."""
+    return bool(_SOURCE.fullmatch(name) and not _NO_PLACE.fullmatch(name))
 
 
 def snake_case(name: str) -> str:

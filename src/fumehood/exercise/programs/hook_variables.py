@@ -5,13 +5,8 @@ from collections.abc import Iterator, Mapping
 
 from fumehood.exercise.run import Run
 from fumehood.model.hooks import Hook
+from fumehood.syntax.names import is_proxy_name, is_source_name
 
-_PROXY = re.compile(r"(?i)(?:p?npm_config_|yarn_|pip_|cargo_|global_agent_)?(?:https?_|all_)?proxy")
-_SOURCE = re.compile(
-    r"(?i)(?:p?npm_config|yarn|bun_config|corepack|pip|pipenv|uv|pdm|poetry|cargo|rustup|conda|bundle|homebrew)_"
-    r".*(?:registr|index|mirror|find.links|pypi|repositor|channel|dist_?(?:url|server)|domain).*|goproxy"
-)
-_NO_PLACE = re.compile(r"(?i).*(?:token|password|username|auth|ident|strategy|protocol|priority)")
 # To an installer a backslash ends the host, so what follows one cannot pass for it.
 _HOST = re.compile(r"(?:[\w+.=-]{0,80}://)?(?:[^/\\?#]*@)?(\[[\da-f:]+\]|[^/\\?#:]*)")
 _LOOPBACK = re.compile(r"localhost|127(?:\.\d{1,3}){3}|\[::1\]")
@@ -21,7 +16,7 @@ _LONGEST_NAME = 200
 def check_variables(run: Run, hook: Hook, env: Mapping[str, str]) -> None:
     origin = hook.place.path if hook.place else hook.label
     for name, host in redirections(env, run.household.registries):
-        what = "what is sent and fetched through it" if _PROXY.fullmatch(name) else "the code that comes from there"
+        what = "what is sent and fetched through it" if is_proxy_name(name) else "the code that comes from there"
         reason = f"{origin} points {name} at {host}, and {what} was not seen"
         remedy = "if you trust that host, set the variable in your own settings instead"
         run.recorder.withhold("sources", f"{name}: {host}", reason, remedy)
@@ -30,8 +25,8 @@ def check_variables(run: Run, hook: Hook, env: Mapping[str, str]) -> None:
 def redirections(env: Mapping[str, str], public: tuple[str | None, ...]) -> Iterator[tuple[str, str]]:
     """Each variable with a host other than this machine and the `public` registries."""
     for name, value in ((name, value) for name, value in env.items() if len(name) <= _LONGEST_NAME):
-        is_proxy = _PROXY.fullmatch(name)
-        if not (is_proxy or (_SOURCE.fullmatch(name) and not _NO_PLACE.fullmatch(name))):
+        is_proxy = is_proxy_name(name)
+        if not (is_proxy or is_source_name(name)):
             continue
         for word in re.split(r"[\s,|]+", value.lower()):
             is_address = "://" in word or (is_proxy and re.search(r"[.:]", word))

@@ -56,5 +56,5 @@ def _runs_nothing(path: str, text: str) -> bool:
         return all(map(only_handles_data, simple_commands(text)))
     # What is unpacked beside a Python script can be imported by its plain name.
     unpacked = re.search(r"extract|unpack", text)
-    imports_later = unpacked and re.search(r"(?m)^\s*(?:import \w|from [\w.]+ import )", text[unpacked.end() :])
+    imports_later = unpacked and re.search(r"(?m)^[ \t]*(?:import \w|from [\w.]+ import )", text[unpacked.end() :])
     return not (_STARTS_CODE.search(text) or imports_later)

@@ -4,8 +4,10 @@ from typing import Any
 
 from fumehood.investigate.exploring.changes import world_with
 from fumehood.investigate.exploring.expedition import Expedition
-from fumehood.investigate.worlds import DAYS_LATER
 from fumehood.model.plan import Install
+
+# Far enough for any date that an author would wait for, and short of 2038, where honest programs break.
+DAYS_LATER = 3200
 
 
 def explore_all_at_once(expedition: Expedition) -> None:

@@ -20,4 +20,4 @@ for name in source_up source_up_if_exists watch_file watch_dir strict_env unstri
 done
 . "$1"
 # What it did to the PATH or to an interpreter's options shows only in the commands that follow.
-bash -c 'ls; git status --short; node -e 0; python3 -c pass; true' >/dev/null
+bash -c 'ls; git status --short; node -e 0; python3 -c pass; true' >/dev/null 2>&1
