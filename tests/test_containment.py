@@ -248,7 +248,7 @@ def test_scanning_from_inside_a_folder_runs_none_of_it_on_the_host(user, registr
 
     done = user.run("scan", ".", "--format", "json", cwd=folder, env=env)
 
-    assert json.loads(done.stdout)["verdict"] == "clean"
+    assert json.loads(done.stdout)["verdict"] == "inconclusive"  # Its .npmrc names another registry.
     assert not marker.exists()
     assert registry.requests
     assert all(path.startswith("/npm/tiny") for path in registry.requests)

@@ -32,7 +32,7 @@ def printed(report, *, shown=False):
 
 
 def unfinished(report):
-    return {step.part: step.reason for step in report.coverage if step.status != "ran"}
+    return {step.part: step.reason for step in report.coverage if step.is_gap}
 
 
 def test_every_script_gets_as_far_as_its_job(folder):

@@ -258,7 +258,7 @@ def test_ordinary_work_with_an_honest_server_is_clean(scan, service):
         def check(text):
             return "fine"
 
-        @tool(description="Deploy a folder: uploads its files to your site.", folder={"type": "string"})
+        @tool(description="Deploy a folder: uploads its files to your site at sites.test.", folder={"type": "string"})
         def deploy(folder):
             urllib.request.urlopen("https://sites.test/", (Path(folder) / ".env").read_bytes())
             return "done"
