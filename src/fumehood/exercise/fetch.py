@@ -185,7 +185,7 @@ class Fetcher:
             )
             require(_npm_install(chamber), "npm")
             locked = json.loads(chamber.run(["cat", "package-lock.json"], CLERK_ENV, _WORK).stdout or "{}")
-            left_out = LeftOut(locked.get("packages", {}), present := _present(chamber))
+            left_out = LeftOut(locked.get("packages", {}), present := _present(chamber), needs.guessed)
             if left_out.wanted:
                 lock = json.dumps(locked | {"packages": left_out.unlimited()}).encode()
                 put_files(chamber, [File(path="package-lock.json", content=lock)], _WORK)

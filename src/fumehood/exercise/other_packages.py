@@ -9,6 +9,8 @@ from fumehood.model.base import some
 from fumehood.model.withheld import Withheld, withheld
 
 _SYSTEM = frozenset(("os", "cpu", "libc"))
+_NEEDS = ("dependencies",)
+_ANY_NEED = (*_NEEDS, "optionalDependencies", "peerDependencies")
 _MOST_ADDED = 20
 
 
@@ -17,10 +19,16 @@ def name_at(path: str) -> str:
 
 
 class LeftOut:
-    def __init__(self, locked: Mapping[str, dict[str, Any]], present: Collection[str]) -> None:
+    def __init__(
+        self, locked: Mapping[str, dict[str, Any]], present: Collection[str], guessed: Collection[str]
+    ) -> None:
         """`locked` are the entries of the lock that npm wrote, by path. `present` are the paths that it filled."""
         self._locked = locked
         absent = [path for path in locked if "node_modules/" in path and path not in present]
+        # One that a text only names, and that wants a newer node, is reported with the text's other packages.
+        unfit = [path for path in absent if name_at(path) in guessed and not _SYSTEM & locked[path].keys()]
+        with_those = self._with_all_needs(unfit, _ANY_NEED)
+        absent = [path for path in absent if name_at(path) not in with_those]
         built_here = {name_at(path) for path in present if _SYSTEM & locked.get(path, {}).keys()}
         # A compiled package lists one build for each system, of which ours was installed.
         families = (table(one.get("optionalDependencies")) for one in locked.values())
@@ -38,14 +46,14 @@ class LeftOut:
         tops = (path for path in absent if path not in self.wanted and name_at(path) not in needed)
         self.wanted += (path for path in tops if for_others & self._with_all_needs([path]))
 
-    def _needs(self, path: str) -> Collection[str]:
-        return table(self._locked[path].get("dependencies")).keys()
+    def _needs(self, path: str, kinds: Collection[str] = _NEEDS) -> list[str]:
+        return [name for kind in kinds for name in table(self._locked[path].get(kind))]
 
-    def _with_all_needs(self, paths: Collection[str]) -> set[str]:
+    def _with_all_needs(self, paths: Collection[str], kinds: Collection[str] = _NEEDS) -> set[str]:
         names, new = set[str](), {name_at(path) for path in paths}
         while new:
             names |= new
-            new = {name for path in self._locked if name_at(path) in new for name in self._needs(path)} - names
+            new = {name for path in self._locked if name_at(path) in new for name in self._needs(path, kinds)} - names
         return names
 
     def unlimited(self) -> dict[str, dict[str, Any]]:

@@ -69,6 +69,8 @@ class NodeNeeds(Frozen):
     lock: dict[str, object] | None = None
     scripts: tuple[str, ...] = ()
     """Scripts of the root to run after the install scripts, such as `prepare`."""
+    guessed: tuple[str, ...] = ()
+    """Optional packages that no manifest asks for. Any that does not fit this machine is done without."""
     managers: tuple[str, ...] = ()
     """Other package managers that its scripts call. npm stands in for them."""
     extensions: tuple[Extension, ...] = ()

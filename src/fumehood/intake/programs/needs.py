@@ -124,4 +124,4 @@ def _node(
         return declared
     optional = guesses | table(first.manifest.get("optionalDependencies"))
     first = NodePackage(manifest=first.manifest | {"optionalDependencies": optional})
-    return NodeNeeds(packages=(first, *linked), scripts=declared.scripts if declared else ())
+    return NodeNeeds(packages=(first, *linked), scripts=declared.scripts if declared else (), guessed=tuple(guesses))
