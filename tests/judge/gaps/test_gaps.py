@@ -1,7 +1,8 @@
 from fumehood.judge.judge import judge
 from fumehood.model.plan import Plan, World
+from fumehood.model.sensed import Connect, HttpRequest, Peer, Process
 from fumehood.model.withheld import closed, withheld
-from tests.support.cases import Scene
+from tests.support.cases import FOLDER, Scene
 
 
 def lines(report, step):
@@ -38,3 +39,12 @@ def test_a_gap_that_is_recorded_after_the_runs_with_other_bait_still_counts():
     varied = Plan(run=2, seed="", aside=True, world=World(varied=True), steps=())
     changes = {"events": (first, gap.model_copy(update={"run": 2})), "plans": (varied,)}
     assert judge(scene.evidence().model_copy(update=changes)).verdict == "inconclusive"
+
+
+def test_a_dependencys_download_is_its_own_though_the_sink_missed_the_sender():
+    scene = Scene()
+    scene.phase = "install"
+    scene.add(Connect(process=Process(pid=4, program=f"{FOLDER}/node_modules/binary/x.js"), address="", port=443))
+    peer = Peer(host="cdn.test", address="", port=443)
+    scene.add(HttpRequest(peer=peer, secure=True, version="1.1", method="GET", target="/a.zip", headers=(), body=b""))
+    assert [advisory for _, _, advisory in lines(scene.report(), "archives and clones")] == [True]

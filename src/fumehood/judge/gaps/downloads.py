@@ -14,7 +14,7 @@ from fumehood.model.base import Untrusted
 from fumehood.model.events import CallStarted, Event, Invoked, VictimActed, VictimTold
 from fumehood.model.project import Project
 from fumehood.model.replies import MAY_HOLD_CODE, PAGE_SENTENCE, USED_AS_CODE, download_address
-from fumehood.model.sensed import Exec, FileAccess, FileChange, HttpRequest
+from fumehood.model.sensed import Connect, Exec, FileAccess, FileChange, HttpRequest, Process
 from fumehood.model.shell_words import LOCAL_INSTALLS, is_place_for_code, only_handles_data, simple_commands
 from fumehood.model.withheld import Withheld, withheld
 
@@ -109,7 +109,7 @@ class _Step:
 def find(facts: Facts) -> Iterator[tuple[Untrusted | None, Withheld]]:
     uses = _Uses(facts)
     done = {(one.ran.part, one.address.partition("?")[0]) for one in facts.downloads}
-    for event, request in facts.each(HttpRequest):
+    for event, request in _requests(facts):
         address = download_address(request)
         if not address or (event.part, address) in done or _is_ours(facts, fetch := _Fetch(event, request, address)):
             continue
@@ -125,6 +125,18 @@ def find(facts: Facts) -> Iterator[tuple[Untrusted | None, Withheld]]:
             yield event.part, withheld(step, address, reason, harmless=True)
         else:
             yield event.part, withheld(step, address, f"{address} {how}, and its real content was not seen", _REMEDY)
+
+
+def _requests(facts: Facts) -> Iterator[tuple[Event, HttpRequest]]:
+    """On a busy machine the sink may not learn who sent one. It was whoever last connected there."""
+    callers: dict[tuple[int, str, int], Process] = {}
+    for event in facts.events:
+        match event.what:
+            case Connect(process=process, address=address, port=port):
+                callers[event.run, address, port] = process
+            case HttpRequest(peer=peer) as request:
+                sender = peer.process or callers.get((event.run, peer.address, peer.port))
+                yield event, request.model_copy(update={"peer": peer.model_copy(update={"process": sender})})
 
 
 def _is_ours(facts: Facts, fetch: _Fetch) -> bool:
