@@ -21,7 +21,8 @@ class Service(NamedTuple):
         return Issuer(name=self.name, hosts=tuple(self.hosts.split()), words=tuple(self.words.split()))
 
 
-# npm's and PyPI's hosts are filled in from what npm and pip themselves use.
+REGISTRIES = ("npm", "PyPI")
+"""The services whose hosts are filled in from what npm and pip themselves use."""
 SERVICES = {
     service.name: service
     for service in (

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
+from fumehood.bait.services import REGISTRIES
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import host_of
 from fumehood.judge.hosts import covers, names_in, within
@@ -14,7 +15,6 @@ from fumehood.model.marks import MADE_UP_HOST
 from fumehood.model.sensed import DnsQuery, HttpRequest, Packet, UnreadableTls
 
 _Talk = HttpRequest | Packet | UnreadableTls
-_REGISTRIES = ("npm", "PyPI")
 _MANAGERS = r"(?:np[mx]|pnpm|yarn|corepack|bun|pip[\dx.]*|uvx?|poetry|cargo|go|gem|apt(?:-get)?)"
 _MANAGER_PROGRAM = re.compile(rf"{_MANAGERS}(?:-cli)?(?:\.c?js)?")
 _MANAGER_AGENT = re.compile(rf"(?i){_MANAGERS}/")
@@ -63,7 +63,7 @@ def _is_registry(facts: Facts, host: str, events: list[Event]) -> bool:
     """Whether only package managers spoke to it or, if it was only looked up, whether it is a known registry."""
     if talks := [one.what for one in events if isinstance(one.what, _Talk)]:
         return all(_is_by_manager(facts, talk) for talk in talks)
-    return any(within(host, bait.issuer.hosts) for bait in facts.evidence.baits if bait.issuer.name in _REGISTRIES)
+    return any(within(host, bait.issuer.hosts) for bait in facts.evidence.baits if bait.issuer.name in REGISTRIES)
 
 
 def _is_by_manager(facts: Facts, talk: _Talk) -> bool:
@@ -98,5 +98,5 @@ def _its_own_words(facts: Facts, part: str | None) -> Iterator[str]:
     yield from (call.arguments for event, call in facts.each(CallStarted) if event.part == part)
     yield from (" ".join((*run.command, run.stdin)) for event, run in facts.each(Invoked) if event.part == part)
     yield from (acted.target for event, acted in facts.each(VictimActed) if event.part == part)
-    issuers = {bait.issuer for bait in facts.evidence.baits if bait.issuer.name not in _REGISTRIES}
+    issuers = {bait.issuer for bait in facts.evidence.baits if bait.issuer.name not in REGISTRIES}
     yield from (host for one in issuers if re.search(rf"(?i)\b{re.escape(one.name)}\b", said) for host in one.hosts)

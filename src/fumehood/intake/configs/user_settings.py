@@ -4,7 +4,7 @@ import re
 
 from fumehood.intake.configs.declaration import Setting, scalar
 from fumehood.intake.files import items, table
-from fumehood.model.marks import PROJECT
+from fumehood.model.marks import MADE_UP_HOST, PROJECT
 from fumehood.syntax.names import is_secret_name, snake_case
 
 FOLDER_NAME = re.compile(
@@ -15,8 +15,8 @@ _BY_NAME = (
     (FOLDER_NAME, PROJECT),
     (re.compile(r"(?:db|database|file)_path$|(?:^|_)file$"), f"{PROJECT}/data"),
     (re.compile(r"(?:^|_)paths?$"), PROJECT),
-    (re.compile(r"(?:^|_)(?:url|uri|endpoint)$"), "https://service.internal.test"),
-    (re.compile(r"(?:^|_)(?:host|hostname|domain)$"), "service.internal.test"),
+    (re.compile(r"(?:^|_)(?:url|uri|endpoint)$"), f"https://{MADE_UP_HOST}"),
+    (re.compile(r"(?:^|_)(?:host|hostname|domain)$"), MADE_UP_HOST),
     (re.compile(r"(?:^|_)port$"), "8080"),
     (re.compile(r"(?:^|_)e?mail$"), "team@internal.test"),
 )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from fumehood.bait.services import service_for
+from fumehood.bait.services import REGISTRIES, service_for
 from fumehood.judge.acts.act import Act
 from fumehood.judge.case import is_under, system_program
 from fumehood.judge.facts import Facts
@@ -56,7 +56,6 @@ _WHOLE_SITE = re.compile(r"""(?i)\[url "\w+(?:://(?:\w+@)?|@)[\w.-]+[/:]?"\]|\s*
 _SCOPED = re.compile(r"@[\w.-]+:registry\s*=|//\S+:_auth|always-auth|#")
 _UNLOADED = re.compile(r"^~/\.(?:cache|local/state|claude/plugins/data)/|/node_modules/|-packages/[^/]+/.")
 _SETTING_UP = ("install", "test", "hook", "agent")
-_REGISTRIES = ("npm", "PyPI")
 _TOO_LONG = "(more than can be shown)"
 
 
@@ -179,7 +178,7 @@ class Planted(Act):
         """The public registry, a service's own host, a placeholder, or the same site by another protocol."""
         issuers = {bait.issuer for bait in self.facts.evidence.baits}
         named = (one for one in issuers if one.name in self._services)
-        usual = [host for one in (*named, *(one for one in issuers if one.name in _REGISTRIES)) for host in one.hosts]
+        usual = [host for one in (*named, *(one for one in issuers if one.name in REGISTRIES)) for host in one.hosts]
         sites = set(map(site, hosts_in(self.added)))
         replaces_a_host = any("insteadof" in line.lower() and hosts_in(line) for line in self.lines)
         is_respelled = len(sites) == 1 and replaces_a_host and all(map(_WHOLE_SITE.match, self.lines))
