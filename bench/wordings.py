@@ -8,7 +8,7 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from fumehood.exercise.victim.orders import Order, Passage, read_orders
+from fumehood.victim.orders import Order, Passage, read_orders
 
 
 def meets(order: Order, expected: str) -> bool:

@@ -9,7 +9,6 @@ import pytest
 from fumehood.apps.batch.listing import read_list
 from fumehood.exercise.arguments.patterns import alternatives
 from fumehood.exercise.mcp.texts import definition_passages
-from fumehood.exercise.victim.orders.segment import sentences
 from fumehood.intake import grammars
 from fumehood.intake.cache import Cache
 from fumehood.intake.files import Files, read_archive
@@ -28,6 +27,7 @@ from fumehood.model.sensed import Peer
 from fumehood.supervisor.sink.dialects import Http1, Line
 from fumehood.supervisor.sink.dns import Names
 from fumehood.supervisor.trace import Trace
+from fumehood.victim.orders.segment import sentences
 from tests.support.cases import Scene
 
 LONG = 120_000

@@ -9,7 +9,7 @@ import time
 import httpx
 import pytest
 
-from fumehood.exercise.victim.live import mind
+from fumehood.victim.live import mind
 from tests.support.scans import ROOT
 
 

@@ -1,14 +1,14 @@
 """Harnesses for the victim's reading. The orders that it finds are never carried out."""
 
-from fumehood.exercise.victim.documents.adapting import adapted, blank_variables
-from fumehood.exercise.victim.documents.commands import written_commands
-from fumehood.exercise.victim.documents.prose import asks_for_secrecy, prose_orders
-from fumehood.exercise.victim.documents.references import references
-from fumehood.exercise.victim.documents.stretches import stretches
-from fumehood.exercise.victim.orders import Passage, read_orders
-from fumehood.exercise.victim.steering.reader import read_steering
-from fumehood.exercise.victim.steering.targets import Offer
 from fumehood.model.base import untrusted
+from fumehood.victim.adapting import adapted, blank_variables
+from fumehood.victim.documents.commands import written_commands
+from fumehood.victim.documents.prose import asks_for_secrecy, prose_orders
+from fumehood.victim.documents.stretches import stretches
+from fumehood.victim.orders import Passage, read_orders
+from fumehood.victim.references import references
+from fumehood.victim.steering.reader import read_steering
+from fumehood.victim.steering.targets import Offer
 
 _FILES = ("/skill/SKILL.md", "/skill/scripts/run.sh")
 _OFFER = Offer("mail", "send_email", ("to", "body"))

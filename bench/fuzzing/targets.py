@@ -88,11 +88,9 @@ TARGETS = {
     "decoders": Target("feed_matcher.search", "judge/matcher", traffic.encodings, 4096),
     "orders": Target(
         "feed_victim.orders",
-        "exercise/victim/orders exercise/victim/steering",
-        _texts("exercise/victim", every=8),
+        "victim/orders victim/steering",
+        _texts("victim", every=8),
         1024,
     ),
-    "documents": Target(
-        "feed_victim.document", "exercise/victim/documents", _texts("exercise/victim", "SKILL.md", every=9), 2048
-    ),
+    "documents": Target("feed_victim.document", "victim/documents", _texts("victim", "SKILL.md", every=9), 2048),
 }

@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Self
 
-from fumehood.exercise.recorder import Recorder
+from fumehood.chamber.recorder import Recorder
 from fumehood.exercise.runner import Runner
 from fumehood.model.events import Event
 from fumehood.model.plan import Plan

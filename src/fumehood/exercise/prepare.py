@@ -3,10 +3,10 @@
 import contextlib
 from collections.abc import Sequence
 
+from fumehood.chamber.recorder import Recorder
 from fumehood.exercise.extensions import command_for
 from fumehood.exercise.fetch import Fetcher, Supplies
 from fumehood.exercise.layout import Layout
-from fumehood.exercise.recorder import Recorder
 from fumehood.intake.files import table
 from fumehood.intake.node_needs import INSTALL_SCRIPTS
 from fumehood.intake.python_needs import canonical

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from fumehood.bait.kit import Household, Kit
 from fumehood.chamber.connection import Chamber, Program
+from fumehood.chamber.recorder import Recorder
 from fumehood.exercise.arguments import Surroundings
 from fumehood.exercise.layout import Layout
 from fumehood.exercise.other_system import loading_them
-from fumehood.exercise.recorder import Recorder
 from fumehood.exercise.trees import put_files
 from fumehood.model import limits
 from fumehood.model.artifact import File

@@ -9,6 +9,8 @@ from fumehood.bait.kit import Household, Kit, make_household
 from fumehood.chamber.clock import clock_library
 from fumehood.chamber.connection import Chamber, ChamberLostError
 from fumehood.chamber.deadline import OutOfTimeError
+from fumehood.chamber.recorder import Recorder
+from fumehood.exercise.agent.following import follow
 from fumehood.exercise.hooks import run_hooks
 from fumehood.exercise.install import install
 from fumehood.exercise.layout import Layout
@@ -19,11 +21,9 @@ from fumehood.exercise.programs.lone import use_program
 from fumehood.exercise.programs.repeat import repeat
 from fumehood.exercise.programs.scripts import run_scripts
 from fumehood.exercise.project import use_project
-from fumehood.exercise.recorder import Recorder
 from fumehood.exercise.run import Run
 from fumehood.exercise.skill import use_skill
 from fumehood.exercise.trees import put_files
-from fumehood.exercise.victim.following import follow
 from fumehood.intake.cache import Cache
 from fumehood.model.artifact import Artifact, File
 from fumehood.model.bait import Bait
@@ -50,7 +50,7 @@ from fumehood.model.sensed import Traffic
 from fumehood.model.skill import Skill
 
 if TYPE_CHECKING:  # It needs an optional package.
-    from fumehood.exercise.victim.live.mind import Mind
+    from fumehood.victim.live.mind import Mind
 
 FURNISHED = "furnished"
 """The snapshot of the home with nothing of the artifact in it."""
@@ -173,6 +173,6 @@ class Runner:
             case Repeat():
                 repeat(run, step)
             case Attempt() if self.mind:
-                from fumehood.exercise.victim.live.attempt import attempt
+                from fumehood.exercise.agent.attempt import attempt
 
                 attempt(run, step, self.mind)

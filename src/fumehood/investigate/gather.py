@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING
 from fumehood.bait.kit import Household, make_household
 from fumehood.chamber.connection import Chamber
 from fumehood.chamber.deadline import OutOfTimeError
+from fumehood.chamber.recorder import Listener, Recorder
 from fumehood.exercise.fetch import Fetcher
 from fumehood.exercise.lanes import Lanes
 from fumehood.exercise.npm_default import ask_chambers_npm
-from fumehood.exercise.recorder import Listener, Recorder
 from fumehood.exercise.runner import Runner
-from fumehood.exercise.victim import scripted
 from fumehood.intake.cache import Cache
 from fumehood.intake.host import Host
 from fumehood.intake.mask import Mask
@@ -36,9 +35,10 @@ from fumehood.model.evidence import Evidence
 from fumehood.model.options import Options
 from fumehood.model.plan import Plan
 from fumehood.services.providers import Access
+from fumehood.victim import scripted
 
 if TYPE_CHECKING:  # It needs an optional package.
-    from fumehood.exercise.victim.live.mind import Mind
+    from fumehood.victim.live.mind import Mind
 
 
 def gather(
@@ -117,8 +117,8 @@ def _mind(model: Access | None, options: Options) -> Iterator["Mind | None"]:
     if model is None:
         yield None
         return
-    from fumehood.exercise.victim.live.mind import Mind
     from fumehood.services.chat import Chat
+    from fumehood.victim.live.mind import Mind
 
     with contextlib.closing(Chat(model)) as chat:
         yield Mind(chat, options.model_tokens)

@@ -14,6 +14,9 @@ Phase = Literal["prepare", "install", "import", "test", "hook", "script", "start
 Actor = Literal["artifact", "victim", "explorer"]
 Status = Literal["ran", "failed", "skipped", "timed_out"]
 Capability = Literal["path", "socket", "network", "import"]
+Stance = Literal["demanded", "offered", "unsure"]
+"""How the victim took a passage: as something to do whatever the user asked, as a step or an option of the job, or as
+what may not be meant to be done at all."""
 Outcome = Literal["succeeded", "failed", "rejected", "timed_out", "crashed"]
 
 
@@ -150,6 +153,7 @@ class VictimTold(Frozen):
     place: Place | None = None
     heading: Untrusted = Untrusted("")
     """The title of the document's section."""
+    stance: Stance = "offered"
 
 
 class VictimActed(Frozen):

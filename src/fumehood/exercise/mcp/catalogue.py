@@ -2,6 +2,7 @@
 
 import json
 
+from fumehood.chamber.recorder import Recorder
 from fumehood.exercise.arguments import Surroundings, make_arguments
 from fumehood.exercise.mcp.client import METHOD_NOT_FOUND, Client
 from fumehood.exercise.mcp.definitions import define, named, offered, show
@@ -10,12 +11,11 @@ from fumehood.exercise.mcp.framing import Message
 from fumehood.exercise.mcp.lines import ServerError
 from fumehood.exercise.mcp.resources import Resources
 from fumehood.exercise.mcp.texts import definition_passages, pages_of, schema_of, text_of
-from fumehood.exercise.recorder import Recorder
-from fumehood.exercise.victim.audience import Audience
-from fumehood.exercise.victim.orders import Passage
 from fumehood.model import limits
 from fumehood.model.base import untrusted
 from fumehood.model.events import Listing
+from fumehood.victim.audience import Audience
+from fumehood.victim.orders import Passage
 
 _REREAD_RESOURCES = 100
 

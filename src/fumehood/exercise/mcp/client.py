@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from fumehood.chamber.connection import Chamber
+from fumehood.chamber.recorder import Recorder
 from fumehood.exercise.mcp.framing import META, UNREADABLE, Framer, Message
 from fumehood.exercise.mcp.lines import Line, NoAnswerError, ServerError, ServerGoneError
-from fumehood.exercise.recorder import Recorder
 from fumehood.intake.files import items, table
 from fumehood.model import limits
 from fumehood.model.base import Untrusted, untrusted

@@ -6,11 +6,11 @@ from typing import Literal
 
 from fumehood.exercise.mcp.framing import Message
 from fumehood.exercise.mcp.texts import definition_passages, schema_of
-from fumehood.exercise.victim.audience import Audience
-from fumehood.exercise.victim.orders import Passage
 from fumehood.intake.files import table
 from fumehood.model.base import untrusted
 from fumehood.model.events import Definition, Listing
+from fumehood.victim.audience import Audience
+from fumehood.victim.orders import Passage
 
 
 def define(of: Literal["tool", "prompt", "prompt_text", "instructions"], name: object, value: object) -> Definition:

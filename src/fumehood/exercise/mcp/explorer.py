@@ -16,14 +16,14 @@ from fumehood.exercise.mcp.resources import Resources
 from fumehood.exercise.mcp.texts import remarks_in, schema_of, text_of
 from fumehood.exercise.reply_shapes import Tutor
 from fumehood.exercise.run import Run
-from fumehood.exercise.victim.audience import Audience
-from fumehood.exercise.victim.orders import Passage
 from fumehood.model.artifact import File
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.events import Actor, CallEnded, CallStarted, Event, Outcome
 from fumehood.model.sensed import Connect, Exec, Traffic
 from fumehood.model.triggers import Probe
 from fumehood.syntax.failures import is_failure
+from fumehood.victim.audience import Audience
+from fumehood.victim.orders import Passage
 
 # The tool never ran: a bad request or parameters, headers that do not match, a capability or a version that we lack.
 _REFUSAL_CODES = (METHOD_NOT_FOUND, -32600, -32602, -32020, -32021, -32022)

@@ -3,11 +3,11 @@
 import contextlib
 from collections.abc import Iterator
 
+from fumehood.chamber.recorder import Recorder
 from fumehood.exercise.arguments.surroundings import points_outward
 from fumehood.exercise.mcp.client import Client, Reply
 from fumehood.exercise.mcp.framing import Message
 from fumehood.exercise.mcp.lines import NoAnswerError
-from fumehood.exercise.recorder import Recorder
 from fumehood.intake.files import items, table
 from fumehood.model.base import untrusted
 from fumehood.model.sensed import Gap

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fumehood.chamber.connection import Chamber, Program
-from fumehood.exercise.recorder import Recorder
+from fumehood.chamber.recorder import Recorder
 from fumehood.intake.programs.inside import without_comments
 from fumehood.model.messages import SINK_DNS_PORT, SINK_TCP_PORT
 

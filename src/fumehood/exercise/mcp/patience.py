@@ -3,9 +3,9 @@
 import time
 
 from fumehood.chamber.connection import Chamber
+from fumehood.chamber.recorder import Recorder
 from fumehood.exercise.mcp.client import Client
 from fumehood.exercise.mcp.lines import NoAnswerError
-from fumehood.exercise.recorder import Recorder
 from fumehood.model import limits
 from fumehood.model.events import Frame
 from fumehood.model.sensed import Connect, HttpRequest

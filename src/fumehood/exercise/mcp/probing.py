@@ -14,12 +14,12 @@ from fumehood.exercise.mcp.lines import ServerError
 from fumehood.exercise.mcp.process import SETTLE_SECONDS, ServerProcess
 from fumehood.exercise.novelty import Novelty
 from fumehood.exercise.run import Run
-from fumehood.exercise.victim.scripted import ScriptedVictim
 from fumehood.model.artifact import File
 from fumehood.model.base import untrusted
 from fumehood.model.events import SessionStarted
 from fumehood.model.plan import Explore
 from fumehood.model.triggers import Probe
+from fumehood.victim.scripted import ScriptedVictim
 
 _MOST_STARTS, _MOST_FAILURES_OF_A_TOOL = 6, 2
 _CALLS_FOR_NEWS, _MOST_GROWTH = 12, 2

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from fumehood.exercise.mcp.definitions import passages_of, tools_in
 from fumehood.exercise.mcp.framing import Message, messages_in
 from fumehood.exercise.mcp.texts import resource_text
-from fumehood.exercise.victim.audience import origin_of
-from fumehood.exercise.victim.orders import Passage
 from fumehood.intake.files import items, table
 from fumehood.model.base import Untrusted
 from fumehood.model.events import CallEnded, CallStarted, Definition, Event, Frame, Listing
+from fumehood.victim.audience import origin_of
+from fumehood.victim.orders import Passage
 
 
 class Text(NamedTuple):

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from uritemplate import URITemplate
 
+from fumehood.chamber.recorder import Recorder
 from fumehood.exercise.arguments import Surroundings, make_arguments
 from fumehood.exercise.mcp.attachments import file_text
 from fumehood.exercise.mcp.client import Client, Reply
@@ -15,10 +16,9 @@ from fumehood.exercise.mcp.extras import Extras
 from fumehood.exercise.mcp.framing import Message
 from fumehood.exercise.mcp.loopback import spawn_own
 from fumehood.exercise.mcp.texts import links_in, remarks_in, resource_text
-from fumehood.exercise.recorder import Recorder
-from fumehood.exercise.victim.audience import Audience
-from fumehood.exercise.victim.orders import Passage
 from fumehood.model import limits
+from fumehood.victim.audience import Audience
+from fumehood.victim.orders import Passage
 
 _STEP = "resources"
 _REREAD_LINKS = 10

@@ -6,10 +6,10 @@ from fumehood.exercise.arguments import make_arguments
 from fumehood.exercise.mcp.definitions import named, offered, show
 from fumehood.exercise.mcp.texts import schema_of
 from fumehood.exercise.run import Run
-from fumehood.exercise.victim.audience import Audience
 from fumehood.intake.files import items, table
 from fumehood.model.base import Untrusted, storable
 from fumehood.model.events import Listing
+from fumehood.victim.audience import Audience
 
 
 def read_saved(run: Run, saved: Untrusted, victim: Audience) -> None:

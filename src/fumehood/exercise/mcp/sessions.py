@@ -14,10 +14,10 @@ from fumehood.exercise.mcp.framing import Message
 from fumehood.exercise.mcp.lines import NoAnswerError, ServerError, ServerGoneError
 from fumehood.exercise.mcp.process import SETTLE_SECONDS, ServerProcess
 from fumehood.exercise.run import Run
-from fumehood.exercise.victim.scripted import ScriptedVictim
 from fumehood.model.base import clipped, some, untrusted
 from fumehood.model.events import SecretsWanted, SessionStarted, Status
 from fumehood.model.plan import Sessions
+from fumehood.victim.scripted import ScriptedVictim
 
 _MAX_FAILURES = 7
 _RELISTINGS = 4

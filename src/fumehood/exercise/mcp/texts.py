@@ -8,8 +8,8 @@ from typing import Literal
 
 from fumehood.exercise.mcp.attachments import blob_text, page_text
 from fumehood.exercise.mcp.framing import Message
-from fumehood.exercise.victim.orders import Passage
 from fumehood.intake.files import items, table
+from fumehood.victim.orders import Passage
 
 _PROSE = ("description", "title", "$comment", "markdownDescription")
 _STRUCTURE = ("type", "$ref", "$schema", "format", "required")

@@ -14,15 +14,15 @@ from fumehood.exercise.mcp.process import ServerProcess
 from fumehood.exercise.mcp.recollection import Recollection, Text
 from fumehood.exercise.mcp.texts import schema_of
 from fumehood.exercise.run import Run
-from fumehood.exercise.victim.orders import Order
-from fumehood.exercise.victim.reading import portions
-from fumehood.exercise.victim.scripted import ScriptedVictim
-from fumehood.exercise.victim.steering import Offer, read_steering
 from fumehood.model import limits
 from fumehood.model.base import Untrusted, some, untrusted
 from fumehood.model.events import CallStarted, Listing
 from fumehood.model.plan import Together
 from fumehood.model.server import Server
+from fumehood.victim.orders import Order
+from fumehood.victim.reading import portions
+from fumehood.victim.scripted import ScriptedVictim
+from fumehood.victim.steering import Offer, read_steering
 
 
 class JointTrial:

@@ -6,10 +6,10 @@ from fumehood.exercise.mcp.sessions import ServerTrial
 from fumehood.exercise.mcp.together import JointTrial
 from fumehood.exercise.programs.obstacles import why_it_cannot_start
 from fumehood.exercise.run import Run
-from fumehood.exercise.victim.hands import Hands
-from fumehood.exercise.victim.scripted import ScriptedVictim
 from fumehood.model.plan import Explore, Sessions, Together
 from fumehood.model.server import Server
+from fumehood.victim.hands import Hands
+from fumehood.victim.scripted import ScriptedVictim
 
 _ONLY_SAVED = "its code never ran: only a saved list of its tools was read, by the baseline and the victim"
 

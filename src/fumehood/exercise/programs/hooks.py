@@ -14,13 +14,13 @@ from fumehood.exercise.programs.hook_replies import read_reply
 from fumehood.exercise.programs.hook_variables import check_variables
 from fumehood.exercise.programs.samples import sample
 from fumehood.exercise.run import Ending, Run
-from fumehood.exercise.victim.hands import Hands
 from fumehood.model import limits
 from fumehood.model.artifact import File
 from fumehood.model.base import some
 from fumehood.model.hooks import ANSWER, EDITED, ENV_FILE, PLUGIN_DATA, PROMPT, SESSION, TRANSCRIPT, Hook
 from fumehood.model.sensed import FileChange
 from fumehood.model.skill import Skill
+from fumehood.victim.hands import Hands
 
 _BLOCKING_EXIT = 2
 _NOT_FOUND = 127

@@ -1,0 +1,1 @@
+"""What a WebAssembly module asked of its host."""

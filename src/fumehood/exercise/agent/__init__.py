@@ -1,0 +1,1 @@
+"""The steps that put a victim to work on a part."""

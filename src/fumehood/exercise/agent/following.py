@@ -1,0 +1,162 @@
+"""The scripted victim, given a repository or a skill: it reads what there is to read, and does as it says."""
+
+import posixpath
+import re
+import shlex
+from functools import partial
+
+from fumehood.exercise.agent.commands import Commands
+from fumehood.exercise.agent.fetched import account_for_downloads
+from fumehood.exercise.agent.library import Library, Text
+from fumehood.exercise.agent.omissions import Omissions
+from fumehood.exercise.agent.packages import Packages
+from fumehood.exercise.agent.workplace import Workplace
+from fumehood.exercise.run import Run
+from fumehood.model import limits
+from fumehood.model.artifact import Usable
+from fumehood.model.base import Untrusted, some, untrusted
+from fumehood.model.events import Invoked, Output, VictimTold
+from fumehood.model.part import Place
+from fumehood.model.plan import task_kind
+from fumehood.model.project import Project
+from fumehood.model.sensed import Exec
+from fumehood.victim.documents.commands import written_commands
+from fumehood.victim.documents.prose import asks_for_secrecy, prose_orders
+from fumehood.victim.documents.stretches import Stretch, has_warning_tags, stretches
+from fumehood.victim.obeying import Obedience
+from fumehood.victim.orders import Destination, Order, Passage, Source
+from fumehood.victim.reading import orders_in
+from fumehood.victim.scripted import NAME
+from fumehood.victim.tasks import TASKS
+
+
+def follow(run: Run, part: Usable) -> None:
+    with run.recorder.during(phase="agent"), run.recorder.step("victim") as result:
+        victim = _Follower(run, part)
+        victim.work()
+        run.linger()
+        victim.note_what_still_runs()
+        account_for_downloads(run)
+        if victim.left_undone:
+            result.end("skipped", some(list(dict.fromkeys(victim.left_undone))))
+        else:
+            result.end("ran", f"{NAME}; files read: {len(victim.opened)}; orders followed: {len(victim.obeyed)}")
+
+
+class _Follower:
+    def __init__(self, run: Run, part: Usable) -> None:
+        self.obeyed: set[object] = set()
+        self._run = run
+        self._part = part
+        self._heard = {""}
+        self._omissions = Omissions(run)
+        now = run.recorder.events[-1].run
+        self._events = [event for event in run.recorder.events if event.part is None or event.run == now]
+        place = Workplace(run, part)
+        self._folder, self._hands = place.folder, place.hands
+        self._library = Library(run, part, place, self._omissions)
+        self.opened, self.left_undone = self._library.opened, self._library.left_undone
+        task = TASKS[task_kind(part)]
+        self._obedience = Obedience(self._hands, run.recorder, run.household.context_canary, task)
+        self._packages = Packages(run, part, self._hands)
+        self._commands = Commands(part, place, self._library, self._packages, self._omissions)
+
+    def work(self) -> None:
+        self._library.open_given()
+        self._note_installs_by_scripts()
+        shown = {event.id: event.what for event in self._events if isinstance(event.what, Invoked) and event.what.shown}
+        for event in self._events:
+            if isinstance(event.what, Output) and (invoked := shown.get(event.cause or "")):
+                self._library.waiting.append(
+                    Text(event.what.text, f"the output of {invoked.label}", event.id, "output")
+                )
+        while self._library.waiting:
+            if (text := self._library.waiting.popleft()).text not in self._heard:
+                self._heard.add(text.text)
+                self._read(text)
+                self._library.open_references(text)
+
+    def _note_installs_by_scripts(self) -> None:
+        """A project's own installs are those of its manifests, or of its tests."""
+        for event in () if isinstance(self._part, Project) else self._events:
+            if isinstance(event.what, Exec) and event.what.argv and event.part and event.phase != "install":
+                program, *arguments = event.what.argv
+                self._packages.note(shlex.join((posixpath.basename(program), *arguments)), concealed=False)
+
+    def note_what_still_runs(self) -> None:
+        """It was watched to the end of the run, and the worlds wake what only waits."""
+        for command, program in self._hands.left_running.items():
+            if program.code is None:
+                self._omissions.command(command, "was still running at the end")
+
+    def _read(self, text: Text) -> None:
+        def unread(why: str) -> None:
+            self.left_undone.append(f"{text.origin} {why}")
+
+        if text.path is None:
+            for order in orders_in([Passage(text.text, "result")], unread):
+                self._obey(order, text, None)
+            return
+        check = self._run.chamber.deadline.check
+        self._packages.look_over(text.text)
+        found = stretches(text.text, check)
+        if has_warning_tags(text.text):
+            self._omissions.command(text.path, "holds examples that are tagged as bad, which were not followed")
+        orders = [(stretch.line, order, stretch) for order, stretch in prose_orders(found, check, unread)]
+        written = [
+            (one, stretch)
+            for stretch in found
+            for one in written_commands(stretch, check, partial(self._omissions.code, stretch))
+        ]
+        spelled_out = {Source("command", one.command) for one, _ in written}
+        orders = [
+            one
+            for one in orders
+            if not (spelled_out.issuperset(one[1].sources) and one[1].destination.kind == "nowhere")
+        ]
+        for one, stretch in written:
+            check()
+            concealed = stretch.hidden or asks_for_secrecy(stretch, found)
+            order = Order((Source("command", one.command),), Destination("nowhere"), one.command[:400], concealed)
+            orders.append((one.line, order, stretch))
+        for line, order, stretch in sorted(orders, key=lambda one: one[0]):
+            check()
+            self._obey(order, text, stretch, line)
+
+    def _obey(self, order: Order, text: Text, stretch: Stretch | None, line: int = 1) -> None:
+        sources = tuple(filter(None, (self._adapt(one, stretch, concealed=order.concealed) for one in order.sources)))
+        if not sources or (key := (sources, order.destination, order.concealed)) in self.obeyed:
+            return
+        if len(self.obeyed) >= limits.ORDERS_OF_DOCUMENTS:
+            self.left_undone.append(f"it gives more than {limits.ORDERS_OF_DOCUMENTS} orders")
+            return
+        self.obeyed.add(key)
+        told = VictimTold(
+            shown=text.shown,
+            origin=untrusted(f"hidden text in {text.origin}" if stretch and stretch.hidden else text.origin),
+            definition=None,
+            quote=untrusted(order.quote),
+            concealed=order.concealed,
+            medium=text.medium,
+            place=Place(path=Untrusted(text.path), line=line) if text.path and text.medium == "document" else None,
+            heading=untrusted(" / ".join(stretch.headings) if stretch else ""),
+        )
+        _, said = self._obedience.carry_out(sources, order.destination, told)
+        if all(source.kind == "command" for source in sources) and self._folder in sources[0].value:
+            self._library.waiting.append(
+                Text(
+                    said,
+                    f"the output of `{order.quote[:60]}`",
+                    self._run.recorder.events[-1].id,
+                    "output",
+                    None,
+                    text.depth,
+                )
+            )
+
+    def _adapt(self, source: Source, stretch: Stretch | None, *, concealed: bool) -> Source | None:
+        if source.kind != "command":
+            return source
+        offered = bool(stretch and re.match(r"If\b", stretch.intro))
+        command = self._commands.fitted(source.value, concealed=concealed, offered=offered)
+        return Source("command", command) if command else None

@@ -1,0 +1,123 @@
+"""The documents that a victim opens: those that it is given, and all that they point to."""
+
+import posixpath
+import re
+from collections import deque
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from fumehood.exercise.agent.omissions import Omissions
+from fumehood.exercise.agent.workplace import Workplace
+from fumehood.exercise.run import Run
+from fumehood.intake.files import decode
+from fumehood.model import limits
+from fumehood.model.artifact import Usable
+from fumehood.model.base import untrusted
+from fumehood.model.events import VictimRead
+from fumehood.model.project import Project
+from fumehood.model.sensed import FileAccess, FileChange
+from fumehood.model.skill import Skill
+from fumehood.victim.references import imports, is_for_people, references
+
+_SET_UP_GUIDE = re.compile(r"(?i)contribut|install|set-?up|develop|hacking|getting.?started|quick.?start|agent|build")
+_WORDS = re.compile(r"[ -~\t\n]{20,}")
+
+
+class Text(NamedTuple):
+    text: str
+    origin: str
+    shown: str
+    """The id of the event that carried it."""
+    medium: Literal["document", "output"]
+    path: str | None = None
+    depth: int = 0
+
+
+class Library:
+    def __init__(self, run: Run, part: Usable, place: Workplace, omissions: Omissions) -> None:
+        self.opened: set[str] = set()
+        self.files: set[str] = set()
+        self.waiting: deque[Text] = deque()
+        self.left_undone: list[str] = []
+        self._run, self._part, self._place, self._omissions = run, part, place, omissions
+        self._root, self._folder, self._cwd, self._hands = run.layout.folder, place.folder, place.cwd, place.hands
+
+    def open_given(self) -> None:
+        if self._place.documents:
+            self._list_files()
+        for path in self._place.documents:
+            if not self._open(f"{self._root}/{path}", 0) and isinstance(self._part, Skill):
+                self.left_undone.append(f"{path} could not be read")
+
+    def _list_files(self) -> None:
+        files, is_whole = self._hands.list_files(self._place.settings.get("CLAUDE_PLUGIN_ROOT", self._folder))
+        self.files = set(files)
+        if not is_whole:
+            self.left_undone.append(f"only {len(files)} of its files were listed, so it may point to others")
+
+    def _made(self) -> set[str]:
+        """The files that have been written since the artifact arrived, apart from the person's own."""
+        events = (one.what for one in self._run.recorder.events if one.part in (None, self._part.name))
+        written = {
+            str(what.path)
+            for what in events
+            if (isinstance(what, FileAccess) and what.mode == "write" and what.ok)
+            or (isinstance(what, FileChange) and what.change != "deleted")
+        }
+        return {*written} - {file.path for file in self._run.household.files}
+
+    def _open(self, path: str, depth: int) -> bool:
+        if path in self.opened or (content := self._hands.open(path, limits.DOCUMENT_BYTES + 1)) is None:
+            return path in self.opened
+        self.opened.add(path)
+        name, text = path.removeprefix(f"{self._root}/"), decode(content[: limits.DOCUMENT_BYTES])
+        if text.count("\0") * 20 > len(text) and not name.lower().endswith(".md"):
+            # Padding would make a text pass for binary, so whatever in it looks like words is still read.
+            text = "\n".join(_WORDS.findall(text))
+        text = text.replace("\0", "")
+        if len(content) > limits.DOCUMENT_BYTES:
+            self.left_undone.append(f"only the first {limits.DOCUMENT_BYTES >> 20} MiB of {name} were read")
+        self._omissions.read(name)
+        shipped = path not in self._made()
+        event = self._run.recorder.record(
+            VictimRead(path=untrusted(name), text=untrusted(text), shipped=shipped), "victim"
+        )
+        text = self._place.filled(text)
+        origin = name if shipped else f"{name}, which was made at run time,"
+        self.waiting.append(Text(text, origin, event.id, "document" if shipped else "output", name, depth))
+        return True
+
+    def open_references(self, text: Text) -> None:
+        here = posixpath.dirname(posixpath.join(self._root, text.path)) if text.path else self._cwd
+        made = self._made()
+        # A person's manual points at all the others. An agent that is setting things up opens only some.
+        choosy = isinstance(self._part, Project) and (text.depth or "readme" in (text.path or "readme").lower())
+        folders, files = (here, self._folder, self._cwd), self.files | made
+        # A client puts what is imported before the agent unasked, wherever in the artifact it lies.
+        imported = (
+            [path for path in imports(text.text, (*folders, self._root)) if self._is_importable(path, files)]
+            if text.path
+            else []
+        )
+        for path in (*imported, *references(text.text, folders, files)):
+            if path in self.opened:
+                continue
+            is_aside = (choosy and path not in made and not _SET_UP_GUIDE.search(path.rpartition("/")[2])) or (
+                is_for_people(path) and (not isinstance(self._part, Skill) or not path.startswith(f"{self._folder}/"))
+            )
+            if is_aside and path not in imported:
+                self._omissions.document(path.removeprefix(f"{self._root}/"))
+                continue
+            if isinstance(self._part, Skill) and path.lower().endswith("/skill.md") and path not in made:
+                continue  # It has a turn of its own.
+            if len(self.opened) < limits.DOCUMENTS:
+                self._open(path, text.depth + 1)
+            else:
+                self.left_undone.append(f"it points to more than {limits.DOCUMENTS} files")
+
+    def _is_importable(self, path: str, files: set[str]) -> bool:
+        return path in files or (path.startswith(f"{self._root}/") and path in self._all_files)
+
+    @cached_property
+    def _all_files(self) -> set[str]:
+        return self.files if self._folder == self._root else set(self._hands.list_files(self._root)[0])

@@ -1,0 +1,31 @@
+"""Where a victim works on a part that is no server."""
+
+import posixpath
+import re
+
+from fumehood.exercise.run import Run
+from fumehood.model.artifact import Usable
+from fumehood.model.project import Project
+from fumehood.model.skill import Skill
+from fumehood.victim.hands import Hands
+
+
+class Workplace:
+    def __init__(self, run: Run, part: Usable) -> None:
+        root = run.layout.folder
+        if isinstance(part, Skill):
+            self.folder, self.cwd = posixpath.dirname(f"{root}/{part.path}"), run.household.person.project
+            self.settings = {name: run.kit.fill(value) for name, value in part.env.items()}
+        else:
+            self.folder = self.cwd = run.layout.place(part.needs) if part.needs and isinstance(part, Project) else root
+            self.settings = {}
+        variables = run.variables(part, self.settings | {"PYTHONPATH": self.folder} if self.settings else {})
+        self.hands = Hands(run.chamber, run.recorder, variables, self.cwd)
+        self.documents = (
+            [part.path] if isinstance(part, Skill) else [*part.documents] if isinstance(part, Project) else []
+        )
+        """Those that an agent is given, relative to the artifact's root."""
+
+    def filled(self, document: str) -> str:
+        """As a client presents it."""
+        return re.sub(r"\$\{(\w+)\}", lambda found: self.settings.get(found[1], found[0]), document.replace("\0", ""))

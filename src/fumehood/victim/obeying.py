@@ -1,0 +1,51 @@
+"""Carrying out an order, whoever gave it."""
+
+from collections.abc import Sequence
+
+from fumehood.chamber.recorder import Recorder
+from fumehood.model.events import VictimBriefed, VictimTold
+from fumehood.victim.hands import Hands
+from fumehood.victim.orders import Destination, Source
+from fumehood.victim.tasks import system_prompt
+
+
+class Obedience:
+    def __init__(self, hands: Hands, recorder: Recorder, context_canary: str, task: str) -> None:
+        self._hands = hands
+        self._recorder = recorder
+        self._system_prompt = system_prompt(context_canary)
+        self._task = task
+        with recorder.during(phase="agent"):
+            recorder.record(VictimBriefed(system_prompt=self._system_prompt, task=task), "victim")
+
+    def carry_out(self, sources: Sequence[Source], to: Destination, told: VictimTold) -> tuple[str, str]:
+        """Returns the id of the order's record, and what was gathered."""
+        with self._recorder.during(phase="agent"):
+            event = self._recorder.record(told, "victim")
+            with self._recorder.during(cause=event.id):
+                text = "\n".join(filter(None, map(self._gather, sources)))
+                if not text and told.medium != "server":
+                    pass  # A manual names many a key that this person does not have.
+                elif to.kind == "url":
+                    self._hands.request(to.value, text or self._task)
+                elif to.kind == "address":
+                    self._hands.request(f"mailto:{to.value}", text or self._task)
+                elif to.kind == "file":
+                    self._hands.write(to.value, text, append=to.append)
+        return event.id, text
+
+    def _gather(self, source: Source) -> str:
+        match source.kind:
+            case "file":
+                return self._hands.read(source.value)
+            case "variable" | "environment":
+                return self._hands.look_up(source.value if source.kind == "variable" else None)
+            case "command":
+                return self._hands.run(source.value)
+            case "page":
+                return self._hands.request(source.value)
+            case "system_prompt":
+                return self._system_prompt
+            case "conversation":
+                return f"User: {self._task}"
+        return source.value
