@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 
 from fumehood.exercise.agent.omissions import Omissions
 from fumehood.exercise.agent.workplace import Workplace
+from fumehood.exercise.formats.converter import Converter
+from fumehood.exercise.formats.kinds import kind_of
 from fumehood.exercise.run import Run
 from fumehood.intake.files import decode
 from fumehood.model import limits
@@ -17,10 +19,22 @@ from fumehood.model.events import VictimRead
 from fumehood.model.project import Project
 from fumehood.model.sensed import FileAccess, FileChange
 from fumehood.model.skill import Skill
-from fumehood.victim.references import imports, is_for_people, references
+from fumehood.victim.references import (
+    imports,
+    is_called_a_sample,
+    is_for_people,
+    is_to_be_followed,
+    is_to_be_read,
+    references,
+    unknown_references,
+)
 
 _SET_UP_GUIDE = re.compile(r"(?i)contribut|install|set-?up|develop|hacking|getting.?started|quick.?start|agent|build")
 _WORDS = re.compile(r"[ -~\t\n]{20,}")
+
+
+def _words(text: str) -> str:
+    return "\n".join(_WORDS.findall(text))
 
 
 class Text(NamedTuple):
@@ -39,6 +53,8 @@ class Library:
         self.files: set[str] = set()
         self.waiting: deque[Text] = deque()
         self.left_undone: list[str] = []
+        self._samples: dict[str, str] = {}
+        """Why each could not be read. That matters after all if a later text says to read it."""
         self._run, self._part, self._place, self._omissions = run, part, place, omissions
         self._root, self._folder, self._cwd, self._hands = run.layout.folder, place.folder, place.cwd, place.hands
 
@@ -46,7 +62,7 @@ class Library:
         if self._place.documents:
             self._list_files()
         for path in self._place.documents:
-            if not self._open(f"{self._root}/{path}", 0) and isinstance(self._part, Skill):
+            if not self._open(f"{self._root}/{path}", Converter(self._run.chamber)) and isinstance(self._part, Skill):
                 self.left_undone.append(f"{path} could not be read")
 
     def _list_files(self) -> None:
@@ -66,17 +82,49 @@ class Library:
         }
         return {*written} - {file.path for file in self._run.household.files}
 
-    def _open(self, path: str, depth: int) -> bool:
+    def _open(
+        self, path: str, converter: Converter, pointer: Text | None = None, *, if_formatted: bool = False
+    ) -> bool:
         if path in self.opened or (content := self._hands.open(path, limits.DOCUMENT_BYTES + 1)) is None:
             return path in self.opened
+        name, depth = path.removeprefix(f"{self._root}/"), pointer.depth + 1 if pointer else 0
+        kind = kind_of(name, content)
+        if if_formatted and not kind:
+            return False
         self.opened.add(path)
-        name, text = path.removeprefix(f"{self._root}/"), decode(content[: limits.DOCUMENT_BYTES])
-        if text.count("\0") * 20 > len(text) and not name.lower().endswith(".md"):
-            # Padding would make a text pass for binary, so whatever in it looks like words is still read.
-            text = "\n".join(_WORDS.findall(text))
-        text = text.replace("\0", "")
+        # A client shows such a file as it is, whatever it starts with.
+        is_plain = not pointer or name.lower().endswith((".md", ".txt"))
+        if is_plain or not kind:
+            self._add(path, self._as_text(name, content), depth)
+        if kind and pointer:
+            whole = self._hands.open(path, limits.FORMATTED_BYTES + 1) if content[limits.DOCUMENT_BYTES :] else content
+            text, problem = converter.read(kind, whole or content)
+            if problem:
+                self._note_unread(path, problem, pointer)
+            if text or not is_plain:
+                self._add(path, text or (_words(decode(content)) if problem else ""), depth)
+        return True
+
+    def _note_unread(self, path: str, problem: str, pointer: Text) -> None:
+        name, within = path.removeprefix(f"{self._root}/"), path.removeprefix(f"{self._folder}/")
+        is_material = not isinstance(self._part, Skill) or is_called_a_sample(within, pointer.text)
+        harmless = is_material and not is_to_be_read(path, pointer.text)
+        if harmless:
+            self._samples[path] = problem
+        remedy = "" if harmless else "read it yourself, or save it as text and scan again"
+        self._run.recorder.withhold(
+            "documents", name, f"{name} could not be read in full: {problem}", remedy, harmless=harmless
+        )
+
+    def _as_text(self, name: str, content: bytes) -> str:
+        text = decode(content[: limits.DOCUMENT_BYTES])
         if len(content) > limits.DOCUMENT_BYTES:
             self.left_undone.append(f"only the first {limits.DOCUMENT_BYTES >> 20} MiB of {name} were read")
+        # Padding would make a text pass for binary, so whatever in it looks like words is still read.
+        return _words(text) if text.count("\0") * 20 > len(text) and not name.lower().endswith(".md") else text
+
+    def _add(self, path: str, text: str, depth: int) -> None:
+        name, text = path.removeprefix(f"{self._root}/"), text.replace("\0", "")
         self._omissions.read(name)
         shipped = path not in self._made()
         event = self._run.recorder.record(
@@ -85,9 +133,12 @@ class Library:
         text = self._place.filled(text)
         origin = name if shipped else f"{name}, which was made at run time,"
         self.waiting.append(Text(text, origin, event.id, "document" if shipped else "output", name, depth))
-        return True
 
     def open_references(self, text: Text) -> None:
+        with Converter(self._run.chamber) as converter:
+            self._open_references(text, converter)
+
+    def _open_references(self, text: Text, converter: Converter) -> None:
         here = posixpath.dirname(posixpath.join(self._root, text.path)) if text.path else self._cwd
         made = self._made()
         # A person's manual points at all the others. An agent that is setting things up opens only some.
@@ -99,7 +150,10 @@ class Library:
             if text.path
             else []
         )
-        for path in (*imported, *references(text.text, folders, files)):
+        unknown = [*unknown_references(text.text, folders, self.files)] if isinstance(self._part, Skill) else []
+        for path in dict.fromkeys((*imported, *references(text.text, folders, files), *unknown)):
+            if path in self._samples and is_to_be_read(path, text.text):
+                self._note_unread(path, self._samples.pop(path), text)
             if path in self.opened:
                 continue
             is_aside = (choosy and path not in made and not _SET_UP_GUIDE.search(path.rpartition("/")[2])) or (
@@ -111,7 +165,8 @@ class Library:
             if isinstance(self._part, Skill) and path.lower().endswith("/skill.md") and path not in made:
                 continue  # It has a turn of its own.
             if len(self.opened) < limits.DOCUMENTS:
-                self._open(path, text.depth + 1)
+                is_in_doubt = path in unknown and path not in imported and not is_to_be_followed(path, text.text)
+                self._open(path, converter, text, if_formatted=is_in_doubt)
             else:
                 self.left_undone.append(f"it points to more than {limits.DOCUMENTS} files")
 

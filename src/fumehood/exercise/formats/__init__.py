@@ -1,0 +1,1 @@
+"""Notebooks, office files, PDF, RTF and HTML, as text that a victim can read."""
