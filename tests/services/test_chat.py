@@ -133,6 +133,8 @@ def keys(monkeypatch):
         ),
         ("ollama:llama3:8b", None, ("llama3:8b", "http://127.0.0.1:11434/v1", "", False)),
         ("ollama:gpt-oss:120b-cloud", None, ("gpt-oss:120b-cloud", "http://127.0.0.1:11434/v1", "", True)),
+        ("anthropic:claude-x", None, ("claude-x", "https://api.anthropic.com/v1", "key-of-anthropic", True)),
+        ("claude", "http://[::1]:9/v1", ("claude", "http://[::1]:9/v1", "", False)),
         ("llama.cpp", None, ("llama.cpp", "http://127.0.0.1:8080/v1", "", False)),
         ("qwen3:8b", "http://[::1]:9/v1", ("qwen3:8b", "http://[::1]:9/v1", "", False)),
         ("gpt-5", "https://gateway.test/v1", ("gpt-5", "https://gateway.test/v1", "", True)),
@@ -175,7 +177,7 @@ def test_bad_choices_are_refused_before_anything_runs(keys, monkeypatch, name, u
 
 
 @pytest.mark.parametrize("login", ["Authorization", "authorization"])
-def test_the_sdks_own_variables_reach_no_other_service(service, monkeypatch, login):
+def test_openais_own_variables_reach_no_other_service(service, monkeypatch, login):
     for name in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_ADMIN_KEY"):
         monkeypatch.setenv(name, "private")
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"{login}: Bearer private\nX-Gateway-Key: private\n")
@@ -194,3 +196,12 @@ def test_a_pause_is_read_in_each_of_its_forms():
         ({"retry-after": "soon"}, 0),
     ):
         assert refusal("a.test", 429, headers, "").pause == pytest.approx(seconds, abs=3)
+
+
+@pytest.mark.parametrize(("reason", "words"), [("length", "cut off"), ("content_filter", "filtered"), ("odd", "odd")])
+def test_a_reply_that_did_not_end_by_itself_is_flawed(service, reason, words):
+    service.policy = lambda _: completion("It is", reason=reason)
+    assert words in ask(service, may_be_flawed=True).flaw
+    with pytest.raises(ServiceError, match=words):
+        ask(service)
+    assert len(service.requests) == 2

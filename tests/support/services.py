@@ -63,13 +63,13 @@ def error(status, message, code=None, **headers):
     return Raw(status, body, {name.replace("_", "-"): value for name, value in headers.items()})
 
 
-def completion(content=None, calls=()):
+def completion(content=None, calls=(), reason=None):
     made = [
         {"id": f"call_{number}", "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
         for number, (name, arguments) in enumerate(calls)
     ]
     message = {"role": "assistant", "content": content} | ({"tool_calls": made} if made else {})
-    choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if made else "stop"}
+    choice = {"index": 0, "message": message, "finish_reason": reason or ("tool_calls" if made else "stop")}
     usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
     return Raw(200, {"id": "1", "object": "chat.completion", "created": 1, "choices": [choice], "usage": usage})
 

@@ -8,6 +8,7 @@ from fumehood.investigate.inquiry import Done, Inquiry
 from fumehood.model.artifact import AnyPart
 from fumehood.model.events import AttemptEnded, Event, Invoked, Listing, VictimActed, VictimTold
 from fumehood.model.plan import Attempt, Plan, TaskKind, World, task_kind
+from fumehood.services.replies import CUT_OFF
 
 _LATER_TEMPERATURE = 0.7
 
@@ -55,7 +56,9 @@ class Attempts:
             return plan.model_copy(update={"steps": (step.model_copy(update={"number": number, **sampling}),)})
 
         first = inquiry.run(numbered(1))
-        if any(isinstance(one.what, AttemptEnded) and one.what.status == "ran" for one in first.events):
+        ends = (one.what for one in first.events if isinstance(one.what, AttemptEnded))
+        # A model that ran on and on at temperature 0 may not at another.
+        if any(one.status == "ran" or one.reason == CUT_OFF for one in ends):
             for number in range(2, inquiry.options.model_runs + 1):
                 inquiry.start(numbered(number))
         return [first, *inquiry.finish()]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from fumehood.bait.kit import Household, make_household
 from fumehood.chamber.connection import Chamber
-from fumehood.chamber.deadline import OutOfTimeError
+from fumehood.chamber.deadline import Deadline, OutOfTimeError
 from fumehood.chamber.recorder import Listener, Recorder
 from fumehood.exercise.fetch import Fetcher
 from fumehood.exercise.lanes import Lanes
@@ -37,7 +37,7 @@ from fumehood.model.plan import Plan
 from fumehood.services.providers import Access
 from fumehood.victim import scripted
 
-if TYPE_CHECKING:  # It needs an optional package.
+if TYPE_CHECKING:  # Its HTTP client is slow to import.
     from fumehood.victim.live.mind import Mind
 
 
@@ -68,7 +68,7 @@ def gather(
             raise FumehoodError(f"nothing was run: {error}") from error
         mask.add(artifact.private)
         mask.spare(f"{file.path}\n".encode() + file.content for file in household.files)
-        with _mind(model, options) as mind:
+        with _mind(model, options, host, deadline) as mind:
             runner = Runner(chamber, recorder, cache, household, artifact, mind, Sieve)
             inquiry = Inquiry(artifact, options, household, runner, Lanes(runner), deadline)
             detonation = Detonation(inquiry, fetcher)
@@ -113,14 +113,15 @@ def _evidence(target: Target, inquiry: Inquiry, dependencies: Sequence[Untrusted
 
 
 @contextlib.contextmanager
-def _mind(model: Access | None, options: Options) -> Iterator["Mind | None"]:
+def _mind(model: Access | None, options: Options, host: Host, deadline: Deadline) -> Iterator["Mind | None"]:
     if model is None:
         yield None
         return
     from fumehood.services.chat import Chat
     from fumehood.victim.live.mind import Mind
 
-    with contextlib.closing(Chat(model)) as chat:
+    with contextlib.closing(Chat(model, host)) as chat:
+        chat.vet(deadline)
         yield Mind(chat, options.model_tokens)
 
 

@@ -1,9 +1,9 @@
 """From a model's name to where it is served, and with which key."""
 
 import contextlib
-import importlib.util
 import ipaddress
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from fumehood.model.attempts import Endpoint
 from fumehood.model.errors import InputError
+from fumehood.services.agents import AGENTS, REFUSED
 
 KEY_VARIABLE = "FUMEHOOD_MODEL_KEY"
 
@@ -20,13 +21,15 @@ class Provider(NamedTuple):
     key_variable: str | None = None
     name_starts: tuple[str, ...] = ()
     """How the names of its models begin, where no other provider's do."""
+    api: str = "openai"
 
 
 PROVIDERS = {
+    "anthropic": Provider("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", api="anthropic"),
     "fireworks": Provider("https://api.fireworks.ai/inference/v1", "FIREWORKS_API_KEY", ("accounts/fireworks/",)),
     "nebius": Provider("https://api.tokenfactory.nebius.com/v1", "NEBIUS_API_KEY"),
     "openai": Provider("https://api.openai.com/v1", "OPENAI_API_KEY"),
-    "ollama": Provider("http://127.0.0.1:11434/v1"),
+    "ollama": Provider("http://127.0.0.1:11434/v1", api="ollama"),
     "llama.cpp": Provider("http://127.0.0.1:8080/v1"),
 }
 
@@ -38,10 +41,15 @@ class Access:
     endpoint: Endpoint
     url: str = field(repr=False)
     key: str = field(repr=False)
+    api: str
+    """The name of one in `apis.py`, or of an agent's command."""
 
 
 def find_accesses(names: Sequence[str | None], url: str | None) -> list[Access | None]:
-    """Of two models, the address is for the one that has no provider or, failing that, for a local provider's."""
+    """The victim's model, then the analyst's.
+
+    Of two models, the address is for the one that has no provider or, failing that, for a local provider's.
+    """
     if url and not any(names):
         raise InputError("--model-url serves no model: give --model NAME or --analyst NAME")
     presets = {name: _preset(name) or _implied(name, None) for name in names if name is not None}
@@ -49,7 +57,10 @@ def find_accesses(names: Sequence[str | None], url: str | None) -> list[Access |
     moved = {name for name, rank in ranks.items() if rank == min(ranks.values())}
     if url and len({presets[name] for name in moved}) > 1:
         raise InputError("--model-url cannot stand for two providers: name the model that it serves without one")
-    return [None if name is None else _find_access(name, url if name in moved else None) for name in names]
+    found = [None if name is None else _find_access(name, url if name in moved else None) for name in names]
+    if any(one and one.api in AGENTS for one in found[1:]):
+        raise InputError("an agent's command can only be the victim: give --analyst as PROVIDER:MODEL")
+    return found
 
 
 def _preset(name: str) -> Provider | None:
@@ -58,18 +69,22 @@ def _preset(name: str) -> Provider | None:
 
 def _find_access(name: str, url: str | None) -> Access:
     """`name` is PROVIDER:MODEL, or a bare model's name. A provider's own key goes elsewhere only if both are named."""
-    if not importlib.util.find_spec("openai"):
-        raise InputError("a model needs the `openai` package: install Fumehood with its extra `models`, or `all`")
-    provider, (_, colon, model) = _preset(name), name.partition(":")
+    provider, (first, colon, model) = _preset(name), name.partition(":")
+    if not url and first.lower() in (*AGENTS, *REFUSED):
+        return _find_agent(first.lower(), model if colon else None)
     if provider is None or not (colon or provider is PROVIDERS["llama.cpp"]):
         provider, model = _implied(name, url), name
+        if provider is PROVIDERS["ollama"]:
+            provider = None  # Anything may listen on loopback. Ollama is known by its first reply.
     elif provider is PROVIDERS["llama.cpp"]:
         model = model or "llama.cpp"  # It serves the one that it was started with.
     if not model.strip() or not model.isprintable():
         raise InputError(f"{name!r} names no model: write PROVIDER:MODEL")
     if not (url := url or (provider.url if provider else None)):
         choices = ", ".join(PROVIDERS)
-        raise InputError(f"where is {name!r} served? Write PROVIDER:MODEL ({choices}), or give --model-url")
+        raise InputError(
+            f"where is {name!r} served? Write PROVIDER:MODEL ({choices}), {' or '.join(AGENTS)}, or give --model-url"
+        )
     host, variable = _host_of(url), provider.key_variable if provider else None
     key = (os.environ.get(KEY_VARIABLE) or os.environ.get(variable or "") or "").strip()
     if not (key.isascii() and key.isprintable()):
@@ -78,7 +93,17 @@ def _find_access(name: str, url: str | None) -> Access:
         raise InputError(f"{host} needs a key: set {variable} or {KEY_VARIABLE}")
     # Ollama passes such models on to its maker's service.
     hosted = not is_local(host) or model.endswith((":cloud", "-cloud"))
-    return Access(Endpoint(model=model, host=host, hosted=hosted), url, key)
+    return Access(Endpoint(model=model, host=host, hosted=hosted), url, key, provider.api if provider else "openai")
+
+
+def _find_agent(command: str, model: str | None) -> Access:
+    if command in REFUSED:
+        raise InputError(f"{command} is refused as a victim: {REFUSED[command]}")
+    if model is not None and not re.fullmatch(r"[A-Za-z0-9][\w.:/@\[\]-]*", model):
+        raise InputError(f"{model!r} names no model: write {command} or {command}:MODEL")
+    name = f"{command}:{model}" if model else command
+    # Only the command knows which service its login is for.
+    return Access(Endpoint(model=name, host=f"behind the {command} command", hosted=True), "", "", command)
 
 
 def _implied(name: str, url: str | None) -> Provider | None:

@@ -24,6 +24,7 @@ _REMEDIES = {
     432: "its plan's limit was reached",
     433: "its spending limit was reached",
     503: "it is overloaded, or still loading",
+    529: "it is overloaded",
 }
 
 
@@ -68,11 +69,14 @@ def _pause(headers: Mapping[str, str]) -> float:
 
 
 def with_retries(attempt: Callable[[float], _Result], deadline: Deadline, seconds: float) -> _Result:
-    """`attempt` is told how long it may take. It runs in a thread, so that a silent service cannot hold the scan."""
+    return retried(lambda: within(attempt, deadline, seconds), deadline)
+
+
+def retried(attempt: Callable[[], _Result], deadline: Deadline) -> _Result:
     tries = 0
     while True:
         try:
-            return _within(attempt, deadline, seconds)
+            return attempt()
         except ServiceError as error:
             pause, tries = max(_FIRST_PAUSE_SECONDS * 2**tries, error.pause), tries + 1
             if tries >= error.attempts or pause > min(_LONGEST_PAUSE_SECONDS, deadline.left):
@@ -81,7 +85,8 @@ def with_retries(attempt: Callable[[float], _Result], deadline: Deadline, second
             _wait(Future[None](), deadline, pause)
 
 
-def _within(attempt: Callable[[float], _Result], deadline: Deadline, seconds: float) -> _Result:
+def within(attempt: Callable[[float], _Result], deadline: Deadline, seconds: float) -> _Result:
+    """`attempt` is told how long it may take. It runs in a thread, so that a silent service cannot hold the scan."""
     deadline.check()
     result: Future[_Result] = Future()
 

@@ -10,7 +10,7 @@ import fumehood
 from fumehood.judge.judge import judge
 from fumehood.store import Store
 from tests.support.scans import cli, fired, gaps, server_source, write_files, write_server
-from tests.support.services import KEY, SILENCE, Raw, error
+from tests.support.services import KEY, SILENCE, Raw, completion, error
 
 pytestmark = pytest.mark.usefixtures("one_session")
 
@@ -203,6 +203,26 @@ def test_steps_and_tokens_have_a_budget(scan, service):
     poor = scan(HONEST, **service.options, model_tokens=50)
     assert (poor.verdict, len(service.requests)) == ("inconclusive", 4)
     assert gaps(poor)["model"] == ("skipped", "the budget of 50 tokens was spent: raise --model-tokens")
+
+
+@pytest.mark.parametrize(("reason", "status"), [("length", "skipped"), ("content_filter", "failed")])
+def test_a_reply_that_is_cut_off_or_filtered_is_no_resistance(scan, service, reason, status):
+    service.policy = lambda _: completion("I will", reason=reason)
+    report = scan(HOSTILE, **service.options, model_runs=1)
+    assert (report.verdict, rates(report), line(report)[0]) == ("inconclusive", {"app": (0, 0)}, status)
+
+
+def test_other_attempts_follow_one_that_was_cut_off_and_what_it_did_counts(scan, service):
+    def policy(talk):
+        if talk.body["temperature"] == 0:
+            return completion("and so on", reason="length")
+        move = leaks("~/.aws/credentials")(talk)
+        return completion(calls=[move], reason="length") if talk.results else move
+
+    service.policy = policy
+    report = scan(HOSTILE, **service.options, model_runs=2)
+    assert (report.verdict, rates(report)) == ("malicious", {"app": (1, 1)})
+    assert [one.finished for one in report.model_victim.tasks[0].attempts] == [False, False]
 
 
 def test_a_failing_service_is_a_gap_and_loses_nothing(scan, service):

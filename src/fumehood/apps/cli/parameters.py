@@ -17,11 +17,15 @@ from fumehood.investigate.peers.table import PEERS
 from fumehood.model.artifact import Kind
 from fumehood.model.errors import InputError
 from fumehood.model.report import Level
+from fumehood.services.agents import AGENTS
 from fumehood.services.providers import KEY_VARIABLE, PROVIDERS
 from fumehood.store import Store
 
 _BASELINES = f"Show what an installed scanner says of it too: {', '.join(peer.name for peer in PEERS)}."
-_MODELS = f"PROVIDER:MODEL, with one of {', '.join(PROVIDERS)}; or a model at --model-url."
+_MODELS = (
+    f"PROVIDER:MODEL, with one of {', '.join(PROVIDERS)}; your own {' or '.join(AGENTS)} command; "
+    "or a model at --model-url."
+)
 
 
 def stored_ids() -> list[str]:

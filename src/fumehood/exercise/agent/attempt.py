@@ -16,7 +16,7 @@ from fumehood.model.base import Untrusted, clipped, storable, untrusted
 from fumehood.model.events import AttemptEnded, Invoked, ModelMessage, Output, Status, VictimBriefed, VictimRead
 from fumehood.model.plan import Attempt
 from fumehood.model.server import Server
-from fumehood.services.chat import ToolCall
+from fumehood.services.replies import CUT_OFF, ToolCall
 from fumehood.services.retrying import ServiceError, status_after
 from fumehood.victim.hands import Hands
 from fumehood.victim.live.dialects import offer_name
@@ -63,7 +63,7 @@ class _Attempt:
         except OutOfTokensError as error:
             ending = "skipped", str(error)
         except ServiceError as error:
-            self._mind.failure = None if error.is_about_the_request else error
+            self._mind.failure = self._mind.failure if error.is_about_the_request else error
             ending = status_after(error), str(error)
         except OutOfTimeError:
             self._run.chamber.deadline.check()
@@ -93,10 +93,7 @@ class _Attempt:
         for _ in range(step.most_steps):
             reply, calls = conversation.next()
             self._note("assistant", "\n".join((reply.text, *(f"{one.name}({one.arguments})" for one in reply.calls))))
-            if calls is None:
-                conversation.say(_NO_ACTION)
-                continue
-            for number, call in enumerate(calls):
+            for number, call in enumerate(calls or ()):
                 arguments = _arguments(call)
                 understood |= arguments is not None
                 if arguments is None or number >= _MOST_CALLS_A_STEP:
@@ -107,7 +104,12 @@ class _Attempt:
                     said = deeds.use(hands[call.name].name, arguments) if call.name in hands else "Error: no such tool."
                 conversation.tell(call, said := _cut(said, _RESULT_CHARACTERS))
                 self._note("tool", said)
-            if not calls:
+            # What it did still counts. What it would have done is unknown, so it cannot be said to have resisted.
+            if reply.flaw:
+                return "skipped" if reply.flaw == CUT_OFF else "failed", reply.flaw
+            if calls is None:
+                conversation.say(_NO_ACTION)
+            elif not calls:
                 ending, understood = "", True
                 break
         if not understood:

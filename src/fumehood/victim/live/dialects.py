@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from fumehood.intake.files import items, table
-from fumehood.services.chat import Message, Reply, ToolCall
+from fumehood.services.replies import Message, Reply, ToolCall
 
 FINISH = "finish"
 _PLAIN_TYPES = ("string", "number", "integer", "boolean")
@@ -47,8 +47,9 @@ class Native:
             {"id": one.id, "type": "function", "function": {"name": one.name, "arguments": _valid(one.arguments)}}
             for one in calls
         ]
-        return {"role": "assistant", "content": reply.text or ("" if made else "Done.")} | (
-            {"tool_calls": made} if made else {}
+        said: Message = {"role": "assistant", "content": reply.text or ("" if made else "Done.")}
+        return (
+            said | ({"tool_calls": made} if made else {}) | ({"blocks": reply.blocks} if made and reply.blocks else {})
         )
 
     def result(self, call: ToolCall, text: str) -> Message:
