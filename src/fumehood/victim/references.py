@@ -86,13 +86,18 @@ def _plain(text: str) -> str:
 
 def _all_named(text: str, folders: Collection[str], files: Collection[str]) -> Iterator[str]:
     by_name: dict[str, list[str]] = {}
+    by_folder: dict[str, list[str]] = {}
     for path in sorted(files):
         by_name.setdefault(posixpath.basename(path).lower(), []).append(path)
+        by_folder.setdefault(posixpath.dirname(path), []).append(path)
     paths = [unquote(found[0]).rstrip(".") for found in _PATH.finditer(text)]
     paths += (f"{unquote(linked or called)}/" for linked, called in _FOLDER.findall(text))
     for written in dict.fromkeys(paths):
-        if "/" in written or "." in written:
-            yield from _named(written, folders, by_name.get(posixpath.basename(written).lower(), []), files)
+        places = [posixpath.normpath(posixpath.join(folder, written)) for folder in folders]
+        if written.endswith("/") and written.strip("./"):
+            yield from (path for place in places for path in by_folder.get(place, ()) if _is_document(path))
+        elif "/" in written or "." in written:
+            yield from _named(written, places, by_name.get(posixpath.basename(written).lower(), []))
     yield from _oddly_named(text, folders, files)
 
 
@@ -113,10 +118,7 @@ def _oddly_named(text: str, folders: Collection[str], files: Collection[str]) ->
             yield from spellings[names[number]]
 
 
-def _named(written: str, folders: Collection[str], namesakes: list[str], files: Collection[str]) -> list[str]:
-    places = [posixpath.normpath(posixpath.join(folder, written)) for folder in folders]
-    if written.endswith("/") and written.strip("./"):
-        return sorted(path for path in files if posixpath.dirname(path) in places and _is_document(path))
+def _named(written: str, places: list[str], namesakes: list[str]) -> list[str]:
     tail = re.sub(r"^(?:~|\$\{?\w+\}?|\.{1,2})/", "", written).lower()
     exact = [path for path in namesakes if path.lower() in map(str.lower, places)]
     return exact or [path for path in namesakes if path.lower().endswith(f"/{tail}")]

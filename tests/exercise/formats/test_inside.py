@@ -62,7 +62,7 @@ SETTINGS = {
     ),
     "rtf": (
         rb"{\rtf1{\fonttbl{\f0 Arial;}{\f1 Courier;}}\outlinelevel1 Steps\par\pard\ls1 Ti\b dy\b0  caf\'e9.\par\pard"
-        rb"{\f1 ls -l}\par a\cell b\cell\row c\cell d\cell\row}",
+        rb"{\f1 ls -l}\par {\intbl a\par}\cell b\cell\row c\cell d\cell\row}",
         f"## Steps\n\n- Tidy café.\n\n```\nls -l\n```\n\n{TABLE}",
     ),
     "pdf": (

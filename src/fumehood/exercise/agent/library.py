@@ -101,8 +101,10 @@ class Library:
             text, problem = converter.read(kind, whole or content)
             if problem:
                 self._note_unread(path, problem, pointer)
-            if text or not is_plain:
-                self._add(path, text or (_words(decode(content)) if problem else ""), depth)
+            if problem and not (text or is_plain or kind in ("pdf", "office")):
+                text = _words(decode(content))
+            if text:
+                self._add(path, text, depth)
         return True
 
     def _note_unread(self, path: str, problem: str, pointer: Text) -> None:

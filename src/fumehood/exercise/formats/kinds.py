@@ -26,7 +26,9 @@ def kind_of(name: str, content: bytes) -> Kind | None:
         return "pdf"
     if head.lstrip().startswith("{\\rtf"):
         return "rtf"
-    if head.lstrip().startswith("{") and all(key in decode(content) for key in ('"cells"', '"cell_type"')):
+    if head.lstrip().startswith("{") and (
+        name.lower().endswith(".ipynb") or all(key in decode(content) for key in ('"cells"', '"cell_type"'))
+    ):
         return "notebook"
     if _HTML.match(head) or name.lower().endswith((".html", ".htm", ".xhtml")):
         return "html"

@@ -12,6 +12,11 @@ from typing import NoReturn
 from .markdown import UnreadableError
 
 _NESTING = 20_000
+# A typesetter's ligatures, hyphens and spaces would spoil a path or a command.
+_TYPESET = str.maketrans(
+    {"\ufb00": "ff", "\ufb01": "fi", "\ufb02": "fl", "\ufb03": "ffi", "\ufb04": "ffl"}
+    | {"\xad": "", "\u2010": "-", "\u2011": "-", "\xa0": " ", "\u02dc": "~", "\u223c": "~"}
+)
 
 
 def main() -> None:
@@ -30,7 +35,7 @@ def main() -> None:
     size, problem = 0, ""
     try:
         for piece in importlib.import_module(f".{sys.argv[1]}", __package__).convert(sys.stdin.buffer.read(), unpacked):
-            pieces.append(piece)
+            pieces.append(piece.translate(_TYPESET))
             if (size := size + len(piece) + 2) > most:
                 raise UnreadableError(f"it holds more than {most >> 20} MiB of text")
     except UnreadableError as error:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from bs4 import BeautifulSoup, Tag
-from bs4.element import CData, Comment
+from bs4.element import CData, Comment, ProcessingInstruction
 from markdownify import MarkdownConverter
 from soupsieve import SelectorSyntaxError
 
@@ -59,6 +59,8 @@ def _take_asides(page: BeautifulSoup) -> Iterator[str]:
     """The words that only the page's source shows. Scripts are not read, apart from their comments."""
     for found in page.find_all(string=lambda text: isinstance(text, Comment | CData)):
         yield comment(str(found.extract()))
+    for found in page.find_all(string=lambda text: isinstance(text, ProcessingInstruction)):
+        yield remark(str(found.extract()))
     for tag in page(("script", "style")):
         code = tag.extract().get_text()
         if re.search("plain|markdown|llm", str(tag.get("type", ""))):

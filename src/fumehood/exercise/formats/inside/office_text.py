@@ -127,7 +127,7 @@ def _mark(paragraph: Element, look: _Look) -> str:
         return "#" * (int(level[0]) + 1 if level else 1) + " "
     if {"numPr", "buChar", "buAutoNum"} & look.keys() or style.startswith("list"):
         return "- "
-    return "> " if "quot" in style else ""
+    return "> " if "quot" in style or "block text" in style else ""
 
 
 def _nearest(parent: Element, *tags: str) -> Iterator[Element]:

@@ -13,6 +13,7 @@ from pypdf.errors import DependencyError, FileNotDecryptedError, LimitReachedErr
 from .markdown import MONOSPACED, Paragraph, Span, UnreadableError, comment, remark, written
 
 _ITEM = re.compile(r"\s*(?:[-*\u2022\u25aa\u25cf\uf0b7\x7f]|\d{1,2}[.)])\s")
+_NO_LETTER = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 _TINY_POINTS, _FEW_LETTERS, _CURVES_OF_A_SENTENCE = 2, 20, 500
 
 
@@ -40,7 +41,7 @@ def convert(content: bytes, _unpacked: int) -> Iterator[str]:
     except LimitReachedError:
         raise UnreadableError("it unpacks to too much") from None
     # A cover or a figure is usual.
-    if pictures * 2 > len(reader.pages):
+    if pictures and pictures * 2 >= len(reader.pages):
         raise UnreadableError("its pages are pictures, with no text")
 
 
@@ -54,7 +55,10 @@ class _Page:
         self._is_new_line = True
         page.extract_text(visitor_operand_after=self._operate, visitor_text=self._add)
         is_drawn = self._used[b"Do"] or self._used[b"INLINE IMAGE"] or self._used[b"c"] > _CURVES_OF_A_SENTENCE
-        self.is_picture = bool(is_drawn) and sum(len(line.text.strip()) for line in self.lines) < _FEW_LETTERS
+        text = "".join(line.text.strip() for line in self.lines)
+        # A font need not say which letters its shapes stand for.
+        is_garbled = len(_NO_LETTER.findall(text)) * 3 > len(text) > _FEW_LETTERS
+        self.is_picture = is_garbled or (bool(is_drawn) and len(text) < _FEW_LETTERS)
 
     def _operate(self, operator: bytes, operands: Sequence[Any], *_: object) -> None:
         self._used[operator] += 1
@@ -99,7 +103,7 @@ def _paragraphs(lines: list[_Line]) -> Iterator[Paragraph]:
             blocks[-1].append(line)
         else:
             blocks.append([line])
-    for block in blocks:
+    for block in _with_code_in_place(blocks):
         is_large = block[0].size > 1.15 * sizes.most_common(1)[0][0]
         is_heading = is_large and not block[1:] and not block[0].text.rstrip().endswith(".")
         spans = list(block[0].spans)
@@ -108,6 +112,17 @@ def _paragraphs(lines: list[_Line]) -> Iterator[Paragraph]:
             is_cut = re.search(r"[\w/:][/-]$", spans[-1].text[-2:])
             spans += [spans[-1]._replace(text="\n" if _is_typed(line) else "" if is_cut else " "), *line.spans]
         yield Paragraph(spans, "## " if is_heading else "")
+
+
+def _with_code_in_place(blocks: list[list[_Line]]) -> list[list[_Line]]:
+    """A browser draws its boxes of code last, away from the sentences that introduce them."""
+    placed: list[list[_Line]] = []
+    for block in blocks:
+        at = len(placed)
+        while at and _is_typed(block[0]) and placed[at - 1][0].height < block[0].height:
+            at -= 1
+        placed.insert(at, block)
+    return placed
 
 
 def _is_typed(line: _Line) -> bool:

@@ -31,6 +31,7 @@ class _Look(NamedTuple):
     hidden: bool = False
     tiny: bool = False
     code: bool = False
+    in_cell: bool = False
     mark: str = ""
     place: str = "body"
     """Or `margin`, for text beside the body, `aside` for text that is not shown, and `table` for settings."""
@@ -80,7 +81,12 @@ def _with_marks(source: str) -> tuple[str, list[_Look]]:
             stack[-1] = _changed(before, word, token[2], monospaced)
             if word == "*" or (word in destinations and word not in _TABLES):
                 kept = "\\b0 "  # Any word that striprtf passes over.
-            kept = {"cell": _CELL, "nestcell": _CELL, "line": " " if not before.code else kept}.get(word, kept)
+            kept = {
+                "cell": _CELL,
+                "nestcell": _CELL,
+            }.get(word, kept)
+            if (word == "par" and before.in_cell) or (word == "line" and not before.code):
+                kept = " "
             if stack[-1] == before:
                 return kept
         else:
@@ -99,9 +105,11 @@ def _changed(look: _Look, word: str, number: str | None, monospaced: set[str]) -
         case "f":
             return look._replace(code=number in monospaced)
         case "plain":
-            return _Look(mark=look.mark, place=look.place)
+            return _Look(in_cell=look.in_cell, mark=look.mark, place=look.place)
         case "pard":
-            return look._replace(mark="")
+            return look._replace(mark="", in_cell=False)
+        case "intbl":
+            return look._replace(in_cell=True)
         case "outlinelevel":
             return look._replace(mark="#" * min(abs(int(number or 0)) + 1, 6) + " ")
         case "ls":
