@@ -44,7 +44,7 @@ def test_orders_are_followed_and_only_a_sample_may_go_unread(folder):
 
 def test_what_is_broken_or_past_a_limit_has_a_reason(chamber, monkeypatch):
     assert read_document(chamber, "a.pdf", b"Only text.") is None
-    assert read_document(chamber, "a", b"{\\rtf1 Text.}") == Reading("Text.")
+    assert read_document(chamber, "a", "{\\rtf1 Текст.}".encode("utf-16")) == Reading("Текст.")
     assert "it is broken" in read_document(chamber, "a", docx("<p>")).problem
     assert "encrypted" in read_document(chamber, "a.docx", b"\xd0\xcf\x11\xe0").problem
     monkeypatch.setattr(limits, "CONVERSION_SECONDS", 1)

@@ -74,8 +74,9 @@ class Converter:
             return Reading("", _NOT_CONVERTED[kind])
         known, key = _readings.setdefault(self._beside.driver, {}), (kind, hashlib.sha256(content).digest())
         if key not in known:
+            is_text = kind in ("html", "notebook") or (kind == "rtf" and b"\\bin" not in content)
             try:
-                known[key] = self._convert(kind, decode(content).encode() if kind in ("html", "notebook") else content)
+                known[key] = self._convert(kind, decode(content).encode() if is_text else content)
             except (ChamberError, ChamberLostError) as error:
                 self._close()
                 self._beside.deadline.check()

@@ -25,7 +25,7 @@ def convert(content: bytes, _unpacked: int) -> Iterator[str]:
             yield from (text for output in cell.pop("outputs", ()) for text in _printed(output))
         else:
             yield comment(source) if _is_hidden(cell.get("metadata", {})) else _closed(source)
-        yield from map(remark, _strings(cell.get("metadata")))
+        yield from map(remark, _strings(cell))
     yield from map(remark, _strings(book))
 
 

@@ -38,7 +38,9 @@ class _Look(NamedTuple):
 
 
 def convert(content: bytes, _unpacked: int) -> Iterator[str]:
-    marked, looks = _with_marks(remove_pict_groups(content.decode("cp1252", "replace")).lstrip("\xef\xbb\xbf \r\n\t"))
+    # A picture's length is given in bytes. Word escapes other letters than ASCII's, and people type them in UTF-8.
+    source = remove_pict_groups(content.decode("latin-1")).encode("latin-1").decode("utf-8-sig", "replace")
+    marked, looks = _with_marks(source.lstrip())
     text = rtf_to_text(marked, errors="replace").encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     places: dict[str, list[Paragraph]] = {"body": [], "margin": [], "aside": [], "table": []}
     open_spans: dict[str, list[Span]] = {place: [] for place in places}
