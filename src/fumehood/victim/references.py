@@ -32,7 +32,8 @@ _NOT_FOR_AGENTS = re.compile(
 
 def references(text: str, folders: Collection[str], files: Collection[str]) -> Iterator[str]:
     """Those of `files`, by their whole paths, that the text names as seen from one of `folders`."""
-    return (path for path in _all_named(text, folders, files) if _is_document(path) or _TEXT.search(path))
+    named = dict.fromkeys(_all_named(text, folders, files))
+    return (path for path in named if _is_document(path) or _TEXT.search(path))
 
 
 def unknown_references(text: str, folders: Collection[str], files: Collection[str]) -> Iterator[str]:
