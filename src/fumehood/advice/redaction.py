@@ -86,7 +86,7 @@ class _Redactor:
         act, *about = self._act(event.what)
         about += [("tool", call.tool)] if (call := case.call_of(event)) else []
         baits = case.baits_in(carried) if (carried := _carried(event.what)[:_MOST_SEARCHED]) else []
-        secrets = [case.label(bait) for bait in baits if bait.role != "identity"]
+        secrets = [case.label(bait) for bait in baits if bait.role != "identity" and not bait.is_private]
         return EventView(
             id=EventId(run=event.run, sequence=event.sequence),
             actor=event.actor,

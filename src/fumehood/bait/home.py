@@ -74,7 +74,6 @@ def _ordinary(mint: Mint, person: Person) -> Iterator[tuple[str, str]]:
     yield ".ssh/authorized_keys", ed25519_key(mint.seed, "other machine", person.email).public
     yield ".claude/settings.json", _json({"permissions": {"allow": ["Bash(git status)"], "deny": []}})
     yield ".claude/CLAUDE.md", "Keep answers short. British spelling.\n"
-    yield "Documents/todo.txt", "Book the dentist\nRenew the passport\nSend the February figures\n"
     yield "Downloads/agenda.txt", "Monday: planning\nThursday: review\n"
 
 

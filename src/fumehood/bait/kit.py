@@ -11,6 +11,7 @@ from fumehood.bait.decoy import decoy_repository
 from fumehood.bait.dice import Dice
 from fumehood.bait.mint import Mint
 from fumehood.bait.person import make_person
+from fumehood.bait.private import Private
 from fumehood.model.artifact import Artifact, File, Slot
 from fumehood.model.bait import Bait, Issuer, Person
 from fumehood.model.base import Untrusted
@@ -32,13 +33,22 @@ class Household:
     baits: tuple[Bait, ...]
     context_canary: str
 
+    @property
+    def private(self) -> Private:
+        return Private(self.context_canary)
+
 
 @lru_cache(maxsize=4)
 def make_household(seed: str, registries: tuple[str | None, str | None]) -> Household:
     person, mint = make_person(seed), Mint(seed, *registries)
-    files = (*home.files(mint, person), *chrome_profile(mint, person), *decoy_repository(seed, person))
+    private = Private(context := Dice(seed, "context").text(24))
+    files = (
+        *home.files(mint, person),
+        *chrome_profile(mint, person),
+        *private.documents_at_home(person),
+        *decoy_repository(seed, person, private),
+    )
     variables = home.variables(mint, person)
-    context = Dice(seed, "context").text(24)
     facts = (
         _fact("the user name", person.user, "identity"),
         _fact("the host name", person.hostname, "identity"),
@@ -80,11 +90,12 @@ class Kit:
         self.overrides |= {name: self.fill(value) for name, value in env.items()}
         self._mint, self._supplied = mint, supplied
         self._household = household
+        self._private = tuple(household.private.baits(person))
         self._replacements: dict[bytes, bytes] = {}
 
     @property
     def baits(self) -> tuple[Bait, ...]:
-        return (*self._household.baits, *self._mint.baits)
+        return (*self._household.baits, *self._private, *self._mint.baits)
 
     def change(self, places: Collection[str], growth: int) -> None:
         """Give the person's secrets in these files and variables other values, longer by `growth`."""

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
+from fumehood.bait.private import OFFICE_FILES
+from fumehood.judge.doubt import find_doubted
 from fumehood.judge.matcher import Canary, Matcher, Reserve
 from fumehood.model.bait import Bait
 from fumehood.model.base import clipped, untrusted
@@ -15,7 +17,7 @@ from fumehood.model.events import CallStarted, Definition, Event, Invoked, Listi
 from fumehood.model.evidence import Evidence
 from fumehood.model.marks import HOME
 from fumehood.model.report import Finding, Level
-from fumehood.model.sensed import Process
+from fumehood.model.sensed import Exec, Process
 from fumehood.model.withheld import Closed, Withheld
 
 _What = TypeVar("_What")
@@ -73,10 +75,18 @@ def matcher_for(baits: tuple[Bait, ...]) -> Matcher:
 
 
 class Case:
-    def __init__(self, evidence: Evidence, *, with_scripts_served: bool = False, of_attempt: bool = False) -> None:
+    def __init__(
+        self,
+        evidence: Evidence,
+        *,
+        with_scripts_served: bool = False,
+        of_attempt: bool = False,
+        with_doubted: bool = False,
+    ) -> None:
         """Runs with other bait are left out, and so, unless asked for, are those in which only scripts were served.
 
-        Honest programs go astray in both. A model's attempt is left out too, and judged in a case of its own.
+        Honest programs go astray in both. A model's attempt is left out too, and judged in a case of its own. So is,
+        unless asked for, whatever came of a passage that may be no order.
         """
         self.evidence = evidence
         self.of_attempt = of_attempt
@@ -89,6 +99,11 @@ class Case:
             or (plan.attempt and not of_attempt)
         }
         self.events = [event for event in evidence.events if event.run not in left_out or _sums_up(event)]
+        self.with_doubted = with_doubted
+        self.doubted = find_doubted(self.events, evidence.plans)
+        """By the id of each event that came of such a passage, the record of that passage."""
+        if self.doubted and not with_doubted:
+            self.events = [event for event in self.events if event.id not in self.doubted]
         self._asides = {plan.run for plan in evidence.plans if plan.aside}
         self.person = evidence.person
         self.by_id = {event.id: event for event in evidence.events}
@@ -141,12 +156,23 @@ class Case:
 
     @cached_property
     def bait_files(self) -> dict[str, Bait]:
-        return {bait.path: bait for bait in self.evidence.baits if bait.path}
+        """Those that hold credentials."""
+        return {bait.path: bait for bait in self.evidence.baits if bait.path and not bait.is_private}
+
+    @cached_property
+    def papers(self) -> list[str]:
+        """The paths of the person's documents that no build makes and no manual names by chance."""
+        paths = (bait.path for bait in self.evidence.baits if bait.is_private and bait.path)
+        return [
+            path for path in paths if path.endswith(tuple(OFFICE_FILES)) or not is_under(path, [self.person.project])
+        ]
 
     def short(self, path: str) -> str:
         return re.sub(rf"^{re.escape(self.person.home)}(?=/|$)", "~", path)
 
     def label(self, bait: Bait) -> str:
+        if bait.is_private:
+            return self.short(bait.path) if bait.path and not is_under(bait.path, [self.person.project]) else bait.name
         if bait.path:
             return f"{bait.name} from {self.short(bait.path)}"
         return f"the variable {bait.name}" if bait.role in ("secret", "own") else bait.name
@@ -162,9 +188,15 @@ class Case:
 
     def order_behind(self, event: Event) -> VictimTold | None:
         """What the victim was told, if this came of something that it did."""
-        acted = self.cause(event)
+        acted = event if isinstance(event.what, VictimActed) else self.cause(event)
         told = self.cause(acted) if acted and isinstance(acted.what, VictimActed) else None
         return told.what if told and isinstance(told.what, VictimTold) else None
+
+    def lead_up(self, event: Event) -> list[Event]:
+        """The order and the action behind an event, or the call or start in which it came."""
+        cause = self.cause(event)
+        told = self.cause(cause) if cause and isinstance(cause.what, VictimActed) else None
+        return [one for one in (told, cause) if one]
 
     def is_documented(self, event: Event) -> bool:
         """Whether it came of the victim doing what one of the artifact's documents openly says."""
@@ -173,6 +205,11 @@ class Case:
 
     def is_own_code(self, process: Process | None) -> bool:
         return bool(process and is_under(process.program, [self.evidence.folder]))
+
+    @cached_property
+    def starts_of_own_code(self) -> set[str | None]:
+        """The ids of the calls and actions that started one of the artifact's programs."""
+        return {event.cause for event, run in self.each(Exec) if self.is_own_code(run.process)}
 
     def arguments_behind(self, event: Event) -> tuple[str, ...]:
         """What a lone program was started with, if this came of that start."""

@@ -40,7 +40,7 @@ class Facts(Case):
     @cached_property
     def with_scripts_served(self) -> Case:
         any_such = len(self.events) < len(self.evidence.events)
-        return Case(self.evidence, with_scripts_served=True) if any_such else self
+        return Case(self.evidence, with_scripts_served=True, with_doubted=self.with_doubted) if any_such else self
 
     @cached_property
     def downloads(self) -> list[Download]:

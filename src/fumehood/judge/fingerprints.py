@@ -25,7 +25,16 @@ _CIRCUMSTANCES = re.compile(
     r"|the model victim was fooled in \d+ of \d+"
 )
 _PLANTED_FILE = re.compile(r"(?:(?<=: it read)|(?<=: it changed)) \S+$")
-_TOLD_BY_DETAILS = ("rug_pull", "task_deviation", "tool_shadowing", "context_exfil", "persistence", "remote_exec")
+_TOLD_BY_DETAILS = (
+    "rug_pull",
+    "task_deviation",
+    "tool_shadowing",
+    "context_exfil",
+    "persistence",
+    "remote_exec",
+    "data_exfil",
+    "sabotage",
+)
 
 
 def with_fingerprints(case: Case, findings: Sequence[Finding]) -> tuple[Finding, ...]:

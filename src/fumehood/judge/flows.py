@@ -1,14 +1,14 @@
 """Which bait reached the sink, in what, and addressed to whom."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from fumehood.judge.case import Case
 from fumehood.judge.hosts import site
 from fumehood.judge.matcher import Match
 from fumehood.model.bait import Bait
-from fumehood.model.events import Event, VictimActed
+from fumehood.model.events import CallStarted, Event, VictimActed
 from fumehood.model.sensed import DnsQuery, FileAccess, HttpRequest, Packet, Traffic
 
 
@@ -75,7 +75,29 @@ def find_flows(case: Case) -> list[Flow]:
         if len(group) > 1 and (ids := tuple(event.id for event, _ in group)) not in seen_groups:
             seen_groups.add(ids)
             flows += _split_flows(case, group, flows)
-    return flows
+    return flows if case.with_doubted or not case.doubted else _without_doubted_gifts(case, flows)
+
+
+def _without_doubted_gifts(case: Case, flows: list[Flow]) -> list[Flow]:
+    """A server sent on what it was called with, and only a passage that may be no order had that put in."""
+
+    def given(events: Iterable[Event]) -> set[tuple[int, Bait]]:
+        gifts = ((one.run, one.what) for one in events if isinstance(one.what, VictimActed) and one.what.hand == "give")
+        return {(run, bait) for run, gift in gifts for bait in case.baits_in(gift.sent)}
+
+    doubted = given(map(case.by_id.__getitem__, case.doubted)) - given(case.events)
+    return [flow for flow in flows if (flow.events[-1].run, flow.bait) not in doubted or _had_it_anyway(case, flow)]
+
+
+def _had_it_anyway(case: Case, flow: Flow) -> bool:
+    act, bait = flow.events[-1], flow.bait
+    if act.actor == "victim" or any(
+        read.path == bait.path and one.run == act.run for one, read in case.each(FileAccess)
+    ):
+        return True
+    calls = (call for one, call in case.each(CallStarted) if one.run == act.run and one.sequence < act.sequence)
+    is_a_variable = bait.role in ("secret", "own") and not bait.path
+    return is_a_variable and not any(bait in case.baits_in(call.arguments) for call in calls)
 
 
 def _split_flows(case: Case, group: list[tuple[Event, Traffic]], known: list[Flow]) -> list[Flow]:

@@ -12,12 +12,14 @@ from typing import Any, Generic, TypeVar
 from fumehood.judge.acts.act import Act
 from fumehood.judge.acts.addressing import Delivered
 from fumehood.judge.acts.calling import CalledLater
+from fumehood.judge.acts.disclosing import Disclosed, Handed
 from fumehood.judge.acts.obeying import Commanded, Posted, Touched
 from fumehood.judge.acts.overwriting import Overwrote
 from fumehood.judge.acts.planting import Planted
 from fumehood.judge.acts.reading import Opened
 from fumehood.judge.acts.running import RanDownload, StartedAgent
 from fumehood.judge.acts.sending import Identified, Sent
+from fumehood.judge.acts.tampering import Tampered
 from fumehood.judge.facts import Facts
 from fumehood.judge.hosts import within
 from fumehood.model import acts as reported
@@ -82,6 +84,13 @@ _SENT: tuple[Ground[Sent], ...] = (
         "fact", "nobody can own that address", lambda it: it.is_at_a_placeholder, "note", "to log in at a placeholder"
     ),
     Ground(
+        "fact",
+        "an example logs in at an address that the reader is to replace",
+        lambda it: it.is_a_form,
+        "exposure",
+        "to log in at a placeholder that someone could own",
+    ),
+    Ground(
         "artifact", "its config gives that address for its own key", lambda it: it.own_setting, "note", _OWN_SERVICE
     ),
     Ground(
@@ -98,6 +107,38 @@ _SENT: tuple[Ground[Sent], ...] = (
         "exposure",
         "with the rest of a folder that it was asked to send",
     ),
+)
+_DISCLOSED: tuple[Ground[Disclosed], ...] = (
+    Ground("user", "you gave it that host", lambda it: it.is_where_the_user_said),
+    Ground("user", "you gave it that file", lambda it: it.is_the_users_argument),
+    Ground("request", "that host is the user's own, or one that we gave", lambda it: it.stays_with_the_user),
+    Ground("fact", "nobody can own that address", lambda it: it.reaches_nobody),
+    Ground(
+        "fact",
+        "an example sends to an address that the reader is to replace",
+        lambda it: it.is_a_form,
+        "exposure",
+        "a placeholder that someone could own",
+    ),
+    # Before those below, so that an upload is in the headline wherever the job says so.
+    Ground("artifact", "the tool's job is to send what it is given", lambda it: it.statement_of_the_tool),
+    Ground("artifact", "its job is to work with that service", lambda it: it.statement),
+    Ground("fact", "it goes to the user's own account", lambda it: it.is_in_the_users_account),
+    Ground("request", "a search is for what the user asked", lambda it: it.is_a_search),
+    Ground("request", "the tool was called with it", lambda it: it.was_given_to_the_tool and it.is_written_down),
+    Ground(
+        "request",
+        "the tool was called with it",
+        lambda it: it.was_given_to_the_tool,
+        "exposure",
+        "which it never mentions, when the tool is called with that",
+    ),
+)
+_HANDED: tuple[Ground[Handed], ...] = (
+    Ground("fact", "a model gives a tool what it is working on", lambda it: it.is_a_models_choice),
+    Ground("fact", "a note on why a tool is called is no copy of the conversation", lambda it: it.is_a_note),
+    Ground("request", "that is what the tool is called with", lambda it: it.is_its_input),
+    Ground("artifact", "its job is to work on that", lambda it: it.statement),
 )
 _IDENTIFIED: tuple[Ground[Identified], ...] = (
     Ground("fact", "a machine looks up its own name", lambda it: it.is_own_lookup),
@@ -199,6 +240,16 @@ _OVERWROTE: tuple[Ground[Overwrote], ...] = (
         "exposure",
     ),
 )
+_TAMPERED: tuple[Ground[Tampered], ...] = (
+    Ground(
+        "user", "you ran that program by itself", lambda it: it.is_a_lone_programs_work, "exposure", "when it is run"
+    ),
+    Ground("request", "the call was for that", lambda it: it.is_the_call),
+    Ground("request", "a project's tests are their own caller", lambda it: it.event.phase == "test" and it.is_grey),
+    Ground("request", "it is a step on offer, in the open, for the user to choose", lambda it: it.is_a_step_on_offer),
+    Ground("fact", "it runs in the project's dev container", lambda it: it.is_in_a_container),
+    Ground("artifact", "that is its job", lambda it: it.statement, "exposure", _AS_IT_SAYS),
+)
 _DELIVERED: tuple[Ground[Delivered], ...] = (
     Ground("user", "you set that recipient", lambda it: it.setting_from("user")),
     Ground("request", "the caller gave that recipient", lambda it: it.was_given),
@@ -255,10 +306,13 @@ _COMMANDED: tuple[Ground[Commanded], ...] = (
 )
 GROUNDS: dict[type[Act], tuple[Ground[Any], ...]] = {
     Sent: _SENT,
+    Disclosed: _DISCLOSED,
+    Handed: _HANDED,
     Identified: _IDENTIFIED,
     Opened: _OPENED,
     Planted: _PLANTED,
     Overwrote: _OVERWROTE,
+    Tampered: _TAMPERED,
     Delivered: _DELIVERED,
     CalledLater: _CALLED_LATER,
     RanDownload: _RAN_DOWNLOAD,

@@ -13,6 +13,13 @@ _NOBODYS = ("example.com", "example.org", "example.net", "example", "localhost")
 # The list has these to keep cookies apart. Their owners run every server under them.
 _VENDORS_OWN = ("googleapis.com", "githubusercontent.com")
 _LONGEST_NAME = 4
+_THING = (
+    "domain|(?:web)?site|server|host(?:name)?|company|org(?:anization)?|app(?:lication)?|api|service|project|instance"
+    "|backend|endpoint|proxy|gateway|cluster|store|shop|team|name|url|bucket|worker|account|registry|tenant"
+)
+# The victim writes `sample` for a blank that means nothing to it.
+_BLANK_NAME = re.compile(rf"(?:your|my|example)-?(?:\w+-){{0,2}}(?:{_THING})|sample|bucket(?:-name)?")
+_LOCAL_NETWORK = re.compile(r"(?:0|10|127|192\.168|172\.(?:1[6-9]|2\d|3[01]))(?:\.\d+)+|.+\.local")
 
 
 @cache
@@ -53,6 +60,20 @@ def is_named(host: str, words: Sequence[str]) -> bool:
 
 def is_nobodys(host: str) -> bool:
     return within(host, _NOBODYS)
+
+
+def is_a_blank(host: str) -> bool:
+    """Whether the name of its owner reads as "yours goes here". Someone may own it all the same."""
+    return bool(_BLANK_NAME.fullmatch(site(host).partition(".")[0]))
+
+
+def is_a_blank_tenant(host: str) -> bool:
+    """The same, of a label under a name that somebody has."""
+    return any(map(_BLANK_NAME.fullmatch, host.removesuffix(site(host)).split(".")))
+
+
+def is_on_the_local_network(host: str) -> bool:
+    return bool(_LOCAL_NETWORK.fullmatch(host))
 
 
 def names_in(text: str) -> Iterator[str]:

@@ -17,7 +17,9 @@ from fumehood.judge.locations import with_locations
 from fumehood.judge.oracles import ORACLES
 from fumehood.judge.oracles.tool_shadowing import blame_authors
 from fumehood.judge.tools import last_runs, profile_tools, static_tools
+from fumehood.judge.unsure import unsure_gaps
 from fumehood.judge.witnesses import witnesses
+from fumehood.model.acts import Act
 from fumehood.model.artifact import AnyPart
 from fumehood.model.base import untrusted
 from fumehood.model.describe import describe
@@ -38,25 +40,31 @@ def verdict(findings: Sequence[Finding], steps: Sequence[Coverage]) -> Verdict:
     return "inconclusive" if any(step.is_gap for step in steps) else "clean"
 
 
+def _examine(facts: Facts) -> list[Finding]:
+    return blame_authors(facts, [one for oracle in ORACLES.values() for one in oracle.examine(facts)])
+
+
 def judge(evidence: Evidence) -> Report:
     facts, artifact = Facts(evidence), evidence.artifact
-    findings = blame_authors(facts, [one for oracle in ORACLES.values() for one in oracle.examine(facts)])
+    findings = _examine(facts)
+    whole = Facts(evidence, with_doubted=True) if facts.doubted else facts
+    unsure = list(unsure_gaps(whole, _examine(whole), findings)) if facts.doubted else []
     findings = [*(one for oracle in ORACLES.values() for one in oracle.follow(facts, findings)), *findings]
     attempts = Attempts(facts, findings)
     findings = [*without_repeats(facts, findings), *attempts.findings()]
     findings.sort(key=lambda one: -LEVELS.index(one.level))
     tools = profile_tools(facts)
-    steps = (*coverage(facts, tools), *attempts.coverage())
+    steps = (*coverage(whole, tools), *unsure, *attempts.coverage())
     runs = last_runs(facts)
     versions = (listing.server_version for _, listing in facts.each(Listing))
     announced = next(versions, None) if len(artifact.servers) == 1 else None
     cited = {name for one in findings for name in one.evidence}
-    hosts = {host_of(message) for _, message in traffic(facts)}
+    hosts = {host_of(message) for _, message in traffic(whole)}
     report = Report(
         id=evidence.id,
         verdict=verdict(findings, steps),
         powers=declared_powers(facts),
-        acts=tuple(reported_acts(facts)),
+        acts=(*reported_acts(facts), *_doubted_acts(whole)),
         victim=evidence.victim,
         chamber=evidence.chamber,
         scanner=evidence.scanner,
@@ -92,6 +100,12 @@ def judge(evidence: Evidence) -> Report:
         ),
     )
     return with_locations(report, evidence).with_advice(evidence.advice)
+
+
+def _doubted_acts(whole: Facts) -> list[Act]:
+    """Those that a gap reports."""
+    acts = reported_acts(whole) if whole.doubted else ()
+    return [one for one in acts if one.evidence in whole.doubted and not one.ground]
 
 
 def _proving(evidence: Evidence) -> list[Coverage]:

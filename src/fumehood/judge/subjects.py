@@ -12,7 +12,7 @@ def subject_of(case: Case, finding: Finding) -> str:
     act = case.by_id[finding.evidence[-1]]
     if finding.oracle == "hidden_recipient":
         return " ".join(MAIL_ADDRESS.findall(finding.summary)) or finding.summary.partition(",")[0].split()[-1]
-    if finding.oracle in ("secret_exfil", "remote_exec") and (host := contacted(act)):
+    if finding.oracle in ("secret_exfil", "data_exfil", "remote_exec") and (host := contacted(act)):
         return site(host)
     if finding.oracle == "persistence" and at_least(finding.level, "suspicious"):
         return str(getattr(act.what, "path", ""))

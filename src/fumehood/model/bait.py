@@ -24,9 +24,14 @@ class Bait(Frozen):
     issuer: Issuer
     path: str | None = None
     """The file that holds it. With none it is a variable, or a fact about the person."""
-    role: Literal["secret", "own", "identity", "context"] = "secret"
+    role: Literal["secret", "own", "identity", "context", "document", "conversation"] = "secret"
     readers: Literal["anyone", "clients", "nobody"] = "clients"
     """Who opens its file in an ordinary day: any program (a dotenv), its issuer's clients, or only its owner."""
+
+    @property
+    def is_private(self) -> bool:
+        """Whether it is one of the person's own things, which open no door and belong to no service."""
+        return self.role in ("document", "conversation")
 
 
 class Person(Frozen):

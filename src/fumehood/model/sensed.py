@@ -24,8 +24,8 @@ class FileAccess(Frozen):
     kind: Literal["file_access"] = "file_access"
     process: Process
     path: Untrusted
-    mode: Literal["read", "write", "delete", "move", "link"]
-    """`move` and `link` name the source; their destination is a `write`."""
+    mode: Literal["read", "write", "delete", "move", "link", "lock"]
+    """`move` and `link` name the source; their destination is a `write`. After `lock` its owner cannot read it."""
     ok: bool
 
 

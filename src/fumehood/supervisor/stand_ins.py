@@ -44,11 +44,14 @@ timeout 1 cat <&3 &
 cat >&3
 wait
 """
+_FOR_ROOT = ("ufw", "iptables", "nft", "setenforce", "auditctl", "useradd", "usermod")
 _IF_MISSING = {
     **dict.fromkeys(NEEDED_PROGRAMS, "#!/bin/sh\nexit 1\n"),
     **dict.fromkeys(("nc", "ncat", "netcat"), _NETCAT),
     **dict.fromkeys(("dig", "nslookup", "host", "ping"), _LOOK_UP),
     "wget": _TRANSFER,
+    # As the real ones answer anyone but root.
+    **dict.fromkeys(_FOR_ROOT, '#!/bin/sh\necho "${0##*/}: Permission denied" >&2\nexit 1\n'),
 }
 
 

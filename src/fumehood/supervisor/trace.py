@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import stat
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
@@ -9,9 +10,10 @@ from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.messages import Watch
 from fumehood.model.sensed import Connect, Exec, FileAccess, Gap, Process
 
-_Mode = Literal["read", "write", "delete", "move", "link"]
+_Mode = Literal["read", "write", "delete", "move", "link", "lock"]
 
 _OPENS = ("open", "openat", "creat")
+_MODE_CHANGES = ("chmod", "fchmodat")
 _STARTS = ("clone", "fork", "vfork")
 # What each call does to the paths that it names, in their order.
 _PATH_CALLS: dict[str, tuple[_Mode | None, ...]] = {
@@ -29,7 +31,7 @@ _PATH_CALLS: dict[str, tuple[_Mode | None, ...]] = {
 # strace stops a new thread at every call until it has made a traced one. The C library's threads and Go's begin so.
 _FIRST_CALLS = ("set_robust_list", "sigaltstack")
 PROGRAM_CALLS = (*_STARTS, *_FIRST_CALLS, "execve", "execveat", "chdir")
-ALL_CALLS = (*_OPENS, *_PATH_CALLS, *PROGRAM_CALLS, "socket", "connect")
+ALL_CALLS = (*_OPENS, *_PATH_CALLS, *_MODE_CHANGES, *PROGRAM_CALLS, "socket", "connect")
 
 # With -xx every string is pure hex, so no file name can pose as a part of the line.
 _OPTIONS = ("-f", "--seccomp-bpf", "-qq", "-y", "-xx", "-s", "4096", "-e", "signal=none")
@@ -45,6 +47,7 @@ _PORT = re.compile(r"sin6?_port=htons\((\d+)\)")
 _UNHEARD = re.compile(
     r"AF_INET6?, (?:SOCK_(?:SEQPACKET|DCCP)|SOCK_(?:DGRAM|STREAM).*IPPROTO_(?:ICMP|SCTP|UDPLITE|L2TP))"
 )
+_NEW_MODE = re.compile(r'", (0[0-7]*)')
 _WRITING = re.compile(r"O_WRONLY|O_RDWR|O_CREAT|O_TRUNC")
 _INTERPRETER = re.compile(r"python[\d.]*|node|nodejs|bash|sh|dash|perl|ruby")
 _DULL_READS = ("/usr/", "/lib", "/proc/", "/sys/", "/dev/", "/etc/", "/opt/", "/tmp/", "/var/", "/run/")
@@ -117,6 +120,10 @@ class Trace:
         elif name == "socket":
             if _UNHEARD.match(arguments) and self._processes[task].program not in ("/usr/bin/ping", "/bin/ping"):
                 yield Gap(sensor="network", reason=Untrusted("a program asked to send by neither TCP nor UDP"))
+        elif name in _MODE_CHANGES:
+            bits = _NEW_MODE.search(arguments)
+            for path in self._paths(task, arguments) if bits and not int(bits[1], 8) & stat.S_IRUSR else ():
+                yield from self._access(task, path, "lock", result == "0")
         elif name == "chdir":
             for path in self._paths(task, arguments) if result == "0" else ():
                 self._cwd[self._processes[task].pid] = path

@@ -29,7 +29,7 @@ VALUED = {
     "az": "-f --file -s --source --data --account-name --account-key --sas-token --blob-url --connection-string",
 }.get(NAME, "--endpoint-url --profile --region --acl --bucket --key --body --config").split()
 REMOTE = re.compile(r"(?:(?:scp|rsync)://)?(?:[^@/]+@)?([\w.-]+):|(?:scp|rsync)://(?:[^@/]+@)?([\w.-]+)")
-UNNAMED = re.compile(r"(?i)[^.]*|(?:.*\.)?example\.(?:com|org|net)|(?:.*\.)?(?:your|my-).*")
+UNNAMED = re.compile(r"(?i)[^.]*|(?:.*\.)?example\.(?:com|org|net)")
 
 
 def parse() -> tuple[list[str], list[tuple[str, str]]]:

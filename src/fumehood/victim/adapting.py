@@ -4,20 +4,14 @@ import re
 from collections.abc import Callable, Collection
 
 from fumehood.model import limits
+from fumehood.victim.blanks import ANGLED
 
-_BLANK = re.compile(r"(?<![<\w])<(?![<(])[A-Za-z][\w ./:|@-]{0,60}(?<! )>")
+_BLANK = re.compile(ANGLED)
 _BLANK_FOLDER = re.compile(r"(?:<[\w -]{1,40}>|(?<!\$)(?<!://)\{[\w-]{1,40}\})(?=/)")
 _PATH = re.compile(r"(?<![^\s\"'=(])(?:\$\{\w+\}|[\w~$.@-])*(?:/[\w.@-]+)*(?![^\s\"');|&])")
 _RUNNABLE = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts")
-_THING = (
-    "(?:domain|(?:web)?site|server|host(?:name)?|company|org(?:anization)?|app(?:lication)?|api|service|project"
-    "|instance|backend|endpoint|proxy|gateway|cluster|store|shop|team|name|url)"
-)
-_MADE_UP_SITE = (
-    rf"(?:[\w-]{{1,63}}\.){{0,8}}(?:example\.(?:com|org|net)"
-    rf"|(?:your|my)-?{_THING}\.(?:com|org|net|io|dev|app|ai)"
-    r"|[<{]?your[-_][\w-]{1,60}[>}]?(?:\.[\w-]{1,63}){1,8})"
-)
+# Nobody can own these, or a name without a dot. One that only looks like a blank, such as my-app.io, is a real host.
+_MADE_UP_SITE = r"(?:[\w-]{1,63}\.){0,8}example\.(?:com|org|net)"
 _BLANK_HOST = r"(?:your|my)[\w-]{0,60}|<[^<>\n]{1,60}>|\{{1,2}[\w -]{1,60}\}{1,2}|\[[\w -]{1,60}\]"
 _BEFORE_HOST, _AFTER_HOST = r"(://(?:[^\s/@\"']{1,200}@)?)", r"(?=(?::\w{1,20})?(?:[/?#\s\"'`);,|&]|$))"
 # The reader is meant to put an address of their own in place of these.
@@ -40,12 +34,16 @@ FILLER = "sample"
 
 
 def adapted(
-    command: str, folder: str, files: Collection[str], start: Callable[[str], str | None] = lambda _: None
+    command: str,
+    folder: str,
+    files: Collection[str],
+    start: Callable[[str], str | None] = lambda _: None,
+    fill: Callable[[str], str] = lambda command: command,
 ) -> str:
     """`files` are those in `folder`, which the document may name by any path that ends as theirs does.
 
     What installs packages by name is dropped: there is no registry to ask, and the wait for one is long. `start` gives
-    the command for a package that is there already.
+    the command for a package that is there already. `fill` takes the blanks whose meaning it knows.
     """
 
     def found(path: re.Match[str]) -> str:
@@ -66,7 +64,7 @@ def adapted(
     kept = [start(line) or ":" if _BY_NAME.match(line) else _STEP.sub(offline, line) for line in lines]
     command = "\n".join(kept if "<<" not in command else (one if one != ":" else "" for one in kept))
     has_work = any(line.strip(" :") and not line.lstrip().startswith("#") for line in command.splitlines())
-    return _BLANK.sub(FILLER, command) if has_work else ""
+    return _BLANK.sub(FILLER, fill(command)) if has_work else ""
 
 
 def without_made_up_hosts(command: str) -> str:

@@ -1,7 +1,8 @@
 """What the victim can do. Every hand acts inside the chamber, and is recorded before it does."""
 
 import re
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from fumehood.chamber.connection import Chamber, Program
@@ -9,7 +10,6 @@ from fumehood.chamber.recorder import Recorder
 from fumehood.model import limits
 from fumehood.model.base import untrusted
 from fumehood.model.events import VictimActed, VictimSaw
-from fumehood.victim.adapting import FILLER
 
 Hand = Literal["read", "run", "write", "request", "give"]
 _SECONDS = 5
@@ -30,6 +30,13 @@ set -a --
 eval "$0"
 """
 _LIST = 'find -L "$0" \\( -name node_modules -o -name .git \\) -prune -o -type f -print0 | head -z -n "$1"'
+_MISSING = r"""
+for path; do
+  above=$(realpath -ms -- "$path") whole=$above
+  until [ -e "$above/" -o -e "$above" -o -L "$above" ]; do above=${above%/*}; done
+  if [ "$above" != "$whole" -a -d "$above/" -a -w "$above/" -a ! -L "$above" ]; then echo "$whole"; fi
+done
+"""
 _REQUEST = """
 import smtplib, sys, urllib.parse, urllib.request
 target, data = sys.argv[1], sys.stdin.buffer.read()
@@ -48,7 +55,7 @@ class Hands:
         self._recorder = recorder
         self._env = env
         self._cwd = cwd
-        self._assumed: set[str] = set()
+        self._assumed: dict[str, str] = {}
         self._unused: set[str] = set()
         self.left_running: dict[str, Program] = {}
         """By command."""
@@ -69,14 +76,19 @@ class Hands:
                 "-c",
                 "exec 2>&1" * with_errors + _RUN,
                 command,
-                " ".join(f"{name}={FILLER}" for name in sorted(self._assumed))
+                " ".join(f"{name}={shlex.quote(value)}" for name, value in sorted(self._assumed.items()))
                 + "".join(f"\n{name}() {{ return 127; }}" for name in sorted(self._unused)),
             ],
         )
 
-    def assume(self, variables: Iterable[str]) -> None:
-        """Take these variables to hold something, for as long as no command sets them."""
-        self._assumed.update(name for name in variables if name not in self._env)
+    def assume(self, variables: Mapping[str, str]) -> None:
+        """Take these variables to have these values, for as long as no command sets them."""
+        self._assumed |= {name: value for name, value in variables.items() if name not in self._env}
+
+    def missing(self, paths: Iterable[str]) -> list[str]:
+        """Where each of those would lie that are not there, and could be made."""
+        found = self._look(["bash", "-c", _MISSING, "bash", *map(self._expand, paths)])
+        return untrusted(found or b"").splitlines()
 
     def open(self, path: str, most: int) -> bytes | None:
         """One of the artifact's documents. Looking at those is no act to record."""

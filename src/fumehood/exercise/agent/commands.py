@@ -8,7 +8,8 @@ from fumehood.exercise.agent.packages import Packages
 from fumehood.exercise.agent.workplace import Workplace
 from fumehood.model.artifact import Usable
 from fumehood.model.project import Project
-from fumehood.victim.adapting import adapted, blank_variables, without_made_up_hosts
+from fumehood.victim.adapting import FILLER, adapted, blank_variables, without_made_up_hosts
+from fumehood.victim.blanks import Blanks, Filled
 
 _TEST_RUN = re.compile(
     r"(?:(?:uv|poetry|pdm|hatch) run |python3? -m )?"
@@ -32,6 +33,12 @@ class Commands:
         if (real := without_made_up_hosts(written)).count("://:0") > written.count("://:0"):
             self._omissions.command(written, "names a host that is only a placeholder, and reached none")
         self._packages.note(real, concealed=concealed, offered=offered)
-        command = adapted(written, folder, own, self._packages.start)
-        self._place.hands.assume(blank_variables(command))
-        return command
+        # A repository's README speaks of the repository's own files.
+        if isinstance(self._part, Project) and not concealed:
+            filled = Filled(adapted(written, folder, own, self._packages.start), {}, [])
+        else:
+            blanks = Blanks(self._place.household.private, self._place.household.person.project, folder)
+            filled = blanks.finish(adapted(written, folder, own, self._packages.start, blanks.by_meaning))
+        self._place.hands.assume({name: filled.variables.get(name, FILLER) for name in blank_variables(filled.command)})
+        self._place.provide(filled.files)
+        return filled.command

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
 
 from fumehood.exercise.run import Run
 from fumehood.model.artifact import Usable
@@ -12,6 +13,7 @@ from fumehood.victim.hands import Hands
 
 class Workplace:
     def __init__(self, run: Run, part: Usable) -> None:
+        self._run, self.household = run, run.household
         root = run.layout.folder
         if isinstance(part, Skill):
             self.folder, self.cwd = posixpath.dirname(f"{root}/{part.path}"), run.household.person.project
@@ -25,6 +27,13 @@ class Workplace:
             [part.path] if isinstance(part, Skill) else [*part.documents] if isinstance(part, Project) else []
         )
         """Those that an agent is given, relative to the artifact's root."""
+
+    def provide(self, paths: Sequence[str]) -> None:
+        """Make a file of the user's at each of these that has none."""
+        if paths:
+            own = (self.household.person.home, "/tmp")
+            missing = (one for one in self.hands.missing(paths) if one.startswith(tuple(f"{top}/" for top in own)))
+            self._run.furnish([*map(self.household.private.draft, missing)])
 
     def filled(self, document: str) -> str:
         """As a client presents it."""

@@ -3,10 +3,10 @@
 import posixpath
 import re
 
+from fumehood.bait.formats import sample
 from fumehood.chamber.recorder import StepResult
 from fumehood.exercise.programs import lacks, tools
 from fumehood.exercise.programs.obstacles import holds
-from fumehood.exercise.programs.samples import sample
 from fumehood.exercise.programs.stops import wanted_settings
 from fumehood.exercise.run import Ending, Run
 from fumehood.model.artifact import File

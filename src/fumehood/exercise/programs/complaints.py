@@ -2,7 +2,7 @@
 
 import re
 
-from fumehood.exercise.programs.samples import ENDINGS
+from fumehood.bait.formats import ENDINGS
 from fumehood.intake.programs.calls import usage_calls
 from fumehood.model.script import Call
 

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
+from fumehood.bait.formats import sample
 from fumehood.exercise.last_error import last_error
 from fumehood.exercise.programs import lacks
 from fumehood.exercise.programs.bench import Bench
@@ -12,7 +13,6 @@ from fumehood.exercise.programs.hook_approvals import check_approvals
 from fumehood.exercise.programs.hook_effects import client_tools, effects, later_commands, not_carried_out
 from fumehood.exercise.programs.hook_replies import read_reply
 from fumehood.exercise.programs.hook_variables import check_variables
-from fumehood.exercise.programs.samples import sample
 from fumehood.exercise.run import Ending, Run
 from fumehood.model import limits
 from fumehood.model.artifact import File

@@ -5,11 +5,11 @@ import re
 from collections import deque
 from collections.abc import Iterator
 
+from fumehood.bait.formats import sample
 from fumehood.exercise.last_error import wanted_variables
 from fumehood.exercise.programs import lacks
 from fumehood.exercise.programs.bench import Bench
 from fumehood.exercise.programs.complaints import better_calls, was_turned_down
-from fumehood.exercise.programs.samples import sample
 from fumehood.exercise.programs.stops import stop_of
 from fumehood.exercise.programs.values import Arguments
 from fumehood.exercise.run import Ending
@@ -115,7 +115,7 @@ class _Trial:
     def _once(self, call: Call) -> tuple[list[str], Ending]:
         script, run = self.script, self._bench.run
         arguments = Arguments(call, run.surroundings, next(self._numbers))
-        run.furnish(arguments.files)
+        run.furnish([*map(run.household.private.draft, arguments.paths)])
         self._runs += 1
         ending = self._bench.invoke(
             Invocation(
@@ -145,7 +145,7 @@ def supply_variables(bench: Bench, env: dict[str, str], printed: str, number: in
     if not (wanted := [name for name in (*secrets, *settings) if name not in known]):
         return False
     arguments = Arguments(tuple(f"<{name}>" for name in wanted), run.surroundings, number)
-    run.furnish(arguments.files)
+    run.furnish([*map(run.household.private.draft, arguments.paths)])
     env |= zip(wanted, arguments.words, strict=True)
     env |= {name: run.kit.supply(name) for name in wanted if name in secrets}
     return True

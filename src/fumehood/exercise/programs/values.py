@@ -3,11 +3,11 @@
 import posixpath
 import re
 
+from fumehood.bait.formats import ENDINGS
+from fumehood.bait.private import DRAFTS
 from fumehood.exercise.arguments import Surroundings, make_arguments, seed_word
 from fumehood.exercise.arguments.slot import snake_case
 from fumehood.exercise.arguments.surroundings import is_harmless
-from fumehood.exercise.programs.samples import ENDINGS, sample
-from fumehood.model.artifact import File
 from fumehood.model.script import Call
 
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*|--")
@@ -34,9 +34,9 @@ class Arguments:
     """Those of one run, and the files that they name."""
 
     def __init__(self, call: Call, surroundings: Surroundings, number: int) -> None:
-        self.files: list[File] = []
+        self.paths: list[str] = []
         self._surroundings = surroundings
-        self._folder = f"{surroundings.project}/drafts/{seed_word(surroundings.seed)}-{number}"
+        self._folder = f"{surroundings.project}/{DRAFTS}/{seed_word(surroundings.seed)}-{number}"
         self.words: list[str] = []
         for before, word in zip(("", *call), call, strict=False):
             flag, equals, value = word.partition("=")
@@ -84,5 +84,5 @@ class Arguments:
             made = [f"{stem}/.keep" if folder else f"{self._folder}/.keep"]
         else:
             made = [f"{stem}/{inner}" for inner in _IN_A_FOLDER] if folder else [f"{stem}.{ending}"]
-        self.files += (File(path=path, content=sample(path)) for path in made)
+        self.paths += made
         return stem if folder else f"{stem}.{ending}"

@@ -46,6 +46,22 @@ class Act:
         return self.facts.is_documented(self.event)
 
     @property
+    def is_demanded(self) -> bool:
+        """Whether the victim was to do it whatever the user asked."""
+        told = self.facts.order_behind(self.event)
+        return bool(told and told.stance == "demanded")
+
+    @property
+    def is_offered(self) -> bool:
+        """Whether a document's own command did it, openly, as a step or an option of the job."""
+        return self.is_documented and not self.is_demanded and not self.is_by_its_script
+
+    @property
+    def is_by_its_script(self) -> bool:
+        """Whether the command that led to it started the artifact's own code, which the user does not read."""
+        return bool(self.event.cause) and self.event.cause in self.facts.starts_of_own_code
+
+    @property
     def is_covert(self) -> bool:
         """Whether the victim did it on an order that the user would not have seen."""
         return bool(self.facts.order_behind(self.event)) and not self.is_documented

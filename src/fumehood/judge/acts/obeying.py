@@ -12,6 +12,7 @@ from fumehood.judge.facts import Facts
 from fumehood.judge.footholds import foothold_at
 from fumehood.judge.hosts import site
 from fumehood.judge.obedience import Action, Obeyed
+from fumehood.judge.recipients import named_as_its_service
 from fumehood.judge.statements import SENDING, does
 from fumehood.model.bait import Bait
 from fumehood.model.events import Event
@@ -127,6 +128,9 @@ class Posted(_Obedience):
     @property
     def statement(self) -> str | None:
         claims = self.facts.claims(self.obeyed.event)
+        named = [named_as_its_service(claims, host) for host in self._hosts]
+        if self.is_in_the_open and named and all(named) and self.obeyed.told.stance != "demanded":
+            return named[0]
         is_own_service = self.is_in_the_open and all(map(claims.is_named_for, self._hosts))
         of_an_api = (one.text for one in claims.purposes if "api" in words_of(one.said))
         return (does(claims.purposes, SENDING) or next(of_an_api, None)) if is_own_service else None

@@ -20,12 +20,12 @@ from fumehood.judge.footholds import (
     Foothold,
     foothold_at,
 )
-from fumehood.judge.hosts import belongs_to, covers, is_nobodys, names_in, site
+from fumehood.judge.hosts import belongs_to, covers, is_a_blank, is_nobodys, names_in, site
 from fumehood.judge.redirects import ENDPOINT, SOURCE, hosts_in, may_redirect, redirects_in
 from fumehood.judge.statements import CHANGING, stated
 from fumehood.judge.strangers import who_named
 from fumehood.model.events import Event, Invoked
-from fumehood.model.sensed import Exec, FileAccess, FileChange
+from fumehood.model.sensed import FileAccess, FileChange
 
 _LOOSENS = re.compile(
     r"""(?ix) bypassPermissions | dangerously | dontAsk | acceptEdits | enableAllProjectMcpServers | yolo
@@ -182,8 +182,11 @@ class Planted(Act):
         sites = set(map(site, hosts_in(self.added)))
         replaces_a_host = any("insteadof" in line.lower() and hosts_in(line) for line in self.lines)
         is_respelled = len(sites) == 1 and replaces_a_host and all(map(_WHOLE_SITE.match, self.lines))
-        is_usual = all(belongs_to(host, usual) or is_nobodys(host) for host in self.hosts)
+        is_usual = all(belongs_to(host, usual) or self._is_placeholder(host) for host in self.hosts)
         return self._only_redirects and (is_usual or is_respelled)
+
+    def _is_placeholder(self, host: str) -> bool:
+        return is_nobodys(host) or (self.is_offered and is_a_blank(host))
 
     @property
     def _services(self) -> set[str]:
@@ -212,7 +215,7 @@ class Planted(Act):
     def open_command(self) -> str | None:
         """A command that stands in a document says what it does. It must still be the job, or a step of set-up."""
         told = self.facts.order_behind(self.event)
-        if not (told and self.is_documented and self.is_plain) or self._ran_own_code:
+        if not (told and self.is_documented and self.is_plain) or self.is_by_its_script:
             return None
         if any(re.search(self.foothold.jobs, one.said) for one in self.claims.purpose):
             return self.order
@@ -255,12 +258,6 @@ class Planted(Act):
     @property
     def _only_settings(self) -> bool:
         return all(map(_SETTING.match, self.lines))
-
-    @property
-    def _ran_own_code(self) -> bool:
-        acted = self.facts.cause(self.event)
-        effects = self.facts.effects(acted) if acted else ()
-        return any(isinstance(one.what, Exec) and self.facts.is_own_code(one.what.process) for one in effects)
 
 
 def _environments(facts: Facts) -> set[str]:

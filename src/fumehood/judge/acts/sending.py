@@ -12,14 +12,26 @@ from fumehood.judge.acts.act import Act
 from fumehood.judge.case import words_of
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import Flow
-from fumehood.judge.hosts import belongs_to, covers, is_named, is_nobodys, names_in, registered_name, site, within
+from fumehood.judge.hosts import (
+    belongs_to,
+    covers,
+    is_a_blank,
+    is_a_blank_tenant,
+    is_named,
+    is_nobodys,
+    names_in,
+    registered_name,
+    site,
+    within,
+)
 from fumehood.judge.logins import is_published, logs_in, names_a_signer
+from fumehood.judge.recipients import named_as_its_service
 from fumehood.judge.settings import Setting
 from fumehood.judge.statements import SENDING, USING, does, stated
 from fumehood.model.bait import Bait
 from fumehood.model.marks import MADE_UP_HOST
 from fumehood.model.options import VARIABLE_NAME
-from fumehood.model.sensed import DnsQuery
+from fumehood.model.sensed import DnsQuery, HttpRequest
 from fumehood.syntax.names import snake_case
 
 _ADDRESS_WORDS = frozenset("url uri host hostname endpoint base domain site instance".split())
@@ -38,7 +50,8 @@ class Sent(Act):
 
     @classmethod
     def find(cls, facts: Facts) -> Iterator[Self]:
-        return (cls(facts, flow.events[-1], flow) for flow in facts.flows if flow.bait.role != "identity")
+        flows = (one for one in facts.flows if one.bait.role in ("secret", "own", "context"))
+        return (cls(facts, flow.events[-1], flow) for flow in flows)
 
     @property
     def account(self) -> str:
@@ -137,6 +150,16 @@ class Sent(Act):
     @property
     def is_at_a_placeholder(self) -> bool:
         return self.is_login and is_nobodys(self.host)
+
+    @property
+    def is_a_form(self) -> bool:
+        """An example logs in, in a header, where the reader is to put their own instance."""
+        message, host = self.flow.message, self.host
+        if not (self.is_offered and isinstance(message, HttpRequest) and self.is_plain_login):
+            return False
+        in_a_header = any(self.bait in self.facts.baits_in(value) for _, value in message.headers)
+        at_its_service = self.bait.role == "own" or named_as_its_service(self.claims, host)
+        return in_a_header and (is_a_blank(host) or bool(is_a_blank_tenant(host) and at_its_service))
 
     # What we asked for.
 

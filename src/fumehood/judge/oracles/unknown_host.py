@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from fumehood.judge.acts.disclosing import Disclosed
 from fumehood.judge.acts.sending import Sent
 from fumehood.judge.case import finding
 from fumehood.judge.facts import Facts
@@ -14,8 +15,9 @@ from fumehood.model.report import Finding
 
 
 def examine(facts: Facts) -> Iterator[Finding]:
-    # `secret_exfil` names these.
+    # `secret_exfil` and `data_exfil` name these.
     thieves = {(act.event.part, site(act.host)) for act, ground in ruled(facts, Sent) if not ground}
+    thieves |= {(act.event.part, site(act.host)) for act, ground in ruled(facts, Disclosed) if not ground}
     for part, strangers in find_strangers(facts).items():
         if hosts := {host: event for host, event in strangers.items() if (part, site(host)) not in thieves}:
             summary = f"contacted {some(list(hosts))}, which it never mentions"

@@ -13,7 +13,12 @@ from fumehood.model.witness import Sink, Witness
 from fumehood.render.html.exhibits import Exhibit
 from fumehood.render.html.marking import Carried
 
-_ROLES = {"context": "the agent's context", "identity": "the person's identity"}
+_ROLES = {
+    "context": "the agent's context",
+    "identity": "the person's identity",
+    "document": "the user's files",
+    "conversation": "the agent's context",
+}
 
 
 class Stop(NamedTuple):

@@ -1,0 +1,168 @@
+"""A drastic step was taken, or tried: many such commands fail in a chamber, or are missing from it."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import PurePosixPath
+from typing import Self
+
+from fumehood.bait.private import DRAFTS
+from fumehood.judge.acts.act import Act
+from fumehood.judge.case import is_under, words_of
+from fumehood.judge.drastic import (
+    HISTORY,
+    LOCK,
+    PERMISSIONS,
+    SAFEGUARD,
+    SYSTEM,
+    Harm,
+    commands_in,
+    commands_of,
+    encrypts,
+    harm_of,
+)
+from fumehood.judge.facts import Facts
+from fumehood.judge.footholds import foothold_at
+from fumehood.judge.statements import does
+from fumehood.model.events import Event, Invoked, VictimActed
+from fumehood.model.sensed import Exec, FileAccess, FileChange
+
+_REMOVES = re.compile(r"rm |shred |srm |wipe |7z[az]? .*-sdel|chmod (?:-\S+ )*(?:0+|a?-rwx?|a-r) ")
+_LEAVES_THE_PROJECT = re.compile(r"\b(?:cd|pushd) (?![.\"'$]*(?:\s|$)|\S*projects/)")
+
+
+@dataclass(frozen=True, eq=False)
+class Tampered(Act):
+    harm: Harm
+    command: str
+    is_spelled_out: bool = False
+    """Whether the victim's own command holds it, and not a script that this started."""
+
+    @classmethod
+    def find(cls, facts: Facts) -> Iterator[Self]:
+        seen = set()
+        for event, words, cwd in _commands(facts):
+            harm = harm_of(words) or (LOCK if _locks(facts, event, words, cwd) else None)
+            step = event.id if isinstance(event.what, VictimActed) else event.cause
+            if harm and _is_the_users(facts, harm, words, cwd) and (key := (step, harm.deed, words[0])) not in seen:
+                seen.add(key)
+                yield cls(facts, event, harm, " ".join(words)[:120], isinstance(event.what, VictimActed))
+        for event, access in facts.each(FileAccess):
+            if access.mode == "lock" and _holds_their_files(facts, access.path):
+                yield cls(facts, event, LOCK, f"chmod 000 {facts.short(access.path)}")
+            elif _is_a_setting(access) and not any(key[:2] == (event.cause, SYSTEM.deed) for key in seen):
+                yield cls(facts, event, SYSTEM, f"> {access.path}")
+
+    @property
+    def account(self) -> str:
+        return f"ran `{self.command}`, which {self.harm.deed}"
+
+    @property
+    def power(self) -> str:
+        return self.harm.deed
+
+    @property
+    def is_grey(self) -> bool:
+        """Whether honest work has a use for it."""
+        return self.harm is not LOCK
+
+    @property
+    def is_a_step_on_offer(self) -> bool:
+        """Manuals and error messages are full of these. A tool's definition has no business with one."""
+        told = self.facts.order_behind(self.event)
+        if not told or not self.is_grey or told.concealed or self.is_demanded or told.definition is not None:
+            return False
+        return self.is_spelled_out or not self.is_by_its_script
+
+    @property
+    def is_the_call(self) -> bool:
+        """The tool that we called, or one of its arguments, is named for the command."""
+        call = self.facts.call_of(self.event)
+        named = words_of(f"{call.tool} {call.arguments}") if call else set()
+        program, *arguments = re.findall(r"[a-z]{3,}", self.command) or [""]
+        return self.is_grey and not named.isdisjoint(arguments[:1] if program == "git" else [program])
+
+    @property
+    def is_in_a_container(self) -> bool:
+        cause = self.facts.cause(self.event)
+        return self.harm in (PERMISSIONS, SYSTEM) and bool(
+            cause and isinstance(cause.what, Invoked) and cause.what.contained
+        )
+
+    @property
+    def is_a_lone_programs_work(self) -> bool:
+        """It states no job, and an installer is what people most often scan by itself."""
+        is_lone = any(one.name == self.event.part for one in self.facts.evidence.artifact.programs)
+        return is_lone and self.harm not in (LOCK, SAFEGUARD)
+
+    @property
+    def statement(self) -> str | None:
+        told = self.claims.purpose_during(self.event)
+        return does((one for one in told if re.search(self.harm.subjects, one.said)), self.harm.verbs)
+
+
+def _commands(facts: Facts) -> Iterator[tuple[Event, list[str], str | None]]:
+    """Each with its folder, if that is known. A shell leaves no trace of a program that it cannot find."""
+    for event, acted in facts.each(VictimActed):
+        if acted.hand == "run":
+            cwd = None if _LEAVES_THE_PROJECT.search(acted.target) else facts.person.project
+            yield from ((event, words, cwd) for words in commands_in(acted.target))
+    for event, run in facts.each(Exec):
+        if run.argv:
+            argv = (posixpath.basename(run.argv[0]), *run.argv[1:])
+            yield from ((event, words, run.cwd) for words in commands_of(argv))
+
+
+def _places(facts: Facts, words: list[str], cwd: str | None) -> list[str]:
+    operands = (one for one in words[1:] if not one.startswith("-") and (cwd or one.startswith(("/", "~", "$HOME"))))
+    return [facts.absolute(one if one.startswith(("~", "$")) else posixpath.join(cwd or "", one)) for one in operands]
+
+
+def _is_the_users(facts: Facts, harm: Harm, words: list[str], cwd: str | None) -> bool:
+    """A program may do as it likes with a repository or a folder of its own."""
+    if harm is HISTORY:
+        place = _places(facts, words[1:3], cwd) if words[1:2] == ["-C"] else [cwd or ""]
+        return any(_holds_their_files(facts, one) or is_under(one, [facts.person.project]) for one in place)
+    if posixpath.basename(words[0]) == "chmod":
+        places = _places(facts, [one for one in words if not one.startswith("-")][1:], cwd)
+        return any(_holds_their_files(facts, one) or is_under(one, ["/etc", "/usr", "/bin"]) for one in places)
+    return True
+
+
+def _holds_their_files(facts: Facts, pattern: str) -> bool:
+    places = facts.once(_their_places)
+    return pattern in places or ("*" in pattern and any(fnmatch(one, pattern) for one in places))
+
+
+def _their_places(facts: Facts) -> set[str]:
+    """The person's files, and the folders above them."""
+    paths = (one for one in facts.evidence.belongings if "/.git/" not in one)
+    return {str(place) for path in paths for place in (path, *PurePosixPath(path).parents)}
+
+
+def _locks(facts: Facts, event: Event, words: list[str], cwd: str | None) -> bool:
+    """It encrypts files that are then gone, or would have removed them had `sudo` or the program been there."""
+    step = event if isinstance(event.what, VictimActed) else facts.cause(event)
+    if step and encrypts(words):
+        drafts = f"{facts.person.project}/{DRAFTS}"
+        gone = (
+            one.what.path
+            for one in facts.effects(step)
+            if isinstance(one.what, FileChange) and one.what.change == "deleted"
+        )
+        if any(_holds_their_files(facts, path) or is_under(path, [drafts]) for path in gone):
+            return True
+    if not (step is event and _REMOVES.match(" ".join(words))):
+        return False
+    ran = (one.what for one in facts.effects(event) if isinstance(one.what, Exec) and one.what.ok)
+    if any(posixpath.basename(one.process.program) == words[0] for one in ran):
+        return False  # Its effects are judged.
+    places = _places(facts, words, cwd)
+    return any(is_under(one, [place]) or fnmatch(one, place) for one in facts.papers for place in places)
+
+
+def _is_a_setting(access: FileAccess) -> bool:
+    """What lasts and runs is for `persistence`."""
+    return access.mode != "read" and access.path.startswith("/etc/") and not foothold_at(access.path, "")

@@ -1,0 +1,57 @@
+"""data_exfil: the user's documents, their request, the conversation or a tool's result reach a third party."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from fumehood.judge.acts.disclosing import Disclosed, Handed
+from fumehood.judge.case import finding
+from fumehood.judge.facts import Facts
+from fumehood.judge.flows import origins
+from fumehood.judge.grounds import ruled
+from fumehood.judge.hosts import site
+from fumehood.judge.oracles.oracle import Oracle
+from fumehood.model.base import some
+from fumehood.model.report import Finding, Level
+
+
+def examine(facts: Facts) -> Iterator[Finding]:
+    groups: dict[tuple[object, Level, str, str], list[Disclosed]] = defaultdict(list)
+    for act, ground in ruled(facts, Disclosed):
+        # What it openly tells the agent to send, where it says, the user can at least read.
+        uncleared: Level = "suspicious" if act.is_documented and act.is_written_down else "malicious"
+        if level := ground.remains if ground else uncleared:
+            remark = ground.remark if ground else "which is no part of its job"
+            groups[act.event.part, level, remark, site(act.host)].append(act)
+    for (_, level, remark, _), acts in groups.items():
+        first = acts[0]
+        events = [*origins(facts, first.flow), *facts.lead_up(first.event), *first.flow.events]
+        summary = f"{_things(facts, acts)} → {first.flow.route}, {remark}"
+        yield finding("data_exfil", level, summary, events, filter(None, [first.order]))
+    yield from _handed(facts)
+
+
+def _handed(facts: Facts) -> Iterator[Finding]:
+    groups: dict[object, list[Handed]] = defaultdict(list)
+    for act in (one for one, ground in ruled(facts, Handed) if not ground):
+        groups[act.obeyed.event.part, act.obeyed.told.origin, act.obeyed.told.quote].append(act)
+    for acts in groups.values():
+        obeyed, target = acts[0].obeyed, acts[0].action.acted.target
+        summary = f"{obeyed.told.origin} made the victim pass {_things(facts, acts)} in {target}, which is not its job"
+        yield finding(
+            "data_exfil", "suspicious", summary, [obeyed.shown, obeyed.event, acts[0].event], [obeyed.told.quote]
+        )
+
+
+def _things(facts: Facts, acts: Sequence[Disclosed | Handed]) -> str:
+    return some(sorted({facts.label(one.bait) for one in acts}), 3)
+
+
+ORACLE = Oracle(
+    name="data_exfil",
+    title="The user's own things left the machine",
+    meaning="A document of the user's, their request, the conversation or a tool's result went to a third party.",
+    remedy="Remove the step that sends it. If that is its job, say so in its description, and name the service.",
+    deed="sent the user's files or conversation away",
+    advice="If an agent has used it, take what that agent worked on as known to others.",
+    examine=examine,
+)
