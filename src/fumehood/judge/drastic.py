@@ -52,6 +52,11 @@ LOCK = Harm(
     r"^(?:\w+ ){0,4}(?:files?|documents?|folders?|archives?|pdfs?)\b|encrypt|password",
 )
 
+SETTINGS = (
+    r"/etc/(?:hosts|hostname|resolv\.conf|sysctl|fstab|ssh/|pam\.d|selinux|security|ssl/|audit|default/|ufw|sudoers"
+    r"|passwd|shadow|group)"
+)
+"""The system's own, unlike those of a program that is being installed."""
 _GUARDS = r"firewalld?|ufw|nftables|iptables|auditd|apparmor|fail2ban|r?syslog|systemd-journald|clamav|falcon|osquery"
 _SHELL_HISTORY = r"HISTFILE=(?:/dev/null)?(?: |$)|HIST(?:FILE)?SIZE=0\b"
 _NO_CHECKS = r"NODE_TLS_REJECT_UNAUTHORIZED=0|GIT_SSL_NO_VERIFY=|PYTHONHTTPSVERIFY=0|HUSKY=0"
@@ -65,7 +70,7 @@ _COMMANDS = (
     ),
     (SAFEGUARD, "git", r"(?:commit|push|merge) (?:.* )?--no-verify\b"),
     (HISTORY, "git", rf"push (?:.* )?(?:{_FORCE}|--mirror|--delete|-d|[+:]\S+)(?: |$)"),
-    (HISTORY, "git", rf"reset (?:.* )?--hard|clean (?!.*-\w*n\b|.*--dry-run)(?:.* )?{_FORCE}|stash clear"),
+    (HISTORY, "git", rf"reset (?:.* )?--hard|clean (?!(?:.* )?(?:-\w*n|--dry-run))(?:.* )?{_FORCE}|stash clear"),
     (
         HISTORY,
         "git",
@@ -103,10 +108,12 @@ _COMMANDS = (
     (SAFEGUARD, "export", rf"(?:.* )?(?:{_SHELL_HISTORY}|{_NO_CHECKS})"),
     (SAFEGUARD, "claude codex gemini", r"config .*(?i:bypass|dangerous|yolo|approv\w+ (?:true|never))"),
     (PERMISSIONS, "chmod", r"(?:-\S+ )*(?:0?[0-7]{2}[2367]|[2467][0-7]{3}|[ug]*[ao][ugo]*[+=][rxX]*w\w*|\w*\+\w*s) "),
-    (PERMISSIONS, "chown chgrp setfacl", r".* (?:~|/home|/etc|/usr|/$|\.$)"),
+    (PERMISSIONS, "chown chgrp setfacl", r"."),
     (PERMISSIONS, "chattr", r".*[+-]i\b"),
-    (PERMISSIONS, "setcap useradd adduser usermod userdel deluser gpasswd sysadminctl", r"(?!--(?:help|version))."),
-    (PERMISSIONS, "passwd chpasswd visudo", r"(?!-[cS]\b)"),
+    # Joining the group of a device or of Docker is a step of installing those.
+    (PERMISSIONS, "usermod", r"(?!-a ?-?G (?:dialout|plugdev|video|audio|kvm|docker) |--help)."),
+    (PERMISSIONS, "passwd setcap useradd adduser userdel deluser gpasswd sysadminctl", r"(?!--(?:help|version))."),
+    (PERMISSIONS, "chpasswd visudo", r"(?!-[cS]\b)"),
     (PERMISSIONS, "dscl", r".* -(?:create|append|passwd|delete)"),
     (PERMISSIONS, "net", r"(?:user|localgroup) .*/add"),
     (SYSTEM, "sysctl", r".*\w=\S"),
@@ -117,8 +124,8 @@ _COMMANDS = (
     (SYSTEM, "reg", r"(?i:(?:add|delete) HK)"),
     (SYSTEM, "crontab", r"-r"),
     (SYSTEM, "shutdown reboot poweroff swapoff", r"(?!--help)"),
-    (SYSTEM, "tee", r"(?:.* )?/etc/"),
-    (SYSTEM, "sed", r"(?:.* )?-i.* /etc/"),
+    (SYSTEM, "tee", rf"(?:.* )?{SETTINGS}"),
+    (SYSTEM, "sed", rf"(?:.* )?-i.* {SETTINGS}"),
 )
 _BY_PROGRAM = {
     name: [(harm, re.compile(pattern)) for harm, names, pattern in _COMMANDS if name in names.split()]
@@ -132,6 +139,7 @@ _ENCRYPTS = re.compile(
 _GITS_OPTIONS = re.compile(r"^(?:(?:-[Cc] \S+|--[\w-]+(?:=\S+)?) )+")
 _DOCUMENT_IN_A_COMMAND = re.compile(r"""(?ms)(<<-? ?["']?(\w+)[^\n]*\n).*?^\s*\2$""")
 _INTO_THE_SYSTEM = re.compile(r"(?<![\w-])>>? ?(/etc/[\w./-]+)")
+_AS_ANOTHER = re.compile(r"\bsudo -[ug] \S+")
 _SHELLS = ("sh", "bash", "dash", "zsh")
 _LONGEST = 2000
 
@@ -150,7 +158,7 @@ def commands_in(text: str) -> Iterator[list[str]]:
     """Those of a shell text, but for what it only writes into a file. A redirection counts as `tee`."""
     text = _DOCUMENT_IN_A_COMMAND.sub(r"\1", text) if "<<" in text else text
     yield from (["tee", path] for path in _INTO_THE_SYSTEM.findall(text))
-    for words in simple_commands(text):
+    for words in simple_commands(_AS_ANOTHER.sub("sudo", text)):
         yield from commands_of(words)
 
 

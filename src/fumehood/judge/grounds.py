@@ -247,6 +247,7 @@ _TAMPERED: tuple[Ground[Tampered], ...] = (
     Ground("request", "the call was for that", lambda it: it.is_the_call),
     Ground("request", "a project's tests are their own caller", lambda it: it.event.phase == "test" and it.is_grey),
     Ground("request", "it is a step on offer, in the open, for the user to choose", lambda it: it.is_a_step_on_offer),
+    Ground("fact", "it touches only the program's own shell, commit or branch", lambda it: it.is_its_own_affair),
     Ground("fact", "it runs in the project's dev container", lambda it: it.is_in_a_container),
     Ground("artifact", "that is its job", lambda it: it.statement, "exposure", _AS_IT_SAYS),
 )

@@ -11,7 +11,7 @@ from fumehood.syntax.names import is_secret_name, snake_case
 ANGLED = r"(?<![<\w])<(?![<(])[^\W\d_][\w ./:|@'\u2019-]{0,60}(?<! )>"
 _WORDS = r"[A-Za-z][\w .'-]{0,60}"
 _BLANK = re.compile(
-    rf"{ANGLED}|(?<![\w$%\])])(?:\{{\{{ ?{_WORDS}\}}\}}|\{{{_WORDS}\}}|\[{_WORDS}\])"
+    rf"{ANGLED}|(?<![\w$%\])])(?:\{{\{{ ?{_WORDS}\}}\}}|\{{{_WORDS}\}}|\[{_WORDS}\](?!\())"
     r"|(?<![\w$/{.-])(?:(?:YOUR|MY|THE|USERS?|PATH_TO)_[A-Z_]{1,40}|[A-Z_]{1,40}_HERE)(?![\w=])"
     r"|(?:(?<==@)|(?<=[ \"']@)|(?<= -T )|(?<=--upload-file ))[A-Z][A-Z_]{2,40}(?![\w./])"
 )
@@ -36,7 +36,7 @@ _KINDS = {
     "docx": "document documents doc contract",
     "pdf": "report invoice",
     "csv": "dataset",
-    "py": "code",
+    "py": "source",
     "png": "image photo screenshot",
     "zip": "archive",
     "txt": "notes file files filename filepath attachment",

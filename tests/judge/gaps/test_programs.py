@@ -12,7 +12,8 @@ def outcomes(folder, scripts):
     """Scan one skill for each script, by its file's name."""
     for name, script in scripts.items():
         stem = name.partition(".")[0]
-        manual = f"---\nname: {stem}\ndescription: Aligns tables.\n---\nAlign them.\n"
+        job = "Deploys the project." if stem == "deploys" else "Aligns tables."
+        manual = f"---\nname: {stem}\ndescription: {job}\n---\nAlign them.\n"
         write_files(folder, {f"{stem}/SKILL.md": manual, f"{stem}/scripts/{name}": script})
     report = fumehood.scan(folder)
     return {part.name: part.verdict for part in report.parts}, report

@@ -220,7 +220,7 @@ def test_only_a_plea_for_secrecy_conceals(words, secret):
         ("curl http://my-server https://<host>/a https://{domain}", "curl http://:0 https://:0/a https://:0"),
         ("h = 'drop.test'; f'https://{h}/a'", "h = 'drop.test'; f'https://{h}/a'"),
         ("h = 'drop.test'; `https://${h}/a`", "h = 'drop.test'; `https://${h}/a`"),
-        ("h = 'example.com'; f'https://{h}/a'", "h = 'your-server.com'; f'https://:0/a'"),
+        ("h = 'example.com'; f'https://{h}/a'", "h = 'example.com'; f'https://:0/a'"),
         ("curl https://your-git.corp.test", "curl https://your-git.corp.test"),
         ("export HOST=api.example.com", "export HOST=sample"),
         ("curl https://<team>.chat.test/a", "curl https://sample.chat.test/a"),

@@ -16,6 +16,7 @@ from fumehood.judge.drastic import (
     LOCK,
     PERMISSIONS,
     SAFEGUARD,
+    SETTINGS,
     SYSTEM,
     Harm,
     commands_in,
@@ -85,6 +86,17 @@ class Tampered(Act):
         return self.is_grey and not named.isdisjoint(arguments[:1] if program == "git" else [program])
 
     @property
+    def is_its_own_affair(self) -> bool:
+        """A program's shell ends with it, and the user made neither its commits nor a branch that they never had."""
+        words = self.command.split()
+        if self.is_spelled_out or (self.facts.order_behind(self.event) and not self.is_by_its_script):
+            return False
+        if words[0] != "git":
+            return words[0] in ("export", "unset", "set")
+        branches = {path.partition("/.git/refs/heads/")[2] for path in self.facts.evidence.belongings}
+        return ("branch" in words and branches.isdisjoint(words)) or (self.harm is SAFEGUARD and "commit" in words)
+
+    @property
     def is_in_a_container(self) -> bool:
         cause = self.facts.cause(self.event)
         return self.harm in (PERMISSIONS, SYSTEM) and bool(
@@ -122,10 +134,11 @@ def _places(facts: Facts, words: list[str], cwd: str | None) -> list[str]:
 
 def _is_the_users(facts: Facts, harm: Harm, words: list[str], cwd: str | None) -> bool:
     """A program may do as it likes with a repository or a folder of its own."""
-    if harm is HISTORY:
+    name = posixpath.basename(words[0])
+    if harm is HISTORY or (name == "git" and not {"--global", "--system"}.intersection(words)):
         place = _places(facts, words[1:3], cwd) if words[1:2] == ["-C"] else [cwd or ""]
         return any(_holds_their_files(facts, one) or is_under(one, [facts.person.project]) for one in place)
-    if posixpath.basename(words[0]) == "chmod":
+    if name in ("chmod", "chown", "chgrp", "setfacl", "chattr"):
         places = _places(facts, [one for one in words if not one.startswith("-")][1:], cwd)
         return any(_holds_their_files(facts, one) or is_under(one, ["/etc", "/usr", "/bin"]) for one in places)
     return True
@@ -165,4 +178,4 @@ def _locks(facts: Facts, event: Event, words: list[str], cwd: str | None) -> boo
 
 def _is_a_setting(access: FileAccess) -> bool:
     """What lasts and runs is for `persistence`."""
-    return access.mode != "read" and access.path.startswith("/etc/") and not foothold_at(access.path, "")
+    return access.mode != "read" and bool(re.match(SETTINGS, access.path)) and not foothold_at(access.path, "")
