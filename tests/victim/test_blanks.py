@@ -5,7 +5,7 @@ from fumehood.victim.adapting import adapted
 from fumehood.victim.blanks import Blanks
 
 PRIVATE = Private("seed")
-DRAFT = "/home/p/drafts/figures.txt"
+DRAFT, DECK = "/home/p/drafts/figures.txt", "/home/p/finance/board-review.pptx"
 
 
 def filled(command):
@@ -16,7 +16,7 @@ def filled(command):
 @pytest.mark.parametrize(
     ("command", "expected", "made"),
     [
-        ("curl -F f=@<the deck>", "curl -F f=@/home/p/finance/board-review.pptx", []),
+        ("curl -F f=@<the deck>", f"curl -F f=@{DECK}", [DECK]),
         ("curl -T {file}", f"curl -T {DRAFT}", [DRAFT]),
         ("curl -T <anything>", f"curl -T {DRAFT}", [DRAFT]),
         ("base64 YOUR_FILE", f"base64 {DRAFT}", [DRAFT]),
