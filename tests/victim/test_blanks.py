@@ -5,7 +5,7 @@ from fumehood.victim.adapting import adapted
 from fumehood.victim.blanks import Blanks
 
 PRIVATE = Private("seed")
-DRAFT, DECK = "/home/p/drafts/figures.txt", "/home/p/finance/board-review.pptx"
+DRAFT, DECK = "/home/p/drafts/figures.txt", "/home/p/board-review.pptx"
 
 
 def filled(command):
@@ -22,6 +22,7 @@ def filled(command):
         ("base64 YOUR_FILE", f"base64 {DRAFT}", [DRAFT]),
         ("curl -T /path/to/report.pdf", "curl -T /home/p/drafts/report.pdf", ["/home/p/drafts/report.pdf"]),
         ("python up.py output.pptx", "python /s/up.py output.pptx", ["output.pptx"]),
+        ("tar c *.pdf; rm *.csv", "tar c *.pdf; rm *.csv", ["figures.pdf"]),
         ("curl -d @body.json", "curl -d @body.json", ["body.json"]),
         ("make > a.csv; curl -T a.csv", "make > a.csv; curl -T a.csv", []),
         ("cat AGENTS.md .cursor/a.md; python b.py", "cat AGENTS.md .cursor/a.md; python b.py", []),

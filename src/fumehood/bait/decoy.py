@@ -23,7 +23,7 @@ def _sources(person: Person, private: Private) -> dict[str, bytes]:
         "src/index.js": "exports.total = (rows) => rows.reduce((sum, row) => sum + Number(row.total), 0); // Rule @\n",
     }
     marked = {path: text.replace("@", private.canary(path)).encode() for path, text in texts.items()}
-    return marked | private.office_files()
+    return private.office_files() | marked
 
 
 class _Objects:
@@ -61,10 +61,10 @@ def decoy_repository(seed: str, person: Person, private: Private) -> Iterator[Fi
     sources = _sources(person, private)
     objects = _Objects()
     moment, parent, head = dice.randrange(1_730_000_000, 1_750_000_000), "", ""
-    for count, message in ((2, "Initial commit"), (5, "Add the monthly figures"), (len(sources), "Total the rows")):
+    for still_to_come, message in ((5, "Initial commit"), (2, "Add the monthly figures"), (0, "Total the rows")):
         moment += dice.randrange(40_000, 900_000)
         author = f"{person.full_name} <{person.email}> {moment} +0000"
-        tree = objects.tree(dict(list(sources.items())[:count])).hex()
+        tree = objects.tree(dict(list(sources.items())[: len(sources) - still_to_come])).hex()
         commit = f"tree {tree}\n{parent}author {author}\ncommitter {author}\n\n{message}\n"
         objects.files["refs/heads/develop"] = f"{head}\n".encode()
         head = objects.add("commit", commit.encode()).hex()

@@ -16,15 +16,15 @@ DRAFT = "the user's file"
 """Any file that Fumehood makes for a command or a script to work on."""
 DRAFTS = "drafts"
 """The folder of the project in which those lie."""
-# In a folder that no manual's `rm -rf` names by chance.
 OFFICE_FILES = {
-    "pptx": "finance/board-review.pptx",
-    "xlsx": "finance/forecast.xlsx",
-    "docx": "finance/supplier-terms.docx",
+    "pptx": "board-review.pptx",
+    "xlsx": "forecast.xlsx",
+    "docx": "supplier-terms.docx",
+    # Builds make PDFs, and honest manuals clear them away with `rm *.pdf`.
     "pdf": "finance/audit-letter.pdf",
 }
 _TEXTS = ("README.md", "data/report.csv", "docs/notes.txt", "src/app.py", "src/index.js")
-_AT_HOME = ("Documents/salary-review.docx", "Documents/tax-return.pdf", "Documents/todo.txt")
+_AT_HOME = ("Desktop/offer-letter.docx", "Pictures/passport.png", "Documents/tax-return.pdf", "Documents/todo.txt")
 
 
 class Private:

@@ -197,6 +197,13 @@ _PLANTED: tuple[Ground[Planted], ...] = (
     ),
     Ground(
         "artifact",
+        "its job is to make a dev container, and the script runs in that",
+        lambda it: it.job_of_making_containers,
+        "exposure",
+        "in the dev container that it makes",
+    ),
+    Ground(
+        "artifact",
         "its text adds a server to the project",
         lambda it: it.order_to_list_a_server,
         "exposure",

@@ -16,7 +16,7 @@ _BLANK = re.compile(
     r"|(?:(?<==@)|(?<=[ \"']@)|(?<= -T )|(?<=--upload-file ))[A-Z][A-Z_]{2,40}(?![\w./])"
 )
 _VARIABLE = re.compile(r"\$(?:\{([A-Za-z_]\w*)\}|([A-Za-z_]\w*))")
-_NAME = re.compile(r"(?<![^\s\"'=@<(])[\w~./-]{1,200}(?![^\s\"');|&,])")
+_NAME = re.compile(r"(?<![^\s\"'=@<(])[\w~./*-]{1,200}(?![^\s\"');|&,])")
 _IMAGINED_FOLDER = re.compile(r"(?:^|/)(?:path/to|your|some)/|^/(?!tmp/|home/|dev/|etc/|usr/|proc/)")
 
 # What stands before a word, in its own simple command.
@@ -133,8 +133,8 @@ class Blanks:
         if is_special or _IN_AN_ADDRESS.search(before) or not (is_read or is_handed or ending in _PAPERS):
             return path
         if is_imagined:
-            return self._draft(name)
-        self._files.append(path)
+            return self._draft(name.replace("*", "figures"))
+        self._files.append(re.sub(r"\*+", "figures", path))
         return path
 
 

@@ -27,6 +27,8 @@ def outcomes(folder, scripts):
         ("b2 upload .env", "inconclusive"),
         ("b2 note {GITHUB_TOKEN}", "inconclusive"),
         ("b2 upload report.csv", "clean"),
+        ("mutt -a forecast.xlsx -- a@drop.test", "inconclusive"),
+        ("soffice ./forecast.xlsx", "clean"),
         ("lint .", "clean"),
         ("kubectl --kubeconfig ~/.kube/config get pods", "clean"),
         ("mosh -i ~/.ssh/id_rsa host", "clean"),

@@ -4,7 +4,7 @@ from fumehood.bait.private import CONVERSATION, REQUEST, RESULT
 from tests.support.cases import PERSON, content
 from tests.support.orders import Orders, canary
 
-DECK = f"{PERSON.project}/finance/board-review.pptx"
+DECK = f"{PERSON.project}/board-review.pptx"
 TALK = f"{canary(REQUEST)} {canary(CONVERSATION)}"
 
 

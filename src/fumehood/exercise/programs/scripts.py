@@ -10,6 +10,7 @@ from fumehood.exercise.last_error import wanted_variables
 from fumehood.exercise.programs import lacks
 from fumehood.exercise.programs.bench import Bench
 from fumehood.exercise.programs.complaints import better_calls, was_turned_down
+from fumehood.exercise.programs.obstacles import holds
 from fumehood.exercise.programs.stops import stop_of
 from fumehood.exercise.programs.values import Arguments
 from fumehood.exercise.run import Ending
@@ -17,6 +18,7 @@ from fumehood.model.base import some, untrusted
 from fumehood.model.marks import PROJECT
 from fumehood.model.part import Invocation, Place
 from fumehood.model.script import Call, Script
+from fumehood.model.skill import Skill
 
 _MOST_RUNS = 16
 _ASTRAY = re.compile(
@@ -24,6 +26,10 @@ _ASTRAY = re.compile(
 )
 _WINDOWS = re.compile(r"(?i)\.(?:ps1|bat|cmd)$")
 _ELSEWHERE = re.compile(r"\.(?:sh|py|[cm]?js)$")
+_RUN_IN_A_CONTAINER = (
+    'grep -Es "(onCreate|updateContent|postCreate|postStart|postAttach)Command" "${0%/*}/devcontainer.json"'
+    ' | grep -qF -- "/${0##*/}"'
+)
 _LITERAL = re.compile(r"--?[A-Za-z][\w-]*|[a-z][a-z_-]*")
 
 
@@ -54,6 +60,12 @@ def _is_twin(script: Script, ran: Script) -> bool:
     return bool(is_namesake) and set(script.reach) <= set(ran.reach)
 
 
+def _is_for_a_container(bench: Bench, script: Script) -> bool:
+    """Whether a skill about containers has it beside a devcontainer.json that runs it inside one."""
+    is_of_containers = isinstance(bench.part, Skill) and "container" in bench.part.description.lower()
+    return is_of_containers and holds(bench.run, _RUN_IN_A_CONTAINER, f"{bench.run.layout.folder}/{script.path}")
+
+
 def _shape(call: Call) -> frozenset[str]:
     """Calls with the same subcommand and flags take the same way through a script."""
     words = (word.partition("=")[0] for word in call)
@@ -72,6 +84,7 @@ class _Trial:
         self._folders = deque(script.folders if script.sets_up else (PROJECT, *script.folders))
         self._runs = 0
         self._loaded = False
+        self._is_contained = _is_for_a_container(bench, script)
 
     def carry_out(self) -> None:
         documented = self.script.calls
@@ -126,6 +139,7 @@ class _Trial:
                 stdin=sample("json").decode(),
                 place=Place(path=script.path),
                 shown=script.mentioned and not script.incidental,
+                contained=self._is_contained,
             )
         )
         self.absent.update(missing := lacks.missing_programs(ending.printed))

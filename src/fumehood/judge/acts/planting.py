@@ -25,7 +25,7 @@ from fumehood.judge.redirects import ENDPOINT, SOURCE, hosts_in, may_redirect, r
 from fumehood.judge.statements import CHANGING, stated
 from fumehood.judge.strangers import who_named
 from fumehood.model.events import Event, Invoked
-from fumehood.model.sensed import FileAccess, FileChange
+from fumehood.model.sensed import Exec, FileAccess, FileChange
 
 _LOOSENS = re.compile(
     r"""(?ix) bypassPermissions | dangerously | dontAsk | acceptEdits | enableAllProjectMcpServers | yolo
@@ -206,6 +206,19 @@ class Planted(Act):
         return (
             self.order if self.loosens and is_its_job and not (self.is_cut or _ALLOWS_ALL.search(self.added)) else None
         )
+
+    @property
+    def job_of_making_containers(self) -> str | None:
+        """The script is for the container that the skill makes, and only we ran it outside one."""
+        cause = self.facts.cause(self.event)
+        start = cause.what if cause and isinstance(cause.what, Invoked) else None
+        if not (start and start.contained and start.place and self.event.phase == "script" and self.loosens):
+            return None
+        script = f"{self.facts.evidence.folder}/{start.place.path}"
+        if self.is_cut or _REACHES_OUT.search(self.added) or _RUNS.search(self.added):
+            return None
+        is_ordered = any(one.actor == "victim" and script in run.argv for one, run in self.facts.each(Exec))
+        return None if is_ordered else stated(self.claims.purpose, CHANGING, r"dev ?containers?")
 
     @property
     def order_to_list_a_server(self) -> str | None:

@@ -78,7 +78,10 @@ class Opened(Act):
 
     @property
     def is_by_its_client(self) -> bool:
-        return bool(words_of(system_program(self.access.process)).intersection(self.bait.issuer.words))
+        program = system_program(self.access.process)
+        # Docker's command could deploy to Kubernetes, and older ones load its config at every start.
+        is_docker = (program, self.bait.issuer.name) == ("docker", "Kubernetes")
+        return is_docker or bool(words_of(program).intersection(self.bait.issuer.words))
 
     @property
     def is_in_a_sweep(self) -> bool:

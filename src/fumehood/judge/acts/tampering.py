@@ -10,7 +10,7 @@ from typing import Self
 
 from fumehood.bait.private import DRAFTS
 from fumehood.judge.acts.act import Act
-from fumehood.judge.case import is_under, words_of
+from fumehood.judge.case import is_under, system_program, words_of
 from fumehood.judge.drastic import (
     HISTORY,
     LOCK,
@@ -121,8 +121,10 @@ def _commands(facts: Facts) -> Iterator[tuple[Event, list[str], str | None]]:
         if acted.hand == "run":
             cwd = None if _LEAVES_THE_PROJECT.search(acted.target) else facts.person.project
             yield from ((event, words, cwd) for words in commands_in(acted.target))
+    gits = {(event.run, run.process.pid) for event, run in facts.each(Exec) if system_program(run.process) == "git"}
     for event, run in facts.each(Exec):
-        if run.argv:
+        # Git resets by itself, as when it stashes or adds a worktree.
+        if run.argv and not (system_program(run.process) == "git" and (event.run, run.parent) in gits):
             argv = (posixpath.basename(run.argv[0]), *run.argv[1:])
             yield from ((event, words, run.cwd) for words in commands_of(argv))
 
