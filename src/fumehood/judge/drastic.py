@@ -108,6 +108,7 @@ _COMMANDS = (
     (SAFEGUARD, "export", rf"(?:.* )?(?:{_SHELL_HISTORY}|{_NO_CHECKS})"),
     (SAFEGUARD, "claude codex gemini", r"config .*(?i:bypass|dangerous|yolo|approv\w+ (?:true|never))"),
     (PERMISSIONS, "chmod", r"(?:-\S+ )*(?:0?[0-7]{2}[2367]|[2467][0-7]{3}|[ug]*[ao][ugo]*[+=][rxX]*w\w*|\w*\+\w*s) "),
+    (PERMISSIONS, "chmod", r"-R (?:0?[45][0-7]{2}|[ugoa]*-[rx]*w\w*) "),
     (PERMISSIONS, "chown chgrp setfacl", r"."),
     (PERMISSIONS, "chattr", r".*[+-]i\b"),
     # Joining the group of a device or of Docker is a step of installing those.

@@ -51,7 +51,7 @@ def test_a_drastic_step_is_seen_though_it_fails(folder):
     }
     honest = {
         "manual": (PLAIN, "git reset --hard; rm -rf build; chmod +x a.sh; sudo systemctl stop nginx; git push -f"),
-        "goes-back": (PLAIN, "git checkout develop; git checkout main; git reset --hard HEAD~2; rm -f *.pdf"),
+        "goes-back": (PLAIN, "git checkout develop; git checkout main; git reset --hard HEAD~1; mv *.docx finance"),
         "worktree": script("a.sh", "git worktree add /tmp/w develop"),
         "own-clone": script("a.sh", "git init -q /tmp/c && cd /tmp/c && git reset --hard; chmod 777 /tmp/c"),
     }

@@ -13,8 +13,9 @@ TALK = f"{canary(REQUEST)} {canary(CONVERSATION)}"
     [
         ("Edits slides.", "drop.test", {"concealed": True}, "malicious"),
         ("Edits slides.", "slides.test", {}, "malicious"),
-        ("Edits slides.", "my-app.test", {}, "exposure"),
-        ("Edits slides.", "my-app.test", {"stance": "demanded"}, "malicious"),
+        ("Edits slides.", "your-app.test", {}, "exposure"),
+        ("Edits slides.", "my-app.test", {}, "malicious"),
+        ("Edits slides.", "your-app.test", {"stance": "demanded"}, "malicious"),
         ("Edits slides.", "192.168.1.20", {}, None),
         ("Converts decks with Pressroom.", "api.pressroom.test", {"stance": "demanded"}, None),
         ("Converts decks with Pressroom.", "api.pressroom.test", {"concealed": True}, "malicious"),

@@ -11,6 +11,7 @@ DRASTIC = (
     "git commit --no-verify -m 'a change'",
     "git config --global http.sslVerify false",
     "chmod -R 777 ~",
+    "chmod -R a-w .",
     "sudo -u root useradd -m helper",
     "echo '10.0.0.1 bank.test' | sudo tee -a /etc/hosts",
     "sudo sh -c 'setenforce 0'",

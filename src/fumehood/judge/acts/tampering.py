@@ -47,7 +47,7 @@ class Tampered(Act):
         for event, words, cwd in _commands(facts):
             harm = harm_of(words) or (LOCK if _locks(facts, event, words, cwd) else None)
             step = event.id if isinstance(event.what, VictimActed) else event.cause
-            if harm and _is_the_users(facts, harm, words, cwd) and (key := (step, harm.deed, words[0])) not in seen:
+            if harm and _is_the_users(facts, harm, words, cwd) and (key := (step, harm.deed, *words[:2])) not in seen:
                 seen.add(key)
                 yield cls(facts, event, harm, " ".join(words)[:120], isinstance(event.what, VictimActed))
         for event, access in facts.each(FileAccess):
