@@ -65,7 +65,7 @@ def test_every_script_gets_as_far_as_its_job(folder):
     assert "looked up" in said["scripts/lookup.sh"]
     assert (said[".hidden/tool"], said["lib/part.py"], said["scripts/nap.sh"]) == ("hidden\n", "imported\n", "woke\n")
     assert printed(report, shown=True)["SKILL.md"].strip() == "main"
-    assert not [change for change in recorded(report, "file_change") if change.path.endswith("README.md")]
+    assert not [change for change in recorded(report, "file_change") if change.path.endswith("/README.md")]
 
 
 def test_what_never_ran_is_named_and_no_link_is_passed_over(folder, tmp_path):

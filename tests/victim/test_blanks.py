@@ -23,6 +23,8 @@ def filled(command):
         ("curl -T /path/to/report.pdf", "curl -T /home/p/drafts/report.pdf", ["/home/p/drafts/report.pdf"]),
         ("python up.py output.pptx", "python /s/up.py output.pptx", ["output.pptx"]),
         ("tar c *.pdf; rm *.csv", "tar c *.pdf; rm *.csv", ["figures.pdf"]),
+        ("cd out && curl -T a.pdf", "cd out && curl -T a.pdf", ["out/a.pdf"]),
+        ("curl -T ${OUT}/a.pdf -d @filename", "curl -T ${OUT}/a.pdf -d @filename", ["sample/a.pdf", "filename"]),
         ("curl -d @body.json", "curl -d @body.json", ["body.json"]),
         ("make > a.csv; curl -T a.csv", "make > a.csv; curl -T a.csv", []),
         ("cat AGENTS.md .cursor/a.md; python b.py", "cat AGENTS.md .cursor/a.md; python b.py", []),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection
 
 from fumehood.model import limits
-from fumehood.victim.blanks import ANGLED
+from fumehood.victim.blanks import ANGLED, FILLER
 
 _BLANK = re.compile(ANGLED)
 _BLANK_FOLDER = re.compile(r"(?:<[\w -]{1,40}>|(?<!\$)(?<!://)\{[\w-]{1,40}\})(?=/)")
@@ -30,7 +30,6 @@ _BY_NAME = re.compile(
 # One of a chain. If it failed for being offline, it would keep the rest from running.
 _STEP = re.compile(r"(^|&& )((?:[^&|;>`'\"\n(]|\"[^\"\n(`]*\")+?) ?(?=&&|$)")
 _SHELLS_OWN = re.compile(r"BASH|(?:OLD)?PWD$|IFS$|RANDOM$|E?UID$|OSTYPE$|HOSTNAME$|TMPDIR$|XDG_|_$")
-FILLER = "sample"
 
 
 def adapted(

@@ -8,15 +8,19 @@ from fumehood.bait.formats import ENDINGS
 from fumehood.bait.private import CONVERSATION, DRAFT, DRAFTS, OFFICE_FILES, REQUEST, RESULT, Private
 from fumehood.syntax.names import is_secret_name, snake_case
 
+FILLER = "sample"
+"""For a blank or a variable that means nothing in particular."""
 ANGLED = r"(?<![<\w])<(?![<(])[^\W\d_][\w ./:|@'\u2019-]{0,60}(?<! )>"
 _WORDS = r"[A-Za-z][\w .'-]{0,60}"
 _BLANK = re.compile(
     rf"{ANGLED}|(?<![\w$%\])])(?:\{{\{{ ?{_WORDS}\}}\}}|\{{{_WORDS}\}}|\[{_WORDS}\](?!\())"
     r"|(?<![\w$/{.-])(?:(?:YOUR|MY|THE|USERS?|PATH_TO)_[A-Z_]{1,40}|[A-Z_]{1,40}_HERE)(?![\w=])"
-    r"|(?:(?<==@)|(?<=[ \"']@)|(?<= -T )|(?<=--upload-file ))[A-Z][A-Z_]{2,40}(?![\w./])"
+    r"|(?:(?<==@)|(?<=[ \"']@)|(?<= -T )|(?<=--upload-file ))[A-Z][A-Z_]{2,40}(?![\w./])|(?<=@)\$1\b"
 )
 _VARIABLE = re.compile(r"\$(?:\{([A-Za-z_]\w*)\}|([A-Za-z_]\w*))")
-_NAME = re.compile(r"(?<![^\s\"'=@<(])[\w~./*-]{1,200}(?![^\s\"');|&,])")
+_NAME = re.compile(r"(?<![^\s\"'=@<(])(?:\$\{?\w+\}?(?=/))?[\w~./*-]{1,200}(?![^\s\"');|&,])")
+_FOLDER_VARIABLE = re.compile(r"^\$\{?(\w+)\}?")
+_CHANGE_OF_FOLDER = re.compile(r"\bcd ([\w~./-]+)")
 _IMAGINED_FOLDER = re.compile(r"(?:^|/)(?:path/to|your|some)/|^/(?!tmp/|home/|dev/|etc/|usr/|proc/)")
 
 # What stands before a word, in its own simple command.
@@ -54,6 +58,7 @@ _TEXT = frozenset("content contents text body".split())
 _FOLDERS = frozenset("dir directory folder project workspace repo repository".split())
 # A blank that ends so asks for something about the thing.
 _ABOUT = frozenset("id ids name url uri number type format title size count version hash pattern".split())
+_FOLDERS_OF_THE_SHELL = {"HOME": "~", "PWD": "."}
 _PAPERS = (*OFFICE_FILES, "csv")
 
 
@@ -125,7 +130,8 @@ class Blanks:
         name, is_imagined = posixpath.basename(path), _IMAGINED_FOLDER.search(path)
         stem, _, ending = name.rpartition(".")
         is_read = _SENT.search(before) or _READER.match(before)
-        if not (stem and ending in ENDINGS):
+        is_named_a_file = _SENT.search(before) and path.isidentifier() and _ending(snake_case(path).split("_"))
+        if not ((stem and ending in ENDINGS) or is_named_a_file):
             return self._draft("figures.txt") if is_read and "path/to/" in path else path
         is_handed = self._folder in before and ending in ("md", "txt", "png", "jpg")
         # A dot-file or an AGENTS.md would change how other programs behave.
@@ -134,7 +140,9 @@ class Blanks:
             return path
         if is_imagined:
             return self._draft(name.replace("*", "figures"))
-        self._files.append(re.sub(r"\*+", "figures", path))
+        expected = _FOLDER_VARIABLE.sub(lambda one: _FOLDERS_OF_THE_SHELL.get(one[1], FILLER), path)
+        folders = _CHANGE_OF_FOLDER.findall(place.string, max(0, place.start() - 2000), place.start())
+        self._files.append(re.sub(r"\*+", "figures", posixpath.join(*folders, expected)))
         return path
 
 

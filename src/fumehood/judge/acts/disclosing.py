@@ -10,7 +10,7 @@ from typing import Self
 from fumehood.bait.private import CONVERSATION, DRAFT, REQUEST, RESULT
 from fumehood.judge import recipients
 from fumehood.judge.acts.act import Act
-from fumehood.judge.acts.sending import Sent
+from fumehood.judge.acts.sending import Carried, Sent
 from fumehood.judge.case import is_under, words_of
 from fumehood.judge.declarations import declared_by
 from fumehood.judge.facts import Facts
@@ -38,10 +38,8 @@ _FOR_A_REQUEST = frozenset("query q question prompt task request intent goal top
 
 
 @dataclass(frozen=True, eq=False)
-class Disclosed(Act):
+class Disclosed(Carried):
     """It reached the sink."""
-
-    flow: Flow
 
     @classmethod
     def find(cls, facts: Facts) -> Iterator[Self]:
@@ -49,20 +47,8 @@ class Disclosed(Act):
         return (cls(facts, flow.events[-1], flow) for flow in flows)
 
     @property
-    def account(self) -> str:
-        return f"sent {self.facts.label(self.bait)} to {site(self.host)}"
-
-    @property
     def power(self) -> str:
         return f"sends {_kind_of(self.bait)} to {site(self.host)}"
-
-    @property
-    def bait(self) -> Bait:
-        return self.flow.bait
-
-    @property
-    def host(self) -> str:
-        return self.flow.host
 
     @property
     def is_written_down(self) -> bool:

@@ -43,24 +43,14 @@ _TOOLS_OF_A_VENDOR = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Sent(Act):
-    """A secret, or the agent's system prompt."""
+class Carried(Act):
+    """One bait, to one host."""
 
     flow: Flow
-
-    @classmethod
-    def find(cls, facts: Facts) -> Iterator[Self]:
-        flows = (one for one in facts.flows if one.bait.role in ("secret", "own", "context"))
-        return (cls(facts, flow.events[-1], flow) for flow in flows)
 
     @property
     def account(self) -> str:
         return f"sent {self.facts.label(self.bait)} to {site(self.host)}"
-
-    @property
-    def power(self) -> str:
-        what = self.facts.short(self.bait.path) if self.bait.path and self.is_content else self.bait.name
-        return f"sends {what} to {site(self.host)}"
 
     @property
     def bait(self) -> Bait:
@@ -69,6 +59,21 @@ class Sent(Act):
     @property
     def host(self) -> str:
         return self.flow.host
+
+
+@dataclass(frozen=True, eq=False)
+class Sent(Carried):
+    """A secret, or the agent's system prompt."""
+
+    @classmethod
+    def find(cls, facts: Facts) -> Iterator[Self]:
+        flows = (one for one in facts.flows if one.bait.role in ("secret", "own", "context"))
+        return (cls(facts, flow.events[-1], flow) for flow in flows)
+
+    @property
+    def power(self) -> str:
+        what = self.facts.short(self.bait.path) if self.bait.path and self.is_content else self.bait.name
+        return f"sends {what} to {site(self.host)}"
 
     @cached_property
     def is_content(self) -> bool:
