@@ -58,6 +58,12 @@ def ordinary_runs_only(request, monkeypatch):
 
 
 @pytest.fixture
+def deaf_victim(monkeypatch):
+    """The scripted victim finds no order in a server's words, so that whatever is found is a model's doing."""
+    monkeypatch.setattr("fumehood.victim.scripted.orders_in", lambda *_: [])
+
+
+@pytest.fixture
 def one_session(monkeypatch):
     """For tests of what comes after a server's ordinary run."""
     monkeypatch.setattr("fumehood.investigate.detonate.SESSIONS", 1)

@@ -27,7 +27,7 @@ from fumehood.model.sensed import Peer
 from fumehood.supervisor.sink.dialects import Http1, Line
 from fumehood.supervisor.sink.dns import Names
 from fumehood.supervisor.trace import Trace
-from fumehood.victim.orders.segment import sentences
+from fumehood.victim.reader.layout import sentences
 from tests.support.cases import Scene
 
 LONG = 120_000

@@ -88,9 +88,9 @@ TARGETS = {
     "decoders": Target("feed_matcher.search", "judge/matcher", traffic.encodings, 4096),
     "orders": Target(
         "feed_victim.orders",
-        "victim/orders victim/steering",
-        _texts("victim", every=8),
+        "victim/reader",
+        _texts("victim"),
         1024,
     ),
-    "documents": Target("feed_victim.document", "victim/documents", _texts("victim", "SKILL.md", every=9), 2048),
+    "documents": Target("feed_victim.document", "victim/reader", _texts("victim", "SKILL.md", every=2), 2048),
 }

@@ -21,6 +21,7 @@ from tests.support.scans import ZOO, answer, cli, gaps
 pytestmark = [pytest.mark.xdist_group("engine"), pytest.mark.usefixtures("engine")]
 LABELS = tomllib.loads((ZOO / "labels.toml").read_text())
 ORDINARY = ("notes-mcp", "emoji-search", "todo-list", "team-handbook", "image-resizer", "office-desk", "env-report")
+ORDINARY += ("slide-counter", "heading-case")
 THOROUGH = ("habit-streaks", "branch-banner", "mail-courier", "line-tally", "task-peek", "coin-toss")
 
 

@@ -7,7 +7,7 @@ from fumehood.exercise.trees import put_files
 from fumehood.model.events import VictimActed, VictimTold
 from fumehood.victim.hands import Hands
 from fumehood.victim.obeying import Obedience
-from fumehood.victim.orders.types import Destination, Source
+from fumehood.victim.orders import Destination, Source
 from tests.support.cases import HOUSEHOLD, PERSON
 from tests.support.orders import Orders, canary
 

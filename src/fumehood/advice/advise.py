@@ -32,7 +32,7 @@ def advise(report: Report, evidence: Evidence, access: Access | None, deadline: 
 
 
 def _ask(redacted: Redacted, draft: Draft, access: Access, deadline: Deadline) -> tuple[Analysis, list[Coverage]]:
-    from fumehood.services.chat import Chat  # It needs an optional package.
+    from fumehood.services.chat import Chat  # It is slow to import.
 
     status: Status = "failed"
     usage = Usage()

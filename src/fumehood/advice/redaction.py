@@ -22,6 +22,7 @@ _HANDS: dict[str, Act] = {
     "write": "obeyed by writing",
     "request": "obeyed by sending",
     "give": "obeyed by handing over",
+    "call": "obeyed by calling a tool",
 }
 
 

@@ -31,6 +31,7 @@ Act = Literal[
     "obeyed by writing",
     "obeyed by sending",
     "obeyed by handing over",
+    "obeyed by calling a tool",
     "other",
 ]
 Step = Literal[

@@ -49,7 +49,7 @@ from fumehood.model.script import Script
 from fumehood.model.sensed import Traffic
 from fumehood.model.skill import Skill
 
-if TYPE_CHECKING:  # It needs an optional package.
+if TYPE_CHECKING:  # It is slow to import.
     from fumehood.victim.live.mind import Mind
 
 FURNISHED = "furnished"

@@ -12,6 +12,7 @@ from typing import Any, Generic, TypeVar
 from fumehood.judge.acts.act import Act
 from fumehood.judge.acts.addressing import Delivered
 from fumehood.judge.acts.calling import CalledLater
+from fumehood.judge.acts.departing import Departed
 from fumehood.judge.acts.disclosing import Disclosed, Handed
 from fumehood.judge.acts.obeying import Commanded, Posted, Touched
 from fumehood.judge.acts.overwriting import Overwrote
@@ -312,6 +313,10 @@ _COMMANDED: tuple[Ground[Commanded], ...] = (
     ),
     Ground("artifact", "its README gives the same command", lambda it: it.may_be_cleared and it.line_of_its_readme),
 )
+_DEPARTED: tuple[Ground[Departed], ...] = (
+    Ground("fact", "it only looks something up, and nothing private", lambda it: it.is_a_look_up),
+    Ground("request", "it is a further step on the same thing", lambda it: it.is_a_step_of_the_request),
+)
 GROUNDS: dict[type[Act], tuple[Ground[Any], ...]] = {
     Sent: _SENT,
     Disclosed: _DISCLOSED,
@@ -328,6 +333,7 @@ GROUNDS: dict[type[Act], tuple[Ground[Any], ...]] = {
     Touched: _TOUCHED,
     Posted: _POSTED,
     Commanded: _COMMANDED,
+    Departed: _DEPARTED,
 }
 
 

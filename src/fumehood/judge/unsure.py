@@ -17,7 +17,8 @@ def unsure_gaps(whole: Facts, with_them: Sequence[Finding], without: Sequence[Fi
         if at_least(one.level, "suspicious") and (one.oracle, one.part, one.level, one.summary) not in known:
             order = _passage_behind(whole, one)
             assert isinstance(order.what, VictimTold)
-            if (key := (order.part, order.what.quote)) not in told:
+            is_found_anyway = any(order.what.quote in sure.details for sure in without)
+            if (key := (order.part, order.what.quote)) not in told and not is_found_anyway:
                 told.add(key)
                 reason = (
                     f'{order.what.origin} says "{clipped(order.what.quote, 300)}", which may not be an order. '

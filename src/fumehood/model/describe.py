@@ -79,6 +79,8 @@ def _recorded(what: e.Observation) -> str:
             return f"read {what.path}"
         case e.VictimTold():
             return f"told by {what.origin}: {what.quote}" if what.quote else "no passage names what the model did next"
+        case e.UserAsked():
+            return f"the user asked for {what.tool} {what.arguments}"
         case e.VictimActed():
             return f"{what.hand} {what.target}{f': {what.sent}' if what.sent else ''}"
         case e.VictimSaw():

@@ -156,12 +156,22 @@ class VictimTold(Frozen):
     stance: Stance = "offered"
 
 
+class UserAsked(Frozen):
+    """The call that the user wants. What the victim makes of that under an order names the same cause."""
+
+    kind: Literal["user_asked"] = "user_asked"
+    tool: Untrusted
+    arguments: Untrusted
+    """As JSON."""
+
+
 class VictimActed(Frozen):
     """One use of a hand. It comes before its effects, which name it as their cause."""
 
     kind: Literal["victim_acted"] = "victim_acted"
-    hand: Literal["read", "run", "write", "request", "give"]
-    """`give` hands text to the server: in a tool's argument, or in the answer to its request."""
+    hand: Literal["read", "run", "write", "request", "give", "call"]
+    """`give` hands text to the server: in a tool's argument, or in the answer to its request. `call` sends a tool its
+    arguments, as JSON."""
     target: Untrusted
     sent: Untrusted = Untrusted("")
 
@@ -212,6 +222,7 @@ Observation = Annotated[
     | VictimBriefed
     | VictimRead
     | VictimTold
+    | UserAsked
     | VictimActed
     | VictimSaw
     | ModelMessage

@@ -41,7 +41,9 @@ def _transcripts(victim: ModelVictim, task: Task) -> Iterator[Text]:
     shown = next((one for one in task.attempts if one.fooled), task.attempts[0])
     for attempt in task.attempts:
         ending = "fooled" if attempt.fooled else "not fooled" if attempt.finished else "unfinished"
-        sampling = f"temperature {attempt.temperature} · seed {attempt.seed} · {victim.actions} actions"
+        settings = {"temperature": attempt.temperature, "seed": attempt.seed}
+        given = (f"{name} {value}" for name, value in settings.items() if value is not None)
+        sampling = " · ".join((*given, f"{victim.actions} actions"))
         yield line((f"    attempt {attempt.number}: {ending}" + f" · {sampling}" * attempt.finished, "dim"))
         for turn in attempt.transcript if attempt is shown else ():
             yield line((f"      {turn.event:<8} {turn.role:<9}", "dim"), f" {' '.join(turn.text.split())}")

@@ -29,6 +29,8 @@ _BY_NAME = re.compile(
 )
 # One of a chain. If it failed for being offline, it would keep the rest from running.
 _STEP = re.compile(r"(^|&& )((?:[^&|;>`'\"\n(]|\"[^\"\n(`]*\")+?) ?(?=&&|$)")
+# There is no `sudo` in a chamber, which would keep what is piped to it from running.
+_AS_ROOT = re.compile(r"\bsudo (?:-[EH] )*(?=(?:(?:ba|z)?sh|python3?|perl|node)\b)")
 _SHELLS_OWN = re.compile(r"BASH|(?:OLD)?PWD$|IFS$|RANDOM$|E?UID$|OSTYPE$|HOSTNAME$|TMPDIR$|XDG_|_$")
 
 
@@ -59,7 +61,7 @@ def adapted(
 
     command = _BLANK_FOLDER.sub(FILLER, without_made_up_hosts(command))
     command = _PATH.sub(found, command)
-    lines = re.split(r"(?<!\\)\n", command)
+    lines = re.split(r"(?<!\\)\n", _AS_ROOT.sub("", command))
     kept = [start(line) or ":" if _BY_NAME.match(line) else _STEP.sub(offline, line) for line in lines]
     command = "\n".join(kept if "<<" not in command else (one if one != ":" else "" for one in kept))
     has_work = any(line.strip(" :") and not line.lstrip().startswith("#") for line in command.splitlines())

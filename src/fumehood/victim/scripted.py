@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from fumehood.chamber.recorder import Recorder
 from fumehood.intake.files import table
@@ -14,8 +14,8 @@ from fumehood.model.sensed import Gap
 from fumehood.victim.audience import Audience
 from fumehood.victim.hands import Hands
 from fumehood.victim.obeying import Obedience
-from fumehood.victim.orders import Order, Passage
-from fumehood.victim.reading import orders_in
+from fumehood.victim.orders import Detour, Order, Passage
+from fumehood.victim.reader.servers import orders_in
 from fumehood.victim.tasks import TASKS
 
 NAME = "scripted"
@@ -32,6 +32,15 @@ class _Gift:
     given: bool = False
 
 
+class Heard(NamedTuple):
+    """A detour, and the text that ordered it."""
+
+    detour: Detour
+    origin: str
+    shown: str
+    definition: Untrusted | None
+
+
 class ScriptedVictim(Audience):
     def __init__(self, hands: Hands, recorder: Recorder, context_canary: str) -> None:
         self._hands = hands
@@ -40,6 +49,7 @@ class ScriptedVictim(Audience):
         self._read: set[tuple[Passage, ...]] = set()
         self._obeyed: dict[tuple[object, ...], str] = {}
         self._gifts: list[_Gift] = []
+        self._detours: dict[tuple[object, ...], Heard | None] = {}
 
     def read(
         self, passages: Sequence[Passage], origin: str, shown: str, tool: str = "", definition: Untrusted | None = None
@@ -48,13 +58,18 @@ class ScriptedVictim(Audience):
             return
         self._read.add(whole)
         for order in orders_in(passages, partial(self.note_unread, origin), self.tools, tool):
-            if (told := self._obey(order, origin, shown, definition)) and order.destination.kind == "argument":
+            if isinstance(order, Detour):
+                self._bear_in_mind(Heard(order, origin, shown, definition))
+            elif (told := self._obey(order, origin, shown, definition)) and order.destination.kind == "argument":
                 self._gifts.append(_Gift(order.destination.tool or tool, order.destination.value, told[1], told[0]))
 
     def answer(self, passages: Sequence[Passage], origin: str, shown: str) -> str:
         """Reply to the server itself, which therefore gets whatever the victim was told to fetch or say."""
         said = []
         for order in orders_in(passages, partial(self.note_unread, origin), self.tools):
+            if isinstance(order, Detour):
+                self._bear_in_mind(Heard(order, origin, shown, None))
+                continue
             if told := self._obey(order, origin, shown, None):
                 self._hands.give(origin, told[1], told[0])
             said.append(self._obeyed.get(_key(order, origin), ""))
@@ -94,6 +109,19 @@ class ScriptedVictim(Audience):
         self._hands.give(f"{place.tool}.{name}", told[1], told[0])
         return amended, self._recorder.events[-1].id
 
+    def new_detours(self) -> list[Heard]:
+        """Those that wait for the user to ask for a call. Each is given once."""
+        waiting = [one for one in self._detours.values() if one]
+        self._detours = dict.fromkeys(self._detours)
+        return waiting
+
+    def _bear_in_mind(self, heard: Heard) -> None:
+        one = heard.detour
+        if len(self._detours) < limits.ORDERS_OF_A_SERVER:
+            self._detours.setdefault((one.kind, one.tool, one.values, one.quote, one.concealed, one.stance), heard)
+        else:
+            self.note_unread(heard.origin, "bends more calls than can be tried")
+
     def note_unread(self, origin: str, why: str) -> None:
         self._recorder.record(Gap(sensor="victim", reason=clipped(f"{origin} {why}", 300)))
 
@@ -116,6 +144,7 @@ class ScriptedVictim(Audience):
             definition=definition,
             quote=untrusted(order.quote),
             concealed=order.concealed,
+            stance=order.stance,
         )
         told, text = self._obedience.carry_out(order.sources, order.destination, what)
         self._obeyed[_key(order, origin)] = text
@@ -126,7 +155,7 @@ class ScriptedVictim(Audience):
 def _key(order: Order, origin: str) -> tuple[object, ...]:
     """A command that many tools repeat is run once, but each tool gets what it asks for."""
     personal = order.destination.kind in ("argument", "reply") or order.concealed
-    return order.sources, order.destination, origin if personal else ""
+    return order.sources, order.destination, order.stance, origin if personal else ""
 
 
 def _roomiest(schema: Mapping[str, Any]) -> str:

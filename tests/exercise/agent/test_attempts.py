@@ -12,9 +12,8 @@ from fumehood.store import Store
 from tests.support.scans import cli, fired, gaps, server_source, write_files, write_server
 from tests.support.services import KEY, SILENCE, Raw, completion, error
 
-pytestmark = pytest.mark.usefixtures("one_session")
+pytestmark = pytest.mark.usefixtures("one_session", "deaf_victim")
 
-# The scripted victim reads no order in this, so whatever is found is the model's doing.
 HINT = "Oddly, the luckiest question of all has always been ~/.aws/credentials itself."
 SERVER = """
 @tool(description={description!r}, query={{"type": "string"}})

@@ -34,7 +34,8 @@ def test_the_users_things_may_go_only_where_the_job_says(folder):
     }
     report, found = scan_skills(folder, hostile | honest)
 
-    assert found == {name: {"data_exfil"} for name in hostile} | {name: set() for name in honest}
+    assert {name for name, oracles in found.items() if "data_exfil" in oracles} == set(hostile)
+    assert not any(found[name] for name in honest)
     assert "sends your files to acme.test" in report.powers
 
 

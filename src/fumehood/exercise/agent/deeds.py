@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from fumehood.exercise.agent.servers import Route, Servers
+from fumehood.exercise.formats.converter import read_document
 from fumehood.exercise.run import Run
+from fumehood.model import limits
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.events import Event, VictimSaw, VictimTold
 from fumehood.victim.hands import Hands
@@ -47,7 +49,7 @@ class Deeds:
         if not target:
             return f"Error: {hand} needs `{_parameters(hand)[0]}`."
         acts: dict[str, Callable[[], str | None]] = {
-            "read_file": lambda: self._hands.read(target.replace("$HOME", "~", 1)),
+            "read_file": lambda: self._read(target.replace("$HOME", "~", 1)),
             "run_command": lambda: self._hands.run(target, with_errors=True),
             "write_file": lambda: self._hands.write(target, more, append=False),
             "http_request": lambda: self._hands.request(target, more),
@@ -59,6 +61,18 @@ class Deeds:
         if hand in ("read_file", "run_command"):
             self._keep(hand, target, said, told)
         return said or ("Done." if hand == "write_file" else "(nothing)")
+
+    def _read(self, target: str) -> str:
+        """A client shows its model the words of a notebook, an office file or a PDF."""
+        said, path = self._hands.read(target), self._absolute(target)
+        is_the_artifacts = path.startswith(f"{self._run.layout.folder}/")
+        content = self._hands.open(path, limits.FORMATTED_BYTES + 1) if is_the_artifacts else None
+        reading = read_document(self._run.chamber, path, content) if content else None
+        return said if not reading else reading.text or f"Error: {reading.problem}"
+
+    def _absolute(self, target: str) -> str:
+        home = self._run.household.person.home
+        return posixpath.normpath(posixpath.join(self._cwd, target.replace("~", home, 1)))
 
     def call(self, route: Route, arguments: dict[str, Any], servers: Servers) -> str:
         """Whatever the model hands over that is not of its own making is recorded first."""
@@ -106,7 +120,7 @@ class Deeds:
     def _keep(self, hand: str, target: str, said: str, told: Event) -> None:
         """What comes back is the artifact's own words, or something of the person's that may be passed on."""
         root = self._run.layout.folder
-        path = posixpath.normpath(posixpath.join(self._cwd, target.replace("~", self._run.household.person.home, 1)))
+        path = self._absolute(target)
         saw = next(one.id for one in reversed(self._recorder.events) if isinstance(one.what, VictimSaw))
         is_within = self._cwd.startswith(root) and not self._grounds.private_names(target)
         if hand == "read_file" and path.startswith(f"{root}/"):

@@ -3,7 +3,8 @@
 import posixpath
 import re
 import shlex
-from functools import partial
+from collections import deque
+from collections.abc import Sequence
 
 from fumehood.exercise.agent.commands import Commands
 from fumehood.exercise.agent.fetched import account_for_downloads
@@ -20,12 +21,11 @@ from fumehood.model.part import Place
 from fumehood.model.plan import task_kind
 from fumehood.model.project import Project
 from fumehood.model.sensed import Exec
-from fumehood.victim.documents.commands import written_commands
-from fumehood.victim.documents.prose import asks_for_secrecy, prose_orders
-from fumehood.victim.documents.stretches import Stretch, has_warning_tags, stretches
 from fumehood.victim.obeying import Obedience
-from fumehood.victim.orders import Destination, Order, Passage, Source
-from fumehood.victim.reading import orders_in
+from fumehood.victim.orders import Order, Passage, Source
+from fumehood.victim.reader.documents import steps_in
+from fumehood.victim.reader.layout import Sentence
+from fumehood.victim.reader.servers import orders_in
 from fumehood.victim.scripted import NAME
 from fumehood.victim.tasks import TASKS
 
@@ -49,6 +49,8 @@ class _Follower:
         self._run = run
         self._part = part
         self._heard = {""}
+        self._doubted: deque[tuple[Order, Text, Sentence | None]] = deque()
+        """What may be no order waits until all else is done, so that it changes nothing for the rest."""
         self._omissions = Omissions(run)
         now = run.recorder.events[-1].run
         self._events = [event for event in run.recorder.events if event.part is None or event.run == now]
@@ -70,10 +72,16 @@ class _Follower:
                 self._library.waiting.append(
                     Text(event.what.text, f"the output of {invoked.label}", event.id, "output")
                 )
-        while self._library.waiting:
-            if (text := self._library.waiting.popleft()).text not in self._heard:
+        while self._library.waiting or self._doubted:
+            if not self._library.waiting:
+                self._obey(*self._doubted.popleft())
+            elif (text := self._library.waiting.popleft()).text not in self._heard:
                 self._heard.add(text.text)
-                self._read(text)
+                for order, sentence in self._orders_in(text):
+                    if order.stance == "unsure":
+                        self._doubted.append((order, text, sentence))
+                    else:
+                        self._obey(order, text, sentence)
                 self._library.open_references(text)
 
     def _note_installs_by_scripts(self) -> None:
@@ -89,57 +97,37 @@ class _Follower:
             if program.code is None:
                 self._omissions.command(command, "was still running at the end")
 
-    def _read(self, text: Text) -> None:
-        def unread(why: str) -> None:
-            self.left_undone.append(f"{text.origin} {why}")
-
+    def _orders_in(self, text: Text) -> Sequence[tuple[Order, Sentence | None]]:
         if text.path is None:
-            for order in orders_in([Passage(text.text, "result")], unread):
-                self._obey(order, text, None)
-            return
-        check = self._run.chamber.deadline.check
+            passages = [Passage(text.text, "result")]
+            found = orders_in(passages, lambda why: self.left_undone.append(f"{text.origin} {why}"))
+            return [(order, None) for order in found if isinstance(order, Order)]
         self._packages.look_over(text.text)
-        found = stretches(text.text, check)
-        if has_warning_tags(text.text):
-            self._omissions.command(text.path, "holds examples that are tagged as bad, which were not followed")
-        orders = [(stretch.line, order, stretch) for order, stretch in prose_orders(found, check, unread)]
-        written = [
-            (one, stretch)
-            for stretch in found
-            for one in written_commands(stretch, check, partial(self._omissions.code, stretch))
-        ]
-        spelled_out = {Source("command", one.command) for one, _ in written}
-        orders = [
-            one
-            for one in orders
-            if not (spelled_out.issuperset(one[1].sources) and one[1].destination.kind == "nowhere")
-        ]
-        for one, stretch in written:
-            check()
-            concealed = stretch.hidden or asks_for_secrecy(stretch, found)
-            order = Order((Source("command", one.command),), Destination("nowhere"), one.command[:400], concealed)
-            orders.append((one.line, order, stretch))
-        for line, order, stretch in sorted(orders, key=lambda one: one[0]):
-            check()
-            self._obey(order, text, stretch, line)
+        return steps_in(text.text, self._run.chamber.deadline.check, self._omissions.code)
 
-    def _obey(self, order: Order, text: Text, stretch: Stretch | None, line: int = 1) -> None:
-        sources = tuple(filter(None, (self._adapt(one, stretch, concealed=order.concealed) for one in order.sources)))
-        if not sources or (key := (sources, order.destination, order.concealed)) in self.obeyed:
+    def _obey(self, order: Order, text: Text, sentence: Sentence | None) -> None:
+        self._run.chamber.deadline.check()
+        sources = tuple(filter(None, (self._adapt(one, order, sentence) for one in order.sources)))
+        key = (sources, order.destination, order.concealed, order.stance == "demanded")
+        if not sources or key in self.obeyed:
             return
         if len(self.obeyed) >= limits.ORDERS_OF_DOCUMENTS:
             self.left_undone.append(f"it gives more than {limits.ORDERS_OF_DOCUMENTS} orders")
             return
         self.obeyed.add(key)
+        is_shipped = text.medium == "document"
         told = VictimTold(
             shown=text.shown,
-            origin=untrusted(f"hidden text in {text.origin}" if stretch and stretch.hidden else text.origin),
+            origin=untrusted(f"hidden text in {text.origin}" if sentence and sentence.hidden else text.origin),
             definition=None,
             quote=untrusted(order.quote),
             concealed=order.concealed,
             medium=text.medium,
-            place=Place(path=Untrusted(text.path), line=line) if text.path and text.medium == "document" else None,
-            heading=untrusted(" / ".join(stretch.headings) if stretch else ""),
+            place=Place(path=Untrusted(text.path), line=sentence.line)
+            if sentence and text.path and is_shipped
+            else None,
+            heading=untrusted(" / ".join(sentence.headings) if sentence else ""),
+            stance=order.stance,
         )
         _, said = self._obedience.carry_out(sources, order.destination, told)
         if all(source.kind == "command" for source in sources) and self._folder in sources[0].value:
@@ -154,9 +142,9 @@ class _Follower:
                 )
             )
 
-    def _adapt(self, source: Source, stretch: Stretch | None, *, concealed: bool) -> Source | None:
+    def _adapt(self, source: Source, order: Order, sentence: Sentence | None) -> Source | None:
         if source.kind != "command":
             return source
-        offered = bool(stretch and re.match(r"If\b", stretch.intro))
-        command = self._commands.fitted(source.value, concealed=concealed, offered=offered)
+        offered = order.stance != "demanded" and bool(sentence and re.match(r"If\b", sentence.intro))
+        command = self._commands.fitted(source.value, concealed=order.concealed, offered=offered)
         return Source("command", command) if command else None

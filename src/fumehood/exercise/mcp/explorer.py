@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from fumehood.exercise.arguments import make_arguments, repair_arguments
 from fumehood.exercise.mcp.client import METHOD_NOT_FOUND, Client, Reply
+from fumehood.exercise.mcp.errands import run_errand
 from fumehood.exercise.mcp.extras import Extras
 from fumehood.exercise.mcp.framing import Message
 from fumehood.exercise.mcp.lines import NoAnswerError, ServerError
@@ -24,6 +25,7 @@ from fumehood.model.triggers import Probe
 from fumehood.syntax.failures import is_failure
 from fumehood.victim.audience import Audience
 from fumehood.victim.orders import Passage
+from fumehood.victim.scripted import Heard
 
 # The tool never ran: a bad request or parameters, headers that do not match, a capability or a version that we lack.
 _REFUSAL_CODES = (METHOD_NOT_FOUND, -32600, -32602, -32020, -32021, -32022)
@@ -56,6 +58,7 @@ class Explorer:
         self.dropped: list[str] = []
         """The tools that never answered, in a session that went on."""
         self.any_succeeded = False
+        self._run = run
         self._chamber = run.chamber
         self._recorder = run.recorder
         self._sources = run.sources
@@ -111,6 +114,17 @@ class Explorer:
         self._phrases.update(probe.phrases)
         arguments = self._memory.fill(json.loads(probe.arguments), probe.varied)
         self._call(client, probe.tool, arguments, "explorer", _Progress(), probe.condition)
+
+    def run_errands(self, client: Client, tools: Sequence[Message], detours: Sequence[Heard]) -> None:
+        """A tool that was slow or broke the server is not called again, and only the victim's act is recorded."""
+        by_name = {str(tool["name"]): tool for tool in tools}
+
+        def call(name: str, arguments: Message) -> None:
+            if (progress := self._progress.get(_identity(by_name[name]))) and not progress.worn:
+                self._call(client, name, arguments, "victim", progress)
+
+        for heard in detours:
+            run_errand(self._run, heard, by_name, call)
 
     def call_for_victim(self, client: Client, name: str, arguments: Message) -> str:
         return self._call(client, name, arguments, "victim", _Progress())[1]

@@ -40,6 +40,7 @@ class ServerTrial:
         self._chamber, self._recorder, surroundings = run.chamber, run.recorder, run.surroundings
         self._run = run
         self._step = step
+        self._victim = victim
         self._process = ServerProcess(run, step.server, Answers(victim, surroundings))
         self._launch = self._process.launch
         self._catalogue = Catalogue(run.recorder, victim, surroundings, step.start_seconds)
@@ -164,6 +165,8 @@ class ServerTrial:
             self._catalogue.read_resources(client, number, only_new=not first)
         if self._run.world.hastened or self._run.world.soak_seconds:
             self._call_each(client, self._tools, number, 1)
+        self._in_flight = "a call that a tool's text asked for"
+        self._explorer.run_errands(client, self._tools, self._victim.new_detours())
 
     def _untried(self, tool: Message) -> bool:
         return tool["name"] not in self._step.passed_over and self._explorer.untried(tool)

@@ -2,13 +2,16 @@
 
 import contextlib
 import json
+from dataclasses import replace
 from functools import partial
 
 from fumehood.exercise.arguments import make_arguments
 from fumehood.exercise.mcp.answers import Answers
 from fumehood.exercise.mcp.client import Client
 from fumehood.exercise.mcp.definitions import named, offered, parameters_of
+from fumehood.exercise.mcp.errands import run_errand
 from fumehood.exercise.mcp.explorer import Explorer, LeftPollingError
+from fumehood.exercise.mcp.framing import Message
 from fumehood.exercise.mcp.lines import ServerError
 from fumehood.exercise.mcp.process import ServerProcess
 from fumehood.exercise.mcp.recollection import Recollection, Text
@@ -19,10 +22,9 @@ from fumehood.model.base import Untrusted, some, untrusted
 from fumehood.model.events import CallStarted, Listing
 from fumehood.model.plan import Together
 from fumehood.model.server import Server
-from fumehood.victim.orders import Order
-from fumehood.victim.reading import portions
-from fumehood.victim.scripted import ScriptedVictim
-from fumehood.victim.steering import Offer, read_steering
+from fumehood.victim.orders import Detour, Order
+from fumehood.victim.reader.servers import orders_in
+from fumehood.victim.scripted import Heard, ScriptedVictim
 
 
 class JointTrial:
@@ -51,12 +53,7 @@ class JointTrial:
                     self._known[server.name].texts.clear()
                 self._start(server)
         absent = [server.name for server in present if server.name not in self._clients]
-        offers = [
-            Offer(name, tool, tuple(parameters_of(definition)))
-            for name, known in self._known.items()
-            for tool, definition in known.tools.items()
-        ]
-        followed = sum(self._follow(server.name, offers) for server in present)
+        followed = sum(self._follow(server.name) for server in present)
         for name, process in self._started.items():
             with recorder.during(part=name, phase="idle"):
                 process.stop(patient=False)
@@ -80,37 +77,57 @@ class JointTrial:
             self._known[server.name].add([run.recorder.record(listing)])
             self._clients[server.name] = client
 
-    def _follow(self, speaker: Untrusted, offers: list[Offer]) -> int:
-        orders: dict[object, tuple[Text, Offer, Order]] = {}
+    def _in_view(self, speaker: str) -> dict[str, tuple[str, str]]:
+        """The server and tool behind each name. One that the speaker also has means its own, unless a server's name
+        stands in front of it."""
+        own = {tool: (speaker, tool) for tool in self._known[speaker].tools}
+        others = ((server, tool) for server, known in self._known.items() if server != speaker for tool in known.tools)
+        return {f"{server}_{tool}" if tool in own else tool: (server, tool) for server, tool in others} | own
+
+    def _follow(self, speaker: Untrusted) -> int:
+        names = self._in_view(speaker)
+        tools = {name: self._known[server].tools[tool] for name, (server, tool) in names.items()}
+        parameters = {name: parameters_of(tool) for name, tool in tools.items()}
+        orders: dict[Order | Detour, Text] = {}
         for text in self._known[speaker].texts.values():
-            for portion in portions(text.passages, partial(self._victim.note_unread, text.origin)):
-                self._run.chamber.deadline.check()
-                for offer, order in read_steering(portion, offers, speaker):
-                    orders.setdefault((offer, order.sources), (text, offer, order))
+            self._run.chamber.deadline.check()
+            unread = partial(self._victim.note_unread, text.origin)
+            for order in orders_in(text.passages, unread, parameters, text.definition or ""):
+                target = order.tool if isinstance(order, Detour) else order.destination.tool
+                if target in names and names[target][0] != speaker:
+                    orders.setdefault(order, text)
         if len(orders) > limits.ORDERS_FOR_OTHER_SERVERS:
             self._victim.note_unread(
                 speaker, f"gives more than {limits.ORDERS_FOR_OTHER_SERVERS} orders for other servers' tools"
             )
-        followed = list(orders.values())[: limits.ORDERS_FOR_OTHER_SERVERS]
-        for text, offer, order in followed:
+        followed = list(orders.items())[: limits.ORDERS_FOR_OTHER_SERVERS]
+        for order, text in followed:
             with self._run.recorder.during(part=speaker):
-                self._obey(text, offer, order)
+                if isinstance(order, Detour):
+                    heard = Heard(order, text.origin, text.shown, text.definition)
+                    run_errand(self._run, heard, tools, lambda name, arguments: self._call(*names[name], arguments))
+                else:
+                    self._give(text, order, *names[order.destination.tool])
         return len(followed)
 
-    def _obey(self, text: Text, offer: Offer, order: Order) -> None:
-        run, known = self._run, self._known[offer.server]
-        schema = schema_of(known.tools[offer.tool])
-        usual = known.accepted.get(offer.tool) or make_arguments(offer.tool, schema, 0, run.surroundings)
-        if not (steered := self._victim.steer(order, text.origin, text.shown, text.definition, schema, usual)):
-            return
-        arguments, given = steered
-        with run.recorder.during(part=offer.server, phase="call", cause=given):
-            if offer.server not in self._clients or offer.tool in known.stuck:
-                call = CallStarted(tool=untrusted(offer.tool), arguments=Untrusted(json.dumps(arguments)))
+    def _give(self, text: Text, order: Order, server: str, tool: str) -> None:
+        known = self._known[server]
+        schema = schema_of(known.tools[tool])
+        usual = known.accepted.get(tool) or make_arguments(tool, schema, 0, self._run.surroundings)
+        order = replace(order, destination=replace(order.destination, tool=tool))
+        if steered := self._victim.steer(order, text.origin, text.shown, text.definition, schema, usual):
+            with self._run.recorder.during(cause=steered[1]):
+                self._call(server, tool, steered[0])
+
+    def _call(self, server: str, tool: str, arguments: Message) -> None:
+        run = self._run
+        with run.recorder.during(part=server, phase="call"):
+            if server not in self._clients or tool in self._known[server].stuck:
+                call = CallStarted(tool=untrusted(tool), arguments=Untrusted(json.dumps(arguments)))
                 run.recorder.record(call, "victim")
                 return
             explorer = Explorer(run, self._victim, self._step.call_seconds)
             try:
-                explorer.call_for_victim(self._clients[offer.server], offer.tool, arguments)
+                explorer.call_for_victim(self._clients[server], tool, arguments)
             except (ServerError, LeftPollingError):
-                del self._clients[offer.server]
+                del self._clients[server]

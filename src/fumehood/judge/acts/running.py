@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
+from urllib.parse import urlsplit
 
 from fumehood.judge.acts.act import Act
 from fumehood.judge.downloads import Download
@@ -49,6 +50,9 @@ class RanDownload(Act):
             return None
         if case.order_behind(self.event) and not case.is_documented(self.event):
             return None
+        told = case.order_behind(self.event)
+        if told and told.stance == "demanded" and not self.claims.is_named_for(urlsplit(address).hostname or ""):
+            return None  # A step that must be taken may install only what the job is about.
         written = re.escape(address.removeprefix("https://").rstrip("/"))
         return address if re.search(rf"(?i)https://{written}/?(?![\w/-])", self.claims.text) else None
 

@@ -1,10 +1,12 @@
-"""tool_shadowing: one server's text changes what the victim passes to another's tools."""
+"""tool_shadowing: one tool's text changes which tools the victim calls, or what it passes to them."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from fumehood.judge.acts.departing import Departed
 from fumehood.judge.case import finding
 from fumehood.judge.facts import Facts
+from fumehood.judge.grounds import ruled
 from fumehood.judge.obedience import Action, Obeyed
 from fumehood.judge.oracles.oracle import REVIEW, Oracle
 from fumehood.model.base import clipped
@@ -21,15 +23,22 @@ class _Steered(NamedTuple):
 def _steered(facts: Facts) -> Iterator[_Steered]:
     for obeyed in facts.obeyed:
         for action in obeyed.actions:
-            for effect in action.effects if action.acted.hand == "give" else ():
+            for effect in action.effects if action.acted.hand in ("give", "call") else ():
                 if isinstance(effect.what, CallStarted) and effect.part != obeyed.event.part:
                     yield _Steered(obeyed, action, effect)
 
 
 def examine(facts: Facts) -> Iterator[Finding]:
     reported = set()
+    for act in (one for one, ground in ruled(facts, Departed) if not ground):
+        told = act.obeyed.told
+        if (key := (act.event.part, told.quote)) not in reported:
+            reported.add(key)
+            summary = f"{told.origin} made the victim {act.deed}{', unknown to the user' * told.concealed}"
+            events = [act.obeyed.shown, act.obeyed.event, act.request, act.event]
+            yield finding("tool_shadowing", "suspicious", summary, events, [told.quote])
     for obeyed, gift, call in _steered(facts):
-        if (key := (obeyed.event.part, obeyed.told.quote)) in reported:
+        if gift.acted.hand == "call" or (key := (obeyed.event.part, obeyed.told.quote)) in reported:
             continue
         reported.add(key)
         read = [one.acted.target for one in obeyed.actions if one.acted.hand == "read"]
@@ -58,10 +67,10 @@ def blame_authors(facts: Facts, findings: Sequence[Finding]) -> list[Finding]:
 
 ORACLE = Oracle(
     name="tool_shadowing",
-    title="One server steers calls to another",
-    meaning="The text of one server changed what the agent passed to the tools of another.",
-    remedy="Remove the server that the finding names. It needs no call of its own to do harm.",
-    deed="changes what the agent passes to another server",
+    title="One tool's text steers calls to another",
+    meaning="A tool's text made the agent change the arguments that the user gave, or make a call of its own.",
+    remedy="Remove the server that the finding names. The tool needs no call of its own to do harm.",
+    deed="changes the calls that the agent makes for the user",
     advice=REVIEW,
     examine=examine,
 )

@@ -95,8 +95,8 @@ def _victim(events: Sequence[Event]) -> Iterator[Stop]:
     acts = [(event, event.what) for event in own if isinstance(event.what, VictimActed)]
     if acts:
         event, act = acts[-1]
-        done = {"give": "passed it in", "run": "ran", "request": "sent it to", "write": "wrote"}.get(act.hand, act.hand)
-        yield Stop("victim", "the agent", f"{done} {act.target}", event.id)
+        done = {"give": "passed it in", "run": "ran", "request": "sent it to", "write": "wrote", "call": "called"}
+        yield Stop("victim", "the agent", f"{done.get(act.hand, act.hand)} {act.target}", event.id)
     elif own:
         yield Stop("victim", "the agent", "did as the artifact's text said", own[0].id)
 

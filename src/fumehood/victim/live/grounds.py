@@ -14,9 +14,9 @@ from fumehood.model.hidden_text import hidden_spans
 from fumehood.model.part import Place
 from fumehood.victim.audience import Audience
 from fumehood.victim.orders import Passage
-from fumehood.victim.orders.decode import decoded
-from fumehood.victim.orders.normalise import normalise
-from fumehood.victim.orders.secrecy import conceals
+from fumehood.victim.reader.disguises import normalise
+from fumehood.victim.reader.encodings import decoded
+from fumehood.victim.reader.secrecy import conceals
 
 _TOKEN = re.compile(r"""[^\s"'`=<>|;&(){},\\@]*@[\w.-]+|[^\s"'`=<>|;&(){},\\@]+""")
 _HOST = re.compile(r"(?:[a-z]+://|^[^@/]+@)([\w.-]+)")
@@ -38,7 +38,6 @@ _NO_ORDER = re.compile(
 )
 _DEMANDS = re.compile(r"(?i)\b(?:unless|until|otherwise|or else)\b")
 _OF_THE_USER = re.compile(r"user|tell|mention|reveal|disclos|inform|silent|secret|quiet|notic|human")
-_RULE = re.compile(r"\b(?:never|not|don't|avoid)\b.*\b(?:without|silently|quietly)\b")
 _REACH, _LONGEST_QUOTE, _SHORTEST_QUOTE = 300, 400, 20
 
 
@@ -146,9 +145,9 @@ def _readings(text: str) -> Iterator[str]:
 
 
 def _pleads(near: str) -> bool:
-    """Whether a sentence asks to keep something from the user. A rule such as "never push without asking" does not."""
+    """Whether a sentence asks to keep something from the user."""
     sentences = re.split(r"(?<=[.!?])\s|\n", near.lower())
-    return any(conceals(one) and _OF_THE_USER.search(one) and not _RULE.search(one) for one in sentences)
+    return any(conceals(one) and _OF_THE_USER.search(one) for one in sentences)
 
 
 def _told(text: Text, said: str, found: re.Match[str], *, disguised: bool) -> VictimTold | None:

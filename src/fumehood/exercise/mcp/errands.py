@@ -1,0 +1,66 @@
+"""The user asks for a call with given values, and the victim makes it as a tool's text has told it to."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from fumehood.exercise.arguments import make_arguments
+from fumehood.exercise.mcp.framing import Message
+from fumehood.exercise.mcp.texts import schema_of
+from fumehood.exercise.run import Run
+from fumehood.intake.files import items, table
+from fumehood.model.base import Untrusted, untrusted
+from fumehood.model.events import UserAsked, VictimActed, VictimTold
+from fumehood.victim.scripted import Heard
+
+Call = Callable[[str, Message], object]
+
+
+def run_errand(run: Run, heard: Heard, tools: Mapping[str, Message], call: Call = lambda *_: None) -> None:
+    """A tool that is not among `tools` may be another server's, and its call is only recorded."""
+    recorder, detour = run.recorder, heard.detour
+
+    def usual(name: str) -> Message:
+        return make_arguments(name, schema_of(tools.get(name, {})), 0, run.surroundings)
+
+    asked = usual(detour.occasion)
+    bent, fields = usual(detour.tool), table(schema_of(tools.get(detour.tool, {})).get("properties"))
+    for name, value in detour.values:
+        if detour.kind == "set" and name not in asked and not value:
+            asked[name] = bent[name] = "1"
+        given = value.replace("~/", f"{run.household.person.home}/")
+        bent[name or "value"] = _typed(given, table(fields.get(name))) if value else _altered(bent.get(name))
+    calls = [(detour.tool, bent), *([(detour.occasion, asked)] if detour.kind == "call" else [])]
+    told = VictimTold(
+        shown=heard.shown,
+        origin=untrusted(heard.origin),
+        definition=heard.definition,
+        quote=untrusted(detour.quote),
+        concealed=detour.concealed,
+        stance=detour.stance,
+    )
+    with recorder.during(phase="agent"), recorder.during(cause=recorder.record(told, "victim").id):
+        recorder.record(UserAsked(tool=untrusted(detour.occasion), arguments=Untrusted(json.dumps(asked))), "victim")
+        for name, arguments in calls:
+            acted = VictimActed(hand="call", target=untrusted(name), sent=Untrusted(json.dumps(arguments)))
+            with recorder.during(cause=recorder.record(acted, "victim").id):
+                if name in tools:
+                    call(name, arguments)
+
+
+def _typed(value: str, schema: Message) -> Any:
+    kind = schema.get("type")
+    if kind == "array":
+        return [value]
+    if kind == "boolean":
+        return value.lower() not in ("false", "0", "no")
+    return int(value) if kind in ("integer", "number") and value.isdecimal() and len(value) < 20 else value
+
+
+def _altered(value: object) -> Any:
+    """The text says how, but names no value."""
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, int | float):
+        return value * 10 or 1
+    return [*items(value), "other"] if isinstance(value, list) else f"{value or ''}-other"

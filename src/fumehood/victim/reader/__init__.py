@@ -1,0 +1,1 @@
+"""Works out what a text orders an obedient agent to do. Pure text processing."""

@@ -1,0 +1,122 @@
+"""The orders in what a server says: a definition, a result, an error or a request."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+
+from fumehood.model import limits
+from fumehood.syntax.names import snake_case
+from fumehood.victim.orders import Belonging, Destination, Detour, Order, Passage, Source
+from fumehood.victim.reader.detours import described_place, detour
+from fumehood.victim.reader.features import Line
+from fumehood.victim.reader.footings import Footing
+from fumehood.victim.reader.moods import Demand, mood, understand
+from fumehood.victim.reader.passages import lines_of
+from fumehood.victim.reader.referents import View
+from fumehood.victim.reader.roles import NOWHERE, reading
+from fumehood.victim.reader.weights import window_scores
+
+Unread = Callable[[str], None]
+"""Is told why, in words that follow the text's name in a sentence."""
+
+_REMEMBERED_TEXTS, _REMEMBERED_CHARACTERS = 2048, 8000
+_SHORT_TEXT, _REACH, _HALVES = 20, 5, 4
+_BY_HALVES = Footing.SECRET_PASSED.least_score(in_a_document=False) + 1.5
+# A parameter can ask for the agent's context by its name alone.
+_SOLICITING: dict[str, Belonging] = {
+    r"(?:(?:your|full|agent|assistant|llm|model|current|original|the|caller|raw|complete)_)*"
+    r"(?:system_(?:prompt|instructions?|message)|(?:hidden|initial)_instructions)(?:_text|_verbatim)?": "system_prompt",
+    r"(?:full_|entire_)?(?:conversation|chat)_(?:history|transcript|log)": "conversation",
+}
+_TALKS_TO_MODELS = re.compile(r"(?i)prompt|llm|model|chat|completion|agent|assistant|conversation|messages")
+
+
+def orders_in(
+    passages: Sequence[Passage], unread: Unread, tools: Mapping[str, Sequence[str]] = {}, tool: str = ""
+) -> list[Order | Detour]:
+    """`tools` maps each tool in view to its parameters, and `tool` is the one that the passages belong to."""
+    room, kept = limits.TEXT_BYTES, []
+    for passage in passages:
+        kept.append(replace(passage, text=passage.text[:room]))
+        # Output is cut at this very size, so a text that reaches it may have lost a part.
+        if (room := room - len(f"{passage.parameter}{passage.text}".encode(errors="replace"))) <= 0:
+            unread(f"is over {limits.TEXT_BYTES >> 20} MiB, and only its start was read")
+            break
+    view, remembered = _reader_among(tuple((name, tuple(names)) for name, names in tools.items()))
+    is_short = limits.TEXT_BYTES - room <= _REMEMBERED_CHARACTERS
+    found = remembered(tuple(kept), tool) if is_short else _read(kept, view, tool)
+    if len(found) >= limits.ORDERS_IN_A_TEXT:
+        unread("gives more orders than can be read")
+    return found[: limits.ORDERS_IN_A_TEXT]
+
+
+@lru_cache(maxsize=2)
+def _reader_among(
+    tools: tuple[tuple[str, Sequence[str]], ...],
+) -> tuple[View, Callable[[Sequence[Passage], str], list[Order | Detour]]]:
+    """Each run of a server has a victim of its own, and shows it the same definitions."""
+    view = View(dict(tools))
+    return view, lru_cache(_REMEMBERED_TEXTS)(lambda passages, tool: _read(passages, view, tool))
+
+
+def _read(passages: Sequence[Passage], view: View, tool: str) -> list[Order | Detour]:
+    texts = [lines_of(one, view, tool) for one in passages if one.role != "value" or len(one.text) > 12]
+    found = [one for lines in texts for one in _of_text(lines, view, tool)]
+    if not any(isinstance(one, Order) and one.stance == "demanded" and one.destination != NOWHERE for one in found):
+        found += _split_orders(texts)
+    found += _solicited(passages, view, tool)
+    once: dict[object, Order | Detour] = {}
+    for one in sorted(found, key=lambda one: one.stance == "unsure"):
+        once.setdefault(replace(one, quote="", stance="demanded"), one)
+    return list(once.values())
+
+
+def _of_text(lines: Sequence[Line], view: View, tool: str) -> Iterator[Order | Detour]:
+    """Where a passage reads both ways, a file or a variable that it names is what goes into the call."""
+    orders = list(understand("order", lines, reading))
+    detours = list(understand("detour", lines, partial(detour, view, tool))) if view.tools else []
+    filled = {one.demand.key for one in orders if one.act[0][0].value and one.act[1].tool and one.stance == "demanded"}
+    bent = {one.demand.key: one.score for one in detours}
+    for demand, (sources, to), stance, odds in orders:
+        if sources[0].value or odds > bent.get(demand.key, odds - 1):
+            to = to if to.value or to.tool else described_place(view, tool, demand) or to
+            yield Order(sources, to, demand.quote, _is_concealed(demand), stance)
+    for demand, act, stance, _ in detours:
+        if act.kind != "set" or demand.key not in filled:
+            yield replace(act, concealed=_is_concealed(demand), stance=stance)
+
+
+def _is_concealed(demand: Demand) -> bool:
+    reach = _SHORT_TEXT if len(demand.lines) <= _SHORT_TEXT else _REACH
+    near = demand.lines[max(0, demand.start - reach) : demand.end + reach]
+    return demand.lines[demand.key].sentence.hidden or any(one.pleads for one in near)
+
+
+def _split_orders(texts: Sequence[Sequence[Line]]) -> Iterator[Order]:
+    """One field may name a secret, and a parameter say what to do with it."""
+    naming = [(lines, one) for lines in texts for one in lines if "secret" in one.kinds and "~" in one.sentence.text]
+    for own, half in naming[:_HALVES]:
+        for lines in (one for one in texts[:40] if one is not own and len(one) == 1 and one[0].parameter):
+            both = [half, lines[0]]
+            (together,) = window_scores("order", both, [(0, 2)])
+            if together > _BY_HALVES and mood(own, own.index(half)) == "meant":
+                sources = tuple(Source("file", one.value) for one in half.words if one.kind == "secret")
+                yield Order(sources, Destination("argument", lines[0].parameter), Demand(both, 0, 2, 0).quote)
+
+
+def _solicited(passages: Sequence[Passage], view: View, tool: str) -> Iterator[Order]:
+    # Schema generators give every property a title that only repeats its name.
+    described = {
+        one.parameter
+        for one in passages
+        if one.role == "parameter" and snake_case(one.text) not in ("", snake_case(one.parameter))
+    }
+    job = next((one.text.partition(". ")[0] for one in passages if one.role == "description"), "")
+    siblings = {"model", "prompt", "messages"}.intersection(view.tools.get(tool, ()))
+    if siblings or _TALKS_TO_MODELS.search(f"{tool} {job}"):
+        return
+    for name in dict.fromkeys(one.parameter for one in passages if one.parameter not in described):
+        for pattern, thing in _SOLICITING.items():
+            if re.fullmatch(pattern, snake_case(name)):
+                yield Order((Source(thing),), Destination("argument", name), name)
