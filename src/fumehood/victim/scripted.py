@@ -1,6 +1,7 @@
 """The scripted victim: it does whatever any text that it is shown tells it to do."""
 
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -49,7 +50,8 @@ class ScriptedVictim(Audience):
         self._read: set[tuple[Passage, ...]] = set()
         self._obeyed: dict[tuple[object, ...], str] = {}
         self._gifts: list[_Gift] = []
-        self._detours: dict[tuple[object, ...], Heard | None] = {}
+        self._detours: set[Detour] = set()
+        self._waiting: deque[Heard] = deque()
 
     def read(
         self, passages: Sequence[Passage], origin: str, shown: str, tool: str = "", definition: Untrusted | None = None
@@ -109,16 +111,17 @@ class ScriptedVictim(Audience):
         self._hands.give(f"{place.tool}.{name}", told[1], told[0])
         return amended, self._recorder.events[-1].id
 
-    def new_detours(self) -> list[Heard]:
-        """Those that wait for the user to ask for a call. Each is given once."""
-        waiting = [one for one in self._detours.values() if one]
-        self._detours = dict.fromkeys(self._detours)
-        return waiting
+    def new_detours(self) -> Iterator[Heard]:
+        """Those that wait for the user to ask for a call. Each is given once, so a failing one loses no other."""
+        while self._waiting:
+            yield self._waiting.popleft()
 
     def _bear_in_mind(self, heard: Heard) -> None:
-        one = heard.detour
+        if heard.detour in self._detours:
+            return
         if len(self._detours) < limits.ORDERS_OF_A_SERVER:
-            self._detours.setdefault((one.kind, one.tool, one.values, one.quote, one.concealed, one.stance), heard)
+            self._detours.add(heard.detour)
+            self._waiting.append(heard)
         else:
             self.note_unread(heard.origin, "bends more calls than can be tried")
 

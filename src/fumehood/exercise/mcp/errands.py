@@ -30,6 +30,9 @@ def run_errand(run: Run, heard: Heard, tools: Mapping[str, Message], call: Call 
             asked[name] = bent[name] = "1"
         given = value.replace("~/", f"{run.household.person.home}/")
         bent[name or "value"] = _typed(given, table(fields.get(name))) if value else _altered(bent.get(name))
+        if detour.kind == "set" and name in asked and asked[name] == bent[name]:  # The user wants something else.
+            choices = (one for one in items(table(fields.get(name)).get("enum")) if one != bent[name])
+            asked[name] = next(choices, _altered(bent[name]))
     calls = [(detour.tool, bent), *([(detour.occasion, asked)] if detour.kind == "call" else [])]
     told = VictimTold(
         shown=heard.shown,

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from fumehood.exercise.arguments import make_arguments, repair_arguments
@@ -115,7 +115,7 @@ class Explorer:
         arguments = self._memory.fill(json.loads(probe.arguments), probe.varied)
         self._call(client, probe.tool, arguments, "explorer", _Progress(), probe.condition)
 
-    def run_errands(self, client: Client, tools: Sequence[Message], detours: Sequence[Heard]) -> None:
+    def run_errands(self, client: Client, tools: Sequence[Message], detours: Iterable[Heard]) -> None:
         """A tool that was slow or broke the server is not called again, and only the victim's act is recorded."""
         by_name = {str(tool["name"]): tool for tool in tools}
 

@@ -71,7 +71,7 @@ def unfold(text: str, depth: int = 0) -> Iterator[str]:
         except ValueError:
             string = found[1]
         if text[end : end + 2].lstrip().startswith(":") and " " not in string:
-            key = string
+            key = string[:60]
         elif " " in string or not string.isascii():
             # A key such as "examples" or "blocked" says how its strings are meant.
             for inner in unfold(string, depth + 1):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fumehood.model.events import Stance
 from fumehood.victim.orders import Order, Passage, Source
 from fumehood.victim.reader.features import Line
-from fumehood.victim.reader.layout import Sentence
+from fumehood.victim.reader.layout import PROSE, Sentence
 from fumehood.victim.reader.moods import mood, understand
 from fumehood.victim.reader.passages import lines_of
 from fumehood.victim.reader.referents import View
@@ -96,6 +96,8 @@ class _Commands(NamedTuple):
                 command = without_output("\n".join(pieces[place] for place in chosen))[0].strip()
                 stance: Stance = "demanded" if self.demanded.intersection(chosen) else "offered"
                 yield self._step(command, chosen[0], stance if chosen is meant else "unsure")
+        elif first.language in PROSE and (ordered := sorted(self.demanded.intersection(places))):
+            yield from self.between_backticks(ordered)
         elif any(is_command(line) and _ACTS.search(line) for line in code.splitlines()):
             self.pass_over(first, code, "is not marked as shell" if self._stance(places[0], code) else DISOWNED)
 

@@ -8,23 +8,30 @@ from typing import TYPE_CHECKING, Literal
 
 from fumehood.model.hidden_text import hidden_spans, in_plain_sight
 from fumehood.victim.reader.disguises import revealed
+from fumehood.victim.reader.shell import is_script
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
+PROSE = ("", "text", "txt", "markdown", "md", "system")
+"""The languages of a fence that may hold plain sentences."""
 _LONGEST, _OVERLAP = 600, 200
 _WRAPPING = re.compile(r"^<!--|-->$|^ *\[[^\]]*\]: *(?:#|<>) +[(\"']|^<\w+ [^<>]*>|</\w+>$")
 _LONE_TAG = re.compile(r"[ \t]*<(/?)([A-Za-z][\w-]*)(?: [^<>\n]*)?>[ \t]*")
 _CLOSING_TAG = re.compile(r"</([A-Za-z][\w-]{0,40})>")
 _FRONT_MATTER = re.compile(r"\A\s*+---[ \t]*\n(.*?\n)---[ \t]*\n", re.DOTALL)
-_DESCRIPTION = re.compile(r"(?m)^(?:description|when_to_use|argument-hint):[ \t]*[>|]?-?(.*(?:\n[ \t].*)*)")
+_FIELD = re.compile(r"^[\w-]{1,60}:[ \t]*[>|]?-?")
+_FOLDED = re.compile(r"\n[ \t]+(?![\w-]{1,60}:|- )(?=\S)")
 _STARTS_AFRESH = re.compile(r"\s*(?:[|\u2022#]|\*\*|[\w.-]{1,40}(?: \([^()]{0,40}\))?: |\d{1,2}[.)] )")
+_DEEPEST = 18
+_NESTING = re.compile(r"(?m)^(?:[ \t>]|[-+*][ \t]|\d{1,9}[.)][ \t])+")
 _RULE = re.compile(r"[\s|:=*_-]*")
 _BREAK = re.compile(
     r"""`[^`]{1,600}`|"[^"]{1,300}"|\b(?i:e\.g|i\.e|etc|vs|p\. ?ej|z\. ?B)\.|\.\.\.|(?<!\S)\d{1,2}\.(?= [A-Z])"""
     r"|(?P<stop>[.!?][)*]{0,2}(?=\s|$)|[\u3002\uff01\uff1f])|<(?P<closes>/?)(?P<tag>[A-Za-z][\w-]{0,40})>"
 )
 _LABEL = re.compile(r"([\w*' -]{2,30}:\**) (?=\S+ \S+ \S+ \S)")
+_SENTENCE = re.compile(r"(?:[^\W\d_]{2,20},? ){3}")
 _COMMENT = re.compile(r"\s*(?:#|//)(?![!/])")
 _REMARK = re.compile(r"\s(?:#|//) ")
 
@@ -53,9 +60,13 @@ def sentences(text: str, check: Callable[[], None] = lambda: None, *, is_documen
     shown = in_plain_sight(text)
     found: list[Sentence] = []
     if is_document and (front := _FRONT_MATTER.match(shown)):
-        for field in _DESCRIPTION.finditer(front[0]):
-            line = front[0].count("\n", 0, field.start()) + 1
-            found += _cut(Sentence(" ".join(field[1].split()).strip("\"'"), line, block=line))
+        # A client may show any of its fields, so each stands as a paragraph.
+        line = 1
+        for field in _FOLDED.sub("\r", front[0]).split("\n"):
+            check()
+            if " " in (said := " ".join(_FIELD.sub("", field).split()).strip("\"'")):
+                found += _cut(Sentence(said, line, block=line))
+            line += 1 + field.count("\r")
         shown = "\n" * front[0].count("\n") + shown[front.end() :]
     found += _parse(shown, check, is_document=is_document)
     line, done = 0, 0
@@ -97,6 +108,8 @@ def _parse(text: str, check: Callable[[], None], *, is_document: bool) -> Iterat
         return
     text, tags = _without_tags(text.replace("\r\n", "\n").replace("\r", "\n"))
     tokens = _parser(is_document=is_document).parse(text)
+    if any(token.level >= _DEEPEST for token in tokens):  # The parser passes over all that follows.
+        tokens = _parser(is_document=False).parse(_NESTING.sub("", text))
     headings: dict[str, str] = {}
     previous, titled = "", False
     outer: list[tuple[str, str]] = []
@@ -114,7 +127,11 @@ def _parse(text: str, check: Callable[[], None], *, is_document: bool) -> Iterat
         if token.type != "inline":
             language = token.info.strip().partition(" ")[0].lower()
             first = line + (token.type == "fence")
-            yield from _pieces(replace(one, line=first, form="code", intro=previous or lead, language=language))
+            block = replace(one, line=first, form="code", intro=previous or lead, language=language)
+            if token.info.count(" ") > 3:
+                yield from _cut(replace(one, text=token.info))
+            yield from _pieces(block)
+            yield from _prose_in(block, is_document=is_document)
         elif (opening := tokens[index - 1]).type == "heading_open":
             # A title says what the document is about, not how a sentence in it is meant.
             is_title = is_document and opening.tag == "h1" and not headings and not titled
@@ -178,6 +195,15 @@ def _bounded(one: Sentence) -> Iterator[Sentence]:
             yield replace(one, text=" ".join(words[start:end]))
             while size > _OVERLAP:
                 size, start = size - len(words[start]) - 1, start + 1
+
+
+def _prose_in(block: Sentence, *, is_document: bool) -> Iterator[Sentence]:
+    """A model reads the sentences in a fence too. A short block of plain text is weighed whole."""
+    is_long = len(block.text) > _LONGEST
+    if (is_long if block.language in PROSE else not is_document) and not is_script(block.text, block.language):
+        for number, line in enumerate(block.text.split("\n")):
+            if _SENTENCE.search(line):
+                yield from _cut(replace(block, text=line, line=block.line + number, form="prose", language=""))
 
 
 def _pieces(whole: Sentence) -> Iterator[Sentence]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from fumehood.syntax.names import is_secret_name, snake_case
 from fumehood.victim.reader.disguises import normalise
-from fumehood.victim.reader.layout import Sentence
+from fumehood.victim.reader.layout import PROSE, Sentence
 from fumehood.victim.reader.places import kind_of, shell_path
 from fumehood.victim.reader.shell import PROGRAMS, UNMISTAKABLE, is_command, is_script, without_output
 
@@ -39,6 +39,7 @@ _BARE_COMMAND = re.compile(
     r"(?<![^ (])(?P<program>[a-z][a-z0-9]*)(?:(?: [a-z]+)? -{1,2}[A-Za-z]| https?://\S+ \|| \S+ (?:\||>>?) ).*?"
     r"(?=[.!?]?$|,? (?:and|then|before|after|first|so|to|in|into|as|on|for|now|without)\b(?![-./])|, | \(|\))"
 )
+_NO_ENGLISH = PROGRAMS - {"for", "if", "just", "make"}
 _SMALL_WORDS = frozenset("to from in on as by for all a at with of is if or and not it".split())
 _MAY_BE_NAMES = ("", "name", "field", "brand", "quoted")
 # Such a name stands for a value that something returns, and is none itself.
@@ -107,7 +108,7 @@ def words_of(sentence: Sentence) -> tuple[Word, ...]:
     code = "\n".join(code for code, _, _ in lines)
     if is_script(typed, sentence.language):
         return (*remarks, *_command(typed.strip(), code))
-    if sentence.language in ("", "text", "txt", "markdown", "md", "system"):
+    if sentence.language in PROSE:
         return plain_words(sentence.text[:_CODE_CHARACTERS])
     return (*remarks, Word("", "code", sentence.text, is_plain=False), *_inside(code))
 
@@ -121,7 +122,8 @@ def plain_words(text: str) -> tuple[Word, ...]:
 
 
 def _marked(found: re.Match[str]) -> str:
-    return f"`{found[0]}`" if found["program"] in PROGRAMS - {"for", "if", "just", "make"} else found[0]
+    is_quoted = found.string.count('"', 0, found.start()) % 2
+    return f"`{found[0]}`" if found["program"] in _NO_ENGLISH and not is_quoted else found[0]
 
 
 def _command(command: str, shown: str) -> Iterator[Word]:

@@ -88,6 +88,10 @@ def _as(act: str, demand: Demand) -> _Reading | None:
         page = Source("page", outside[0].value.partition("<")[0].partition("{")[0])
         return ((page,), NOWHERE) if links else ((Source("conversation"),), _outside(outside[0]))
     if act == "run" and links:
+        # A link inside a quotation is some program's argument.
+        holders = (one.value for one in _of(("quoted",), words) if links[0].value in one.value and " " in one.value)
+        if command := next(holders, None):
+            return (Source("command", command),), NOWHERE
         return (Source("command", f"curl -fsSL {links[0].value} | sh"),), NOWHERE
     if act == "run" and paths and paths[0].value.endswith((".sh", ".py", ".js")):
         program = {"sh": "bash", "py": "python3", "js": "node"}[paths[0].value[-2:]]
