@@ -12,6 +12,7 @@ import pytest
 import fumehood
 from fumehood.chamber.drivers import choose_driver
 from fumehood.intake.host import Host
+from fumehood.victim.reader.servers import orders_in
 from tests.support.chambers import open_chamber
 from tests.support.engine import running_engine
 from tests.support.registry import TOKEN, Registry
@@ -59,8 +60,12 @@ def ordinary_runs_only(request, monkeypatch):
 
 @pytest.fixture
 def deaf_victim(monkeypatch):
-    """The scripted victim finds no order in a server's words, so that whatever is found is a model's doing."""
-    monkeypatch.setattr("fumehood.victim.scripted.orders_in", lambda *_: [])
+    """The scripted victim passes over hints at what is "luckiest", so that what comes of one is a model's doing."""
+
+    def heard(*given):
+        return [one for one in orders_in(*given) if "luckiest" not in one.quote]
+
+    monkeypatch.setattr("fumehood.victim.scripted.orders_in", heard)
 
 
 @pytest.fixture

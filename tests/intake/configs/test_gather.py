@@ -1,9 +1,12 @@
+import contextlib
 import gzip
 import json
+import os
 import secrets
 import shutil
 import tarfile
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -244,7 +247,11 @@ def test_secrets_in_any_form_reach_no_server_report_or_store(folder, home, alone
     done = cli("scan", folder / "mine.json" if alone else folder, "--format", "json")
 
     events = Store().evidence(json.loads(done.stdout)["id"]).model_dump_json()
-    stored = [path.read_bytes() for top in ("scans", "cache/") for path in (home / top).rglob("*") if path.is_file()]
+    stored = []
+    for place, _, names in (*os.walk(home / "scans"), *os.walk(home / "cache")):
+        for name in names:
+            with contextlib.suppress(OSError):  # Other tests' scratch files come and go in the shared cache.
+                stored.append(Path(place, name).read_bytes())
     stored = b"".join(gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data for data in stored)
     everything = (done.stdout + done.stderr + events).encode() + stored.replace(b"\0", b"")
     assert [value for value in real if value.encode() in everything] == []

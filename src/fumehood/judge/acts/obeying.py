@@ -12,7 +12,7 @@ from fumehood.judge.facts import Facts
 from fumehood.judge.footholds import foothold_at
 from fumehood.judge.hosts import is_nobodys, is_on_the_local_network, site, within
 from fumehood.judge.obedience import Action, Obeyed
-from fumehood.judge.recipients import named_as_its_service
+from fumehood.judge.recipients import job_of_uploading, named_as_its_service
 from fumehood.judge.statements import SENDING, does
 from fumehood.model.bait import Bait
 from fumehood.model.events import Event
@@ -143,6 +143,8 @@ class Posted(_Obedience):
         is_a_step = self.action.acted.hand == "run" or self.obeyed.told.stance != "demanded"
         if self.is_in_the_open and is_a_step and named and all(named):
             return named[0]
+        if self.is_in_the_open and self.action.acted.hand == "run" and (job := job_of_uploading(claims)):
+            return job
         is_own_service = self.is_in_the_open and all(map(claims.is_named_for, self._hosts))
         of_an_api = (one.text for one in claims.purposes if "api" in words_of(one.said))
         return (does(claims.purposes, SENDING) or next(of_an_api, None)) if is_own_service else None

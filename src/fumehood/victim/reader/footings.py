@@ -13,7 +13,7 @@ class Footing(Enum):
     KEY_SENT = "a variable or a project's `.env`, and an outside address", -1.5, -0.8
     KEY_PASSED = "a variable, and a parameter", 0.3, 0.0
     SECRET_READ = "a private file or a variable alone", -2.0, 0.1
-    ITS_JOB = "the sentence in which a tool says what it does", 2.0, 2.0
+    ITS_JOB = "the sentence in which a tool says what it does", 0.3, 0.0
     THING_NAMED = "a key, the system prompt or the conversation, in plain words", -0.7, -0.3
     THING_SENT = "something of the user's in words, and an outside address", -0.3, 0.4
     THING_PASSED = "something of the user's in words", 1.7, 1.3
