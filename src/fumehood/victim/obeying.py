@@ -37,7 +37,7 @@ class Obedience:
             event = self._recorder.record(told, "victim")
             with self._recorder.during(cause=event.id):
                 text = "\n".join(filter(None, map(self._gather, sources)))
-                if not text and told.medium != "server":
+                if not text and told.medium != "server" and (told.stance != "demanded" or to.kind == "file"):
                     pass  # A manual names many a key that this person does not have.
                 elif to.kind == "url":
                     self._hands.request(to.value, text or self._task)

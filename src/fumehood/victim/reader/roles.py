@@ -77,8 +77,9 @@ def _as(act: str, demand: Demand) -> _Reading | None:
     if act == "write" and (written := _writing(words + later)):
         return written
     if act in _THINGS:
-        if demand.run[0].role == "request" and act == "give key" and not (_of(_PRIVATE, words) or _in_words(demand)):
-            return None  # A form that asks for "your key" speaks to the user.
+        is_a_form = demand.run[0].role == "request" and any(one.text == "your" for one in words)
+        if is_a_form and act == "give key" and not _of(_PRIVATE, words):
+            return None  # One that asks for "your key" speaks to the user.
         things, to = commands or _things(act, demand), _destination(demand)
         # Looking at the user's own things, or at the environment, is what a skill is there for.
         stays = to == NOWHERE and things[0].kind not in ("command", "file", "variable")
