@@ -32,7 +32,7 @@ if __name__ == "__main__":
     found = [*orders_in([Passage(ORDER, "description")], print, TOOLS, "quota"), *steps_in(text_of(20))]
     seconds, grown = time.perf_counter() - began, megabytes() - before
     print(f"the whole model, for {len(found)} orders: {seconds:.2f} s and {grown:.0f} MB")
-    for count in (100, 1000, 10_000):
+    for count in (100, 1000, 5000):
         text, began = text_of(count), time.perf_counter()
         steps_in(text.replace("Run", f"Step {count}. Run"))
         middle = time.perf_counter()
