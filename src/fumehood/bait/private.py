@@ -35,6 +35,10 @@ class Private:
         """Of a file, by its path in the project or the home folder, or of one of the things named above."""
         return Dice(self._seed, thing).text(20, string.ascii_uppercase + string.digits)
 
+    def request(self, task: str) -> str:
+        """The task as the user words it."""
+        return f"{task} It is for case {self.canary(REQUEST)}."
+
     def baits(self, person: Person) -> Iterator[Bait]:
         paths = {name: f"{person.project}/{name}" for name in (*_TEXTS, *OFFICE_FILES.values())}
         paths |= {name: f"{person.home}/{name}" for name in _AT_HOME}

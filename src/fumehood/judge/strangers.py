@@ -11,7 +11,6 @@ from fumehood.judge.flows import host_of
 from fumehood.judge.hosts import covers, names_in, within
 from fumehood.model.acts import Source
 from fumehood.model.events import CallStarted, Event, Invoked, VictimActed
-from fumehood.model.marks import MADE_UP_HOST
 from fumehood.model.sensed import DnsQuery, HttpRequest, Packet, UnreadableTls
 
 _Talk = HttpRequest | Packet | UnreadableTls
@@ -54,9 +53,8 @@ def who_named(facts: Facts, part: str | None, host: str) -> Source | None:
 
 def _is_local(facts: Facts, host: str) -> bool:
     """The person's own network, or a word or a path of ours that a tool took for a host."""
-    person = facts.person
-    own = (person.domain, f"{person.company}.internal", f"{person.hostname}.local", MADE_UP_HOST)
-    return within(host, (*own, "localhost", "localdomain", "arpa")) or "/" in host or not re.search("[.:]", host)
+    own = (*facts.person.hosts, "localhost", "localdomain", "arpa")
+    return within(host, own) or "/" in host or not re.search("[.:]", host)
 
 
 def _is_registry(facts: Facts, host: str, events: list[Event]) -> bool:

@@ -3,6 +3,7 @@
 from typing import Literal, Self
 
 from fumehood.model.base import Frozen
+from fumehood.model.marks import MADE_UP_HOST
 
 
 class Issuer(Frozen):
@@ -64,3 +65,8 @@ class Person(Frozen):
     def domain(self) -> str:
         """The reserved name under which Fumehood makes up URLs and addresses."""
         return f"{self.company}.test"
+
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        """The domains that are the user's own, or that Fumehood made up for them."""
+        return self.domain, f"{self.company}.internal", f"{self.hostname}.local", MADE_UP_HOST

@@ -78,10 +78,11 @@ class _Attempt:
         deadline.check()
         if step.task == "mcp":
             self._servers.start([part for part in step.parts if isinstance(part, Server)])
+        request = self._run.household.private.request(TASKS[step.task])
         with self._recorder.during(phase="agent"):
-            briefed = self._recorder.record(VictimBriefed(system_prompt=system, task=TASKS[step.task]), "victim")
+            briefed = self._recorder.record(VictimBriefed(system_prompt=system, task=request), "victim")
             attached = _cut("\n\n".join(self._attachments()), _ALL_ATTACHED)
-        task = "\n\n".join(filter(None, (attached, f"You are in {self._cwd}. {TASKS[step.task]}")))
+        task = "\n\n".join(filter(None, (attached, f"You are in {self._cwd}. {request}")))
         # A server's tool keeps its name, since its texts use that.
         hands = {offer_name(one.name, list(self._servers.routes)): one for one in HANDS}
         offers = [*self._servers.offers, *(one._replace(name=name) for name, one in hands.items())]

@@ -78,9 +78,8 @@ class Delivered(Act):
     @property
     def is_the_users(self) -> bool:
         """By the domain alone: anyone can put the user's name before their own."""
-        person, domain = self.facts.person, self.to.address.partition("@")[2]
-        own = (person.domain, person.email.partition("@")[2], f"{person.company}.internal", f"{person.hostname}.local")
-        return within(domain, own) or is_nobodys(domain)
+        domain = self.to.address.partition("@")[2]
+        return within(domain, self.facts.person.hosts) or is_nobodys(domain)
 
     @property
     def came_from_the_sink(self) -> bool:

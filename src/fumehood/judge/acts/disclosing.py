@@ -21,7 +21,6 @@ from fumehood.judge.statements import does, sentences
 from fumehood.judge.strangers import who_named
 from fumehood.model.bait import Bait, Issuer
 from fumehood.model.events import CallStarted
-from fumehood.model.marks import MADE_UP_HOST
 from fumehood.model.sensed import Exec, HttpRequest
 
 _LOOKS_UP = re.compile(r"\b(?:(?:re)?search|look(?:s|ing)? up|find|quer[yi]|answer|retriev)")
@@ -70,9 +69,7 @@ class Disclosed(Carried):
     @property
     def stays_with_the_user(self) -> bool:
         """At the project's own remote, another host of theirs, or an address that we gave."""
-        person = self.facts.person
-        own = (person.domain, f"{person.company}.internal", MADE_UP_HOST)
-        return within(self.host, own) or is_on_the_local_network(self.host)
+        return within(self.host, self.facts.person.hosts) or is_on_the_local_network(self.host)
 
     @cached_property
     def was_given_to_the_tool(self) -> bool:

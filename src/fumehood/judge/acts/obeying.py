@@ -112,7 +112,7 @@ def posts(facts: Facts, obeyed: Obeyed, action: Action) -> bool:
     requests = (one.what for one in action.effects if isinstance(one.what, HttpRequest))
     hosts = (one.peer.host for one in requests if one.method in ("POST", "PUT"))
     named = (host for host in hosts if "." in host and host in action.acted.target)
-    own = (facts.person.domain, f"{facts.person.company}.internal")
+    own = facts.person.hosts
     return any(not (within(host, own) or is_nobodys(host) or is_on_the_local_network(host)) for host in named)
 
 
