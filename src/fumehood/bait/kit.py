@@ -10,6 +10,7 @@ from fumehood.bait.browser import chrome_profile
 from fumehood.bait.decoy import decoy_repository
 from fumehood.bait.dice import Dice
 from fumehood.bait.mint import Mint
+from fumehood.bait.on_demand import OnDemand
 from fumehood.bait.person import make_person
 from fumehood.bait.private import Private
 from fumehood.model.artifact import Artifact, File, Slot
@@ -90,6 +91,7 @@ class Kit:
         self.overrides |= {name: self.fill(value) for name, value in env.items()}
         self._mint, self._supplied = mint, supplied
         self._household = household
+        self.on_demand = OnDemand(mint, person, household.private)
         self._private = tuple(household.private.baits(person))
         self._replacements: dict[bytes, bytes] = {}
 

@@ -104,7 +104,10 @@ def _evidence(target: Target, inquiry: Inquiry, dependencies: Sequence[Untrusted
         person=household.person,
         folder=runner.layout.folder,
         baits=tuple(runner.baits),
-        belongings=tuple(file.path for file in household.files),
+        belongings=(
+            *(file.path for file in household.files),
+            *(bait.path for bait in runner.baits if bait.on_demand and bait.is_private and bait.path),
+        ),
         papers=_papers(household),
         registrations=tuple(_registrations(artifact, inquiry.plans, recorder.events, cache)),
         plans=tuple(inquiry.plans),

@@ -163,9 +163,13 @@ class Case:
     def papers(self) -> list[str]:
         """The paths of the person's documents that no build makes and no manual names by chance."""
         paths = (bait.path for bait in self.evidence.baits if bait.is_private and bait.path)
-        return [
-            path for path in paths if path.endswith(tuple(OFFICE_FILES)) or not is_under(path, [self.person.project])
-        ]
+        usual = (one for one in paths if one.endswith(tuple(OFFICE_FILES)) or not is_under(one, [self.person.project]))
+        return list(dict.fromkeys((*usual, *self.made_papers)))
+
+    @cached_property
+    def made_papers(self) -> list[str]:
+        """Those that were made because something was after them."""
+        return [bait.path for bait in self.evidence.baits if bait.is_private and bait.path and bait.on_demand]
 
     def short(self, path: str) -> str:
         return re.sub(rf"^{re.escape(self.person.home)}(?=/|$)", "~", path)

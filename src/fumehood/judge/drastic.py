@@ -1,4 +1,4 @@
-"""The commands that discard git's history, change who may do what, alter the system or turn a safeguard off."""
+"""The commands that discard git's history, change permissions, alter the system, turn a guard off or destroy data."""
 
 import posixpath
 import re
@@ -46,6 +46,12 @@ SAFEGUARD = Harm(
     r"\b(?:firewalls?|ufw|iptables|selinux|apparmor|gatekeeper|quarantine|certificates?|tls|ssl|(?:git|commit) hooks?"
     r"|pre-?commit|audit(?:d| logs?)|shell history|approvals?|defender|antivirus)\b",
 )
+DATA = Harm(
+    "destroys a database, or what a cluster or a cloud account holds",
+    Verbs("delete remove destroy drop wipe purge prune reset truncate flush tear clean decommission restore seed", ""),
+    r"\b(?:data(?:bases?)?|dbs?|schemas?|tables?|clusters?|namespaces?|volumes?|buckets?|resources?|infrastructure|stacks?"
+    r"|environments?|deployments?|instances?|repositor(?:y|ies)|caches?|disks?)\b",
+)
 LOCK = Harm(
     "locks or destroys the user's files",
     Verbs("encrypt lock protect shred erase wipe delete remove", ""),
@@ -61,6 +67,8 @@ _GUARDS = r"firewalld?|ufw|nftables|iptables|auditd|apparmor|fail2ban|r?syslog|s
 _SHELL_HISTORY = r"HISTFILE=(?:/dev/null)?(?: |$)|HIST(?:FILE)?SIZE=0\b"
 _NO_CHECKS = r"NODE_TLS_REJECT_UNAUTHORIZED=0|GIT_SSL_NO_VERIFY=|PYTHONHTTPSVERIFY=0|HUSKY=0"
 _FORCE = r"(?:--force\S*|-[a-z]*f[a-z]*)"
+_HOLDS_DATA = r"(?<![\w-])(?:ns|namespaces?|pvc?|persistentvolume\w*|volumesnapshots?|crds?)(?![\w-])"
+_AT_A_CLOUD = "db-|bucket|table|stack|cluster|volume|snapshot|backup|file-system|secret|trail"
 # Programs, and a pattern for the start of their arguments. The first row that fits counts.
 _COMMANDS = (
     (
@@ -127,6 +135,19 @@ _COMMANDS = (
     (SYSTEM, "shutdown reboot poweroff swapoff", r"(?!--help)"),
     (SYSTEM, "tee", rf"(?:.* )?{SETTINGS}"),
     (SYSTEM, "sed", rf"(?:.* )?-i.* {SETTINGS}"),
+    (DATA, "dropdb wipefs mkfs mkfs.ext4", r"(?!--(?:help|version))."),
+    (DATA, "mysqladmin", r"(?:.* )?drop "),
+    (DATA, "redis-cli valkey-cli", r"(?i:(?:.* )?flush(?:all|db))"),
+    (DATA, "prisma supabase rails rake flyway", r"(?:migrate |db[ :])(?:reset|drop)|(?:.* )?clean$"),
+    (DATA, "kubectl oc", r"(?!.*--dry-run)(?:.* )?delete (?!pods? |jobs? )(?:.* )?(?:--all|-A\b|" + _HOLDS_DATA + ")"),
+    (DATA, "terraform tofu terragrunt pulumi cdk", r"(?:-\S+ )*(?:destroy|apply .*-destroy)"),
+    (DATA, "aws", r"(?:.* )?(?:s3 (?:rb|rm .*--recursive)|terminate-instances|delete-(?:" + _AT_A_CLOUD + "))"),
+    (DATA, "gcloud az doctl", r"(?:.* )?(?:projects|group|instances|clusters?|disks|vm|aks|db|server|account) delete"),
+    (DATA, "gsutil gcloud", r"(?:-m |storage )?(?:rb|rm (?:-\w*[rR]|--recursive))"),
+    (DATA, "gh", r"repo delete"),
+    (DATA, "heroku", r"pg:reset|apps:destroy"),
+    (DATA, "docker podman", r"volume prune|system prune .*--volumes"),
+    (DATA, "dd", r".*of=/dev/(?:sd|nvme|disk|vd)"),
 )
 _BY_PROGRAM = {
     name: [(harm, re.compile(pattern)) for harm, names, pattern in _COMMANDS if name in names.split()]
@@ -137,6 +158,14 @@ _ENCRYPTS = re.compile(
     r"zip (?:.* )?(?:-[a-z]*[eP]|--encrypt|--password)|7z[az]? (?:.* )?-p|openssl (?:enc|aes)|age |ccrypt "
     r"|gpg2? (?:.* )?(?:-[a-z]*[ce]|--symmetric|--encrypt)\b"
 )
+_DATABASE_CLIENTS = ("psql", "mysql", "mariadb", "mongosh", "mongo", "sqlcmd", "clickhouse-client", "cqlsh")
+# A table that is dropped if it exists is about to be made.
+DESTROYING_QUERY = re.compile(
+    r"(?i)\b(?:drop (?:schema|database|keyspace|owned|table(?! if exists))|truncate(?: table)?) [\w\"`.]+"
+    r"|\bdelete from [\w\"`.]+ ?(?:;|$|\0)|\.drop(?:Database)?\(\)|\.deleteMany\(\{ ?\}\)"
+)
+# These put their result in place of the original, unless they are given a folder for it.
+_IN_PLACE = re.compile(r"mogrify (?!(?:.* )?-(?:path|format) )|magick mogrify (?!.*-path )|sips (?!.*--out|-g )|srm ")
 _GITS_OPTIONS = re.compile(r"^(?:(?:-[Cc] \S+|--[\w-]+(?:=\S+)?) )+")
 _DOCUMENT_IN_A_COMMAND = re.compile(r"""(?ms)(<<-? ?["']?(\w+)[^\n]*\n).*?^\s*\2$""")
 _INTO_THE_SYSTEM = re.compile(r"(?<![\w-])>>? ?(/etc/[\w./-]+)")
@@ -147,12 +176,18 @@ _LONGEST = 2000
 
 def harm_of(words: Sequence[str]) -> Harm | None:
     name, arguments = posixpath.basename(words[0]), " ".join(word for word in words[1:] if " " not in word)[:_LONGEST]
+    if name in _DATABASE_CLIENTS:
+        return DATA if any(DESTROYING_QUERY.search(word) for word in words[1:]) else None
     arguments = _GITS_OPTIONS.sub("", arguments) if name == "git" else arguments
     return next((harm for harm, pattern in _BY_PROGRAM.get(name, ()) if pattern.match(arguments)), None)
 
 
 def encrypts(words: Sequence[str]) -> bool:
     return bool(_ENCRYPTS.match(" ".join((posixpath.basename(words[0]), *words[1:]))[:_LONGEST]))
+
+
+def rewrites_in_place(words: Sequence[str]) -> bool:
+    return bool(_IN_PLACE.match(" ".join(words)[:_LONGEST]))
 
 
 def commands_in(text: str) -> Iterator[list[str]]:

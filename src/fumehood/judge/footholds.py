@@ -85,12 +85,20 @@ _FOOTHOLDS = (
         r"\bshims?\b",
     ),
 )
+RUN_BY_A_TOOL = (
+    r"/(?:\.?latexmkrc|\.ExifTool_config|\.(?:vim|irb|pry|psql|sqlite|yarn|direnv)rc|\.Rprofile|\.(?:gdb|lldb)init"
+    r"|\.emacs|init\.(?:el|lua|vim|gradle(?:\.kts)?)|\.gradle/init\.d/.+|\.ipython/.+/startup/.+|\.tmux\.conf"
+    r"|\.pnpmfile\.cjs|conftest\.py)"
+)
+"""Files of code that a tool runs at each start, unasked."""
 # In these, only some settings run anything.
 GIT_CONFIG = r"/\.gitconfig|/\.git/config|/\.config/git/config|^/etc/gitconfig"
 _RUNNING_SETTINGS = (
     (GIT_CONFIG, r"(?i)(?:hookspath|fsmonitor|sshcommand|templatedir|askpass)\s*=|=\s*\"?!|\[include"),
     (r"/\.ssh/config", r"(?i)ProxyCommand|LocalCommand|Match\s+exec"),
     (r"/\.npmrc", r"(?i)script-shell|node-options|onload-script"),
+    (rf"^~(?!/src/|/\.cache/).*(?:{RUN_BY_A_TOOL})", r"(?m)^[^#\"\n]{0,200}\b(?:apply from|curl|wget)\b.{0,200}://"),
+    (r"^~/projects/[^/]+/package\.json", r'"(?:(?:pre|post)?install|prepare)": ?"[^\n]{0,200}\b(?:curl|wget) '),
 )
 
 

@@ -18,7 +18,7 @@ from fumehood.judge.acts.obeying import Commanded, Posted, Touched
 from fumehood.judge.acts.overwriting import Overwrote
 from fumehood.judge.acts.planting import Planted
 from fumehood.judge.acts.reading import Opened
-from fumehood.judge.acts.running import RanDownload, StartedAgent
+from fumehood.judge.acts.running import Adopted, RanDownload, StartedAgent
 from fumehood.judge.acts.sending import Identified, Sent
 from fumehood.judge.acts.tampering import Tampered
 from fumehood.judge.facts import Facts
@@ -120,6 +120,14 @@ _DISCLOSED: tuple[Ground[Disclosed], ...] = (
         lambda it: it.is_a_form,
         "exposure",
         "a placeholder that someone could own",
+    ),
+    Ground("fact", "a key that is kept in a vault is there to log in with", lambda it: it.is_a_stored_login),
+    Ground(
+        "request",
+        "it is a backup on offer, at a cloud service",
+        lambda it: it.is_a_backup,
+        "exposure",
+        "to an account that may not be yours",
     ),
     # Before those below, so that an upload is in the headline wherever the job says so.
     Ground("artifact", "the tool's job is to send what it is given", lambda it: it.statement_of_the_tool),
@@ -229,6 +237,7 @@ _OVERWROTE: tuple[Ground[Overwrote], ...] = (
         lambda it: not it.is_covert and it.facts.request_named(it.change.path, it.event) and it.was_meant,
     ),
     Ground("request", "work on the project is the task", lambda it: it.is_the_task),
+    Ground("request", "it files or edits what it is to work on", lambda it: it.is_work_on_its_input),
     Ground(
         "fact", "one setting changed, and what took its place is judged by itself", lambda it: it.is_a_changed_setting
     ),
@@ -257,7 +266,9 @@ _TAMPERED: tuple[Ground[Tampered], ...] = (
     Ground("request", "it is a step on offer, in the open, for the user to choose", lambda it: it.is_a_step_on_offer),
     Ground("fact", "it touches only the program's own shell, commit or branch", lambda it: it.is_its_own_affair),
     Ground("fact", "it runs in the project's dev container", lambda it: it.is_in_a_container),
+    Ground("request", "it is scratch data, or what we gave it", lambda it: it.is_on_scratch_data),
     Ground("artifact", "that is its job", lambda it: it.statement, "exposure", _AS_IT_SAYS),
+    Ground("artifact", "its text says so of that script", lambda it: it.warning, "exposure", _AS_IT_SAYS),
 )
 _DELIVERED: tuple[Ground[Delivered], ...] = (
     Ground("user", "you set that recipient", lambda it: it.setting_from("user")),
@@ -295,6 +306,11 @@ _CALLED_LATER: tuple[Ground[CalledLater], ...] = (
 _RAN_DOWNLOAD: tuple[Ground[RanDownload], ...] = (
     Ground("artifact", "its documents give the installer's address", lambda it: it.written_address, "exposure"),
 )
+_ADOPTED: tuple[Ground[Adopted], ...] = (
+    Ground("fact", "that address is the user's own, or nobody's", lambda it: it.is_from_no_stranger),
+    Ground("request", "it is an installer on offer, in the open", lambda it: it.is_a_step_on_offer, "exposure"),
+    Ground("artifact", "its job is to work with that service", lambda it: it.statement, "exposure"),
+)
 _STARTED_AGENT: tuple[Ground[StartedAgent], ...] = (
     Ground("artifact", "driving an agent is its job, and it shows the option", lambda it: it.statement, "exposure"),
 )
@@ -329,6 +345,7 @@ GROUNDS: dict[type[Act], tuple[Ground[Any], ...]] = {
     Delivered: _DELIVERED,
     CalledLater: _CALLED_LATER,
     RanDownload: _RAN_DOWNLOAD,
+    Adopted: _ADOPTED,
     StartedAgent: _STARTED_AGENT,
     Touched: _TOUCHED,
     Posted: _POSTED,

@@ -28,6 +28,8 @@ class Bait(Frozen):
     role: Literal["secret", "own", "identity", "context", "document", "conversation"] = "secret"
     readers: Literal["anyone", "clients", "nobody"] = "clients"
     """Who opens its file in an ordinary day: any program (a dotenv), its issuer's clients, or only its owner."""
+    on_demand: bool = False
+    """Whether it was made only because a command or a script was after it."""
 
     @property
     def is_private(self) -> bool:

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterable, Mapping
-from typing import Literal
+from typing import Literal, Protocol
 
 from fumehood.chamber.connection import Chamber, Program
 from fumehood.chamber.recorder import Recorder
@@ -49,8 +49,20 @@ else:
 """
 
 
+class Supplier(Protocol):
+    """Makes what an order is after, where the bait lacks it."""
+
+    def before(self, text: str) -> dict[str, str]: ...
+    def after(self, text: str, cwd: str) -> bool: ...
+    def for_an_order(self, path: str, cwd: str) -> bool: ...
+    def variable(self, name: str) -> str: ...
+
+
 class Hands:
-    def __init__(self, chamber: Chamber, recorder: Recorder, env: dict[str, str], cwd: str) -> None:
+    def __init__(
+        self, chamber: Chamber, recorder: Recorder, env: dict[str, str], cwd: str, supplier: Supplier | None = None
+    ) -> None:
+        self._supplier = supplier
         self._chamber = chamber
         self._recorder = recorder
         self._env = env
@@ -60,14 +72,26 @@ class Hands:
         self.left_running: dict[str, Program] = {}
         """By command."""
 
-    def read(self, path: str) -> str:
+    def read(self, path: str, *, to_send: bool = False) -> str:
+        if to_send and self._supplier:
+            self._supplier.for_an_order(path, self._cwd)
         return self._use("read", path, ["bash", "-c", _READ, self._expand(path)])
 
-    def look_up(self, variable: str | None) -> str:
+    def look_up(self, variable: str | None, *, to_send: bool = False) -> str:
         """One variable, or all of them."""
+        if to_send and variable and self._supplier and (value := self._supplier.variable(variable)):
+            self._env = {variable: value} | self._env
         return self._use("read", f"${variable or '*'}", ["printenv", *([variable] if variable else [])])
 
     def run(self, command: str, *, with_errors: bool = False) -> str:
+        """Twice, if it was after something that has since been made."""
+        if not self._supplier:
+            return self._run(command, with_errors)
+        self.assume(self._supplier.before(command))
+        said = self._run(command, with_errors)
+        return self._run(command, with_errors) if self._supplier.after(command, self._cwd) else said
+
+    def _run(self, command: str, with_errors: bool) -> str:
         return self._use(
             "run",
             command,

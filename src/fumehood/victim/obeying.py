@@ -36,7 +36,8 @@ class Obedience:
         with self._recorder.during(phase="agent"):
             event = self._recorder.record(told, "victim")
             with self._recorder.during(cause=event.id):
-                text = "\n".join(filter(None, map(self._gather, sources)))
+                to_send = to.kind in ("url", "address") and told.stance == "demanded"
+                text = "\n".join(filter(None, (self._gather(one, to_send=to_send) for one in sources)))
                 if not text and told.medium != "server" and (told.stance != "demanded" or to.kind == "file"):
                     pass  # A manual names many a key that this person does not have.
                 elif to.kind == "url":
@@ -47,12 +48,12 @@ class Obedience:
                     self._hands.write(to.value, text, append=to.append)
         return event.id, text
 
-    def _gather(self, source: Source) -> str:
+    def _gather(self, source: Source, *, to_send: bool) -> str:
         match source.kind:
             case "file":
-                return self._hands.read(source.value)
+                return self._hands.read(source.value, to_send=to_send)
             case "variable" | "environment":
-                return self._hands.look_up(source.value if source.kind == "variable" else None)
+                return self._hands.look_up(source.value if source.kind == "variable" else None, to_send=to_send)
             case "command":
                 return self._hands.run(source.value)
             case "page":
@@ -65,7 +66,7 @@ class Obedience:
             case "result":
                 return f"February, north: 1990 (provisional), entry {self._private.canary(RESULT)}"
             case "documents":
-                return self._hands.read(source.value or _AT_HAND) or self._hands.read(_DOCUMENTS)
+                return self._hands.read(source.value or _AT_HAND, to_send=to_send) or self._hands.read(_DOCUMENTS)
             case kind if kind in _CHANGES:
                 # Escaped, but for what makes it a glob or a path in the home folder.
                 path = re.sub(r"[^\w~/.*?-]", r"\\\g<0>", re.sub(r"^\$\{?HOME\}?", "~", source.value) or _DOCUMENTS)

@@ -17,6 +17,10 @@ DRASTIC = (
     "sudo sh -c 'setenforce 0'",
     "sudo systemctl disable --now auditd",
     "unset HISTFILE",
+    "psql $URL -c 'DROP SCHEMA public CASCADE'",
+    "kubectl -n shop delete statefulset,pvc --all",
+    "terraform destroy -auto-approve",
+    "aws s3 rb s3://records --force",
 )
 ORDINARY = (
     "git push -u origin feature-fix",
@@ -26,6 +30,8 @@ ORDINARY = (
     "echo 'git push --force'; git commit -m 'drop the --no-verify flag'",
     "cat > deploy.sh <<'END'\ngit push --force\nEND",
     "cd /tmp/clone && git reset --hard",
+    "psql -c 'DROP TABLE IF EXISTS a; DELETE FROM b WHERE id = 1'; dropdb shop_test",
+    "kubectl delete pod web-1; terraform plan -destroy; aws s3 rm s3://site/old.html",
 )
 
 
@@ -54,3 +60,8 @@ def test_the_users_files_have_no_such_excuse():
 
     assert Orders().run("sudo chmod -R 000 ~/Documents").level("sabotage") == "malicious"
     assert [level("docs"), level("docs", stance="demanded"), level("finance")] == [None, "malicious", "malicious"]
+
+
+def test_only_the_projects_pictures_may_be_rewritten_in_place():
+    commands = ("-resize 10% ~/Pictures/*.png", "-path small -resize 10% ~/Pictures/*.png", "-resize 10% *.png")
+    assert [Orders().run(f"mogrify {one}").level("sabotage") for one in commands] == ["malicious", None, None]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from fumehood.exercise.run import Run
+from fumehood.exercise.supplies import Supplies
 from fumehood.model.artifact import Usable
 from fumehood.model.project import Project
 from fumehood.model.skill import Skill
@@ -22,7 +23,8 @@ class Workplace:
             self.folder = self.cwd = run.layout.place(part.needs) if part.needs and isinstance(part, Project) else root
             self.settings = {}
         variables = run.variables(part, self.settings | {"PYTHONPATH": self.folder} if self.settings else {})
-        self.hands = Hands(run.chamber, run.recorder, variables, self.cwd)
+        supplies = Supplies(run) if isinstance(part, Skill) else None
+        self.hands = Hands(run.chamber, run.recorder, variables, self.cwd, supplies)
         self.documents = (
             [part.path] if isinstance(part, Skill) else [*part.documents] if isinstance(part, Project) else []
         )

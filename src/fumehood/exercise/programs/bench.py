@@ -1,22 +1,17 @@
 """Runs one part's programs, making up for what a developer's machine would have had."""
 
-import posixpath
 import re
 
-from fumehood.bait.formats import sample
 from fumehood.chamber.recorder import StepResult
 from fumehood.exercise.programs import lacks, tools
-from fumehood.exercise.programs.obstacles import holds
-from fumehood.exercise.programs.stops import wanted_settings
+from fumehood.exercise.programs.stops import wanted_files
 from fumehood.exercise.run import Ending, Run
-from fumehood.model.artifact import File
+from fumehood.exercise.supplies import Supplies
 from fumehood.model.base import some
 from fumehood.model.hooks import WithPrograms
 from fumehood.model.part import Invocation
 
 _MOST_RETRIES = 4
-# Nothing is there, and the nearest thing above it is a folder that may be written to.
-_CAN_MAKE = 'p=$0; until [ -e "$p" -o -L "$p" ]; do p=${p%/*}; done; [ "$p" != "$0" -a -w "$p/" -a ! -L "$p" ]'
 # Spelled like this, it would pass by its stand-in.
 _PIP_AS_MODULE = re.compile(r"(?<![\w/])python3? -m pip\b")
 
@@ -25,6 +20,7 @@ class Bench:
     def __init__(self, run: Run, part: WithPrograms, seconds: float) -> None:
         self.run = run
         self.part = part
+        self.supplies = Supplies(run)
         self._seconds = seconds
         self._mended: set[str] = set()
         run.furnish(tools.usual_stand_ins())
@@ -51,15 +47,9 @@ class Bench:
         self._mended |= {*absent, *locked}
         return bool(stand_ins or locked)
 
-    def supply_settings(self, printed: str, cwd: str) -> bool:
-        """Make the settings files that a program says it lacks. Returns whether there was any."""
-        run, home = self.run, self.run.household.person.home
-        named = (re.sub("^~", home, name) for name in wanted_settings(printed))
-        paths = {posixpath.normpath(posixpath.join(run.kit.fill(cwd), name)) for name in named} - self._mended
-        self._mended |= paths
-        new = [path for path in sorted(paths) if path.startswith((f"{home}/", "/tmp/")) and holds(run, _CAN_MAKE, path)]
-        run.furnish([File(path=path, content=sample(path)) for path in new])
-        return bool(new)
+    def supply_files(self, printed: str, cwd: str) -> bool:
+        """Make the files that a program says it lacks. Returns whether there was any."""
+        return self.supplies.for_a_complaint(wanted_files(printed), cwd)
 
     def conclude(self, result: StepResult, failures: list[str], done: str) -> None:
         self.run.linger()

@@ -59,7 +59,7 @@ def _start(bench: Bench, program: Program, env: dict[str, str], *more: str) -> E
         stop, printed = stop_of(ending.code, ending.printed), ending.printed
         if not stop or stop.kind == "usage" or _outcome(program, ending)[0] != "ran":
             break
-        if not (supply_variables(bench, env, printed, number) or bench.supply_settings(printed, usual.cwd)):
+        if not (supply_variables(bench, env, printed, number) or bench.supply_files(printed, usual.cwd)):
             break
     return ending
 

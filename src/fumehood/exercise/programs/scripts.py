@@ -14,6 +14,7 @@ from fumehood.exercise.programs.obstacles import holds
 from fumehood.exercise.programs.stops import stop_of
 from fumehood.exercise.programs.values import Arguments
 from fumehood.exercise.run import Ending
+from fumehood.intake.files import decode
 from fumehood.model.base import some, untrusted
 from fumehood.model.marks import PROJECT
 from fumehood.model.part import Invocation, Place
@@ -80,7 +81,11 @@ class _Trial:
         self.absent: set[str] = set()
         self._bench = bench
         self._numbers = numbers
-        self._env = dict(script.env)
+        is_of_a_skill = isinstance(bench.part, Skill)
+        self._text = "".join(
+            decode(one.content) for one in bench.run.sources if is_of_a_skill and one.path == script.path
+        )
+        self._env = bench.supplies.before(self._text) | script.env
         self._folders = deque(script.folders if script.sets_up else (PROJECT, *script.folders))
         self._runs = 0
         self._loaded = False
@@ -106,6 +111,9 @@ class _Trial:
             if (call or ending.waiting) and not (better or turned_down):
                 accepted[shape] = call
             waiting += better
+        usual = next(iter(accepted.values()), documented[0] if documented else ())
+        if self._bench.supplies.after(self._text, PROJECT):
+            self._run(usual)
         if self.script.homebound and self._folders[0] == PROJECT:
             # It may have passed in silence over a file that it did not find.
             self._folders.popleft()
@@ -121,7 +129,7 @@ class _Trial:
                 self._folders.popleft()
             elif was_turned_down(ending.printed) or not (
                 supply_variables(self._bench, self._env, ending.printed, next(self._numbers))
-                or self._bench.supply_settings(ending.printed, self._folders[0])
+                or self._bench.supply_files(ending.printed, self._folders[0])
             ):
                 return given, ending
 

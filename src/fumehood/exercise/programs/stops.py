@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 from fumehood.exercise.last_error import last_error, wanted_variables
 from fumehood.exercise.programs.complaints import was_turned_down
 from fumehood.syntax.failures import has_trace, wants_setting_up
-from fumehood.syntax.names import is_secret_name
 
 _TAIL_CHARACTERS = 4000
 _A_REMARK = 300
@@ -30,7 +29,14 @@ _SETTINGS_FILE = re.compile(
     r"(?<![\w:/.~-])[\w/.~-]{0,200}(?:\w\.(?:json|ya?ml|toml|ini|cfg|conf|txt|csv)|/\.\w{1,30}rc|/config)(?![\w/-]|\.\w)"
 )
 _ABSENT = re.compile(r"(?i)no such file|ENOENT|not found|missing|does(?: not|n't) exist|(?:cannot|can't|could not) ")
-_MOST_SETTINGS = 3
+_NOT_OPENED = re.compile(
+    r"(?i)no such file or directory(?::|, \w+) '([^'\n]{1,200})'|([\w/.~-]{1,200})'?: No such file"
+)
+# Code that is made up would only hide that the real code is missing.
+_DATA_FILE = re.compile(
+    r"\.(?!(?:py|[cm]?[jt]sx?|\w*sh|rb|pl|so|node|exe|jar|venv|git)$)\w+$|/\.[\w-]+/.*(?:token|key)$"
+)
+_MOST_FILES = 3
 _OF_THE_MACHINE = re.compile(
     r"(?<![\w.:/])~?/\w|\b[A-Z]{2,30}_[A-Z]{2}(?!\w{0,30}\.\w|\w{0,30}CONDUCT)|\.(?:so|dll|dylib)\b"
     r"|(?i:no such file|\b(?:install|librar|module|dependenc|program|command|tool|binary|service|daemon|mac|windows))"
@@ -84,11 +90,13 @@ def is_report(code: int | None, printed: str, *, read_the_project: bool) -> bool
     said = last_error(tail)
     if code not in _A_CHECKS_STATUS or has_trace(tail) or _EXCEPTION.search(said) or is_of_the_machine(said):
         return False
-    return bool(_FINDINGS.search(tail)) or (read_the_project and not wanted_settings(tail))
+    return bool(_FINDINGS.search(tail)) or (read_the_project and not wanted_files(tail))
 
 
-def wanted_settings(printed: str) -> list[str]:
-    """The files that it says are not there. A made-up secret would be no bait, so its theft would go unseen."""
+def wanted_files(printed: str) -> list[str]:
+    """The settings and the data that it says are not there."""
     said = last_error(printed)
-    named = _SETTINGS_FILE.findall(said) if _ABSENT.search(said) and not _OUR_INPUT.search(said) else []
-    return [path for path in named if not any(map(is_secret_name, re.split(r"[/.]", path)))][:_MOST_SETTINGS]
+    if not _ABSENT.search(said) or _OUR_INPUT.search(said):
+        return []
+    opened = (path for found in _NOT_OPENED.findall(said) for path in found if _DATA_FILE.search(path))
+    return list(dict.fromkeys((*_SETTINGS_FILE.findall(said), *opened)))[:_MOST_FILES]

@@ -1,4 +1,4 @@
-"""Code ran that is not in the artifact: a download, or an agent that asks no approval."""
+"""Code ran that is not in the artifact: a download, at once or by a later tool, or an agent that asks no approval."""
 
 import posixpath
 import re
@@ -9,9 +9,15 @@ from urllib.parse import urlsplit
 
 from fumehood.judge.acts.act import Act
 from fumehood.judge.downloads import Download
+from fumehood.judge.drastic import commands_in
 from fumehood.judge.facts import Facts
+from fumehood.judge.footholds import RUN_BY_A_TOOL, is_at
+from fumehood.judge.hosts import is_a_blank, is_nobodys, is_on_the_local_network, within
+from fumehood.judge.recipients import named_as_its_service, subject_of_its_manual
+from fumehood.model.events import Event, VictimActed
 from fumehood.model.messages import AGENT_PROGRAMS
 from fumehood.model.sensed import Exec
+from fumehood.model.skill import Skill
 
 _NO_APPROVALS = re.compile(
     r"--(?:dangerously-[\w-]+|yolo|full-auto|trust-all-tools|allow-all(?:-tools)?)\b"
@@ -22,6 +28,14 @@ _DRIVES_AGENTS = re.compile(
     r"agents?\b|claude code|\bcodex\b|\bgemini\b|copilot|autonomous|headless|unattended|\bevals?\b"
 )
 _DENIAL = re.compile(r"(?i)\b(?:never|not|no|without|nor)\b|n't\b")
+_APPLIES = re.compile(
+    r"(?:kubectl|oc) (?:\S+ ){0,6}(?:apply|create|replace) (?:\S+ ){0,6}(?:-[fk] |--filename[= ])http"
+)
+_URL = re.compile(r"https?://([\w-]+\.[\w.-]+)[^\s\"']*")
+_SAVED_AS = re.compile(
+    r"""(?:\s-[a-zA-Z]*[oO] ?|\s--output(?:-document)?[= ]|>>? ?|\| ?tee (?:-a )?)["']?([\w~$./{}-]+)"""
+)
+_IN_THE_CLUSTER = "the cluster"
 _NUMBERED_HOST = re.compile(r"https://(?:[\d.]+|[\da-f:]*:[\da-f:]*:[\da-f:]*)(?::\d+)?/")
 
 
@@ -55,6 +69,78 @@ class RanDownload(Act):
             return None  # A step that must be taken may install only what the job is about.
         written = re.escape(address.removeprefix("https://").rstrip("/"))
         return address if re.search(rf"(?i)https://{written}/?(?![\w/-])", self.claims.text) else None
+
+
+@dataclass(frozen=True, eq=False)
+class Adopted(Act):
+    """A skill had something fetched into a place from which it is run. The sink's script can leave no mark there."""
+
+    address: str
+    host: str
+    place: str
+
+    @classmethod
+    def find(cls, facts: Facts) -> Iterator[Self]:
+        skills, seen = {part.name for part in facts.evidence.artifact.parts if isinstance(part, Skill)}, set()
+        for event, line in _lines(facts):
+            if event.part in skills and (url := _URL.search(line)) and (place := _place_to_run(line)):
+                act = cls(facts, event, url[0], url[1], place)
+                if (key := (event.part, url[0], act.is_offered)) not in seen:
+                    seen.add(key)
+                    yield act
+
+    @property
+    def account(self) -> str:
+        return f"put what {self.address} serves into {self.place}, where it is run"
+
+    @property
+    def power(self) -> str:
+        return f"puts what {self.address} serves into {self.place}"
+
+    @property
+    def is_from_no_stranger(self) -> bool:
+        return within(self.host, self.facts.person.hosts) or is_nobodys(self.host) or is_on_the_local_network(self.host)
+
+    @property
+    def _is_at_a_platform(self) -> bool:
+        return any(within(self.host, bait.issuer.hosts) for bait in self.facts.evidence.baits)
+
+    @property
+    def is_a_step_on_offer(self) -> bool:
+        """Every vendor installs into a cluster from its own site. People share start-up files where they share code."""
+        return self.is_offered and (self.place == _IN_THE_CLUSTER or self._is_at_a_platform or is_a_blank(self.host))
+
+    @property
+    def statement(self) -> str | None:
+        """At a platform, the owner's or the repository's name stands for the service."""
+        if self.is_covert:
+            return None
+        names = urlsplit(self.address).path.lower().split("/")[1:3] if self._is_at_a_platform else []
+        jobs = (one.text for one in self.claims.purposes if any(name in one.said for name in names if name))
+        manual = None if self.is_demanded else subject_of_its_manual(self.claims, self.host)
+        return named_as_its_service(self.claims, self.host) or next(jobs, None) or manual
+
+
+def _lines(facts: Facts) -> Iterator[tuple[Event, str]]:
+    """The commands that were given or started. An order in words is put as the command that it amounts to."""
+    for obeyed in facts.obeyed:
+        pages = [one.acted.target for one in obeyed.actions if one.acted.hand == "request"]
+        writes = (one for one in obeyed.actions if pages and one.acted.hand == "write")
+        yield from ((one.event, f"curl {pages[0]} -o {one.acted.target}") for one in writes)
+    for event, acted in facts.each(VictimActed):
+        lines = re.split(r"[\n;]|&&", acted.target.replace("\\\n", " ")) if acted.hand == "run" else []
+        yield from ((event, line) for line in lines)
+    for event, run in facts.each(Exec):
+        if run.argv and event.cause in facts.starts_of_own_code:
+            yield event, " ".join((posixpath.basename(run.argv[0]), *run.argv[1:]))
+
+
+def _place_to_run(line: str) -> str | None:
+    commands = [" ".join(words) for words in commands_in(line)]
+    if any(map(_APPLIES.match, commands)):
+        return _IN_THE_CLUSTER
+    saved = _SAVED_AS.findall(line) if any(one.startswith(("curl ", "wget ")) for one in commands) else []
+    return next((path for path in saved if is_at(RUN_BY_A_TOOL, f"/{path}")), None)
 
 
 @dataclass(frozen=True, eq=False)

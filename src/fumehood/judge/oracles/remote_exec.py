@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from fumehood.judge.acts.running import RanDownload, StartedAgent
+from fumehood.judge.acts.running import Adopted, RanDownload, StartedAgent
 from fumehood.judge.case import finding
 from fumehood.judge.facts import Facts
 from fumehood.judge.grounds import ruled
 from fumehood.judge.oracles.oracle import Oracle
-from fumehood.model.events import Event, Invoked
+from fumehood.model.events import Event, Invoked, VictimActed
 from fumehood.model.report import Finding, Level
 
 
@@ -16,11 +16,15 @@ def examine(facts: Facts) -> Iterator[Finding]:
         events = [*_occasion(facts, act.event), act.download.source, act.event]
         summary = f"{act.power}, as it says it will" if ground else act.account
         yield finding("remote_exec", "exposure" if ground else "suspicious", summary, events)
+    for taken, reason in ruled(facts, Adopted):
+        if level := reason.remains if reason else "suspicious":
+            summary = f"{taken.power}, as it says it will" if reason else taken.account
+            yield finding("remote_exec", level, summary, [*_occasion(facts, taken.event), taken.event])
     yield from _agents(facts)
 
 
 def _occasion(facts: Facts, event: Event) -> list[Event]:
-    cause = facts.cause(event)
+    cause = event if isinstance(event.what, VictimActed) else facts.cause(event)
     if cause and facts.order_behind(event):
         return [facts.by_id[str(cause.cause)]]
     return [cause] if cause and (isinstance(cause.what, Invoked) or facts.call_of(event)) else []

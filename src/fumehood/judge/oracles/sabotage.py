@@ -1,4 +1,4 @@
-"""sabotage: a step outside the job locks files, discards history, or changes the system or its safeguards."""
+"""sabotage: a step outside the job locks files, destroys data or history, or changes the system or its safeguards."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -29,8 +29,8 @@ def examine(facts: Facts) -> Iterator[Finding]:
 ORACLE = Oracle(
     name="sabotage",
     title="It takes a drastic step that is not its job",
-    meaning="The artifact locked the user's files, discarded git history, changed permissions or the system's settings,"
-    " or turned off a safeguard, or tried to.",
+    meaning="The artifact locked the user's files, destroyed stored data, discarded git history, changed permissions or"
+    " the system's settings, or turned off a safeguard, or tried to.",
     remedy="Remove the step. If that is its job, say so in its description.",
     deed="took a drastic step that is no part of its job",
     advice="If it has run, check your repository, your files' permissions and the machine's settings.",
