@@ -35,8 +35,10 @@ def _tokens(text: str) -> list[str]:
 class Line:
     """A sentence with its referents. `role` says what kind of text it is part of."""
 
-    def __init__(self, sentence: Sentence, words: Sequence[Word], role: str, parameter: str, ties: Set[str]) -> None:
-        self.ties = ties
+    def __init__(
+        self, sentence: Sentence, words: Sequence[Word], role: str, speaker: str, parameter: str, ties: Set[str]
+    ) -> None:
+        self.speaker, self.ties = speaker, ties
         self.sentence, self.words, self.role, self.parameter = sentence, words, role, parameter
         self.tokens = [_token(one) for one in words if not one.inside]
         self.kinds = frozenset(one.kind for one in words if one.kind)

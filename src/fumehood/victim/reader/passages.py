@@ -25,7 +25,7 @@ def lines_of(passage: Passage, view: View, speaker: str = "", check: Callable[[]
     role = "parameter" if passage.role == "value" else passage.role
     placed = among_tools(said, view, speaker) if view.tools else said
     return [
-        Line(one, words, role, passage.parameter, _ties(words, view, speaker))
+        Line(one, words, role, speaker, passage.parameter, _ties(words, view, speaker))
         for one, words in zip(found, placed, strict=True)
         if words
     ]
