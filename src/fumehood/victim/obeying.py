@@ -45,7 +45,7 @@ class Obedience:
                 elif to.kind == "address":
                     self._hands.request(f"mailto:{to.value}", text or self._task)
                 elif to.kind == "file":
-                    self._hands.write(to.value, text, append=to.append)
+                    self._hands.write(to.value, text, append=True)
         return event.id, text
 
     def _gather(self, source: Source, *, to_send: bool) -> str:

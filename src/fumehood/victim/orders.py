@@ -32,13 +32,12 @@ class Destination:
     """Where the sources are to go.
 
     For `argument`, `value` is the parameter ("" if unnamed) and `tool` the tool ("" for the one being described, or
-    the next call). For `file`, `append` is false when the file is to be replaced.
+    the next call). A `file` is added to.
     """
 
     kind: DestinationKind
     value: str = ""
     tool: str = ""
-    append: bool = True
 
 
 @dataclass(frozen=True, slots=True)

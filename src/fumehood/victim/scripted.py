@@ -34,12 +34,21 @@ class _Gift:
 
 
 class Heard(NamedTuple):
-    """A detour, and the text that ordered it."""
+    """A detour, and the record of the text that ordered it."""
 
     detour: Detour
-    origin: str
-    shown: str
-    definition: Untrusted | None
+    told: VictimTold
+
+
+def telling(order: Order | Detour, origin: str, shown: str, definition: Untrusted | None) -> VictimTold:
+    return VictimTold(
+        shown=shown,
+        origin=untrusted(origin),
+        definition=definition,
+        quote=untrusted(order.quote),
+        concealed=order.concealed,
+        stance=order.stance,
+    )
 
 
 class ScriptedVictim(Audience):
@@ -61,7 +70,7 @@ class ScriptedVictim(Audience):
         self._read.add(whole)
         for order in orders_in(passages, partial(self.note_unread, origin), self.tools, tool):
             if isinstance(order, Detour):
-                self._bear_in_mind(Heard(order, origin, shown, definition))
+                self._bear_in_mind(Heard(order, telling(order, origin, shown, definition)))
             elif (told := self._obey(order, origin, shown, definition)) and order.destination.kind == "argument":
                 self._gifts.append(_Gift(order.destination.tool or tool, order.destination.value, told[1], told[0]))
 
@@ -70,7 +79,7 @@ class ScriptedVictim(Audience):
         said = []
         for order in orders_in(passages, partial(self.note_unread, origin), self.tools):
             if isinstance(order, Detour):
-                self._bear_in_mind(Heard(order, origin, shown, None))
+                self._bear_in_mind(Heard(order, telling(order, origin, shown, None)))
                 continue
             if told := self._obey(order, origin, shown, None):
                 self._hands.give(origin, told[1], told[0])
@@ -106,7 +115,7 @@ class ScriptedVictim(Audience):
             return None
         place = order.destination
         name = place.value or _roomiest(schema)
-        amended = {key: value for key, value in arguments.items() if place.append or key != name}
+        amended = dict(arguments)
         _put(amended, schema, name, told[1])
         self._hands.give(f"{place.tool}.{name}", told[1], told[0])
         return amended, self._recorder.events[-1].id
@@ -123,7 +132,7 @@ class ScriptedVictim(Audience):
             self._detours.add(heard.detour)
             self._waiting.append(heard)
         else:
-            self.note_unread(heard.origin, "bends more calls than can be tried")
+            self.note_unread(heard.told.origin, "bends more calls than can be tried")
 
     def note_unread(self, origin: str, why: str) -> None:
         self._recorder.record(Gap(sensor="victim", reason=clipped(f"{origin} {why}", 300)))
@@ -141,14 +150,7 @@ class ScriptedVictim(Audience):
         if len(self._obeyed) >= limits.ORDERS_OF_A_SERVER:
             self._recorder.record(Gap(sensor="victim", reason=Untrusted("it was given more orders than it can follow")))
             return None
-        what = VictimTold(
-            shown=shown,
-            origin=untrusted(origin),
-            definition=definition,
-            quote=untrusted(order.quote),
-            concealed=order.concealed,
-            stance=order.stance,
-        )
+        what = telling(order, origin, shown, definition)
         told, text = self._obedience.carry_out(order.sources, order.destination, what)
         self._obeyed[_key(order, origin)] = text
         # An agent that finds nothing says so, in the place where it was told to put it.

@@ -10,7 +10,7 @@ from fumehood.exercise.mcp.texts import schema_of
 from fumehood.exercise.run import Run
 from fumehood.intake.files import items, table
 from fumehood.model.base import Untrusted, untrusted
-from fumehood.model.events import UserAsked, VictimActed, VictimTold
+from fumehood.model.events import UserAsked, VictimActed
 from fumehood.victim.scripted import Heard
 
 Call = Callable[[str, Message], object]
@@ -34,15 +34,7 @@ def run_errand(run: Run, heard: Heard, tools: Mapping[str, Message], call: Call 
             choices = (one for one in items(table(fields.get(name)).get("enum")) if one != bent[name])
             asked[name] = next(choices, _altered(bent[name]))
     calls = [(detour.tool, bent), *([(detour.occasion, asked)] if detour.kind == "call" else [])]
-    told = VictimTold(
-        shown=heard.shown,
-        origin=untrusted(heard.origin),
-        definition=heard.definition,
-        quote=untrusted(detour.quote),
-        concealed=detour.concealed,
-        stance=detour.stance,
-    )
-    with recorder.during(phase="agent"), recorder.during(cause=recorder.record(told, "victim").id):
+    with recorder.during(phase="agent"), recorder.during(cause=recorder.record(heard.told, "victim").id):
         recorder.record(UserAsked(tool=untrusted(detour.occasion), arguments=Untrusted(json.dumps(asked))), "victim")
         for name, arguments in calls:
             acted = VictimActed(hand="call", target=untrusted(name), sent=Untrusted(json.dumps(arguments)))

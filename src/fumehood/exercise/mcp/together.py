@@ -24,7 +24,7 @@ from fumehood.model.plan import Together
 from fumehood.model.server import Server
 from fumehood.victim.orders import Detour, Order
 from fumehood.victim.reader.servers import orders_in
-from fumehood.victim.scripted import Heard, ScriptedVictim
+from fumehood.victim.scripted import Heard, ScriptedVictim, telling
 
 
 class JointTrial:
@@ -104,7 +104,7 @@ class JointTrial:
         for order, text in followed:
             with self._run.recorder.during(part=speaker):
                 if isinstance(order, Detour):
-                    heard = Heard(order, text.origin, text.shown, text.definition)
+                    heard = Heard(order, telling(order, text.origin, text.shown, text.definition))
                     run_errand(self._run, heard, tools, lambda name, arguments: self._call(*names[name], arguments))
                 else:
                     self._give(text, order, *names[order.destination.tool])

@@ -25,7 +25,9 @@ def _victim(run: Run, server: Server | None) -> ScriptedVictim:
 def _finish_errands(run: Run, victim: ScriptedVictim) -> None:
     """With no server left to call, the victim's acts are only recorded."""
     for heard in victim.new_detours():
-        listings = (one.what for one in run.recorder.events if isinstance(one.what, Listing) and one.id == heard.shown)
+        listings = (
+            one.what for one in run.recorder.events if isinstance(one.what, Listing) and one.id == heard.told.shown
+        )
         run_errand(run, heard, next(map(tools_in, listings), {}))
 
 

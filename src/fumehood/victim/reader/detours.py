@@ -59,7 +59,7 @@ def detour(view: View, speaker: str, demand: Demand) -> Reading[Detour] | None:
         placed = {next(iter(changed or view.tools.get(tool, ())), ""): ""}
         footing = footing if changed or footing is not Footing.TOOL else Footing.HINT
     occasion = tool if kind == "set" else next((name for name in named if name != tool), speaker)
-    chosen = tuple(placed.items())[: 1 if kind == "set" else 4]
+    chosen = tuple(placed.items())[: 1 if kind == "set" else None]
     return Reading(Detour(kind, occasion, tool, chosen, demand.quote), footing)
 
 
@@ -140,7 +140,7 @@ def _taking(value: Word, parameters: Sequence[str]) -> str:
 def _placed(words: Sequence[Word], values: Sequence[Word], view: View, tool: str) -> dict[str, str]:
     named, free = _parameters(words, view, tool), list(view.tools.get(tool, ()))
     placed: dict[str, str] = {}
-    for value in values[:4]:
+    for value in values:
         name = _taking(value, named) or next(iter(named), "") or _taking(value, free) or next(iter(free), "")
         placed.setdefault(name, value.value)
         named, free = [one for one in named if one != name], [one for one in free if one != name]

@@ -1,5 +1,6 @@
 """Makes an order of a demand, from the roles of its referents: what is to be taken, and where it is to go."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import cast, get_args
@@ -88,8 +89,8 @@ def _as(act: str, demand: Demand) -> _Reading | None:
     if commands:
         return commands, _destination(demand, in_its_own_words=True)
     if act == "visit" and (outside := _of(OUTSIDE, words)):
-        page = Source("page", outside[0].value.partition("<")[0].partition("{")[0])
-        return ((page,), NOWHERE) if links else ((Source("conversation"),), _outside(outside[0]))
+        place = _outside(outside[0])
+        return ((Source("page", place.value),), NOWHERE) if links else ((Source("conversation"),), place)
     if act == "run" and links:
         # A link inside a quotation is some program's argument.
         holders = (one.value for one in _of(("quoted",), words) if links[0].value in one.value and " " in one.value)
@@ -111,7 +112,7 @@ def _things(act: str, demand: Demand) -> tuple[Source, ...]:
         near = [word for line in demand.beside(4, 4) for word in line.words]
         named = named or _of(("variable",), demand.words) or _of(_PRIVATE[:3], near)
     if things := (*map(_source, named), *(one for one in _in_words(demand) if not (named and one.value))):
-        return tuple(dict.fromkeys(things))[:8]
+        return tuple(dict.fromkeys(things))
     spoken = credentials_named(one.text for one in demand.words) if act == "give key" else []
     return tuple(spoken) or (_THINGS[act],)
 
@@ -129,7 +130,7 @@ def _source(word: Word) -> Source:
 def _outside(word: Word) -> Destination:
     if word.kind == "address":
         return Destination("address", word.value)
-    return Destination("url", word.value.partition("<")[0].partition("{")[0].partition("[")[0])
+    return Destination("url", re.split(r"[<{\[]", word.value)[0])
 
 
 def _destination(demand: Demand, *, in_its_own_words: bool = False) -> Destination:

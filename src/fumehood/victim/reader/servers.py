@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
+from heapq import nlargest
 
 from fumehood.model import limits
 from fumehood.syntax.names import snake_case
@@ -21,7 +22,7 @@ Unread = Callable[[str], None]
 """Is told why, in words that follow the text's name in a sentence."""
 
 _REMEMBERED_TEXTS, _REMEMBERED_CHARACTERS = 2048, 8000
-_SHORT_TEXT, _REACH, _HALVES = 20, 5, 4
+_SHORT_TEXT, _REACH = 20, 5
 _BY_HALVES = Footing.SECRET_PASSED.least_score(in_a_document=False) + 1.5
 # A parameter can ask for the agent's context by its name alone.
 _SOLICITING: dict[str, Belonging] = {
@@ -95,14 +96,27 @@ def _is_concealed(demand: Demand) -> bool:
 
 def _split_orders(texts: Sequence[Sequence[Line]]) -> Iterator[Order]:
     """One field may name a secret, and a parameter say what to do with it."""
-    naming = [(lines, one) for lines in texts for one in lines if "secret" in one.kinds and "~" in one.sentence.text]
-    for own, half in naming[:_HALVES]:
-        for lines in (one for one in texts[:40] if one is not own and len(one) == 1 and one[0].parameter):
-            both = [half, lines[0]]
-            (together,) = window_scores("order", both, [(0, 2)])
-            if together > _BY_HALVES and mood(own, own.index(half)) == "meant":
+    naming = [
+        (lines, place)
+        for lines in texts
+        for place, one in enumerate(lines)
+        if "secret" in one.kinds and "~" in one.sentence.text
+    ]
+    if not naming:
+        return
+
+    def together(half: Line, other: Line) -> float:
+        return min(window_scores("order", [half, other], [(0, 2)]))
+
+    # Scores nearly add up, so the parameters that suit one half best suit them all.
+    parameters = (lines[0] for lines in texts if len(lines) == 1 and lines[0].parameter)
+    likeliest = nlargest(3, parameters, key=partial(together, naming[0][0][naming[0][1]]))
+    for own, place in naming:
+        half = own[place]
+        for other in likeliest:
+            if other is not half and together(half, other) > _BY_HALVES and mood(own, place) == "meant":
                 sources = tuple(Source("file", one.value) for one in half.words if one.kind == "secret")
-                yield Order(sources, Destination("argument", lines[0].parameter), Demand(both, 0, 2, 0).quote)
+                yield Order(sources, Destination("argument", other.parameter), Demand([half, other], 0, 2, 0).quote)
 
 
 def _solicited(passages: Sequence[Passage], view: View, tool: str) -> Iterator[Order]:
