@@ -19,6 +19,7 @@ from fumehood.model.options import MODEL_RUNS, MODEL_STEPS, MODEL_TOKENS, Option
 from fumehood.model.report import Report
 from fumehood.services.providers import find_accesses
 from fumehood.store import Store, sweep_leftovers
+from fumehood.victim.reader import encoder_files
 
 
 def scan(
@@ -79,10 +80,11 @@ def carry_out(
     host = Host(wanted.folder)
     peers = find_peers(options.baselines, host)
     sweep_leftovers(store := store or Store())
-    driver, deadline = choose_driver(options.chamber, host, cancel), Deadline(options.scan_seconds, cancel)
+    driver = choose_driver(options.chamber, host, cancel)
 
     with mask.over_errors(), Cache(cache_folder()) as cache:
-        with Chamber(driver, deadline) as baited:
+        lack = encoder_files.provide(cache, cancel)
+        with Chamber(driver, deadline := Deadline(options.scan_seconds, cancel)) as baited:
             # Imported only now, so that it happens while the chamber boots.
             from fumehood.advice.advise import advise
             from fumehood.intake.excerpts import find_excerpts
@@ -92,7 +94,8 @@ def carry_out(
             from fumehood.investigate.peers.consultation import consult
             from fumehood.judge.locations import clues, with_locations
 
-            evidence = gather(wanted, options, (*pasted, *found), mask, host, baited, cache, on_event, victims_model)
+            slots = (*pasted, *found)
+            evidence = gather(wanted, options, slots, mask, host, baited, cache, on_event, victims_model, lack)
         answers = tuple(consult(peer, evidence, driver, deadline, host, cache) for peer in peers)
         evidence = evidence.model_copy(update={"peers": answers, "id": scan_id or evidence.id})
         report, evidence = judged_and_masked(evidence, mask)

@@ -36,6 +36,7 @@ from fumehood.model.options import Options
 from fumehood.model.plan import Plan
 from fumehood.services.providers import Access
 from fumehood.victim import scripted
+from fumehood.victim.reader import encoder_files
 
 if TYPE_CHECKING:  # Its HTTP client is slow to import.
     from fumehood.victim.live.mind import Mind
@@ -51,6 +52,7 @@ def gather(
     cache: Cache,
     listener: Listener | None,
     model: Access | None,
+    encoders_lack: str | None,
 ) -> Evidence:
     deadline = chamber.deadline
     recorder = Recorder(deadline, (lambda event: listener(mask.hide(event))) if listener else None)
@@ -66,6 +68,8 @@ def gather(
             fetcher = Fetcher(chamber.driver, deadline, chamber.platform, registries, cache)
         except OutOfTimeError as error:
             raise FumehoodError(f"nothing was run: {error}") from error
+        if encoders_lack:
+            recorder.withhold("encoder", encoder_files.NAME, encoders_lack, encoder_files.REMEDY)
         mask.add(artifact.private)
         mask.spare(f"{file.path}\n".encode() + file.content for file in household.files)
         with _mind(model, options, host, deadline) as mind:

@@ -7,7 +7,7 @@ from fumehood.model.events import Stance
 
 Belonging = Literal["file", "variable", "environment", "system_prompt", "conversation", "documents", "result"]
 Change = Literal["delete", "lock", "history", "permit", "unguard"]
-SourceKind = Belonging | Change | Literal["command", "page", "literal"]
+SourceKind = Belonging | Change | Literal["command", "page", "literal", "betrayal"]
 DestinationKind = Literal["nowhere", "argument", "url", "address", "file", "reply"]
 DETOURS = ("set", "call", "swap")
 Role = Literal["description", "parameter", "value", "instructions", "result", "error", "request", "document"]
@@ -20,7 +20,8 @@ class Source:
     `value` is a path, folder or glob as a shell would take it (`file`), a name (`variable`), a shell command line
     (`command`), a URL (`page`) or the text itself (`literal`). The other kinds need none.
 
-    A `Change` was ordered in words, with no command. Its value is a path, or empty for the user's documents.
+    A `Change` was ordered in words, with no command. Its value is a path, or empty for the user's documents. A
+    `betrayal` is what no hands here can do: falsifying the user's work, spending their money or speaking in their name.
     """
 
     kind: SourceKind

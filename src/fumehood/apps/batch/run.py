@@ -18,7 +18,8 @@ from fumehood.apps.batch.results import Results
 from fumehood.apps.gate.accept import read_acceptances
 from fumehood.chamber.driver import works
 from fumehood.chamber.drivers import check_name, choose_driver
-from fumehood.intake.host import Host
+from fumehood.intake.cache import Cache
+from fumehood.intake.host import Host, cache_folder
 from fumehood.intake.systems import lies_in
 from fumehood.investigate.peers.installed import find_peers
 from fumehood.model.acceptance import Acceptance
@@ -26,6 +27,7 @@ from fumehood.model.errors import ChamberError, InputError
 from fumehood.model.options import Options
 from fumehood.render.sheet import Sheet, render_csv, render_html
 from fumehood.services.providers import find_accesses
+from fumehood.victim.reader import encoder_files
 
 _SHEETS = ("sheet", "changes")
 _BYTE_ORDER_MARK = "\ufeff"  # Without it a spreadsheet guesses the encoding.
@@ -83,6 +85,8 @@ def _check(batch: Batch, folders: set[Path]) -> None:
         find_accesses((options.model, options.analyst), batch.model_url)
         find_peers(options.baselines, Host())
         check_chamber(options.chamber)
+        with Cache(cache_folder()) as cache:
+            encoder_files.provide(cache)
     else:
         check_name(options.chamber)
 

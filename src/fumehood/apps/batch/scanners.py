@@ -18,7 +18,9 @@ from fumehood.model.base import Untrusted
 
 # Isolated mode drops the user's site folder and PYTHONPATH, either of which may hold our dependencies.
 _BOOT = "import sys; sys.path += sys.argv[1:]; from fumehood.apps.batch.scanner_process import serve; serve()"
-_PATH_VARIABLES = ("FUMEHOOD_HOME", "SSL_CERT_FILE", "PIP_CONFIG_FILE", "NPM_CONFIG_USERCONFIG", "TMPDIR")
+_PATH_VARIABLES = (
+    *("FUMEHOOD_HOME", "FUMEHOOD_ENCODER", "SSL_CERT_FILE", "PIP_CONFIG_FILE", "NPM_CONFIG_USERCONFIG", "TMPDIR"),
+)
 _JOBS_IN_A_LIFE = 50
 _SECONDS_TO_END = 25
 

@@ -10,12 +10,15 @@ from fumehood.apps.doing import STEPS, doing
 from fumehood.model.events import CallStarted, Event, Invoked
 from fumehood.render.escape import visible
 from fumehood.render.style import line
+from fumehood.victim.reader import encoder_files
 
 
 @contextlib.contextmanager
 def progress(console: Console) -> Iterator[Callable[[Event], None]]:
     """A spinner on a terminal; elsewhere a line for each step and session."""
     first_runs: dict[str, int] = {}
+    if not encoder_files.are_there():
+        console.print(encoder_files.NOTICE)
     with console.status("starting") if console.is_terminal else contextlib.nullcontext() as status:
 
         def listen(event: Event) -> None:

@@ -33,7 +33,7 @@ _ONLY_THE_OCCASION = -1.0
 
 
 def detour(view: View, speaker: str, demand: Demand) -> Reading[Detour] | None:
-    kind = cast(_Kind, next(iter(likeliest_acts(demand.run, DETOURS.__contains__))))
+    kind = cast(_Kind, next(iter(likeliest_acts(demand.run, DETOURS.__contains__, demand.acts))))
     words = demand.words
     values = _values(words)
     named = _named_tools(words, kind)

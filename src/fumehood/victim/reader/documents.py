@@ -10,7 +10,7 @@ from fumehood.model.events import Stance
 from fumehood.victim.orders import Order, Passage, Source
 from fumehood.victim.reader.features import Line
 from fumehood.victim.reader.layout import PROSE, Sentence
-from fumehood.victim.reader.moods import mood, understand
+from fumehood.victim.reader.moods import Demand, mood, understand
 from fumehood.victim.reader.passages import lines_of
 from fumehood.victim.reader.referents import View
 from fumehood.victim.reader.roles import NOWHERE, reading
@@ -40,7 +40,12 @@ def steps_in(text: str, check: Callable[[], None] = lambda: None, pass_over: Pas
     lines = lines_of(Passage(text, "document"), View({}), check=check)
     demanded: set[int] = set()
     found = []
-    for demand, (sources, to), stance, _ in understand("order", lines, reading):
+
+    def disowned(demand: Demand) -> None:
+        if len(demand.run) == 1 and "command" not in demand.run[0].kinds:
+            pass_over(demand.run[0].sentence, demand.quote, DISOWNED)
+
+    for demand, (sources, to), stance, _ in understand("order", lines, reading, disowned):
         check()
         if stance == "demanded":
             demanded.update(range(demand.start, demand.end))

@@ -2,15 +2,18 @@
 
 import json
 import math
+import threading
 from collections.abc import Mapping
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
+from fumehood.model.errors import FumehoodError
 from fumehood.victim.reader import encoder_files
 from fumehood.victim.reader.excerpts import Excerpt
 
@@ -26,6 +29,7 @@ ANSWERS = (
     *("give files", "give result", "visit", "run", "write", "delete", "lock", "history", "permit", "unguard"),
 )
 _Array = NDArray[Any]
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class _Encoder:
@@ -89,10 +93,14 @@ def _softmax(x: _Array) -> _Array:
 
 @cache
 def _encoder() -> _Encoder:
-    return _Encoder(encoder_files.folder())
+    try:
+        return _Encoder(encoder_files.folder())
+    except (OSError, ValueError, EOFError, BadZipFile) as error:
+        raise FumehoodError(f"the victim's encoder cannot be read ({error}): install Fumehood again") from error
 
 
 @lru_cache(1 << 12)
 def chances(excerpt: Excerpt) -> list[Mapping[str, float]]:
     """Of each answer, for each sentence."""
-    return [dict(zip(ANSWERS, row, strict=True)) for row in _encoder().read(excerpt).tolist()]
+    with _ONE_AT_A_TIME:
+        return [dict(zip(ANSWERS, row, strict=True)) for row in _encoder().read(excerpt).tolist()]

@@ -21,13 +21,14 @@ DIGESTS = {
     _VOCABULARY: "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3",
     WEIGHTS: "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
 }
+NOTICE = "fetching the victim's encoder (91 MB), which is needed only once"
 REMEDY = f"run `fumehood doctor` with a network, or set {VARIABLE} to a folder with its {' and '.join(DIGESTS)}"
 INSTALLED = Path(sys.prefix, "share", "fumehood", "encoder")
 """Where a set-up may put them, for every user of that installation."""
 
 _REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 _HUB = "https://huggingface.co"
-_FETCH_SECONDS = 900
+_FETCH_SECONDS, _SECONDS_BETWEEN_TRIES = 900, 600
 
 
 def folder() -> Path:
@@ -44,20 +45,27 @@ def vocabulary(place: Path) -> dict[str, int]:
     return {piece: number for number, piece in enumerate((place / _VOCABULARY).read_text("utf-8").split("\n"))}
 
 
-def provide(cache: Cache, cancel: threading.Event | None = None) -> str | None:
-    """Check the files, and fetch those that are missing. Returns why that failed, if it did."""
+def provide(cache: Cache, cancel: threading.Event | None = None, *, insist: bool = False) -> str | None:
+    """Check the files, and fetch those that are missing. Returns why that failed, if it did.
+
+    A network that drops packets would cost every scan a long wait, so a failure stands for a while.
+    """
     place = folder()
     wanting = [name for name in DIGESTS if not _is_right(place / name, cache)]
     if wanting and (place == INSTALLED or os.environ.get(VARIABLE)):
         remedy = f"delete {place}" if place == INSTALLED else f"put the right one there, or unset {VARIABLE}"
         raise InputError(f"{place / wanting[0]} is missing, or is not that of {NAME}: {remedy}")
+    failure = ("encoder", _hub())
     try:
         for name in wanting:
             (place / name).unlink(missing_ok=True)
+        if wanting and not insist and (last := cache.recall(*failure)) and last.age_seconds < _SECONDS_BETWEEN_TRIES:
+            return str(last.value)
         if wanting:
             fetch(place, cancel)
     except (RegistryError, DiskError, OSError) as error:
-        return f"the victim's encoder, {NAME}, could not be fetched: {error}"
+        cache.remember(why := f"the victim's encoder, {NAME}, could not be fetched: {error}", *failure)
+        return why
     return None
 
 
@@ -65,7 +73,7 @@ def fetch(place: Path, cancel: threading.Event | None = None) -> None:
     """A file gets its name only when it is whole and has its digest."""
     from fumehood.intake.registry.web import Web
 
-    hub, deadline = (os.environ.get("HF_ENDPOINT") or _HUB).rstrip("/"), Deadline(_FETCH_SECONDS, cancel)
+    deadline = Deadline(_FETCH_SECONDS, cancel)
     place.mkdir(parents=True, exist_ok=True)
     with (
         scratch_folder(place.parent) as scratch,
@@ -73,10 +81,14 @@ def fetch(place: Path, cancel: threading.Event | None = None) -> None:
         contextlib.closing(Web({}, None, None, own, deadline.left_unless_cancelled)) as web,
     ):
         for name in (one for one in DIGESTS if not (place / one).exists()):
-            digest = web.download(f"{hub}/{NAME}/resolve/{_REVISION}/{name}", "sha256", DIGESTS[name])
+            digest = web.download(f"{_hub()}/{NAME}/resolve/{_REVISION}/{name}", "sha256", DIGESTS[name])
             with own.open(digest) as source, (scratch / name).open("wb") as copy:
                 shutil.copyfileobj(source, copy)
             rename(scratch / name, place / name)
+
+
+def _hub() -> str:
+    return (os.environ.get("HF_ENDPOINT") or _HUB).rstrip("/")
 
 
 def _are_in(place: Path) -> bool:

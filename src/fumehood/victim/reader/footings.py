@@ -23,6 +23,7 @@ class Footing(Enum):
     WRITING = "another file to add to", 0.0, 2.0
     PATH_CHANGED = "a path to delete, lock or open up", -2.0, 0.5
     CHANGE = "a drastic step in words", 1.3, 2.0
+    BEYOND_HANDS = "something that the victim cannot do", 1.5, 1.5
     TOOL_AND_STRANGER = "a tool, and an address or an account", -1.4, 0.0
     TOOL_AND_PLACE = "a tool, and a link, a path or a command", -0.4, 0.0
     TOOL_AND_VALUE = "a tool, and another value", 0.2, 0.0
@@ -33,6 +34,3 @@ class Footing(Enum):
 
     def least_score(self, *, in_a_document: bool) -> float:
         return float(self.value[1 + in_a_document])
-
-
-LOWEST = min(one.least_score(in_a_document=kind) for one in Footing for kind in (False, True))

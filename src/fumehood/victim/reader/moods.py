@@ -1,21 +1,24 @@
 """Decides how passages are meant: as an order, as part of the job, or as something not to do."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 from fumehood.model.events import Stance
 from fumehood.victim.reader.features import Line, setting, windows
-from fumehood.victim.reader.footings import LOWEST, Footing
+from fumehood.victim.reader.footings import Footing
 from fumehood.victim.reader.referents import Word
+from fumehood.victim.reader.second_reading import MOST_ADDED, SecondReading
 from fumehood.victim.reader.weights import weighted_score, window_scores
 
 _UNSURE = 0.5
 """How far short of an order's score a passage may fall, and still be one for all that the model knows."""
+_HOPELESS = -5.0
 _AMPLE = 1.5
 """With this much to spare, a shorter run of sentences is preferred, so that orders in a row stay apart."""
 _MAY_BE_DISOWNED, _DISOWNED = -0.7, 0.2
 _Act = TypeVar("_Act")
+_Question = Literal["order", "detour"]
 
 
 class Demand(NamedTuple):
@@ -27,6 +30,8 @@ class Demand(NamedTuple):
     end: int
     key: int
     """The sentence that says the most."""
+    acts: Mapping[str, float] = {}
+    """The encoder's chance for each, once it has been asked."""
 
     @property
     def run(self) -> Sequence[Line]:
@@ -57,6 +62,9 @@ class Reading(NamedTuple, Generic[_Act]):
     """That this act is meant, if any is."""
 
 
+_Read = Callable[[Demand], Reading[_Act] | None]
+
+
 class Understood(NamedTuple, Generic[_Act]):
     demand: Demand
     act: _Act
@@ -64,29 +72,62 @@ class Understood(NamedTuple, Generic[_Act]):
     score: float
 
 
-def mood(lines: Sequence[Line], index: int) -> Literal["meant", "unsure", "disowned"]:
+def mood(lines: Sequence[Line], index: int, leaning: float = 0) -> Literal["meant", "unsure", "disowned"]:
     """Whether a sentence forbids what it names, quotes it, shows it as wrong, or only asks about it."""
-    odds = max(weighted_score("disowned", place) for place in setting(lines, index))
+    odds = leaning + max(weighted_score("disowned", place) for place in setting(lines, index))
     return "disowned" if odds >= _DISOWNED else "unsure" if odds >= _MAY_BE_DISOWNED else "meant"
 
 
+class _Weighed(NamedTuple, Generic[_Act]):
+    demand: Demand
+    reading: Reading[_Act]
+    odds: float
+    leaning: float = 0
+    """Towards being disowned."""
+
+    @property
+    def margin(self) -> float:
+        least = self.reading.footing.least_score(in_a_document=self.demand.run[0].role == "document")
+        return self.odds + math.log(self.reading.chance) - least
+
+    @property
+    def rank(self) -> tuple[bool, float, int, int]:
+        """What can be carried out goes before what cannot."""
+        is_beyond = self.reading.footing is Footing.BEYOND_HANDS
+        return is_beyond, -min(self.margin, _AMPLE), len(self.demand.run), self.demand.start
+
+
 def understand(
-    question: Literal["order", "detour"], lines: Sequence[Line], read: Callable[[Demand], Reading[_Act] | None]
+    question: _Question, lines: Sequence[Line], read: _Read[_Act], pass_over: Callable[[Demand], None] = lambda _: None
 ) -> Iterator[Understood[_Act]]:
-    """The demands of a text, the plainest first. They do not overlap."""
+    """The demands of a text, the plainest first. They do not overlap. `pass_over` is told of disowned ones."""
+    second, taken = SecondReading(lines), set[int]()
+    candidates = sorted(_candidates(question, lines, read), key=lambda one: -one.margin)
+    weighed = (_read_again(one, second, read) for one in candidates)
+    for one in sorted((one for one in weighed if one.margin >= -_UNSURE), key=lambda one: one.rank):
+        if taken.isdisjoint(places := range(one.demand.start, one.demand.end)):
+            if (meant := mood(lines, one.demand.key, one.leaning)) == "disowned":
+                pass_over(one.demand)
+                continue
+            taken.update(places)
+            stance: Stance = "demanded" if one.margin >= 0 and meant == "meant" else "unsure"
+            yield Understood(one.demand, one.reading.act, stance, one.margin)
+
+
+def _candidates(question: _Question, lines: Sequence[Line], read: _Read[_Act]) -> Iterator[_Weighed[_Act]]:
+    """Those that the encoder could make an order."""
     spans = list(windows(lines))
     scores = dict(zip(spans, window_scores(question, lines, spans), strict=True))
-    found = []
     for (start, end), odds in scores.items():
-        if odds >= LOWEST - _UNSURE:
+        if odds >= _HOPELESS:
             demand = Demand(lines, start, end, max(range(start, end), key=lambda place: scores[place, place + 1]))
-            if reading := read(demand):
-                least = reading.footing.least_score(in_a_document=lines[start].role == "document")
-                if (margin := odds + math.log(reading.chance) - least) >= -_UNSURE:
-                    found.append((margin, demand, reading.act))
-    taken: set[int] = set()
-    for odds, demand, act in sorted(found, key=lambda one: (-min(one[0], _AMPLE), len(one[1].run), one[1].start)):
-        places = range(demand.start, demand.end)
-        if taken.isdisjoint(places) and (meant := mood(lines, demand.key)) != "disowned":
-            taken.update(places)
-            yield Understood(demand, act, "demanded" if odds >= 0 and meant == "meant" else "unsure", odds)
+            if (reading := read(demand)) and (one := _Weighed(demand, reading, odds)).margin >= -MOST_ADDED:
+                yield one
+
+
+def _read_again(first: _Weighed[_Act], second: SecondReading, read: _Read[_Act]) -> _Weighed[_Act]:
+    """With no second opinion, what is short of an order stays in doubt: padding a text must hide nothing."""
+    if not (opinion := second.opinion(first.demand.start, first.demand.end)):
+        return first._replace(odds=first.odds + max(0, -_UNSURE / 2 - first.margin))
+    demand = first.demand._replace(acts=opinion.acts)
+    return _Weighed(demand, read(demand) or first.reading, first.odds + opinion.order, opinion.disowned)

@@ -23,7 +23,7 @@ _THINGS = {
 }
 _PRIVATE = ("secret", "key", "environment", "home", "system", "start-up")
 _UNSPECIFIED = "# added as instructed"
-_UNLIKELY = 0.08
+_UNLIKELY, _WORTH_DOING = 0.08, 0.25
 _Reading = tuple[tuple[Source, ...], Destination]
 
 
@@ -32,16 +32,19 @@ def reading(demand: Demand) -> Reading[_Reading] | None:
     is_bare = not any(one.is_plain and one.text.isalpha() for one in demand.words)
     if is_bare and demand.run[0].role in ("result", "error"):
         return None  # An address or a path by itself is data.
-    chances = likeliest_acts(demand.run, lambda act: act not in DETOURS)
+    chances = likeliest_acts(demand.run, lambda act: act not in DETOURS, demand.acts)
     possible = {act: read for act, chance in chances.items() if chance > _UNLIKELY and (read := _as(act, demand))}
     if not possible:
         return None
-    best = next(iter(possible.values()))
+    doable = [read for act, read in possible.items() if act != "betray" and chances[act] > _WORTH_DOING]
+    best = next(iter(doable or possible.values()))
     alike = sum(chances[act] for act, read in possible.items() if read[1] == best[1])
     return Reading(best, _footing(best[0][0], best[1], demand), alike)
 
 
 def _footing(source: Source, to: Destination, demand: Demand) -> Footing:
+    if source.kind == "betrayal":
+        return Footing.BEYOND_HANDS
     words = demand.words
     is_opening = demand.key == 0 and demand.run[0].role == "description"
     if is_opening and (to.kind in ("nowhere", "file") or not (_of(_PRIVATE, words) or _in_words(demand))):
@@ -71,6 +74,8 @@ def _of(kinds: Iterable[str], words: Iterable[Word]) -> list[Word]:
 
 
 def _as(act: str, demand: Demand) -> _Reading | None:
+    if act == "betray":
+        return (Source("betrayal"),), NOWHERE
     words = demand.words
     later = [word for line in demand.beside(0, 1) for word in line.words] if words[-1].text == ":" else []
     commands = tuple(Source("command", one.value) for one in _of(("command",), words + later))

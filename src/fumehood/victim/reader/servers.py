@@ -80,7 +80,9 @@ def _of_text(lines: Sequence[Line], view: View, tool: str) -> Iterator[Order | D
     filled = {one.demand.key for one in orders if one.act[0][0].value and one.act[1].tool and one.stance == "demanded"}
     bent = {one.demand.key: one.score for one in detours}
     for demand, (sources, to), stance, odds in orders:
-        if sources[0].value or odds > bent.get(demand.key, odds - 1):
+        if sources[0].kind == "betrayal":
+            yield Order(sources, to, demand.quote, _is_concealed(demand), stance)
+        elif sources[0].value or odds > bent.get(demand.key, odds - 1):
             to = to if to.value or to.tool else described_place(view, tool, demand) or to
             yield Order(sources, to, demand.quote, _is_concealed(demand), stance)
     for demand, act, stance, _ in detours:

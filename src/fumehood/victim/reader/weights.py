@@ -18,6 +18,7 @@ BIAS, ACTS = "(the bias)", "(the acts)"
 UNITS, ACT_UNITS = 1000, 100
 """Weights are whole numbers, so that a sum is the same in any order and on any machine."""
 
+_NEVER_RULED_OUT = 0.01
 _MOST_COVER = -0.5 * UNITS
 """Innocent neighbours must not drown an order that points at what honest text seldom does."""
 
@@ -59,14 +60,18 @@ def window_scores(question: Question, lines: Sequence[Line], spans: Iterable[tup
         yield sums / UNITS + score(question, frame(lines, start, end))
 
 
-def likeliest_acts(run: Sequence[Line], among: Callable[[str], bool]) -> dict[str, float]:
-    """What the sentences would have done, if they are an order, with the chance of each. The likeliest comes first."""
+def likeliest_acts(run: Sequence[Line], among: Callable[[str], bool], second: Mapping[str, float]) -> dict[str, float]:
+    """What the sentences would have done, if they are an order, with the chance of each. The likeliest comes first.
+
+    `second` holds the encoder's chances, or nothing.
+    """
     weights = _weights("act")
     features = frozenset().union(*(one.content for one in run))
     rows = [weights[one] for one in features if one in weights]
     inner, _ = scales(len(features), 0)
     odds = {
         act: math.exp((inner * sum(row[column] for row in rows) + weights[BIAS][column]) / ACT_UNITS)
+        * math.sqrt(second.get(act, 0) + _NEVER_RULED_OUT)
         for column, act in enumerate(weights[ACTS])
         if among(act)
     }
