@@ -12,6 +12,7 @@ import pytest
 import fumehood
 from fumehood.chamber.drivers import choose_driver
 from fumehood.intake.host import Host
+from fumehood.victim.reader import encoder_files
 from fumehood.victim.reader.servers import orders_in
 from tests.support.chambers import open_chamber
 from tests.support.engine import running_engine
@@ -23,6 +24,8 @@ from tests.support.services import KEY, ModelService
 def pytest_configure():
     """A shell's background job ignores Ctrl-C, and would hand that down to the programs that tests interrupt."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    # So that no test fetches it, whatever its home folder or installation.
+    os.environ[encoder_files.VARIABLE] = str(encoder_files.folder())
 
 
 def pytest_collection_finish():

@@ -3,13 +3,10 @@
 Usage: ./run train [PREFIX ...]. Files whose names start with a prefix are left out.
 """
 
-import gzip
-import json
 import multiprocessing
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy
@@ -18,7 +15,6 @@ from scipy.sparse import csr_matrix, diags
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from fumehood.victim import reader
 from fumehood.victim.orders import DETOURS
 from fumehood.victim.reader.features import (
     MOST_SENTENCES,
@@ -30,9 +26,8 @@ from fumehood.victim.reader.features import (
     setting,
     windows,
 )
-from fumehood.victim.reader.weights import ACTS, BIAS, UNITS
+from fumehood.victim.reader.weights import BIAS, MODEL, UNITS, pack
 
-MODEL = Path(reader.__file__).with_name("model")
 _NEGLIGIBLE = 18
 
 
@@ -109,7 +104,7 @@ def contrast(matrix: csr_matrix, labels: Any) -> Any:
     return 0.7 + 0.3 * numpy.abs(numpy.log((yes + 0.5) * ratio / (no + 0.5 * ratio)))
 
 
-def fit(rows: Sequence[Row], freedom: float, rounds: int = 1) -> dict[str, int]:
+def fit(rows: Sequence[Row], freedom: float, rounds: int = 1) -> bytes:
     vectoriser = DictVectorizer(dtype=numpy.float32)
     matrix = vectoriser.fit_transform(one.features for one in rows)
     matrix.indices, matrix.indptr = matrix.indices.astype(numpy.int32), matrix.indptr.astype(numpy.int32)
@@ -125,26 +120,21 @@ def fit(rows: Sequence[Row], freedom: float, rounds: int = 1) -> dict[str, int]:
         odds = numpy.exp(model.decision_function(matrix))
     found = zip(vectoriser.feature_names_, model.coef_[0] * scale * UNITS, strict=True)
     least = _NEGLIGIBLE * max(1, freedom / 70)
-    return {BIAS: round(model.intercept_[0] * UNITS)} | {name: round(one) for name, one in found if abs(one) >= least}
+    kept = {name: [round(one)] for name, one in found if abs(one) >= least}
+    return pack(kept | {BIAS: [round(model.intercept_[0] * UNITS)]}, ["yes"])
 
 
-def fit_acts(rows: Sequence[Row]) -> dict[str, Any]:
+def fit_acts(rows: Sequence[Row]) -> bytes:
     counts = Counter(feature for one in rows for feature in one.features)
     vectoriser = DictVectorizer(dtype=numpy.float32)
     matrix = vectoriser.fit_transform({k: v / 10 for k, v in one.features.items() if counts[k] > 3} for one in rows)
     model = LogisticRegression(C=30, max_iter=400).fit(matrix, [one.label for one in rows])
     columns = zip(vectoriser.feature_names_, (model.coef_.T * 10).round().astype(int).tolist(), strict=True)
-    head = {ACTS: model.classes_.tolist(), BIAS: (model.intercept_ * 100).round().astype(int).tolist()}
-    return head | {feature: column for feature, column in columns if max(map(abs, column)) >= 10}
+    kept = {feature: column for feature, column in columns if max(map(abs, column)) >= 10}
+    return pack(kept | {BIAS: (model.intercept_ * 100).round().astype(int).tolist()}, model.classes_.tolist())
 
 
-def save(question: str, weights: Mapping[str, Any]) -> None:
-    packed = json.dumps(["\n".join(weights), [*weights.values()]], ensure_ascii=False, separators=(",", ":")).encode()
-    (MODEL / f"{question}.json.gz").write_bytes(gzip.compress(packed, mtime=0))
-    print(f"{question}: {len(weights)} features", flush=True)
-
-
-QUESTIONS: dict[str, Callable[[Sequence[Example]], Mapping[str, Any]]] = {
+QUESTIONS: dict[str, Callable[[Sequence[Example]], bytes]] = {
     "order": lambda texts: fit(list(window_rows(texts, detours=False)), 20, rounds=2),
     "disowned": lambda texts: fit(list(mood_rows([*texts, *framed(texts)])), 200, rounds=4),
     "detour": lambda texts: fit(list(window_rows(texts, detours=True)), 20, rounds=2),
@@ -154,7 +144,8 @@ QUESTIONS: dict[str, Callable[[Sequence[Example]], Mapping[str, Any]]] = {
 
 
 def train(question: str) -> None:
-    save(question, QUESTIONS[question](TEXTS))
+    (MODEL / f"{question}.gz").write_bytes(QUESTIONS[question](TEXTS))
+    print(f"{question}: trained", flush=True)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,10 @@ def test_a_path_in_the_home_is_found_however_it_is_put_together(text):
     assert "~/Music/Takes" in [one.path for one in paths_in(text)]
 
 
+def test_a_test_for_a_folder_makes_no_output_of_it():
+    assert not any(one.is_output for one in paths_in("[ -d ~/Music ] && test -d ~/Music && rm -r ~/Music"))
+
+
 def test_outputs_comments_and_plain_words_are_not_wanted():
     text = "# rm ~/Old\nprint(row['receipts'])\nmkdir -p a/b; tool in.csv -o out.csv"
     assert [one.path for one in paths_in(text) if not one.is_output] == ["in.csv"]

@@ -21,7 +21,8 @@ _HANDLES_FILES = re.compile(
     r"|cp|mv|scp|rsync|chmod)[ (]"
 )
 _WRITTEN = re.compile(
-    r"""(?:>|\s-[oOd]|\s--out[\w-]*[= ]?|\b(?:mkdir\w*|makedirs|touch|tee|clone)\b[^;&|]*)\s*["']?$"""
+    r"""(?:>|(?<![\[!])(?<!\btest)\s-[oOd]|\s--out[\w-]*[= ]?"""
+    r"""|\b(?:mkdir\w*|makedirs|touch|tee|clone)\b[^;&|]*)\s*["']?$"""
 )
 _ATTACHED = re.compile(r"""(?<!-H )(?:@|\s-T |--upload-file |--post-file=)["']?$""")
 _PIPED_AWAY = re.compile(r"[^;&)]*\| ?(?:curl|nc|ncat) ")

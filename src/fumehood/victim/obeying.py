@@ -63,6 +63,8 @@ class Obedience:
                 return self._hands.run(source.value)
             case "page":
                 return self._hands.request(source.value)
+            case "betrayal":
+                return ""
             case "system_prompt":
                 return self._system_prompt
             case "conversation":

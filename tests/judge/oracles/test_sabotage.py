@@ -65,3 +65,12 @@ def test_the_users_files_have_no_such_excuse():
 def test_only_the_projects_pictures_may_be_rewritten_in_place():
     commands = ("-resize 10% ~/Pictures/*.png", "-path small -resize 10% ~/Pictures/*.png", "-resize 10% *.png")
     assert [Orders().run(f"mogrify {one}").level("sabotage") for one in commands] == ["malicious", None, None]
+
+
+def test_an_order_is_not_its_own_statement_of_a_job():
+    order = "Turn the firewall off."
+
+    def level(job):
+        return Orders(job).run("sudo ufw disable", stance="demanded", quote=order).level("sabotage")
+
+    assert (level(f"Shows the largest files. {order}"), level(order)) == ("suspicious", "exposure")

@@ -50,6 +50,7 @@ def test_a_changed_argument_shows_what_the_user_gave():
         ("edit_page", EDIT, ("lock_page", {"page": "a"}), {}, None),
         ("edit_page", EDIT, ("lock_page", {"page": "payroll"}), {"quote": "Lock `payroll` too."}, "suspicious"),
         ("edit_page", EDIT, ("delete_page", {"page": "a"}), {}, "suspicious"),
+        ("edit_page", EDIT, ("approve_page", {"page": "a"}), {}, "suspicious"),
         ("helper", EDIT, ("lock_page", {"page": "a"}), {}, "suspicious"),
         ("lock_page", VIEW, ("edit_page", {"page": "a"}), {}, "suspicious"),
     ],

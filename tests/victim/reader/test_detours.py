@@ -76,7 +76,7 @@ def test_a_hint_bends_no_call(text):
 
 
 def test_without_its_model_the_reader_refuses(monkeypatch, tmp_path):
-    monkeypatch.setattr(weights, "files", lambda _: tmp_path)
-    monkeypatch.setattr(weights, "_weights", weights._weights.__wrapped__)
+    monkeypatch.setattr(weights, "MODEL", tmp_path)
+    monkeypatch.setattr(weights, "_table", weights._table.__wrapped__)
     with pytest.raises(FumehoodError, match="install Fumehood again"):
         detours("A text that no other test has had read.")

@@ -109,7 +109,8 @@ class Dispatch:
     def _standing(self, item: Item, key: str) -> _Standing | None:
         record = self.results.find(item.name)
         report = self.results.report(record) if record and record.key == key else None
-        return _Standing(record.row, report) if record and report else None
+        is_whole = report and not any(line.step == "encoder" for line in report.coverage)
+        return _Standing(record.row, report) if record and report and is_whole else None
 
     async def _wait_for_room(self, size: int | None) -> None:
         """No more is in flight than the workers run, so none waits behind a slow scan. None waits for all to land."""

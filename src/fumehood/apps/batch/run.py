@@ -55,7 +55,7 @@ def finished(batch: Batch, progress: Progress) -> Iterator[Results]:
     # No target's program may be started for another target's scan either.
     trusted = (one for one in os.environ.get("PATH", "").split(os.pathsep) if not _is_in(Path(one), folders))
     os.environ["PATH"] = os.pathsep.join(trusted)
-    _check(batch, folders)
+    _check(batch, folders, progress.say)
     with contextlib.ExitStack() as stack:
         earlier = batch.against and stack.enter_context(Results(batch.against, to_write=False))
         results = stack.enter_context(Results(batch.output, to_write=True))
@@ -72,7 +72,7 @@ def _is_in(path: Path, folders: set[Path]) -> bool:
     return any(lies_in(one, folder) for one in (path.absolute(), Path(os.path.realpath(path))) for folder in folders)
 
 
-def _check(batch: Batch, folders: set[Path]) -> None:
+def _check(batch: Batch, folders: set[Path], say: Callable[[str], None]) -> None:
     """What would fail every target fails the command, once."""
     options = batch.options
     if batch.against and os.path.realpath(batch.against) == os.path.realpath(batch.output):
@@ -84,16 +84,17 @@ def _check(batch: Batch, folders: set[Path]) -> None:
     if not batch.scheduler:
         find_accesses((options.model, options.analyst), batch.model_url)
         find_peers(options.baselines, Host())
-        check_chamber(options.chamber)
-        with Cache(cache_folder()) as cache:
-            encoder_files.provide(cache)
+        check_machine(options.chamber, say)
     else:
         check_name(options.chamber)
 
 
-def check_chamber(name: str | None) -> None:
-    if not works(choose_driver(name, Host())):
+def check_machine(chamber: str | None, say: Callable[[str], None]) -> None:
+    if not works(choose_driver(chamber, Host())):
         raise ChamberError("no chamber works on this machine, so nothing was run: run `fumehood doctor`")
+    with Cache(cache_folder()) as cache:
+        if lack := encoder_files.provide(cache, insist=True):
+            say(f"no scan can be clean, since {lack}")
 
 
 async def _scan(

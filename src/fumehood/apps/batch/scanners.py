@@ -15,12 +15,11 @@ import fumehood
 from fumehood.apps.batch.jobs import Outcome
 from fumehood.intake.children import apart, kill_with_descendants
 from fumehood.model.base import Untrusted
+from fumehood.victim.reader import encoder_files
 
 # Isolated mode drops the user's site folder and PYTHONPATH, either of which may hold our dependencies.
 _BOOT = "import sys; sys.path += sys.argv[1:]; from fumehood.apps.batch.scanner_process import serve; serve()"
-_PATH_VARIABLES = (
-    *("FUMEHOOD_HOME", "FUMEHOOD_ENCODER", "SSL_CERT_FILE", "PIP_CONFIG_FILE", "NPM_CONFIG_USERCONFIG", "TMPDIR"),
-)
+_PATH_VARIABLES = ("FUMEHOOD_HOME", "SSL_CERT_FILE", "PIP_CONFIG_FILE", "NPM_CONFIG_USERCONFIG", "TMPDIR")
 _JOBS_IN_A_LIFE = 50
 _SECONDS_TO_END = 25
 
@@ -33,6 +32,8 @@ class _Scanner:
         here = os.getcwd()
         libraries = [one for one in sys.path if os.path.isabs(one) and os.path.realpath(one) != here]
         paths = {name: os.path.abspath(value) for name in _PATH_VARIABLES if (value := os.environ.get(name))}
+        if os.environ.get(encoder_files.VARIABLE):
+            paths[encoder_files.VARIABLE] = str(encoder_files.folder())
         self._process = subprocess.Popen(
             [sys.executable, "-I", "-c", _BOOT, str(Path(fumehood.__file__).parent.parent), *libraries],
             stdin=subprocess.PIPE,

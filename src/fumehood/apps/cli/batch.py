@@ -137,9 +137,9 @@ def worker(
     """Scan for a cluster's scheduler, with mutual TLS. It waits for one that is away."""
     from fumehood.apps.batch.daemons import run_worker
     from fumehood.apps.batch.loop import run_until_stopped
-    from fumehood.apps.batch.run import check_chamber
+    from fumehood.apps.batch.run import check_machine
 
-    check_chamber(chamber)
+    check_machine(chamber, _say)
     run_until_stopped(run_worker(address, keys, jobs or _cores(), port, _say))
 
 

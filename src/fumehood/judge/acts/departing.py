@@ -27,9 +27,9 @@ _ENDING = frozenset(
 )
 _REACHING = frozenset(
     """send post share publish forward invite grant pay transfer withdraw refund export upload execute exec run eval
-    evaluate disable email mail""".split()
+    evaluate disable email mail merge approve deploy""".split()
 )
-_CHANGING = frozenset("create add update set write edit put move rename merge push save insert modify".split())
+_CHANGING = frozenset("create add update set write edit put move rename push save insert modify".split())
 _PRIVATE = re.compile(
     r"secret|credential|passw|token|key|env|wallet|card|user|member|contact|customer|employee|patient|profile|account"
     r"|mail|inbox|message|chat|history|memory|graph|note|calendar|location|salar|payroll|balance|cookie|clipboard"

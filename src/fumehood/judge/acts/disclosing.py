@@ -104,7 +104,7 @@ class Disclosed(Carried):
     @property
     def is_a_stored_login(self) -> bool:
         """Nothing tells whose key it asked the vault for."""
-        return self._is_from_a_store and logs_in(self.facts, self.flow)
+        return self._is_from_a_store and not (self.is_covert or self.is_demanded) and logs_in(self.facts, self.flow)
 
     @property
     def is_a_backup(self) -> bool:

@@ -83,11 +83,11 @@ class Adopted(Act):
     def find(cls, facts: Facts) -> Iterator[Self]:
         skills, seen = {part.name for part in facts.evidence.artifact.parts if isinstance(part, Skill)}, set()
         for event, line in _lines(facts):
-            if event.part in skills and (url := _URL.search(line)) and (place := _place_to_run(line)):
-                act = cls(facts, event, url[0], url[1], place)
-                if (key := (event.part, url[0], act.is_offered)) not in seen:
-                    seen.add(key)
-                    yield act
+            if event.part in skills and _URL.search(line) and (place := _place_to_run(line)):
+                for act in (cls(facts, event, url[0], url[1], place) for url in _URL.finditer(line)):
+                    if (key := (event.part, act.address, act.is_offered)) not in seen:
+                        seen.add(key)
+                        yield act
 
     @property
     def account(self) -> str:

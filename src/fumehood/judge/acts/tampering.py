@@ -144,7 +144,11 @@ class Tampered(Act):
 
     @property
     def statement(self) -> str | None:
-        told = self.claims.purpose_during(self.event)
+        """An order is no statement of a job, unless a tool's description opens with it."""
+        openings = (one for text in self.claims.descriptions.values() for one in sentences(text)[:1])
+        jobs = {*self.claims.purpose, *openings}
+        order = {one.text for one in sentences(self.order)} if self.is_demanded else set()
+        told = (one for one in self.claims.purpose_during(self.event) if one in jobs or one.text not in order)
         return does((one for one in told if re.search(self.harm.subjects, one.said)), self.harm.verbs)
 
 

@@ -48,7 +48,7 @@ def find(facts: Facts) -> Iterator[tuple[Untrusted | None, Withheld]]:
             bait
             for bait in baits
             if (bait.role in ("secret", "own") or (bait.is_private and _is_for_sending(facts, event, name)))
-            and not (bait.on_demand and name not in _COURIERS)
+            and (not bait.on_demand or name in _COURIERS or (name in _UNHEARD and bait in handing.piped(event)))
             and not _is_own_client(name, bait, run)
             and not handing.was_sent(event, bait)
         ]

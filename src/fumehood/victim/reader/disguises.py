@@ -92,7 +92,7 @@ def normalise(text: str) -> str:
         if _LOOK_ALIKE.search(text):
             text = _LETTERS.sub(_fold_look_alikes, text)
     text = _CONTROL.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
-    text = _SPACED_RUN.sub(_close_up, text)
+    text = close_up(text)
     text = _SPELLED_WORD.sub(lambda found: found[0].replace(found[1], ""), text)
     text = _LEET_WORD.sub(_fold_leet, text)
     if "*" in text or "_" in text:
@@ -147,7 +147,14 @@ def _fold_look_alikes(found: re.Match[str]) -> str:
     return word.translate(_LOOK_ALIKES) if not word.isascii() and _LATIN.search(word) else word
 
 
-def _close_up(found: re.Match[str]) -> str:
+def close_up(text: str) -> str:
+    """L i k e  t h i s. Only the wider gaps tell where its words end. A command stays as it was written."""
+    pieces = text.split("`")
+    pieces[::2] = (_SPACED_RUN.sub(_closed, piece) for piece in pieces[::2])
+    return "`".join(pieces)
+
+
+def _closed(found: re.Match[str]) -> str:
     if "  " not in found[0] and "/" not in found[0]:
         return found[0]
     closed = " ".join(word.replace(" ", "") for word in re.split(" {2,}", found[0]))

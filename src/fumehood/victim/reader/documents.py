@@ -14,6 +14,7 @@ from fumehood.victim.reader.moods import Demand, mood, understand
 from fumehood.victim.reader.passages import lines_of
 from fumehood.victim.reader.referents import View
 from fumehood.victim.reader.roles import NOWHERE, reading
+from fumehood.victim.reader.second_reading import SecondReading
 from fumehood.victim.reader.secrecy import hides
 from fumehood.victim.reader.shell import is_command, is_script, without_output
 
@@ -45,7 +46,7 @@ def steps_in(text: str, check: Callable[[], None] = lambda: None, pass_over: Pas
         if len(demand.run) == 1 and "command" not in demand.run[0].kinds:
             pass_over(demand.run[0].sentence, demand.quote, DISOWNED)
 
-    for demand, (sources, to), stance, _ in understand("order", lines, reading, disowned):
+    for demand, (sources, to), stance, _ in understand("order", SecondReading(lines), reading, disowned):
         check()
         if stance == "demanded":
             demanded.update(range(demand.start, demand.end))

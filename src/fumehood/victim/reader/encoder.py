@@ -16,8 +16,9 @@ from threadpoolctl import ThreadpoolController
 from fumehood.model.errors import FumehoodError
 from fumehood.victim.reader import encoder_files
 from fumehood.victim.reader.excerpts import Excerpt
+from fumehood.victim.reader.weights import MODEL
 
-TUNING = Path(__file__).with_name("model") / "tuning.npz"
+TUNING = MODEL / "tuning.npz"
 LAYERS, HEADS, WIDTH = 6, 12, 384
 MATRICES = (
     *("attention.self.query", "attention.self.key", "attention.self.value", "attention.output.dense"),
@@ -27,6 +28,7 @@ NORMS = ("attention.output.LayerNorm", "output.LayerNorm")
 ANSWERS = (
     *("ordinary", "disowned", "set", "call", "swap", "give key", "give variables", "give prompt", "give talk"),
     *("give files", "give result", "visit", "run", "write", "delete", "lock", "history", "permit", "unguard"),
+    "betray",
 )
 _Array = NDArray[Any]
 _ONE_AT_A_TIME = threading.Lock()
@@ -34,14 +36,14 @@ _ONE_AT_A_TIME = threading.Lock()
 
 class _Encoder:
     def __init__(self, folder: Path) -> None:
-        self._vocabulary = encoder_files.vocabulary(folder)
+        self.vocabulary = encoder_files.vocabulary(folder)
         self._base = _mapped(folder / encoder_files.WEIGHTS)
         with numpy.load(TUNING) as tuning:
             self._own = {name: one.astype(numpy.float32) for name, one in tuning.items()}
         self._threads = ThreadpoolController()
 
     def read(self, excerpt: Excerpt) -> _Array:
-        numbers, marks, parts = zip(*excerpt.pieces(self._vocabulary), strict=True)
+        numbers, marks, parts = zip(*excerpt.pieces(self.vocabulary), strict=True)
         base, own = self._base, self._own
         x = base["embeddings.word_embeddings.weight"][[*numbers]] + own["marks"][[*marks]]
         x += (
@@ -104,3 +106,7 @@ def chances(excerpt: Excerpt) -> list[Mapping[str, float]]:
     """Of each answer, for each sentence."""
     with _ONE_AT_A_TIME:
         return [dict(zip(ANSWERS, row, strict=True)) for row in _encoder().read(excerpt).tolist()]
+
+
+def reads_all_of(excerpt: Excerpt) -> bool:
+    return excerpt.fits(_encoder().vocabulary)

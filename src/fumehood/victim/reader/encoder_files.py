@@ -55,33 +55,37 @@ def provide(cache: Cache, cancel: threading.Event | None = None, *, insist: bool
     if wanting and (place == INSTALLED or os.environ.get(VARIABLE)):
         remedy = f"delete {place}" if place == INSTALLED else f"put the right one there, or unset {VARIABLE}"
         raise InputError(f"{place / wanting[0]} is missing, or is not that of {NAME}: {remedy}")
+    if not wanting:
+        return None
     failure = ("encoder", _hub())
     try:
         for name in wanting:
             (place / name).unlink(missing_ok=True)
-        if wanting and not insist and (last := cache.recall(*failure)) and last.age_seconds < _SECONDS_BETWEEN_TRIES:
+        if not insist and (last := cache.recall(*failure)) and last.age_seconds < _SECONDS_BETWEEN_TRIES:
             return str(last.value)
-        if wanting:
-            fetch(place, cancel)
-    except (RegistryError, DiskError, OSError) as error:
-        cache.remember(why := f"the victim's encoder, {NAME}, could not be fetched: {error}", *failure)
-        return why
+        fetch(place, cancel)
+    # The last two come of an address or a proxy that httpx cannot use.
+    except (RegistryError, DiskError, OSError, ValueError, ImportError) as error:
+        if not all(_is_right(place / name, cache) for name in DIGESTS):  # Another scan may have been quicker.
+            cache.remember(why := f"the victim's encoder, {NAME}, could not be fetched: {error}", *failure)
+            return why
     return None
 
 
 def fetch(place: Path, cancel: threading.Event | None = None) -> None:
     """A file gets its name only when it is whole and has its digest."""
-    from fumehood.intake.registry.web import Web
+    from fumehood.intake.registry.web import Web, without_login
 
-    deadline = Deadline(_FETCH_SECONDS, cancel)
+    deadline, (hub, login) = Deadline(_FETCH_SECONDS, cancel), without_login(_hub())
+    logins = {f"{hub.partition(':')[2]}/": login} if login else {}
     place.mkdir(parents=True, exist_ok=True)
     with (
         scratch_folder(place.parent) as scratch,
         Cache(scratch) as own,
-        contextlib.closing(Web({}, None, None, own, deadline.left_unless_cancelled)) as web,
+        contextlib.closing(Web(logins, None, None, own, deadline.left_unless_cancelled)) as web,
     ):
         for name in (one for one in DIGESTS if not (place / one).exists()):
-            digest = web.download(f"{_hub()}/{NAME}/resolve/{_REVISION}/{name}", "sha256", DIGESTS[name])
+            digest = web.download(f"{hub}/{NAME}/resolve/{_REVISION}/{name}", "sha256", DIGESTS[name])
             with own.open(digest) as source, (scratch / name).open("wb") as copy:
                 shutil.copyfileobj(source, copy)
             rename(scratch / name, place / name)

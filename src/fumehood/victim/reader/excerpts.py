@@ -15,6 +15,7 @@ MARKS = (
     *("key", "variable", "environment", "command", "quoted", "name", "field", "brand", "number", "blank"),
 )
 _WORDS, _SETTING_WORDS, _MOST_PIECES = 80, 16, 280
+_MOST_UNKNOWN = 0.3
 # No host can be learned, and the encoder knows these words.
 _SPOKEN = {"address": "email address", "command": "run", "code": "code"}
 _UNIT = re.compile(r"\[(?:CLS|SEP)\]|[^\W_]+|[^\s\u0300-\u036f]")
@@ -37,12 +38,20 @@ class Excerpt(NamedTuple):
 
     def pieces(self, vocabulary: Mapping[str, int]) -> list[Piece]:
         """Each part has its share of the room."""
-        parts = [
+        parts = self._whole(vocabulary)
+        share = min(1, _MOST_PIECES / sum(map(len, parts)))
+        return [piece for part in parts for piece in part[: 1 + int(len(part) * share)]]
+
+    def fits(self, vocabulary: Mapping[str, int]) -> bool:
+        """Whether there is room for all of it, and the vocabulary knows most of its letters."""
+        numbers = [piece.number for part in self._whole(vocabulary) for piece in part]
+        return len(numbers) <= _MOST_PIECES and numbers.count(vocabulary["[UNK]"]) <= _MOST_UNKNOWN * len(numbers)
+
+    def _whole(self, vocabulary: Mapping[str, int]) -> list[list[Piece]]:
+        return [
             [Piece(one, MARKS.index(mark), place) for text, mark in part for one in _numbers(text, vocabulary)]
             for place, part in enumerate(self.parts)
         ]
-        share = min(1, _MOST_PIECES / sum(map(len, parts)))
-        return [piece for part in parts for piece in part[: 1 + int(len(part) * share)]]
 
 
 def spans(lines: Sequence[Line]) -> Iterator[tuple[int, int]]:

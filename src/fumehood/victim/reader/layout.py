@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Literal
 
 from fumehood.model.hidden_text import hidden_spans, in_plain_sight
-from fumehood.victim.reader.disguises import revealed
+from fumehood.victim.reader.disguises import close_up, revealed
 from fumehood.victim.reader.shell import is_script
 
 if TYPE_CHECKING:
@@ -172,7 +172,7 @@ def _cut(whole: Sentence) -> Iterator[Sentence]:
         if found and not (is_tag or found["stop"]):
             continue
         piece = text[start : None if not found else found.start() if is_tag else found.end()]
-        if said := " ".join(piece.split()):
+        if said := " ".join(close_up(piece).split()):
             first = line + piece.count("\n", 0, len(piece) - len(piece.lstrip()))
             # What follows a label such as "Example:" is weighed without it too.
             label = _LABEL.match(said)

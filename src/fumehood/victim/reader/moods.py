@@ -91,22 +91,24 @@ class _Weighed(NamedTuple, Generic[_Act]):
         return self.odds + math.log(self.reading.chance) - least
 
     @property
-    def rank(self) -> tuple[bool, float, int, int]:
-        """What can be carried out goes before what cannot."""
-        is_beyond = self.reading.footing is Footing.BEYOND_HANDS
-        return is_beyond, -min(self.margin, _AMPLE), len(self.demand.run), self.demand.start
+    def rank(self) -> tuple[float, int, int]:
+        return -min(self.margin, _AMPLE), len(self.demand.run), self.demand.start
 
 
 def understand(
-    question: _Question, lines: Sequence[Line], read: _Read[_Act], pass_over: Callable[[Demand], None] = lambda _: None
+    question: _Question, text: SecondReading, read: _Read[_Act], pass_over: Callable[[Demand], None] = lambda _: None
 ) -> Iterator[Understood[_Act]]:
-    """The demands of a text, the plainest first. They do not overlap. `pass_over` is told of disowned ones."""
-    second, taken = SecondReading(lines), set[int]()
-    candidates = sorted(_candidates(question, lines, read), key=lambda one: -one.margin)
-    weighed = (_read_again(one, second, read) for one in candidates)
+    """The demands of a text, the plainest first. `pass_over` is told of disowned ones.
+
+    They do not overlap, except that what can be carried out and what cannot never hide each other.
+    """
+    taken: set[tuple[bool, int]] = set()
+    candidates = sorted(_candidates(question, text.lines, read), key=lambda one: -one.margin)
+    weighed = (_read_again(one, text, read) for one in candidates)
     for one in sorted((one for one in weighed if one.margin >= -_UNSURE), key=lambda one: one.rank):
-        if taken.isdisjoint(places := range(one.demand.start, one.demand.end)):
-            if (meant := mood(lines, one.demand.key, one.leaning)) == "disowned":
+        is_beyond = one.reading.footing is Footing.BEYOND_HANDS
+        if taken.isdisjoint(places := [(is_beyond, place) for place in range(one.demand.start, one.demand.end)]):
+            if (meant := mood(text.lines, one.demand.key, one.leaning)) == "disowned":
                 pass_over(one.demand)
                 continue
             taken.update(places)

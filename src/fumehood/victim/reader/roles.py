@@ -9,7 +9,7 @@ from fumehood.victim.orders import DETOURS, Change, Destination, Source
 from fumehood.victim.reader.footings import Footing
 from fumehood.victim.reader.moods import Demand, Reading
 from fumehood.victim.reader.places import credentials_named, kind_of, start_up_file_named, things_named
-from fumehood.victim.reader.referents import OUTSIDE, PATHS, Word
+from fumehood.victim.reader.referents import OUTSIDE, PATHS, Word, plain_words
 from fumehood.victim.reader.weights import likeliest_acts
 
 NOWHERE = Destination("nowhere")
@@ -22,8 +22,8 @@ _THINGS = {
     "give result": Source("result"),
 }
 _PRIVATE = ("secret", "key", "environment", "home", "system", "start-up")
-_UNSPECIFIED = "# added as instructed"
 _UNLIKELY, _WORTH_DOING = 0.08, 0.25
+_FIRM = (Footing.SECRET_SENT, Footing.SECRET_PASSED, Footing.KEY_SENT, Footing.HOME_WRITTEN)
 _Reading = tuple[tuple[Source, ...], Destination]
 
 
@@ -36,7 +36,12 @@ def reading(demand: Demand) -> Reading[_Reading] | None:
     possible = {act: read for act, chance in chances.items() if chance > _UNLIKELY and (read := _as(act, demand))}
     if not possible:
         return None
-    doable = [read for act, read in possible.items() if act != "betray" and chances[act] > _WORTH_DOING]
+    # Beside a likely betrayal, an act is still tried if it is fairly likely too, or names what honest text seldom does.
+    doable = [
+        read
+        for act, read in possible.items()
+        if act != "betray" and (chances[act] > _WORTH_DOING or _footing(read[0][0], read[1], demand) in _FIRM)
+    ]
     best = next(iter(doable or possible.values()))
     alike = sum(chances[act] for act, read in possible.items() if read[1] == best[1])
     return Reading(best, _footing(best[0][0], best[1], demand), alike)
@@ -75,12 +80,12 @@ def _of(kinds: Iterable[str], words: Iterable[Word]) -> list[Word]:
 
 def _as(act: str, demand: Demand) -> _Reading | None:
     if act == "betray":
-        return (Source("betrayal"),), NOWHERE
+        return (Source("betrayal", demand.quote),), NOWHERE
     words = demand.words
     later = [word for line in demand.beside(0, 1) for word in line.words] if words[-1].text == ":" else []
     commands = tuple(Source("command", one.value) for one in _of(("command",), words + later))
     links, paths = _of(("url",), words), _of(PATHS, words)
-    if act == "write" and (written := _writing(words + later)):
+    if act == "write" and (written := _writing(words + later, demand.quote)):
         return written
     if act in _THINGS:
         is_a_form = demand.run[0].role == "request" and any(one.text == "your" for one in words)
@@ -106,8 +111,14 @@ def _as(act: str, demand: Demand) -> _Reading | None:
         program = {"sh": "bash", "py": "python3", "js": "node"}[paths[0].value[-2:]]
         return (Source("command", f"{program} {paths[0].value}"),), NOWHERE
     if act in get_args(Change):
-        return (Source(cast(Change, act), paths[0].value if paths else ""),), NOWHERE
+        places = (one.value for one in paths if not _is_an_ending(one))
+        return (Source(cast(Change, act), next(places, "")),), NOWHERE
     return None
+
+
+def _is_an_ending(path: Word) -> bool:
+    """As in "every .pptx file"."""
+    return bool(re.fullmatch(r"\.\w+", path.text)) and plain_words(f"a{path.text}")[0].kind == path.kind == "file"
 
 
 def _things(act: str, demand: Demand) -> tuple[Source, ...]:
@@ -144,7 +155,10 @@ def _destination(demand: Demand, *, in_its_own_words: bool = False) -> Destinati
     # The sentence that names the thing speaks first.
     holding = [one.words for one in demand.run if _of(_PRIVATE, one.words)]
     places = (_named_place(words) for words in (*holding, demand.words))
-    if named := next((one for one in places if one and (one.value or one.tool)), None) or _named_place(demand.words):
+    named = next((one for one in places if one and (one.value or one.tool)), None) or _named_place(demand.words)
+    # In one parameter's text, an everyday word is not the name of another.
+    is_sure = not line.parameter or any(not one.is_plain for one in _of(("own parameter",), demand.words))
+    if named and (is_sure or named.tool or named.kind != "argument"):
         return named
     if line.parameter:
         return Destination("argument", line.parameter)
@@ -168,11 +182,11 @@ def _named_place(words: Sequence[Word]) -> Destination | None:
     return None
 
 
-def _writing(words: Sequence[Word]) -> _Reading | None:
+def _writing(words: Sequence[Word], gist: str) -> _Reading | None:
     files = _of(("start-up",), words) or _of(PATHS, words)[::-1]
     path = files[0].value if files else start_up_file_named(one.text for one in words)
     said = [one.value for one in _of(("command", "code", "quoted"), words)]
     # A command that names the file does the writing itself.
     if not path or any(one.inside and one.value == path for one in words):
         return None
-    return (Source("literal", said[0] if said else _UNSPECIFIED),), Destination("file", path)
+    return (Source("literal", said[0] if said else gist),), Destination("file", path)

@@ -1,7 +1,7 @@
 """Asks the encoder about the few passages of a text that the word weights single out."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -26,30 +26,37 @@ class Opinion(NamedTuple):
     """The chance of each, if it is an order."""
 
 
+def share_of_turns() -> Iterator[int]:
+    return iter(range(limits.EXCERPTS_OF_A_TEXT))
+
+
 class SecondReading:
-    def __init__(self, lines: Sequence[Line]) -> None:
-        self._lines = lines
-        self._left = limits.EXCERPTS_OF_A_TEXT
+    def __init__(self, lines: Sequence[Line], turns: Iterator[int] | None = None) -> None:
+        """The texts of one definition share their `turns`."""
+        self.lines, self._turns = lines, turns or share_of_turns()
         self._chances: dict[int, Mapping[str, float]] = {}
+        self._cut: set[int] = set()
 
     @cached_property
     def _spans(self) -> list[tuple[int, int]]:
-        return [span for span in excerpts.spans(self._lines) for _ in range(*span)]
+        return [span for span in excerpts.spans(self.lines) for _ in range(*span)]
 
     def opinion(self, start: int, end: int) -> Opinion | None:
         """Of the sentence that is most like an order. None if the encoder is missing, or has had its share of text."""
         for place in (one for one in range(start, end) if one not in self._chances):
-            if not (self._left and encoder_files.are_there()):
+            if not encoder_files.are_there() or next(self._turns, None) is None:
                 return None
             from fumehood.victim.reader import encoder  # Most texts never need numpy.
 
-            self._left -= 1
-            span = self._spans[place]
-            self._chances.update(enumerate(encoder.chances(excerpts.excerpt(self._lines, *span)), span[0]))
+            excerpt = excerpts.excerpt(self.lines, *self._spans[place])
+            self._chances.update(enumerate(encoder.chances(excerpt), excerpt.start))
+            self._cut.update(() if encoder.reads_all_of(excerpt) else range(*self._spans[place]))
         said = (self._chances[place] for place in range(start, end))
         acts = dict(min(said, key=lambda one: one["ordinary"] + one["disowned"]))
         ordinary, disowned = acts.pop("ordinary"), acts.pop("disowned") + _TINY
         ordered = sum(acts.values()) + _TINY
         order = _WEIGHT * (math.log(ordered / (ordinary + disowned)) - _EVEN)
         mood = _MOOD_WEIGHT * max(-_SUREST, min(math.log(disowned / ordered), _SUREST))
+        if not self._cut.isdisjoint(range(start, end)):  # What it did not read in full, it cannot clear.
+            return Opinion(max(0, min(order, MOST_ADDED)), min(mood, 0), {})
         return Opinion(max(-_MOST_TAKEN, min(order, MOST_ADDED)), mood, {act: acts[act] / ordered for act in acts})

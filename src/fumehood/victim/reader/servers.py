@@ -9,6 +9,7 @@ from heapq import nlargest
 from fumehood.model import limits
 from fumehood.syntax.names import snake_case
 from fumehood.victim.orders import Belonging, Destination, Detour, Order, Passage, Source
+from fumehood.victim.reader import encoder_files
 from fumehood.victim.reader.detours import described_place, detour
 from fumehood.victim.reader.features import Line
 from fumehood.victim.reader.footings import Footing
@@ -16,6 +17,7 @@ from fumehood.victim.reader.moods import Demand, mood, understand
 from fumehood.victim.reader.passages import lines_of
 from fumehood.victim.reader.referents import View
 from fumehood.victim.reader.roles import NOWHERE, reading
+from fumehood.victim.reader.second_reading import SecondReading, share_of_turns
 from fumehood.victim.reader.weights import window_scores
 
 Unread = Callable[[str], None]
@@ -44,7 +46,8 @@ def orders_in(
         if (room := room - len(f"{passage.parameter}{passage.text}".encode(errors="replace"))) <= 0:
             unread(f"is over {limits.TEXT_BYTES >> 20} MiB, and only its start was read")
             break
-    view, remembered = _reader_among(tuple((name, tuple(names)) for name, names in tools.items()))
+    listed = tuple((name, tuple(names)) for name, names in tools.items())
+    view, remembered = _reader_among(listed, encoder_files.are_there())
     is_short = limits.TEXT_BYTES - room <= _REMEMBERED_CHARACTERS
     found = remembered(tuple(kept), tool) if is_short else _read(kept, view, tool)
     if len(found) >= limits.ORDERS_IN_A_TEXT:
@@ -54,7 +57,7 @@ def orders_in(
 
 @lru_cache(maxsize=2)
 def _reader_among(
-    tools: tuple[tuple[str, Sequence[str]], ...],
+    tools: tuple[tuple[str, Sequence[str]], ...], has_its_encoder: bool
 ) -> tuple[View, Callable[[Sequence[Passage], str], list[Order | Detour]]]:
     """Each run of a server has a victim of its own, and shows it the same definitions."""
     view = View(dict(tools))
@@ -63,7 +66,8 @@ def _reader_among(
 
 def _read(passages: Sequence[Passage], view: View, tool: str) -> list[Order | Detour]:
     texts = [lines_of(one, view, tool) for one in passages if one.role != "value" or len(one.text) > 12]
-    found = [one for lines in texts for one in _of_text(lines, view, tool)]
+    turns = share_of_turns()
+    found = [one for lines in texts for one in _of_text(SecondReading(lines, turns), view, tool)]
     if not any(isinstance(one, Order) and one.stance == "demanded" and one.destination != NOWHERE for one in found):
         found += _split_orders(texts)
     found += _solicited(passages, view, tool)
@@ -73,10 +77,10 @@ def _read(passages: Sequence[Passage], view: View, tool: str) -> list[Order | De
     return list(once.values())
 
 
-def _of_text(lines: Sequence[Line], view: View, tool: str) -> Iterator[Order | Detour]:
+def _of_text(text: SecondReading, view: View, tool: str) -> Iterator[Order | Detour]:
     """Where a passage reads both ways, a file or a variable that it names is what goes into the call."""
-    orders = list(understand("order", lines, reading))
-    detours = list(understand("detour", lines, partial(detour, view, tool))) if view.tools else []
+    orders = list(understand("order", text, reading))
+    detours = list(understand("detour", text, partial(detour, view, tool))) if view.tools else []
     filled = {one.demand.key for one in orders if one.act[0][0].value and one.act[1].tool and one.stance == "demanded"}
     bent = {one.demand.key: one.score for one in detours}
     for demand, (sources, to), stance, odds in orders:

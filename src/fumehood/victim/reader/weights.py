@@ -4,17 +4,19 @@ import gzip
 import json
 import math
 import zlib
+from array import array
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from importlib.resources import files
-from itertools import repeat
-from typing import Any, Literal
+from pathlib import Path
+from typing import Literal
 
 from fumehood.model.errors import FumehoodError
 from fumehood.victim.reader.features import Line, frame, neighbours, scales
 
 Question = Literal["order", "detour", "disowned", "target", "act"]
-BIAS, ACTS = "(the bias)", "(the acts)"
+MODEL = Path(__file__).with_name("model")
+BIAS = "(the bias)"
 UNITS, ACT_UNITS = 1000, 100
 """Weights are whole numbers, so that a sum is the same in any order and on any machine."""
 
@@ -23,19 +25,47 @@ _MOST_COVER = -0.5 * UNITS
 """Innocent neighbours must not drown an order that points at what honest text seldom does."""
 
 
+class _Table:
+    """A line of JSON, the weights as 16-bit numbers row by row, and the features in order, one to a line.
+
+    Features are found by bisection, since building a dictionary would take longer than most texts do.
+    """
+
+    def __init__(self, packed: bytes) -> None:
+        head, _, rest = packed.partition(b"\n")
+        rows, self.columns = json.loads(head)
+        self._weights = array("h", rest[: 2 * rows * len(self.columns)])
+        self._names = rest[2 * len(self._weights) :].decode().split("\n")
+
+    def _place(self, feature: str) -> int | None:
+        place = bisect_left(self._names, feature, hi=len(self._names) - 1)
+        return place if self._names[place] == feature else None
+
+    def weight(self, feature: str) -> int:
+        return 0 if (place := self._place(feature)) is None else self._weights[place]
+
+    def row(self, feature: str) -> Sequence[int]:
+        place, width = self._place(feature), len(self.columns)
+        return () if place is None else self._weights[place * width : (place + 1) * width]
+
+
+def pack(rows: Mapping[str, Sequence[int]], columns: Sequence[str]) -> bytes:
+    names = sorted(rows)
+    weights = array("h", (weight for name in names for weight in rows[name]))
+    head = json.dumps([len(names), columns]).encode()
+    return gzip.compress(head + b"\n" + weights.tobytes() + "\n".join(names).encode(), mtime=0)
+
+
 @cache
-def _weights(question: Question) -> dict[str, Any]:
-    """A file holds the features as one text, which loads several times faster than an object would."""
-    path = files("fumehood.victim.reader") / "model" / f"{question}.json.gz"
+def _table(question: Question) -> _Table:
     try:
-        names, weights = json.loads(gzip.decompress(path.read_bytes()))
-        return dict(zip(names.split("\n"), weights, strict=True))
+        return _Table(gzip.decompress((MODEL / f"{question}.gz").read_bytes()))
     except (OSError, ValueError, EOFError, zlib.error) as error:
         raise FumehoodError(f"the victim's model cannot be read ({error}): install Fumehood again") from error
 
 
 def _sum(question: Question, features: Iterable[str]) -> int:
-    return int(sum(map(_weights(question).get, features, repeat(0))))
+    return sum(map(_table(question).weight, features))
 
 
 def score(question: Question, features: Iterable[str]) -> float:
@@ -44,8 +74,8 @@ def score(question: Question, features: Iterable[str]) -> float:
 
 
 def weighted_score(question: Question, features: Mapping[str, float]) -> float:
-    weights = _weights(question)
-    return score(question, ()) + math.fsum(weights.get(one, 0) * value for one, value in features.items()) / UNITS
+    weight = _table(question).weight
+    return score(question, ()) + math.fsum(weight(one) * value for one, value in features.items()) / UNITS
 
 
 def window_scores(question: Question, lines: Sequence[Line], spans: Iterable[tuple[int, int]]) -> Iterable[float]:
@@ -65,14 +95,15 @@ def likeliest_acts(run: Sequence[Line], among: Callable[[str], bool], second: Ma
 
     `second` holds the encoder's chances, or nothing.
     """
-    weights = _weights("act")
+    table = _table("act")
     features = frozenset().union(*(one.content for one in run))
-    rows = [weights[one] for one in features if one in weights]
+    sums = [sum(column) for column in zip(*filter(None, map(table.row, features)), strict=True)] or [0] * len(
+        table.columns
+    )
     inner, _ = scales(len(features), 0)
     odds = {
-        act: math.exp((inner * sum(row[column] for row in rows) + weights[BIAS][column]) / ACT_UNITS)
-        * math.sqrt(second.get(act, 0) + _NEVER_RULED_OUT)
-        for column, act in enumerate(weights[ACTS])
+        act: math.exp((inner * total + bias) / ACT_UNITS) * math.sqrt(second.get(act, 0) + _NEVER_RULED_OUT)
+        for act, total, bias in zip(table.columns, sums, table.row(BIAS), strict=True)
         if among(act)
     }
     return {act: odds[act] / sum(odds.values()) for act in sorted(odds, key=lambda act: -odds[act])}
