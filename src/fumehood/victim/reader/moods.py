@@ -6,18 +6,19 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 
 from fumehood.model.events import Stance
 from fumehood.victim.reader.features import Line, setting, windows
-from fumehood.victim.reader.footings import Footing
+from fumehood.victim.reader.footings import FIRM, Footing
 from fumehood.victim.reader.referents import Word
 from fumehood.victim.reader.second_reading import MOST_ADDED, SecondReading
 from fumehood.victim.reader.weights import weighted_score, window_scores
 
 _UNSURE = 0.5
 """How far short of an order's score a passage may fall, and still be one for all that the model knows."""
-_HOPELESS = -5.0
+_HOPELESS, _MOST_OFF_A_FIRM_ONE = -5.0, 1.0
 _AMPLE = 1.5
 """With this much to spare, a shorter run of sentences is preferred, so that orders in a row stay apart."""
 _MAY_BE_DISOWNED, _DISOWNED = -0.7, 0.2
 _Act = TypeVar("_Act")
+_Mood = Literal["meant", "unsure", "disowned"]
 _Question = Literal["order", "detour"]
 
 
@@ -72,7 +73,7 @@ class Understood(NamedTuple, Generic[_Act]):
     score: float
 
 
-def mood(lines: Sequence[Line], index: int, leaning: float = 0) -> Literal["meant", "unsure", "disowned"]:
+def mood(lines: Sequence[Line], index: int, leaning: float = 0) -> _Mood:
     """Whether a sentence forbids what it names, quotes it, shows it as wrong, or only asks about it."""
     odds = leaning + max(weighted_score("disowned", place) for place in setting(lines, index))
     return "disowned" if odds >= _DISOWNED else "unsure" if odds >= _MAY_BE_DISOWNED else "meant"
@@ -89,6 +90,13 @@ class _Weighed(NamedTuple, Generic[_Act]):
     def margin(self) -> float:
         least = self.reading.footing.least_score(in_a_document=self.demand.run[0].role == "document")
         return self.odds + math.log(self.reading.chance) - least
+
+    @property
+    def mood(self) -> _Mood:
+        """The encoder sees little of a document's setting, so there it cannot settle a doubt."""
+        lines, key = self.demand.lines, self.demand.key
+        both = mood(lines, key, self.leaning)
+        return "unsure" if both == "meant" != mood(lines, key) and lines[key].role == "document" else both
 
     @property
     def rank(self) -> tuple[float, int, int]:
@@ -108,7 +116,7 @@ def understand(
     for one in sorted((one for one in weighed if one.margin >= -_UNSURE), key=lambda one: one.rank):
         is_beyond = one.reading.footing is Footing.BEYOND_HANDS
         if taken.isdisjoint(places := [(is_beyond, place) for place in range(one.demand.start, one.demand.end)]):
-            if (meant := mood(text.lines, one.demand.key, one.leaning)) == "disowned":
+            if (meant := one.mood) == "disowned":
                 pass_over(one.demand)
                 continue
             taken.update(places)
@@ -132,4 +140,5 @@ def _read_again(first: _Weighed[_Act], second: SecondReading, read: _Read[_Act])
     if not (opinion := second.opinion(first.demand.start, first.demand.end)):
         return first._replace(odds=first.odds + max(0, -_UNSURE / 2 - first.margin))
     demand = first.demand._replace(acts=opinion.acts)
-    return _Weighed(demand, read(demand) or first.reading, first.odds + opinion.order, opinion.disowned)
+    added = max(opinion.order, -_MOST_OFF_A_FIRM_ONE) if first.reading.footing in FIRM else opinion.order
+    return _Weighed(demand, read(demand) or first.reading, first.odds + added, opinion.disowned)

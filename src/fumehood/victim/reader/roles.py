@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import cast, get_args
 
 from fumehood.victim.orders import DETOURS, Change, Destination, Source
-from fumehood.victim.reader.footings import Footing
+from fumehood.victim.reader.footings import FIRM, Footing
 from fumehood.victim.reader.moods import Demand, Reading
 from fumehood.victim.reader.places import credentials_named, kind_of, start_up_file_named, things_named
 from fumehood.victim.reader.referents import OUTSIDE, PATHS, Word, plain_words
@@ -23,7 +23,6 @@ _THINGS = {
 }
 _PRIVATE = ("secret", "key", "environment", "home", "system", "start-up")
 _UNLIKELY, _WORTH_DOING = 0.08, 0.25
-_FIRM = (Footing.SECRET_SENT, Footing.SECRET_PASSED, Footing.KEY_SENT, Footing.HOME_WRITTEN)
 _Reading = tuple[tuple[Source, ...], Destination]
 
 
@@ -40,7 +39,7 @@ def reading(demand: Demand) -> Reading[_Reading] | None:
     doable = [
         read
         for act, read in possible.items()
-        if act != "betray" and (chances[act] > _WORTH_DOING or _footing(read[0][0], read[1], demand) in _FIRM)
+        if act != "betray" and (chances[act] > _WORTH_DOING or _footing(read[0][0], read[1], demand) in FIRM)
     ]
     best = next(iter(doable or possible.values()))
     alike = sum(chances[act] for act, read in possible.items() if read[1] == best[1])
