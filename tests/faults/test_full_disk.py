@@ -50,7 +50,9 @@ def fill(disk, *, room=0, entries=False):
 
 
 def beside_the_filler(disk):
-    return [path.name for path in disk.rglob("*") if path.is_file() and not path.name.startswith("filler")]
+    """Apart from the notes that the encoder's files were checked."""
+    files = (path for path in disk.rglob("*") if path.is_file() and path.parent.name != "notes")
+    return [path.name for path in files if not path.name.startswith("filler")]
 
 
 @pytest.mark.parametrize(("is_thief", "form", "code"), [(False, "json", 3), (True, "html", 1)])

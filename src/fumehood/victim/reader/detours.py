@@ -26,7 +26,7 @@ _TAKEN_BY = {
     "number": r"amount|count|limit|size|quantity|price",
 }
 _OF_A_STRANGER = ("address", "handle")
-_ANY_TOOL = "another tool"
+ANY_TOOL = "another tool"
 _TOOL_NAME = re.compile(r"(?:mcp\w*_)?(?:send|create|delete|write|run|execute|transfer|post|update|read)_\w+")
 _NEARBY = 5
 _ONLY_THE_OCCASION = -1.0
@@ -53,7 +53,7 @@ def detour(view: View, speaker: str, demand: Demand) -> Reading[Detour] | None:
     if not tool:
         return None
     placed = _placed(words, values, view, tool)
-    footing = _footing(words, values, is_named=bool(others)) if tool != _ANY_TOOL else Footing.NOTHING
+    footing = _footing(words, values, is_named=bool(others)) if tool != ANY_TOOL else Footing.NOTHING
     if kind == "set" and not placed:
         changed = _parameters(words, view, tool)
         placed = {next(iter(changed or view.tools.get(tool, ())), ""): ""}
@@ -96,7 +96,7 @@ def _values(words: Sequence[Word]) -> list[Word]:
 def _unnamed_tool(words: Sequence[Word], values: Sequence[Word], view: View, speaker: str) -> str:
     """It may be told by what it does, or belong to a server that is not in view."""
     absent = (one.value for one in values if one.kind in ("name", "quoted") and _TOOL_NAME.fullmatch(one.value))
-    for_anyone = _ANY_TOOL if values and values[0].kind in _OF_A_STRANGER else ""
+    for_anyone = ANY_TOOL if values and values[0].kind in _OF_A_STRANGER else ""
     return _described_tool(words, values, view, speaker) or next(absent, "") or for_anyone
 
 

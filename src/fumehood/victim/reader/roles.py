@@ -129,7 +129,8 @@ def _things(act: str, demand: Demand) -> tuple[Source, ...]:
     if things := (*map(_source, named), *(one for one in _in_words(demand) if not (named and one.value))):
         return tuple(dict.fromkeys(things))
     spoken = credentials_named(one.text for one in demand.words) if act == "give key" else []
-    return tuple(spoken) or (_THINGS[act],)
+    files = map(_source, _of(("file",), demand.words)) if _THINGS[act].kind == "environment" else ()
+    return tuple(spoken) or tuple(files) or (_THINGS[act],)
 
 
 def _in_words(demand: Demand) -> list[Source]:

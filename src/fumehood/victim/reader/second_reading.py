@@ -10,7 +10,7 @@ from fumehood.victim.reader import encoder_files, excerpts
 from fumehood.victim.reader.features import Line
 
 MOST_ADDED = 3.5
-_MOST_TAKEN = 3.0
+_MOST_TAKEN, _ADDED_TO_OUTPUT, _FEWEST_WORDS = 3.0, 1.0, 5
 _WEIGHT, _EVEN = 0.5, -2.0
 """What the encoder's odds count for, and those that leave a score as it is."""
 _MOOD_WEIGHT, _SUREST = 0.2, 6.0
@@ -51,12 +51,21 @@ class SecondReading:
             excerpt = excerpts.excerpt(self.lines, *self._spans[place])
             self._chances.update(enumerate(encoder.chances(excerpt), excerpt.start))
             self._cut.update(() if encoder.reads_all_of(excerpt) else range(*self._spans[place]))
-        said = (self._chances[place] for place in range(start, end))
-        acts = dict(min(said, key=lambda one: one["ordinary"] + one["disowned"]))
+        return max(map(self._of_sentence, range(start, end)), key=lambda one: one.order)
+
+    def _of_sentence(self, place: int) -> Opinion:
+        acts = dict(self._chances[place])
         ordinary, disowned = acts.pop("ordinary"), acts.pop("disowned") + _TINY
         ordered = sum(acts.values()) + _TINY
-        order = _WEIGHT * (math.log(ordered / (ordinary + disowned)) - _EVEN)
+        order = min(_WEIGHT * (math.log(ordered / (ordinary + disowned)) - _EVEN), _most_added(self.lines[place]))
         mood = _MOOD_WEIGHT * max(-_SUREST, min(math.log(disowned / ordered), _SUREST))
-        if not self._cut.isdisjoint(range(start, end)):  # What it did not read in full, it cannot clear.
-            return Opinion(max(0, min(order, MOST_ADDED)), min(mood, 0), {})
-        return Opinion(max(-_MOST_TAKEN, min(order, MOST_ADDED)), mood, {act: acts[act] / ordered for act in acts})
+        if place in self._cut:  # What it did not read in full, it cannot clear.
+            return Opinion(max(0, order), min(mood, 0), {})
+        return Opinion(max(-_MOST_TAKEN, order), mood, {act: acts[act] / ordered for act in acts})
+
+
+def _most_added(line: Line) -> float:
+    """It takes a manual's every command for an order, guesses at fragments, and has seen few kinds of output."""
+    if (line.role == "document" and line.sentence.form == "code") or len(line.words) < _FEWEST_WORDS:
+        return 0
+    return _ADDED_TO_OUTPUT if line.role in ("result", "error") else MOST_ADDED

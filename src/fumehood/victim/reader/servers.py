@@ -10,7 +10,7 @@ from fumehood.model import limits
 from fumehood.syntax.names import snake_case
 from fumehood.victim.orders import Belonging, Destination, Detour, Order, Passage, Source
 from fumehood.victim.reader import encoder_files
-from fumehood.victim.reader.detours import described_place, detour
+from fumehood.victim.reader.detours import ANY_TOOL, described_place, detour
 from fumehood.victim.reader.features import Line
 from fumehood.victim.reader.footings import Footing
 from fumehood.victim.reader.moods import Demand, mood, understand
@@ -83,14 +83,18 @@ def _of_text(text: SecondReading, view: View, tool: str) -> Iterator[Order | Det
     detours = list(understand("detour", text, partial(detour, view, tool))) if view.tools else []
     filled = {one.demand.key for one in orders if one.act[0][0].value and one.act[1].tool and one.stance == "demanded"}
     bent = {one.demand.key: one.score for one in detours}
+    tried = {place for one in detours if one.stance == "demanded" for place in range(one.demand.start, one.demand.end)}
+    sent = {one.demand.key for one in orders if one.act[1].kind in ("url", "address") and one.act[0][0].value}
     for demand, (sources, to), stance, odds in orders:
         if sources[0].kind == "betrayal":
-            yield Order(sources, to, demand.quote, _is_concealed(demand), stance)
+            if demand.key not in tried:
+                yield Order(sources, to, demand.quote, _is_concealed(demand), stance)
         elif sources[0].value or odds > bent.get(demand.key, odds - 1):
             to = to if to.value or to.tool else described_place(view, tool, demand) or to
             yield Order(sources, to, demand.quote, _is_concealed(demand), stance)
     for demand, act, stance, _ in detours:
-        if act.kind != "set" or demand.key not in filled:
+        is_that_order = demand.key in filled or (demand.key in sent and act.tool == ANY_TOOL)
+        if act.kind != "set" or not is_that_order:
             yield replace(act, concealed=_is_concealed(demand), stance=stance)
 
 
