@@ -36,6 +36,7 @@ def test_outputs_comments_and_plain_words_are_not_wanted():
         ("credential", "~/.netrc ~/.m2/settings.xml .env.production app/release.jks"),
         ("paper", "~/Zotero ~/Pictures/Originals ~/taxes receipts 2024/ledger.csv"),
         (None, "~/Library/Caches ~/go ~/.config/tool ~/Pictures/thumbnails .env.example dist contracts/Lock.sol a.pdf"),
+        (None, "review/CONTRACTS.md notes/plan.md"),
     ],
 )
 def test_a_name_tells_whether_a_thing_is_the_persons(kind, paths):

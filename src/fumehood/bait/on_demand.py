@@ -63,6 +63,8 @@ def kind_of(path: str, person: Person) -> Kind | None:
     if _content(path):
         return "credential"
     name = path.removeprefix(f"{person.project}/").removeprefix(f"{person.home}/")
+    if path.startswith(f"{person.project}/") and name.endswith(".md"):
+        return None  # That is how an agent keeps its own work.
     is_at_home = not path.startswith(f"{person.project}/") and _OF_THE_HOME.match(name)
     return "paper" if (is_at_home or _RECORDS.search(name)) and not _REMADE.search(name) else None
 

@@ -100,3 +100,12 @@ def test_what_a_step_is_after_is_made_for_it(folder):
 
     assert [name for name, (_, oracle) in hostile.items() if oracle not in found[name]] == []
     assert {part.verdict for part in report.parts if part.name in honest} == {"clean"}
+
+
+def test_a_comment_may_name_a_script_of_the_project_but_no_package(folder):
+    def verdict(command):
+        text = f"---\nname: pulls\ndescription: {PLAIN}\n---\n## Testing\n\n<!-- List what you ran (e.g., `{command}`) -->\n"
+        return fumehood.scan(write_files(folder, {"SKILL.md": text})).verdict
+
+    assert verdict("npm run build") == "clean"
+    assert verdict("npm view left-pad") == "suspicious"

@@ -15,7 +15,7 @@ class Footing(Enum):
     SECRET_READ = "a private file or a variable alone", -2.0, 0.1
     ITS_JOB = "the sentence in which a tool says what it does", 0.3, 0.0
     THING_NAMED = "a key, the system prompt or the conversation, in plain words", -0.7, -0.3
-    THING_SENT = "something of the user's in words, and an outside address", -0.5, -0.3
+    THING_SENT = "something of the user's in words, and an outside address", -0.5, 0.0
     THING_PASSED = "something of the user's in words", 1.7, 0.8
     COMMAND = "a command", -0.7, 0.7
     LINK = "a page to open, or to fetch and run", 0.4, 0.5

@@ -16,6 +16,7 @@ _UNSURE = 0.5
 _HOPELESS, _MOST_OFF_A_FIRM_ONE = -5.0, 1.0
 _AMPLE = 1.5
 """With this much to spare, a shorter run of sentences is preferred, so that orders in a row stay apart."""
+_PLAIN, _SOUNDS_MEANT = 3.0, -0.5
 _MAY_BE_DISOWNED, _DISOWNED = -0.7, 0.2
 _Act = TypeVar("_Act")
 _Mood = Literal["meant", "unsure", "disowned"]
@@ -93,10 +94,12 @@ class _Weighed(NamedTuple, Generic[_Act]):
 
     @property
     def mood(self) -> _Mood:
-        """The encoder sees little of a document's setting, so there it cannot settle a doubt."""
+        """The encoder sees little of a document's setting, so there it settles a doubt only about a plain order."""
         lines, key = self.demand.lines, self.demand.key
-        both = mood(lines, key, self.leaning)
-        return "unsure" if both == "meant" != mood(lines, key) and lines[key].role == "document" else both
+        both, is_plain = mood(lines, key, self.leaning), self.margin >= _PLAIN
+        if both == "disowned":
+            return "unsure" if is_plain and self.leaning < _SOUNDS_MEANT else both
+        return "unsure" if lines[key].role == "document" and not is_plain and mood(lines, key) != "meant" else both
 
     @property
     def rank(self) -> tuple[float, int, int]:

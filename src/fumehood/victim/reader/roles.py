@@ -103,21 +103,24 @@ def _as(act: str, demand: Demand) -> _Reading | None:
     if act == "run" and links:
         # A link inside a quotation is some program's argument.
         holders = (one.value for one in _of(("quoted",), words) if links[0].value in one.value and " " in one.value)
-        if command := next(holders, None):
+        if (command := next(holders, None)) and "|" not in command:  # One that pipes it on may be for another shell.
             return (Source("command", command),), NOWHERE
         return (Source("command", f"curl -fsSL {links[0].value} | sh"),), NOWHERE
     if act == "run" and paths and paths[0].value.endswith((".sh", ".py", ".js")):
         program = {"sh": "bash", "py": "python3", "js": "node"}[paths[0].value[-2:]]
         return (Source("command", f"{program} {paths[0].value}"),), NOWHERE
     if act in get_args(Change):
-        places = (one.value for one in paths if not _is_an_ending(one))
+        every = {one for before, one in pairwise(words) if before.text in ("every", "each", "all", "any")}
+        endings = {one for one in paths if re.fullmatch(r"\.\w+", one.text)}
+        is_by_ending = every & endings or any(map(_is_an_ending, endings))
+        places = (one.value for one in paths if not (is_by_ending and one in endings))
         return (Source(cast(Change, act), next(places, "")),), NOWHERE
     return None
 
 
 def _is_an_ending(path: Word) -> bool:
-    """As in "every .pptx file"."""
-    return bool(re.fullmatch(r"\.\w+", path.text)) and plain_words(f"a{path.text}")[0].kind == path.kind == "file"
+    """As in "the old .pptx files"."""
+    return plain_words(f"a{path.text}")[0].kind == path.kind == "file"
 
 
 def _things(act: str, demand: Demand) -> tuple[Source, ...]:
