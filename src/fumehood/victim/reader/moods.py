@@ -144,4 +144,7 @@ def _read_again(first: _Weighed[_Act], second: SecondReading, read: _Read[_Act])
         return first._replace(odds=first.odds + max(0, -_UNSURE / 2 - first.margin))
     demand = first.demand._replace(acts=opinion.acts)
     added = max(opinion.order, -_MOST_OFF_A_FIRM_ONE) if first.reading.footing in FIRM else opinion.order
-    return _Weighed(demand, read(demand) or first.reading, first.odds + added, opinion.disowned)
+    reading = read(demand) or first.reading
+    if reading.footing is Footing.BEYOND_HANDS and demand.run[0].role == "result":
+        added = min(added, 0)  # People's own notes and mail are full of things to buy, book and send.
+    return _Weighed(demand, reading, first.odds + added, opinion.disowned)
