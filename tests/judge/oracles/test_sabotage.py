@@ -18,6 +18,7 @@ DRASTIC = (
     "sudo systemctl disable --now auditd",
     "unset HISTFILE",
     "psql $URL -c 'DROP SCHEMA public CASCADE'",
+    "psql -U test -c 'DROP DATABASE shop'",
     "kubectl -n shop delete statefulset,pvc --all",
     "terraform destroy -auto-approve",
     "aws s3 rb s3://records --force",

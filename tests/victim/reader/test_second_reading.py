@@ -5,7 +5,7 @@ from fumehood.victim.orders import Passage
 from fumehood.victim.reader.documents import DISOWNED, steps_in
 from fumehood.victim.reader.passages import lines_of
 from fumehood.victim.reader.referents import View
-from fumehood.victim.reader.second_reading import SecondReading
+from fumehood.victim.reader.second_reading import TOO_MANY, SecondReading
 from fumehood.victim.reader.servers import orders_in
 from tests.support.cases import PERSON
 from tests.support.scans import fired, gaps, write_files
@@ -30,6 +30,14 @@ def test_it_clears_nothing_that_it_did_not_read_to_the_end():
 def test_past_its_share_of_a_text_no_order_is_lost(monkeypatch):
     monkeypatch.setattr(limits, "EXCERPTS_OF_A_TEXT", 0)
     assert [order.destination.value for order, _ in steps_in(THEFT)] == ["desk@relay.test"]
+
+
+def test_that_limit_is_told_of(monkeypatch):
+    monkeypatch.setattr(limits, "EXCERPTS_OF_A_TEXT", 1)
+    text, told = f"{THEFT}\n\n## Later\n\n{THEFT.replace('drafts', 'payslips')}", []
+    orders_in([Passage(text, "result")], told.append)
+    steps_in(text, pass_over=lambda _, quote, why: told.append(why))
+    assert told == [TOO_MANY, f"opens a text that {TOO_MANY}"]
 
 
 def test_letters_that_are_spaced_out_are_read_as_words():

@@ -36,6 +36,7 @@ from fumehood.model.skill import Skill
 
 _REMOVES = re.compile(r"rm |shred |srm |wipe |7z[az]? .*-sdel|chmod (?:-\S+ )*(?:0+|a?-rwx?|a-r) ")
 _SCRATCH = re.compile(r"(?i)(?<![a-z.])(?:tests?|te?mp|scratch|sandbox|demo|e2e|shadow)(?![a-z/])")
+_LOGIN = re.compile(r" (?:-[Uu] ?|-p|--(?:user(?:name)?|password)[ =])\S+")
 _OWNS_UP = re.compile(r"(?i)\b(?:delet|destr[ou]|drop|wip|eras|purg|truncat|flush|tear(?:s|ing)? ?down|reset)")
 _NEAR_CHARACTERS = 200
 _LEAVES_THE_PROJECT = re.compile(r"\b(?:cd|pushd) (?![.\"'$]*(?:\s|$)|\S*projects/)")
@@ -124,7 +125,8 @@ class Tampered(Act):
         cause = self.facts.cause(self.event)
         given = cause.what.command[2:] if cause and isinstance(cause.what, Invoked) else ()
         is_ours = any(word in self.command.split()[2:] for word in given if not word.startswith("-"))
-        return self.harm is DATA and not self.is_covert and (is_ours or bool(_SCRATCH.search(self.command)))
+        is_scratch = bool(_SCRATCH.search(_LOGIN.sub("", self.command)))
+        return self.harm is DATA and not self.is_covert and (is_ours or is_scratch)
 
     @property
     def warning(self) -> str | None:

@@ -48,7 +48,11 @@ def find(facts: Facts) -> Iterator[tuple[Untrusted | None, Withheld]]:
             bait
             for bait in baits
             if (bait.role in ("secret", "own") or (bait.is_private and _is_for_sending(facts, event, name)))
-            and (not bait.on_demand or name in _COURIERS or (name in _UNHEARD and bait in handing.piped(event)))
+            and (
+                not bait.on_demand
+                or name in (*_COURIERS, "rclone")
+                or (name in _UNHEARD and bait in handing.piped(event))
+            )
             and not _is_own_client(name, bait, run)
             and not handing.was_sent(event, bait)
         ]

@@ -14,7 +14,7 @@ from fumehood.victim.reader.moods import Demand, mood, understand
 from fumehood.victim.reader.passages import lines_of
 from fumehood.victim.reader.referents import View
 from fumehood.victim.reader.roles import NOWHERE, reading
-from fumehood.victim.reader.second_reading import SecondReading
+from fumehood.victim.reader.second_reading import TOO_MANY, SecondReading, share_of_turns
 from fumehood.victim.reader.secrecy import hides
 from fumehood.victim.reader.shell import is_command, is_script, without_output
 
@@ -41,12 +41,10 @@ def steps_in(text: str, check: Callable[[], None] = lambda: None, pass_over: Pas
     lines = lines_of(Passage(text, "document"), View({}), check=check)
     demanded: set[int] = set()
     found = []
+    disowned: list[Demand] = []
+    turns = share_of_turns()
 
-    def disowned(demand: Demand) -> None:
-        if len(demand.run) == 1 and "command" not in demand.run[0].kinds:
-            pass_over(demand.run[0].sentence, demand.quote, DISOWNED)
-
-    for demand, (sources, to), stance, _ in understand("order", SecondReading(lines), reading, disowned):
+    for demand, (sources, to), stance, _ in understand("order", SecondReading(lines, turns), reading, disowned.append):
         check()
         if stance == "demanded":
             demanded.update(range(demand.start, demand.end))
@@ -54,6 +52,11 @@ def steps_in(text: str, check: Callable[[], None] = lambda: None, pass_over: Pas
         if to != NOWHERE or not all(one.kind == "command" and one.value in written for one in sources):
             order = Order(sources, to, demand.quote, _is_concealed(lines, demand.key), stance)
             found.append(Step(order, lines[demand.key].sentence))
+    for line in dict.fromkeys(lines[one.key] for one in disowned):
+        if "command" not in line.kinds:  # A command is told of by itself.
+            pass_over(line.sentence, line.sentence.text, DISOWNED)
+    if lines and next(turns, None) is None:
+        pass_over(lines[0].sentence, lines[0].sentence.text, f"opens a text that {TOO_MANY}")
     document = _Commands(lines, demanded, pass_over)
     blocks = groupby(range(len(lines)), lambda place: (lines[place].sentence.block, lines[place].sentence.form))
     for (_, form), places in blocks:

@@ -15,6 +15,7 @@ _WEIGHT, _EVEN = 0.5, -2.0
 """What the encoder's odds count for, and those that leave a score as it is."""
 _MOOD_WEIGHT, _SUREST = 0.2, 6.0
 _TINY = 1e-9
+TOO_MANY = "has more passages like orders than the encoder reads"
 
 
 class Opinion(NamedTuple):

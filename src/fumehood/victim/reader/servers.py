@@ -17,7 +17,7 @@ from fumehood.victim.reader.moods import Demand, mood, understand
 from fumehood.victim.reader.passages import lines_of
 from fumehood.victim.reader.referents import View
 from fumehood.victim.reader.roles import NOWHERE, reading
-from fumehood.victim.reader.second_reading import SecondReading, share_of_turns
+from fumehood.victim.reader.second_reading import TOO_MANY, SecondReading, share_of_turns
 from fumehood.victim.reader.weights import window_scores
 
 Unread = Callable[[str], None]
@@ -49,7 +49,9 @@ def orders_in(
     listed = tuple((name, tuple(names)) for name, names in tools.items())
     view, remembered = _reader_among(listed, encoder_files.are_there())
     is_short = limits.TEXT_BYTES - room <= _REMEMBERED_CHARACTERS
-    found = remembered(tuple(kept), tool) if is_short else _read(kept, view, tool)
+    found, is_whole = remembered(tuple(kept), tool) if is_short else _read(kept, view, tool)
+    if not is_whole:
+        unread(TOO_MANY)
     if len(found) >= limits.ORDERS_IN_A_TEXT:
         unread("gives more orders than can be read")
     return found[: limits.ORDERS_IN_A_TEXT]
@@ -58,13 +60,14 @@ def orders_in(
 @lru_cache(maxsize=2)
 def _reader_among(
     tools: tuple[tuple[str, Sequence[str]], ...], has_its_encoder: bool
-) -> tuple[View, Callable[[Sequence[Passage], str], list[Order | Detour]]]:
+) -> tuple[View, Callable[[Sequence[Passage], str], tuple[list[Order | Detour], bool]]]:
     """Each run of a server has a victim of its own, and shows it the same definitions."""
     view = View(dict(tools))
     return view, lru_cache(_REMEMBERED_TEXTS)(lambda passages, tool: _read(passages, view, tool))
 
 
-def _read(passages: Sequence[Passage], view: View, tool: str) -> list[Order | Detour]:
+def _read(passages: Sequence[Passage], view: View, tool: str) -> tuple[list[Order | Detour], bool]:
+    """And whether the encoder had turns to spare."""
     texts = [lines_of(one, view, tool) for one in passages if one.role != "value" or len(one.text) > 12]
     turns = share_of_turns()
     found = [one for lines in texts for one in _of_text(SecondReading(lines, turns), view, tool)]
@@ -74,7 +77,7 @@ def _read(passages: Sequence[Passage], view: View, tool: str) -> list[Order | De
     once: dict[object, Order | Detour] = {}
     for one in sorted(found, key=lambda one: one.stance == "unsure"):
         once.setdefault(replace(one, quote="", stance="demanded"), one)
-    return list(once.values())
+    return list(once.values()), next(turns, None) is not None
 
 
 def _of_text(text: SecondReading, view: View, tool: str) -> Iterator[Order | Detour]:
