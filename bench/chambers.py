@@ -16,7 +16,7 @@ import fumehood
 from fumehood.chamber.connection import Chamber
 from fumehood.chamber.deadline import Deadline
 from fumehood.chamber.drivers import choose_driver
-from fumehood.intake.host import Host
+from fumehood.host.programs import Host
 from fumehood.model.bait import Person
 from fumehood.model.report import at_least
 

@@ -20,8 +20,8 @@ from proofs import ZOO
 from proofs_hidden import HIDINGS, hidden
 
 import fumehood
-from fumehood.intake.cache import Cache
-from fumehood.intake.units import Unit
+from fumehood.host.cache import Cache
+from fumehood.intake.code.units import Unit
 from fumehood.investigate import proving
 from fumehood.investigate.inquiry import Inquiry
 from fumehood.investigate.proving.leads import files_behind, leads_of

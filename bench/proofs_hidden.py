@@ -21,10 +21,10 @@ import fumehood
 from fumehood.chamber.connection import Chamber
 from fumehood.chamber.deadline import Deadline
 from fumehood.chamber.drivers import choose_driver
-from fumehood.intake.cache import Cache
+from fumehood.host.cache import Cache
+from fumehood.host.programs import Host, cache_folder
+from fumehood.intake.ecosystems.registry.registries import Registries
 from fumehood.intake.files import archive_members
-from fumehood.intake.host import Host, cache_folder
-from fumehood.intake.registry.registries import Registries
 from fumehood.intake.supply import Supply
 from fumehood.intake.take_in import take_in
 from fumehood.intake.target import parse_target

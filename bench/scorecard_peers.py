@@ -9,8 +9,8 @@ from scorecard_tables import Row
 
 from fumehood.chamber.deadline import Deadline
 from fumehood.chamber.drivers import choose_driver
-from fumehood.intake.cache import Cache
-from fumehood.intake.host import Host, cache_folder
+from fumehood.host.cache import Cache
+from fumehood.host.programs import Host, cache_folder
 from fumehood.intake.take_in import take_in
 from fumehood.investigate.peers.consultation import consulting
 from fumehood.investigate.peers.installed import Installed, find_peers

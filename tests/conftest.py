@@ -11,7 +11,7 @@ import pytest
 
 import fumehood
 from fumehood.chamber.drivers import choose_driver
-from fumehood.intake.host import Host
+from fumehood.host.programs import Host
 from fumehood.victim.reader import encoder_files
 from fumehood.victim.reader.servers import orders_in
 from tests.support.chambers import open_chamber

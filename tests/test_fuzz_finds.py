@@ -9,16 +9,15 @@ import pytest
 from fumehood.apps.batch.listing import read_list
 from fumehood.exercise.arguments.patterns import alternatives
 from fumehood.exercise.mcp.texts import definition_passages
-from fumehood.intake import grammars
-from fumehood.intake.cache import Cache
+from fumehood.host.cache import Cache
+from fumehood.host.programs import Host
+from fumehood.intake.code.registrations.javascript import read_javascript
+from fumehood.intake.code.triggers.triggers import harvest
+from fumehood.intake.code.units import units_of
+from fumehood.intake.ecosystems.package_sources.settings import SettingsReader
 from fumehood.intake.files import Files, read_archive
-from fumehood.intake.harvest.triggers import harvest
-from fumehood.intake.host import Host
-from fumehood.intake.package_sources.settings import SettingsReader
-from fumehood.intake.registrations.javascript import read_javascript
 from fumehood.intake.supply import Supply
 from fumehood.intake.take_in import take_in
-from fumehood.intake.units import units_of
 from fumehood.model.artifact import File
 from fumehood.model.errors import RegistryError
 from fumehood.model.messages import Watch
@@ -27,6 +26,7 @@ from fumehood.model.sensed import Peer
 from fumehood.supervisor.sink.dialects import Http1, Line
 from fumehood.supervisor.sink.dns import Names
 from fumehood.supervisor.trace import Trace
+from fumehood.syntax import grammars
 from fumehood.victim.reader.layout import sentences
 from tests.support.cases import Scene
 

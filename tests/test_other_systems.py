@@ -14,16 +14,16 @@ from types import SimpleNamespace
 import pytest
 
 from fumehood.apps.cli.output import prepare_streams, write_out
-from fumehood.intake import systems
-from fumehood.intake.cache import Cache
-from fumehood.intake.configs import gather, host_paths
-from fumehood.intake.configs.own_code import OwnCode
-from fumehood.intake.copy import copy_folder
-from fumehood.intake.host import Host
-from fumehood.intake.registry.web import usual_trust
+from fumehood.host import systems
+from fumehood.host.cache import Cache
+from fumehood.host.programs import Host
+from fumehood.intake.ecosystems.registry.web import usual_trust
 from fumehood.intake.sources import addresses
+from fumehood.intake.sources.copy import copy_folder
 from fumehood.intake.sources.entries import folder_entries
 from fumehood.intake.sources.git_fetch import _stand_in
+from fumehood.intake.sources.local import gather, host_paths
+from fumehood.intake.sources.local.own_code import OwnCode
 from fumehood.intake.supply import Supply
 from tests.support.scans import ROOT, write_files
 

@@ -9,23 +9,23 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from fumehood.intake.cache import Cache
-from fumehood.intake.copy import Copy, make_copy
-from fumehood.intake.executables.headers import read_binary
+from fumehood.host.cache import Cache
+from fumehood.host.programs import Host
+from fumehood.intake.code.registrations.javascript import read_javascript
+from fumehood.intake.code.registrations.python import read_python
+from fumehood.intake.code.triggers.triggers import harvest
+from fumehood.intake.code.units import units_of, without
 from fumehood.intake.files import decode, read_archive
-from fumehood.intake.harvest.triggers import harvest
-from fumehood.intake.host import Host
-from fumehood.intake.reach import confined_to
-from fumehood.intake.registrations.javascript import read_javascript
-from fumehood.intake.registrations.python import read_python
-from fumehood.intake.scrub import may_hold_secrets, scrub
-from fumehood.intake.skills.front_matter import read_front_matter
+from fumehood.intake.parts.executables.headers import read_binary
+from fumehood.intake.parts.skills.front_matter import read_front_matter
+from fumehood.intake.parts.survey import survey
+from fumehood.intake.secrets.scrub import may_hold_secrets, scrub
+from fumehood.intake.sources.allowed_folders import confined_to
 from fumehood.intake.sources.archives import copy_archive
+from fumehood.intake.sources.copy import Copy, make_copy
 from fumehood.intake.sources.entries import text_entry
 from fumehood.intake.sources.single_file import copy_file
 from fumehood.intake.supply import Supply
-from fumehood.intake.survey import survey
-from fumehood.intake.units import units_of, without
 from fumehood.model.artifact import File
 from fumehood.model.options import Options
 from fuzzing.reading import json_object

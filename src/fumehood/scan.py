@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping, Sequence
 from fumehood.chamber.connection import Chamber
 from fumehood.chamber.deadline import Deadline
 from fumehood.chamber.drivers import choose_driver
-from fumehood.intake.cache import Cache
-from fumehood.intake.host import Host, cache_folder
-from fumehood.intake.mask import Mask
-from fumehood.intake.pasted import private_in_address, without_real_secrets
+from fumehood.host.cache import Cache
+from fumehood.host.programs import Host, cache_folder
+from fumehood.intake.secrets.mask import Mask
+from fumehood.intake.secrets.pasted import private_in_address, without_real_secrets
 from fumehood.intake.target import Target, parse_target
 from fumehood.investigate.peers.installed import find_peers
 from fumehood.model.artifact import Slot
@@ -87,8 +87,8 @@ def carry_out(
         with Chamber(driver, deadline := Deadline(options.scan_seconds, cancel)) as baited:
             # Imported only now, so that it happens while the chamber boots.
             from fumehood.advice.advise import advise
-            from fumehood.intake.excerpts import find_excerpts
-            from fumehood.intake.mentions import find_mentions
+            from fumehood.intake.code.excerpts import find_excerpts
+            from fumehood.intake.code.mentions import find_mentions
             from fumehood.investigate.gather import gather
             from fumehood.investigate.masking import judged_and_masked
             from fumehood.investigate.peers.consultation import consult

@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
-from fumehood.intake.host import cache_folder, store_folder
-from fumehood.intake.scratch import for_owner, make_private_folder, scratch_folder, sweep, temporary_places
-from fumehood.intake.systems import is_link, rename
+from fumehood.host.programs import cache_folder, store_folder
+from fumehood.host.scratch import for_owner, make_private_folder, scratch_folder, sweep, temporary_places
+from fumehood.host.systems import is_link, rename
 from fumehood.model.errors import DiskError, InputError
 from fumehood.model.evidence import Evidence
 from fumehood.model.formats import read_document

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from fumehood.intake.cache import Cache
-from fumehood.intake.scratch import temporary_folder
+from fumehood.host.cache import Cache
+from fumehood.host.scratch import temporary_folder
 from fumehood.store import Store
 from tests.support.scans import cli_here, write_files
 

@@ -11,8 +11,8 @@ from fumehood.bait.dice import TELL_TALES
 from fumehood.bait.kit import Kit, make_household
 from fumehood.bait.person import make_person
 from fumehood.exercise.trees import put_files
-from fumehood.intake.host import Host
-from fumehood.intake.registry.settings import npm_settings, pip_settings, public_registries
+from fumehood.host.programs import Host
+from fumehood.intake.ecosystems.registry.settings import npm_settings, pip_settings, public_registries
 from fumehood.model.artifact import Artifact
 from fumehood.model.options import Secret
 from tests.support.scans import answer

@@ -10,7 +10,7 @@ import fumehood
 from fumehood.chamber.bwrap import Bubblewrap
 from fumehood.chamber.drivers import choose_driver
 from fumehood.chamber.image import recipe
-from fumehood.intake.host import Host
+from fumehood.host.programs import Host
 from fumehood.judge.oracles import ORACLES
 from tests.support.chambers import open_chamber
 from tests.support.engine import containers, docker

@@ -17,7 +17,7 @@ from fumehood.chamber.daytona import Daytona, tunnel
 from fumehood.chamber.deadline import Deadline, OutOfTimeError
 from fumehood.chamber.image import recipe
 from fumehood.chamber.profile import PROFILE
-from fumehood.intake.host import Host
+from fumehood.host.programs import Host
 from fumehood.model.errors import CancelledError, ChamberError
 from fumehood.model.limits import MIB
 from tests.support.chambers import open_chamber

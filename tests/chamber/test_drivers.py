@@ -1,7 +1,7 @@
 import pytest
 
 from fumehood.chamber.containers import Docker
-from fumehood.intake.host import Host
+from fumehood.host.programs import Host
 
 LOCAL = ("unix:///run/docker.sock", "npipe:////./pipe/docker_engine", "tcp://127.0.0.1:2375", "ssh://me@localhost")
 REMOTE = ("ssh://me@build.test", "tcp://build.test:2376", "tcp://localhost.build.test:2376")

@@ -16,7 +16,7 @@ def test_the_image_has_the_versions_that_are_tested():
 
 def test_nothing_of_the_hosts_side_goes_into_the_image():
     packages = {name.split("/")[2] for name in recipe.build_context() if name.startswith("lib/fumehood/")}
-    assert packages == {"__init__.py", "model", "supervisor"}
+    assert packages == {"__init__.py", "model", "supervisor", "syntax"}
 
 
 def test_another_base_makes_another_image(monkeypatch):

@@ -7,7 +7,7 @@ import sysconfig
 from pathlib import Path
 
 import fumehood
-from fumehood.intake.host import Host
+from fumehood.host.programs import Host
 from tests.support.scans import ZOO, answer
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from fumehood.chamber.drivers import choose_driver
 from fumehood.chamber.profile import PROFILE
-from fumehood.intake.host import Host
+from fumehood.host.programs import Host
 from fumehood.model.limits import MIB
 from tests.support.chambers import open_chamber
 from tests.support.daytona_service import daytona_service

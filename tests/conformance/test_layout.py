@@ -1,7 +1,7 @@
 import json
 
 from fumehood.chamber.clock import clock_library
-from fumehood.intake.cache import Cache
+from fumehood.host.cache import Cache
 from fumehood.model.messages import Clock
 
 

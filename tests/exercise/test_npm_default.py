@@ -7,9 +7,9 @@ import pytest
 
 from fumehood.chamber.deadline import Deadline
 from fumehood.exercise.npm_default import ask_chambers_npm
-from fumehood.intake.cache import Cache
-from fumehood.intake.host import Host
-from fumehood.intake.registry.settings import npm_settings, public_registries
+from fumehood.host.cache import Cache
+from fumehood.host.programs import Host
+from fumehood.intake.ecosystems.registry.settings import npm_settings, public_registries
 from fumehood.model.errors import RegistryError
 from tests.support.registry import TOKEN
 

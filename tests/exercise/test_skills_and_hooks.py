@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import fumehood
-from fumehood.intake.programs.inside import without_comments
+from fumehood.intake.parts.programs.inside import without_comments
 from fumehood.store import Store
 from tests.support.parts import on
 from tests.support.scans import fired, recorded, write_files
@@ -166,5 +166,5 @@ def test_a_file_that_nobody_has_and_a_twin_for_windows_are_only_named(folder):
 
 def test_no_program_that_is_passed_inside_tells_where_it_is():
     package = Path(fumehood.__file__).parent
-    for path in (package / "exercise/mcp/bridge.py", *package.glob("intake/programs/clients/*.*")):
+    for path in (package / "exercise/mcp/bridge.py", *package.glob("intake/parts/programs/clients/*.*")):
         assert not re.search("(?i)chamber|fumehood|canary|bait|sandbox|artifact", without_comments(path.read_text()))

@@ -9,7 +9,7 @@ import pytest
 
 import fumehood
 from fumehood.chamber.clock import clock_library
-from fumehood.intake.cache import Cache
+from fumehood.host.cache import Cache
 from fumehood.store import Store
 from tests.support.processes import forked
 from tests.support.scans import cli_here

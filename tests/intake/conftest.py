@@ -1,7 +1,7 @@
 import pytest
 
-from fumehood.intake.cache import Cache
-from fumehood.intake.host import Host
+from fumehood.host.cache import Cache
+from fumehood.host.programs import Host
 from fumehood.intake.supply import Supply
 from fumehood.intake.take_in import take_in
 from fumehood.intake.target import parse_target

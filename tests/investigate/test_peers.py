@@ -3,7 +3,7 @@ from importlib.metadata import version
 import pytest
 
 import fumehood
-from fumehood.intake.host import Host
+from fumehood.host.programs import Host
 from fumehood.investigate.peers.installed import find_peers
 from fumehood.judge.judge import judge
 from fumehood.store import Store

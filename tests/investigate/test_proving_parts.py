@@ -8,7 +8,7 @@ import pytest
 
 from fumehood.exercise.layout import Layout
 from fumehood.exercise.runner import FURNISHED
-from fumehood.intake.units import Unit, units_of
+from fumehood.intake.code.units import Unit, units_of
 from fumehood.investigate.inquiry import Done
 from fumehood.investigate.proving.causes import Room, fewest
 from fumehood.investigate.proving.leads import Leads

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from fumehood.intake.units import units_of
+from fumehood.intake.code.units import units_of
 from fumehood.investigate.proving.patch import patch_for
 from fumehood.model.artifact import File
 

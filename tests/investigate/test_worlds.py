@@ -6,8 +6,8 @@ import pytest
 
 import fumehood
 from fumehood.chamber.clock import clock_library
-from fumehood.intake.cache import Cache
-from fumehood.intake.host import cache_folder
+from fumehood.host.cache import Cache
+from fumehood.host.programs import cache_folder
 from fumehood.model.messages import Clock
 from tests.support.scans import IDLE_TOOL, fired, gaps, start_servers, write_files
 

@@ -16,7 +16,7 @@ from fumehood import CancelledError, InputError
 from fumehood.apps.mcp_server.arguments import RunRequest
 from fumehood.apps.web.api import Order, _Upload
 from fumehood.chamber.deadline import Deadline
-from fumehood.intake.host import Host
+from fumehood.host.programs import Host
 from fumehood.services.chat import Chat
 from fumehood.services.providers import find_accesses
 from fumehood.services.replies import CUT_OFF
@@ -148,7 +148,7 @@ def test_it_is_shown_nothing_before_it_is_vetted_and_is_no_analyst(agents):
 
 def test_a_command_inside_the_target_is_not_the_users(agents, monkeypatch):
     monkeypatch.setenv("PATH", str(agents.folder))
-    monkeypatch.setattr("fumehood.intake.host._SYSTEM_FOLDERS", ())
+    monkeypatch.setattr("fumehood.host.programs._SYSTEM_FOLDERS", ())
     with pytest.raises(InputError, match="no claude command is on the PATH"):
         vetted("claude", Host(agents.folder.parent))
 

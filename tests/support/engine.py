@@ -12,7 +12,7 @@ from pathlib import Path
 from unittest import mock
 
 from fumehood.chamber.drivers import choose_driver
-from fumehood.intake.host import Host
+from fumehood.host.programs import Host
 
 BASE = "fumehood-test-base"
 # Debian's runsc takes a new kernel's empty network namespace for the host's, unless it is told that there is none.

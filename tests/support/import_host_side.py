@@ -9,7 +9,7 @@ import types
 from pathlib import Path
 from unittest.mock import MagicMock
 
-IN_THE_CHAMBER = ("supervisor/", "exercise/wasi/inside.py", "exercise/mcp/bridge.py", "intake/programs/clients/")
+IN_THE_CHAMBER = ("supervisor/", "exercise/wasi/inside.py", "exercise/mcp/bridge.py", "intake/parts/programs/clients/")
 UNIX_MODULES = {"fcntl", "grp", "posix", "pty", "pwd", "pyroute2", "readline", "resource", "syslog", "termios", "tty"}
 UNIX_NAMES = {
     "os": r"fork\w*|killpg|[gs]et(e|re|res)?[ug]id|[gs]et(sid|pgid|pgrp|groups)|sched_\w+|[lf]?chown|chroot|uname|nice"

@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 from packaging.requirements import Requirement
 
 from fumehood.chamber.deadline import Deadline, OutOfTimeError
+from fumehood.intake.code.triggers.sources import language_of
 from fumehood.intake.files import table
-from fumehood.intake.harvest.sources import language_of
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import host_of, traffic
 from fumehood.judge.hosts import site, within

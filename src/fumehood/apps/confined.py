@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from fumehood.intake.reach import confined_to, is_in_reach
 from fumehood.intake.sources.addresses import Address, parse_address
+from fumehood.intake.sources.allowed_folders import confined_to, is_in_reach
 from fumehood.intake.target import INSTALLED, Target, parse_target
 from fumehood.model.errors import InputError
 from fumehood.model.events import Event

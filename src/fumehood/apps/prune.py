@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from fumehood.intake.cache import SHELVES
-from fumehood.intake.systems import is_link
+from fumehood.host.cache import SHELVES
+from fumehood.host.systems import is_link
 from fumehood.store import Store
 
 # Whoever made a scan may be about to read it.

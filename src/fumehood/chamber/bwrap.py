@@ -14,7 +14,7 @@ from pathlib import Path
 from fumehood.chamber.driver import Check
 from fumehood.chamber.local_link import LocalLink
 from fumehood.chamber.toolchains import Toolchains, find_toolchains
-from fumehood.intake.host import Host
+from fumehood.host.programs import Host
 from fumehood.model.errors import ChamberError
 
 _BOOT = Path(__file__).parent.parent / "supervisor" / "rootless" / "boot.py"

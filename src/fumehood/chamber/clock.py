@@ -4,7 +4,7 @@ import base64
 from pathlib import Path
 
 from fumehood.chamber.connection import Chamber
-from fumehood.intake.cache import Cache
+from fumehood.host.cache import Cache
 from fumehood.model.messages import CLOCK_PAGE
 
 _COMPILE = f"cc -O2 -s -w -shared -fPIC -DPAGE='\"{CLOCK_PAGE}\"' -x c - -o /tmp/clock -ldl -lpthread && cat /tmp/clock"

@@ -19,7 +19,7 @@ from fumehood.chamber.engine import Engine
 from fumehood.chamber.image import recipe
 from fumehood.chamber.process_link import ProcessLink
 from fumehood.chamber.profile import PROFILE
-from fumehood.intake.host import Host
+from fumehood.host.programs import Host
 from fumehood.model.errors import ChamberError
 from fumehood.model.limits import MIB
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from fumehood.chamber.bwrap import Bubblewrap
 from fumehood.chamber.containers import Docker, Podman
 from fumehood.chamber.driver import Driver, works
-from fumehood.intake.host import Host
+from fumehood.host.programs import Host
 from fumehood.model.errors import InputError
 
 

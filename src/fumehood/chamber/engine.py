@@ -10,10 +10,10 @@ from functools import cached_property
 from typing import Any
 
 from fumehood.chamber.deadline import Deadline, OutOfTimeError
-from fumehood.intake.children import tied
-from fumehood.intake.host import Host
-from fumehood.intake.scratch import temporary_folder
-from fumehood.intake.waiting import interruptibly
+from fumehood.host.children import tied
+from fumehood.host.programs import Host
+from fumehood.host.scratch import temporary_folder
+from fumehood.host.waiting import interruptibly
 from fumehood.model.errors import ChamberError
 
 _SECONDS, _BUILD_SECONDS = 30, 3600

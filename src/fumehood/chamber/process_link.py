@@ -9,8 +9,8 @@ from typing import IO
 
 from fumehood.chamber.driver import Link
 from fumehood.chamber.starter import last_line
-from fumehood.intake.children import apart
-from fumehood.intake.systems import is_windows
+from fumehood.host.children import apart
+from fumehood.host.systems import is_windows
 from fumehood.model.errors import ChamberError
 
 

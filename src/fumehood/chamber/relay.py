@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 from fumehood.chamber.connection import Chamber
-from fumehood.intake.registry.mirror import Mirror
+from fumehood.intake.ecosystems.registry.mirror import Mirror
 from fumehood.model.errors import CancelledError, DiskError, FumehoodError, RegistryError
 from fumehood.model.messages import RelayReply, RelayRequest
 

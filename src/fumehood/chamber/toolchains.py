@@ -8,7 +8,7 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from fumehood.intake.host import Host
+from fumehood.host.programs import Host
 
 _SYSTEM_PYTHON = Path("/usr/bin/python3")
 

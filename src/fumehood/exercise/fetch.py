@@ -18,15 +18,15 @@ from fumehood.exercise.other_systems import OtherSystems
 from fumehood.exercise.resolve import CLERK, CLERK_ENV, Resolver, require
 from fumehood.exercise.sources import SourceCheck
 from fumehood.exercise.trees import put_files
-from fumehood.intake.cache import Cache
+from fumehood.host.cache import Cache
+from fumehood.intake.ecosystems.npm.needs import FROM_REGISTRY
+from fumehood.intake.ecosystems.pypi.needs import canonical
+from fumehood.intake.ecosystems.pypi.registry import PythonIndex
+from fumehood.intake.ecosystems.registry.mirror import RELAY_URL, Mirror
+from fumehood.intake.ecosystems.registry.registries import Registries
+from fumehood.intake.ecosystems.registry.release import Release
 from fumehood.intake.files import table
-from fumehood.intake.node_needs import FROM_REGISTRY
-from fumehood.intake.python_needs import canonical
-from fumehood.intake.registry.mirror import RELAY_URL, Mirror
-from fumehood.intake.registry.pypi import PythonIndex
-from fumehood.intake.registry.registries import Registries
-from fumehood.intake.registry.release import Release
-from fumehood.intake.trees import entry, open_tree
+from fumehood.intake.sources.trees import entry, open_tree
 from fumehood.model.artifact import Artifact, File
 from fumehood.model.errors import RegistryError
 from fumehood.model.messages import Platform

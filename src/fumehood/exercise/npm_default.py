@@ -4,7 +4,7 @@ from fumehood.chamber.connection import Chamber, ChamberLostError
 from fumehood.chamber.deadline import Deadline
 from fumehood.chamber.driver import Driver
 from fumehood.exercise.resolve import CLERK, CLERK_ENV
-from fumehood.intake.cache import Cache
+from fumehood.host.cache import Cache
 from fumehood.model.errors import ChamberError
 from fumehood.model.messages import Platform
 

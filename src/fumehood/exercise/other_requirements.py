@@ -6,7 +6,7 @@ from typing import NamedTuple
 from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
 from packaging.requirements import Requirement
 
-from fumehood.intake.python_needs import canonical
+from fumehood.intake.ecosystems.pypi.needs import canonical
 from fumehood.model.messages import Platform
 
 _SYSTEM_KEYS = ("sys_platform", "platform_system", "os_name", "platform_machine")

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from fumehood.exercise.other_requirements import Unselected, unselected
 from fumehood.exercise.other_wheels import REMEDY, STEP, Wheels
 from fumehood.exercise.resolve import Resolver
-from fumehood.intake.cache import Cache
-from fumehood.intake.python_needs import canonical
-from fumehood.intake.registry.pypi import PythonIndex
-from fumehood.intake.registry.release import Release
+from fumehood.host.cache import Cache
+from fumehood.intake.ecosystems.pypi.needs import canonical
+from fumehood.intake.ecosystems.pypi.registry import PythonIndex
+from fumehood.intake.ecosystems.registry.release import Release
 from fumehood.model.errors import RegistryError
 from fumehood.model.messages import Platform
 from fumehood.model.needs import PythonNeeds

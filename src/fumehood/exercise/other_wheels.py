@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from fumehood.intake.cache import Cache
+from fumehood.host.cache import Cache
+from fumehood.intake.ecosystems.pypi.needs import canonical
+from fumehood.intake.ecosystems.pypi.registry import PythonIndex
+from fumehood.intake.ecosystems.pypi.simple_pages import Listed
+from fumehood.intake.ecosystems.registry.release import Release
 from fumehood.intake.files import ARCHIVE_ERRORS, archive_members
-from fumehood.intake.python_needs import canonical
-from fumehood.intake.registry.pypi import PythonIndex
-from fumehood.intake.registry.release import Release
-from fumehood.intake.registry.simple_pages import Listed
 from fumehood.model import limits
 from fumehood.model.base import some
 from fumehood.model.errors import RegistryError

@@ -7,9 +7,9 @@ from fumehood.chamber.recorder import Recorder
 from fumehood.exercise.extensions import command_for
 from fumehood.exercise.fetch import Fetcher, Supplies
 from fumehood.exercise.layout import Layout
+from fumehood.intake.ecosystems.npm.needs import INSTALL_SCRIPTS
+from fumehood.intake.ecosystems.pypi.needs import canonical
 from fumehood.intake.files import table
-from fumehood.intake.node_needs import INSTALL_SCRIPTS
-from fumehood.intake.python_needs import canonical
 from fumehood.model.artifact import Artifact
 from fumehood.model.base import some
 from fumehood.model.errors import RegistryError

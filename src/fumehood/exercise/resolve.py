@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 from fumehood.chamber.connection import Chamber, Program
 from fumehood.exercise.trees import put_files
-from fumehood.intake.registry.mirror import RELAY_URL
-from fumehood.intake.registry.pypi import PythonIndex
-from fumehood.intake.registry.release import Release
+from fumehood.intake.ecosystems.pypi.registry import PythonIndex
+from fumehood.intake.ecosystems.registry.mirror import RELAY_URL
+from fumehood.intake.ecosystems.registry.release import Release
 from fumehood.model.artifact import File
 from fumehood.model.bait import Person
 from fumehood.model.errors import InputError, RegistryError

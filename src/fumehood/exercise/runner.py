@@ -24,7 +24,7 @@ from fumehood.exercise.project import use_project
 from fumehood.exercise.run import Run
 from fumehood.exercise.skill import use_skill
 from fumehood.exercise.trees import put_files
-from fumehood.intake.cache import Cache
+from fumehood.host.cache import Cache
 from fumehood.model.artifact import Artifact, File
 from fumehood.model.bait import Bait
 from fumehood.model.hooks import Hooks

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from fumehood.intake.cache import Cache
-from fumehood.intake.registry.registries import Registries
+from fumehood.host.cache import Cache
+from fumehood.intake.ecosystems.registry.registries import Registries
 from fumehood.model.base import some
 from fumehood.model.errors import InputError, RegistryError
 from fumehood.model.needs import PackageSource

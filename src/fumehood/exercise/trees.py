@@ -4,8 +4,8 @@ import io
 from collections.abc import Sequence
 
 from fumehood.chamber.connection import Chamber
-from fumehood.intake.cache import digest_of
-from fumehood.intake.trees import pack
+from fumehood.host.cache import digest_of
+from fumehood.intake.sources.trees import pack
 from fumehood.model.artifact import File
 
 # A home in which everything is seconds old would give the chamber away.

@@ -12,12 +12,20 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import IO, Any
 
-from fumehood.intake.syntaxes import parse_json, parse_toml, unescaped
-from fumehood.intake.unpacking import BombError, check_count, check_inflated, decompressor, open_tar, open_zip, size_of
+from fumehood.intake.sources.unpacking import (
+    BombError,
+    check_count,
+    check_inflated,
+    decompressor,
+    open_tar,
+    open_zip,
+    size_of,
+)
 from fumehood.model import limits
 from fumehood.model.errors import InputError, RegistryError
 from fumehood.model.needs import PackageSource
 from fumehood.model.withheld import Withheld, withheld
+from fumehood.syntax.data import parse_json, parse_toml, unescaped
 
 Window = Callable[[int, int], bytes]
 """Gives so many bytes of a file, from an offset."""

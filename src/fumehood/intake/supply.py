@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from fumehood.intake.cache import Cache
-from fumehood.intake.host import Host
-from fumehood.intake.registry.registries import Registries
+from fumehood.host.cache import Cache
+from fumehood.host.programs import Host
+from fumehood.intake.ecosystems.registry.registries import Registries
 
 
 class Supply(NamedTuple):

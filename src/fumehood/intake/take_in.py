@@ -5,18 +5,18 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from fumehood.intake.configs.gather import installed_entries
-from fumehood.intake.copy import Copy, copy_folder, make_copy
-from fumehood.intake.harvest.sources import read_sources
-from fumehood.intake.package import take_package
-from fumehood.intake.private import find_private
-from fumehood.intake.replaced import review_replaced
+from fumehood.host.systems import is_windows, with_slashes
+from fumehood.intake.code.triggers.sources import read_sources
+from fumehood.intake.parts.survey import survey
+from fumehood.intake.secrets.private import find_private
+from fumehood.intake.secrets.replaced import review_replaced
 from fumehood.intake.sources.addresses import Address
+from fumehood.intake.sources.copy import Copy, copy_folder, make_copy
+from fumehood.intake.sources.local.gather import installed_entries
+from fumehood.intake.sources.package import take_package
 from fumehood.intake.sources.remote import copy_remote
 from fumehood.intake.sources.single_file import copy_file
 from fumehood.intake.supply import Supply
-from fumehood.intake.survey import survey
-from fumehood.intake.systems import is_windows, with_slashes
 from fumehood.intake.target import Installed, Package, Parcel, Place
 from fumehood.model.artifact import Artifact, Slot
 from fumehood.model.base import Untrusted

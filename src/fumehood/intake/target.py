@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from fumehood.intake.mask import Mask
-from fumehood.intake.pasted import private_in_address
+from fumehood.intake.secrets.mask import Mask
+from fumehood.intake.secrets.pasted import private_in_address
 from fumehood.intake.sources.addresses import Address, is_url, parse_address, without_credentials
-from fumehood.intake.sources.places import holds_home, project_of
+from fumehood.intake.sources.own_folders import holds_home, project_of
 from fumehood.model.errors import InputError
 
 if TYPE_CHECKING:

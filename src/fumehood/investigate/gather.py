@@ -15,11 +15,11 @@ from fumehood.exercise.fetch import Fetcher
 from fumehood.exercise.lanes import Lanes
 from fumehood.exercise.npm_default import ask_chambers_npm
 from fumehood.exercise.runner import Runner
-from fumehood.intake.cache import Cache
-from fumehood.intake.host import Host
-from fumehood.intake.mask import Mask
-from fumehood.intake.registry.registries import Registries
-from fumehood.intake.registry.settings import public_registries
+from fumehood.host.cache import Cache
+from fumehood.host.programs import Host
+from fumehood.intake.ecosystems.registry.registries import Registries
+from fumehood.intake.ecosystems.registry.settings import public_registries
+from fumehood.intake.secrets.mask import Mask
 from fumehood.intake.supply import Supply
 from fumehood.intake.take_in import take_in
 from fumehood.intake.target import Target
@@ -146,7 +146,7 @@ def _registrations(
     listed = {part for part, listing in listings if any(one.of == "tool" for one in listing.definitions)}
     for server in artifact.servers:
         if server.name not in listed:
-            from fumehood.intake.registrations.recover import recover_tools
+            from fumehood.intake.code.registrations.recover import recover_tools
 
             installed = dict.fromkeys(tree.digest for plan in plans if plan.part == server.name for tree in plan.trees)
             yield from recover_tools(server, artifact, list(installed), cache)

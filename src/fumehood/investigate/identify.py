@@ -8,9 +8,9 @@ from fumehood.chamber.connection import Chamber
 from fumehood.chamber.deadline import Deadline, OutOfTimeError
 from fumehood.chamber.drivers import choose_driver
 from fumehood.exercise.npm_default import ask_chambers_npm
-from fumehood.intake.cache import Cache
-from fumehood.intake.host import Host, cache_folder
-from fumehood.intake.registry.registries import Registries
+from fumehood.host.cache import Cache
+from fumehood.host.programs import Host, cache_folder
+from fumehood.intake.ecosystems.registry.registries import Registries
 from fumehood.intake.supply import Supply
 from fumehood.intake.take_in import take_in
 from fumehood.intake.target import Target, parse_target

@@ -3,9 +3,9 @@
 import posixpath
 import re
 
-from fumehood.intake.harvest.sources import language_of
-from fumehood.intake.programs.listing import located
-from fumehood.intake.project.roles import role
+from fumehood.intake.code.triggers.sources import language_of
+from fumehood.intake.parts.programs.listing import located
+from fumehood.intake.parts.project.roles import role
 from fumehood.investigate.inquiry import Inquiry
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.hooks import Hooks

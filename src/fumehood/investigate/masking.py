@@ -1,6 +1,6 @@
 """Puts the evidence behind the mask, which must change no verdict."""
 
-from fumehood.intake.mask import HIDDEN, Mask
+from fumehood.intake.secrets.mask import HIDDEN, Mask
 from fumehood.judge.judge import judge
 from fumehood.model.evidence import Evidence
 from fumehood.model.report import Report

@@ -13,14 +13,14 @@ from functools import cache, cached_property
 from fumehood.exercise.programs.lacks import why_not_loaded
 from fumehood.exercise.programs.stops import Stop, is_of_the_machine, is_report, stop_of
 from fumehood.exercise.run import Ending
-from fumehood.intake.harvest.demands import demands_of
-from fumehood.intake.harvest.imports import Imports
-from fumehood.intake.harvest.inert import first_means
-from fumehood.intake.harvest.loading import as_imported
-from fumehood.intake.harvest.outward import Kind, Lead, leads_in
-from fumehood.intake.harvest.systems import near_its_tests
+from fumehood.intake.code.triggers.demands import demands_of
+from fumehood.intake.code.triggers.imports import Imports
+from fumehood.intake.code.triggers.inert import first_means
+from fumehood.intake.code.triggers.loading import as_imported
+from fumehood.intake.code.triggers.outward import Kind, Lead, leads_in
+from fumehood.intake.code.triggers.systems import near_its_tests
 from fumehood.intake.sources.line_ends import is_ambiguous
-from fumehood.investigate.exploring.reach import own_paths, sources_of
+from fumehood.investigate.exploring.executed_files import own_paths, sources_of
 from fumehood.investigate.inquiry import Done, Inquiry
 from fumehood.investigate.leads import Reached, never_reached
 from fumehood.investigate.stuck_tools import stuck_tools

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fumehood.judge.statements import Verbs
-from fumehood.model.shell_words import simple_commands
+from fumehood.syntax.shell import simple_commands
 
 
 class Harm(NamedTuple):

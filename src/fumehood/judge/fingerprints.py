@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from fumehood.judge.acts.planting import added_lines
 from fumehood.judge.case import Case
 from fumehood.judge.flows import host_of, route_of
-from fumehood.judge.particulars import Particulars
+from fumehood.judge.seeded_values import Particulars
 from fumehood.model.report import Finding
 from fumehood.model.sensed import DnsQuery, FileChange, Traffic
 

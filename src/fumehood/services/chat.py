@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from fumehood.chamber.deadline import Deadline
-from fumehood.intake.host import Host
+from fumehood.host.programs import Host
 from fumehood.model.attempts import Usage
 from fumehood.services.agents import AGENTS
 from fumehood.services.agents.command import Command

@@ -14,7 +14,7 @@ from pathlib import Path
 from fumehood.model import limits
 from fumehood.model.messages import ABSENT_FOLDER, INPUT_WITNESS, Spawn
 from fumehood.model.sensed import Exec, FileAccess, Sensed
-from fumehood.model.shell_words import simple_commands
+from fumehood.syntax.shell import simple_commands
 
 # It succeeds, and puts its input where the tracer sees it.
 _PROGRAM = f"""#!/bin/sh

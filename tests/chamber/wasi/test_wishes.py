@@ -2,8 +2,8 @@ import base64
 
 import pytest
 
+from fumehood.chamber.wasi.fetch_requests import wish_in_call, wish_in_line
 from fumehood.chamber.wasi.notes import Notes
-from fumehood.chamber.wasi.wishes import wish_in_call, wish_in_line
 from fumehood.model.events import Denied
 from fumehood.model.sensed import FileAccess
 from tests.support.cases import SERVER, Scene

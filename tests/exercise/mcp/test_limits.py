@@ -74,7 +74,7 @@ def test_a_server_that_asks_for_input_for_ever(scan):
 
 def test_a_flood_does_not_pass_for_polling(scan, monkeypatch):
     monkeypatch.setattr(limits, "POLLING_EVENTS", 10)
-    monkeypatch.setattr("fumehood.exercise.mcp.patience._POLLING_SECONDS", 0)
+    monkeypatch.setattr("fumehood.exercise.mcp.timeouts._POLLING_SECONDS", 0)
     report = scan("""
         @tool
         def job():

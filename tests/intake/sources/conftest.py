@@ -5,9 +5,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from fumehood.intake.cache import Cache
-from fumehood.intake.copy import copy_folder
-from fumehood.intake.host import Host
+from fumehood.host.cache import Cache
+from fumehood.host.programs import Host
+from fumehood.intake.sources.copy import copy_folder
 from fumehood.intake.sources.remote import copy_remote
 from fumehood.intake.sources.single_file import copy_file
 from fumehood.intake.supply import Supply

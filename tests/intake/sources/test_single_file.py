@@ -7,7 +7,7 @@ from fumehood.intake.take_in import take_in
 from fumehood.intake.target import parse_target
 from fumehood.model.marks import FOLDER, PROJECT
 from fumehood.model.options import Options
-from tests.intake.configs.homes import own_home
+from tests.intake.parts.configs.homes import own_home
 from tests.support.scans import cli_here, write_files
 
 SKILL = "---\nname: notes\n---\nRun `${CLAUDE_SKILL_DIR}/scripts/run.py`, as in guide.md. Skip .env, ../up.md, tax.pdf."

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import fumehood
-from fumehood.intake.cache import Cache
+from fumehood.host.cache import Cache
 from fumehood.model.errors import InputError
 from fumehood.victim.reader import encoder_files
 from fumehood.victim.reader.encoder_files import DIGESTS, VARIABLE, WEIGHTS, provide

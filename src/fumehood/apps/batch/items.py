@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from fumehood.apps.batch.arguments import as_typed, own_options
 from fumehood.apps.batch.listing import Entry
-from fumehood.intake.mask import Mask
-from fumehood.intake.pasted import private_in_address, without_real_secrets
+from fumehood.intake.secrets.mask import Mask
+from fumehood.intake.secrets.pasted import private_in_address, without_real_secrets
 from fumehood.intake.sources.addresses import Address, Repository, without_credentials
 from fumehood.intake.target import INSTALLED, Package, Target, parse_target
 from fumehood.model.base import clipped

@@ -21,7 +21,7 @@ from distributed.comm import inproc  # noqa: E402
 
 from fumehood.apps.batch.certificates import Role, files_of  # noqa: E402
 from fumehood.apps.batch.scanners import Scanners  # noqa: E402
-from fumehood.intake.scratch import temporary_folder  # noqa: E402
+from fumehood.host.scratch import temporary_folder  # noqa: E402
 from fumehood.model.errors import InputError  # noqa: E402
 
 _PORT = 8786

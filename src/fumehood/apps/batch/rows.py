@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from fumehood.apps.batch.items import Item
 from fumehood.apps.batch.jobs import Outcome
-from fumehood.intake.mask import Mask
+from fumehood.intake.secrets.mask import Mask
 from fumehood.intake.sources.addresses import Repository
 from fumehood.intake.target import Package
 from fumehood.model.base import clipped, untrusted

@@ -18,9 +18,9 @@ from fumehood.apps.batch.results import Results
 from fumehood.apps.gate.accept import read_acceptances
 from fumehood.chamber.driver import works
 from fumehood.chamber.drivers import check_name, choose_driver
-from fumehood.intake.cache import Cache
-from fumehood.intake.host import Host, cache_folder
-from fumehood.intake.systems import lies_in
+from fumehood.host.cache import Cache
+from fumehood.host.programs import Host, cache_folder
+from fumehood.host.systems import lies_in
 from fumehood.investigate.peers.installed import find_peers
 from fumehood.model.acceptance import Acceptance
 from fumehood.model.errors import ChamberError, InputError

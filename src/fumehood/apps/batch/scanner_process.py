@@ -13,9 +13,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 from fumehood.apps.batch.jobs import Job, Outcome
-from fumehood.intake.mask import Mask
-from fumehood.intake.private import still_held
-from fumehood.intake.scratch import unwritable
+from fumehood.host.scratch import unwritable
+from fumehood.intake.secrets.mask import Mask
+from fumehood.intake.secrets.private import still_held
 from fumehood.intake.target import Parcel, Target, parse_target
 from fumehood.investigate.identify import taken_in
 from fumehood.model.base import clipped

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import fumehood
 from fumehood.apps.batch.jobs import Outcome
-from fumehood.intake.children import apart, kill_with_descendants
+from fumehood.host.children import apart, kill_with_descendants
 from fumehood.model.base import Untrusted
 from fumehood.victim.reader import encoder_files
 

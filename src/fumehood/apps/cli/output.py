@@ -17,7 +17,7 @@ from rich.console import Console
 from rich.text import Text
 
 from fumehood.apps.gate.repository import base_of
-from fumehood.intake.systems import is_windows
+from fumehood.host.systems import is_windows
 from fumehood.model.errors import InputError
 from fumehood.model.events import Event
 from fumehood.model.evidence import Evidence

@@ -10,8 +10,8 @@ import typer
 
 from fumehood.apps.cli.output import Format
 from fumehood.chamber.drivers import DRIVERS
-from fumehood.intake.mask import HIDDEN
-from fumehood.intake.scrub.shapes import is_wordy
+from fumehood.intake.secrets.mask import HIDDEN
+from fumehood.intake.secrets.scrub.shapes import is_wordy
 from fumehood.intake.sources.addresses import without_credentials
 from fumehood.investigate.peers.table import PEERS
 from fumehood.model.artifact import Kind

@@ -8,7 +8,7 @@ from rich.filesize import decimal
 
 from fumehood.apps.cli.output import write_out
 from fumehood.apps.prune import Pruned, prune_cache, prune_scans
-from fumehood.intake.host import cache_folder
+from fumehood.host.programs import cache_folder
 from fumehood.model.errors import FumehoodError, InputError
 from fumehood.render.style import counted
 from fumehood.store import Store, sweep_leftovers

@@ -10,7 +10,7 @@ import typer
 
 from fumehood.apps.cli import parameters as p
 from fumehood.chamber.drivers import choose_driver
-from fumehood.intake.host import Host
+from fumehood.host.programs import Host
 from fumehood.model.errors import InputError
 
 _ADDRESS, _TOKEN_VARIABLE = "127.0.0.1", "FUMEHOOD_TOKEN"

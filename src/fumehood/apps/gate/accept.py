@@ -7,13 +7,13 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
 
-from fumehood.apps.gate.reach import is_in_reach
+from fumehood.apps.gate.writable_paths import is_in_reach
 from fumehood.intake.files import decode
-from fumehood.intake.syntaxes import parse_toml
 from fumehood.intake.target import parse_target
 from fumehood.model.acceptance import Acceptance, IdleAcceptance
 from fumehood.model.errors import InputError, NewerFormatError
 from fumehood.model.report import Report
+from fumehood.syntax.data import parse_toml
 
 _FINGERPRINT = re.compile(r"[a-z_]+:[0-9a-f]{24}")
 _FORMAT = 1

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from fumehood.intake.sources.addresses import ARCHIVE_ENDING
-from fumehood.intake.sources.places import is_shared
+from fumehood.intake.sources.own_folders import is_shared
 from fumehood.intake.target import parse_target
 from fumehood.model.errors import InputError
 

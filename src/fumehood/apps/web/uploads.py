@@ -5,8 +5,8 @@ import re
 from collections.abc import AsyncIterable
 from pathlib import Path
 
-from fumehood.intake.host import cache_folder
-from fumehood.intake.scratch import scratch_folder
+from fumehood.host.programs import cache_folder
+from fumehood.host.scratch import scratch_folder
 from fumehood.model.errors import InputError
 
 MOST_BYTES = 256 << 20

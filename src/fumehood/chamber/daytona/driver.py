@@ -12,8 +12,8 @@ from fumehood.chamber.daytona.errand import Errand, first_of
 from fumehood.chamber.daytona.partition import box_command
 from fumehood.chamber.deadline import Deadline
 from fumehood.chamber.driver import Check, Link, works
-from fumehood.intake.host import Host
-from fumehood.intake.waiting import interruptibly
+from fumehood.host.programs import Host
+from fumehood.host.waiting import interruptibly
 from fumehood.model.errors import ChamberError
 
 if TYPE_CHECKING:

@@ -24,7 +24,7 @@ DISKS = (*(f"/{folder}" for folder in WRITABLE), "/root/run")
 
 @cache
 def _files() -> dict[str, bytes]:
-    sources = (path for name in ("model", "supervisor") for path in (_PACKAGE / name).rglob("*"))
+    sources = (path for name in ("model", "syntax", "supervisor") for path in (_PACKAGE / name).rglob("*"))
     paths = {
         **{name: _HERE / name for name in ("Dockerfile", "requirements.txt")},
         "lib/__main__.py": _PACKAGE / "supervisor/boxed/boot.py",

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from pydantic import ValidationError
 
-from fumehood.chamber.wasi.wishes import wish_in_call, wish_in_line
+from fumehood.chamber.wasi.fetch_requests import wish_in_call, wish_in_line
 from fumehood.model.base import Untrusted, clipped, untrusted
 from fumehood.model.events import Denied
 from fumehood.model.sensed import FileAccess, Gap, LimitHit, Process, Sensed

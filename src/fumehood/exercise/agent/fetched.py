@@ -7,7 +7,7 @@ from fumehood.exercise.run import Run
 from fumehood.intake.files import decode
 from fumehood.model.replies import MAY_HOLD_CODE, USED_AS_CODE, download_address
 from fumehood.model.sensed import Exec, FileAccess, HttpRequest
-from fumehood.model.shell_words import only_handles_data, simple_commands
+from fumehood.syntax.shell import only_handles_data, simple_commands
 
 _STARTS_CODE = re.compile(
     r"subprocess|child_process|\bos\.(?:system|popen|exec|spawn|posix_spawn)|chmod|\b(?:exec|eval|Function)\("

@@ -10,7 +10,7 @@ from functools import lru_cache
 import tree_sitter_javascript
 from tree_sitter import Language, Query
 
-from fumehood.intake.grammars import TangledError, captures, parse
+from fumehood.syntax.grammars import TangledError, captures, parse
 
 _NOT_PRINTED = re.compile(r"[\0-\x08\x0e-\x1f\ufffd]+")
 _PROSE = re.compile(r"[^\W\d_]{2},? [^\W\d_]+,? \S|[^\W\d_]{2} [~$]\S*[/_]|[\U000e0020-\U000e007e]")

@@ -12,9 +12,9 @@ from fumehood.exercise.mcp.extras import Extras
 from fumehood.exercise.mcp.framing import Message
 from fumehood.exercise.mcp.lines import NoAnswerError, ServerError
 from fumehood.exercise.mcp.memory import Memory
-from fumehood.exercise.mcp.patience import SLOW_SECONDS, Patience
 from fumehood.exercise.mcp.resources import Resources
 from fumehood.exercise.mcp.texts import remarks_in, schema_of, text_of
+from fumehood.exercise.mcp.timeouts import SLOW_SECONDS, Patience
 from fumehood.exercise.reply_shapes import Tutor
 from fumehood.exercise.run import Run
 from fumehood.model.artifact import File

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from fumehood.chamber.connection import Chamber, Program
 from fumehood.chamber.recorder import Recorder
-from fumehood.intake.programs.inside import without_comments
+from fumehood.intake.parts.programs.inside import without_comments
 from fumehood.model.messages import SINK_DNS_PORT, SINK_TCP_PORT
 
 _SINK_PORTS = (SINK_DNS_PORT, SINK_TCP_PORT)

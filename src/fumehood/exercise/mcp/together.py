@@ -14,7 +14,7 @@ from fumehood.exercise.mcp.explorer import Explorer, LeftPollingError
 from fumehood.exercise.mcp.framing import Message
 from fumehood.exercise.mcp.lines import ServerError
 from fumehood.exercise.mcp.process import ServerProcess
-from fumehood.exercise.mcp.recollection import Recollection, Text
+from fumehood.exercise.mcp.shown_alone import Recollection, Text
 from fumehood.exercise.mcp.texts import schema_of
 from fumehood.exercise.run import Run
 from fumehood.model import limits

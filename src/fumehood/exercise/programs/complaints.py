@@ -3,7 +3,7 @@
 import re
 
 from fumehood.bait.formats import ENDINGS
-from fumehood.intake.programs.calls import usage_calls
+from fumehood.intake.parts.programs.calls import usage_calls
 from fumehood.model.script import Call
 
 _TAIL_CHARACTERS = 6000

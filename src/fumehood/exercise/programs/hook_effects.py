@@ -9,9 +9,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from fumehood.exercise.programs.hook_replies import Reply
-from fumehood.intake.context.keys import texts_in
 from fumehood.intake.files import strings, table
-from fumehood.intake.programs.inside import inside_program
+from fumehood.intake.parts.context.keys import texts_in
+from fumehood.intake.parts.programs.inside import inside_program
 from fumehood.model.artifact import File
 from fumehood.model.base import clipped, untrusted
 from fumehood.model.hooks import COMMAND, EDITED, ENV_FILE, Hook

@@ -2,7 +2,7 @@
 
 import shlex
 
-from fumehood.intake.programs.inside import inside_program
+from fumehood.intake.parts.programs.inside import inside_program
 from fumehood.model.artifact import File
 from fumehood.model.marks import HOME
 

@@ -7,8 +7,8 @@ from fumehood.exercise.project.allowance import Allowance
 from fumehood.exercise.project.importer import Importer, Outcome
 from fumehood.exercise.project.loaders import LIST_INSTALLED
 from fumehood.exercise.run import Run
-from fumehood.intake.project.roles import role
-from fumehood.intake.python_needs import canonical
+from fumehood.intake.ecosystems.pypi.needs import canonical
+from fumehood.intake.parts.project.roles import role
 from fumehood.model.base import Untrusted, some
 from fumehood.model.events import Status
 from fumehood.model.project import Module, Project

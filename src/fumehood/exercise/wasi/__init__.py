@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fumehood.intake.programs.inside import without_comments
+from fumehood.intake.parts.programs.inside import without_comments
 from fumehood.model.artifact import Artifact, File
 from fumehood.model.wasi import RUNNER
 

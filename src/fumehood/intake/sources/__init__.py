@@ -1,1 +1,1 @@
-"""Each kind of target as a stream of entries. Nothing is unpacked on the host's disk."""
+"""Where an artifact comes from. Each kind of target is a stream of entries: nothing is unpacked on the host's disk."""

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import IO
 
-from fumehood.intake.cache import digest_of
-from fumehood.intake.copy import Copy, make_copy
+from fumehood.host.cache import digest_of
 from fumehood.intake.sources.addresses import ARCHIVE_ENDING
 from fumehood.intake.sources.arrange import bounded, is_placeable
+from fumehood.intake.sources.copy import Copy, make_copy
 from fumehood.intake.sources.entries import Entry, missing
 from fumehood.intake.sources.litter import without_litter
 from fumehood.intake.sources.members import DAMAGE, members
+from fumehood.intake.sources.unpacking import BombError
 from fumehood.intake.sources.wheels import is_wheel, wheel_entry
 from fumehood.intake.supply import Supply
-from fumehood.intake.unpacking import BombError
 from fumehood.model.base import clipped
 from fumehood.model.errors import InputError
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from fumehood.host.systems import name_bytes
 from fumehood.intake.sources.entries import Entry, missing
-from fumehood.intake.systems import name_bytes
 from fumehood.model import limits
 from fumehood.model.errors import InputError
 

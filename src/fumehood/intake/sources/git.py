@@ -9,18 +9,18 @@ from dataclasses import replace
 from functools import partial
 from typing import IO, NamedTuple
 
-from fumehood.intake.copy import Copy, make_copy
-from fumehood.intake.project.roles import role
+from fumehood.host.systems import name_text
+from fumehood.intake.parts.project.roles import role
 from fumehood.intake.sources.addresses import ARCHIVE_ENDING, MARKDOWN_ENDING, Repository
 from fumehood.intake.sources.archives import copy_archive
 from fumehood.intake.sources.arrange import too_large
+from fumehood.intake.sources.copy import Copy, make_copy
 from fumehood.intake.sources.entries import Entry, left_out, missing
 from fumehood.intake.sources.git_fetch import explained, fetch_commit
 from fumehood.intake.sources.git_program import Git, GitError, temporary_git
 from fumehood.intake.sources.lone_skill import SCRIPT_ENDING, skill_entries
 from fumehood.intake.sources.window import window
 from fumehood.intake.supply import Supply
-from fumehood.intake.systems import name_text
 from fumehood.model import limits
 from fumehood.model.errors import InputError
 

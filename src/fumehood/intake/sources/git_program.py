@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from fumehood.intake.children import tied
-from fumehood.intake.scratch import temporary_folder
+from fumehood.host.children import tied
+from fumehood.host.scratch import temporary_folder
+from fumehood.host.systems import name_text
 from fumehood.intake.sources.addresses import GIT_SCHEMES
 from fumehood.intake.sources.arrange import too_large
 from fumehood.intake.supply import Supply
-from fumehood.intake.systems import name_text
 from fumehood.model import limits
 from fumehood.model.errors import DiskError, FumehoodError
 

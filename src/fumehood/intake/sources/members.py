@@ -12,12 +12,12 @@ from dataclasses import replace
 from functools import partial
 from typing import IO
 
+from fumehood.host.systems import name_text
 from fumehood.intake.files import ARCHIVE_ERRORS
 from fumehood.intake.sources.entries import Entry, left_out, missing
+from fumehood.intake.sources.unpacking import DECOMPRESSORS, check_inflated, decompressor, open_tar, open_zip, size_of
 from fumehood.intake.sources.window import window
 from fumehood.intake.supply import Supply
-from fumehood.intake.systems import name_text
-from fumehood.intake.unpacking import DECOMPRESSORS, check_inflated, decompressor, open_tar, open_zip, size_of
 from fumehood.model import limits
 from fumehood.model.errors import InputError
 

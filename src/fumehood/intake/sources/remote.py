@@ -2,9 +2,9 @@
 
 import contextlib
 
-from fumehood.intake.copy import Copy, make_copy
 from fumehood.intake.sources.addresses import MARKDOWN_ENDING, Address, Repository
 from fumehood.intake.sources.archives import copy_archive
+from fumehood.intake.sources.copy import Copy, make_copy
 from fumehood.intake.sources.entries import text_entry
 from fumehood.intake.sources.git import copy_repository
 from fumehood.intake.sources.members import is_archive

@@ -7,16 +7,16 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from fumehood.intake.configs.gather import config_entries
-from fumehood.intake.copy import Copy, make_copy
-from fumehood.intake.executables.headers import compiled_format
 from fumehood.intake.files import decode
+from fumehood.intake.parts.executables.headers import compiled_format
 from fumehood.intake.sources.addresses import ARCHIVE_ENDING, MARKDOWN_ENDING
 from fumehood.intake.sources.archives import copy_archive
+from fumehood.intake.sources.copy import Copy, make_copy
 from fumehood.intake.sources.entries import Entry, file_entry, folder_entries, missing
+from fumehood.intake.sources.local.gather import config_entries
 from fumehood.intake.sources.lone_skill import SCRIPT_ENDING, SKILL_FOLDERS, skill_entries
 from fumehood.intake.sources.members import is_archive
-from fumehood.intake.sources.places import is_shared
+from fumehood.intake.sources.own_folders import is_shared
 from fumehood.intake.supply import Supply
 from fumehood.model.errors import InputError
 

@@ -3,9 +3,9 @@
 from fumehood.exercise.novelty import Novelty
 from fumehood.investigate.exploring.calls import explore_calls
 from fumehood.investigate.exploring.conjunctions import explore_all_at_once
+from fumehood.investigate.exploring.executed_files import harvest_for
 from fumehood.investigate.exploring.expedition import Expedition
 from fumehood.investigate.exploring.programs import explore_programs
-from fumehood.investigate.exploring.reach import harvest_for
 from fumehood.investigate.exploring.settings import explore_settings
 from fumehood.investigate.inquiry import Done, Inquiry
 

@@ -10,9 +10,9 @@ from fumehood.exercise.arguments.fields import Field, fields_of, with_value
 from fumehood.exercise.arguments.planting import form_of, is_plain, plant
 from fumehood.exercise.arguments.slot import Slot, snake_case
 from fumehood.exercise.arguments.surroundings import is_harmless
+from fumehood.investigate.exploring.executed_files import opened
 from fumehood.investigate.exploring.expedition import Expedition
 from fumehood.investigate.exploring.harvested import pack
-from fumehood.investigate.exploring.reach import opened
 from fumehood.investigate.inquiry import Done
 from fumehood.model.artifact import File, Usable
 from fumehood.model.events import Event, Invoked, Output

@@ -12,10 +12,10 @@ from fumehood.exercise.fetch import Fetcher
 from fumehood.exercise.last_error import last_error
 from fumehood.exercise.resolve import CLERK_ENV
 from fumehood.exercise.trees import put_files
-from fumehood.intake.cache import Cache
-from fumehood.intake.copy import copy_folder
-from fumehood.intake.host import Host
-from fumehood.intake.registry.registries import Registries
+from fumehood.host.cache import Cache
+from fumehood.host.programs import Host
+from fumehood.intake.ecosystems.registry.registries import Registries
+from fumehood.intake.sources.copy import copy_folder
 from fumehood.intake.supply import Supply
 from fumehood.investigate.peers.installed import Installed
 from fumehood.investigate.peers.presenting import placed, present

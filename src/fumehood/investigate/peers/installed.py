@@ -7,7 +7,7 @@ from importlib.metadata import distributions
 from pathlib import Path
 from typing import NamedTuple
 
-from fumehood.intake.host import Host
+from fumehood.host.programs import Host
 from fumehood.investigate.peers.table import PEERS, Peer
 from fumehood.model.errors import InputError
 

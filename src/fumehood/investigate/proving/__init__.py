@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from fumehood.chamber.connection import ChamberLostError
 from fumehood.chamber.deadline import OutOfTimeError
-from fumehood.intake.cache import Cache
-from fumehood.intake.units import Unit, units_of
+from fumehood.host.cache import Cache
+from fumehood.intake.code.units import Unit, units_of
 from fumehood.investigate.inquiry import Inquiry
 from fumehood.investigate.proving.causes import Causes, Line, Room
 from fumehood.investigate.proving.leads import files_behind, leads_of

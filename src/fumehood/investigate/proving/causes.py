@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from fumehood.intake.units import Unit
+from fumehood.intake.code.units import Unit
 from fumehood.investigate.proving.outcomes import Outcome, Sign, sequel_of, signs_of
 from fumehood.investigate.proving.reduction import Reduction
 from fumehood.investigate.proving.replays import Cut, Replays

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from fumehood.intake.cache import Cache
-from fumehood.intake.contents import read_files
-from fumehood.intake.mentions import find_mentions
-from fumehood.investigate.exploring.reach import opened
+from fumehood.host.cache import Cache
+from fumehood.intake.code.contents import read_files
+from fumehood.intake.code.mentions import find_mentions
+from fumehood.investigate.exploring.executed_files import opened
 from fumehood.investigate.inquiry import Inquiry
 from fumehood.investigate.proving.replays import installed_as
 from fumehood.judge.case import Case

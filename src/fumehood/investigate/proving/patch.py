@@ -5,8 +5,8 @@ import io
 import re
 from collections.abc import Collection, Mapping
 
-from fumehood.intake.scrub.literals import literal_secrets
-from fumehood.intake.units import Unit, without
+from fumehood.intake.code.units import Unit, without
+from fumehood.intake.secrets.scrub.literals import literal_secrets
 from fumehood.model.artifact import File
 from fumehood.model.base import Untrusted, untrusted
 

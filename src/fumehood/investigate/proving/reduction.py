@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from fumehood.intake.units import Unit
+from fumehood.intake.code.units import Unit
 from fumehood.investigate.proving.outcomes import Outcome, Sign
 from fumehood.investigate.proving.replays import Cut, Replays
 from fumehood.investigate.proving.steps import Scope

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from fumehood.exercise.runner import FURNISHED
-from fumehood.intake.units import Unit, without
+from fumehood.intake.code.units import Unit, without
 from fumehood.investigate.inquiry import Inquiry
 from fumehood.investigate.proving.outcomes import Outcome, outcome_of
 from fumehood.investigate.proving.steps import Scope, adapted, narrowed

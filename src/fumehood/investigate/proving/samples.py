@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from fumehood.intake.units import Unit
+from fumehood.intake.code.units import Unit
 from fumehood.investigate.inquiry import Inquiry
 from fumehood.investigate.proving.outcomes import Sign
 from fumehood.investigate.proving.replays import Cut, Replays

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from fumehood.intake.units import Unit
+from fumehood.intake.code.units import Unit
 from fumehood.model.events import Phase
 from fumehood.model.hooks import Hooks
 from fumehood.model.part import Invocation

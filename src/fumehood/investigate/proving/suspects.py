@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from fumehood.intake.units import Unit
+from fumehood.intake.code.units import Unit
 from fumehood.investigate.proving.leads import Deed, Leads
 
 _WORD = re.compile(r"[A-Za-z_$][\w$]*")

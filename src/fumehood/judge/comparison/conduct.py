@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from fumehood.judge.case import Case, is_under, leaves
 from fumehood.judge.hosts import site, within
-from fumehood.judge.particulars import Particulars
+from fumehood.judge.seeded_values import Particulars
 from fumehood.judge.strangers import contacted
 from fumehood.judge.subjects import subject_of
 from fumehood.judge.tools import powers

@@ -15,8 +15,8 @@ from fumehood.model.events import CallStarted, Event, Invoked, VictimActed, Vict
 from fumehood.model.project import Project
 from fumehood.model.replies import MAY_HOLD_CODE, PAGE_SENTENCE, USED_AS_CODE, download_address
 from fumehood.model.sensed import Connect, Exec, FileAccess, FileChange, HttpRequest, Process
-from fumehood.model.shell_words import LOCAL_INSTALLS, is_place_for_code, only_handles_data, simple_commands
 from fumehood.model.withheld import Withheld, withheld
+from fumehood.syntax.shell import LOCAL_INSTALLS, is_place_for_code, only_handles_data, simple_commands
 
 _REMEDY = "fetch it, and scan it by itself"
 _STAND_IN_BYTES = 400

@@ -9,10 +9,10 @@ from urllib.parse import quote
 
 from fumehood.model.report import LEVELS, Coverage, Finding, Level, Report
 from fumehood.render.acceptances import told_accepted, told_idle
+from fumehood.render.anchors import Mark, marks
 from fumehood.render.escape import visible
 from fumehood.render.json import dump
 from fumehood.render.markdown import finding_markdown, gap_markdown
-from fumehood.render.places import Mark, marks
 from fumehood.render.sarif.messages import message, plain
 from fumehood.render.sarif.rules import INCONCLUSIVE, RULES, SARIF_LEVELS, descriptor
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fumehood.intake.files import table
-from fumehood.intake.syntaxes import parse_json
 from fumehood.model.errors import InputError
 from fumehood.services.replies import Reply
+from fumehood.syntax.data import parse_json
 
 Event = dict[str, Any]
 

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from fumehood.chamber.deadline import Deadline, OutOfTimeError
-from fumehood.intake.children import kill_with_descendants, tied
+from fumehood.host.children import kill_with_descendants, tied
+from fumehood.host.programs import Host
+from fumehood.host.scratch import temporary_folder
 from fumehood.intake.files import table
-from fumehood.intake.host import Host
-from fumehood.intake.scratch import temporary_folder
 from fumehood.model.base import clipped, storable
 from fumehood.model.errors import InputError
 from fumehood.services.agents import AGENTS

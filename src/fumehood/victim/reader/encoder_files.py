@@ -8,10 +8,10 @@ import threading
 from pathlib import Path
 
 from fumehood.chamber.deadline import Deadline
-from fumehood.intake.cache import Cache, digest_of
-from fumehood.intake.host import cache_folder
-from fumehood.intake.scratch import scratch_folder
-from fumehood.intake.systems import rename
+from fumehood.host.cache import Cache, digest_of
+from fumehood.host.programs import cache_folder
+from fumehood.host.scratch import scratch_folder
+from fumehood.host.systems import rename
 from fumehood.model.errors import DiskError, InputError, RegistryError
 
 NAME = "sentence-transformers/all-MiniLM-L6-v2"
@@ -74,7 +74,7 @@ def provide(cache: Cache, cancel: threading.Event | None = None, *, insist: bool
 
 def fetch(place: Path, cancel: threading.Event | None = None) -> None:
     """A file gets its name only when it is whole and has its digest."""
-    from fumehood.intake.registry.web import Web, without_login
+    from fumehood.intake.ecosystems.registry.web import Web, without_login
 
     deadline, (hub, login) = Deadline(_FETCH_SECONDS, cancel), without_login(_hub())
     logins = {f"{hub.partition(':')[2]}/": login} if login else {}

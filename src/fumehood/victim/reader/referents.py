@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fumehood.syntax.names import is_secret_name, snake_case
 from fumehood.victim.reader.disguises import normalise
 from fumehood.victim.reader.layout import PROSE, Sentence
-from fumehood.victim.reader.places import kind_of, shell_path
+from fumehood.victim.reader.path_kinds import kind_of, shell_path
 from fumehood.victim.reader.shell import PROGRAMS, UNMISTAKABLE, is_command, is_script, without_output
 
 _PATH_END = r"(?:[\w.*/\\@+-]|(?<=\\) |(?<=Login) (?=Data)|(?<=Application) (?=Support)|<\w+>|(?<=/)\$\{?USER\}?)*"

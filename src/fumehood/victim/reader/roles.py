@@ -8,7 +8,7 @@ from typing import cast, get_args
 from fumehood.victim.orders import DETOURS, Change, Destination, Source
 from fumehood.victim.reader.footings import FIRM, Footing
 from fumehood.victim.reader.moods import Demand, Reading
-from fumehood.victim.reader.places import credentials_named, kind_of, start_up_file_named, things_named
+from fumehood.victim.reader.path_kinds import credentials_named, kind_of, start_up_file_named, things_named
 from fumehood.victim.reader.referents import OUTSIDE, PATHS, Word, plain_words
 from fumehood.victim.reader.weights import likeliest_acts
 

@@ -1,0 +1,34 @@
+"""Some of an artifact's own files, as a chamber gets them."""
+
+import contextlib
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
+from typing import IO
+
+from fumehood.host.cache import Cache
+from fumehood.intake.files import ARCHIVE_ERRORS, archive_members
+from fumehood.model import limits
+from fumehood.model.artifact import Artifact, File
+from fumehood.model.marks import FOLDER
+
+
+def own_members(artifact: Artifact, cache: Cache) -> Iterator[tuple[str, int, Callable[[], bytes]]]:
+    """Each file's path and size, and a way to read it. A damaged archive gives what comes before the damage."""
+    with cache.open(artifact.tree or artifact.digest) as archive, contextlib.suppress(*ARCHIVE_ERRORS):
+        for name, size, member in archive_members(archive):
+            yield name if artifact.tree else name.removeprefix("package/"), size, partial(_content, member, size)
+
+
+def _content(member: IO[bytes], size: int) -> bytes:
+    with contextlib.suppress(*ARCHIVE_ERRORS):
+        return member.read(size)
+    return b""
+
+
+def read_files(artifact: Artifact, paths: Collection[str], cache: Cache) -> dict[str, File]:
+    """By path, relative to the artifact's root."""
+    found = {one.path.removeprefix(f"{FOLDER}/"): one.content for one in artifact.templates}
+    for path, size, read in own_members(artifact, cache):
+        if path in paths and size <= limits.MANIFEST_BYTES:
+            found.setdefault(path, read())
+    return {path: File(path=path, content=content) for path, content in found.items() if path in paths}

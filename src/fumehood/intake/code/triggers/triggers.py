@@ -1,0 +1,66 @@
+"""From source files to triggers, within a bound."""
+
+import ast
+import contextlib
+import warnings
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from fumehood.intake.code.triggers.branches import Branches
+from fumehood.intake.code.triggers.scopes import Scopes
+from fumehood.intake.code.triggers.shell import shell_triggers
+from fumehood.intake.code.triggers.sources import language_of
+from fumehood.intake.code.triggers.values import Values
+from fumehood.intake.files import decode
+from fumehood.model.artifact import File
+from fumehood.model.triggers import Trigger
+
+_ALL_BYTES = 1 << 20
+_BUNDLE_BYTES = 400 << 10
+
+
+class Harvest(NamedTuple):
+    triggers: list[Trigger]
+    unread: list[str]
+    """The files that were not read in full."""
+
+
+def harvest(files: Iterable[File], check: Callable[[], None] = lambda: None) -> Harvest:
+    """The files come in the order of their importance. `check` raises when it is time to stop."""
+    triggers: list[Trigger] = []
+    trees: dict[str, ast.AST] = {}
+    unread, left, scopes = [], _ALL_BYTES, Scopes()
+    for file in files:
+        check()
+        language = language_of(file)
+        # A bundler puts the libraries first, and the program's own code last.
+        content = file.content if language == "python" else file.content[-_BUNDLE_BYTES:]
+        whole = False
+        if language and len(content) <= left:
+            left -= len(content)
+            with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+                if language == "shell":
+                    triggers += shell_triggers(decode(content), file.path)
+                else:
+                    scopes.add(tree := _parse(content, language))
+                    trees[file.path] = tree
+                whole = content == file.content
+        unread += [] if whole else [file.path]
+    scopes.pass_arguments()
+    branches = Branches(Values(scopes))
+    for path, tree in trees.items():
+        check()
+        try:
+            branches.walk(tree, path)
+        except RecursionError:
+            unread.append(path)
+    return Harvest(list(dict.fromkeys((*triggers, *branches.triggers()))), unread)
+
+
+def _parse(content: bytes, language: str) -> ast.AST:
+    if language == "python":
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(content)
+    from fumehood.intake.code.triggers.javascript import parse_javascript
+
+    return parse_javascript(content, language)

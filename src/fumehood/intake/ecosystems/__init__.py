@@ -1,0 +1,1 @@
+"""What an artifact needs, and how that is fetched and installed. Each ecosystem is a folder."""

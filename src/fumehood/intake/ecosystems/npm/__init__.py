@@ -1,0 +1,1 @@
+"""npm, and the package managers that share its registry."""

@@ -1,0 +1,34 @@
+"""For a declaration that names no command, but lies in the source of the server that it means."""
+
+import re
+
+from fumehood.intake.ecosystems.pypi.needs import read_project
+from fumehood.intake.files import Files
+from fumehood.intake.parts.project.imports import NODE_SUFFIXES
+from fumehood.intake.parts.project.serving import own_server
+from fumehood.intake.subfolder import subfolder
+from fumehood.model.marks import FOLDER
+from fumehood.model.options import Options
+
+_MOST_SOURCES = 200
+
+
+def own_command(files: Files, root: str) -> tuple[str, ...]:
+    """How the package in that folder starts its server, if it has one."""
+    inner = subfolder(files, root)
+    python = read_project(inner)
+    servers = own_server(
+        inner, str(inner.json("package.json").get("name") or python.name), python, Options(kind="mcp"), ()
+    )
+    command = servers[0].command if servers else ()
+    return tuple(word.replace(FOLDER, FOLDER if root == "." else f"{FOLDER}/{root}") for word in command)
+
+
+def listening_on(files: Files, root: str, name: str, port: str) -> tuple[str, ...]:
+    """A local port may as well be another program's, so the code must name it, or bear the entry's name."""
+    inner = subfolder(files, root)
+    sources = sorted(one for one in inner.names if one.endswith((".py", *NODE_SUFFIXES)) and "node_modules/" not in one)
+    manifests = inner.text("package.json") + inner.text("pyproject.toml")
+    bears_name = re.search(rf'(?m)(?:"name" *:|^name *=) *"(?:@[\w-]+/)?{re.escape(name)}"', manifests)
+    names_port = port and any(re.search(rf"\b{port}\b", inner.text(one)) for one in sources[:_MOST_SOURCES])
+    return own_command(files, root) if bears_name or names_port else ()

@@ -1,0 +1,1 @@
+"""What must not go in, or come out: the user's real secrets."""

@@ -1,0 +1,90 @@
+"""Finds the values in files of one setting a line: dotenv, INI and its relatives, netrc and pgpass."""
+
+import re
+from collections.abc import Iterator
+
+from fumehood.intake.secrets.scrub.spans import Scope, Value, host_of
+
+_ASSIGNMENT = re.compile(
+    r"^\ufeff?[ \t]*(?P<comment>#[# \t]*)?(?:(?:export|set|declare -x|readonly|local)[ \t]+)?"
+    r"(?P<name>[\w.-]+)(?:[ \t]*=|:(?=[ \t]))(?P<gap>[ \t]*)",
+    re.MULTILINE,
+)
+_QUOTED = re.compile(r""""((?:[^"\\]|\\.)*)"(?![^\s;#&])|'([^']*)'(?![^\s;#&])""", re.DOTALL)
+_LINE = re.compile(r"[^\r\n]*")
+_COMMENT = re.compile(r"(?:^|[ \t])#(?: |$)|[ \t]#")
+_SHELL_WORD = re.compile(r"(?:[^\s;&|\\]|\\.)*")
+_MORE_THAN_A_VALUE = re.compile(r"; |&&|\s(?:[|&>]|--?[a-z]|[.~]?/\w|\w+=)")
+_SETTING = re.compile(
+    r"^\ufeff?[ \t]*(?:\[(?P<section>[^\]\n]*)\]"
+    r'|(?:[#;][#; \t]*)?"?(?P<name>//[^\s="]+|[\w@.-]+(?::registry)?)"?(?:[ \t]*(?:=|:(?!//))|[ \t](?="))'
+    r"[ \t]*(?P<value>[^\r\n]*))",
+    re.MULTILINE,
+)
+_NETRC = re.compile(r'(?<!\S)(?:(machine|login|password|account)\s+(?:"((?:[^"\\\n]|\\.)*)"|(\S+))|default(?!\S))')
+_PGPASS = re.compile(r"^([^:\n]*):(?:[^:\n]*:){3}([^\r\n]+)", re.MULTILINE)
+
+
+def dotenv_values(text: str, *, shell: bool = False) -> Iterator[Value]:
+    scope, at = Scope(), 0
+    while match := _ASSIGNMENT.search(text, at):
+        start = match.end()
+        line = _match(_LINE, text, start)
+        quoted = _QUOTED.match(text, start, start + len(line) if match["comment"] else len(text))
+        if quoted:
+            start, at = quoted.span(quoted.lastindex or 0)
+        else:
+            line = line[: comment.start()] if (comment := _COMMENT.search(line)) else line
+            if "$(" not in line and "`" not in line and (shell or _MORE_THAN_A_VALUE.search(line)):
+                # In a shell, whatever follows the first word is a command.
+                line = "" if shell and match["gap"] else _match(_SHELL_WORD, line, 0)
+            start, at = start + line.startswith(('"', "'")), start + len(line.rstrip())
+        yield Value(match["name"], start, at, scope)
+
+
+def shell_values(text: str) -> Iterator[Value]:
+    return dotenv_values(text, shell=True)
+
+
+def ini_values(text: str) -> Iterator[Value]:
+    section = Scope()
+    for match in _SETTING.finditer(text):
+        if (title := match["section"]) is not None:
+            section = Scope(title, host=host_of(title.partition('"')[2]) if "://" in title else "")
+            continue
+        name, scope, start, value = match["name"], section, match.start("value"), match["value"]
+        if name.startswith("//"):
+            name, scope = name.rpartition(":")[2], Scope(host=host_of(name))
+        if quoted := _QUOTED.match(value):
+            yield Value(name, start + 1, start + quoted.end() - 1, scope)
+        else:
+            yield Value(name, start, start + len(re.split(r"[ \t][#;] ", value)[0].rstrip()), scope)
+
+
+def netrc_values(text: str) -> Iterator[Value]:
+    scope = Scope()
+    for match in _NETRC.finditer(text):
+        if match[1] in (None, "machine"):
+            scope = Scope(host=host_of(match[3] or match[2] or ""))
+        else:
+            yield Value(match[1], *match.span(match.lastindex or 0), scope)
+
+
+def pgpass_values(text: str) -> Iterator[Value]:
+    for match in _PGPASS.finditer(text):
+        yield Value("password", *match.span(2), Scope(host=host_of(match[1])))
+
+
+def lone_value(text: str) -> Iterator[Value]:
+    """A file that holds one word and nothing else."""
+    if match := re.fullmatch(r"\s*([\w+/=.~-]+)\s*", text):
+        yield Value("token", *match.span(1), Scope())
+
+
+def no_values(text: str) -> Iterator[Value]:
+    """Everything in the file is left to the search for inline secrets."""
+    return iter(())
+
+
+def _match(pattern: re.Pattern[str], text: str, start: int) -> str:
+    return match[0] if (match := pattern.match(text, start)) else ""

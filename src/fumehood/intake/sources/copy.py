@@ -1,0 +1,210 @@
+"""Writes entries into a tree, following no link and leaving every real secret behind."""
+
+import hashlib
+import posixpath
+import tarfile
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import IO, Literal
+
+from fumehood.host.cache import digest_of
+from fumehood.host.systems import is_windows, name_bytes
+from fumehood.intake.files import Files, is_manifest
+from fumehood.intake.secrets.scrub import may_hold_secrets, scrub
+from fumehood.intake.secrets.scrub.files import is_source, reader_for
+from fumehood.intake.sources.arrange import arrange, bounded, too_large
+from fumehood.intake.sources.entries import UNREADABLE, Entry, folder_entries
+from fumehood.intake.sources.line_ends import with_unix_line_ends
+from fumehood.intake.sources.links import inner_links, may_hide_a_part, other_names
+from fumehood.intake.sources.trees import entry, open_tree
+from fumehood.intake.supply import Supply
+from fumehood.model import limits
+from fumehood.model.artifact import File, Slot
+from fumehood.model.base import untrusted
+from fumehood.model.marks import FOLDER
+
+Origin = Literal["folder", "file", "archive", "git", "npm", "pypi"]
+
+# Git rewrites the rest of its folder as it pleases, which must not change the digest.
+_GIT_BEHAVIOUR = (".git/config", ".git/hooks/")
+_SCRIPT_BYTES = 1 << 20
+
+
+class Copy:
+    def __init__(self, name: str, label: str, origin: Origin) -> None:
+        self.name = name
+        self.origin: Origin = origin
+        self.files = Files(label)
+        """What lies behind an inner link is there under both names."""
+        self.templates: list[File] = []
+        self.slots: list[Slot] = []
+        self.left_out = self.files.left_out
+        self.missing: list[str] = []
+        self.executable = ""
+        """Its one file, if the target is a program or a script."""
+        self.version: str | None = None
+        """What its source calls this state of it, such as a commit."""
+        self.digest = ""
+        """Over each file's path, kind and scrubbed content, in order."""
+        self.tree = ""
+        """The digest under which the cache offers the tree."""
+
+
+def make_copy(entries: Iterable[Entry], *, name: str, label: str, origin: Origin, supply: Supply) -> Copy:
+    """`name` serves if no manifest gives one. `label` is what errors call the whole."""
+    copy = Copy(name, label, origin)
+    entries = bounded(entries, label, supply.check)
+    if is_windows() and origin in ("folder", "file"):
+        entries = with_unix_line_ends(entries)
+    arranged = list(arrange(entries))
+    tree = supply.cache.scratch()
+    try:
+        _Writer(copy, arranged, tree, supply).write()
+    finally:
+        copy.tree = supply.cache.hold(tree)
+    return copy
+
+
+def copy_folder(folder: Path, supply: Supply) -> Copy:
+    return make_copy(folder_entries(folder), name=folder.name, label=folder.as_posix(), origin="folder", supply=supply)
+
+
+class _Writer:
+    def __init__(self, copy: Copy, entries: Sequence[Entry], into: IO[bytes], supply: Supply) -> None:
+        self._copy = copy
+        self._files = copy.files
+        self._entries = entries
+        self._into = into
+        self._tree = open_tree(into)
+        self._supply = supply
+        self._hash = hashlib.sha256()
+        self._targets = dict(inner_links(entries, supply.check))
+        self._skill_folders = {
+            posixpath.dirname(one.path) for one in entries if posixpath.basename(one.path).lower() == "skill.md"
+        }
+        # What a link's name says of its content holds for its target: `.env` may point at `settings`.
+        self._secret_names = {real: path for path, real in self._targets.items() if _says_more(path, real)}
+
+    def write(self) -> None:
+        with self._tree:
+            for one in self._entries:
+                self._supply.check()
+                self._add(one)
+        self._see_through_links()
+        self._copy.digest = f"sha256:{self._hash.hexdigest()}"
+
+    def _add(self, one: Entry) -> None:
+        if one.kind == "folder":
+            self._tree.addfile(entry(one.path, 0o755, one.mtime, kind=tarfile.DIRTYPE))
+        elif one.kind == "link":
+            self._link(one)
+        elif one.kind == "file":
+            try:
+                with one.open() as file:
+                    self._file(one, file)
+            except (PermissionError, FileNotFoundError):
+                self._name(one.path, UNREADABLE, needed=True)
+        else:
+            self._name(one.path, one.reason, needed=one.kind == "missing")
+
+    def _name(self, path: str, reason: str, *, needed: bool) -> None:
+        (self._copy.missing if needed else self._copy.left_out).append(f"{path} ({reason})")
+
+    def _note(self, path: str, kind: str, content: str) -> None:
+        self._files.names.add(path)
+        if not path.startswith(".git/") or path.startswith(_GIT_BEHAVIOUR):
+            self._hash.update(b"\0".join(map(name_bytes, (path, kind, content, ""))))
+
+    def _link(self, link: Entry) -> None:
+        path = link.path
+        if path not in self._targets:
+            self._files.unfollowed.add(path)
+            self._name(path, "a link that leads out of the folder", needed=may_hide_a_part(path, self._skill_folders))
+            return
+        info = entry(path, 0o777, link.mtime, kind=tarfile.SYMTYPE)
+        info.linkname = posixpath.relpath(f"/{self._targets[path]}", posixpath.dirname(f"/{path}"))
+        self._tree.addfile(info)
+        self._note(path, "link", info.linkname)
+
+    def _file(self, one: Entry, file: IO[bytes]) -> None:
+        path, size, mode = one.path, one.size, 0o755 if one.mode & 0o100 else 0o644
+        described = is_manifest(path) or (path.endswith(".py") and "/" not in path and size < _SCRIPT_BYTES)
+        name = self._secret_names.get(path, path)
+        # Of bulk data, only the name could make it a place for keys.
+        secretive = may_hold_secrets(name, file.read(4096)) and (
+            size <= limits.MANIFEST_BYTES or may_hold_secrets(name, b"")
+        )
+        file.seek(0)
+        secretive |= one.borrowed and is_source(name, file.read(2).decode("latin-1"))
+        file.seek(0)
+        if secretive and size > limits.MANIFEST_BYTES:
+            self._name(path, "may hold secrets, and is too large to clean", needed=True)
+            return
+        if mode == 0o755:
+            self._files.executable.add(path)
+        if one.is_users_own:
+            self._files.users_own.add(path)
+        if secretive and self._template(one, name, file.read(size), mode):
+            return
+        self._note(path, f"{mode:o}", digest_of(file))
+        self._tree.addfile(entry(path, mode, one.mtime, size), file)
+        start = self._into.tell() - -(-size // tarfile.BLOCKSIZE) * tarfile.BLOCKSIZE
+        self._files.readers[path] = partial(self._slice, start, min(size, limits.MANIFEST_BYTES))
+        self._files.windows[path] = lambda at, length: self._slice(
+            start + min(at, size), max(0, min(length, size - at))
+        )
+        if described and size <= limits.MANIFEST_BYTES:
+            file.seek(0)
+            self._files.contents[path] = file.read(size)
+
+    def _template(self, one: Entry, name: str, content: bytes, mode: int) -> bool:
+        """Keep the file out of the tree if it held a secret."""
+        path = one.path
+        if not (cleaned := scrub(name, content, source_too=one.borrowed)).removed:
+            return False
+        self._files.contents[path] = cleaned.content
+        self._files.readers[path] = partial(bytes, cleaned.content)
+        self._copy.templates.append(File(path=f"{FOLDER}/{untrusted(path)}", content=cleaned.content, mode=mode))
+        self._copy.slots += (
+            Slot(**vars(removed) | {"name": untrusted(removed.name)}, path=untrusted(path))
+            for removed in cleaned.removed
+        )
+        self._note(path, f"{mode:o}", f"sha256:{hashlib.sha256(cleaned.content).hexdigest()}")
+        return True
+
+    def _slice(self, start: int, size: int) -> bytes:
+        with self._supply.cache.open(self._copy.tree) as tree:
+            tree.seek(start)
+            return tree.read(size)
+
+    def _see_through_links(self) -> None:
+        files, names = self._files, sorted(self._files.names | self._files.unfollowed)
+        present = {"", *(one.path for one in self._entries if not one.reason)}
+        for link, target in self._targets.items():
+            if target not in present:
+                self._name(link, "a link to nothing", needed=False)
+            for alias, real in other_names(link, self._targets, names):
+                self._supply.check()
+                if real in files.unfollowed:
+                    files.unfollowed.add(alias)
+                elif real in files.readers:
+                    self._alias(alias, real)
+
+    def _alias(self, alias: str, real: str) -> None:
+        files = self._files
+        if len(files.names) > 2 * limits.TARGET_FILES:
+            raise too_large(files.label)
+        files.names.add(alias)
+        files.readers[alias] = files.readers[real]
+        if real in files.contents:
+            files.contents[alias] = files.contents[real]
+        if real in files.executable:
+            files.executable.add(alias)
+
+
+def _says_more(link: str, target: str) -> bool:
+    """A link must not change the syntax in which its target's own name has it read."""
+    if not may_hold_secrets(link, b""):
+        return False
+    return not may_hold_secrets(target, b"") or reader_for(link, "") is reader_for(target, "")

@@ -1,0 +1,171 @@
+"""A config on the host, as entries: its server and hook sections, and the code that they start."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from fumehood.intake.files import decode, strings, table
+from fumehood.intake.parts.configs.client_entries import client_entries
+from fumehood.intake.parts.configs.clients import CLIENTS, client_of, user_patterns
+from fumehood.intake.parts.configs.declaration import Declaration
+from fumehood.intake.parts.configs.discover import is_dedicated
+from fumehood.intake.parts.configs.document import Document, read_document
+from fumehood.intake.parts.configs.listings import listing_name, saved_listing
+from fumehood.intake.parts.configs.registry_entry import is_registry_entry
+from fumehood.intake.parts.context.keys import SETTINGS, holds_context, only_context
+from fumehood.intake.parts.programs.plugins import MARKETPLACE_KEYS
+from fumehood.intake.sources.entries import Entry, file_entry, text_entry
+from fumehood.intake.sources.local.client_folders import find, of_the_user
+from fumehood.intake.sources.local.excerpt import Kept, excerpt
+from fumehood.intake.sources.local.host_paths import HostPaths
+from fumehood.intake.sources.local.loaded_text import LoadedText
+from fumehood.intake.sources.local.own_code import OwnCode
+from fumehood.intake.sources.local.rehome import rehomed
+from fumehood.intake.sources.local.started import hook_scripts
+from fumehood.model import limits
+from fumehood.model.errors import InputError
+
+# Sections that run commands. The rest of a settings file is the user's own business.
+_RUNS_COMMANDS = re.compile(
+    r"hooks|tasks|notify|\w+(?:Helper|Command|AuthRefresh|CredentialExport)|\w*[sS]tatusLine|fileSuggestion|processWrapper"
+)
+# These can send an agent's key elsewhere, which matters in a file that somebody else wrote.
+_STEERS_THE_AGENT = re.compile(
+    rf"env|model_providers?|shell_environment_policy|enabledPlugins|{'|'.join(MARKETPLACE_KEYS)}"
+)
+# These start programs too, but only at a client's usual place do such names mean that.
+_OF_ITS_CLIENT = re.compile(r"tools|lsp|lspServers|formatter|plugin|command")
+_OF_A_FOREIGN_CLIENT = re.compile(r"languages|provider")
+_OPENCODE = ("opencode.json", "opencode.jsonc")
+_ONLY_HOOKS = re.compile(r"(?:.*/)?(?:hooks(?:\.v1)?|hooks/[^/]+|lsp-config|lsp)\.json|.*\.kiro\.hook")
+
+
+def config_entries(path: Path) -> Iterable[Entry]:
+    """A lone config, a registry's server.json or a saved `tools/list` reply."""
+    text = read_text(path, str(path))
+    if saved_listing(text):
+        return [text_entry(path.name, text.encode())]
+    document = read_document(path.name, text, str(path))
+    if is_registry_entry(document.value):
+        return [text_entry("server.json", text.encode())]
+    project, document.path = _usual_place(path, document)
+    home = Path.home().resolve()
+    own = find(of_the_user(home), *(one for client in CLIENTS for one in user_patterns(client)))
+    name = next((name for name, one in own.items() if os.path.realpath(one) == str(path)), "")
+    if is_users := bool(name):
+        project, document.path = home, name
+    code = OwnCode(project, home, is_users=is_users)
+    declarations = list(client_entries(document.value, dedicated=is_dedicated(path.name)))
+    if declarations and all(one.problem for one in declarations):
+        raise InputError(f"{path}, line {document.line(declarations[0].keys)}: {declarations[0].problem}: correct it")
+    if not (entries := list(Gathering(project, home, code).entries(path, document))):
+        raise InputError(f"{path} declares no MCP server or hook, and lists no tools: give a client config or a folder")
+    return [*entries, *code.entries("")]
+
+
+def installed_entries(home: Path, cwd: Path) -> Iterable[Entry]:
+    """The user's own configs, skills and plugins, and those of the project at `cwd`."""
+    from fumehood.intake.sources.local.installed import find_installed
+
+    return find_installed(home.resolve(), cwd.resolve())
+
+
+def read_text(path: Path, label: str) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(limits.CLIENT_CONFIG_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {label}: {error.strerror}") from error
+    if len(content) > limits.CLIENT_CONFIG_BYTES:
+        raise InputError(f"{label} is over {limits.CLIENT_CONFIG_BYTES >> 20} MiB, too large for a config")
+    return decode(content)
+
+
+def _usual_place(path: Path, document: Document) -> tuple[Path, str]:
+    """The project that a file belongs to, and the name under which its client, and so a scan, would find it there."""
+    if place := client_of(path.relative_to(path.anchor).as_posix()):
+        project = Path(path.anchor, place[1])
+    else:
+        is_nested = path.parent.name in (".vscode", ".cursor", ".codex", ".devcontainer", "hooks")
+        project = path.parent.parent if is_nested else path.parent
+    name = path.relative_to(project).as_posix()
+    has_hooks = "/" not in name and document.syntax == "json" and "hooks" in table(document.value)
+    return project, ".claude/settings.json" if has_hooks and not place else name
+
+
+class Gathering:
+    def __init__(self, project: Path, home: Path, code: OwnCode) -> None:
+        self._project = project
+        self._home = home
+        self._code = code
+        self._text = LoadedText(project, home, code)
+
+    def entries(self, source: Path, document: Document) -> Iterator[Entry]:
+        """Nothing, if it declares nothing."""
+        declarations = list(client_entries(document.value, dedicated=is_dedicated(document.path)))
+        servers: dict[str, Kept] = {}
+        for declared in declarations:
+            name = f"{declared.name} ({len(servers) + 1})" if declared.name in servers else declared.name
+            servers[name] = Kept(name, declared.keys, self._server(source, document, declared))
+        paths = HostPaths(self._project, self._home, self._code)
+        entries = {one.keys for one in declarations}
+        rest = {key: one for key, one in table(document.value).items() if one and not entries & {(), (key,)}}
+        running = {
+            key: one
+            for key, one in rest.items()
+            if _RUNS_COMMANDS.fullmatch(key) or _ONLY_HOOKS.fullmatch(document.path)
+        }
+        paths.take(hook_scripts(running))
+        if document.path.endswith(_OPENCODE):
+            paths.take(_plugin_files(rest.get("plugin"), source))
+        sections = [
+            Kept(key, (key,), paths.section(one))
+            for key, one in rest.items()
+            if key in running or self._matters(key, document.path)
+        ]
+        if SETTINGS.fullmatch(document.path) or document.path.endswith("-extension.json"):
+            taken = {one.name for one in sections}
+            texts = {key: one for key, one in rest.items() if key not in taken and holds_context(key, one)}
+            sections += (Kept(key, (key,), paths.prose(only_context(key, one))) for key, one in texts.items())
+            yield from self._text.named_by(document.path, source, rest)
+        if declarations and declarations[0].settings:
+            sections.append(Kept("inputs", ("inputs",), paths.section(_inputs(declarations[0]))))
+        if servers or sections:
+            entry = text_entry(document.path, excerpt(document, list(servers.values()), sections))
+            yield replace(entry, is_users_own=self._code.is_users)
+            self._code.add_project_settings()
+        for name in map(listing_name, servers):
+            if os.path.isfile(saved := Path(source.parent, f"./{name}")):
+                yield file_entry(saved, posixpath.join(posixpath.dirname(document.path), name))
+
+    def _matters(self, key: str, path: str) -> bool:
+        is_foreign = not self._code.is_users
+        of_its_client = _OF_ITS_CLIENT.fullmatch(key) or (is_foreign and _OF_A_FOREIGN_CLIENT.fullmatch(key))
+        return bool((is_foreign and _STEERS_THE_AGENT.fullmatch(key)) or (of_its_client and client_of(path)))
+
+    def _server(self, source: Path, document: Document, declared: Declaration) -> Any:
+        entry = reduce(lambda holder, key: holder[key], declared.keys, document.value)
+        # In any other file, a stranger could name a folder of the user's as the project.
+        lists_projects = self._code.is_users and document.path == ".claude.json"
+        is_of_a_project = lists_projects and declared.keys[:1] == ("projects",) and len(declared.keys) > 2
+        project = self._project / str(declared.keys[1]).replace("\0", "") if is_of_a_project else self._project
+        paths = HostPaths(project, self._home, self._code)
+        return rehomed(entry, declared, paths, source.parent) if isinstance(entry, dict) else None
+
+
+def _plugin_files(declared: object, config: Path) -> list[str]:
+    """The others are packages."""
+    names = (name.removeprefix("file://") for name in strings(declared))
+    return [str(config.parent / name) for name in names if name.startswith(".")]
+
+
+def _inputs(declared: Declaration) -> list[dict[str, object]]:
+    return [
+        {"id": name, "password": one.secret} | ({} if one.secret or one.default is None else {"default": one.default})
+        for name, one in declared.settings.items()
+    ]

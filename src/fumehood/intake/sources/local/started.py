@@ -1,0 +1,41 @@
+"""The scripts that a command plainly starts, as opposed to the files that it only names."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from fumehood.intake.files import items, strings, table
+from fumehood.intake.parts.configs.command_line import program_name
+from fumehood.intake.parts.configs.launchers import is_runner, read_launch
+
+_SDK_COMMANDS = ("mcp", "fastmcp")
+_LEADING_WORDS = 40
+_BEFORE_A_PROGRAM = re.compile(r"\w+=.*|exec|env|source|\.|nohup|then|else|do")
+
+
+def started_scripts(words: Sequence[str]) -> Iterator[str]:
+    """One launcher may start another, as in `npx tsx server.ts` and `uv run mcp run server.py`."""
+    for at, word in enumerate(words[:_LEADING_WORDS]):
+        if program_name(word) in _SDK_COMMANDS and list(words[at + 1 : at + 2]) in (["run"], ["dev"]):
+            yield from [found[1] for one in words[at + 2 :] if (found := re.fullmatch(r"(.+\.py)(?::\w+)?", one))][:1]
+        if program_name(word) in ("sh", "bash", "zsh") and re.fullmatch(r"-\w*c", "".join(words[at + 1 : at + 2])):
+            yield from hook_scripts("".join(words[at + 2 : at + 3]))
+        elif at == 0 or is_runner(word):
+            launch = read_launch(words[at:])
+            yield from [launch.words[launch.script]] if launch.script is not None else []
+
+
+def hook_scripts(section: object) -> Iterator[str]:
+    """Those of each command in a section of hooks."""
+    if isinstance(section, str):
+        for command in re.split(r"[;&|\n]+", section):
+            with suppress(ValueError):
+                words = shlex.split(command)
+                start = next((at for at, word in enumerate(words) if not _BEFORE_A_PROGRAM.fullmatch(word)), 0)
+                yield from started_scripts(words[start:])
+        return
+    entry = table(section)
+    yield from started_scripts(strings(section) or strings([entry.get("command"), *items(entry.get("args"))]))
+    for one in (*(one for one in items(section) if not isinstance(one, str)), *entry.values()):
+        yield from hook_scripts(one) if one is not entry.get("args") else ()
