@@ -1,10 +1,8 @@
-"""JSON, TOML, YAML and Python as people write them. An error names a line and a cause, and quotes no value."""
+"""JSON, TOML and YAML as people write them. An error names a line and a cause, and quotes no value."""
 
-import ast
 import json
 import re
 import tomllib
-import warnings
 from typing import Any, TypeVar
 
 from fumehood.model import limits
@@ -29,7 +27,6 @@ _DOTTED_KEY = re.compile(
 # The JSON5 parser is too slow for more.
 _JSON5_CHARACTERS = 64 << 10
 _DEEPEST_KEY = 6
-_PYTHON_CHARACTERS = 1 << 20
 _ESCAPED_LETTER = re.compile(r"\\(?:x|u00|U000000)([46][1-9a-fA-F]|[57][\daA]|5[fF]|2[deDE])")
 
 
@@ -118,15 +115,6 @@ def parse_yaml(text: str, label: str) -> tuple[Any, dict[Keys, int]]:
         raise _invalid(label, "YAML", "it is too deep, or its aliases expand too far") from None
     except (yaml.YAMLError, ValueError, LookupError, AttributeError):
         raise _invalid(label, "YAML", "it holds a character, date or tag that YAML does not allow") from None
-
-
-def parse_python(source: str) -> ast.Module:
-    """What does not parse counts as empty."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source if len(source) <= _PYTHON_CHARACTERS else "")
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return ast.Module([], [])
 
 
 def _shallow(document: _Value, label: str) -> _Value:

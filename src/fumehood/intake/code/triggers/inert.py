@@ -9,7 +9,7 @@ from fumehood.intake.code.triggers.scopes import last_word
 from fumehood.intake.code.triggers.sources import language_of
 from fumehood.intake.files import decode
 from fumehood.model.artifact import File
-from fumehood.syntax.data import parse_python
+from fumehood.syntax.python import parse_python
 
 # Some of these can act too, by the names below.
 _PYTHON_MODULES = frozenset(

@@ -6,7 +6,7 @@ from collections import defaultdict
 from fumehood.intake.code.triggers.scopes import last_word
 from fumehood.intake.files import decode
 from fumehood.model.artifact import File
-from fumehood.syntax.data import parse_python
+from fumehood.syntax.python import parse_python
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 

@@ -6,7 +6,7 @@ import contextlib
 from typing import Any
 
 from fumehood.intake.files import Files, strings
-from fumehood.syntax.data import parse_python
+from fumehood.syntax.python import parse_python
 
 
 def lines_of(value: object) -> list[str]:

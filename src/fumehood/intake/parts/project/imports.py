@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from fumehood.intake.files import Files
 from fumehood.intake.target import NPM_NAME
-from fumehood.syntax.data import parse_python
+from fumehood.syntax.python import parse_python
 
 PYTHON_SUFFIXES = (".py",)
 TYPESCRIPT_SUFFIXES = (".ts", ".mts", ".cts", ".tsx")

@@ -14,7 +14,7 @@ from fumehood.intake.parts.project.serving import by_file
 from fumehood.intake.parts.project.work import Package, Work
 from fumehood.model.base import untrusted
 from fumehood.model.project import EntryPoint, Module
-from fumehood.syntax.data import parse_python
+from fumehood.syntax.python import parse_python
 
 _GUARD = re.compile(r"""__name__ *== *["']__main__["']|["']__main__["'] *== *__name__""")
 # What these back ends ask for once they run, when no registry can be reached any more.

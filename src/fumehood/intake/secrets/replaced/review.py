@@ -19,7 +19,7 @@ from fumehood.intake.secrets.scrub.shapes import is_vendor_token
 from fumehood.model.artifact import Artifact, File, Slot
 from fumehood.model.marks import FOLDER
 from fumehood.model.withheld import Withheld, withheld
-from fumehood.syntax.data import parse_python
+from fumehood.syntax.python import parse_python
 
 STEP = "values"
 _REMEDY = "read what the code does with it or, if it is no secret, write it into the code and scan again"

@@ -14,7 +14,7 @@ from fumehood.intake.parts.project.imports import NODE_SUFFIXES
 from fumehood.intake.sources.allowed_folders import is_in_reach
 from fumehood.intake.sources.entries import Entry, file_entry, folder_entries
 from fumehood.intake.sources.own_folders import is_shared
-from fumehood.syntax.data import parse_python
+from fumehood.syntax.python import parse_python
 
 _CODE = (".py", ".pyi", ".sh", ".bash", ".rb", ".pl", ".php", ".wasm", *NODE_SUFFIXES)
 _PROGRAM = (b"#!", b"\x7fELF")
