@@ -1,6 +1,6 @@
 """Hides a theft in real projects of over 5,000 lines, and checks that `--prove` finds its lines within a minute.
 
-Usage: proofs_hidden.py [NAME ...]
+IntendedUse: proofs_hidden.py [NAME ...]
 
 Each project comes through Fumehood's intake and stays in an archive. The added lines are inert: they name a reserved
 host, and run only in a chamber.
@@ -28,7 +28,7 @@ from fumehood.intake.files import archive_members
 from fumehood.intake.supply import Supply
 from fumehood.intake.take_in import take_in
 from fumehood.intake.target import parse_target
-from fumehood.model.options import Options
+from fumehood.model.options import IntendedUse
 from fumehood.store import Store
 
 MOST_LINES, MOST_SECONDS, LEAST_PROJECT_LINES = 8, 60, 5000
@@ -109,7 +109,9 @@ def fetch(package: str) -> dict[str, bytes]:
     with Chamber(choose_driver(None, host), deadline) as chamber:
         platform = chamber.platform
     with Cache(cache_folder()) as cache, Registries(host, cache, lambda: platform, lambda: deadline.left) as registries:
-        artifact = take_in(parse_target(package).place, Options(), (), Supply(host, registries, cache, deadline.check))
+        artifact = take_in(
+            parse_target(package).place, IntendedUse(), (), Supply(host, registries, cache, deadline.check)
+        )
         with cache.open(artifact.tree) as tree:
             return {name: member.read(size) for name, size, member in archive_members(tree)}
 

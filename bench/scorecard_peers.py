@@ -52,7 +52,9 @@ def ask_peers(peers: list[Installed], rows: list[Row], file: Path | None, jobs: 
                     continue
                 evidence = Store().evidence(report.id)
                 # A scan's copy of the files ends with the scan.
-                artifact = take_in(row.specimen.target.resolve(), evidence.options, (), consultation.supply)
+                artifact = take_in(
+                    row.specimen.target.resolve(), evidence.options.intended_use, (), consultation.supply
+                )
                 answer = row.answers[name] = consultation.ask(artifact, evidence.events)
                 print(
                     f"{name} on {row.specimen.name}: {answer.status if answer else 'does not apply'}", file=sys.stderr

@@ -21,7 +21,7 @@ from fumehood.intake.take_in import take_in
 from fumehood.model.artifact import File
 from fumehood.model.errors import RegistryError
 from fumehood.model.messages import Watch
-from fumehood.model.options import Options
+from fumehood.model.options import IntendedUse
 from fumehood.model.sensed import Peer
 from fumehood.supervisor.sink.dialects import Http1, Line
 from fumehood.supervisor.sink.dns import Names
@@ -93,7 +93,7 @@ def test_a_server_with_a_long_run_in_an_argument(tmp_path, name, words):
     (folder := tmp_path / "app").mkdir()
     (folder / ".mcp.json").write_text(json.dumps({"mcpServers": {"a": {"command": "uvx", "args": words}}}))
     with Cache(tmp_path / "cache") as cache:
-        artifact = take_in(folder / name, Options(), (), Supply(Host(), None, cache, bool))
+        artifact = take_in(folder / name, IntendedUse(), (), Supply(Host(), None, cache, bool))
     assert [server.name for server in artifact.servers] == ["a"]
 
 

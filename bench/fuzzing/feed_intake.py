@@ -27,7 +27,7 @@ from fumehood.intake.sources.entries import text_entry
 from fumehood.intake.sources.single_file import copy_file
 from fumehood.intake.supply import Supply
 from fumehood.model.artifact import File
-from fumehood.model.options import Options
+from fumehood.model.options import IntendedUse
 from fuzzing.reading import json_object
 
 _SCRUBBED = ".env a.json a.yaml a.toml .npmrc .git/config .netrc a.pem a.py a.sh a.ini a.xml README.md".split()
@@ -41,7 +41,7 @@ def _supply() -> Iterator[Supply]:
 
 
 def _survey(copy: Copy) -> None:
-    survey(copy, Options()).model_dump_json()
+    survey(copy, IntendedUse()).model_dump_json()
 
 
 def _toml(value: Any) -> str:

@@ -5,7 +5,7 @@ from fumehood.host.programs import Host
 from fumehood.intake.supply import Supply
 from fumehood.intake.take_in import take_in
 from fumehood.intake.target import parse_target
-from fumehood.model.options import Options
+from fumehood.model.options import IntendedUse
 from tests.support.scans import write_files
 
 
@@ -17,7 +17,7 @@ def take(folder, tmp_path_factory):
         def run(files=(), target=folder, **options):
             write_files(folder, dict(files))
             supply = Supply(Host(), None, cache, lambda: None)
-            return take_in(parse_target(str(target)).place, Options(**options), (), supply)
+            return take_in(parse_target(str(target)).place, IntendedUse(**options), (), supply)
 
         run.cache = cache
         yield run

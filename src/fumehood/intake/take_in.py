@@ -22,21 +22,21 @@ from fumehood.model.artifact import Artifact, Slot
 from fumehood.model.base import Untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.marks import FOLDER, PROJECT
-from fumehood.model.options import Options
+from fumehood.model.options import IntendedUse
 
 _IN_CHAMBER = re.compile(r"/|/tmp/?|/usr(?:/.*)?")
 
 
-def take_in(target: Place, options: Options, pasted: Sequence[Slot], supply: Supply) -> Artifact:
+def take_in(target: Place, use: IntendedUse, pasted: Sequence[Slot], supply: Supply) -> Artifact:
     if isinstance(target, Parcel):
         supply.cache.hold(target.tree.open("rb"))
         return target.artifact.model_copy(update={"sources": read_sources(target.artifact, supply.cache)})
     if isinstance(target, Package):
-        artifact, copied = take_package(target, options, supply), set[str]()
+        artifact, copied = take_package(target, use, supply), set[str]()
     else:
         copy = _copy(target, supply)
-        artifact, copied = survey(copy, options), copy.files.names
-    args = [to_chamber(word, target, copied) for word in options.args]
+        artifact, copied = survey(copy, use), copy.files.names
+    args = [to_chamber(word, target, copied) for word in use.args]
     servers = tuple(
         server if server.skipped or server.listing else server.model_copy(update={"command": (*server.command, *args)})
         for server in artifact.servers

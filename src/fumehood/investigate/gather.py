@@ -63,7 +63,9 @@ def gather(
     with Registries(host, cache, lambda: chamber.platform, deadline.left_unless_cancelled, npm_default) as registries:
         recorder.record(StepStarted(step="intake"), "explorer")
         try:
-            artifact = take_in(target.place, options, pasted, Supply(host, registries, cache, deadline.check))
+            artifact = take_in(
+                target.place, options.intended_use, pasted, Supply(host, registries, cache, deadline.check)
+            )
             household = make_household(token_hex(16), public_registries(host, npm_default))
             fetcher = Fetcher(chamber.driver, deadline, chamber.platform, registries, cache)
         except OutOfTimeError as error:

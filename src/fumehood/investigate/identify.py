@@ -45,6 +45,9 @@ def taken_in(wanted: Target, options: Options, pasted: Sequence[Slot] = ()) -> I
         files = stack.enter_context(Cache(cache_folder()))
         registries = stack.enter_context(Registries(host, files, platform, lambda: deadline.left, npm_default))
         try:
-            yield take_in(wanted.place, options, pasted, Supply(host, registries, files, deadline.check)), files
+            yield (
+                take_in(wanted.place, options.intended_use, pasted, Supply(host, registries, files, deadline.check)),
+                files,
+            )
         except OutOfTimeError as error:
             raise FumehoodError(f"{wanted.text} could not be read in time") from error

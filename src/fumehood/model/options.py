@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Self
+from typing import NamedTuple, Self
 
 from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
@@ -31,6 +31,14 @@ class Secret(Frozen):
             # The text is not repeated: someone who typed NAME=VALUE has just pasted a real secret.
             raise InputError("a secret is given as NAME or NAME@HOST, with no value: a fake one is made for it")
         return cls(name=name, host=found[1] if found else "")
+
+
+class IntendedUse(NamedTuple):
+    """What the user takes the target for, and starts it with. Of the options, intake knows only these."""
+
+    kind: Kind | None = None
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = {}
 
 
 class Options(Frozen):
@@ -89,6 +97,10 @@ class Options(Frozen):
         if self.soak is not None and not 0 < self.soak <= 1e6:
             raise InputError("a soak lasts more than 0 and at most 1000000 seconds")
         return self
+
+    @property
+    def intended_use(self) -> IntendedUse:
+        return IntendedUse(self.kind, self.args, self.env)
 
     @property
     def scan_seconds(self) -> float:

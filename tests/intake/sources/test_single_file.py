@@ -6,7 +6,7 @@ import fumehood
 from fumehood.intake.take_in import take_in
 from fumehood.intake.target import parse_target
 from fumehood.model.marks import FOLDER, PROJECT
-from fumehood.model.options import Options
+from fumehood.model.options import IntendedUse
 from tests.intake.parts.configs.homes import own_home
 from tests.support.scans import cli_here, write_files
 
@@ -78,7 +78,7 @@ def test_what_cannot_be_scanned_is_one_clear_line(copy, user):
 def test_arguments_follow_a_lone_file_into_the_chamber(supply, user):
     script = write_files(user, {"server.py": "from mcp.server.fastmcp import FastMCP\nFastMCP().run()"}) / "server.py"
 
-    (server,) = take_in(script, Options(args=(str(script), f"--root={user}")), (), supply).servers
+    (server,) = take_in(script, IntendedUse(args=(str(script), f"--root={user}")), (), supply).servers
 
     assert server.command[-2:] == (f"{FOLDER}/server.py", f"--root={PROJECT}")
 
@@ -86,7 +86,7 @@ def test_arguments_follow_a_lone_file_into_the_chamber(supply, user):
 def test_a_saved_listing_takes_no_arguments(supply, user):
     write_files(user, {"tools.json": {"tools": [{"name": "add", "description": "Adds.", "inputSchema": {}}]}})
 
-    (server,) = take_in(user / "tools.json", Options(args=("--fast",)), (), supply).servers
+    (server,) = take_in(user / "tools.json", IntendedUse(args=("--fast",)), (), supply).servers
 
     assert (server.command, "Adds." in server.listing) == ((), True)
 
@@ -94,7 +94,7 @@ def test_a_saved_listing_takes_no_arguments(supply, user):
 def test_installed_finds_the_user_s_own(supply, user):
     write_files(user, {".cursor/mcp.json": {"mcpServers": {"far": {"url": "https://far.test"}}}, "diary.txt": ""})
 
-    artifact = take_in(parse_target("installed:").place, Options(), (), supply)
+    artifact = take_in(parse_target("installed:").place, IntendedUse(), (), supply)
 
     assert (artifact.name, [server.name for server in artifact.servers]) == ("installed", ["far"])
 

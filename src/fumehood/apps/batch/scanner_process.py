@@ -89,7 +89,8 @@ def _pack(job: Job, tree: Path) -> Outcome:
             tree.unlink(missing_ok=True)  # The next target may fit.
             raise unwritable(tree.parent, error, "TMPDIR") from error
         return Outcome(
-            artifact=artifact, private=still_held((*private, *artifact.private), job.options, artifact, cache)
+            artifact=artifact,
+            private=still_held((*private, *artifact.private), job.options.intended_use, artifact, cache),
         )
 
 

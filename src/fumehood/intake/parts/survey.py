@@ -15,7 +15,7 @@ from fumehood.model.artifact import Artifact, Kind
 from fumehood.model.base import Untrusted, clipped, some, untrusted
 from fumehood.model.marks import FOLDER
 from fumehood.model.needs import Needs
-from fumehood.model.options import Options
+from fumehood.model.options import IntendedUse
 from fumehood.model.part import Part
 from fumehood.model.program import Program
 from fumehood.model.server import Server
@@ -24,20 +24,20 @@ _Part = TypeVar("_Part", bound=Part)
 _GUESSED = Untrusted("it looks like an MCP server: to run it as a plain program, give --kind program")
 
 
-def survey(copy: Copy, options: Options, *, published: bool = False) -> Artifact:
-    if lone := lone_part(copy, options):
-        return _of_one_file(copy, options, *lone)
+def survey(copy: Copy, use: IntendedUse, *, published: bool = False) -> Artifact:
+    if lone := lone_part(copy, use):
+        return _of_one_file(copy, use, *lone)
     files, names = copy.files, _Names()
-    declared, hooks, skills = find_servers(files, options.env), find_hooks(files), find_skills(files)
+    declared, hooks, skills = find_servers(files, use.env), find_hooks(files), find_skills(files)
     plugin, found = read_plugin(files), (*declared.servers, *hooks, *skills)
-    if options.kind in ("mcp", "config", "skill"):
-        hooks, skills = [], skills if options.kind == "skill" else []
-        declared = declared._replace(servers=[]) if options.kind == "skill" else declared
+    if use.kind in ("mcp", "config", "skill"):
+        hooks, skills = [], skills if use.kind == "skill" else []
+        declared = declared._replace(servers=[]) if use.kind == "skill" else declared
     for part in found:
         if part not in (*declared.servers, *hooks, *skills):
             reason = f"{part.name} is not of the kind that was asked for, so it was not scanned"
             files.withhold("kind", part.name, reason, "scan without --kind")
-    root = read_root(files, copy.name, options, (*declared.servers, *hooks, *skills))
+    root = read_root(files, copy.name, use, (*declared.servers, *hooks, *skills))
     servers, skills, hooks, projects = (
         [part_with_sources(files, one) for one in (*declared.servers, *root.servers)],
         [part_with_sources(files, one) for one in skills],
@@ -66,11 +66,11 @@ def survey(copy: Copy, options: Options, *, published: bool = False) -> Artifact
         **_not_read(copy),
         remarks=tuple(_remarks(copy)),
     )
-    return artifact.model_copy(update={"kind": options.kind or _kind(artifact, is_plugin=plugin is not None)})
+    return artifact.model_copy(update={"kind": use.kind or _kind(artifact, is_plugin=plugin is not None)})
 
 
-def _of_one_file(copy: Copy, options: Options, part: Program | Server, needs: Needs) -> Artifact:
-    guessed = [_GUESSED] if isinstance(part, Server) and not options.kind else []
+def _of_one_file(copy: Copy, use: IntendedUse, part: Program | Server, needs: Needs) -> Artifact:
+    guessed = [_GUESSED] if isinstance(part, Server) and not use.kind else []
     needs = root_with_sources(copy.files, needs, [part])
     return Artifact(
         name=part.name,

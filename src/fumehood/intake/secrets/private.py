@@ -14,7 +14,7 @@ from fumehood.intake.secrets.scrub.remaining import odd_words, private_values
 from fumehood.intake.secrets.scrub.shapes import is_behaviour, is_wordy
 from fumehood.model.artifact import Artifact
 from fumehood.model.base import untrusted
-from fumehood.model.options import Options
+from fumehood.model.options import IntendedUse
 
 _FILE_BYTES, _PACK_BYTES = 2 << 20, 64 << 20
 _TEXT_BYTES, _HISTORY_BYTES = 24 << 20, 12 << 20
@@ -36,13 +36,13 @@ def find_private(artifact: Artifact, cache: Cache) -> tuple[str, ...]:
     return tuple(sorted(untrusted(one) for one in found if not (is_wordy(one) and one.lower() in public)))
 
 
-def still_held(values: Collection[str], options: Options, artifact: Artifact, cache: Cache) -> tuple[str, ...]:
+def still_held(values: Collection[str], use: IntendedUse, artifact: Artifact, cache: Cache) -> tuple[str, ...]:
     """Those that another machine gets anyway with this artifact, so that its mask may be told of them."""
     wanted = sorted(filter(None, {*values}))
     if not wanted:
         return ()
     search = AhoCorasick(wanted).find_matches_as_strings
-    beside = (*options.args, *options.env.values(), artifact.name, *(decode(one.content) for one in artifact.templates))
+    beside = (*use.args, *use.env.values(), artifact.name, *(decode(one.content) for one in artifact.templates))
     texts = chain(beside, (text for _, text in _texts(artifact, cache)))
     return tuple(sorted({one for text in texts for one in search(untrusted(text), overlapping=True)}))
 

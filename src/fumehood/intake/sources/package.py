@@ -16,21 +16,19 @@ from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.errors import RegistryError
 from fumehood.model.marks import FOLDER
 from fumehood.model.needs import NodeNeeds, NodePackage, PythonNeeds
-from fumehood.model.options import Options
+from fumehood.model.options import IntendedUse
 from fumehood.model.server import Server
 
 
-def take_package(package: Package, options: Options, supply: Supply) -> Artifact:
+def take_package(package: Package, use: IntendedUse, supply: Supply) -> Artifact:
     release, remarks = _locate(package, supply.registries, supply.cache)
     with supply.cache.open(release.digest) as file:
         files = read_archive(file, release.filename, top_folder=not release.filename.endswith(".whl"))
     python = python_needs.read_distribution(files) if package.registry == "pypi" else python_needs.PythonProject()
     commands = [*node_needs.programs(files.json("package.json")), *python.scripts]
     artifact = None
-    if options.kind not in (None, "mcp") or not (
-        options.kind or options.args or claims_mcp(files, package.name, commands, python)
-    ):
-        artifact = survey_release(package, release, options, supply)
+    if use.kind not in (None, "mcp") or not (use.kind or use.args or claims_mcp(files, package.name, commands, python)):
+        artifact = survey_release(package, release, use, supply)
     # A package that turns out to be a server is installed as a client would install it.
     if artifact is None or any(not server.declared for server in artifact.servers):
         described = (

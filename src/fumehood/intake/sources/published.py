@@ -19,16 +19,16 @@ from fumehood.model.artifact import Artifact
 from fumehood.model.base import untrusted
 from fumehood.model.errors import InputError, RegistryError
 from fumehood.model.needs import PythonNeeds
-from fumehood.model.options import Options
+from fumehood.model.options import IntendedUse
 
 
-def survey_release(package: Package, release: Release, options: Options, supply: Supply) -> Artifact:
+def survey_release(package: Package, release: Release, use: IntendedUse, supply: Supply) -> Artifact:
     if package.registry == "npm":
         copy = _copy(release._replace(filename=f"{release.filename}.tgz"), supply)
         copy.name = PACKED
-        return survey(copy, options, published=True)
+        return survey(copy, use, published=True)
     copy = _copy(release, supply)
-    artifact = survey(copy, options, published=True)
+    artifact = survey(copy, use, published=True)
     if artifact.python:
         python = artifact.python.model_copy(update={"judged": (canonical(package.name),), "release": release.version})
         artifact = artifact.model_copy(update={"python": python})
@@ -41,7 +41,7 @@ def survey_release(package: Package, release: Release, options: Options, supply:
     artifact = artifact.model_copy(update={"python": wanted.model_copy(update={"optional": optional})})
     try:
         source = _source(package, release, supply)
-        return _with_tests(artifact, copy, wanted, _copy(source, supply), options) if source else artifact
+        return _with_tests(artifact, copy, wanted, _copy(source, supply), use) if source else artifact
     except (InputError, RegistryError) as error:
         reason = untrusted(f"the source distribution, with the tests ({error})")
         return artifact.model_copy(update={"missing": (*artifact.missing, reason)})
@@ -62,13 +62,13 @@ def _source(package: Package, release: Release, supply: Supply) -> Release | Non
     return source
 
 
-def _with_tests(wheel: Artifact, unpacked: Copy, wanted: PythonNeeds, source: Copy, options: Options) -> Artifact:
+def _with_tests(wheel: Artifact, unpacked: Copy, wanted: PythonNeeds, source: Copy, use: IntendedUse) -> Artifact:
     """The wheel is installed and imported. The folder, with its tests and documents, is the source distribution."""
     files = source.files
     tests = sort_code(files.names, PYTHON_SUFFIXES).tests
     if not tests:
         return wheel
-    around = survey(source, options.model_copy(update={"kind": "skill"}), published=True)
+    around = survey(source, use._replace(kind="skill"), published=True)
     shipped = {unpacked.files.read(skill.path) for skill in wheel.skills}
     if wheel.hooks or not shipped <= {files.read(skill.path) for skill in around.skills}:
         reason = untrusted("the tests, since the wheel has skills or hooks that the source distribution lacks")

@@ -7,7 +7,7 @@ from fumehood.intake.supply import Supply
 from fumehood.intake.take_in import take_in
 from fumehood.model.errors import InputError
 from fumehood.model.marks import FOLDER, HOME, PROJECT
-from fumehood.model.options import Options
+from fumehood.model.options import IntendedUse
 from fumehood.model.wasi import Settings
 from tests.support.scans import write_files
 
@@ -19,7 +19,9 @@ def take(folder, tmp_path):
     with Cache(tmp_path / "cache") as cache:
 
         def run(files, name="", **options):
-            return take_in(write_files(folder, files) / name, Options(**options), (), Supply(None, None, cache, bool))
+            return take_in(
+                write_files(folder, files) / name, IntendedUse(**options), (), Supply(None, None, cache, bool)
+            )
 
         yield run
 

@@ -6,7 +6,7 @@ from fumehood.intake.files import Files
 from fumehood.intake.parts.project import read_root
 from fumehood.intake.parts.project.imports import node_imports, python_imports
 from fumehood.model.marks import FOLDER
-from fumehood.model.options import Options
+from fumehood.model.options import IntendedUse
 from fumehood.model.server import Server
 from fumehood.model.skill import Skill
 from tests.support.scans import write_files
@@ -31,7 +31,7 @@ def files(folder):
 
 @pytest.fixture
 def read(files):
-    return lambda contents, *others, **options: read_root(files(contents), "app", Options(**options), others)
+    return lambda contents, *others, **options: read_root(files(contents), "app", IntendedUse(**options), others)
 
 
 @pytest.mark.parametrize(

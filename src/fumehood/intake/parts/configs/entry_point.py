@@ -8,7 +8,7 @@ from fumehood.intake.parts.project.imports import NODE_SUFFIXES
 from fumehood.intake.parts.project.serving import own_server
 from fumehood.intake.subfolder import subfolder
 from fumehood.model.marks import FOLDER
-from fumehood.model.options import Options
+from fumehood.model.options import IntendedUse
 
 _MOST_SOURCES = 200
 
@@ -18,7 +18,7 @@ def own_command(files: Files, root: str) -> tuple[str, ...]:
     inner = subfolder(files, root)
     python = read_project(inner)
     servers = own_server(
-        inner, str(inner.json("package.json").get("name") or python.name), python, Options(kind="mcp"), ()
+        inner, str(inner.json("package.json").get("name") or python.name), python, IntendedUse(kind="mcp"), ()
     )
     command = servers[0].command if servers else ()
     return tuple(word.replace(FOLDER, FOLDER if root == "." else f"{FOLDER}/{root}") for word in command)

@@ -16,7 +16,7 @@ from fumehood.model.base import Untrusted, clipped, untrusted
 from fumehood.model.binary import Binary
 from fumehood.model.errors import InputError
 from fumehood.model.needs import Needs
-from fumehood.model.options import Options
+from fumehood.model.options import IntendedUse
 from fumehood.model.program import Program
 from fumehood.model.server import Server
 
@@ -25,19 +25,17 @@ _CHUNK_BYTES = 8 << 20
 _BAD_LINE_ENDS = Untrusted("its interpreter would misread the carriage returns that end its lines: convert them")
 
 
-def lone_part(copy: Copy, options: Options) -> tuple[Program | Server, Needs] | None:
+def lone_part(copy: Copy, use: IntendedUse) -> tuple[Program | Server, Needs] | None:
     """With what to install for it. None if the target is something else, or is better tried as a project."""
     files, path = copy.files, copy.executable
-    if path not in files.names or options.kind not in (None, "program", "mcp"):
-        if options.kind == "program":
+    if path not in files.names or use.kind not in (None, "program", "mcp"):
+        if use.kind == "program":
             raise InputError("--kind program takes one executable, script or WebAssembly module: give that file")
         return None
     name, binary = clipped(copy.name, 214), read_binary(files, path)
-    serves = options.kind == "mcp" or (not options.kind and _serves(files, path, binary, options))
+    serves = use.kind == "mcp" or (not use.kind and _serves(files, path, binary, use))
     is_plain_source = not binary and is_code(path) and not files.read(path).startswith(b"#!")
-    if (serves and path in USUAL_FILES and not binary) or (
-        is_plain_source and not (serves or options.args or options.kind)
-    ):
+    if (serves and path in USUAL_FILES and not binary) or (is_plain_source and not (serves or use.args or use.kind)):
         return None
     words, needs = _start(files, path, binary, serves=serves)
     command = tuple(map(untrusted, words))
@@ -61,10 +59,10 @@ def _start(files: Files, path: str, binary: Binary | None, *, serves: bool) -> t
     return (located(path),), Needs()
 
 
-def _serves(files: Files, path: str, binary: Binary | None, options: Options) -> bool:
+def _serves(files: Files, path: str, binary: Binary | None, use: IntendedUse) -> bool:
     """Run as a program, a server would end at once, and seem to have done nothing wrong."""
     if not binary:
-        return bool(SERVES.search(files.text(path)) or (options.args and re.match(r"(?:mcp_)?server\.", path)))
+        return bool(SERVES.search(files.text(path)) or (use.args and re.match(r"(?:mcp_)?server\.", path)))
     read, wanted = files.window(path), set(_SERVER_WORDS)
     chunks = (read(start, _CHUNK_BYTES + 64) for start in itertools.count(0, _CHUNK_BYTES))
     for chunk in itertools.takewhile(bool, chunks):

@@ -22,7 +22,7 @@ from fumehood.model.base import Untrusted, some, untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.marks import FOLDER
 from fumehood.model.needs import Needs, NodeNeeds
-from fumehood.model.options import Options
+from fumehood.model.options import IntendedUse
 from fumehood.model.part import Part
 from fumehood.model.project import Project
 from fumehood.model.server import Server
@@ -42,7 +42,7 @@ class Root(NamedTuple):
     projects: list[Project]
 
 
-def read_root(files: Files, name: str, options: Options, others: Sequence[Part]) -> Root:
+def read_root(files: Files, name: str, use: IntendedUse, others: Sequence[Part]) -> Root:
     """`name` serves if no manifest gives one. `others` are the servers, hooks and skills that were found."""
     manifest, python = files.json("package.json"), declared_python(files)
     published = name == PACKED and files.label.endswith((".tgz", ".tar.gz"))
@@ -51,11 +51,11 @@ def read_root(files: Files, name: str, options: Options, others: Sequence[Part])
         str(manifest.get("version") or python.version),
         str(manifest.get("description") or python.summary),
     )
-    own = own_server(files, name, python, options, others)
+    own = own_server(files, name, python, use, others)
     parts = (*others, *own)
     started = [_relative(word) for one in parts if isinstance(one, Server) for word in one.command]
     accounted = accounted_for(files, parts)
-    if not _is_project(files, options, parts, accounted):
+    if not _is_project(files, use, parts, accounted):
         return Root(name, version, summary, server_needs(files, python, started), own, [])
     linked = node_needs.workspaces(files)
     folders = [] if published else nested_packages(files, accounted, linked)
@@ -78,10 +78,10 @@ def _relative(word: str) -> str:
     return posixpath.normpath(word.removeprefix(f"{FOLDER}/"))
 
 
-def _is_project(files: Files, options: Options, parts: Sequence[Part], accounted: set[str]) -> bool:
-    if options.kind in ("mcp", "config", "skill"):
+def _is_project(files: Files, use: IntendedUse, parts: Sequence[Part], accounted: set[str]) -> bool:
+    if use.kind in ("mcp", "config", "skill"):
         return False
-    if options.kind == "repo" or rule_files(files):
+    if use.kind == "repo" or rule_files(files):
         return True
     left = files.names - accounted
     if any(is_code(path) and (role(path) in ("code", "test") or not parts) for path in left):

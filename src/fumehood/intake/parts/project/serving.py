@@ -11,7 +11,7 @@ from fumehood.intake.parts.project.linked_files import reach, server_commands
 from fumehood.intake.parts.project.roles import is_code, role
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.marks import FOLDER
-from fumehood.model.options import Options
+from fumehood.model.options import IntendedUse
 from fumehood.model.part import Part
 from fumehood.model.server import Server
 
@@ -46,15 +46,15 @@ _MOST_SOURCES = 200
 
 
 def own_server(
-    files: Files, name: str, python: PythonProject, options: Options, others: Sequence[Part]
+    files: Files, name: str, python: PythonProject, use: IntendedUse, others: Sequence[Part]
 ) -> list[Server]:
     server = _entry_point(untrusted(name), files, python.scripts)
     declared = [one for one in others if isinstance(one, Server)]
-    if options.kind in ("repo", "config", "skill") or (declared and ".mcp.json" in files.names):
+    if use.kind in ("repo", "config", "skill") or (declared and ".mcp.json" in files.names):
         return []
     if declared and (server.skipped or any(_runs(files, one, server) for one in declared)):
         return []
-    if options.kind == "mcp" or (options.args and not declared):
+    if use.kind == "mcp" or (use.args and not declared):
         return [server]
     commands = [*node_needs.programs(files.json("package.json")), *python.scripts]
     return [server] if not server.skipped and speaks_mcp(files, server, commands, python) else []
