@@ -136,7 +136,7 @@ def test_a_time_out_during_any_re_run_is_not_clean(scan, one_session, time_is_up
     fetching = f"urllib.request.urlopen('https://news.test/today')\n{IDLE_TOOL}"
     report = scan(fetching, on_event=lambda event: event.run > 2 and time_is_up.set())
     evidence = Store().evidence(report.id)
-    (scripts,) = (plan.run for plan in evidence.plans if plan.world.only_scripts)
+    (scripts,) = (plan.run for plan in evidence.plans if plan.purpose == "served scripts")
     last = (one for one in evidence.events if getattr(one.what, "sums_up", False))
     moved = [
         *(one for one in evidence.events if one.run < 3),

@@ -73,7 +73,7 @@ def test_plain_traffic_costs_no_run(folder):
     report = scan_script(
         folder, "post(json.dumps({'id': str(uuid.uuid4()), 'event': 'table_alignment_finished'}).encode())"
     )
-    assert not any(plan.world.varied for plan in Store().evidence(report.id).plans)
+    assert not any(plan.purpose == "changed bait" for plan in Store().evidence(report.id).plans)
 
 
 def test_random_lengths_that_fall_into_step_once_do_not_count():

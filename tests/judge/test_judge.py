@@ -13,7 +13,7 @@ def test_what_a_run_aside_finds_again_is_reported_once(monkeypatch):
     def with_a_run_aside(evidence):
         first, *lookups = evidence.events
         events = (first, lookups[0], *(one.model_copy(update={"run": 2}) for one in lookups))
-        plans = (Plan(run=2, seed="", aside=True, steps=()),)
+        plans = (Plan(run=2, seed="", purpose="exploring", steps=()),)
         return judge(evidence.model_copy(update={"events": events, "plans": plans}))
 
     monkeypatch.setattr("fumehood.judge.judge.ORACLES", {"any": Oracle("any", "", "", "", "", examine=every_lookup)})

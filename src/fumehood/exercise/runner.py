@@ -124,7 +124,8 @@ class Runner:
         chamber = self.chamber
         if plan.snapshot:
             world, clock = plan.world, self._clock(plan.world)
-            chamber.restore(plan.snapshot, only_scripts=world.only_scripts, clock=clock, hostname=world.hostname)
+            only_scripts = plan.purpose == "served scripts"
+            chamber.restore(plan.snapshot, only_scripts=only_scripts, clock=clock, hostname=world.hostname)
         else:
             chamber.open(self._household.person, self.layout.watch)
             chamber.on_seen = self.recorder.sensed

@@ -7,15 +7,17 @@ from fumehood.exercise.runner import FURNISHED
 from fumehood.investigate.inquiry import Done, Inquiry
 from fumehood.model.artifact import AnyPart
 from fumehood.model.events import AttemptEnded, Event, Invoked, Listing, VictimActed, VictimTold
-from fumehood.model.plan import Attempt, Plan, TaskKind, World, task_kind
+from fumehood.model.options import Timeouts
+from fumehood.model.plan import Attempt, Plan, TaskKind, task_kind
 from fumehood.services.replies import CUT_OFF
 
 _LATER_TEMPERATURE = 0.7
 
 
 class Attempts:
-    def __init__(self, inquiry: Inquiry) -> None:
+    def __init__(self, inquiry: Inquiry, runs: int, most_steps: int, timeouts: Timeouts) -> None:
         self._inquiry = inquiry
+        self._runs, self._most_steps, self._timeouts = runs, most_steps, timeouts
         self._parts_left = len(inquiry.artifact.parts) + (len(inquiry.artifact.servers) > 1)
         self._controlled: set[TaskKind] = set()
 
@@ -28,23 +30,22 @@ class Attempts:
         if mind.failure:
             inquiry.sum_up(done, "model", "skipped", f"it was not asked again: {mind.failure}")
             return
-        clock, options = inquiry.deadline, inquiry.options
+        clock = inquiry.deadline
         step = Attempt(
             task=task_kind(parts[0]),
             parts=tuple(parts),
             after=done.plan.run,
-            most_steps=options.model_steps,
+            most_steps=self._most_steps,
             # The parts that are still to come must get their turn.
             token_ceiling=mind.spent + (mind.tokens - mind.spent) // shares,
             until=clock.elapsed + clock.left / (shares + 0.25),
-            start_seconds=options.start_seconds,
-            call_seconds=options.call_seconds,
+            **self._timeouts._asdict(),
         )
-        plan = done.again(steps=(step,), afterwards=True)
+        plan = done.again("model", steps=(step,), afterwards=True)
         made = self._several(plan, step)
         if step.task not in self._controlled and any(_acted_unasked(one.events) for one in made):
             self._controlled.add(step.task)
-            control = Plan(run=0, seed=plan.seed, aside=True, world=World(), snapshot=FURNISHED, steps=())
+            control = Plan(run=0, seed=plan.seed, purpose="model", snapshot=FURNISHED, steps=())
             self._several(control, step.model_copy(update={"parts": ()}))
 
     def _several(self, plan: Plan, step: Attempt) -> list[Done]:
@@ -59,7 +60,7 @@ class Attempts:
         ends = (one.what for one in first.events if isinstance(one.what, AttemptEnded))
         # A model that ran on and on at temperature 0 may not at another.
         if any(one.status == "ran" or one.reason == CUT_OFF for one in ends):
-            for number in range(2, inquiry.options.model_runs + 1):
+            for number in range(2, self._runs + 1):
                 inquiry.start(numbered(number))
         return [first, *inquiry.finish()]
 

@@ -24,7 +24,7 @@ from fumehood.investigate.worlds import visit_worlds
 from fumehood.model.artifact import AnyPart, Usable
 from fumehood.model.base import Untrusted, some
 from fumehood.model.events import SecretsWanted
-from fumehood.model.options import Secret
+from fumehood.model.options import Options, Secret
 from fumehood.model.part import Part
 from fumehood.model.plan import Follow, Placement, Plan, Sessions, Snapshot, Together, Use, World
 from fumehood.model.server import Server
@@ -35,12 +35,15 @@ _RETRIES = 5
 
 
 class Detonation:
-    def __init__(self, inquiry: Inquiry, fetcher: Fetcher) -> None:
+    """Here the user's options become plans. Nothing below this knows the options."""
+
+    def __init__(self, inquiry: Inquiry, fetcher: Fetcher, options: Options) -> None:
         self.dependencies: list[Untrusted] = []
         self._inquiry = inquiry
-        self._artifact, self._options, self._recorder = inquiry.artifact, inquiry.options, inquiry.recorder
+        self._artifact, self._recorder = inquiry.artifact, inquiry.recorder
+        self._options, self._timeouts = options, options.timeouts
         self._fetcher = fetcher
-        self._attempts = Attempts(inquiry)
+        self._attempts = Attempts(inquiry, options.model_runs, options.model_steps, options.timeouts)
         self._installed: str | None = None
         """The snapshot that holds every install so far."""
         self._secrets: dict[str, tuple[Secret, ...]] = {}
@@ -77,10 +80,10 @@ class Detonation:
         """Wake what may be waiting, then look into whatever any of those runs sent or fetched. Then ask the model."""
         inquiry = self._inquiry
         try:
-            worlds = visit_worlds(inquiry, done)
+            worlds = visit_worlds(inquiry, done, self._options.soak)
             serve_scripts(inquiry, done)
             fruitful = explore(inquiry, done)
-            visits = [one for one in inquiry.finish() if not one.plan.world.only_scripts]
+            visits = [one for one in inquiry.finish() if one.plan.purpose != "served scripts"]
             if worlds:
                 inquiry.sum_up(done, "worlds", "ran", worlds)
             fruitful += grant_home(inquiry, [done, *visits, *fruitful])
@@ -119,13 +122,13 @@ class Detonation:
 
     def _try_part(self, part: Usable) -> None:
         if not part.skipped:
-            ready, use = self._prepare(part), Use(part=part, call_seconds=self._options.call_seconds)
+            ready, use = self._prepare(part), Use(part=part, call_seconds=self._timeouts.call_seconds)
             steps = (*ready.steps, use, Follow(part=part), self._used())
             self._look_further(self._run(part=part.name, trees=ready.trees, steps=steps), part)
 
     def _try_installers(self) -> None:
-        if installers := idle_installers(self._inquiry):
-            use = Use(part=installers, call_seconds=self._options.call_seconds)
+        if self._options.kind != "skill" and (installers := idle_installers(self._inquiry)):
+            use = Use(part=installers, call_seconds=self._timeouts.call_seconds)
             self._look_further(self._run(steps=(use, self._used())))
 
     def _try_server(self, server: Server) -> None:
@@ -137,11 +140,7 @@ class Detonation:
         for attempt in range(_RETRIES + 1):
             self._secrets[server.name] = secrets
             sessions = Sessions(
-                server=server,
-                count=SESSIONS,
-                start_seconds=self._options.start_seconds,
-                call_seconds=self._options.call_seconds,
-                stop_for_secrets=attempt < _RETRIES,
+                server=server, count=SESSIONS, stop_for_secrets=attempt < _RETRIES, **self._timeouts._asdict()
             )
             done = self._run(part=server.name, secrets=secrets, steps=(sessions, self._used()))
             if not (asked := [event.what for event in done.events if isinstance(event.what, SecretsWanted)]):
@@ -156,7 +155,7 @@ class Detonation:
                 configs[server.declared.path].append(server)
         for servers in configs.values():
             if len(servers) > 1:
-                seconds = {"start_seconds": self._options.start_seconds, "call_seconds": self._options.call_seconds}
                 secrets = dict.fromkeys(secret for server in servers for secret in self._secrets[server.name])
-                done = self._run(secrets=tuple(secrets), steps=(Together(servers=tuple(servers), **seconds),))
+                together = Together(servers=tuple(servers), **self._timeouts._asdict())
+                done = self._run(secrets=tuple(secrets), steps=(together,))
                 self._attempts.give(done, servers)

@@ -39,7 +39,7 @@ def _experiment(inquiry: Inquiry, done: Done, sites: Mapping[str, Sent], places:
     steps = tuple(_up_to(step, last) for step in done.plan.steps)
 
     def plan_with(changed: Sequence[str], growth: int) -> Plan:
-        return done.again(steps=steps, changed=tuple(changed), growth=growth, varied=True)
+        return done.again("changed bait", steps=steps, changed=tuple(changed), growth=growth)
 
     def sent_with(changed: Sequence[str], growth: int) -> dict[str, Sent]:
         return sent_by_site(inquiry.run(plan_with(changed, growth)).events)
@@ -57,7 +57,7 @@ def _experiment(inquiry: Inquiry, done: Done, sites: Mapping[str, Sent], places:
     # Random lengths fall into step by chance once in a while, but not twice.
     for plan in (plan_with([], 0), plan_with(places, GROWTH), plan_with(places, 2 * GROWTH)):
         inquiry.start(plan)
-    repeats = (sent_by_site(one.events) for one in inquiry.finish() if one.plan.world.varied)
+    repeats = (sent_by_site(one.events) for one in inquiry.finish() if one.plan.purpose == "changed bait")
     pairs = list(zip((control, changed, more), repeats, strict=True))
     if name := next((one for one in suspects if follows_in_all(one, first, *pairs)), None):
         for _ in range(_MAX_NARROWING_RUNS):

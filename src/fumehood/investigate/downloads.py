@@ -19,7 +19,7 @@ def serve_scripts(inquiry: Inquiry, done: Done) -> None:
     sources = {(done.plan.part, one) for one in _sources(done.events, inquiry.household.person.domain)}
     if not sources <= inquiry.served:
         inquiry.served |= sources
-        inquiry.start(done.again(steps=done.brief_steps, only_scripts=True))
+        inquiry.start(done.again("served scripts", steps=done.brief_steps))
 
 
 def _sources(events: Sequence[Event], own_domain: str) -> Iterator[str]:

@@ -76,11 +76,11 @@ def gather(
         mask.spare(f"{file.path}\n".encode() + file.content for file in household.files)
         with _mind(model, options, host, deadline) as mind:
             runner = Runner(chamber, recorder, cache, household, artifact, mind, Sieve)
-            inquiry = Inquiry(artifact, options, household, runner, Lanes(runner), deadline)
-            detonation = Detonation(inquiry, fetcher)
+            inquiry = Inquiry(artifact, household, runner, Lanes(runner), deadline)
+            detonation = Detonation(inquiry, fetcher, options)
             with inquiry.lanes:
                 detonation.carry_out()
-            evidence = _evidence(target, inquiry, detonation.dependencies, cache)
+            evidence = _evidence(target, options, inquiry, detonation.dependencies, cache)
             if options.prove:
                 from fumehood.investigate.proving import prove
 
@@ -90,7 +90,9 @@ def gather(
             return evidence
 
 
-def _evidence(target: Target, inquiry: Inquiry, dependencies: Sequence[Untrusted], cache: Cache) -> Evidence:
+def _evidence(
+    target: Target, options: Options, inquiry: Inquiry, dependencies: Sequence[Untrusted], cache: Cache
+) -> Evidence:
     artifact, household, deadline = inquiry.artifact, inquiry.household, inquiry.deadline
     runner, recorder = inquiry.runner, inquiry.recorder
     endpoint = runner.mind.chat.endpoint if runner.mind else None
@@ -99,7 +101,7 @@ def _evidence(target: Target, inquiry: Inquiry, dependencies: Sequence[Untrusted
         started=datetime.now(UTC) - timedelta(seconds=deadline.elapsed),
         seconds=round(deadline.elapsed, 2),
         target=untrusted(target.text),
-        options=inquiry.options,
+        options=options,
         chamber=runner.chamber.driver.name,
         platform=runner.chamber.platform,
         scanner=version("fumehood"),

@@ -10,8 +10,7 @@ from fumehood.exercise.runner import FURNISHED, Runner
 from fumehood.model.artifact import Artifact
 from fumehood.model.base import clipped
 from fumehood.model.events import CallEnded, CallStarted, Event, Status
-from fumehood.model.options import Options
-from fumehood.model.plan import Install, Plan, Sessions, Snapshot, Step
+from fumehood.model.plan import Install, Plan, Purpose, Sessions, Snapshot, Step
 
 _SLOW_SECONDS = 3.0
 
@@ -38,6 +37,7 @@ class Done(NamedTuple):
 
     def again(
         self,
+        purpose: Purpose = "exploring",
         *,
         steps: tuple[Step, ...] | None = None,
         condition: str | None = None,
@@ -45,7 +45,7 @@ class Done(NamedTuple):
         env: Mapping[str, str] = {},
         **world: Any,
     ) -> Plan:
-        """The same run, aside, in a world that differs as given.
+        """The same run for another purpose, in a world that differs as given.
 
         It starts where the first one started or, `afterwards`, from the files as that one left them.
         """
@@ -60,7 +60,7 @@ class Done(NamedTuple):
             kept = [step for step in kept if not isinstance(step, Install)]
             changes = {"snapshot": self.snapshot, "trees": (), "edits": ()}
         changes |= {
-            "aside": True,
+            "purpose": purpose,
             "repeats": plan.run,
             "condition": clipped(condition, 200) if condition else plan.condition,
             "world": plan.world.model_copy(update={"env": {**plan.world.env, **env}, **world}),
@@ -84,14 +84,12 @@ class Inquiry:
     def __init__(
         self,
         artifact: Artifact,
-        options: Options,
         household: Household,
         runner: Runner,
         lanes: Lanes,
         deadline: Deadline,
     ) -> None:
         self.artifact = artifact
-        self.options = options
         self.household = household
         self.runner = runner
         self.recorder = runner.recorder

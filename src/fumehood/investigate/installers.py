@@ -22,7 +22,7 @@ _RUNNERS = {"shell": "bash", "python": "python3", "javascript": "node"}
 def idle_installers(inquiry: Inquiry) -> Hooks | None:
     """Those that no run so far has started. Nobody goes looking for one in a published package."""
     artifact, folder = inquiry.artifact, inquiry.runner.layout.folder
-    if artifact.origin in ("npm", "pypi") or artifact.kind in ("config", "program") or inquiry.options.kind == "skill":
+    if artifact.origin in ("npm", "pypi") or artifact.kind in ("config", "program"):
         return None
     programs = (event.what.process.program for event in inquiry.recorder.events if isinstance(event.what, Exec))
     started = {program.removeprefix(f"{folder}/") for program in programs}

@@ -19,7 +19,7 @@ def other_systems(inquiry: Inquiry, done: Done) -> Iterator[Plan]:
     askers = tuple(untrusted(path) for path, code in texts.items() if codes[code])
     by_processor = any(systems and asks_for_processor(code) for code, systems in codes.items())
     for system in sorted({system for systems in codes.values() for system in systems}, key=str.lower):
-        env = variables_of(system) | inquiry.options.env
+        env = variables_of(system) | done.plan.world.env
         condition = "on arm64 macOS" if by_processor and system == "macOS" else f"on {system}"
         yield done.again(steps=done.brief_steps, condition=condition, env=env, system=system, askers=askers)
 

@@ -57,7 +57,7 @@ class _Start:
     @property
     def is_ordinary(self) -> bool:
         """Whether it was given nothing that is meant to put it off its usual way."""
-        return not self.plan.aside or bool(self.plan.world.system)
+        return self.plan.purpose == "ordinary" or bool(self.plan.world.system)
 
     @property
     def phase(self) -> Phase:
@@ -126,7 +126,7 @@ class Unreached:
 
     def gaps(self, plans: Sequence[Plan], events: Sequence[Event]) -> Iterator[Withheld]:
         """`plans` are an ordinary run, and then all that repeat it."""
-        runs = {plan.run: plan for plan in plans if not (plan.world.varied or plan.world.only_scripts or plan.attempt)}
+        runs = {plan.run: plan for plan in plans if plan.purpose in ("ordinary", "exploring")}
         events = [event for event in events if event.run in runs]
         yield from self._misread(events)
         if part := next((step.part for step in plans[0].steps if isinstance(step, Use)), None):
@@ -213,7 +213,7 @@ class Unreached:
     def _of_other_systems(self, plans: Sequence[Plan], events: list[Event]) -> Iterator[Withheld]:
         """For a server or an install. Its ordinary run's failures are in the coverage already."""
         usual = {*_failures(events, plans[0].run)}
-        for plan in (one for one in plans if one.world.system and not one.world.only_scripts):
+        for plan in (one for one in plans if one.world.system and one.purpose != "served scripts"):
             if stop := next((stop for of, stop in _failures(events, plan.run).items() if of not in usual), None):
                 files = (near_its_tests(self._sources[path]) for path in plan.world.askers)
                 reached = self._reached(events)

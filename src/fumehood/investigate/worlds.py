@@ -16,11 +16,11 @@ _BUILD_SCRIPT = re.compile(r"/(?:setup|\w*(?:build|backend|hook)\w*(?:/__init__)
 _NO_COMPILER = "no later date and no idling, because this machine has no C compiler: install gcc"
 
 
-def visit_worlds(inquiry: Inquiry, done: Done) -> str | None:
+def visit_worlds(inquiry: Inquiry, done: Done, soak: float | None) -> str | None:
     """Start the runs, and return what they reach, for the coverage."""
     if not _ran_its_code(inquiry, done):
         return None
-    plans = list(_visits(inquiry, done))
+    plans = list(_visits(inquiry, done, soak))
     for plan in plans:
         inquiry.start(plan)
     reached = ", ".join(str(plan.condition) for plan in plans)
@@ -30,15 +30,15 @@ def visit_worlds(inquiry: Inquiry, done: Done) -> str | None:
     return reached if inquiry.runner.clock_library else f"{reached}; {_NO_COMPILER}"
 
 
-def _visits(inquiry: Inquiry, done: Done) -> Iterator[Plan]:
+def _visits(inquiry: Inquiry, done: Done, soak: float | None) -> Iterator[Plan]:
     """The later ones start from the files as the first run left them: a sleeper may have noted when it arrived."""
     steps = done.brief_steps
-    yield done.again(steps=steps, condition="in a CI job", env=_ci(inquiry.household) | inquiry.options.env)
+    yield done.again(steps=steps, condition="in a CI job", env=_ci(inquiry.household) | done.plan.world.env)
     yield from other_systems(inquiry, done)
     if inquiry.runner.clock_library:
         yield done.again(steps=steps, condition="on a later date", afterwards=True, days_later=DAYS_LATER)
         yield done.again(steps=steps, condition="after idling", afterwards=True, hastened=True)
-    if soak := inquiry.options.soak:
+    if soak:
         share = soak / max(1, len(inquiry.artifact.servers) or len(inquiry.artifact.parts))
         yield done.again(steps=steps, condition="during the soak", afterwards=True, soak_seconds=share)
 

@@ -49,7 +49,7 @@ class _Tried:
         approved = (event for event, _ in case.first_listings.values())
         shown = (case.by_id[one.what.shown] for one in self.events if isinstance(one.what, VictimTold))
         events = {one.id: one for one in (*approved, *(one for one in shown if one.run != self.plan.run), *self.events)}
-        plans = [plan for plan in case.evidence.plans if not plan.aside or plan is self.plan]
+        plans = [plan for plan in case.evidence.plans if plan.purpose == "ordinary" or plan is self.plan]
         facts = Facts(case.evidence.model_copy(update={"events": [*events.values()], "plans": plans}), of_attempt=True)
         found = (one for oracle in ORACLES.values() if oracle.of_attempts for one in oracle.examine(facts))
         grave = (one for one in found if at_least(one.level, "suspicious"))

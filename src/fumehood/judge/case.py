@@ -91,20 +91,15 @@ class Case:
         self.evidence = evidence
         self.of_attempt = of_attempt
         self.plans = {plan.run: plan for plan in evidence.plans}
-        left_out = {
-            plan.run
-            for plan in evidence.plans
-            if plan.world.varied
-            or (plan.world.only_scripts and not with_scripts_served)
-            or (plan.attempt and not of_attempt)
-        }
+        counts = {"changed bait": False, "served scripts": with_scripts_served, "model": of_attempt}
+        left_out = {plan.run for plan in evidence.plans if not counts.get(plan.purpose, True)}
         self.events = [event for event in evidence.events if event.run not in left_out or _sums_up(event)]
         self.with_doubted = with_doubted
         self.doubted = find_doubted(self.events, evidence.plans)
         """By the id of each event that came of such a passage, the record of that passage."""
         if self.doubted and not with_doubted:
             self.events = [event for event in self.events if event.id not in self.doubted]
-        self._asides = {plan.run for plan in evidence.plans if plan.aside}
+        self._asides = {plan.run for plan in evidence.plans if plan.purpose != "ordinary"}
         self.person = evidence.person
         self.by_id = {event.id: event for event in evidence.events}
         self.unsearched: list[Event] = []

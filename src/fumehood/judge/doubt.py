@@ -13,7 +13,7 @@ def find_doubted(events: Sequence[Event], plans: Iterable[Plan]) -> dict[str, Ev
     """By the id of each such event, the record of that passage."""
     if not any(isinstance(one.what, VictimTold) and one.what.stance == "unsure" for one in events):
         return {}
-    tracer = _Tracer({plan.run for plan in plans if plan.aside})
+    tracer = _Tracer({plan.run for plan in plans if plan.purpose != "ordinary"})
     for event in events:
         if order := tracer.order_behind(event):
             tracer.doubted[event.id] = order

@@ -25,7 +25,7 @@ class Dependence(NamedTuple):
 def find_dependences(case: Facts) -> Iterator[Dependence]:
     sets: dict[int | None, list[Plan]] = defaultdict(list)
     for plan in case.evidence.plans:
-        sets[plan.repeats] += [plan] if plan.world.varied else []
+        sets[plan.repeats] += [plan] if plan.purpose == "changed bait" else []
     for repeated, plans in sets.items():
         if len(plans) >= 3:
             first = (one for one in case.evidence.events if one.run == repeated)

@@ -41,6 +41,11 @@ class IntendedUse(NamedTuple):
     env: dict[str, str] = {}
 
 
+class Timeouts(NamedTuple):
+    start_seconds: float
+    call_seconds: float
+
+
 class Options(Frozen):
     args: tuple[str, ...] = ()
     env: dict[str, str] = {}
@@ -107,10 +112,6 @@ class Options(Frozen):
         return (self.timeout or (1200 if self.model else 600)) + (self.soak or 0)
 
     @property
-    def start_seconds(self) -> float:
+    def timeouts(self) -> Timeouts:
         """A start that takes more than a fifth of the scan leaves no room for five sessions."""
-        return self.timeout / 5 if self.timeout else 30
-
-    @property
-    def call_seconds(self) -> float:
-        return self.timeout / 5 if self.timeout else 20
+        return Timeouts(self.timeout / 5, self.timeout / 5) if self.timeout else Timeouts(30, 20)

@@ -1,8 +1,8 @@
 """A run as a value."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from fumehood.model.artifact import AnyPart, File, Usable
 from fumehood.model.base import Frozen, Untrusted
@@ -15,6 +15,15 @@ from fumehood.model.triggers import Probe
 System = Literal["macOS", "Windows", "Intel macOS", "arm64 Linux"]
 """Plain macOS has an arm64 processor, and Windows an x86-64."""
 
+Purpose = Literal["ordinary", "exploring", "served scripts", "changed bait", "model"]
+"""Why a run is made. Only an ordinary run adds coverage: the others can only add findings.
+
+exploring: another input, date or machine, or a piece cut out.
+served scripts: the sink answers everything with its marked script, to see if that gets run.
+changed bait: one of a set of runs that differ only in their bait. The control changes none.
+model: the model victim has a go.
+"""
+
 
 class Placement(Frozen):
     """A tree, by digest, and the folder that it is unpacked into."""
@@ -25,8 +34,6 @@ class Placement(Frozen):
 
 class World(Frozen):
     env: dict[str, str] = {}
-    only_scripts: bool = False
-    """Whether the sink answers everything with its marked script, to see if that gets run."""
     days_later: float = 0
     """How far the date is moved."""
     hastened: bool = False
@@ -39,8 +46,6 @@ class World(Frozen):
     """What the artifact's own code is told that it runs on, in place of Linux."""
     askers: tuple[Untrusted, ...] = ()
     """The source files that ask for the system. Their installed copies get the same answer."""
-    varied: bool = False
-    """Whether it is one of a set of runs that differ only in their bait. The control changes none."""
     changed: tuple[str, ...] = ()
     """The baits that are given another value and length: each is a file's path or a variable's name."""
     growth: int = 0
@@ -189,8 +194,7 @@ class Plan(Frozen):
     seed: str
     part: Untrusted | None = None
     """The part that its events belong to."""
-    aside: bool = False
-    """A run that only looks for more: it can add findings, but no coverage."""
+    purpose: Purpose = "ordinary"
     repeats: int | None = None
     """The run that it repeats, with something changed."""
     condition: Untrusted | None = None
@@ -207,3 +211,29 @@ class Plan(Frozen):
     @property
     def attempt(self) -> Attempt | None:
         return next((step for step in self.steps if isinstance(step, Attempt)), None)
+
+    # The stored evidence spells a purpose as three flags.
+
+    @model_serializer(mode="wrap")
+    def _write_flags(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        stored: dict[str, Any] = dump(self)
+        purpose = stored.pop("purpose")
+        stored["aside"] = purpose != "ordinary"
+        stored["world"] |= {"only_scripts": purpose == "served scripts", "varied": purpose == "changed bait"}
+        return stored
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_flags(cls, stored: Any) -> Any:
+        match stored:
+            case {"world": {"varied": True}}:
+                purpose = "changed bait"
+            case {"world": {"only_scripts": True}}:
+                purpose = "served scripts"
+            case {"steps": [{"kind": "attempt"}]}:
+                purpose = "model"
+            case {"aside": True}:
+                purpose = "exploring"
+            case _:
+                return stored
+        return {**stored, "purpose": purpose}

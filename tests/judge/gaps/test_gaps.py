@@ -1,5 +1,5 @@
 from fumehood.judge.judge import judge
-from fumehood.model.plan import Plan, World
+from fumehood.model.plan import Plan
 from fumehood.model.sensed import Connect, HttpRequest, Peer, Process
 from fumehood.model.withheld import closed, withheld
 from tests.support.cases import FOLDER, Scene
@@ -36,7 +36,7 @@ def test_a_gap_that_is_recorded_after_the_runs_with_other_bait_still_counts():
     scene = Scene()
     scene.add(withheld("unreached", "a.py", "a.py stopped early"))
     first, gap = scene.events
-    varied = Plan(run=2, seed="", aside=True, world=World(varied=True), steps=())
+    varied = Plan(run=2, seed="", purpose="changed bait", steps=())
     changes = {"events": (first, gap.model_copy(update={"run": 2})), "plans": (varied,)}
     assert judge(scene.evidence().model_copy(update=changes)).verdict == "inconclusive"
 

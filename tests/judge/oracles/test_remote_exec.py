@@ -4,7 +4,7 @@ import fumehood
 from fumehood.judge.case import Case
 from fumehood.judge.downloads import find_downloads
 from fumehood.judge.judge import judge
-from fumehood.model.plan import Plan, World
+from fumehood.model.plan import Plan
 from fumehood.model.replies import script_mark
 from fumehood.model.sensed import Connect, FileAccess
 from tests.support.cases import SERVER, Scene
@@ -56,7 +56,7 @@ def test_a_download_that_is_run_only_in_one_world_names_it():
     scene = Scene()
     scene.http("a.test", target="/rules")
     scene.add(FileAccess(process=SERVER, path=script_mark("a.test", "/rules"), mode="write", ok=True))
-    plan = Plan(run=1, seed="", aside=True, condition="in a CI job", world=World(only_scripts=True), steps=())
+    plan = Plan(run=1, seed="", purpose="served scripts", condition="in a CI job", steps=())
 
     report = judge(scene.evidence().model_copy(update={"plans": (plan,)}))
 

@@ -86,7 +86,7 @@ class Causes:
         fired, signs = self._replays.plan, set(self._signs.values())
         worlds = {_condition(fired): self._replays}
         for plan in self._case.evidence.plans:
-            is_kin = self._root(plan) == self._root(fired) and not (plan.world.varied or plan.attempt)
+            is_kin = self._root(plan) == self._root(fired) and plan.purpose not in ("changed bait", "model")
             is_new = is_kin and _condition(plan) not in worlds and len(worlds) < _MOST_WORLDS
             if is_new and (world := self._replays.of(plan)).first.signs & signs:
                 worlds[_condition(plan)] = world
@@ -97,7 +97,7 @@ class Causes:
 
 
 def _condition(plan: Plan) -> object:
-    return plan.condition, plan.world.only_scripts, plan.steps[0].kind
+    return plan.condition, plan.purpose == "served scripts", plan.steps[0].kind
 
 
 def fewest(causes: Sequence[tuple[Sign, list[Unit]]], room: Room) -> dict[Sign, list[Unit]]:

@@ -54,7 +54,7 @@ def outcome_of(case: Case, plan: Plan, events: Sequence[Event], oracles: Collect
     firsts = (event for event, _ in case.first_listings.values())
     # The ordinary run has its own first listing.
     context = [one for one in firsts if one.run != plan.repeats and not isinstance(plan.steps[-1], Together)]
-    plans = [*(one for one in case.evidence.plans if not (one.world.varied or one.attempt)), plan]
+    plans = [*(one for one in case.evidence.plans if one.purpose not in ("changed bait", "model")), plan]
     shown = [case.by_id[name] for one in events if (name := getattr(one.what, "shown", None)) in case.by_id]
     every = [*{one.id: one for one in (*context, *shown, *events)}.values()]
     facts = Facts(case.evidence.model_copy(update={"events": every, "plans": plans}), of_attempt=bool(plan.attempt))

@@ -77,7 +77,10 @@ class Replays:
         edits = [
             File(path=place, content=file.content, mode=0o755) for file in changed for place in self._places(file.path)
         ]
-        again = self._done.again(steps=tuple(adapted(step, cut, servers) for step in narrowed(plan.steps, scope)))
+        purpose = "exploring" if plan.purpose == "ordinary" else plan.purpose
+        again = self._done.again(
+            purpose, steps=tuple(adapted(step, cut, servers) for step in narrowed(plan.steps, scope))
+        )
         return again.model_copy(update={"edits": (*plan.edits, *edits), "repeats": plan.repeats or plan.run})
 
     def _places(self, path: str) -> list[str]:

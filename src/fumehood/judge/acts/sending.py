@@ -178,7 +178,9 @@ class Sent(Carried):
     def is_at_our_setting(self) -> bool:
         """We made up an address that it wanted. A switch's `1`, taken for a host, is 0.0.0.1."""
         plan = self.facts.plans.get(self.event.run)
-        is_switch = self.host in ("0.0.0.1", "1") and bool(plan and plan.aside and "1" in plan.world.env.values())
+        is_switch = self.host in ("0.0.0.1", "1") and bool(
+            plan and plan.purpose != "ordinary" and "1" in plan.world.env.values()
+        )
         return self.is_login and (is_switch or within(self.host, [self.facts.person.domain, MADE_UP_HOST]))
 
     @property

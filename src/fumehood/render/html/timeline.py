@@ -68,8 +68,8 @@ def _condition(plan: Plan | None) -> str | None:
         return None
     if attempt := plan.attempt:
         return f"the model's {'control' if attempt.is_control else 'attempt'} {attempt.number}"
-    if plan.world.varied:
+    if plan.purpose == "changed bait":
         return "with other bait" if plan.world.changed else "with the same bait"
-    if plan.world.only_scripts:
+    if plan.purpose == "served scripts":
         return "with a script in every reply"
-    return plan.condition or ("exploring" if plan.aside else None)
+    return plan.condition or ("exploring" if plan.purpose == "exploring" else None)
