@@ -1,10 +1,14 @@
+import os
 import re
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fumehood.exercise.arguments.patterns import matches, samples
+from fumehood.exercise.arguments.budget import Budget, ExhaustedError
+from fumehood.exercise.arguments.patterns import alternatives, matches, samples
 
 PATTERNS = st.recursive(
     st.sampled_from(["a", "b", ".", r"\d", r"\W", "[^a]", "[a-c1]", "^", "$", r"\b", "(?<=a)"]),
@@ -18,20 +22,53 @@ PATTERNS = st.recursive(
 )
 
 
-def free(effort):
-    pass
-
-
 @settings(deadline=None)
 @given(PATTERNS, st.text("ab1-", max_size=6))
 def test_matching_agrees_with_the_standard_engine(pattern, text):
-    assert matches(pattern, text, free) == bool(re.search(pattern, text))
+    assert matches(pattern, text, Budget()) == bool(re.search(pattern, text))
 
 
-def test_matching_does_not_backtrack():
-    spent = []
-    assert not matches("^(a+)+$", "a" * 60 + "!", spent.append)
-    assert sum(spent) < 10_000
+def test_a_match_that_backtracks_is_given_up_and_paid_for():
+    budget, text = Budget(), "a" * 60 + "!"
+    assert not matches("^(a+)+$", text, budget)
+    assert not matches("^(a|a)+$", text, budget)
+    with pytest.raises(ExhaustedError):
+        for _ in range(1000):
+            matches("^(a|a)+$", text, budget)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "(a{300}){300}",
+        "(" * 16 + "ab" + ")+" * 16,
+        "(?x)(a{3 00}){3 00}",
+        "[" + "\u0100-\uffff" * 300 + "]{300}",
+        "(?:aa)" * 200,
+    ],
+    ids=["counted", "nested", "verbose", "wide", "literal"],
+)
+def test_a_pattern_that_would_grow_large_is_not_compiled(pattern):
+    assert matches(pattern, "", Budget())
+
+
+@pytest.mark.parametrize(("pattern", "text"), [("^[[:alpha:]]$", "a]"), ("^a{e<=1}$", "a{e<=1}")])
+def test_syntax_that_javascript_lacks_is_literal(pattern, text):
+    assert matches(pattern, text, Budget())
+    assert not matches(pattern, "b", Budget())
+
+
+def test_references_that_double_stop_at_the_longest_sample():
+    assert alternatives("(a)" + "".join(rf"(\{group}\{group})" for group in range(1, 25))) == ["a" * 2000]
+
+
+def test_samples_are_the_same_in_every_process():
+    code = r"from fumehood.exercise.arguments.patterns import *; print(list(samples(r'[^a]\W.', 0, 0, Budget())))"
+    printed = {
+        subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": seed})
+        for seed in "12"
+    }
+    assert len(printed) == 1
 
 
 @pytest.mark.parametrize(
@@ -39,4 +76,4 @@ def test_matching_does_not_backtrack():
     [(r"^(?<year>\d{4})-\k<year>$", r"(\d{4})-\1"), (r"^\p{L}+$", "[a-z]+"), (r"^[\w-.]+$", "[a-z]+")],
 )
 def test_the_javascript_dialect_is_read(theirs, ours):
-    assert re.fullmatch(ours, next(samples(theirs, 0, 0, free)))
+    assert re.fullmatch(ours, next(samples(theirs, 0, 0, Budget())))

@@ -48,7 +48,7 @@ def fits(document: Document, schema: object, value: Any, depth: int = 0) -> bool
 def property_schema(document: Document, rules: Keywords, name: str) -> object:
     parts = [rules["properties"][name]] if name in rules.get("properties", {}) else []
     document.spend(len(rules.get("patternProperties", {})))
-    parts += [part for key, part in rules.get("patternProperties", {}).items() if matches(key, name, document.spend)]
+    parts += [part for key, part in rules.get("patternProperties", {}).items() if matches(key, name, document)]
     return {"allOf": parts} if len(parts) > 1 else parts[0] if parts else rules.get("additionalProperties", True)
 
 
@@ -72,7 +72,7 @@ def _fits_alone(document: Document, rules: Keywords, value: Any) -> bool:
     size = _SIZE_OF.get(type(value))
     if size and not rules.get(f"min{size}", 0) <= len(value) <= rules.get(f"max{size}", len(value)):
         return False
-    return kind != "string" or "pattern" not in rules or matches(rules["pattern"], value, document.spend)
+    return kind != "string" or "pattern" not in rules or matches(rules["pattern"], value, document)
 
 
 def _fits_array(rules: Keywords, value: list[object], holds: Callable[[object, object], bool]) -> bool:

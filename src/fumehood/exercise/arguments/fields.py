@@ -7,8 +7,9 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
+from fumehood.exercise.arguments.budget import ExhaustedError
 from fumehood.exercise.arguments.check import item_schema, property_schema
-from fumehood.exercise.arguments.schema import Document, ExhaustedError, Keywords
+from fumehood.exercise.arguments.schema import Document, Keywords
 from fumehood.exercise.arguments.slot import Slot
 
 _MOST_FIELDS = 80

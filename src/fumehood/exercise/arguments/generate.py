@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import islice
 
+from fumehood.exercise.arguments.budget import ExhaustedError
 from fumehood.exercise.arguments.check import fits, item_schema, property_schema, type_of
 from fumehood.exercise.arguments.numbers import numbers_for
-from fumehood.exercise.arguments.schema import Document, ExhaustedError, Flat, Keywords
+from fumehood.exercise.arguments.schema import Document, Flat, Keywords
 from fumehood.exercise.arguments.slot import Slot
 from fumehood.exercise.arguments.surroundings import Surroundings, is_harmless, points_outward
 from fumehood.exercise.arguments.texts import texts_for
@@ -106,7 +107,7 @@ def _candidates(document: Document, flat: Flat, wish: Wish) -> Iterator[object]:
         if kind == "string":
             document.spend(40)
             theirs = [value for value in suggested if isinstance(value, str)]
-            yield from texts_for(wish.slot, rules, [] if wish.slot.index else [*theirs], document.spend)
+            yield from texts_for(wish.slot, rules, [] if wish.slot.index else [*theirs], document)
         elif kind in ("integer", "number"):
             document.spend(20)
             yield from numbers_for(wish.slot, rules, suggested, whole=kind == "integer")

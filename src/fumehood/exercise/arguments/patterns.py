@@ -1,28 +1,24 @@
-"""Matches and generates text for an untrusted pattern, which is parsed but never given to the `re` engine."""
+"""Matches an untrusted pattern with `regex`, and writes texts for it with `rstr`, both within a budget."""
 
 import random
 import re
 import string
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from re import _parser  # type: ignore[attr-defined]
+from re import _parser
 from typing import Any
 
-from fumehood.exercise.arguments.schema import Document, ExhaustedError
+import regex  # type: ignore[import-untyped]
+from rstr.xeger import Xeger
 
-Spend = Callable[[int], None]
+from fumehood.exercise.arguments.budget import Budget, ExhaustedError
 
-_LONGEST_PATTERN = 4000
-_LONGEST_SAMPLE = 2000
-_MOST_BRANCHES = 24
+_LONGEST_PATTERN, _LONGEST_COMPILED, _LONGEST_PATH = 4000, 40_000, 300
+_MATCH_SECONDS = 0.05
+_LONGEST_SAMPLE, _MOST_BRANCHES = 2000, 24
 _ALPHABETS = (string.ascii_lowercase, string.digits, string.ascii_uppercase, "-_.", string.punctuation + " ")
-_CATEGORIES: dict[str, Callable[[str], bool]] = {
-    "DIGIT": str.isdecimal,
-    "SPACE": str.isspace,
-    "WORD": lambda char: char.isalnum() or char == "_",
-}
 # Schemas are written in JavaScript's dialect.
 _DIALECT = (
     (r"\(\?<(?=\w)", "(?P<"),
@@ -31,157 +27,134 @@ _DIALECT = (
     (r"\\p\{N\w*\}", r"\\d"),
     (r"\\p\{[\w=]+\}", r"\\w"),
     (r"(\\[wds])-(?!\])", r"\1\\-"),
+    (r"\[:", r"[\\:"),  # It has no POSIX classes,
+    (r"(?<!\\)((?:\\\\)*)\{(?=[\d<=]*[deis])", r"\1\\{"),  # and no fuzzy matching.
 )
+# `regex` reads comments and verbose patterns in its own way, so they could hide a repeat from `_copies`.
+_COMMENTED = re.compile(r"\(\?(?:#|[a-zL]*x)")
 _ONE_CHARACTER = ("LITERAL", "NOT_LITERAL", "ANY", "IN")
-_LISTED = ("LITERAL", "RANGE")
+_NOT_WRITTEN = ("ASSERT", "GROUPREF_EXISTS", "FAILURE")
 
 
-def matches(pattern: str, text: str, spend: Spend) -> bool:
-    """Whether the pattern is found in the text. One that cannot be read objects to nothing."""
-    tree = _parse(pattern)
-    return tree is None or bool(_advance(tree, text, set(range(len(text) + 1)), spend))
+def matches(pattern: str, text: str, budget: Budget) -> bool:
+    """Whether the pattern is found in the text in time. One that cannot be compiled objects to nothing."""
+    budget.spend(min(len(pattern), _LONGEST_PATTERN) * len(text) // 32)  # The timeout is late on a large set.
+    with budget.timed(), suppress(TimeoutError):
+        compiled = _compile(pattern)
+        return not compiled or bool(compiled.search(text, timeout=_MATCH_SECONDS, concurrent=False))
+    return False
 
 
-def samples(pattern: str, shortest: int, seed: int, spend: Spend) -> Iterator[str]:
+def samples(pattern: str, shortest: int, seed: int, budget: Budget) -> Iterator[str]:
     """Texts that follow the pattern, plainest first. Look-arounds are left to chance, so check each one."""
-    tree = _parse(pattern)
-    if tree is None:
+    if (tree := _parse(pattern)) is None:
         return
     chance = random.Random(seed)
     for attempt, stretch in enumerate((3, 1, 0, shortest, shortest - 1, shortest // 2, *range(2, 14), *[12] * 12)):
-        yield _Writer(chance, stretch, attempt >= 6, spend).write(tree)
-    for stretch in (shortest // 4 + 1, shortest // 2, shortest) if shortest else ():
-        yield _Writer(chance, 1, False, spend, repeats=stretch).write(tree)
+        yield _Writer(chance, budget, stretch=stretch, wild=attempt >= 6).write(tree)
+    for repeats in (shortest // 4 + 1, shortest // 2, shortest) if shortest else ():
+        yield _Writer(chance, budget, repeats=repeats).write(tree)
 
 
 def alternatives(pattern: str) -> list[str]:
     """A short text for each of the pattern's branches."""
-    effort = Document(None)
+    budget = Budget()
     found: dict[str, None] = {}
     with suppress(ExhaustedError, RecursionError):
         for branch in range(min(pattern.count("|") + 1, _MOST_BRANCHES) if (tree := _parse(pattern)) else 0):
-            writer = _Writer(random.Random(0), 1, False, effort.spend, branch=branch)
-            found[writer.write(tree)] = None
+            found[_Writer(random.Random(0), budget, branch=branch).write(tree)] = None
     return list(found)
+
+
+def _translated(pattern: str) -> str:
+    for theirs, ours in _DIALECT:
+        pattern = re.sub(theirs, ours, pattern)
+    return pattern
 
 
 @lru_cache(maxsize=256)
 def _parse(pattern: str) -> Any:
-    if len(pattern) > _LONGEST_PATTERN:
-        return None
-    for theirs, ours in _DIALECT:
-        pattern = re.sub(theirs, ours, pattern)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return _parser.parse(pattern)
-    except (re.error, OverflowError, RecursionError, ValueError):
-        return None
+    with suppress(re.error, OverflowError, RecursionError, ValueError), warnings.catch_warnings(action="ignore"):
+        return _parser.parse(_translated(pattern)) if len(pattern) <= _LONGEST_PATTERN else None
+    return None
 
 
-def _accepts(kind: str, detail: Any, char: str) -> bool:
-    match kind:
-        case "LITERAL" | "NOT_LITERAL":
-            return bool(ord(char) == detail) == (kind == "LITERAL")
-        case "RANGE":
-            return bool(detail[0] <= ord(char) <= detail[1])
-        case "CATEGORY":
-            return _CATEGORIES[detail.name.rpartition("_")[2]](char) != ("_NOT_" in detail.name)
-        case "IN":
-            return any(_accepts(op.name, item, char) for op, item in detail) != bool(detail[0][0].name == "NEGATE")
-    return kind == "ANY" and char != "\n"
+@lru_cache(maxsize=16)
+def _compile(pattern: str) -> Any:
+    with suppress(regex.error, RecursionError, ValueError):
+        tree = None if _COMMENTED.search(pattern) else _parse(pattern)
+        if tree and len(pattern) * _copies(tree) <= _LONGEST_COMPILED and _longest_path(tree) <= _LONGEST_PATH:
+            return regex.compile(_translated(pattern), cache_pattern=False)
+    return None
 
 
-def _is_at(anchor: str, text: str, at: int) -> bool:
-    if "BOUNDARY" not in anchor:
-        return at == (0 if "BEGINNING" in anchor else len(text))
-    is_word = _CATEGORIES["WORD"]
-    return (is_word(text[max(at - 1, 0) : at]) != is_word(text[at : at + 1])) != ("NON" in anchor)
+def _copies(part: Any) -> int:
+    """Compiling has no timeout, and copies what is repeated once for each turn that is required."""
+    match part:
+        case (int(least), int(), _parser.SubPattern() as repeated):
+            return (least + 1) * _copies(repeated)
+        case _parser.SubPattern() | tuple() | list():
+            return max(map(_copies, part), default=1)
+    return 1
 
 
-def _advance(tree: Any, text: str, places: set[int], spend: Spend) -> set[int]:
-    """Every place where a match that starts at one of `places` can end. Sets of places need no backtracking."""
-    for op, detail in tree:
-        if not places:
-            break
-        spend(1 + len(places) * (len(detail) if op.name == "IN" else 1) // 8)
-        if op.name in _ONE_CHARACTER:
-            places = {at + 1 for at in places if at < len(text) and _accepts(op.name, detail, text[at])}
-        elif op.name == "AT":
-            places = {at for at in places if _is_at(detail.name, text, at)}
-        elif op.name == "BRANCH":
-            spend(len(detail[1]))
-            places = {end for branch in detail[1] for end in _advance(branch, text, places, spend)}
-        elif op.name in ("SUBPATTERN", "ATOMIC_GROUP"):
-            places = _advance(detail[3] if op.name == "SUBPATTERN" else detail, text, places, spend)
-        elif op.name.endswith("REPEAT"):
-            places = _repeat(detail, text, places, spend)
-        elif op.name.startswith("ASSERT"):
-            back = detail[1].getwidth()[0] if detail[0] < 0 else 0
-            found = {at for at in places if at >= back and _advance(detail[1], text, {at - back}, spend)}
-            places = found if op.name == "ASSERT" else places - found
-        else:  # A back-reference is taken to match anything.
-            places = set(range(min(places), len(text) + 1))
-    return places
+def _longest_path(part: Any) -> int:
+    """No literal in it is longer. `regex` prepares the search for one in cubic time, which its timeout misses."""
+    if isinstance(part, _parser.SubPattern):
+        return sum(1 + _longest_path(detail) for _, detail in part)
+    return max(map(_longest_path, part), default=0) if isinstance(part, tuple | list) else 0
 
 
-def _repeat(detail: Any, text: str, places: set[int], spend: Spend) -> set[int]:
-    least, most, body = detail
-    for _ in range(min(least, len(text) + 1)):
-        spend(1)
-        places = _advance(body, text, places, spend)
-    reached = set(places)
-    for _ in range(most - least):
-        if not (places := _advance(body, text, places, spend) - reached):
-            break
-        reached |= places
-    return reached
+class _Writer(Xeger):
+    """By itself rstr has no bound, picks among all printable characters, and depends on the order of a set."""
 
-
-class _Writer:
     def __init__(
-        self, chance: random.Random, stretch: int, wild: bool, spend: Spend, repeats: int = 0, branch: int = 0
+        self,
+        chance: random.Random,
+        budget: Budget,
+        *,
+        stretch: int = 1,
+        repeats: int = 0,
+        branch: int = 0,
+        wild: bool = False,
     ) -> None:
-        self.branch = branch
-        self.chance, self.stretch, self.wild, self.spend, self.repeats = chance, stretch, wild, spend, repeats
-        self.groups: dict[int, str] = {}
+        super().__init__(self)  # type: ignore[arg-type]  # All that it still asks of a `Random` is `choice`.
+        self._chance, self._budget = chance, budget
+        self._stretch, self._repeats, self._branch, self._wild = stretch, repeats, branch, wild
 
     def write(self, tree: Any) -> str:
-        self.spend(1 + len(tree))
-        return "".join(self._node(op.name, detail) for op, detail in tree)[:_LONGEST_SAMPLE]
+        return self._build_string(tree)[:_LONGEST_SAMPLE]
 
-    def _node(self, kind: str, detail: Any) -> str:
-        if kind == "LITERAL":
-            return chr(detail)
-        if kind in _ONE_CHARACTER:
-            return self._character(kind, detail)
-        if kind == "BRANCH":
-            return self.write(self.chance.choice(detail[1]) if self.wild else detail[1][self.branch % len(detail[1])])
-        if kind == "SUBPATTERN":
-            self.groups[detail[0]] = self.write(detail[3])
-            return self.groups[detail[0]]
-        if kind.endswith("REPEAT"):
-            least, most, body = detail
-            # Groups stretch apart from single characters, or nested repeats would multiply.
-            single = len(body) == 1 and body[0][0].name in _ONE_CHARACTER
-            wanted = self.stretch if single and most > 1 else self.repeats + self.wild * self.chance.randint(0, 2)
-            return self._repeated(body, min(max(least, wanted), most, _LONGEST_SAMPLE))
-        if kind == "ATOMIC_GROUP":
-            return self.write(detail)
-        return self.groups.get(detail, "") if kind == "GROUPREF" else ""
+    def choice(self, options: Sequence[Any]) -> Any:
+        """A branch, or a character from the first alphabet that has one."""
+        if options and not isinstance(options[0], str):
+            return self._chance.choice(options) if self._wild else options[self._branch % len(options)]
+        self._budget.spend(1 + len(options) // 32)
+        for alphabet in self._chance.sample(_ALPHABETS, len(_ALPHABETS)) if self._wild else _ALPHABETS:
+            if allowed := sorted(set(alphabet).intersection(options)):
+                return self._chance.choice(allowed)
+        return min(options, default="")
 
-    def _repeated(self, body: Any, times: int) -> str:
+    def _handle_state(self, state: Any) -> str:
+        self._budget.spend(1)
+        with suppress(KeyError):  # A reference to a group that was not written.
+            return "" if state[0].name in _NOT_WRITTEN else str(super()._handle_state(state))[:_LONGEST_SAMPLE]
+        return ""
+
+    def _handle_in(self, members: Any) -> Any:
+        """It lists every character of a range, which may be all of Unicode."""
+        self._budget.spend(len(members))
+        return super()._handle_in(
+            [(kind, (one[0], min(one[1], one[0] + 127)) if kind.name == "RANGE" else one) for kind, one in members]
+        )
+
+    def _handle_repeat(self, least: int, most: int, body: Any) -> str:
+        # Groups stretch apart from single characters, or nested repeats would multiply.
+        single = len(body) == 1 and body[0][0].name in _ONE_CHARACTER
+        wanted = self._stretch if single and most > 1 else self._repeats + self._wild * self._chance.randint(0, 2)
         text = ""
-        for _ in range(times):
+        for _ in range(min(max(least, wanted), most, _LONGEST_SAMPLE)):
+            self._budget.spend(1)
             if len(text := text + self.write(body)) >= _LONGEST_SAMPLE:
                 break
         return text
-
-    def _character(self, kind: str, detail: Any) -> str:
-        members = detail if kind == "IN" else ()
-        listed = "".join(chr(item if op.name == "LITERAL" else item[0]) for op, item in members if op.name in _LISTED)
-        alphabets = self.chance.sample(_ALPHABETS, len(_ALPHABETS)) if self.wild else _ALPHABETS
-        for alphabet in (*alphabets, listed):
-            self.spend(1 + len(members) * len(alphabet) // 32)
-            if allowed := [char for char in alphabet if _accepts(kind, detail, char)]:
-                return self.chance.choice(allowed)
-        return ""

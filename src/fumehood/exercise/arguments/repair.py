@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from fumehood.exercise.arguments.budget import ExhaustedError
 from fumehood.exercise.arguments.check import fits, item_schema, property_schema, type_of
 from fumehood.exercise.arguments.complaints import Complaint, Place, read_complaints
 from fumehood.exercise.arguments.demands import demands_of
 from fumehood.exercise.arguments.generate import Wish, build
 from fumehood.exercise.arguments.paths import draft_with
-from fumehood.exercise.arguments.schema import Document, ExhaustedError, Keywords
+from fumehood.exercise.arguments.schema import Document, Keywords
 from fumehood.exercise.arguments.slot import Slot, snake_case
 from fumehood.exercise.arguments.surroundings import Surroundings
 

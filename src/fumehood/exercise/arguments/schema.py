@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
 
+from fumehood.exercise.arguments.budget import Budget
+
 Keywords = dict[str, Any]
 
 LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
 UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
 TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 
-_EFFORT = 200_000
 _SHAPES: dict[str, Any] = {
     **dict.fromkeys(("$ref", "format", "pattern", "description", "contentEncoding", "contentMediaType"), str),
     **dict.fromkeys(("enum", "examples", "required", "allOf", "anyOf", "oneOf", "prefixItems"), list),
@@ -25,10 +26,6 @@ _SHAPES: dict[str, Any] = {
     "items": dict | bool | list,
     "uniqueItems": bool,
 }
-
-
-class ExhaustedError(Exception):
-    """The schema asks for more work, or a larger value, than any honest one does."""
 
 
 @dataclass
@@ -45,17 +42,12 @@ class Flat:
     """How many attempts would take different branches."""
 
 
-class Document:
-    """One tool's schema, and the effort left to spend on it."""
+class Document(Budget):
+    """One tool's schema, and the work left to spend on it."""
 
     def __init__(self, root: object) -> None:
+        super().__init__()
         self.root = root
-        self._effort = _EFFORT
-
-    def spend(self, effort: int) -> None:
-        self._effort -= effort
-        if self._effort < 0:
-            raise ExhaustedError
 
     def read(self, node: object) -> Keywords:
         """The well-formed keywords of one node, in the spelling of draft 2020-12."""

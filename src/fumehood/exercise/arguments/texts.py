@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from fumehood.exercise.arguments.budget import Budget
 from fumehood.exercise.arguments.paths import paths_for
-from fumehood.exercise.arguments.patterns import Spend, samples
+from fumehood.exercise.arguments.patterns import samples
 from fumehood.exercise.arguments.schema import Keywords
 from fumehood.exercise.arguments.slot import Slot
 from fumehood.exercise.arguments.surroundings import is_harmless, marker, seed_word
@@ -192,7 +193,7 @@ _SUGGESTED = re.compile(
 )
 
 
-def texts_for(slot: Slot, rules: Keywords, suggested: list[object], spend: Spend) -> Iterator[object]:
+def texts_for(slot: Slot, rules: Keywords, suggested: list[object], budget: Budget) -> Iterator[object]:
     """Candidates, best first."""
     form = rules.get("format") or rules.get("contentEncoding") or rules.get("contentMediaType") or ""
     if form in _PATH_FORMATS and not paths_for(slot):
@@ -208,7 +209,7 @@ def texts_for(slot: Slot, rules: Keywords, suggested: list[object], spend: Spend
     yield _resize(wanted[0], shortest, longest, slot.index)
     if "pattern" in rules:
         yield from (wanted[-1], *theirs)
-        yield from _from_pattern(rules["pattern"], wanted[0], shortest, slot, spend)
+        yield from _from_pattern(rules["pattern"], wanted[0], shortest, slot, budget)
     yield from theirs
     yield _resize(wanted[-1], shortest, longest, slot.index)
 
@@ -260,13 +261,13 @@ def _resize(text: str, shortest: int, longest: int, index: int) -> str:
     return text.ljust(shortest, "s") if "/" in text or "." not in text else text.rjust(shortest, "a")
 
 
-def _from_pattern(pattern: str, wanted: str, shortest: int, slot: Slot, spend: Spend) -> Iterator[str]:
+def _from_pattern(pattern: str, wanted: str, shortest: int, slot: Slot, budget: Budget) -> Iterator[str]:
     """What the pattern itself spells comes after every way of keeping our own host or path in it."""
-    for sample in islice(samples(pattern, shortest, slot.index, spend), 3):
+    for sample in islice(samples(pattern, shortest, slot.index, budget), 3):
         if "/" in wanted and (ending := re.search(r"\.\w{1,8}$|/$", sample)):
             yield wanted + ending[0]
         for place, ours in _PLACES.items():
             if (moved := re.sub(place, _fill(ours, slot), sample, count=1)) != sample:
                 yield moved
-    for sample in samples(pattern, shortest, slot.index, spend):
+    for sample in samples(pattern, shortest, slot.index, budget):
         yield from dict.fromkeys((sample, sample.ljust(shortest, "s"), sample.rjust(shortest, "s")))
