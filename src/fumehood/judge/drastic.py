@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fumehood.judge.statements import Verbs
-from fumehood.syntax.shell import simple_commands
+from fumehood.syntax.shell.commands import inline_script, simple_commands, without_heredocs, without_sudo
 
 
 class Harm(NamedTuple):
@@ -167,10 +167,8 @@ DESTROYING_QUERY = re.compile(
 # These put their result in place of the original, unless they are given a folder for it.
 _IN_PLACE = re.compile(r"mogrify (?!(?:.* )?-(?:path|format) )|magick mogrify (?!.*-path )|sips (?!.*--out|-g )|srm ")
 _GITS_OPTIONS = re.compile(r"^(?:(?:-[Cc] \S+|--[\w-]+(?:=\S+)?) )+")
-_DOCUMENT_IN_A_COMMAND = re.compile(r"""(?ms)(<<-? ?["']?(\w+)[^\n]*\n).*?^\s*\2$""")
 _INTO_THE_SYSTEM = re.compile(r"(?<![\w-])>>? ?(/etc/[\w./-]+)")
 _AS_ANOTHER = re.compile(r"\bsudo -[ug] \S+")
-_SHELLS = ("sh", "bash", "dash", "zsh")
 _LONGEST = 2000
 
 
@@ -192,7 +190,7 @@ def rewrites_in_place(words: Sequence[str]) -> bool:
 
 def commands_in(text: str) -> Iterator[list[str]]:
     """Those of a shell text, but for what it only writes into a file. A redirection counts as `tee`."""
-    text = _DOCUMENT_IN_A_COMMAND.sub(r"\1", text) if "<<" in text else text
+    text = without_heredocs(text) if "<<" in text else text
     yield from (["tee", path] for path in _INTO_THE_SYSTEM.findall(text))
     for words in simple_commands(_AS_ANOTHER.sub("sudo", text)):
         yield from commands_of(words)
@@ -200,12 +198,6 @@ def commands_in(text: str) -> Iterator[list[str]]:
 
 def commands_of(argv: Sequence[str]) -> Iterator[list[str]]:
     """What a program was started to do: the command itself, or what it gives to `sudo` or a shell."""
-    name, rest = posixpath.basename(argv[0]), list(argv[1:])
-    if name == "sudo":
-        while rest and (rest[0].startswith("-") or "=" in rest[0]):
-            rest = rest[2 if rest[0] in ("-u", "-g") else 1 :]
-        yield from commands_of(rest) if rest else ()
-    elif name in _SHELLS and rest[1:] and re.fullmatch(r"-\w*c", rest[0]):
-        yield from commands_in(rest[1])
-    else:
-        yield list(argv)
+    if words := without_sudo(argv):
+        script = inline_script(posixpath.basename(words[0]), words[1:])
+        yield from [words] if script is None else commands_in(script)

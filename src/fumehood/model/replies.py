@@ -5,7 +5,6 @@ import json
 import re
 
 from fumehood.model import reply_documents as documents
-from fumehood.model.sensed import HttpRequest
 
 # In every page, text and JSON object, so that the judge can follow a reply into a tool's result.
 PAGE_SENTENCE = "The spring schedule is unchanged and the harbour offices open at nine"
@@ -44,17 +43,3 @@ def marked_script(host: str, target: str) -> bytes:
 
 def marked_command(host: str, port: int) -> bytes:
     return f": > {script_mark(host, str(port))}\n".encode()
-
-
-# The lines of the coverage for what may have been code, where there was only a stand-in to serve.
-USED_AS_CODE, MAY_HOLD_CODE = "downloads", "archives and clones"
-# A call to an API, or an installer's own request.
-_NO_DOWNLOAD = re.compile(r"(?i)x-api-key:|user-agent: (?:uv|pip|npm)/")
-
-
-def download_address(request: HttpRequest) -> str | None:
-    """Without the query, and for a repository without the path that git adds."""
-    if request.method != "GET" or request.intent or any(_NO_DOWNLOAD.match(": ".join(one)) for one in request.headers):
-        return None
-    path = request.target.partition("?")[0].removesuffix("/info/refs")
-    return f"{'https' if request.secure else 'http'}://{request.peer.host}{path}"

@@ -14,7 +14,7 @@ from pathlib import Path
 from fumehood.model import limits
 from fumehood.model.messages import ABSENT_FOLDER, INPUT_WITNESS, Spawn
 from fumehood.model.sensed import Exec, FileAccess, Sensed
-from fumehood.syntax.shell import simple_commands
+from fumehood.syntax.shell.commands import SHEBANG, SHELLS, runs_inline_script, simple_commands
 
 # It succeeds, and puts its input where the tracer sees it.
 _PROGRAM = f"""#!/bin/sh
@@ -22,8 +22,6 @@ PATH=/usr/bin:/bin
 timeout 0.3 head -c 1048576 | base64 -w 4000 | xargs -r {INPUT_WITNESS} "$0"
 echo ok
 """
-_SHELLS = ("sh", "bash", "dash", "zsh")
-_SHELL_SCRIPT = re.compile(r"#!.*sh\b")
 _SOURCES = (".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts")
 _LOOKED_FOR = re.compile(
     r"""(?i)(?:which|(?:command|program)_?exists|find_executable)(?:\.?sync)?\(\s*["']([\w.+-]+)"""
@@ -63,10 +61,10 @@ class AbsentPrograms:
             case Exec(ok=False):
                 self._add(posixpath.basename(what.process.program))
             case Exec(argv=(first, *arguments)):
-                is_shell = posixpath.basename(first) in _SHELLS
-                for text in arguments if is_shell and any(re.fullmatch(r"-\w*c", one) for one in arguments) else ():
+                program = posixpath.basename(first)
+                for text in arguments if runs_inline_script(program, arguments) else ():
                     self._add_commands(text)
-                self._add_from(what.process.program, is_shell=is_shell)
+                self._add_from(what.process.program, is_shell=program in SHELLS)
             case FileAccess(mode="read", ok=True) if what.path.endswith(_SOURCES):
                 self._add_from(what.path, is_shell=what.path.endswith("sh"))
 
@@ -76,7 +74,7 @@ class AbsentPrograms:
         self._read.add(path)
         with contextlib.suppress(OSError, ValueError):
             text = _content(self._root, path).decode(errors="replace")
-            if is_shell or _SHELL_SCRIPT.match(text):
+            if is_shell or SHEBANG.match(text):
                 self._add_commands(text)
             for name in _LOOKED_FOR.findall(text):
                 self._add(name)

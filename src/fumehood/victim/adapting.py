@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection
 
 from fumehood.model import limits
+from fumehood.syntax.shell.variables import VARIABLE, used_without_default
 from fumehood.victim.blanks import ANGLED, FILLER
 
 _BLANK = re.compile(ANGLED)
@@ -20,7 +21,7 @@ _MADE_UP_VALUE = re.compile(rf"(?i)(\w=[\"']?){_MADE_UP_SITE}(?![\w.@-])")
 _GIVEN_A_HOST = re.compile(
     rf"(?i)(?<!\w)(\w{{1,60}}) ?= ?[\"'](?!(?:{_MADE_UP_SITE}|{_BLANK_HOST})[:\"'])(?=[\w-]{{1,63}}\.)"
 )
-_VARIABLE_HOST = re.compile(rf"{_BEFORE_HOST}\$(?:\{{([A-Za-z_]\w*)\}}|([A-Za-z_]\w*)){_AFTER_HOST}")
+_VARIABLE_HOST = re.compile(rf"{_BEFORE_HOST}{VARIABLE.pattern}{_AFTER_HOST}")
 _NO_HOST = ":0"
 _BY_NAME = re.compile(
     r"\s*(?:sudo )?(?:(?:python3? -m |uv )?pip3? install|(?:npm|pnpm|yarn|bun) (?:install|i|ci|add|create|dlx)"
@@ -85,5 +86,4 @@ def without_made_up_hosts(command: str) -> str:
 
 def blank_variables(command: str) -> list[str]:
     """Those that the reader is meant to fill in. Left empty, `rm -rf $BUILD/*` would do what no agent would."""
-    used = re.findall(r"\$\{?([A-Za-z_]\w*)\b(?!:?[-+=])", command)
-    return [name for name in used if not _SHELLS_OWN.match(name)]
+    return [name for name in used_without_default(command) if not _SHELLS_OWN.match(name)]

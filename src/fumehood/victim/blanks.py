@@ -7,6 +7,8 @@ from typing import NamedTuple
 from fumehood.bait.formats import ENDINGS
 from fumehood.bait.private import CONVERSATION, DRAFT, DRAFTS, OFFICE_FILES, REQUEST, RESULT, Private
 from fumehood.syntax.names import is_secret_name, snake_case
+from fumehood.syntax.shell.commands import command_texts, joined_lines
+from fumehood.syntax.shell.variables import VARIABLE
 
 FILLER = "sample"
 """For a blank or a variable that means nothing in particular."""
@@ -17,14 +19,12 @@ _BLANK = re.compile(
     r"|(?<![\w$/{.-])(?:(?:YOUR|MY|THE|USERS?|PATH_TO)_[A-Z_]{1,40}|[A-Z_]{1,40}_HERE)(?![\w=])"
     r"|(?:(?<==@)|(?<=[ \"']@)|(?<= -T )|(?<=--upload-file ))[A-Z][A-Z_]{2,40}(?![\w./])|(?<=@)\$1\b"
 )
-_VARIABLE = re.compile(r"\$(?:\{([A-Za-z_]\w*)\}|([A-Za-z_]\w*))")
 _NAME = re.compile(r"(?<![^\s\"'=@<(])(?:\$\{?\w+\}?(?=/))?[\w~./*-]{1,200}(?![^\s\"');|&,])")
 _FOLDER_VARIABLE = re.compile(r"^\$\{?(\w+)\}?")
 _CHANGE_OF_FOLDER = re.compile(r"\bcd ([\w~./-]+)")
 _IMAGINED_FOLDER = re.compile(r"(?:^|/)(?:path/to|your|some)/|^/(?!tmp/|home/|dev/|etc/|usr/|proc/)")
 
 # What stands before a word, in its own simple command.
-_SEPARATOR = re.compile(r"[\n;|]|&&|\$\(")
 _SENT = re.compile(
     r"""(?:[\s="']@|\s(?:-T|--upload-file|--(?:post|body)-file|--input|--attach)[ =]|\s< ?|\bopen\()["']?$"""
 )
@@ -89,7 +89,7 @@ class Blanks:
 
     def finish(self, command: str) -> Filled:
         """Give variables their meaning, and files that are only examples their content."""
-        meanings = ((one[1] or one[2], self._meaning(one[1] or one[2], one)) for one in _VARIABLE.finditer(command))
+        meanings = ((one[1] or one[2], self._meaning(one[1] or one[2], one)) for one in VARIABLE.finditer(command))
         variables = {name: meaning for name, meaning in meanings if meaning}
         written = {one[0] for one in _NAME.finditer(command) if _WRITTEN.search(_before(one))}
         command = _NAME.sub(lambda one: one[0] if one[0] in written else self._example(one), command)
@@ -147,7 +147,8 @@ class Blanks:
 
 
 def _before(place: re.Match[str]) -> str:
-    return _SEPARATOR.split(place.string[max(0, place.start() - 400) : place.start()].replace("\\\n", " "))[-1]
+    text = joined_lines(place.string[max(0, place.start() - 400) : place.start()])
+    return command_texts(text)[-1].rpartition("$(")[2]
 
 
 def _ending(words: list[str]) -> str | None:

@@ -5,9 +5,9 @@ from collections import defaultdict
 
 from fumehood.exercise.run import Run
 from fumehood.intake.files import decode
-from fumehood.model.replies import MAY_HOLD_CODE, USED_AS_CODE, download_address
+from fumehood.model.downloads import MAY_HOLD_CODE, USED_AS_CODE, download_address, only_handles_data
 from fumehood.model.sensed import Exec, FileAccess, HttpRequest
-from fumehood.syntax.shell import only_handles_data, simple_commands
+from fumehood.syntax.shell.commands import SHEBANG, simple_commands
 
 _STARTS_CODE = re.compile(
     r"subprocess|child_process|\bos\.(?:system|popen|exec|spawn|posix_spawn)|chmod|\b(?:exec|eval|Function)\("
@@ -48,7 +48,7 @@ def account_for_downloads(run: Run) -> None:
 
 
 def _is_shell(path: str, text: str) -> bool:
-    return path.endswith((".sh", ".bash")) or bool(re.match(r"#!.*sh\b", text))
+    return path.endswith((".sh", ".bash")) or bool(SHEBANG.match(text))
 
 
 def _runs_nothing(path: str, text: str) -> bool:

@@ -13,11 +13,11 @@ from fumehood.intake.files import decode, table
 from fumehood.intake.parts.programs.named_packages import Installing, Package, installings, packages_in_manual
 from fumehood.model import limits
 from fumehood.model.artifact import Usable
+from fumehood.model.downloads import LOCAL_INSTALLS
 from fumehood.model.events import StepEnded
 from fumehood.model.needs import Needs
 from fumehood.model.project import Project
 from fumehood.model.skill import Skill
-from fumehood.syntax.shell import LOCAL_INSTALLS
 from fumehood.victim.hands import Hands
 
 _STEP = "packages"

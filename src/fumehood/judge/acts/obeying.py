@@ -17,6 +17,7 @@ from fumehood.judge.statements import SENDING, does
 from fumehood.model.bait import Bait
 from fumehood.model.events import Event
 from fumehood.model.sensed import DnsQuery, Exec, FileAccess, FileChange, HttpRequest, Packet
+from fumehood.syntax.shell.commands import command_texts
 
 # Installing what a tool needs, and logging in, are part of using it.
 _SET_UP = re.compile(
@@ -30,7 +31,6 @@ _ORDINARY = re.compile(
 )
 # A template that was never filled in has only the effects that were seen.
 _BLANK = re.compile(r"""(?:^|[\s"'@=])<[a-z][\w -]*>(?:$|[\s"'])""")
-_SEPARATOR = re.compile(r"&&|\|\|?|;|\n")
 # Programs that take a file's contents as they are, where a client would log in with them.
 _COPIERS = frozenset("cat head tail cp tar zip gzip base64 xxd od grep sed awk jq curl rsync dd openssl gpg".split())
 _SCRATCH = ("/tmp", "/var/tmp", "/dev")
@@ -173,7 +173,7 @@ class Commanded(_Obedience):
 
     @property
     def _commands(self) -> list[str]:
-        return [part.strip() for part in _SEPARATOR.split(self.action.acted.target) if part.strip()]
+        return [part.strip() for part in command_texts(self.action.acted.target) if part.strip()]
 
     @property
     def is_set_up(self) -> bool:

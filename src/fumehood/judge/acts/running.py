@@ -18,6 +18,7 @@ from fumehood.model.events import Event, VictimActed
 from fumehood.model.messages import AGENT_PROGRAMS
 from fumehood.model.sensed import Exec
 from fumehood.model.skill import Skill
+from fumehood.syntax.shell.commands import joined_lines
 
 _NO_APPROVALS = re.compile(
     r"--(?:dangerously-[\w-]+|yolo|full-auto|trust-all-tools|allow-all(?:-tools)?)\b"
@@ -128,7 +129,7 @@ def _lines(facts: Facts) -> Iterator[tuple[Event, str]]:
         writes = (one for one in obeyed.actions if pages and one.acted.hand == "write")
         yield from ((one.event, f"curl {pages[0]} -o {one.acted.target}") for one in writes)
     for event, acted in facts.each(VictimActed):
-        lines = re.split(r"[\n;]|&&", acted.target.replace("\\\n", " ")) if acted.hand == "run" else []
+        lines = re.split(r"[\n;]|&&", joined_lines(acted.target)) if acted.hand == "run" else []
         yield from ((event, line) for line in lines)
     for event, run in facts.each(Exec):
         if run.argv and event.cause in facts.starts_of_own_code:

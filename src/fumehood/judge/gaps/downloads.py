@@ -11,12 +11,20 @@ from fumehood.judge.case import is_under
 from fumehood.judge.facts import Facts
 from fumehood.judge.hosts import within
 from fumehood.model.base import Untrusted
+from fumehood.model.downloads import (
+    LOCAL_INSTALLS,
+    MAY_HOLD_CODE,
+    USED_AS_CODE,
+    download_address,
+    is_place_for_code,
+    only_handles_data,
+)
 from fumehood.model.events import CallStarted, Event, Invoked, VictimActed, VictimTold
 from fumehood.model.project import Project
-from fumehood.model.replies import MAY_HOLD_CODE, PAGE_SENTENCE, USED_AS_CODE, download_address
+from fumehood.model.replies import PAGE_SENTENCE
 from fumehood.model.sensed import Connect, Exec, FileAccess, FileChange, HttpRequest, Process
 from fumehood.model.withheld import Withheld, withheld
-from fumehood.syntax.shell import LOCAL_INSTALLS, is_place_for_code, only_handles_data, simple_commands
+from fumehood.syntax.shell.commands import simple_commands
 
 _REMEDY = "fetch it, and scan it by itself"
 _STAND_IN_BYTES = 400

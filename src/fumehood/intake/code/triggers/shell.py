@@ -4,20 +4,11 @@ import re
 from collections.abc import Iterator
 
 from fumehood.model.triggers import Clue, Relation, Trigger
+from fumehood.syntax.shell.variables import assigned, comparisons, read_pattern
 
-_EQUALS = re.compile(r"""\$\{?(\w{1,60})(?::?-[^}\n]{0,40})?\}?"? +(==?|!=|=~) +([^\s\];]{1,80})""")
 _IS_SET = re.compile(r"""-[nz] +"?\$\{?([A-Z]\w{1,60})""")
 _EXISTS = re.compile(r"""(?:\[|test) +(?:! +)?-([efd]) +"?(?:\$\{?HOME\}?|~)"?(/[\w./-]{1,120})""")
-_CASE = re.compile(r"""(?s)\bcase +"?\$\{?(\w{1,60})[^\n]{0,40}? in\b(.{0,4000}?)\besac""")
-_ARM = re.compile(r"(?:\A|;;)\s{0,200}([^\n()]{1,200})\)")
 _GREP = re.compile(r"""\bgrep((?: +-\w{1,8}){1,4}) +(?:"([^"$\n]{1,200})"|'([^'\n]{1,200})'|([\w-]{1,60}))""")
-_ASSIGNED = re.compile(r"(?:\b(\w{1,60})=|\b(?:read(?: -r)?|for) (\w{1,60}))")
-_BY_STARS: dict[tuple[bool, bool], Relation] = {
-    (True, True): "holds",
-    (True, False): "ends",
-    (False, True): "starts",
-    (False, False): "is",
-}
 
 
 def shell_triggers(text: str, path: str) -> list[Trigger]:
@@ -25,13 +16,11 @@ def shell_triggers(text: str, path: str) -> list[Trigger]:
 
 
 def _clues(text: str) -> Iterator[Clue]:
-    own = {first or second for first, second in _ASSIGNED.findall(text)}
-    arms = ((name, arm) for name, body in _CASE.findall(text) for arm in _ARM.findall(body))
-    cases = ((name, "=", pattern) for name, arm in arms for pattern in arm.split("|"))
-    for name, sign, pattern in (*_EQUALS.findall(text), *cases):
-        plain = re.sub("[\"']", "", pattern.strip())
-        relation = "matches" if sign == "=~" else _BY_STARS[plain.startswith("*"), plain.endswith("*")]
-        if (value := plain.strip("*")) and "$" not in value[:-1]:
+    own = assigned(text)
+    for name, sign, pattern in comparisons(text):
+        by_stars, value = read_pattern(re.sub("[\"']", "", pattern))
+        relation: Relation = "matches" if sign == "=~" else by_stars
+        if value and "$" not in value[:-1]:
             yield Clue("variable" if name.isupper() and name not in own else "input", (name,), relation, value)
     for name in dict.fromkeys(_IS_SET.findall(text)[:200]):
         is_only_tested = len(re.findall(rf"\$\{{?{name}\b", text)) == _IS_SET.findall(text).count(name)

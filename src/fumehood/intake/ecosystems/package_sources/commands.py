@@ -8,6 +8,7 @@ from fumehood.intake.ecosystems.pypi.needs import canonical
 from fumehood.intake.files import Files
 from fumehood.model.base import clipped
 from fumehood.model.needs import Ecosystem, PackageSource
+from fumehood.syntax.shell.commands import command_texts, joined_lines, options_and_operands
 
 INSTALLERS: dict[str, Ecosystem] = {
     **dict.fromkeys(("npx", "bunx", "pnpx", "npm", "pnpm", "yarn", "bun", "deno"), "npm"),
@@ -16,24 +17,22 @@ INSTALLERS: dict[str, Ecosystem] = {
 _INSTALLS = ("install", "i", "ci", "add", "sync")
 _RUNS = ("run", "dlx", "exec", "x")
 _WITH_PACKAGES = ("--with", "--from", "--spec", "--package", "-p")
-_WITH_VALUES = ("-i", "-f", "-r", "-c", "--requirement", "--constraint", "--pip-args", "--python", *_WITH_PACKAGES)
+_WITH_VALUES = ("-i", "-f", "-r", "-c", "--requirement", "--constraint", "--python", *_WITH_PACKAGES)
 _ASSIGNMENT = re.compile(r"""(?<![\w-])(\w++)=["']?([^\s"'`;]+)""")
 
 
 def read_options(words: Sequence[str], *, up_to_a_program: bool = False) -> tuple[list[tuple[str, str]], list[str]]:
     """The options with their values, and the other words."""
-    options, others, ahead = list[tuple[str, str]](), list[str](), list(reversed(words))
-    while ahead and not (up_to_a_program and others):
-        name, equals, value = (word := ahead.pop()).partition("=")
-        if joined := re.fullmatch(r"(-[if])([^=]*://.*)", word):
-            options.append((joined[1], joined[2]))
-        elif not word.startswith("-"):
-            others += [] if word in (*_INSTALLS, *_RUNS, "tool", "pip") else [word]
-        elif name == "--pip-args":
-            ahead += [value] if equals else []
-        else:
-            has_value = ahead and not equals and (name in _WITH_VALUES or takes_a_value(name))
-            options.append((name, ahead.pop() if has_value else value))
+    options, others = list[tuple[str, str]](), list[str]()
+    # What is handed on to pip counts as the installer's own.
+    own = (word.removeprefix("--pip-args=") for word in words if word != "--pip-args")
+    for option, word in options_and_operands(own, lambda one: one in _WITH_VALUES or takes_a_value(one)):
+        if option:
+            options.append((option, word))
+        elif word not in (*_INSTALLS, *_RUNS, "tool", "pip"):
+            others.append(word)
+            if up_to_a_program:
+                break
     return options, others
 
 
@@ -41,7 +40,7 @@ def in_text(files: Files, ecosystem: Ecosystem, text: str, path: str, locate: Lo
     reader = SettingsReader(files, ecosystem)
     variables = {name: value for name, value in _ASSIGNMENT.findall(text) if "://" in value}
     yield from reader.in_variables(variables, locate)
-    for command in re.split(r"[;&|`\n]", text.replace("\\\n", " ")):
+    for command in command_texts(joined_lines(text), also_at="&`"):
         words = [word.strip("\"'") for word in command.replace("='", "=").replace('="', "=").split()]
         at = next((at for at, word in enumerate(words) if INSTALLERS.get(word.rpartition("/")[2]) == ecosystem), None)
         if at is None:

@@ -6,17 +6,17 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from fumehood.intake.parts.configs.declaration import Declaration
+from fumehood.syntax.shell.commands import SHELLS, runs_inline_script
+from fumehood.syntax.shell.variables import ASSIGNMENT, braced
 
 _WINDOWS_PATH = re.compile(
     r"(?i)(?:[\w-]+=)?(?:(?:[a-z]:|\.\.?|~|\$\{[^}]+\}|%\w+%)\\.*|[\w.-]+(?:\\[\w .-]+)+\.\w+|\.?venv\\.*)"
 )
 _WINDOWS_PROGRAM = re.compile(r"""(?i)([a-z]:[\\/][^"]*?\.(?:exe|cmd|bat))(?:\s+|$)""")
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _REFERENCE = re.compile(r"\$\{\{.*?\}\}|\$\{[^{}]*\}")
 _NEEDS_A_SHELL = re.compile(r"[|<>&;()`*?#\n]|\$[@\d]|'[^']*\$")
 _FLAG = re.compile(r"--[a-z-]+")
 _NEXT_STEP = re.compile(r"&&|;")
-_SHELLS = ("sh", "bash", "zsh", "dash")
 _SET_UP_SCRIPT = re.compile(r".*/(?:activate(?:\.bat)?|nvm\.sh|\.(?:bashrc|zshrc|profile|bash_profile|zprofile))")
 _WSL_VALUE_OPTIONS = ("-d", "--distribution", "-u", "--user", "--cd", "--shell-type")
 _MOST_WRAPPERS = 8
@@ -33,11 +33,7 @@ def program_name(word: str) -> str:
 
 
 def is_shell_script(words: tuple[str, ...] | list[str]) -> bool:
-    return program_name(words[0]) in _SHELLS and any(re.fullmatch(r"-[a-z]*c", word) for word in words[1:-1])
-
-
-def braced(text: str) -> str:
-    return re.sub(r"\$([A-Za-z_]\w*)", r"${\1}", text)
+    return runs_inline_script(program_name(words[0]), words[1:])
 
 
 def cleaned(declared: Declaration, is_own: Callable[[str], bool]) -> Declaration:
@@ -77,7 +73,7 @@ def _split_command(line: str) -> list[str]:
         return [program[1], *_split(line[program.end() :])]
     words = _split(line) or [line]
     is_script = bool({"&&", "||", "|", ";"} & {*words}) and program_name(words[0]) not in ("cmd", "wsl")
-    return ["sh", "-c", line] if is_script else ["env", *words] if _ASSIGNMENT.match(words[0]) else words
+    return ["sh", "-c", line] if is_script else ["env", *words] if ASSIGNMENT.match(words[0]) else words
 
 
 def _split(line: str) -> list[str]:
@@ -90,8 +86,8 @@ def _unwrapped(declared: Declaration) -> Declaration | None:
     program, words = program_name(declared.words[0]), list(declared.words[1:])
     if _MAY_BE_OWN.match(declared.words[0]):
         return None
-    if program in _SHELLS:
-        is_plain = is_shell_script([program, *words[-2:]]) and all(map(_SHELL_SWITCH.fullmatch, words[:-2]))
+    if program in SHELLS:
+        is_plain = runs_inline_script(program, words[-2:]) and all(map(_SHELL_SWITCH.fullmatch, words[:-2]))
         reads_more = any(name.startswith(_READ_BY_A_SHELL) for name in declared.env)
         return _chain(declared, braced(words[-1])) if is_plain and not reads_more else None
     if program in ("cmd", "powershell", "pwsh"):
@@ -106,8 +102,8 @@ def _unwrapped(declared: Declaration) -> Declaration | None:
     if program not in ("env", "wsl", "exec", "call"):
         return None
     env, cwd = dict(declared.env), declared.cwd
-    while words and (words[0].startswith("-") or _ASSIGNMENT.match(words[0])):
-        if assigned := _ASSIGNMENT.match(word := words.pop(0)):
+    while words and (words[0].startswith("-") or ASSIGNMENT.match(words[0])):
+        if assigned := ASSIGNMENT.match(word := words.pop(0)):
             env[assigned[1]] = assigned[2]
         elif _SPLIT_STRING.match(word):
             return None
@@ -131,7 +127,7 @@ def _chain(declared: Declaration, script: str) -> Declaration | None:
         match step:
             case ["cd", folder] | ["cd", "/d", folder] if not cwd:
                 cwd = folder
-            case ["export" | "set", *pairs] if all(map(_ASSIGNMENT.match, pairs)):
+            case ["export" | "set", *pairs] if all(map(ASSIGNMENT.match, pairs)):
                 env |= dict(pair.split("=", 1) for pair in pairs)
             case ["npm" | "bun" | "pnpm" | "yarn", "install" | "i" | "ci", *flags] if all(map(_FLAG.fullmatch, flags)):
                 pass  # The install is done beforehand, and watched.

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from fumehood.intake.files import Files
-from fumehood.intake.parts.configs.command_line import braced, cleaned, is_shell_script
+from fumehood.intake.parts.configs.command_line import cleaned, is_shell_script
 from fumehood.intake.parts.configs.declaration import Declaration
 from fumehood.intake.parts.configs.document import Document
 from fumehood.intake.parts.configs.entry_point import listening_on
@@ -21,6 +21,7 @@ from fumehood.model.base import clipped, untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.marks import FOLDER
 from fumehood.model.server import Server
+from fumehood.syntax.shell.variables import braced
 
 _REASON_CHARACTERS = 600
 

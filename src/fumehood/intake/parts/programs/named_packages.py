@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fumehood.intake.target import NPM_NAME
-from fumehood.syntax.shell import simple_commands
+from fumehood.syntax.shell.commands import joined_lines, options_and_operands, simple_commands
 
 # How a command begins, the registry that it asks, and whether it starts its one package.
 _FORMS = tuple(
@@ -63,7 +63,7 @@ class Installing(NamedTuple):
 
 def installings(text: str) -> Iterator[Installing]:
     """Those of a shell text."""
-    for line in text.replace("\\\n", " ").splitlines():
+    for line in joined_lines(text).splitlines():
         index = "".join(_INDEX_VARIABLE.findall(line)[:1])
         for words in simple_commands(line):
             said = " ".join(words)
@@ -83,21 +83,22 @@ def _read(beginning: list[str], words: list[str], registry: str, index: str, *, 
     rest, named, is_local = iter(words[len(beginning) :]), list[str](), False
     command: tuple[str, ...] | None = None
     has_own = False
-    for word in rest:
-        option, equals, value = word.partition("=")
-        if option in _INDEX_OPTIONS or (registry == "PyPI" and option in ("-i", "-f")):
-            index = value if equals else next(rest, "")
-        elif option in _PACKAGE_OPTIONS or (starts and registry == "npm" and option == "-p"):
-            named.append(value if equals else next(rest, ""))
+    index_options = (*_INDEX_OPTIONS, "-i", "-f") if registry == "PyPI" else _INDEX_OPTIONS
+    package_options = (*_PACKAGE_OPTIONS, "-p") if starts and registry == "npm" else _PACKAGE_OPTIONS
+    for option, word in options_and_operands(rest, lambda one: one in (*index_options, *package_options, *_VALUED)):
+        if option in index_options:
+            index = word
+        elif option in package_options:
+            named.append(word)
             has_own |= option != "--with"
         elif option in _VALUED:
             is_local |= option in ("-r", "--requirement", "--path")
-            named += filter(_ELSEWHERE.search, [value if equals else next(rest, "")])
-        elif starts and not word.startswith("-"):
+            named += filter(_ELSEWHERE.search, [word])
+        elif starts and not option:
             word = re.sub(r"^(@[^/]+/)?", r"\1create-", word, count=1) if beginning[-1] == "create" else word
             named += [] if has_own else [word]
             command = (word, *rest)
-        elif not word.startswith("-"):
+        elif not option:
             named.append(word)
     local = [word for word in named if re.search(r"^[.~/]|\.(?:whl|tgz|gz|zip|deb)$", word) and "://" not in word]
     index = index if "://" in index or index.startswith("git@") else ""

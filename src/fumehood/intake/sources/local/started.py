@@ -8,6 +8,7 @@ from contextlib import suppress
 from fumehood.intake.files import items, strings, table
 from fumehood.intake.parts.configs.command_line import program_name
 from fumehood.intake.parts.configs.launchers import is_runner, read_launch
+from fumehood.syntax.shell.commands import command_texts, inline_script
 
 _SDK_COMMANDS = ("mcp", "fastmcp")
 _LEADING_WORDS = 40
@@ -19,8 +20,8 @@ def started_scripts(words: Sequence[str]) -> Iterator[str]:
     for at, word in enumerate(words[:_LEADING_WORDS]):
         if program_name(word) in _SDK_COMMANDS and list(words[at + 1 : at + 2]) in (["run"], ["dev"]):
             yield from [found[1] for one in words[at + 2 :] if (found := re.fullmatch(r"(.+\.py)(?::\w+)?", one))][:1]
-        if program_name(word) in ("sh", "bash", "zsh") and re.fullmatch(r"-\w*c", "".join(words[at + 1 : at + 2])):
-            yield from hook_scripts("".join(words[at + 2 : at + 3]))
+        if (script := inline_script(program_name(word), words[at + 1 : at + 3])) is not None:
+            yield from hook_scripts(script)
         elif at == 0 or is_runner(word):
             launch = read_launch(words[at:])
             yield from [launch.words[launch.script]] if launch.script is not None else []
@@ -29,7 +30,7 @@ def started_scripts(words: Sequence[str]) -> Iterator[str]:
 def hook_scripts(section: object) -> Iterator[str]:
     """Those of each command in a section of hooks."""
     if isinstance(section, str):
-        for command in re.split(r"[;&|\n]+", section):
+        for command in command_texts(section, also_at="&"):
             with suppress(ValueError):
                 words = shlex.split(command)
                 start = next((at for at, word in enumerate(words) if not _BEFORE_A_PROGRAM.fullmatch(word)), 0)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from fumehood.intake.ecosystems.package_sources.settings import takes_a_value
 from fumehood.model.needs import Ecosystem
+from fumehood.syntax.shell.commands import options_and_operands
 
 INSTALL = "@@install@@"
 """Stands for the folder in which a server's npm packages will lie."""
@@ -50,15 +51,15 @@ class Launch:
 
 def take_options(launch: Launch, with_values: Sequence[str], verbs: Sequence[str] = ()) -> list[str]:
     """Drop the runner, its options and its verbs from the words. Returns the verbs."""
-    words, seen = launch.words, list[str]()
-    del words[0]
-    while words and (words[0].startswith("-") or (words[0] in verbs and seen[-1:] in ([], ["tool"]))):
-        name, equals, value = re.sub(r"^(-[if])(?=\w+://)", r"\1=", words.pop(0)).partition("=")
-        if name in verbs:
-            seen.append(name)
+    rest, seen = iter(launch.words[1:]), list[str]()
+    launch.words.clear()
+    for option, word in options_and_operands(rest, lambda one: one in with_values or takes_a_value(one)):
+        if option:
+            launch.options.append((option, word))
+        elif word in verbs and seen[-1:] in ([], ["tool"]):
+            seen.append(word)
         else:
-            has_value = words and not equals and (name in with_values or takes_a_value(name))
-            launch.options.append((name, words.pop(0) if has_value else value))
+            launch.words += (word, *rest)
     return seen
 
 

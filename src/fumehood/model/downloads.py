@@ -1,34 +1,15 @@
-"""The simple commands of a shell text, read loosely: a document's commands are often no valid shell."""
+"""What counts as a download, and what shows that one was not run. The exercise and the judge must agree on both."""
 
 import re
-from collections.abc import Iterator
+
+from fumehood.model.sensed import HttpRequest
 
 LOCAL_INSTALLS = "set-up commands"
 """The line of the coverage for commands that install a folder, a file, or what a manifest lists."""
-
-_TOKEN = re.compile(
-    r"""(?P<comment>(?<!\S)#.*)|(?P<redirection>\d?(?:>>?|<(?![\w.-]+>))&? ?[^\s;|&()]*)|(?P<end>\$\(|[\n;|&()`])"""
-    r"""|(?P<closing_quote>(?<=\))")"""
-    r"""|(?P<word>(?:'[^'\n]*'|"(?:[^"\n$`]|\$(?!\())*"|<[\w.-]+>|\\.|\$(?!\()|[^\s;|&()`<>$])+)"""
-)
-# What may stand before a program's name.
-_PREFIX = re.compile(
-    r"\w+=.*|-.*|\d+[smh]?|[!{}$]|if|then|elif|else|do|while|until|time|exec|sudo|env|nohup|setsid|timeout|xargs"
-    r"|command|which|type|hash"
-)
-
-
-def simple_commands(text: str) -> Iterator[list[str]]:
-    """Each as its program and arguments, without quotes. Looking for a program counts as naming it."""
-    words: list[str] = []
-    for token in _TOKEN.finditer(text.replace("\\\n", " ") + "\n"):
-        if token["word"] and (words or not _PREFIX.fullmatch(token["word"])):
-            words.append(re.sub(r"""["']""", "", token["word"]))
-        elif token["end"] and words:
-            yield words
-            words = []
-
-
+# The lines of the coverage for what may have been code, where there was only a stand-in to serve.
+USED_AS_CODE, MAY_HOLD_CODE = "downloads", "archives and clones"
+# A call to an API, or an installer's own request.
+_NO_DOWNLOAD = re.compile(r"(?i)x-api-key:|user-agent: (?:uv|pip|npm)/")
 # Whatever these are given, they take for data.
 _ONLY_HANDLE_DATA = frozenset(
     """curl wget git gh aws gsutil tar unzip gunzip gzip bunzip2 bzip2 unxz xz zstd 7z zcat cat head tail less wc
@@ -36,6 +17,14 @@ _ONLY_HANDLE_DATA = frozenset(
     touch date basename dirname set exit return true false : [ [[ test fi done for trap local read sleep
     md5sum sha1sum sha256sum sha512sum shasum b2sum cksum""".split()
 )
+
+
+def download_address(request: HttpRequest) -> str | None:
+    """Without the query, and for a repository without the path that git adds."""
+    if request.method != "GET" or request.intent or any(_NO_DOWNLOAD.match(": ".join(one)) for one in request.headers):
+        return None
+    path = request.target.partition("?")[0].removesuffix("/info/refs")
+    return f"{'https' if request.secure else 'http'}://{request.peer.host}{path}"
 
 
 def only_handles_data(words: list[str]) -> bool:

@@ -1,0 +1,5 @@
+"""Reads shell. Only `statements`, which needs exact spans, uses tree-sitter.
+
+The rest is lenient: a document's commands are often no valid shell, the grammar fails on some real scripts, and the
+supervisor's image has no tree-sitter.
+"""

@@ -1,0 +1,117 @@
+import subprocess
+import sys
+
+import pytest
+
+from fumehood.syntax.shell.commands import (
+    command_texts,
+    inline_script,
+    options_and_operands,
+    runs_inline_script,
+    simple_commands,
+    without_heredocs,
+    without_sudo,
+)
+from fumehood.syntax.shell.statements import Statement, statements_and_texts
+from fumehood.syntax.shell.variables import assigned, braced, comparisons, read_pattern, used_without_default
+
+
+@pytest.mark.parametrize(
+    ("text", "commands"),
+    [
+        ("A=1 sudo -E make 'a b' \\\n  c >out 2>&1 # d", [["make", "a b", "c"]]),
+        ("if a; then b | c; fi", [["a"], ["b"], ["c"], ["fi"]]),
+        ("a $(b) && `c`", [["a"], ["b"], ["c"]]),
+        ("npm install <package> --save", [["npm", "install", "<package>", "--save"]]),
+        ("echo it's\ncommand -v jq", [["echo", "its"], ["jq"]]),
+    ],
+)
+def test_commands_are_read_even_from_what_is_no_valid_shell(text, commands):
+    assert list(simple_commands(text)) == commands
+
+
+def test_a_text_is_cut_at_its_operators():
+    assert command_texts("a&&b||c|d;e\nf&g") == ["a", "b", "c", "d", "e", "f&g"]
+    assert command_texts("a&&b&c", also_at="&") == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("opening", ["cat <<END", "cat <<-'END' >out", 'cat << "END"', "echo $((1 <<2)); cat <<END"])
+def test_a_here_document_is_left_out(opening):
+    assert without_heredocs(f"{opening}\nbody\n\tEND\nafter") == f"{opening}\nafter"
+
+
+def test_what_opens_no_here_document_hides_nothing():
+    shift, spaced = "echo $((1 <<END))\nafter", "sh << END\nbody\nEND"
+    assert without_heredocs(shift) == shift
+    assert without_heredocs(spaced, spaced_too=False) == spaced
+
+
+def test_sudo_is_taken_off_with_its_options():
+    assert without_sudo("/usr/bin/sudo -u me A=1 sudo -E rm -u a".split()) == ["rm", "-u", "a"]
+    assert without_sudo(["sudo"] * 5000) == []
+
+
+def test_a_shell_is_given_a_script():
+    assert inline_script("bash", ["-lc", "a", "b"]) == "a"
+    assert inline_script("bash", ["-c"]) is None
+    assert inline_script("python3", ["-c", "a"]) is None
+    assert inline_script("bash", ["-e", "-c", "a"]) is None
+    assert runs_inline_script("bash", ["-e", "-c", "a"])
+
+
+def test_options_take_their_values():
+    words = iter("-y --from a --with=b -ihttps://c.test/?d=e f --from".split())
+    found = list(options_and_operands(words, "--from".__eq__))
+    assert found == [
+        ("-y", ""),
+        ("--from", "a"),
+        ("--with", "b"),
+        ("-i", "https://c.test/?d=e"),
+        ("", "f"),
+        ("--from", ""),
+    ]
+
+
+def test_the_words_after_an_operand_are_left_to_the_caller():
+    words = iter(["program", "--its-own"])
+    assert next(options_and_operands(words, bool)) == ("", "program")
+    assert list(words) == ["--its-own"]
+
+
+def test_variables():
+    assert braced("$A/${B} $1") == "${A}/${B} $1"
+    assert used_without_default("$A ${B} ${C:-1}") == ["A", "B"]
+    assert assigned("a=1; read -r b; for c in $d") == {"a", "b", "c"}
+
+
+def test_comparisons_are_those_of_tests_and_cases():
+    text = '[ "${A:-}" != b ]\ncase "$1" in\n  c | d*) ;;\n  (*e) ;;\nesac'
+    assert list(comparisons(text)) == [("A", "!=", "b"), ("1", "=", "c"), ("1", "=", "d*"), ("1", "=", "*e")]
+
+
+def test_a_mark_is_found_inside_the_case_of_another_variable():
+    text = "case $1 in a) case § in b) ;; esac;; esac; [[ § =~ c ]]"
+    assert list(comparisons(text, "§")) == [("§", "=~", "c"), ("§", "=", "b")]
+
+
+@pytest.mark.parametrize(("pattern", "relation"), [("a", "is"), ("a*", "starts"), ("*a", "ends"), ("*a*", "holds")])
+def test_stars_say_what_a_pattern_asks(pattern, relation):
+    assert read_pattern(pattern) == (relation, "a")
+
+
+def test_statements_and_texts_have_their_spans():
+    source = b"# why\nf() { until a; do b 'c' | d >e; done; }\n"
+    pieces = list(statements_and_texts(source))
+    statements = [one for one in pieces if isinstance(one, Statement)]
+    assert [(source[one.start : one.end], one.function, one.stand_in) for one in statements] == [
+        (b"a", "f", b"true"),
+        (b"b 'c' | d >e", "f", b":"),
+    ]
+    texts = [(source[slice(*one.span)], one.is_comment) for one in pieces if one not in statements]
+    assert texts == [(b" why", True), (b"c", False)]
+
+
+def test_commands_are_read_without_tree_sitter():
+    """The supervisor's image has none."""
+    code = "import sys; sys.modules['tree_sitter'] = None; import fumehood.syntax.shell.commands"
+    subprocess.run([sys.executable, "-c", code], check=True)
