@@ -24,9 +24,13 @@ if [ "$(sysctl -n "$restriction" 2>/dev/null)" = 1 ]; then
   trap 'sudo -n sysctl -qw "$restriction=1"' EXIT
 fi
 
+# A scan needs no extra, unless the options choose Daytona. `--version` ends the command before it reads the rest.
+words=(--version)
+[[ ${INPUT_OPTIONS:-} != *daytona* ]] || words+=(scan --chamber daytona)
+
 echo "::group::Install Fumehood"
 status=0
-env -u INPUT_TOKEN "$root/run" --version 2>&1 || status=$?
+env -u INPUT_TOKEN "$root/run" "${words[@]}" 2>&1 || status=$?
 echo "::endgroup::"
 [ "$status" = 0 ] || refuse "Fumehood could not be installed: see the log above" 3
 

@@ -17,7 +17,7 @@ PARTS, MOST_GROWTH = 5, 1.1
 
 
 def megabytes(batch: psutil.Process) -> tuple[float, float]:
-    """Of the command, which holds the scheduler and the worker, and of all its processes. A shared page counts once."""
+    """Of the command itself, and of all its processes. A shared page counts once."""
     everything = 0
     for one in (batch, *batch.children(recursive=True)):
         with contextlib.suppress(psutil.Error):

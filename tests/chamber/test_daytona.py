@@ -360,7 +360,7 @@ def test_a_missing_key_or_sdk_is_explained_without_a_request(cloud, monkeypatch)
         assert "DAYTONA_API_KEY is not set" in refusal()
     monkeypatch.setitem(sys.modules, "daytona.v2", None)
 
-    assert "its extra `daytona`" in refusal()
+    assert 'pipx install --force ".[daytona]"' in refusal()
     assert not cloud.calls
 
 

@@ -9,9 +9,10 @@ _POLL_SECONDS = 0.05
 _Result = TypeVar("_Result")
 
 
-def interruptibly(work: Callable[[], _Result], check: Callable[[], None]) -> _Result:
-    """Once `check` raises, the work is left behind on a thread that keeps no process alive."""
+def in_background(work: Callable[[], _Result]) -> Future[_Result]:
+    """On a thread that keeps no process alive, so that it can be left behind. It cannot be cancelled."""
     done: Future[_Result] = Future()
+    done.set_running_or_notify_cancel()
 
     def run() -> None:
         try:
@@ -20,6 +21,12 @@ def interruptibly(work: Callable[[], _Result], check: Callable[[], None]) -> _Re
             done.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
+    return done
+
+
+def interruptibly(work: Callable[[], _Result], check: Callable[[], None]) -> _Result:
+    """Once `check` raises, the work is left behind."""
+    done = in_background(work)
     while wait([done], _POLL_SECONDS).not_done:
         check()
     return done.result()

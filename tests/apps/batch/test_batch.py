@@ -13,7 +13,7 @@ import subprocess
 import psutil
 import pytest
 
-from fumehood.apps.batch.certificates import make_certificates
+from fumehood.apps.batch.cluster.certificates import make_certificates
 from fumehood.store import Store
 from tests.support.processes import eventually, have_ended
 from tests.support.scans import FUMEHOOD, cli_here, write_files
@@ -92,8 +92,8 @@ def test_a_batch_passes_bad_rows_resumes_and_heeds_accepted_findings(here, home)
     assert (code, states) == (2, {"missing": "new", "a.sh": "gone", "b.sh": "gone"})
 
 
-@pytest.mark.parametrize("sign", [signal.SIGKILL, signal.SIGTERM])
-def test_the_local_cluster_opens_no_port_and_its_chambers_end_with_it(here, sign):
+@pytest.mark.parametrize("sign", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
+def test_a_local_batch_opens_no_port_and_its_chambers_end_with_it(here, sign):
     write_files(here, {"a.sh": ENDLESS, "list": "a.sh\n"})
     with started("batch", "list", "--output", "out", TMPDIR=str(here)) as command:
         below = in_a_chamber(command)

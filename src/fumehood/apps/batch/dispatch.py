@@ -1,4 +1,4 @@
-"""Hands each target to the cluster, unless its report stands, and keeps each result as it comes."""
+"""Hands each target to the workers, unless its report stands, and keeps each result as it comes."""
 
 import asyncio
 import hashlib
@@ -8,10 +8,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from fumehood.apps.batch.arguments import combined, own_options
-from fumehood.apps.batch.cluster import Cluster, time_limit
 from fumehood.apps.batch.items import Item, is_pinned, is_public
 from fumehood.apps.batch.jobs import Job, Outcome
 from fumehood.apps.batch.results import Results
@@ -32,6 +31,16 @@ from fumehood.store import Store
 _BYTES_IN_FLIGHT = 256 << 20
 
 
+class Workers(Protocol):
+    """Those of this machine, or of a cluster."""
+
+    async def slots(self) -> int:
+        """How many scans they take at a time, now."""
+
+    async def scan(self, job: Job, tree: Path) -> Outcome:
+        """`tree` holds the files of a job that was packed."""
+
+
 class _Standing(NamedTuple):
     """An earlier answer to the same question."""
 
@@ -45,7 +54,7 @@ class Dispatch:
     model_url: str | None
     acceptances: Sequence[Acceptance]
     results: Results
-    cluster: Cluster
+    workers: Workers
     scratch: Path
     on_row: Callable[[Row, bool], None]
     """It is told whether the row was kept from an earlier run."""
@@ -73,7 +82,7 @@ class Dispatch:
             return self._fail(item, Outcome(error=untrusted(item.entry.problem), cause="input"))
         job, tree = self._job(item, item.target), self.scratch / f"{item.name}.tar"
         if job.task == "pack":
-            answer = await asyncio.to_thread(self._packer.ask, job.model_dump_json().encode(), tree, time_limit(job))
+            answer = await asyncio.to_thread(self._packer.ask, job.model_dump_json().encode(), tree, job.time_limit)
             if not (outcome := Outcome.model_validate_json(answer)).artifact:
                 return self._fail(item, outcome)
             folder = item.target.folder and untrusted(str(item.target.folder))
@@ -116,7 +125,7 @@ class Dispatch:
         """No more is in flight than the workers run, so none waits behind a slow scan. None waits for all to land."""
         is_told = False
         while size is not None or self._flights:
-            slots = await self.cluster.slots()
+            slots = await self.workers.slots()
             fits = size is not None and (not self._flights or sum(self._flights.values()) + size <= _BYTES_IN_FLIGHT)
             if fits and len(self._flights) < slots:
                 return
@@ -135,7 +144,9 @@ class Dispatch:
         return None
 
     async def _fly(self, item: Item, job: Job, tree: Path, key: str, standing: _Standing | None) -> None:
-        outcome = await self.cluster.scan(job, tree)
+        outcome = await self.workers.scan(job, tree)
+        if outcome.cause == "crash":  # It may be the machine's fault, so it gets a second attempt.
+            outcome = await self.workers.scan(job, tree)
         tree.unlink(missing_ok=True)
         # The id names a folder of the store.
         if outcome.report and re.fullmatch("[0-9a-f]+", outcome.report.id):

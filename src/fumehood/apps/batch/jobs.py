@@ -3,9 +3,12 @@
 from typing import Literal
 
 from fumehood.model.artifact import Artifact, Slot
-from fumehood.model.base import Frozen, Untrusted
+from fumehood.model.base import Frozen, Untrusted, clipped
 from fumehood.model.options import Options
 from fumehood.model.report import Report
+
+# For what follows a scan's own limit: judging, advice, and the first build of a container's image.
+_SECONDS_OF_GRACE = 900
 
 
 class Job(Frozen):
@@ -25,6 +28,10 @@ class Job(Frozen):
     known: str | None = None
     """A digest that needs no scan."""
 
+    @property
+    def time_limit(self) -> float:
+        return self.options.scan_seconds * (2 if self.known else 1) + _SECONDS_OF_GRACE
+
 
 class Outcome(Frozen):
     """It is empty if the target still has the `known` digest."""
@@ -36,3 +43,7 @@ class Outcome(Frozen):
     report: Report | None = None
     evidence: bytes = b""
     powers: tuple[str, ...] = ()
+
+
+def worker_failed(error: Exception) -> Outcome:
+    return Outcome(error=clipped(f"its worker failed: {error!r}", 600), cause="crash")

@@ -1,25 +1,28 @@
 """A batch, from its list to its sheets."""
 
+import asyncio
 import contextlib
 import os
-from collections.abc import Callable, Iterator, Sequence
+import signal
+import sys
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from fumehood.apps.batch import cluster
 from fumehood.apps.batch.changes import changed_rows
-from fumehood.apps.batch.dispatch import Dispatch
+from fumehood.apps.batch.dispatch import Dispatch, Workers
 from fumehood.apps.batch.items import is_public, items_of
 from fumehood.apps.batch.listing import Entry, read_list
-from fumehood.apps.batch.loop import run_until_stopped
-from fumehood.apps.batch.nodes import dask_scratch
 from fumehood.apps.batch.progress import Progress
 from fumehood.apps.batch.results import Results
+from fumehood.apps.batch.scanners import LocalWorkers
 from fumehood.apps.gate.accept import read_acceptances
 from fumehood.chamber.driver import works
 from fumehood.chamber.drivers import check_name, choose_driver
 from fumehood.host.cache import Cache
 from fumehood.host.programs import Host, cache_folder
+from fumehood.host.scratch import temporary_folder
 from fumehood.host.systems import lies_in
 from fumehood.investigate.peers.installed import find_peers
 from fumehood.model.acceptance import Acceptance
@@ -106,17 +109,26 @@ async def _scan(
     *,
     afresh: bool,
 ) -> None:
-    with dask_scratch() as scratch:
-        say = progress.say
-        opening = (
-            cluster.remote(*batch.scheduler, say) if batch.scheduler else cluster.embedded(batch.jobs, scratch, say)
-        )
-        async with opening as opened:  # First, so that a wrong address costs no earlier sheet.
+    say = progress.say
+    with temporary_folder() as scratch:
+        async with _workers(batch, scratch, say) as workers:  # First, so that a wrong address costs no earlier sheet.
             dispatch = Dispatch(
-                batch.options, batch.model_url, acceptances, results, opened, scratch, progress.add, say
+                batch.options, batch.model_url, acceptances, results, workers, scratch, progress.add, say
             )
             with progress.counting(_begin(entries, results, say, afresh=afresh)):
                 await dispatch.carry_out(items_of(entries))
+
+
+@contextlib.asynccontextmanager
+async def _workers(batch: Batch, scratch: Path, say: Callable[[str], None]) -> AsyncIterator[Workers]:
+    if batch.scheduler:
+        from fumehood.apps.batch.cluster.client import connected  # It needs the extra.
+
+        async with connected(*batch.scheduler, say) as cluster:
+            yield cluster
+    else:
+        with contextlib.closing(LocalWorkers(scratch, batch.jobs)) as local:
+            yield local
 
 
 def _begin(entries: Sequence[Entry], results: Results, say: Callable[[str], None], *, afresh: bool) -> int:
@@ -135,3 +147,25 @@ def _begin(entries: Sequence[Entry], results: Results, say: Callable[[str], None
 def _write(results: Results, name: str, sheet: Sheet) -> None:
     results.write(f"{name}.csv", (piece for part in (_BYTE_ORDER_MARK, render_csv(sheet)) for piece in part))
     results.write(f"{name}.html", render_html(sheet))
+
+
+def run_until_stopped(work: Coroutine[Any, Any, None]) -> None:
+    """SIGTERM ends it in order, as Ctrl-C does. An exit raised by a handler would land in any task."""
+    usual = signal.getsignal(signal.SIGTERM)
+
+    async def stoppable() -> None:
+        loop, task = asyncio.get_running_loop(), asyncio.ensure_future(work)
+
+        def stop(*_: object) -> None:
+            signal.signal(signal.SIGTERM, usual)  # A second one does not wait.
+            loop.call_soon_threadsafe(task.cancel)
+
+        signal.signal(signal.SIGTERM, stop)
+        await task
+
+    try:
+        asyncio.run(stoppable())
+    except asyncio.CancelledError:
+        sys.exit(128 + signal.SIGTERM)
+    finally:
+        signal.signal(signal.SIGTERM, usual)

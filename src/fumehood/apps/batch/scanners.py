@@ -1,5 +1,6 @@
 """Jobs run in processes of their own, so that a target that crashes or hangs one stops no other."""
 
+import asyncio
 import contextlib
 import os
 import queue
@@ -12,8 +13,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import fumehood
-from fumehood.apps.batch.jobs import Outcome
+from fumehood.apps.batch.jobs import Job, Outcome, worker_failed
 from fumehood.host.children import apart, kill_with_descendants
+from fumehood.host.waiting import in_background
 from fumehood.model.base import Untrusted
 from fumehood.victim.reader import encoder_files
 
@@ -113,3 +115,22 @@ class Scanners:
             self._closed = True
         for scanner in self._idle:
             scanner.end()
+
+
+class LocalWorkers(Scanners):
+    """This machine, in the place of a cluster."""
+
+    def __init__(self, scratch: Path, jobs: int) -> None:
+        super().__init__(scratch)
+        self._jobs = jobs
+
+    async def slots(self) -> int:
+        return self._jobs
+
+    async def scan(self, job: Job, tree: Path) -> Outcome:
+        # A batch that is stopped does not wait for its scanners: each ends its own chamber.
+        answer = in_background(lambda: self.ask(job.model_dump_json().encode(), tree, job.time_limit))
+        try:
+            return Outcome.model_validate_json(await asyncio.wrap_future(answer))
+        except Exception as error:
+            return worker_failed(error)

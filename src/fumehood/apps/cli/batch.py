@@ -1,4 +1,4 @@
-"""`fumehood batch`, and the commands that set up its cluster. Each imports Dask itself, since that is slow."""
+"""`fumehood batch`, and the commands that set up its cluster. Each imports late what is slow, or an extra."""
 
 import os
 import sys
@@ -10,6 +10,7 @@ import typer
 
 from fumehood.apps.cli import parameters as p
 from fumehood.apps.cli.output import BAD_INPUT, CLEAN, FINDINGS, INCONCLUSIVE, console, write_out
+from fumehood.host.extras import require_extra
 from fumehood.model.errors import InputError
 from fumehood.model.options import MODEL_RUNS, MODEL_STEPS, MODEL_TOKENS, Options
 from fumehood.model.report import Level, at_least
@@ -65,6 +66,8 @@ def batch(
         raise InputError("--scheduler and --tls go together: make the folder with `fumehood certificates`")
     if scheduler and jobs:
         raise InputError("with --scheduler the workers choose how much they take: give --jobs to `fumehood worker`")
+    if scheduler:
+        require_extra("cluster", "batch --scheduler")
     choices = {"kind": kind, "chamber": chamber, "timeout": timeout, "soak": soak, "baselines": baseline or ()}
     budgets = {"model_runs": model_runs, "model_steps": model_steps, "model_tokens": model_tokens}
     extras = {"model": model, "analyst": analyst, "intel": intel, "prove": prove}
@@ -112,15 +115,16 @@ def certificates(
     days: Annotated[int, typer.Option(metavar="N", min=1, max=3650, help="How long they hold.")] = 365,
 ) -> None:
     """Make the certificates of a cluster. Each machine needs authority.pem, and the file of its own role."""
-    from fumehood.apps.batch.certificates import make_certificates
+    from fumehood.apps.batch.cluster.certificates import make_certificates
 
     print(*make_certificates(folder, days), sep="\n")
 
 
 def scheduler(address: Address, keys: Keys) -> None:
     """Run the scheduler of a cluster for `batch`, with mutual TLS."""
-    from fumehood.apps.batch.daemons import run_scheduler
-    from fumehood.apps.batch.loop import run_until_stopped
+    require_extra("cluster", "scheduler")
+    from fumehood.apps.batch.cluster.nodes import run_scheduler
+    from fumehood.apps.batch.run import run_until_stopped
 
     run_until_stopped(run_scheduler(address, keys, _say))
 
@@ -135,9 +139,9 @@ def worker(
     chamber: Annotated[str | None, typer.Option(metavar="KIND", help="The chamber to check before it joins.")] = None,
 ) -> None:
     """Scan for a cluster's scheduler, with mutual TLS. It waits for one that is away."""
-    from fumehood.apps.batch.daemons import run_worker
-    from fumehood.apps.batch.loop import run_until_stopped
-    from fumehood.apps.batch.run import check_machine
+    require_extra("cluster", "worker")
+    from fumehood.apps.batch.cluster.nodes import run_worker
+    from fumehood.apps.batch.run import check_machine, run_until_stopped
 
     check_machine(chamber, _say)
     run_until_stopped(run_worker(address, keys, jobs or _cores(), port, _say))

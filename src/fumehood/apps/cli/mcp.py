@@ -8,6 +8,7 @@ import typer
 
 from fumehood.apps.cli import parameters as p
 from fumehood.chamber.drivers import check_name
+from fumehood.host.extras import require_extra
 from fumehood.model.errors import InputError
 from fumehood.store import Store
 
@@ -20,6 +21,7 @@ def mcp(
     chamber: p.Chamber = None,
 ) -> None:
     """Serve MCP on standard input and output, so that an agent can check something before installing it."""
+    require_extra("mcp", "mcp")
     roots = p.roots(root)
     check_name(chamber)  # It is not tried yet: a client waits only seconds for a start.
     store = _store_in(evidence, roots) if evidence else Store()

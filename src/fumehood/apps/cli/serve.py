@@ -10,6 +10,7 @@ import typer
 
 from fumehood.apps.cli import parameters as p
 from fumehood.chamber.drivers import choose_driver
+from fumehood.host.extras import require_extra
 from fumehood.host.programs import Host
 from fumehood.model.errors import InputError
 
@@ -22,6 +23,7 @@ def serve(
     chamber: p.Chamber = None,
 ) -> None:
     """Serve the web console and the HTTP API, to this machine only."""
+    require_extra("console", "serve")
     token = os.environ.get(_TOKEN_VARIABLE) or secrets.token_urlsafe(24)
     if not re.fullmatch(r"[\w.~-]{16,}", token, re.A):
         raise InputError(f"{_TOKEN_VARIABLE} must be at least 16 letters, digits, dots, dashes or underscores")

@@ -12,6 +12,7 @@ from fumehood.apps.cli import parameters as p
 from fumehood.apps.cli.output import INCONCLUSIVE, Format, deliver, deliver_unstored, exit_code
 from fumehood.apps.history import load
 from fumehood.apps.tui.feed import Feed, Live, Replay
+from fumehood.host.extras import require_extra
 from fumehood.intake.target import parse_target
 from fumehood.model.errors import InputError
 from fumehood.model.options import Options
@@ -30,6 +31,7 @@ def tui(
     timeout: p.Timeout = None,
 ) -> None:
     """Watch a scan in the terminal, replay a stored one, or browse the history. A scan exits as `scan` does."""
+    require_extra("tui", "tui")
     store = Store()
     if name is None or p.is_scan_id(name):
         if args or env or secret or kind or chamber or timeout is not None:

@@ -2,8 +2,6 @@
 
 import asyncio
 import contextlib
-import threading
-from concurrent.futures import Future
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
@@ -16,6 +14,7 @@ from fumehood.apps.mcp_server.arguments import EvidenceRequest, ProfileRequest, 
 from fumehood.apps.mcp_server.detonator import Detonator
 from fumehood.apps.mcp_server.refusals import malformed, reason
 from fumehood.apps.mcp_server.results import Containment, Result, Scans, containment
+from fumehood.host.waiting import in_background
 from fumehood.model.base import Frozen
 
 _INSTRUCTIONS = (
@@ -114,17 +113,8 @@ def make_server(detonator: Detonator) -> Server[Any]:
 def serve(detonator: Detonator) -> None:
     """Until standard input ends, or a signal comes."""
     # Nothing can interrupt the SDK's read of standard input, so it is left behind in a thread that needs no ending.
-    ended: Future[None] = Future()
-
-    def talk() -> None:
-        try:
-            ended.set_result(asyncio.run(_talk(make_server(detonator))))
-        except BaseException as error:
-            ended.set_exception(error)
-
     with contextlib.closing(detonator):
-        threading.Thread(target=talk, name="mcp", daemon=True).start()
-        ended.result()
+        in_background(lambda: asyncio.run(_talk(make_server(detonator)))).result()
 
 
 async def _talk(server: Server[Any]) -> None:

@@ -1,7 +1,6 @@
 """The Daytona driver: a chamber in a rented microVM. The modules that need the SDK are imported late."""
 
 import asyncio
-import importlib.util
 import math
 import os
 import threading
@@ -12,6 +11,7 @@ from fumehood.chamber.daytona.errand import Errand, first_of
 from fumehood.chamber.daytona.partition import box_command
 from fumehood.chamber.deadline import Deadline
 from fumehood.chamber.driver import Check, Link, works
+from fumehood.host.extras import has_extra, how_to_install
 from fumehood.host.programs import Host
 from fumehood.host.waiting import interruptibly
 from fumehood.model.errors import ChamberError
@@ -58,8 +58,8 @@ class Daytona:
 
     def _prerequisites(self) -> list[Check]:
         sdk = Check(name="Daytona SDK", ok=True, detail="installed")
-        if not _has_sdk():
-            remedy = "install Fumehood with its extra `daytona`"
+        if not has_extra("daytona"):
+            remedy = how_to_install("daytona")
             sdk = Check(name=sdk.name, ok=False, detail="the Daytona SDK 2 is not installed", remedy=remedy)
         key = Check(name="Daytona key", ok=True, detail=f"{KEY_VARIABLE} is set")
         if not self._key:
@@ -81,10 +81,3 @@ class Daytona:
             interruptibly(errand.result, Deadline(math.inf, cancel).check)
         finally:
             errand.stop()
-
-
-def _has_sdk() -> bool:
-    try:
-        return importlib.util.find_spec("daytona.v2") is not None
-    except ImportError:
-        return False

@@ -12,6 +12,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
+from fumehood.host.scratch import for_owner
 from fumehood.model.errors import InputError
 
 Role = Literal["scheduler", "worker", "client"]
@@ -43,7 +44,7 @@ def make_certificates(folder: Path, days: int) -> list[Path]:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for path, content in files.items():
-            with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            with open(path, "xb", opener=for_owner) as file:
                 file.write(content)
     except OSError as error:
         raise InputError(f"cannot write to {folder} ({error.strerror}): give another folder") from error

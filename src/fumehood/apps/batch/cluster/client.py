@@ -1,4 +1,4 @@
-"""The client's end of a cluster: one inside this process, which opens no port, or one of many machines."""
+"""The client's end of a cluster."""
 
 import asyncio
 import contextlib
@@ -9,19 +9,19 @@ from pathlib import Path
 from secrets import token_hex
 from typing import Any
 
-from fumehood.apps.batch.jobs import Job, Outcome
-from fumehood.apps.batch.nodes import Scheduler, Worker, distributed, is_refusal, scan_on_worker, security, tls_address
-from fumehood.model.base import Untrusted, clipped
+from fumehood.apps.batch.cluster.nodes import (
+    dask_scratch,
+    distributed,
+    is_refusal,
+    scan_on_worker,
+    security,
+    tls_address,
+)
+from fumehood.apps.batch.jobs import Job, Outcome, worker_failed
+from fumehood.model.base import Untrusted
 from fumehood.model.errors import FumehoodError, InputError
 
 _SECONDS_FOR_A_RESTART = 120
-# For what follows a scan's own limit: judging, advice, and the first build of a container's image.
-_SECONDS_OF_GRACE = 900
-_ATTEMPTS = 2
-
-
-def time_limit(job: Job) -> float:
-    return job.options.scan_seconds * (2 if job.known else 1) + _SECONDS_OF_GRACE
 
 
 class Cluster:
@@ -33,10 +33,10 @@ class Cluster:
         self._connecting = asyncio.Lock()
         self._lost: FumehoodError | None = None
 
-    async def connect(self, patience: float = 0) -> None:
-        limit = time.monotonic() + patience
+    async def connect(self, wait_seconds: float = 0) -> None:
+        limit = time.monotonic() + wait_seconds
         while True:
-            await self.close()
+            await self.aclose()
             self._client = _Client(self._address, security=self._keys, asynchronous=True, set_as_default=False)
             try:
                 await self._client
@@ -51,7 +51,7 @@ class Cluster:
                     ) from error
             await asyncio.sleep(1)
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         if self._client:
             with contextlib.suppress(OSError):
                 await self._client.close()
@@ -70,24 +70,16 @@ class Cluster:
             return self._client
 
     async def slots(self) -> int:
-        """How many scans its workers take at a time, now."""
         client = await self._connected()
         with contextlib.suppress(OSError, RuntimeError):
             return sum((await client.nthreads()).values())
         return 0
 
     async def scan(self, job: Job, tree: Path) -> Outcome:
-        """A crash may be the machine's fault, so it gets a second attempt."""
-        for _ in range(_ATTEMPTS):
-            if (outcome := await self._scan(job, tree)).cause != "crash":
-                break
-        return outcome
-
-    async def _scan(self, job: Job, tree: Path) -> Outcome:
-        files = tree.read_bytes() if self._keys and job.artifact else str(tree) if job.artifact else b""
+        files = tree.read_bytes() if job.artifact else b""
         while True:
             client, key = await self._connected(), f"scan-{token_hex(16)}"
-            future = client.submit(scan_on_worker, key, job.model_dump_json().encode(), files, time_limit(job), key=key)
+            future = client.submit(scan_on_worker, key, job.model_dump_json().encode(), files, job.time_limit, key=key)
             try:
                 return Outcome.model_validate_json(await future)
             except distributed.KilledWorker:
@@ -96,7 +88,7 @@ class Cluster:
                 if client.status == "running" and not isinstance(
                     error, CancelledError | distributed.comm.CommClosedError
                 ):
-                    return Outcome(error=clipped(f"its worker failed: {error!r}", 600), cause="crash")
+                    return worker_failed(error)
                 await asyncio.sleep(1)
             finally:
                 future.release()
@@ -112,23 +104,8 @@ class _Client(distributed.Client):  # type: ignore[misc]
 
 
 @contextlib.asynccontextmanager
-async def embedded(jobs: int, scratch: Path, say: Callable[[str], None]) -> AsyncIterator[Cluster]:
-    async with (
-        Scheduler(protocol="inproc", dashboard=False) as scheduler,
-        Worker(scheduler.address, jobs, scratch),
-        _opened(Cluster(scheduler.address, None, say)) as cluster,
-    ):
-        yield cluster
-
-
-def remote(address: str, keys: Path, say: Callable[[str], None]) -> contextlib.AbstractAsyncContextManager[Cluster]:
-    return _opened(Cluster(tls_address(address), security(keys, "client"), say))
-
-
-@contextlib.asynccontextmanager
-async def _opened(cluster: Cluster) -> AsyncIterator[Cluster]:
-    try:
-        await cluster.connect()
-        yield cluster
-    finally:
-        await cluster.close()
+async def connected(address: str, keys: Path, say: Callable[[str], None]) -> AsyncIterator[Cluster]:
+    with dask_scratch():
+        async with contextlib.aclosing(Cluster(tls_address(address), security(keys, "client"), say)) as cluster:
+            await cluster.connect()
+            yield cluster

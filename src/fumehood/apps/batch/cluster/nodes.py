@@ -1,12 +1,14 @@
 """Dask's scheduler and worker, as Fumehood runs them: no web server, none of the user's Dask settings, only TLS."""
 
+import asyncio
 import contextlib
+import errno
 import logging
 import re
 import socket
 import ssl
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -17,14 +19,14 @@ import dask.config
 dask.config.refresh(paths=[], env={})
 
 import distributed as distributed  # noqa: E402
-from distributed.comm import inproc  # noqa: E402
 
-from fumehood.apps.batch.certificates import Role, files_of  # noqa: E402
+from fumehood.apps.batch.cluster.certificates import Role, files_of  # noqa: E402
 from fumehood.apps.batch.scanners import Scanners  # noqa: E402
 from fumehood.host.scratch import temporary_folder  # noqa: E402
 from fumehood.model.errors import InputError  # noqa: E402
 
 _PORT = 8786
+_SECONDS_TO_JOIN = 15
 _ADDRESS = re.compile(r"(?:tls://)?(\w[\w.-]*|\[[0-9a-fA-F:.]+\])(?::(\d{1,5}))?/?")
 _SETTINGS = {
     "distributed.scheduler.http.routes": [],
@@ -50,11 +52,7 @@ def dask_scratch() -> Iterator[Path]:
     """Dask imports from its scratch folder, which would otherwise be one that all users share."""
     for name in ("distributed", "tornado"):
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)
-    inproc.global_manager._ip = "127.0.0.1"  # Or Dask would look for a route to the internet, to name itself.
-    with (
-        temporary_folder() as folder,
-        dask.config.set({**_SETTINGS, "temporary-directory": str(folder)}),
-    ):
+    with temporary_folder() as folder, dask.config.set({**_SETTINGS, "temporary-directory": str(folder)}):
         yield folder
 
 
@@ -64,7 +62,7 @@ def tls_address(text: str) -> str:
     return f"tls://{found[1]}:{found[2] or _PORT}"
 
 
-def facing(address: str) -> str:
+def _facing(address: str) -> str:
     """This machine's address on the way to that one. Nothing is sent."""
     parts = urlsplit(address)
     family, kind, _, _, far = min(socket.getaddrinfo(parts.hostname, parts.port, type=socket.SOCK_DGRAM))
@@ -111,15 +109,52 @@ class Worker(_NoWebServer, distributed.Worker):  # type: ignore[misc]
             self.scanners.close()
 
 
-def scan_on_worker(key: str, job: bytes, tree: bytes | str, seconds: float) -> bytes:
-    """`tree` is a path only when the worker is in the client's process."""
+def scan_on_worker(key: str, job: bytes, tree: bytes, seconds: float) -> bytes:
     worker: Worker = distributed.get_worker()
 
     def is_wanted() -> bool:
         return bool((task := worker.state.tasks.get(key)) and task.state != "cancelled")
 
-    if isinstance(tree, str):
-        return worker.scanners.ask(job, Path(tree), seconds, is_wanted)
     with tempfile.TemporaryDirectory(dir=worker.local_directory, ignore_cleanup_errors=True) as folder:
         (path := Path(folder, "tree")).write_bytes(tree)
         return worker.scanners.ask(job, path, seconds, is_wanted)
+
+
+async def run_scheduler(address: str, keys: Path, say: Callable[[str], None]) -> None:
+    with dask_scratch():
+        node = Scheduler(host=tls_address(address), security=security(keys, "scheduler"), dashboard=False)
+        try:
+            await node
+        except (OSError, RuntimeError) as error:
+            raise InputError(f"cannot listen on {address} ({error.__cause__ or error}): give another") from error
+        async with node:
+            say(f"listening on {node.listen_address}")
+            await node.finished()
+
+
+async def run_worker(address: str, keys: Path, jobs: int, port: int, say: Callable[[str], None]) -> None:
+    """It outlasts its scheduler, and joins the next one at that address."""
+    address, is_waiting = tls_address(address), False
+    options = {"security": security(keys, "worker"), "port": port, "death_timeout": _SECONDS_TO_JOIN}
+    while True:
+        with dask_scratch() as scratch:
+            node = None
+            try:
+                # With no host, Dask would listen on every interface.
+                await (node := Worker(address, jobs, scratch, host=_facing(address), **options))
+                say(f"joined {address}, and takes {jobs} at a time")
+                is_waiting = False
+                await node.finished()
+            except (OSError, RuntimeError) as error:
+                if is_refusal(error):
+                    raise InputError(f"{address} has other certificates than {keys}: copy them again") from error
+                if getattr(error.__cause__, "errno", None) in (errno.EADDRINUSE, errno.EACCES):
+                    raise InputError(f"cannot listen on port {port}: give another") from error
+            finally:
+                if node:
+                    with contextlib.suppress(OSError):
+                        await node.close()
+        if not is_waiting:
+            say(f"waiting for the scheduler at {address}")
+        is_waiting = True
+        await asyncio.sleep(1)
