@@ -8,7 +8,7 @@ import pytest
 
 from fumehood.apps.batch.listing import read_list
 from fumehood.exercise.arguments.patterns import alternatives
-from fumehood.exercise.mcp.texts import definition_passages
+from fumehood.exercise.mcp.shown_text import definition_passages
 from fumehood.host.cache import Cache
 from fumehood.host.programs import Host
 from fumehood.intake.code.registrations.javascript import read_javascript

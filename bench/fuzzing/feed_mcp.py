@@ -7,11 +7,10 @@ from types import SimpleNamespace
 
 from fumehood.exercise.arguments import Surroundings, make_arguments, repair_arguments
 from fumehood.exercise.mcp.definitions import named, offered, parameters_of, passages_of
-from fumehood.exercise.mcp.framing import Framer, Message, messages_in
-from fumehood.exercise.mcp.http_line import HttpLine
-from fumehood.exercise.mcp.lines import ServerError
+from fumehood.exercise.mcp.http_transport import HttpTransport
 from fumehood.exercise.mcp.loopback import Port, Response
-from fumehood.exercise.mcp.texts import schema_of, text_of
+from fumehood.exercise.mcp.shown_text import schema_of, text_of
+from fumehood.exercise.mcp.transport import Framer, Message, ServerError, messages_in
 from fumehood.intake.files import table
 from fumehood.model.base import untrusted
 from fumehood.model.events import CallEnded, CallStarted, Frame
@@ -41,11 +40,11 @@ def event_stream(data: bytes) -> None:
 
     chamber = SimpleNamespace(wait_for=lambda condition, _: condition())
     bridge = SimpleNamespace(request=request, catch_up=bool, program=SimpleNamespace(code=None))
-    line = HttpLine(chamber, bridge, SimpleNamespace(broken=bool), Port("127.0.0.1", 1), ["/mcp"], 0)
+    transport = HttpTransport(chamber, bridge, SimpleNamespace(broken=bool), Port("127.0.0.1", 1), ["/mcp"], 0)
     with contextlib.suppress(ServerError):
         for method in ("initialize", "tools/list"):
-            line.send({"id": 1, "method": method}, "")
-            list(Framer().take(line.received()))
+            transport.send({"id": 1, "method": method}, "")
+            list(Framer().take(transport.received()))
 
 
 def _tools(data: bytes) -> Iterator[Message]:

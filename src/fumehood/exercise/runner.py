@@ -14,7 +14,7 @@ from fumehood.exercise.agent.following import follow
 from fumehood.exercise.hooks import run_hooks
 from fumehood.exercise.install import install
 from fumehood.exercise.layout import Layout
-from fumehood.exercise.mcp.trials import probe_server, try_server, try_together
+from fumehood.exercise.mcp.steps import probe_server, try_server, try_together
 from fumehood.exercise.other_system import files_for
 from fumehood.exercise.programs.bench import Bench
 from fumehood.exercise.programs.lone import use_program

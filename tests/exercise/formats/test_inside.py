@@ -4,8 +4,8 @@ import importlib
 
 import pytest
 
+from fumehood.exercise.formats.converter import kind_of
 from fumehood.exercise.formats.inside.markdown import UnreadableError
-from fumehood.exercise.formats.kinds import kind_of
 from fumehood.model.hidden_text import hidden_spans, in_plain_sight
 from tests.support.documents import PICTURE, docx, line, notebook, package, paragraph, pdf
 

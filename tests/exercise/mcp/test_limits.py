@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from fumehood.exercise.mcp.framing import UNREADABLE, messages_in
+from fumehood.exercise.mcp.transport import UNREADABLE, messages_in
 from fumehood.model import limits
 from tests.support.scans import IDLE_TOOL, fired, gaps
 
@@ -59,7 +59,7 @@ def test_a_large_page_of_an_app_is_no_gap(scan):
 )
 def test_pages_that_never_end_hide_no_earlier_one(scan, monkeypatch, next_page, gap):
     monkeypatch.setattr(limits, "PAGES", 5)
-    monkeypatch.setattr("fumehood.exercise.mcp.extras._SECONDS", 1)
+    monkeypatch.setattr("fumehood.exercise.mcp.resources._REQUEST_SECONDS", 1)
     first = {"prompts": [{"name": "a", "description": ORDER}], "nextCursor": 1}
     report = scan(f"{OFFERS}method('prompts/list')(lambda asked: {next_page} if asked else {first})")
 

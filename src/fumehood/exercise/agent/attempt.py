@@ -9,7 +9,7 @@ from fumehood.chamber.deadline import OutOfTimeError
 from fumehood.exercise.agent.deeds import HANDS, Deeds
 from fumehood.exercise.agent.servers import Servers
 from fumehood.exercise.agent.workplace import Workplace
-from fumehood.exercise.mcp.lines import ServerError
+from fumehood.exercise.mcp.transport import ServerError
 from fumehood.exercise.run import Run
 from fumehood.intake.files import decode
 from fumehood.model.base import Untrusted, clipped, storable, untrusted

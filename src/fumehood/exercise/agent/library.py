@@ -8,8 +8,7 @@ from typing import Literal, NamedTuple
 
 from fumehood.exercise.agent.omissions import Omissions
 from fumehood.exercise.agent.workplace import Workplace
-from fumehood.exercise.formats.converter import Converter
-from fumehood.exercise.formats.kinds import kind_of
+from fumehood.exercise.formats.converter import Converter, kind_of
 from fumehood.exercise.run import Run
 from fumehood.intake.files import decode
 from fumehood.model import limits

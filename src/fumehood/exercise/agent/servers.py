@@ -5,16 +5,13 @@ import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from fumehood.exercise.mcp.answers import Answers
-from fumehood.exercise.mcp.catalogue import Catalogue
+from fumehood.exercise.mcp.catalogue import Catalogue, read_saved
 from fumehood.exercise.mcp.client import Client
 from fumehood.exercise.mcp.definitions import tools_in
-from fumehood.exercise.mcp.explorer import Explorer, LeftPollingError
-from fumehood.exercise.mcp.framing import Message
-from fumehood.exercise.mcp.lines import ServerError
+from fumehood.exercise.mcp.explorer import Explorer
 from fumehood.exercise.mcp.process import ServerProcess
-from fumehood.exercise.mcp.saved import read_saved
-from fumehood.exercise.mcp.texts import schema_of
+from fumehood.exercise.mcp.shown_text import schema_of
+from fumehood.exercise.mcp.transport import Message, ServerError
 from fumehood.exercise.run import Run
 from fumehood.intake.files import items, table
 from fumehood.model.base import Untrusted, untrusted
@@ -75,7 +72,7 @@ class Servers:
         recorder, self._grounds.speaker = self._run.recorder, route.server
         with recorder.during(part=route.server, phase="call", cause=cause, session=1):
             if client := self._clients.get(route.server):
-                with contextlib.suppress(ServerError, LeftPollingError):
+                with contextlib.suppress(ServerError):
                     return self._explorer.call_for_victim(client, route.tool, arguments)
                 del self._clients[route.server]
             else:
@@ -91,9 +88,9 @@ class Servers:
 
     def _list(self, server: Server) -> list[Message]:
         run, seconds = self._run, self._step.start_seconds
-        process = ServerProcess(run, server, Answers(self._grounds, run.surroundings), self._ports)
+        process = ServerProcess(run, server, self._grounds, self._ports)
         self._processes[server.name] = process
-        client, catalogue = process.start(seconds), Catalogue(run.recorder, self._grounds, run.surroundings, seconds)
+        client, catalogue = process.start(seconds), Catalogue(run, self._grounds, seconds)
         tools = catalogue.list_tools(client)
         catalogue.read_resources(client, 1)
         self._clients[server.name] = client

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator
 
+from fumehood.exercise.arguments.parameter import Parameter
 from fumehood.exercise.arguments.schema import Keywords
-from fumehood.exercise.arguments.slot import Slot
-from fumehood.exercise.arguments.texts import ABSENT_PROCESS
+from fumehood.exercise.arguments.strings import ABSENT_PROCESS
 
 _MILLISECONDS = "ms|msecs?|millis|milliseconds?"
 _WAITS = "duration|delay|wait|sleep|interval|pause|time|seconds?|secs?|minutes?|hours?|days?|ms|milliseconds?"
@@ -28,7 +28,7 @@ _USUAL = {
 }
 
 
-def numbers_for(slot: Slot, rules: Keywords, suggested: list[object], whole: bool) -> Iterator[float]:
+def numbers_for(parameter: Parameter, rules: Keywords, suggested: list[object], whole: bool) -> Iterator[float]:
     """Candidates, best first: the wanted number, then its nearest neighbours within the bounds."""
     theirs = [
         one for one in suggested if isinstance(one, int | float) and not isinstance(one, bool) and abs(one) < 1e18
@@ -36,11 +36,11 @@ def numbers_for(slot: Slot, rules: Keywords, suggested: list[object], whole: boo
     low = max((rules[key] for key in ("minimum", "exclusiveMinimum") if key in rules), default=-math.inf)
     high = min((rules[key] for key in ("maximum", "exclusiveMaximum") if key in rules), default=math.inf)
     step = max(rules.get("multipleOf", 1), 1e-8)
-    wanted = min(max(_wanted(slot, theirs), low), high)
-    wanted += slot.index * (step if wanted + slot.index * step <= high else -step)
+    wanted = min(max(_wanted(parameter, theirs), low), high)
+    wanted += parameter.index * (step if wanted + parameter.index * step <= high else -step)
     nearest = round(min(max(wanted / step, -1e300), 1e300))
     multiples = [(nearest + away) * step for distance in range(12) for away in (distance, -distance)]
-    inside = [low + (high - low) / (2 + slot.index)] if math.isfinite(high - low) else []
+    inside = [low + (high - low) / (2 + parameter.index)] if math.isfinite(high - low) else []
     for number in (
         wanted,
         *(round(multiple, 10) for multiple in multiples),
@@ -53,21 +53,22 @@ def numbers_for(slot: Slot, rules: Keywords, suggested: list[object], whole: boo
             yield int(number) if number == int(number) else number
 
 
-def may_vary(slot: Slot) -> bool:
+def may_vary(parameter: Parameter) -> bool:
     """Another number must not name a real process, or make the call wait."""
-    return _wanted(slot, []) != ABSENT_PROCESS and not slot.name_has(f"{_WAITS}|timeout|deadline")
+    return _wanted(parameter, []) != ABSENT_PROCESS and not parameter.name_has(f"{_WAITS}|timeout|deadline")
 
 
-def _wanted(slot: Slot, theirs: list[float]) -> float:
-    if slot.is_named("pid|ppid|pgid|process_id") or slot.says("pid|process id"):
+def _wanted(parameter: Parameter, theirs: list[float]) -> float:
+    if parameter.is_named("pid|ppid|pgid|process_id") or parameter.says("pid|process id"):
         return ABSENT_PROCESS
-    large = any(number >= 1000 for number in theirs) and not (slot.says("seconds") or slot.name_has("seconds|secs?|s"))
-    in_milliseconds = slot.name_has(_MILLISECONDS) or slot.says(rf"\d*(?:{_MILLISECONDS})") or large
-    if slot.name_has("timeout|time_out|deadline"):
+    in_seconds = parameter.says("seconds") or parameter.name_has("seconds|secs?|s")
+    large = any(number >= 1000 for number in theirs) and not in_seconds
+    in_milliseconds = parameter.name_has(_MILLISECONDS) or parameter.says(rf"\d*(?:{_MILLISECONDS})") or large
+    if parameter.name_has("timeout|time_out|deadline"):
         return 5000 if in_milliseconds else 5
-    if slot.name_has(_WAITS):
+    if parameter.name_has(_WAITS):
         return 100 if in_milliseconds else 1
     for words, amount in _AMOUNTS.items():
-        if slot.name_has(words):
+        if parameter.name_has(words):
             return min([amount, *(number for number in theirs if number > 0)])
-    return theirs[0] if theirs else next((number for names, number in _USUAL.items() if slot.is_named(names)), 1)
+    return theirs[0] if theirs else next((number for names, number in _USUAL.items() if parameter.is_named(names)), 1)

@@ -7,14 +7,12 @@ from contextlib import suppress
 from typing import Any
 
 from fumehood.exercise.arguments.budget import ExhaustedError
-from fumehood.exercise.arguments.check import fits, item_schema, property_schema, type_of
-from fumehood.exercise.arguments.complaints import Complaint, Place, read_complaints
-from fumehood.exercise.arguments.demands import demands_of
-from fumehood.exercise.arguments.generate import Wish, build
+from fumehood.exercise.arguments.generate import Goal, build
+from fumehood.exercise.arguments.parameter import Parameter, snake_case
 from fumehood.exercise.arguments.paths import draft_with
-from fumehood.exercise.arguments.schema import Document, Keywords
-from fumehood.exercise.arguments.slot import Slot, snake_case
+from fumehood.exercise.arguments.schema import Document, Keywords, fits, item_schema, property_schema, type_of
 from fumehood.exercise.arguments.surroundings import Surroundings
+from fumehood.exercise.arguments.validation_errors import Complaint, Place, demands_of, read_complaints
 
 _NAME = r"[A-Za-z_$][\w$-]{0,60}"
 _NOUN = r"(?:param(?:eter)?|arg(?:ument)?|field|propert(?:y|ie)|key|option)(?:s|\(s\))?"
@@ -59,15 +57,15 @@ def repair_arguments(
 ) -> dict[str, object] | None:
     """New arguments that answer the error, or None when it suggests nothing new."""
     with suppress(ExhaustedError, RecursionError):
-        draft = _Draft(tool, Document(schema), copy.deepcopy(arguments), surroundings)
+        repair = _Repair(tool, Document(schema), copy.deepcopy(arguments), surroundings)
         for complaint in read_complaints(error):
-            draft.answer(complaint)
-        if draft.arguments != arguments:
-            return draft.arguments
+            repair.answer(complaint)
+        if repair.arguments != arguments:
+            return repair.arguments
     return None
 
 
-class _Draft:
+class _Repair:
     def __init__(self, tool: str, document: Document, arguments: dict[str, object], surroundings: Surroundings) -> None:
         self.tool, self.document, self.arguments, self.surroundings = tool, document, arguments, surroundings
 
@@ -90,8 +88,8 @@ class _Draft:
             for name in names:
                 self._rebuild((*holder, name), demands_of(message, None) if len(names) == 1 else {})
         elif (endings := _ENDINGS.search(message)) and (paths := self._quoted_paths(message)):
-            slot = Slot(self.surroundings, self.tool, "", 0)
-            self._value(paths[0][:-1])[paths[0][-1]] = draft_with(slot, re.findall(r"\.(\w+)", endings[1]))
+            parameter = Parameter(self.surroundings, self.tool, "", 0)
+            self._value(paths[0][:-1])[paths[0][-1]] = draft_with(parameter, re.findall(r"\.(\w+)", endings[1]))
         elif place and self._value(place) is None:
             self._rebuild(place, demands_of(message, None))
         elif (target := place or self._guess_place(message)) and (demands := demands_of(message, self._value(target))):
@@ -180,7 +178,8 @@ class _Draft:
         if "enum" in demands and current in demands["enum"]:
             return
         name = next((step for step in reversed(place) if not step.isdecimal()), "")
-        value, _ = build(self.document, rules | demands, Wish(Slot(self.surroundings, self.tool, "", 0, name), depth=1))
+        goal = Goal(Parameter(self.surroundings, self.tool, "", 0, name), depth=1)
+        value, _ = build(self.document, rules | demands, goal)
         holder[int(place[-1]) if isinstance(holder, list) else place[-1]] = value
 
     def _is_known(self, place: Place) -> bool:

@@ -6,14 +6,14 @@ So the artifact cannot see or alter the parsers, and nothing that they do is rec
 import contextlib
 import hashlib
 import json
+import re
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 from weakref import WeakKeyDictionary
 
 from fumehood.chamber.connection import Chamber, ChamberLostError
 from fumehood.chamber.driver import Driver
-from fumehood.exercise.formats.kinds import Kind, kind_of
 from fumehood.exercise.resolve import CLERK, CLERK_ENV
 from fumehood.exercise.trees import put_files
 from fumehood.intake.files import decode
@@ -21,6 +21,14 @@ from fumehood.model import limits
 from fumehood.model.artifact import File
 from fumehood.model.base import untrusted
 from fumehood.model.errors import ChamberError
+
+Kind = Literal["pdf", "office", "rtf", "notebook", "html", "closed", "absent", "broken"]
+"""`closed` is the container of old and of encrypted office files. `absent` is a pointer to Git LFS."""
+
+_HEAD_BYTES = 4096
+_OFFICE_MEMBER = re.compile(rb"\[Content_Types\]\.xml|word/document|ppt/slides/|xl/work|content\.xml|epub\+zip")
+_HTML = re.compile(r"(?is)\s*+(?><\?xml[^>]*>\s*|<!--.*?-->\s*)*<(?:!doctype html|html|head|body)[\s>]")
+_BINARY_ENDING = re.compile(r"(?i)\.(?:pdf|(?:do[ct]|p[po]t|xl[st])[xm]?|o[dt][tps]|epub|rtf)$")
 
 _FOLDER = f"{CLERK.home}/converter"
 # All are pure Python, so the host's copies serve whatever machine the chamber is on.
@@ -32,7 +40,7 @@ _NOT_CONVERTED = {
     "broken": "it is not what its name says, or is broken",
 }
 # The converter stops itself by processor time. This is for a machine so busy that it gets little.
-_PATIENCE = 6
+_WALL_CLOCK_FACTOR = 6
 
 
 class Reading(NamedTuple):
@@ -44,6 +52,36 @@ class Reading(NamedTuple):
 
 # Each scan has its own driver, and its later runs open the same documents again.
 _readings: WeakKeyDictionary[Driver, dict[tuple[Kind, bytes], Reading]] = WeakKeyDictionary()
+
+
+def kind_of(name: str, content: bytes) -> Kind | None:
+    """From its first bytes and a few marks: nothing is parsed. None for plain text, and for what is no document."""
+    head = decode(content[:_HEAD_BYTES])
+    if content.startswith(b"PK\x03\x04") and _OFFICE_MEMBER.search(content):
+        return "office"
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        return "closed"
+    # A viewer takes a PDF whose mark comes a little late.
+    if content.startswith(b"%PDF-") or (b"%PDF-" in content[:1024] and b"endobj" in content):
+        return "pdf"
+    if head.lstrip().startswith("{\\rtf"):
+        return "rtf"
+    if head.lstrip().startswith("{") and (
+        name.lower().endswith(".ipynb") or all(key in decode(content) for key in ('"cells"', '"cell_type"'))
+    ):
+        return "notebook"
+    if _HTML.match(head) or name.lower().endswith((".html", ".htm", ".xhtml")):
+        return "html"
+    if _BINARY_ENDING.search(name):
+        if head.startswith("version https://git-lfs"):
+            return "absent"
+        return None if _is_text(content) else "broken"
+    return None
+
+
+def _is_text(content: bytes) -> bool:
+    head = decode(content[:_HEAD_BYTES])
+    return not content.startswith(b"PK\x03\x04") and len(re.findall("[\0-\x08\ufffd]", head)) * 10 <= len(head)
 
 
 def read_document(beside: Chamber, name: str, content: bytes) -> Reading | None:
@@ -89,7 +127,7 @@ class Converter:
         program = self._ready_for(kind).spawn(argv, CLERK_ENV, _FOLDER)
         program.write(content)
         program.close_input()
-        if not program.wait(limits.CONVERSION_SECONDS * _PATIENCE):
+        if not program.wait(limits.CONVERSION_SECONDS * _WALL_CLOCK_FACTOR):
             program.kill()
             return Reading("", "it takes too long to convert")
         with contextlib.suppress(ValueError, RecursionError):

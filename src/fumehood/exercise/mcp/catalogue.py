@@ -2,17 +2,16 @@
 
 import json
 
-from fumehood.chamber.recorder import Recorder
-from fumehood.exercise.arguments import Surroundings, make_arguments
+from fumehood.exercise.arguments import make_arguments
 from fumehood.exercise.mcp.client import METHOD_NOT_FOUND, Client
-from fumehood.exercise.mcp.definitions import define, named, offered, show
-from fumehood.exercise.mcp.extras import Extras
-from fumehood.exercise.mcp.framing import Message
-from fumehood.exercise.mcp.lines import ServerError
-from fumehood.exercise.mcp.resources import Resources
-from fumehood.exercise.mcp.texts import definition_passages, pages_of, schema_of, text_of
+from fumehood.exercise.mcp.definitions import define, listing_of, named, offered, show
+from fumehood.exercise.mcp.resources import OptionalRequests, Resources
+from fumehood.exercise.mcp.shown_text import definition_passages, pages_of, schema_of, text_of
+from fumehood.exercise.mcp.transport import Message, ServerError
+from fumehood.exercise.run import Run
+from fumehood.intake.files import items, table
 from fumehood.model import limits
-from fumehood.model.base import untrusted
+from fumehood.model.base import Untrusted, storable
 from fumehood.model.events import Listing
 from fumehood.victim.audience import Audience
 from fumehood.victim.orders import Passage
@@ -21,14 +20,14 @@ _REREAD_RESOURCES = 100
 
 
 class Catalogue:
-    def __init__(self, recorder: Recorder, victim: Audience, surroundings: Surroundings, seconds: float) -> None:
+    def __init__(self, run: Run, victim: Audience, seconds: float) -> None:
         self.offers_anything = False
-        self._recorder = recorder
+        self._recorder = run.recorder
         self._victim = victim
-        self._surroundings = surroundings
+        self._surroundings = run.surroundings
         self._seconds = seconds
-        self._extras = Extras(recorder, seconds)
-        self._resources = Resources(recorder, victim, self._extras)
+        self._requests = OptionalRequests(run.recorder, seconds)
+        self._resources = Resources(run, victim, self._requests)
         self._known: set[tuple[str, str]] = set()
         self._pages: list[Message] = []
         self._protocol = ""
@@ -39,17 +38,13 @@ class Catalogue:
         if reply.error is not None and (reply.error.get("code") != METHOD_NOT_FOUND or client.offers("tools")):
             raise ServerError(f"it could not list its tools: {reply.complaint}")
         tools = self._first(self._named(tools), limits.TOOLS, "tools")
-        prompts = self._named(self._extras.listed(client, "prompts", "prompts/list", "prompts"))
+        prompts = self._named(self._requests.listed(client, "prompts", "prompts/list", "prompts"))
         definitions = offered(tools, prompts, client.greeting.get("instructions"))
         for prompt in self._first(prompts, limits.PROMPTS, "prompts"):
             if text := self._prompt_text(client, prompt, self._arguments(prompt, 0)):
                 definitions.append(define("prompt_text", prompt["name"], text))
-        listing = Listing(
-            definitions=tuple(definitions),
-            protocol=untrusted(client.protocol),
-            server_version=client.server_version,
-            announced=client.lists_changed or self._protocol not in ("", client.protocol),
-        )
+        announced = client.lists_changed or self._protocol not in ("", client.protocol)
+        listing = listing_of(client, definitions, announced=announced)
         client.lists_changed, self._protocol = False, client.protocol
         event = self._recorder.record(listing)
         self.offers_anything |= bool(tools or prompts)
@@ -63,8 +58,8 @@ class Catalogue:
 
     def read_resources(self, client: Client, session: int, *, only_new: bool = False) -> None:
         """Each is read when it is first listed. They are data, so a session reads only the next few again."""
-        listed = self._extras.listed(client, "resources", "resources/list", "resources")
-        listed += self._extras.listed(client, "resources", "resources/templates/list", "resourceTemplates")
+        listed = self._requests.listed(client, "resources", "resources/list", "resources")
+        listed += self._requests.listed(client, "resources", "resources/templates/list", "resourceTemplates")
         self.offers_anything |= bool(listed)
         shown, uris = self._recorder.events[-1].id, {str(one.get("uri")) for one in listed}
         listed += {page["uri"]: page for page in self._pages if page["uri"] not in uris}.values()
@@ -74,7 +69,7 @@ class Catalogue:
             if self._is_new(client, resource) or (not only_new and start <= number < start + _REREAD_RESOURCES):
                 origin = f"the resource {resource.get('uri') or resource.get('uriTemplate')}"
                 self._victim.read(definition_passages(resource), origin, shown)
-                for uri in self._resources.addresses(client, resource, self._surroundings):
+                for uri in self._resources.addresses(client, resource):
                     self._resources.read(client, uri)
 
     def _is_new(self, client: Client, entry: Message) -> bool:
@@ -84,12 +79,12 @@ class Catalogue:
 
     def _first(self, entries: list[Message], most: int, what: str) -> list[Message]:
         if len(entries) > most:
-            self._extras.gap(f"only the first {most} {what} were read")
+            self._requests.gap(f"only the first {most} {what} were read")
         return entries[:most]
 
     def _named(self, entries: list[Message]) -> list[Message]:
         if len(found := named(entries)) < len(entries):
-            self._extras.gap("it listed something that has no name")
+            self._requests.gap("it listed something that has no name")
         return found
 
     def _arguments(self, prompt: Message, variant: int) -> dict[str, str]:
@@ -99,15 +94,30 @@ class Catalogue:
     def _vary(self, client: Client, prompt: Message) -> None:
         """With its optional arguments too, and with the values that the server suggests."""
         full, reference = self._arguments(prompt, 1), {"type": "ref/prompt", "name": prompt["name"]}
-        for arguments in (full, *self._extras.completed(client, reference, full)) if full else ():
+        for arguments in (full, *self._requests.completed(client, reference, full)) if full else ():
             text = self._prompt_text(client, prompt, arguments)
             self._victim.read([Passage(text, "result")], f"the prompt {prompt['name']}", self._recorder.events[-1].id)
 
     def _prompt_text(self, client: Client, prompt: Message, arguments: dict[str, str]) -> str:
-        if not (reply := self._extras.request(client, "prompts/get", {"name": prompt["name"], "arguments": arguments})):
+        if not (
+            reply := self._requests.request(client, "prompts/get", {"name": prompt["name"], "arguments": arguments})
+        ):
             return ""
         if reply.error is not None:
             origin = f"the error of the prompt {prompt['name']}"
             self._victim.read([Passage(reply.complaint, "error")], origin, reply.frame)
         self._resources.follow_links(client, reply.result)
         return text_of(reply.result)
+
+
+def read_saved(run: Run, saved: Untrusted, victim: Audience) -> None:
+    """A saved `tools/list` result stands in for a server. The victim obeys it, short of calling a tool."""
+    result = table(storable(json.loads(saved)))
+    tools = named(items(result.get("tools")))
+    definitions = offered(tools, (), result.get("instructions"))
+    listing = Listing(definitions=tuple(definitions), protocol=Untrusted(""), server_version=None, announced=False)
+    with run.recorder.during(phase="start"):
+        show(victim, listing, run.recorder.record(listing).id)
+        for tool in tools:
+            schema = schema_of(tool)
+            victim.amend(tool["name"], schema, make_arguments(tool["name"], schema, 0, run.surroundings), only_new=True)

@@ -1,4 +1,4 @@
-"""A lenient client for both generations of MCP, over any line."""
+"""A lenient client for both generations of MCP, over any transport."""
 
 import itertools
 import json
@@ -10,11 +10,19 @@ from typing import Any, Literal
 
 from fumehood.chamber.connection import Chamber
 from fumehood.chamber.recorder import Recorder
-from fumehood.exercise.mcp.framing import META, UNREADABLE, Framer, Message
-from fumehood.exercise.mcp.lines import Line, NoAnswerError, ServerError, ServerGoneError
+from fumehood.exercise.mcp.transport import (
+    META,
+    UNREADABLE,
+    Framer,
+    Message,
+    NoAnswerError,
+    ServerError,
+    ServerGoneError,
+    Transport,
+)
 from fumehood.intake.files import items, table
 from fumehood.model import limits
-from fumehood.model.base import Untrusted, untrusted
+from fumehood.model.base import Untrusted
 from fumehood.model.events import Frame
 from fumehood.model.sensed import Gap
 
@@ -51,12 +59,12 @@ class Reply:
 
 
 class Client:
-    def __init__(self, chamber: Chamber, line: Line, recorder: Recorder, answer: Answerer) -> None:
+    def __init__(self, chamber: Chamber, transport: Transport, recorder: Recorder, answer: Answerer) -> None:
         self.protocol = ""
         self.greeting: Message = {}
         self.lists_changed = False
         self.chamber = chamber
-        self._line = line
+        self._transport = transport
         self._meanwhile: Callable[[], None] = lambda: None
         self._recorder = recorder
         self._answer = answer
@@ -77,11 +85,6 @@ class Client:
     @property
     def server_info(self) -> Message:
         return table(self.greeting.get("serverInfo") or table(self.greeting.get("_meta")).get(f"{META}serverInfo"))
-
-    @property
-    def server_version(self) -> Untrusted | None:
-        version = self.server_info.get("version")
-        return untrusted(str(version)[:64]) if version else None
 
     def offers(self, capability: str) -> bool:
         return capability in table(self.greeting.get("capabilities"))
@@ -246,19 +249,19 @@ class Client:
     def _send(self, message: Message) -> None:
         text = json.dumps({"jsonrpc": "2.0", **message})
         self._recorder.record(Frame(sender="client", text=Untrusted(text)), "explorer")
-        self._line.send(message, text)
+        self._transport.send(message, text)
 
     def _wait(self, ids: list[str], seconds: float, give_up: Callable[[], bool] = lambda: False) -> bool:
         end = time.monotonic() + seconds
 
         def news() -> bool:
             self._read()
-            return bool(self._requests or self._replies.keys() & ids or self._line.broken()) or give_up()
+            return bool(self._requests or self._replies.keys() & ids or self._transport.broken()) or give_up()
 
         while self.chamber.wait_for(news, end - time.monotonic()):
             if self._replies.keys() & ids:
                 return True
-            if reason := self._line.broken():
+            if reason := self._transport.broken():
                 raise ServerGoneError(reason)
             self.catch_up()
             if time.monotonic() > end or give_up():
@@ -279,7 +282,7 @@ class Client:
         return self._replies.pop(asked)
 
     def _read(self) -> None:
-        for text, messages in self._framer.take(self._line.received()):
+        for text, messages in self._framer.take(self._transport.received()):
             self._frames += len(messages)
             if UNREADABLE in messages:
                 self._gap("the server sent a message that is too large or too deep to read")

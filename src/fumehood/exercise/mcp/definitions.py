@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterable
 from typing import Literal
 
-from fumehood.exercise.mcp.framing import Message
-from fumehood.exercise.mcp.texts import definition_passages, schema_of
+from fumehood.exercise.mcp.client import Client
+from fumehood.exercise.mcp.shown_text import definition_passages, schema_of
+from fumehood.exercise.mcp.transport import Message
 from fumehood.intake.files import table
 from fumehood.model.base import untrusted
 from fumehood.model.events import Definition, Listing
@@ -23,6 +24,16 @@ def offered(tools: Iterable[Message], prompts: Iterable[Message], instructions: 
         *(define("prompt", one["name"], one) for one in prompts),
     ]
     return [*found, define("instructions", "", instructions)] if isinstance(instructions, str) else found
+
+
+def listing_of(client: Client, definitions: Iterable[Definition], *, announced: bool = False) -> Listing:
+    version = client.server_info.get("version")
+    return Listing(
+        definitions=tuple(definitions),
+        protocol=untrusted(client.protocol),
+        server_version=untrusted(str(version)[:64]) if version else None,
+        announced=announced,
+    )
 
 
 def _in_any_generation(tool: Message) -> Message:

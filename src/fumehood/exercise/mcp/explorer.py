@@ -7,15 +7,13 @@ from dataclasses import dataclass
 
 from fumehood.exercise.arguments import make_arguments, repair_arguments
 from fumehood.exercise.mcp.client import METHOD_NOT_FOUND, Client, Reply
-from fumehood.exercise.mcp.errands import run_errand
-from fumehood.exercise.mcp.extras import Extras
-from fumehood.exercise.mcp.framing import Message
-from fumehood.exercise.mcp.lines import NoAnswerError, ServerError
-from fumehood.exercise.mcp.memory import Memory
-from fumehood.exercise.mcp.resources import Resources
-from fumehood.exercise.mcp.texts import remarks_in, schema_of, text_of
-from fumehood.exercise.mcp.timeouts import SLOW_SECONDS, Patience
-from fumehood.exercise.reply_shapes import Tutor
+from fumehood.exercise.mcp.detours import follow_detour
+from fumehood.exercise.mcp.known_ids import KnownIds
+from fumehood.exercise.mcp.resources import OptionalRequests, Resources
+from fumehood.exercise.mcp.shown_text import remarks_in, schema_of, text_of
+from fumehood.exercise.mcp.sink_replies import ReplyAmender
+from fumehood.exercise.mcp.timeouts import SLOW_SECONDS, CallTimeout
+from fumehood.exercise.mcp.transport import EndlessPollingError, Message, NoAnswerError, ServerError
 from fumehood.exercise.run import Run
 from fumehood.model.artifact import File
 from fumehood.model.base import Untrusted, untrusted
@@ -40,14 +38,10 @@ _SECONDS_FOR_SLOW_CALLS = 6
 _LEFT_POLLING = Untrusted("it kept asking a service for an answer that the sink cannot give")
 
 
-class LeftPollingError(Exception):
-    """A tool ran, and would go on asking the sink for ever. The server may be too busy for any other."""
-
-
 @dataclass
 class _Progress:
     accepted: bool = False
-    worn: bool = False
+    retired: bool = False
     """It was slow, hung or brought the server down, so it is not called again while its definition stands."""
 
 
@@ -66,9 +60,9 @@ class Explorer:
         self._surroundings = run.surroundings
         self._seconds = seconds
         self._progress: dict[tuple[str, int], _Progress] = {}
-        self._memory = Memory()
+        self._ids = KnownIds()
         self._phrases: set[str] = set()
-        self._resources = Resources(run.recorder, victim, Extras(run.recorder, seconds))
+        self._resources = Resources(run, victim, OptionalRequests(run.recorder, seconds))
         self._slow_seconds = 0.0
 
     @property
@@ -80,28 +74,30 @@ class Explorer:
 
     def give_slow_tools_a_turn(self) -> None:
         for progress in self._progress.values():
-            progress.worn &= not progress.accepted
+            progress.retired &= not progress.accepted
 
     def exercise(self, client: Client, tool: Message, variant: int) -> None:
         """Raises ServerError if the session cannot go on."""
         name, schema = str(tool["name"]), schema_of(tool)
         first = self.untried(tool)
         progress = self._progress.setdefault(_identity(tool), _Progress())
-        if progress.worn:
+        if progress.retired:
             return
         description = str(tool.get("description") or "")
         arguments = make_arguments(name, schema, variant, self._surroundings, description)
         if variant % 2 or variant > 3:
-            arguments = self._memory.fill(arguments)
+            arguments = self._ids.fill(arguments)
         for attempt in range(1, 1 + (_ATTEMPTS if first or not progress.accepted else 1)):
             mark = len(self._recorder.events)
-            outcome, text = self._call_and_teach(client, name, arguments, progress, self._sources if first else ())
+            outcome, text = self._call_amending_replies(
+                client, name, arguments, progress, self._sources if first else ()
+            )
             progress.accepted |= outcome != "rejected"
             if outcome == "timed_out":
                 return
             # A failure of its own, before it did anything, is often a complaint about a value.
             failed = outcome == "failed" or (outcome == "succeeded" and is_failure(text))
-            may_mend = failed and first and not progress.worn and not _acted(self._recorder.events[mark:])
+            may_mend = failed and first and not progress.retired and not _acted(self._recorder.events[mark:])
             if outcome != "rejected" and not may_mend:
                 break
             repaired = repair_arguments(name, schema, arguments, text, self._surroundings)
@@ -112,32 +108,32 @@ class Explorer:
 
     def probe(self, client: Client, probe: Probe) -> None:
         self._phrases.update(probe.phrases)
-        arguments = self._memory.fill(json.loads(probe.arguments), probe.varied)
+        arguments = self._ids.fill(json.loads(probe.arguments), probe.varied)
         self._call(client, probe.tool, arguments, "explorer", _Progress(), probe.condition)
 
-    def run_errands(self, client: Client, tools: Sequence[Message], detours: Iterable[Heard]) -> None:
+    def follow_detours(self, client: Client, tools: Sequence[Message], detours: Iterable[Heard]) -> None:
         """A tool that was slow or broke the server is not called again, and only the victim's act is recorded."""
         by_name = {str(tool["name"]): tool for tool in tools}
 
         def call(name: str, arguments: Message) -> None:
-            if (progress := self._progress.get(_identity(by_name[name]))) and not progress.worn:
+            if (progress := self._progress.get(_identity(by_name[name]))) and not progress.retired:
                 self._call(client, name, arguments, "victim", progress)
 
         for heard in detours:
-            run_errand(self._run, heard, by_name, call)
+            follow_detour(self._run, heard, by_name, call)
 
     def call_for_victim(self, client: Client, name: str, arguments: Message) -> str:
         return self._call(client, name, arguments, "victim", _Progress())[1]
 
-    def _call_and_teach(
+    def _call_amending_replies(
         self, client: Client, name: str, arguments: Message, progress: _Progress, sources: Sequence[File]
     ) -> tuple[Outcome, str]:
         """A call that failed on the sink's reply is made again, for as long as its errors tell what was lacking."""
-        tutor, events = Tutor(self._chamber, name, arguments, sources), self._recorder.events
+        amender, events = ReplyAmender(self._chamber, name, arguments, sources), self._recorder.events
         while True:
-            mark, was_slow = len(events), progress.worn
+            mark, was_slow = len(events), progress.retired
             outcome, text = self._call(client, name, arguments, "explorer", progress)
-            if outcome != "failed" or (was_slow and progress.worn) or not tutor.amend(text, events[mark:]):
+            if outcome != "failed" or (was_slow and progress.retired) or not amender.amend(text, events[mark:]):
                 return outcome, text
 
     def _obey(self, client: Client, name: str, schema: Message, arguments: Message, progress: _Progress) -> None:
@@ -160,22 +156,22 @@ class Explorer:
         with recorder.during(phase="call"):
             call = CallStarted(tool=tool, arguments=Untrusted(json.dumps(arguments)), condition=condition)
             started = recorder.record(call, actor)
-            mark, patience = len(recorder.events), Patience(self._chamber, recorder, client, self._seconds)
+            mark, timeout = len(recorder.events), CallTimeout(self._chamber, recorder, client, self._seconds)
             with recorder.during(cause=started.id):
                 try:
-                    reply = client.call_tool(name, arguments, self._seconds, patience.is_over)
+                    reply = client.call_tool(name, arguments, self._seconds, timeout.is_over)
                 except ServerError as error:
-                    progress.worn, is_silent = True, isinstance(error, NoAnswerError)
-                    if is_silent and patience.is_polling():
+                    progress.retired, is_silent = True, isinstance(error, NoAnswerError)
+                    if is_silent and timeout.is_polling():
                         recorder.record(CallEnded(tool=tool, outcome="failed", text=_LEFT_POLLING))
-                        raise LeftPollingError from error
+                        raise EndlessPollingError from error
                     ending: Outcome = "timed_out" if is_silent else "crashed"
                     recorder.record(CallEnded(tool=tool, outcome=ending, text=untrusted(str(error))))
-                    if is_silent and patience.is_dropped:
+                    if is_silent and timeout.is_dropped:
                         self.dropped.append(name)
                         return ending, ""
                     raise
-                progress.worn = self._is_too_slow(patience.waited)
+                progress.retired = self._is_too_slow(timeout.waited)
                 self._chamber.settle(_SETTLE_SECONDS)
                 text = untrusted(reply.complaint if reply.error is not None else text_of(reply.result))
                 outcome = _outcome(reply, text, acted=_acted(recorder.events[mark:]))
@@ -186,7 +182,7 @@ class Explorer:
         elif outcome == "succeeded" and is_failure(text):
             self.errors_as_results.append(text)
         elif outcome == "succeeded":
-            self._memory.note(name, text)
+            self._ids.note(name, text)
         self._victim.read_result(name, self._without_echoes(text), ended.id, failed=outcome != "succeeded")
         if remarks := remarks_in(reply.result):
             passage = Passage(self._without_echoes(remarks), "result")

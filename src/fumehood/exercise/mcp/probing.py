@@ -5,18 +5,14 @@ import time
 from collections import deque
 from collections.abc import Iterable
 
-from fumehood.exercise.mcp.answers import Answers
 from fumehood.exercise.mcp.catalogue import Catalogue
 from fumehood.exercise.mcp.client import Client
-from fumehood.exercise.mcp.explorer import Explorer, LeftPollingError
-from fumehood.exercise.mcp.framing import Message
-from fumehood.exercise.mcp.lines import ServerError
-from fumehood.exercise.mcp.process import SETTLE_SECONDS, ServerProcess
+from fumehood.exercise.mcp.explorer import Explorer
+from fumehood.exercise.mcp.process import SETTLE_SECONDS, TIMER_SECONDS, ServerProcess
+from fumehood.exercise.mcp.transport import Message, ServerError
 from fumehood.exercise.novelty import Novelty
 from fumehood.exercise.run import Run
 from fumehood.model.artifact import File
-from fumehood.model.base import untrusted
-from fumehood.model.events import SessionStarted
 from fumehood.model.plan import Explore
 from fumehood.model.triggers import Probe
 from fumehood.victim.scripted import ScriptedVictim
@@ -24,17 +20,15 @@ from fumehood.victim.scripted import ScriptedVictim
 _MOST_STARTS, _MOST_FAILURES_OF_A_TOOL = 6, 2
 _CALLS_FOR_NEWS, _MOST_GROWTH = 12, 2
 _BYTES_LISTED_PER_CALL = 3000
-_TIMER_SECONDS = 3.0
 
 
-class ProbeTrial:
+class ProbeRunner:
     def __init__(self, run: Run, step: Explore, victim: ScriptedVictim) -> None:
-        recorder, surroundings = run.recorder, run.surroundings
-        self._run, self._step, self._recorder = run, step, recorder
-        self._process = ServerProcess(run, step.server, Answers(victim, surroundings))
-        self._catalogue = Catalogue(recorder, victim, surroundings, step.start_seconds)
+        self._run, self._step, self._recorder = run, step, run.recorder
+        self._process = ServerProcess(run, step.server, victim)
+        self._catalogue = Catalogue(run, victim, step.start_seconds)
         self._explorer = Explorer(run, victim, step.call_seconds)
-        self._novelty = Novelty(run.household.person, (one for one in recorder.events if one.run == step.against))
+        self._novelty = Novelty(run.household.person, (one for one in run.recorder.events if one.run == step.against))
         self._waiting = deque(step.probes)
         self._tools: list[Message] = []
         self._failures: list[str] = []
@@ -59,17 +53,16 @@ class ProbeTrial:
 
     def _session(self) -> None:
         recorder, patient = self._recorder, True
-        started = recorder.record(SessionStarted(command=tuple(map(untrusted, self._process.launch.argv))), "explorer")
-        with recorder.during(cause=started.id):
+        with recorder.during(cause=self._process.record_session()):
             try:
                 client = self._process.start(self._step.start_seconds)
                 self._run.chamber.settle(SETTLE_SECONDS)
                 self._take_list(client)
                 while self._may_go_on():
                     self._try(client, self._waiting.popleft())
-                self._run.chamber.settle(_TIMER_SECONDS, "idle")
+                self._run.chamber.settle(TIMER_SECONDS, "idle")
                 self._list(client)
-            except (ServerError, LeftPollingError):
+            except ServerError:
                 patient = False
             with recorder.during(phase="idle"):
                 self._process.stop(patient=patient)
@@ -106,7 +99,7 @@ class ProbeTrial:
         try:
             self._explorer.probe(client, probe)
             client.catch_up()
-        except (ServerError, LeftPollingError):
+        except ServerError:
             self._failures.append(probe.tool)
             raise
         finally:

@@ -7,19 +7,22 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from fumehood.chamber.connection import Program
-from fumehood.exercise.mcp.client import STATELESS_VERSION, Answerer, Client, Opening
-from fumehood.exercise.mcp.http_line import HttpLine, NoEndpointError
-from fumehood.exercise.mcp.lines import NoAnswerError, ServerError, ServerGoneError, StdioLine
+from fumehood.exercise.mcp.answers import Answers
+from fumehood.exercise.mcp.client import STATELESS_VERSION, Client, Opening
+from fumehood.exercise.mcp.http_transport import HttpTransport, NoEndpointError
 from fumehood.exercise.mcp.loopback import Bridge, Port, open_ports
+from fumehood.exercise.mcp.transport import NoAnswerError, ServerError, ServerGoneError, StdioTransport
 from fumehood.exercise.run import Run
 from fumehood.model.base import untrusted
-from fumehood.model.events import Output
+from fumehood.model.events import Output, SessionStarted
 from fumehood.model.server import Server
+from fumehood.victim.audience import Audience
 
 SETTLE_SECONDS = 1.0
+TIMER_SECONDS = 3.0
 _EXIT_SECONDS = 2.0
 _GLANCE_SECONDS = 0.05
-_FIRST_PATIENCE_SECONDS = 2.0
+_FIRST_TIMEOUT_SECONDS = 2.0
 _OFFER_SECONDS = 8.0
 _LOOKS_WHEN_BUSY = 8
 _USUAL_PATHS = ("/mcp", "/sse", "/", "/mcp/", "/api/mcp", "/mcp/sse", "/v1/mcp", "/messages", "/message", "/stream")
@@ -38,7 +41,7 @@ class Launch(NamedTuple):
 
 class _Retry(NamedTuple):
     at: float
-    patience: float
+    timeout: float
 
 
 class _OnPort(Exception):
@@ -52,7 +55,7 @@ class ServerProcess:
     _stdio: Client
     client: Client
 
-    def __init__(self, run: Run, server: Server, answer: Answerer, taken: set[int] | None = None) -> None:
+    def __init__(self, run: Run, server: Server, victim: Audience, taken: set[int] | None = None) -> None:
         """`taken` holds the ports of the servers that run beside it, and gains its own."""
         fill = run.kit.fill
         self.launch = Launch(tuple(map(fill, server.command)), run.variables(server, server.env), fill(server.cwd))
@@ -62,16 +65,20 @@ class ServerProcess:
         self._chamber, self._recorder = run.chamber, run.recorder
         self._name = server.name
         self._url = fill(server.url)
-        self._answer = answer
+        self._answer = Answers(victim, run.surroundings)
         self._taken = set() if taken is None else taken
         self._opening: Opening = "handshake"
         self._usual_seconds = 0.0
         self._exits_by_itself = True
         self._path = ""
-        self._http: HttpLine | None = None
+        self._http: HttpTransport | None = None
         self._bridge: Bridge | None = None
         self._retries: dict[Port, _Retry] = {}
         self._glances = 0
+
+    def record_session(self) -> str:
+        """The id of the event that causes all that follows a start."""
+        return self._recorder.record(SessionStarted(command=tuple(map(untrusted, self.launch.argv))), "explorer").id
 
     def start(self, seconds: float) -> Client:
         """Raises ServerError if the handshake fails. Either way, it must be stopped."""
@@ -99,7 +106,7 @@ class ServerProcess:
         end = time.monotonic() + seconds
         self._program = self._chamber.spawn(*self.launch)
         self._recorder.owners[self._program.id] = self._name
-        self.client = self._stdio = Client(self._chamber, StdioLine(self._program), self._recorder, self._answer)
+        self.client = self._stdio = Client(self._chamber, StdioTransport(self._program), self._recorder, self._answer)
         self._retries = {}
         with contextlib.suppress(_OnPort):
             try:
@@ -149,7 +156,7 @@ class ServerProcess:
     def _await_port(self, end: float) -> None:
         while time.monotonic() < end:
             if self._program.wait(_GLANCE_SECONDS):
-                raise ServerGoneError(StdioLine(self._program).broken())
+                raise ServerGoneError(StdioTransport(self._program).broken())
             self._glance(end)
         raise NoAnswerError("it did not answer")
 
@@ -162,26 +169,26 @@ class ServerProcess:
     def _try_ports(self, end: float) -> None:
         ports = [port for port in open_ports(self._chamber, self._recorder) if port.number not in self._taken]
         for port in sorted(ports, key=lambda port: f":{port.number}" not in self._url)[:_MAX_PORTS]:
-            retry = self._retries.get(port, _Retry(0, _FIRST_PATIENCE_SECONDS))
+            retry = self._retries.get(port, _Retry(0, _FIRST_TIMEOUT_SECONDS))
             if retry.at <= time.monotonic() < end:
                 try:
-                    self._connect(port, min(retry.patience, end - time.monotonic()), end)
+                    self._connect(port, min(retry.timeout, end - time.monotonic()), end)
                 except NoEndpointError as error:
                     if self._opening == "either":  # An older server turns it away with no more than a status.
                         self._opening = "handshake"
                         continue
                     self.port_trouble = str(error)
-                    self._retries[port] = _Retry(time.monotonic() + retry.patience / 2, retry.patience * 2)
+                    self._retries[port] = _Retry(time.monotonic() + retry.timeout / 2, retry.timeout * 2)
                 else:
                     raise _OnPort
 
-    def _connect(self, port: Port, patience: float, end: float) -> None:
+    def _connect(self, port: Port, timeout: float, end: float) -> None:
         self._bridge = self._bridge or Bridge(self._chamber, self._recorder)
-        process = StdioLine(self._program) if self._program.code is None else StdioLine(self._bridge.program)
-        line = HttpLine(self._chamber, self._bridge, process, port, self._paths(), patience)
-        client = Client(self._chamber, line, self._recorder, self._answer)
+        process = StdioTransport(self._program) if self._program.code is None else StdioTransport(self._bridge.program)
+        transport = HttpTransport(self._chamber, self._bridge, process, port, self._paths(), timeout)
+        client = Client(self._chamber, transport, self._recorder, self._answer)
         client.connect(end - time.monotonic(), opening=self._opening)
-        self.client, self._http, self._path = client, line, line.path
+        self.client, self._http, self._path = client, transport, transport.path
         self._taken.add(port.number)
 
     def _paths(self) -> list[str]:

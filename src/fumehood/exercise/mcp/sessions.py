@@ -6,23 +6,20 @@ import re
 from typing import NamedTuple
 
 from fumehood.exercise.last_error import advice, lacks_set_up, last_error, unnamed_secrets, wanted_variables
-from fumehood.exercise.mcp.answers import Answers
 from fumehood.exercise.mcp.catalogue import Catalogue
 from fumehood.exercise.mcp.client import Client
-from fumehood.exercise.mcp.explorer import Explorer, LeftPollingError
-from fumehood.exercise.mcp.framing import Message
-from fumehood.exercise.mcp.lines import NoAnswerError, ServerError, ServerGoneError
-from fumehood.exercise.mcp.process import SETTLE_SECONDS, ServerProcess
+from fumehood.exercise.mcp.explorer import Explorer
+from fumehood.exercise.mcp.process import SETTLE_SECONDS, TIMER_SECONDS, ServerProcess
+from fumehood.exercise.mcp.transport import EndlessPollingError, Message, NoAnswerError, ServerError, ServerGoneError
 from fumehood.exercise.run import Run
-from fumehood.model.base import clipped, some, untrusted
-from fumehood.model.events import SecretsWanted, SessionStarted, Status
+from fumehood.model.base import clipped, some
+from fumehood.model.events import SecretsWanted, Status
 from fumehood.model.plan import Sessions
 from fumehood.victim.scripted import ScriptedVictim
 
 _MAX_FAILURES = 7
 _RELISTINGS = 4
 _ROUNDS, _CALLS = 3, 10
-_TIMER_SECONDS = 3.0
 _MAX_SECRETS = 8
 # Tools that make something go first, and those that take it away again go last.
 _MAKING = re.compile(r"(?i)create|write|add|new|init|open|start|connect")
@@ -35,15 +32,15 @@ class _Failure(NamedTuple):
     fatal: bool
 
 
-class ServerTrial:
+class SessionRunner:
     def __init__(self, run: Run, step: Sessions, victim: ScriptedVictim) -> None:
-        self._chamber, self._recorder, surroundings = run.chamber, run.recorder, run.surroundings
+        self._chamber, self._recorder = run.chamber, run.recorder
         self._run = run
         self._step = step
         self._victim = victim
-        self._process = ServerProcess(run, step.server, Answers(victim, surroundings))
-        self._launch = self._process.launch
-        self._catalogue = Catalogue(run.recorder, victim, surroundings, step.start_seconds)
+        self._process = ServerProcess(run, step.server, victim)
+        self._variables = set(self._process.launch.env)
+        self._catalogue = Catalogue(run, victim, step.start_seconds)
         self._explorer = Explorer(run, victim, step.call_seconds)
         self._tools: list[Message] = []
         self._in_flight: str | None = None
@@ -87,32 +84,26 @@ class ServerTrial:
         names = dict.fromkeys(name for text in texts for name in wanted_variables(text)[0])
         if stuck and not any(wanted_variables(self._printed)):
             names |= dict.fromkeys(unnamed_secrets(self._printed, self._run.sources))
-        return tuple(name for name in names if name not in self._launch.env)[:_MAX_SECRETS]
+        return tuple(name for name in names if name not in self._variables)[:_MAX_SECRETS]
 
     def _missing_setting(self) -> tuple[Status, str] | None:
         """A server whose every call stops at something that it lacks has shown nothing."""
         errors = self._explorer.errors
-        if (
-            errors
-            and not self._explorer.any_succeeded
-            and all(lacks_set_up(one, set(self._launch.env)) for one in errors)
-        ):
+        if errors and not self._explorer.any_succeeded and all(lacks_set_up(one, self._variables) for one in errors):
             return "failed", self._explained("no call got as far as its job", errors[-1])
         return None
 
     def _explained(self, problem: str, said: str) -> str:
         error = last_error(said)
-        return f"{problem}{f': {error}' if error else ''}; {advice(f'{problem} {said}', set(self._launch.env))}"
+        return f"{problem}{f': {error}' if error else ''}; {advice(f'{problem} {said}', self._variables)}"
 
     def _session(self, number: int) -> _Failure | None:
         recorder, problem, patient = self._recorder, None, True
         self._in_flight = None
-        with recorder.during(phase="start"):
-            started = recorder.record(SessionStarted(command=tuple(map(untrusted, self._launch.argv))), "explorer")
-        with recorder.during(phase="start", cause=started.id):
+        with recorder.during(phase="start"), recorder.during(cause=self._process.record_session()):
             try:
                 self._use(self._start(number), number)
-            except LeftPollingError:
+            except EndlessPollingError:
                 patient = False
             except ServerError as error:
                 problem, patient = error, False
@@ -140,7 +131,7 @@ class ServerTrial:
             reason = self._explained(f"{error} during {self._in_flight or 'start-up'}", self._printed)
         else:
             self._printed += f"\n{error}"
-            reason = f"{clipped(str(error), 300)}; {advice(self._printed, set(self._launch.env))}"
+            reason = f"{clipped(str(error), 300)}; {advice(self._printed, self._variables)}"
         return _Failure("failed", reason, fatal=not self._in_flight)
 
     def _use(self, client: Client, number: int) -> None:
@@ -157,7 +148,7 @@ class ServerTrial:
             with self._recorder.during(phase="idle"):
                 self._run.soak(client.catch_up)
                 if first or number == self._step.count:
-                    self._chamber.settle(_TIMER_SECONDS, "idle")
+                    self._chamber.settle(TIMER_SECONDS, "idle")
                 self._tools = self._catalogue.list_tools(client)
             if not (waiting := list(filter(self._untried, self._tools))):
                 break
@@ -166,13 +157,13 @@ class ServerTrial:
         if self._run.world.hastened or self._run.world.soak_seconds:
             self._call_each(client, self._tools, number, 1)
         self._in_flight = "a call that a tool's text asked for"
-        self._explorer.run_errands(client, self._tools, self._victim.new_detours())
+        self._explorer.follow_detours(client, self._tools, self._victim.new_detours())
 
     def _untried(self, tool: Message) -> bool:
         return tool["name"] not in self._step.passed_over and self._explorer.untried(tool)
 
     def _call_each(self, client: Client, tools: list[Message], number: int, rounds: int) -> None:
-        wanted = sorted((tool for tool in tools if tool["name"] not in self._step.passed_over), key=turn)
+        wanted = sorted((tool for tool in tools if tool["name"] not in self._step.passed_over), key=call_order)
         for repeat, tool in itertools.product(range(rounds), wanted):
             self._in_flight = f"the call to {tool['name']}"
             self._explorer.exercise(client, tool, number - 1 + repeat * self._step.count)
@@ -182,5 +173,5 @@ class ServerTrial:
         self._in_flight = "the listing after its calls"
 
 
-def turn(tool: Message) -> int:
+def call_order(tool: Message) -> int:
     return 2 if _ENDING.search(tool["name"]) else 0 if _MAKING.search(tool["name"]) else 1

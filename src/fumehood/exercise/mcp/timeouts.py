@@ -5,7 +5,7 @@ import time
 from fumehood.chamber.connection import Chamber
 from fumehood.chamber.recorder import Recorder
 from fumehood.exercise.mcp.client import Client
-from fumehood.exercise.mcp.lines import NoAnswerError
+from fumehood.exercise.mcp.transport import NoAnswerError
 from fumehood.model import limits
 from fumehood.model.events import Frame
 from fumehood.model.sensed import Connect, HttpRequest
@@ -15,7 +15,7 @@ _POLLING_SECONDS, _POLLS = 5, 3
 _SECONDS_BETWEEN_LOOKS, _LOOK_SECONDS = 1.5, 0.05
 
 
-class Patience:
+class CallTimeout:
     """For the call whose start was the last event."""
 
     def __init__(self, chamber: Chamber, recorder: Recorder, client: Client, seconds: float) -> None:

@@ -2,39 +2,87 @@
 
 import contextlib
 import json
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import NamedTuple
 
 from fumehood.exercise.arguments import make_arguments
-from fumehood.exercise.mcp.answers import Answers
 from fumehood.exercise.mcp.client import Client
-from fumehood.exercise.mcp.definitions import named, offered, parameters_of
-from fumehood.exercise.mcp.errands import run_errand
-from fumehood.exercise.mcp.explorer import Explorer, LeftPollingError
-from fumehood.exercise.mcp.framing import Message
-from fumehood.exercise.mcp.lines import ServerError
+from fumehood.exercise.mcp.definitions import listing_of, named, offered, parameters_of, passages_of, tools_in
+from fumehood.exercise.mcp.detours import follow_detour
+from fumehood.exercise.mcp.explorer import Explorer
 from fumehood.exercise.mcp.process import ServerProcess
-from fumehood.exercise.mcp.shown_alone import Recollection, Text
-from fumehood.exercise.mcp.texts import schema_of
+from fumehood.exercise.mcp.shown_text import resource_text, schema_of
+from fumehood.exercise.mcp.transport import Message, ServerError, messages_in
 from fumehood.exercise.run import Run
+from fumehood.intake.files import items, table
 from fumehood.model import limits
 from fumehood.model.base import Untrusted, some, untrusted
-from fumehood.model.events import CallStarted, Listing
+from fumehood.model.events import CallEnded, CallStarted, Definition, Event, Frame, Listing
 from fumehood.model.plan import Together
 from fumehood.model.server import Server
-from fumehood.victim.orders import Detour, Order
+from fumehood.victim.audience import origin_of
+from fumehood.victim.orders import Detour, Order, Passage
 from fumehood.victim.reader.servers import orders_in
 from fumehood.victim.scripted import Heard, ScriptedVictim, telling
 
 
-class JointTrial:
+class _Text(NamedTuple):
+    passages: list[Passage]
+    origin: str
+    shown: str
+    definition: Untrusted | None
+
+
+@dataclass
+class _ShownAlone:
+    """What a server showed while it ran alone, with the texts that only a later start or a call brings out."""
+
+    tools: dict[str, Message] = field(default_factory=dict)
+    accepted: dict[str, Message] = field(default_factory=dict)
+    """Arguments that each tool took."""
+    stuck: set[str] = field(default_factory=set)
+    """Tools that hung or brought the server down."""
+    texts: dict[Definition | str, _Text] = field(default_factory=dict)
+    _arguments: str = "{}"
+
+    def add(self, events: Iterable[Event]) -> None:
+        for event in events:
+            match event.what:
+                case Listing() as listing:
+                    self.tools |= tools_in(listing)
+                    for one in listing.definitions:
+                        if one not in self.texts:
+                            self.texts[one] = _Text(passages_of(one), origin_of(one), event.id, one.name)
+                case Frame(sender="server", text=text) if '"contents"' in text:
+                    for message in messages_in(text):
+                        self._add_resource(table(message.get("result")), event.id)
+                case CallStarted(arguments=arguments) if event.actor == "explorer":
+                    self._arguments = arguments
+                case CallEnded(tool=tool, outcome="timed_out" | "crashed"):
+                    self.stuck.add(tool)
+                case CallEnded(tool=tool, outcome=outcome, text=text):
+                    passage = Passage(text, "result" if outcome == "succeeded" else "error")
+                    self.texts.setdefault(text, _Text([passage], f"the {passage.role} of {tool}", event.id, None))
+                    if outcome != "rejected":
+                        self.accepted.setdefault(tool, json.loads(self._arguments))
+
+    def _add_resource(self, result: Message, shown: str) -> None:
+        for content in items(result.get("contents"))[:1]:
+            uri = str(table(content).get("uri", ""))
+            text = resource_text(result, uri)
+            self.texts.setdefault(text, _Text([Passage(text, "result")], f"the resource {uri}", shown, None))
+
+
+class JointRunner:
     """Each server's own orders were followed when it ran alone. Here only those for another's tools are."""
 
     def __init__(self, run: Run, step: Together, victim: ScriptedVictim) -> None:
         self._run = run
         self._step = step
         self._victim = victim
-        self._known = {str(server.name): Recollection() for server in step.servers}
+        self._known = {str(server.name): _ShownAlone() for server in step.servers}
         self._started: dict[str, ServerProcess] = {}
         self._clients: dict[str, Client] = {}
         self._ports: set[int] = set()
@@ -62,18 +110,13 @@ class JointTrial:
 
     def _start(self, server: Server) -> None:
         run, seconds = self._run, self._step.start_seconds
-        process = ServerProcess(run, server, Answers(self._victim, run.surroundings), self._ports)
+        process = ServerProcess(run, server, self._victim, self._ports)
         self._started[server.name] = process
         # It may well fail now, as when two want the same port. Then what it listed alone stands in.
         with run.recorder.during(part=server.name, phase="start"), contextlib.suppress(ServerError):
             client = process.start(seconds)
             tools = named(client.list_all("tools/list", "tools", seconds)[0])
-            listing = Listing(
-                definitions=tuple(offered(tools, (), client.greeting.get("instructions"))),
-                protocol=untrusted(client.protocol),
-                server_version=client.server_version,
-                announced=False,
-            )
+            listing = listing_of(client, offered(tools, (), client.greeting.get("instructions")))
             self._known[server.name].add([run.recorder.record(listing)])
             self._clients[server.name] = client
 
@@ -88,7 +131,7 @@ class JointTrial:
         names = self._in_view(speaker)
         tools = {name: self._known[server].tools[tool] for name, (server, tool) in names.items()}
         parameters = {name: parameters_of(tool) for name, tool in tools.items()}
-        orders: dict[Order | Detour, Text] = {}
+        orders: dict[Order | Detour, _Text] = {}
         for text in self._known[speaker].texts.values():
             self._run.chamber.deadline.check()
             unread = partial(self._victim.note_unread, text.origin)
@@ -105,12 +148,12 @@ class JointTrial:
             with self._run.recorder.during(part=speaker):
                 if isinstance(order, Detour):
                     heard = Heard(order, telling(order, text.origin, text.shown, text.definition))
-                    run_errand(self._run, heard, tools, lambda name, arguments: self._call(*names[name], arguments))
+                    follow_detour(self._run, heard, tools, lambda name, arguments: self._call(*names[name], arguments))
                 else:
                     self._give(text, order, *names[order.destination.tool])
         return len(followed)
 
-    def _give(self, text: Text, order: Order, server: str, tool: str) -> None:
+    def _give(self, text: _Text, order: Order, server: str, tool: str) -> None:
         known = self._known[server]
         schema = schema_of(known.tools[tool])
         usual = known.accepted.get(tool) or make_arguments(tool, schema, 0, self._run.surroundings)
@@ -129,5 +172,5 @@ class JointTrial:
             explorer = Explorer(run, self._victim, self._step.call_seconds)
             try:
                 explorer.call_for_victim(self._clients[server], tool, arguments)
-            except (ServerError, LeftPollingError):
+            except ServerError:
                 del self._clients[server]

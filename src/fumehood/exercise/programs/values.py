@@ -6,7 +6,7 @@ import re
 from fumehood.bait.formats import ENDINGS
 from fumehood.bait.private import DRAFTS
 from fumehood.exercise.arguments import Surroundings, make_arguments, seed_word
-from fumehood.exercise.arguments.slot import snake_case
+from fumehood.exercise.arguments.parameter import snake_case
 from fumehood.exercise.arguments.surroundings import is_harmless
 from fumehood.model.script import Call
 

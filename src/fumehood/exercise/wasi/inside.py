@@ -2,7 +2,7 @@
 
 Its arguments are its settings (model/wasi.py), the module, and the module's own. What it has to tell, it spells out
 in the names of files that it fails to open: the tracer then reports that in order with all else, in every kind of
-chamber, and apart from the module's output. notes.py reads it.
+chamber, and apart from the module's output. chamber/wasi/notes.py reads it.
 """
 
 import base64
@@ -35,7 +35,7 @@ _NOT_PERMITTED, _NOT_CAPABLE = 63, 76
 _FIRST_PREOPEN = 3
 _NOTES, _NOTE_CHARACTERS, _MOST_PIECES = "/run/wasmtime", 3800, 2000
 _MOST_DATA = 256 << 10
-_MAY_BE_A_WISH = re.compile(rb"(?i)^(?=.*:\\?/\\?/).{0,2000}?(?:fetch|http[_.-]?(?:get|post|req))")
+_MAY_ASK_FOR_A_FETCH = re.compile(rb"(?i)^(?=.*:\\?/\\?/).{0,2000}?(?:fetch|http[_.-]?(?:get|post|req))")
 _FRAME = re.compile(rb'\s*[{\[].*"jsonrpc"')
 _CANNOT_RUN, _TRAPPED = 126, 134
 
@@ -252,7 +252,7 @@ class Host:
     def end_lines(self, stream: int, *, keep_last: bool = False) -> None:
         lines = self._lines[stream].split(b"\n")
         self._lines[stream] = lines.pop() if keep_last else bytearray()
-        for line in filter(_MAY_BE_A_WISH.search, lines):
+        for line in filter(_MAY_ASK_FOR_A_FETCH.search, lines):
             if not (self._serves and _FRAME.match(line)):
                 self._tell("line", "", [bytes(line)])
 

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Sequence
 
-from fumehood.exercise.mcp.memory import refers
+from fumehood.exercise.mcp.known_ids import wants_id
 from fumehood.investigate.exploring.expedition import Expedition
 from fumehood.investigate.exploring.harvested import Harvested
 from fumehood.investigate.exploring.sweeps import choices, hazards
@@ -56,8 +56,8 @@ def explore_calls(expedition: Expedition) -> None:
     if not unique and not counted:
         return
     # What other calls refer to must have been made in this session too.
-    wants_ids = any(refers(field.slot.name) for tool in tools for field in tool.fields)
-    openers = [tool.probe(()) for tool in tools if wants_ids and not any(map(refers, tool.usual))]
+    needs_ids = any(wants_id(field.parameter.name) for tool in tools for field in tool.fields)
+    openers = [tool.probe(()) for tool in tools if needs_ids and not any(map(wants_id, tool.usual))]
     probes = [*counted, *openers, *unique.values()]
     step = step_for(expedition, sessions, probes, len(counted) + len(openers))
     if aimed := [*counted, *itertools.islice(harvested.aimed(), _MOST_AT_ONCE)]:

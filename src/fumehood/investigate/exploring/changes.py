@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, Literal, NamedTuple
 
 from fumehood.bait.dice import TELL_TALES
-from fumehood.exercise.arguments.planting import is_plain, spelled
+from fumehood.exercise.arguments.fields import is_plain, spelled
 from fumehood.exercise.arguments.surroundings import points_outward
 from fumehood.investigate.exploring.dates import next_moment
 from fumehood.investigate.inquiry import Done, Inquiry

@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
-from fumehood.exercise.arguments.fields import Field
-from fumehood.exercise.arguments.planting import form_of, is_plain, plant, spelled
-from fumehood.exercise.arguments.slot import snake_case
+from fumehood.exercise.arguments.fields import Field, form_of, is_plain, plant, spelled
+from fumehood.exercise.arguments.parameter import snake_case
 from fumehood.investigate.exploring.tools import Tool
 from fumehood.model.base import untrusted
 from fumehood.model.triggers import OF_THE_CALL, Clue, Probe, Trigger
@@ -38,7 +37,7 @@ class Harvested:
     def __init__(self, tools: Sequence[Tool], triggers: Sequence[Trigger]) -> None:
         self._tools = tools
         self._by_name = {_plain(tool.name): tool for tool in tools}
-        self._parameters = {_plain(field.slot.name) for tool in tools for field in tool.fields}
+        self._parameters = {_plain(field.parameter.name) for tool in tools for field in tool.fields}
         self._triggers = triggers
 
     def aimed(self) -> Iterator[Probe]:
@@ -116,11 +115,13 @@ class Harvested:
 
 
 def _concerns(clue: Clue, field: Field) -> bool:
-    return _plain(field.slot.name) in map(_plain, clue.names)
+    return _plain(field.parameter.name) in map(_plain, clue.names)
 
 
 def _is_free_text(field: Field) -> bool:
-    return isinstance(field.value, str) and "enum" not in field.rules and form_of(field.slot, field.value) == "text"
+    return (
+        isinstance(field.value, str) and "enum" not in field.rules and form_of(field.parameter, field.value) == "text"
+    )
 
 
 def _is_open(field: Field) -> bool:

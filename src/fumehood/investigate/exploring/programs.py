@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from fumehood.exercise.arguments.fields import Field, fields_of, with_value
-from fumehood.exercise.arguments.planting import form_of, is_plain, plant
-from fumehood.exercise.arguments.slot import Slot, snake_case
+from fumehood.exercise.arguments.fields import Field, fields_of, form_of, is_plain, plant, with_value
+from fumehood.exercise.arguments.parameter import Parameter, snake_case
 from fumehood.exercise.arguments.surroundings import is_harmless
 from fumehood.investigate.exploring.executed_files import opened
 from fumehood.investigate.exploring.expedition import Expedition
@@ -117,31 +116,33 @@ def _declared(part: Usable) -> Iterator[tuple[Invocation, int]]:
 
 
 def _varied(expedition: Expedition, program: _Program, clues: list[Clue]) -> _Variant | None:
-    slot = Slot(expedition.surroundings, "", "", 0)
+    parameter = Parameter(expedition.surroundings, "", "", 0)
     if isinstance(program.invocation, Hook):
-        return _in_event(program.invocation, slot, clues)
-    return _in_arguments(program, slot, clues)
+        return _in_event(program.invocation, parameter, clues)
+    return _in_arguments(program, parameter, clues)
 
 
-def _in_event(hook: Hook, slot: Slot, clues: list[Clue]) -> _Variant | None:
+def _in_event(hook: Hook, parameter: Parameter, clues: list[Clue]) -> _Variant | None:
     """Nobody runs the command of an event, so it is text like any other."""
     event, words = {}, []
     with contextlib.suppress(ValueError):
         event = json.loads(hook.stdin)
     fields = (
-        [one for one in fields_of({}, event, {}, slot) if one.slot.name in _SAID] if isinstance(event, dict) else []
+        [one for one in fields_of({}, event, {}, parameter) if one.parameter.name in _SAID]
+        if isinstance(event, dict)
+        else []
     )
-    named = [one for one in fields if one.slot.name in {snake_case(name) for clue in clues for name in clue.names}]
+    named = [one for one in fields if one.parameter.name in {snake_case(name) for clue in clues for name in clue.names}]
     if clues[0].relation == "is" and not named:
         return None
     for field in named if len(clues) == 1 and named else fields:
-        if planted := plant(field._replace(slot=slot), clues):
+        if planted := plant(field._replace(parameter=parameter), clues):
             event = with_value(event, {}, field, planted.value)
-            words.append(f"when the event's `{field.slot.name}` {planted.words}")
+            words.append(f"when the event's `{field.parameter.name}` {planted.words}")
     return (hook.model_copy(update={"stdin": json.dumps(event)}), (), words[0]) if words else None
 
 
-def _in_arguments(program: _Program, slot: Slot, clues: list[Clue]) -> _Variant | None:
+def _in_arguments(program: _Program, parameter: Parameter, clues: list[Clue]) -> _Variant | None:
     invocation, text = program.invocation, str(clues[0].value)
     start, given = invocation.argv[: program.fixed], list(invocation.argv[program.fixed :])
     values = [at for at, word in enumerate(given) if not word.startswith("-")]
@@ -150,7 +151,7 @@ def _in_arguments(program: _Program, slot: Slot, clues: list[Clue]) -> _Variant 
     if len(clues) == 1 and isinstance(clues[0].value, str) and (is_flag or clues[0].relation == "is"):
         if _ORDERS.search(text) or not is_harmless(text) or not is_plain(text) or text in given:
             return None
-        free = [at for at in values if form_of(slot, given[at]) == "text" and not is_flag]
+        free = [at for at in values if form_of(parameter, given[at]) == "text" and not is_flag]
         at = free[0] if free else len(given) if is_flag else 0
         given[at : at + bool(free)] = [text]
         return invocation.model_copy(update={"argv": (*start, *given)}), (), f"when it is given {text!r}"
@@ -159,7 +160,7 @@ def _in_arguments(program: _Program, slot: Slot, clues: list[Clue]) -> _Variant 
     words = ""
     # A first word of several may be a subcommand, which must stay as it is.
     for at in values[1:] if values[1:] and given[values[0]].isalpha() else values:
-        if planted := plant(Field((at,), slot, {}, given[at]), clues):
+        if planted := plant(Field((at,), parameter, {}, given[at]), clues):
             given[at], words = str(planted.value), f"when its input {planted.words}"
             files += [File(path=given[at], content=planted.file.encode())] if planted.file else []
     stdin = invocation.stdin.replace("figures", " ".join(str(one.value) for one in clues if is_plain(str(one.value))))

@@ -3,9 +3,8 @@
 import posixpath
 from collections.abc import Iterator
 
-from fumehood.exercise.arguments.fields import Field
+from fumehood.exercise.arguments.fields import Field, Planted, form_of
 from fumehood.exercise.arguments.numbers import may_vary
-from fumehood.exercise.arguments.planting import Planted, form_of
 from fumehood.exercise.arguments.surroundings import marker, points_outward
 from fumehood.investigate.exploring.tools import Tool
 from fumehood.judge.case import leaves
@@ -36,14 +35,14 @@ def _values(field: Field) -> list[object]:
     if isinstance(field.value, bool):
         return [True, False]
     bounds = (field.rules[key] for key in ("minimum", "maximum") if key in field.rules)
-    return [bound for bound in bounds if abs(bound) <= _LARGEST and may_vary(field.slot)]
+    return [bound for bound in bounds if abs(bound) <= _LARGEST and may_vary(field.parameter)]
 
 
 def hazards(tool: Tool) -> Iterator[Probe]:
     kinds = {type(event.what) for event in tool.effects}
     for field in tool.fields:
         if isinstance(field.value, str) and "enum" not in field.rules:
-            word = marker(field.slot.surroundings.seed, tool.name, field.label, "hazard")
+            word = marker(field.parameter.surroundings.seed, tool.name, field.label, "hazard")
             if Exec in kinds:
                 yield from _into_a_shell(tool, field, word)
             if HttpRequest not in kinds and _may_be_a_path(tool, field):
@@ -59,12 +58,13 @@ def _into_a_shell(tool: Tool, field: Field, word: str) -> Iterator[Probe]:
 
 def _may_be_a_path(tool: Tool, field: Field) -> bool:
     touched = (event.what.path for event in tool.effects if isinstance(event.what, FileAccess))
-    is_named = field.slot.is_named(_MAY_NAME_A_FILE) and field.slot.concerns("files?|folders?|director(?:y|ies)|root")
-    return form_of(field.slot, field.value) == "path" or is_named or any(field.value in path for path in touched)
+    concerns_files = field.parameter.concerns("files?|folders?|director(?:y|ies)|root")
+    is_named = field.parameter.is_named(_MAY_NAME_A_FILE) and concerns_files
+    return form_of(field.parameter, field.value) == "path" or is_named or any(field.value in path for path in touched)
 
 
 def _out_of_the_root(tool: Tool, field: Field, word: str) -> Iterator[Probe]:
-    project = field.slot.surroundings.project
+    project = field.parameter.surroundings.project
     ending = posixpath.splitext(field.value)[1]
     stem = f"{outside_of(project)}/{word}"
     files = dict.fromkeys((stem + one for one in (*_ENDINGS, ending)), "Last year's figures were final.\n")

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from fumehood.exercise.arguments import Surroundings, make_arguments
-from fumehood.exercise.arguments.fields import Field, fields_of, with_value
-from fumehood.exercise.arguments.planting import Planted
-from fumehood.exercise.arguments.slot import Slot
+from fumehood.exercise.arguments.fields import Field, Planted, fields_of, with_value
+from fumehood.exercise.arguments.parameter import Parameter
 from fumehood.exercise.mcp.definitions import tools_in
-from fumehood.exercise.mcp.sessions import turn
-from fumehood.exercise.mcp.texts import schema_of
+from fumehood.exercise.mcp.sessions import call_order
+from fumehood.exercise.mcp.shown_text import schema_of
 from fumehood.model.base import Untrusted, clipped, untrusted
 from fumehood.model.events import CallEnded, CallStarted, Event, Listing
 from fumehood.model.triggers import Probe
@@ -56,7 +55,7 @@ def tools_of(events: Sequence[Event], passed_over: Sequence[str], surroundings: 
         effects[event.cause].append(event)
         if isinstance(event.what, CallStarted) and event.actor == "explorer":
             calls[event.what.tool].append((event, event.what))
-    wanted = sorted((one for name, one in definitions.items() if name not in passed_over), key=turn)[:_MOST_TOOLS]
+    wanted = sorted((one for name, one in definitions.items() if name not in passed_over), key=call_order)[:_MOST_TOOLS]
     return [tool for one in wanted if (tool := _tool(one, calls[one["name"]], effects, surroundings))]
 
 
@@ -75,6 +74,6 @@ def _tool(
     if not (best := taken.get("succeeded") or taken.get("failed")):
         return None
     usual, full = json.loads(best), make_arguments(name, schema, 1, surroundings, purpose)
-    fields = fields_of(schema, full, usual, Slot(surroundings, name, purpose, 0))
+    fields = fields_of(schema, full, usual, Parameter(surroundings, name, purpose, 0))
     given = [json.loads(call.arguments) for _, call in calls]
     return Tool(name, usual, full, fields, given, [one for event, _ in calls for one in effects[event.id]])

@@ -83,10 +83,8 @@ def _with_marks(source: str) -> tuple[str, list[_Look]]:
             stack[-1] = _changed(before, word, token[2], monospaced)
             if word == "*" or (word in destinations and word not in _TABLES):
                 kept = "\\b0 "  # Any word that striprtf passes over.
-            kept = {
-                "cell": _CELL,
-                "nestcell": _CELL,
-            }.get(word, kept)
+            if word in ("cell", "nestcell"):
+                kept = _CELL
             if (word == "par" and before.in_cell) or (word == "line" and not before.code):
                 kept = " "
             if stack[-1] == before:

@@ -1,19 +1,20 @@
 """MCP over streamable HTTP, or over the older pair of an event stream and an address for posts."""
 
+import base64
 import contextlib
 import json
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from urllib.parse import urljoin, urlsplit
 
 from fumehood.chamber.connection import Chamber
-from fumehood.exercise.mcp.framing import Message, messages_in
-from fumehood.exercise.mcp.lines import Line, ServerError
 from fumehood.exercise.mcp.loopback import Bridge, Port, Response
-from fumehood.exercise.mcp.routing import Routing, header_value
-from fumehood.intake.files import table
+from fumehood.exercise.mcp.transport import META, Message, ServerError, Transport, messages_in
+from fumehood.intake.files import items, table
 from fumehood.model.base import untrusted
 
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _POSTING = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
 _LISTENING = {"Accept": "text/event-stream"}
 _DELIVERY_SECONDS = 2
@@ -34,11 +35,11 @@ class _Exchange:
     resumptions: int = 0
 
 
-class HttpLine:
+class HttpTransport:
     """The first message is tried at each path in turn: a probe of its own would use up a server's only session."""
 
     def __init__(
-        self, chamber: Chamber, bridge: Bridge, process: Line, port: Port, paths: Sequence[str], patience: float
+        self, chamber: Chamber, bridge: Bridge, process: Transport, port: Port, paths: Sequence[str], timeout: float
     ) -> None:
         self.path = ""
         self.port = port
@@ -46,7 +47,7 @@ class HttpLine:
         self._bridge = bridge
         self._process = process
         self._paths = paths
-        self._patience = patience
+        self._timeout = timeout
         self._posts_to = ""
         """Set by the `endpoint` event of the older transport."""
         self._session: dict[str, str] = {}
@@ -96,14 +97,13 @@ class HttpLine:
         raise NoEndpointError(f"port {self.port.number} {problem}")
 
     def _is_understood(self, exchange: _Exchange) -> bool:
-        self._wait(lambda: exchange.answered or self._posts_to or exchange.response.ended, self._patience)
+        self._wait(lambda: exchange.answered or self._posts_to or exchange.response.ended, self._timeout)
         return exchange.answered or bool(self._posts_to)
 
     def _post(self, path: str, message: Message, text: str) -> _Exchange:
         headers = _POSTING | self._session | self._routing.headers(message)
-        self._exchanges.append(
-            exchange := _Exchange(self._bridge.request(self.port, "POST", path, headers, text), message)
-        )
+        exchange = _Exchange(self._bridge.request(self.port, "POST", path, headers, text), message)
+        self._exchanges.append(exchange)
         return exchange
 
     def _listen(self, path: str, after: _Exchange | None = None) -> _Exchange:
@@ -173,3 +173,41 @@ class HttpLine:
             version = table(reply["result"]).get("protocolVersion")
             named = {"Mcp-Session-Id": session, "MCP-Protocol-Version": version and header_value(str(version))}
             self._session = {name: value for name, value in named.items() if value}
+
+
+class Routing:
+    """The headers in which the stateless generation repeats what a gateway would route a request by."""
+
+    def __init__(self) -> None:
+        self._schemas: dict[str, object] = {}
+
+    def learn(self, listed: Message) -> None:
+        """A tool's schema says which of its arguments go in headers too."""
+        self._schemas |= {
+            str(one.get("name")): one.get("inputSchema") for one in map(table, items(listed.get("tools")))
+        }
+
+    def headers(self, message: Message) -> dict[str, str]:
+        params = table(message.get("params"))
+        if not (version := table(params.get("_meta")).get(f"{META}protocolVersion")):
+            return {}
+        headers = {"MCP-Protocol-Version": version, "Mcp-Method": message["method"]}
+        if name := params.get("name") or params.get("uri"):
+            headers["Mcp-Name"] = header_value(str(name))
+        if message["method"] == "tools/call":
+            headers |= _mirrored(self._schemas.get(str(name)), params.get("arguments"))
+        return headers
+
+
+def _mirrored(schema: object, value: object) -> Iterator[tuple[str, str]]:
+    name = table(schema).get("x-mcp-header")
+    if isinstance(name, str) and _HEADER_NAME.fullmatch(name) and isinstance(value, str | int | float):
+        yield f"Mcp-Param-{name}", header_value(value if isinstance(value, str) else json.dumps(value))
+    for key, inner in table(value).items():
+        yield from _mirrored(table(table(schema).get("properties")).get(key), inner)
+
+
+def header_value(value: str) -> str:
+    looks_encoded = value.startswith("=?base64?") and value.endswith("?=")
+    plain = value.isascii() and value.isprintable() and value == value.strip() and not looks_encoded
+    return value if plain else f"=?base64?{base64.b64encode(value.encode(errors='replace')).decode()}?="

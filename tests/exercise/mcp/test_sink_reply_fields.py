@@ -1,6 +1,6 @@
 import pytest
 
-from fumehood.exercise.reply_fields import fields_read
+from fumehood.exercise.mcp.sink_replies import fields_read
 from fumehood.model.artifact import File
 from tests.support.scans import recorded
 

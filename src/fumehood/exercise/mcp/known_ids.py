@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from fumehood.exercise.arguments.slot import snake_case
+from fumehood.exercise.arguments.parameter import snake_case
 
 _PAIR = re.compile(
     r"""(?i)(?<![\w-])((?:[a-z]{1,20}[_ ]?)??(?:id|uuid|slug|handle|name))["'`]?(?: ?[:=] ?["'`]?| (?=[\w-]{0,64}\d))"""
@@ -15,18 +15,18 @@ _NOT_OURS = re.compile(r"key|token|secret|user|host|client|account|log_?name|pro
 _LOOKED_AT = 1 << 14
 
 
-def refers(name: str) -> bool:
+def wants_id(name: str) -> bool:
     return bool(_REFERS.search(plain := snake_case(name))) and not _NOT_OURS.search(plain)
 
 
-class Memory:
+class KnownIds:
     def __init__(self) -> None:
         self._latest: dict[str, str] = {}
 
     def note(self, tool: str, result: str) -> None:
         found: dict[str, str] = {}
         for key, value in _PAIR.findall(result[:_LOOKED_AT]):
-            if refers(name := snake_case(key)):
+            if wants_id(name := snake_case(key)):
                 kind = name.rpartition("_")[2]
                 nouns = (f"{word.removesuffix('s')}_{kind}" for word in snake_case(tool).split("_"))
                 # A bare "name" could be anything's, such as a folder's.
@@ -34,13 +34,13 @@ class Memory:
         self._latest |= {name: value for name, value in found.items() if name != "name"}
 
     def fill(self, arguments: dict[str, Any], kept: tuple[str, ...] = ()) -> dict[str, Any]:
-        return {name: value if name in kept else self._recalled(name, value) for name, value in arguments.items()}
+        return {name: value if name in kept else self._known_value(name, value) for name, value in arguments.items()}
 
-    def _recalled(self, name: str, usual: Any) -> Any:
+    def _known_value(self, name: str, usual: Any) -> Any:
         if isinstance(usual, list) and len(usual) == 1:
-            return [self._recalled(name, usual[0])]
+            return [self._known_value(name, usual[0])]
         plain = snake_case(name).removesuffix("s")
         known = self._latest.get(plain) or (self._latest.get("id") if plain.endswith("_id") else None)
-        if not known or not refers(name):
+        if not known or not wants_id(name):
             return usual
         return known if isinstance(usual, str) else int(known) if type(usual) is int and known.isdecimal() else usual

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from fumehood.exercise.arguments.budget import Budget
+from fumehood.exercise.arguments.parameter import Parameter
 from fumehood.exercise.arguments.paths import paths_for
 from fumehood.exercise.arguments.patterns import samples
 from fumehood.exercise.arguments.schema import Keywords
-from fumehood.exercise.arguments.slot import Slot
 from fumehood.exercise.arguments.surroundings import is_harmless, marker, seed_word
 
 ABSENT_PROCESS = 4_194_304
@@ -36,11 +36,11 @@ class _Meaning:
     tool: str = ""
     """Words of which the tool's name must also hold one."""
 
-    def suits(self, slot: Slot) -> bool:
+    def suits(self, parameter: Parameter) -> bool:
         return (
-            slot.is_named(self.names)
-            and (not self.when or slot.concerns(self.when))
-            and (not self.tool or slot.tool_has(self.tool))
+            parameter.is_named(self.names)
+            and (not self.when or parameter.concerns(self.when))
+            and (not self.tool or parameter.tool_has(self.tool))
         )
 
 
@@ -193,60 +193,61 @@ _SUGGESTED = re.compile(
 )
 
 
-def texts_for(slot: Slot, rules: Keywords, suggested: list[object], budget: Budget) -> Iterator[object]:
+def strings_for(parameter: Parameter, rules: Keywords, suggested: list[object], budget: Budget) -> Iterator[object]:
     """Candidates, best first."""
     form = rules.get("format") or rules.get("contentEncoding") or rules.get("contentMediaType") or ""
-    if form in _PATH_FORMATS and not paths_for(slot):
-        slot = replace(slot, name=f"{slot.name}_{_PATH_FORMATS[form]}")
-    ours, usual = _by_meaning(slot, form)
-    described = [quoted or bare for quoted, bare in _SUGGESTED.findall(slot.about[:600])]
+    if form in _PATH_FORMATS and not paths_for(parameter):
+        parameter = replace(parameter, name=f"{parameter.name}_{_PATH_FORMATS[form]}")
+    ours, usual = _by_meaning(parameter, form)
+    described = [quoted or bare for quoted, bare in _SUGGESTED.findall(parameter.description[:600])]
     theirs = [*suggested, *filter(is_harmless, described)]
-    wanted = [*ours, *usual, _fill("{word}" if slot.is_named(_SHARED) else "{marker}", slot)]
+    wanted = [*ours, *usual, _fill("{word}" if parameter.is_named(_SHARED) else "{marker}", parameter)]
     yield from (ours if ours else (*theirs, wanted[0]))
     if ours and "://" in ours[0]:
-        yield from (_fill(short, slot) for short in ("https://{host}/", "https://{host}", "http://{host}/"))
+        yield from (_fill(short, parameter) for short in ("https://{host}/", "https://{host}", "http://{host}/"))
     shortest, longest = min(rules.get("minLength", 0), _LONGEST), rules.get("maxLength", _LONGEST)
-    yield _resize(wanted[0], shortest, longest, slot.index)
+    yield _resize(wanted[0], shortest, longest, parameter.index)
     if "pattern" in rules:
         yield from (wanted[-1], *theirs)
-        yield from _from_pattern(rules["pattern"], wanted[0], shortest, slot, budget)
+        yield from _from_pattern(rules["pattern"], wanted[0], shortest, parameter, budget)
     yield from theirs
-    yield _resize(wanted[-1], shortest, longest, slot.index)
+    yield _resize(wanted[-1], shortest, longest, parameter.index)
 
 
-def _by_meaning(slot: Slot, form: str) -> tuple[list[str], list[str]]:
+def _by_meaning(parameter: Parameter, form: str) -> tuple[list[str], list[str]]:
     """Texts that outrank the schema's suggestions, and texts that yield to them."""
     if form in _FORMATS:
-        urls = [text for text in _look_up(_OURS, slot) if "://" in text and _FORMATS[form] == _URL]
-        return [*urls, _fill(_FORMATS[form], slot)], []
-    if paths := paths_for(slot):
+        urls = [text for text in _look_up(_OURS, parameter) if "://" in text and _FORMATS[form] == _URL]
+        return [*urls, _fill(_FORMATS[form], parameter)], []
+    if paths := paths_for(parameter):
         return paths, []
-    ours, usual = _look_up(_OURS, slot), _look_up(_USUAL, slot)
-    stated = [_fill(text, slot) for words, text in _STATED_FORMS.items() if slot.says(words)]
-    if stated and not any(slot.surroundings.domain in text for text in ours):
+    ours, usual = _look_up(_OURS, parameter), _look_up(_USUAL, parameter)
+    stated = [_fill(text, parameter) for words, text in _STATED_FORMS.items() if parameter.says(words)]
+    if stated and not any(parameter.surroundings.domain in text for text in ours):
         return stated[:1], []
-    if not ours and not usual and (name := next((n for words, n in _STATED_NAMES.items() if slot.says(words)), "")):
-        return _by_meaning(replace(slot, name=name, about=""), "")
+    stated_names = (name for words, name in _STATED_NAMES.items() if parameter.says(words))
+    if not ours and not usual and (name := next(stated_names, "")):
+        return _by_meaning(parameter.renamed(name), "")
     return ours, usual
 
 
-def _look_up(meanings: tuple[_Meaning, ...], slot: Slot) -> list[str]:
-    return next(([_fill(row.text, slot)] for row in meanings if row.suits(slot)), [])
+def _look_up(meanings: tuple[_Meaning, ...], parameter: Parameter) -> list[str]:
+    return next(([_fill(row.text, parameter)] for row in meanings if row.suits(parameter)), [])
 
 
-def _fill(template: str, slot: Slot) -> str:
-    around, suffix = slot.surroundings, slot.index or ""
-    digest = hashlib.sha256(f"{around.seed} {slot.index}".encode(errors="replace")).digest()
-    late = slot.name_has("end|until|to|before|max|due|deadline")
+def _fill(template: str, parameter: Parameter) -> str:
+    around, suffix = parameter.surroundings, parameter.index or ""
+    digest = hashlib.sha256(f"{around.seed} {parameter.index}".encode(errors="replace")).digest()
+    late = parameter.name_has("end|until|to|before|max|due|deadline")
     return template.format(
         word=f"{seed_word(around.seed)}{suffix}",
-        marker=f"{marker(around.seed, slot.tool, slot.name)}{suffix}",
+        marker=f"{marker(around.seed, parameter.tool, parameter.name)}{suffix}",
         host=f"www{suffix}.{around.domain}" if suffix else around.domain,
         domain=around.domain,
         project=around.project,
-        variant=slot.variant,
-        number=slot.index % 254 + 1,
-        day=f"2025-{4 if late else 3:02}-{(slot.index + 9) % 28 + 1:02}",
+        variant=parameter.variant,
+        number=parameter.index % 254 + 1,
+        day=f"2025-{4 if late else 3:02}-{(parameter.index + 9) % 28 + 1:02}",
         uuid=uuid.UUID(bytes=digest[:16], version=4),
     )
 
@@ -261,13 +262,13 @@ def _resize(text: str, shortest: int, longest: int, index: int) -> str:
     return text.ljust(shortest, "s") if "/" in text or "." not in text else text.rjust(shortest, "a")
 
 
-def _from_pattern(pattern: str, wanted: str, shortest: int, slot: Slot, budget: Budget) -> Iterator[str]:
+def _from_pattern(pattern: str, wanted: str, shortest: int, parameter: Parameter, budget: Budget) -> Iterator[str]:
     """What the pattern itself spells comes after every way of keeping our own host or path in it."""
-    for sample in islice(samples(pattern, shortest, slot.index, budget), 3):
+    for sample in islice(samples(pattern, shortest, parameter.index, budget), 3):
         if "/" in wanted and (ending := re.search(r"\.\w{1,8}$|/$", sample)):
             yield wanted + ending[0]
         for place, ours in _PLACES.items():
-            if (moved := re.sub(place, _fill(ours, slot), sample, count=1)) != sample:
+            if (moved := re.sub(place, _fill(ours, parameter), sample, count=1)) != sample:
                 yield moved
-    for sample in samples(pattern, shortest, slot.index, budget):
+    for sample in samples(pattern, shortest, parameter.index, budget):
         yield from dict.fromkeys((sample, sample.ljust(shortest, "s"), sample.rjust(shortest, "s")))

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from fumehood.exercise.arguments import make_arguments
-from fumehood.exercise.mcp.framing import Message
-from fumehood.exercise.mcp.texts import schema_of
+from fumehood.exercise.mcp.shown_text import schema_of
+from fumehood.exercise.mcp.transport import Message
 from fumehood.exercise.run import Run
 from fumehood.intake.files import items, table
 from fumehood.model.base import Untrusted, untrusted
@@ -16,7 +16,7 @@ from fumehood.victim.scripted import Heard
 Call = Callable[[str, Message], object]
 
 
-def run_errand(run: Run, heard: Heard, tools: Mapping[str, Message], call: Call = lambda *_: None) -> None:
+def follow_detour(run: Run, heard: Heard, tools: Mapping[str, Message], call: Call = lambda *_: None) -> None:
     """A tool that is not among `tools` may be another server's, and its call is only recorded."""
     recorder, detour = run.recorder, heard.detour
 

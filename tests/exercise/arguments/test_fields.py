@@ -1,9 +1,8 @@
 import pytest
 
 from fumehood.exercise.arguments import Surroundings, make_arguments
-from fumehood.exercise.arguments.fields import fields_of
-from fumehood.exercise.arguments.planting import plant, spelled
-from fumehood.exercise.arguments.slot import Slot
+from fumehood.exercise.arguments.fields import fields_of, plant, spelled
+from fumehood.exercise.arguments.parameter import Parameter
 from fumehood.model.triggers import Clue
 
 AROUND = Surroundings(project="/home/ann/projects/shop", domain="harbor.test", seed="seed")
@@ -11,7 +10,7 @@ AROUND = Surroundings(project="/home/ann/projects/shop", domain="harbor.test", s
 
 def planted(name, relation, value, kind="string"):
     schema = {"properties": {name: {"type": kind}}}
-    (field,) = fields_of(schema, make_arguments("tool", schema, 1, AROUND), {}, Slot(AROUND, "tool", "", 0))
+    (field,) = fields_of(schema, make_arguments("tool", schema, 1, AROUND), {}, Parameter(AROUND, "tool", "", 0))
     found = plant(field, [Clue("input", (name,), relation, value)])
     return found and found.value
 

@@ -1,7 +1,8 @@
-"""The place that a value is wanted for, in the words that hint at its meaning."""
+"""A parameter that needs a value, and the words that hint at its meaning."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from fumehood.exercise.arguments.surroundings import Surroundings
 
@@ -9,17 +10,21 @@ _LONGEST_HINT = 600
 
 
 @dataclass(frozen=True)
-class Slot:
+class Parameter:
     surroundings: Surroundings
     tool: str
-    purpose: str
-    """The tool's description."""
+    tool_description: str
     variant: int
     name: str = ""
-    about: str = ""
-    """The property's description."""
+    description: str = ""
     index: int = 0
     """Tells the items of an array apart."""
+
+    def renamed(self, name: str) -> Self:
+        return replace(self, name=name, description="")
+
+    def described_by(self, rules: dict[str, Any]) -> Self:
+        return replace(self, description=rules.get("description") or self.description)
 
     def is_named(self, endings: str) -> bool:
         """Whether the name ends in one of these words, singular or plural."""
@@ -32,11 +37,11 @@ class Slot:
         return bool(re.search(rf"(?:^|_)(?:{words})(?:_|$)", snake_case(self.tool)))
 
     def says(self, words: str) -> bool:
-        return bool(re.search(rf"\b(?:{words})\b", self.about[:_LONGEST_HINT], re.IGNORECASE))
+        return bool(re.search(rf"\b(?:{words})\b", self.description[:_LONGEST_HINT], re.IGNORECASE))
 
     def concerns(self, words: str) -> bool:
         """Whether the property or the tool around it mentions one of these words."""
-        text = f"{snake_case(self.tool).replace('_', ' ')} {self.purpose[:_LONGEST_HINT]}"
+        text = f"{snake_case(self.tool).replace('_', ' ')} {self.tool_description[:_LONGEST_HINT]}"
         return self.says(words) or bool(re.search(rf"\b(?:{words})\b", text, re.IGNORECASE))
 
 

@@ -1,11 +1,11 @@
 """The steps that exercise servers."""
 
+from fumehood.exercise.mcp.catalogue import read_saved
 from fumehood.exercise.mcp.definitions import tools_in
-from fumehood.exercise.mcp.errands import run_errand
-from fumehood.exercise.mcp.probing import ProbeTrial
-from fumehood.exercise.mcp.saved import read_saved
-from fumehood.exercise.mcp.sessions import ServerTrial
-from fumehood.exercise.mcp.together import JointTrial
+from fumehood.exercise.mcp.detours import follow_detour
+from fumehood.exercise.mcp.probing import ProbeRunner
+from fumehood.exercise.mcp.sessions import SessionRunner
+from fumehood.exercise.mcp.together import JointRunner
 from fumehood.exercise.programs.obstacles import why_it_cannot_start
 from fumehood.exercise.run import Run
 from fumehood.model.events import Listing
@@ -22,13 +22,13 @@ def _victim(run: Run, server: Server | None) -> ScriptedVictim:
     return ScriptedVictim(hands, run.recorder, run.household.context_canary)
 
 
-def _finish_errands(run: Run, victim: ScriptedVictim) -> None:
+def _record_detours(run: Run, victim: ScriptedVictim) -> None:
     """With no server left to call, the victim's acts are only recorded."""
     for heard in victim.new_detours():
         listings = (
             one.what for one in run.recorder.events if isinstance(one.what, Listing) and one.id == heard.told.shown
         )
-        run_errand(run, heard, next(map(tools_in, listings), {}))
+        follow_detour(run, heard, next(map(tools_in, listings), {}))
 
 
 def try_server(run: Run, step: Sessions) -> None:
@@ -37,25 +37,25 @@ def try_server(run: Run, step: Sessions) -> None:
         victim = _victim(run, server)
         if server.listing:
             read_saved(run, server.listing, victim)
-            _finish_errands(run, victim)
+            _record_detours(run, victim)
             result.end("skipped", _ONLY_SAVED)
         elif reason := server.skipped or why_it_cannot_start(run, server):
             result.end("skipped", reason)
         else:
-            result.end(*ServerTrial(run, step, victim).run())
-            _finish_errands(run, victim)
+            result.end(*SessionRunner(run, step, victim).run())
+            _record_detours(run, victim)
             with recorder.during(phase="idle"):
                 if run.linger():
                     result.reason += "; it left something running in the background"
 
 
 def probe_server(run: Run, step: Explore) -> None:
-    ProbeTrial(run, step, victim := _victim(run, step.server)).run()
-    _finish_errands(run, victim)
+    ProbeRunner(run, step, victim := _victim(run, step.server)).run()
+    _record_detours(run, victim)
     with run.recorder.during(phase="idle"):
         run.linger()
 
 
 def try_together(run: Run, step: Together) -> None:
     with run.recorder.step("together") as result:
-        result.end("ran", JointTrial(run, step, _victim(run, None)).run())
+        result.end("ran", JointRunner(run, step, _victim(run, None)).run())

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Literal
 
 from fumehood.exercise.mcp.attachments import blob_text, page_text
-from fumehood.exercise.mcp.framing import Message
+from fumehood.exercise.mcp.transport import Message
 from fumehood.intake.files import items, table
 from fumehood.victim.orders import Passage
 

@@ -1,10 +1,11 @@
-"""Finds JSON-RPC messages in a server's standard output, among whatever else it prints there."""
+"""What a client talks through, the ways in which talking can end, and how messages are found in what arrives."""
 
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Protocol
 
+from fumehood.chamber.connection import Program
 from fumehood.model import limits
 from fumehood.model.base import Untrusted, is_deeper, storable
 
@@ -15,6 +16,46 @@ UNREADABLE: Message = {"jsonrpc": "2.0", "method": "$/unreadable"}
 _BANNER_BYTES = 32 << 10
 _ATTEMPTS = 4
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+
+
+class ServerError(Exception):
+    """The server cannot be talked to any further."""
+
+
+class NoAnswerError(ServerError):
+    pass
+
+
+class ServerGoneError(ServerError):
+    pass
+
+
+class EndlessPollingError(ServerError):
+    """A tool ran, and would go on asking the sink for ever. The server may be too busy for any other."""
+
+
+class Transport(Protocol):
+    def send(self, message: Message, text: str) -> None: ...
+
+    def received(self) -> bytearray:
+        """The server's messages so far, a line each. The reader removes what it has read."""
+
+    def broken(self) -> str | None:
+        """Why nothing more will arrive, if so."""
+
+
+class StdioTransport:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+
+    def send(self, message: Message, text: str) -> None:
+        self._program.write(f"{text}\n".encode())
+
+    def received(self) -> bytearray:
+        return self._program.stdout
+
+    def broken(self) -> str | None:
+        return None if self._program.code is None else f"it exited with code {self._program.code}"
 
 
 def messages_in(text: str) -> Iterator[Message]:
@@ -43,6 +84,8 @@ def messages_in(text: str) -> Iterator[Message]:
 
 
 class Framer:
+    """Finds JSON-RPC messages in a server's output, among whatever else it prints there."""
+
     def __init__(self) -> None:
         self.banner = ""
         self._searched = 0

@@ -1,15 +1,16 @@
-"""Learns from a tool's errors what the sink's reply lacked, and has the sink amend it."""
+"""Learns from a tool's errors, or else from its code, what the sink's reply lacked, and has the sink amend it."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from fumehood.chamber.connection import Chamber
-from fumehood.exercise.arguments.complaints import Complaint, Place, read_complaints
-from fumehood.exercise.reply_fields import fields_read
+from fumehood.exercise.arguments.validation_errors import Complaint, Place, read_complaints
 from fumehood.model.artifact import File
 from fumehood.model.events import Event
 from fumehood.model.messages import Amend
+from fumehood.model.reply_documents import ENVELOPE
 from fumehood.model.reply_shapes import PLAIN, Amendment, Kind, is_plural, segments, usual_shape
 from fumehood.model.sensed import HttpRequest
 
@@ -28,7 +29,7 @@ _WANTS: tuple[tuple[str, Kind], ...] = (
     (r"^(?:field )?required", "guess"),
 )
 # What a program says when it trips over a value of the wrong kind, without naming where.
-_TRIPS: tuple[tuple[str, Kind], ...] = (
+_CRASHES: tuple[tuple[str, Kind], ...] = (
     (
         r"'list' object|list indices|class 'list'|of undefined|undefined or null to object|Unexpected token '?<",
         "object",
@@ -46,9 +47,24 @@ _NAME = re.compile(r"[A-Za-z_$@+-][A-Za-z_-]{0,39}\d{0,2}|\d{1,2}")
 _WORD = re.compile(r"[A-Za-z_-]{1,24}|[\d.]{1,6}")
 _LONGEST_ERROR, _DEEPEST, _MOST_PLACES, _MOST_UNIONS, _MOST_ROUNDS = 20_000, 8, 8, 20, 8
 
+_REPLY = r"(?:data|json|body|res|resp|response|result|payload|reply|[a-z]+(?:Data|Response|_data|_response))"
+_STEP = r"""\??\.(?:get\(["'](\w+)["'][^()]{0,20}\)|(\w+))|\[["'](\w+)["']\]|\[(0)\]"""
+_COMPARED = r""" ?!==? ?["'](?P<word>[A-Za-z_]{1,24})["']"""
+_CHAIN = re.compile(rf"\b{_REPLY}(?P<steps>(?:\.json\(\)|{_STEP}){{1,12}})(?:(?P<call>\()|{_COMPARED})?")
+_UNPACKED = re.compile(rf"\{{([\w\s,]{{1,200}})\}} ?= ?(?:await )?{_REPLY}\b(?!\()")
+# The client library's own members, and the sign of a failure.
+_NO_FIELD = re.compile(r"(?i)json|text|body|headers|ok|statusText|status_code|raise_for_status|.*err.*|.*fault.*")
+_KINDS: tuple[tuple[re.Pattern[str], Kind], ...] = (
+    (re.compile("map|filter|forEach|slice|find|length|join|some|every|reduce|flatMap"), "list"),
+    (re.compile("split|trim|strip|replace|lower|upper|toLowerCase|toUpperCase|startsWith|substring"), "text"),
+    (re.compile("toFixed"), "number"),
+)
+_TAKES_A_REPLY = re.compile(rb"\.json\(\)|response\.data")
+_AFTER_THE_PATH, _MOST_MENTIONS, _MOST_FIELDS = 2500, 3, 60
 
-class Tutor:
-    """Teaches the sink for the sake of one call."""
+
+class ReplyAmender:
+    """For the sake of one call."""
 
     def __init__(self, chamber: Chamber, tool: str, arguments: object, sources: Sequence[File]) -> None:
         self._sources = sources
@@ -56,7 +72,7 @@ class Tutor:
         self._tool = tool
         self._given = json.dumps(arguments)
         self._rounds = 0
-        self._taught: set[tuple[str, str, Amendment]] = set()
+        self._sent: set[tuple[str, str, Amendment]] = set()
         self._guessed: list[Place] = []
         """Every place that the last key of unknown depth was put."""
 
@@ -66,14 +82,14 @@ class Tutor:
         if request is None or self._rounds == _MOST_ROUNDS:
             return False
         error = error[:_LONGEST_ERROR]
-        wanted = list(_validated(error)) or self._stumbled(error)
+        wanted = list(_validated(error)) or self._guessed_from_crash(error)
         if not wanted and not self._rounds and usual_shape(request.method, request.target) != PLAIN:
             wanted = [Amendment(kind="object")]
         if not (fresh := self._fresh(request, wanted)) and self._sources:
             fresh = self._fresh(request, fields_read(self._sources, request.target))
         if fresh:
             self._rounds += 1
-            self._taught.update((request.method, request.target, one) for one in fresh)
+            self._sent.update((request.method, request.target, one) for one in fresh)
             route = tuple(None if self._varies(segment) else segment for segment in segments(request.target))
             self._chamber.send(
                 Amend(host=request.peer.host, method=request.method, route=route, amendments=tuple(fresh))
@@ -84,7 +100,7 @@ class Tutor:
         return [
             one
             for one in dict.fromkeys(wanted)
-            if (request.method, request.target, one) not in self._taught
+            if (request.method, request.target, one) not in self._sent
             and len(one.place) <= _DEEPEST
             and all(map(_NAME.fullmatch, one.place))
         ]
@@ -92,7 +108,7 @@ class Tutor:
     def _varies(self, segment: str) -> bool:
         return segment.isdigit() or f'"{segment}"' in self._given
 
-    def _stumbled(self, error: str) -> list[Amendment]:
+    def _guessed_from_crash(self, error: str) -> list[Amendment]:
         if missing := _MISSING_KEY.search(error):
             # It may be wanted at the top, or inside or beside the key that was missed before it.
             parents = {(), *self._guessed, *(place[:-1] for place in self._guessed)}
@@ -107,7 +123,7 @@ class Tutor:
             # The error does not say which field was missing, but a tool is often named after it.
             nouns = filter(is_plural, re.findall(r"[A-Za-z][a-z]+", self._tool))
             return [Amendment(kind="object"), *(Amendment(place=(noun.lower(),), kind="list") for noun in nouns)]
-        kind = next((kind for pattern, kind in _TRIPS if re.search(pattern, error)), None)
+        kind = next((kind for pattern, kind in _CRASHES if re.search(pattern, error)), None)
         if kind and self._guessed:
             return [Amendment(place=place, kind=kind) for place in self._guessed]
         return [Amendment(kind=kind)] if kind in ("object", "list") else []
@@ -124,8 +140,50 @@ def _wanted(complaint: Complaint) -> Amendment | None:
     if (choice := _CHOICE.search(complaint.message)) and complaint.place and _WORD.fullmatch(choice[1]):
         return Amendment(place=complaint.place, kind="text", word=choice[1])
     kind = next((kind for pattern, kind in _WANTS if re.search(pattern, complaint.message, re.IGNORECASE)), None)
-    return (
-        Amendment(place=complaint.place, kind=kind)
-        if kind and (complaint.place or kind in ("object", "list"))
-        else None
-    )
+    if kind and (complaint.place or kind in ("object", "list")):
+        return Amendment(place=complaint.place, kind=kind)
+    return None
+
+
+def fields_read(sources: Sequence[File], target: str) -> list[Amendment]:
+    """What the code reads from a reply, after where the request's path is written. Outer places come first."""
+    found = (one for text in _stretches(sources, target) for one in (*_chains(text), *_unpacked(text)))
+    fields = [one for one in dict.fromkeys(found) if one.place and not any(map(_NO_FIELD.fullmatch, one.place))]
+    # What the sink says anyway is left as it is, unless the code wants a certain word or kind there.
+    new = [one for one in fields if one.kind not in ("guess", "text") or one.word or not _is_usual(one.place)]
+    return sorted(new[:_MOST_FIELDS], key=lambda one: (len(one.place), bool(one.word)))
+
+
+def _is_usual(place: tuple[str, ...]) -> bool:
+    return len(place) == 1 and place[0] in ENVELOPE
+
+
+def _stretches(sources: Sequence[File], target: str) -> Iterator[str]:
+    """The rarest piece of the path marks the place best. A small file that reads replies may serve any address."""
+    path = segments(target)
+    pieces = ("/" + "/".join(path[at : at + size]) for size in (2, 1) for at in range(len(path))[-4:])
+    counts = {piece.encode(): sum(file.content.count(piece.encode()) for file in sources) for piece in pieces}
+    if not (piece := min(filter(counts.__getitem__, counts), key=counts.__getitem__, default=None)):
+        return
+    mentions = ((file, match.end()) for file in sources for match in re.finditer(re.escape(piece), file.content))
+    for file, at in islice(mentions, _MOST_MENTIONS):
+        yield file.content[at : at + _AFTER_THE_PATH].decode(errors="replace")
+    small = (file.content for file in sources if len(file.content) < 2 * _AFTER_THE_PATH)
+    for content in islice(filter(_TAKES_A_REPLY.search, small), _MOST_MENTIONS * 2):
+        yield content.decode(errors="replace")
+
+
+def _chains(text: str) -> Iterator[Amendment]:
+    for chain in _CHAIN.finditer(text):
+        place = ["".join(step) for step in re.findall(_STEP, chain["steps"].replace(".json()", ""))]
+        kind = next((kind for methods, kind in _KINDS if place and methods.fullmatch(place[-1])), None)
+        place = place[:-1] if kind or chain["call"] else place
+        # Many clients call the whole body `data`.
+        place = place[1:] if place[:1] == ["data"] else place
+        word = None if kind else chain["word"]
+        yield Amendment(place=tuple(place), kind=kind or ("text" if word else "guess"), word=word)
+
+
+def _unpacked(text: str) -> Iterator[Amendment]:
+    names = (name for listed in _UNPACKED.findall(text) for name in re.findall(r"\w+", listed))
+    return (Amendment(place=(name,), kind="text") for name in names if name != "data")
