@@ -3,7 +3,6 @@
 import posixpath
 import re
 
-from fumehood.intake.code.triggers.sources import language_of
 from fumehood.intake.parts.programs.listing import located
 from fumehood.intake.parts.project.roles import role
 from fumehood.investigate.inquiry import Inquiry
@@ -11,6 +10,7 @@ from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.hooks import Hooks
 from fumehood.model.script import Script
 from fumehood.model.sensed import Exec
+from fumehood.syntax.languages import language_of
 
 _SETS_UP = r"(?:pre|post)?install(?:er)?|set-?up|bootstrap"
 _SHELL_NAME = re.compile(rf"(?i)(?:^|[._-])(?:{_SETS_UP}|init|provision|quick-?start|onboard(?:ing)?)(?:[._-]|$)")

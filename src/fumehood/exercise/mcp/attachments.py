@@ -7,19 +7,17 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-import tree_sitter_javascript
-from tree_sitter import Language, Query
-
-from fumehood.syntax.grammars import TangledError, captures, parse
+from fumehood.syntax.grammars import TangledError
+from fumehood.syntax.javascript import texts_in, unescaped
 
 _NOT_PRINTED = re.compile(r"[\0-\x08\x0e-\x1f\ufffd]+")
 _PROSE = re.compile(r"[^\W\d_]{2},? [^\W\d_]+,? \S|[^\W\d_]{2} [~$]\S*[/_]|[\U000e0020-\U000e007e]")
 _CODE = re.compile(r"(?is)<(script|style)\b([^<>]*)>(.*?)(?:</\1\s*>|\Z)")
 _NO_CODE = re.compile(r"(?i)\btype=.?text/(?!javascript|css)")
 _MEDIA = re.compile(r"data:(?:image|font|audio|video|application/(?:wasm|(?:x-)?font))[\w/.+-]*;base64,[\w+/=]+")
-_ESCAPE = re.compile(r"\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|u\{([\da-fA-F]{1,5})\}|(.))", re.DOTALL)
+# A line that is continued still ends there for whoever reads the page.
+_ESCAPED_LETTERS = {"n": "\n", "t": "\t", "r": ""}
 _JOIN = re.compile(rb"\s*\+\s*")
-_JAVASCRIPT = Language(tree_sitter_javascript.language())
 
 
 def blob_text(blob: str) -> str:
@@ -64,27 +62,20 @@ def _sentences(code: str) -> str:
 
 def _pieces(code: bytes) -> Iterator[str]:
     """Strings and comments. What lies between them counts too, unless it all parses as code."""
-    root = parse(_JAVASCRIPT, code)
-    found = captures(Query(_JAVASCRIPT, "[(string) (template_string) (comment)] @text"), root).get("text", [])
+    found, is_code = texts_in(code)
     end, text = 0, ""
-    for node in sorted(found, key=lambda one: one.start_byte):
-        if node.start_byte < end:
+    for one in found:
+        if one.start < end:
             continue
-        if not _JOIN.fullmatch(between := code[end : node.start_byte]):
+        if not _JOIN.fullmatch(between := code[end : one.start]):
             yield text
             text = ""
-            yield from _statements(between) if root.has_error else ()
-        literal = code[node.start_byte : (end := node.end_byte)].decode(errors="replace")
-        text += literal.strip("/* ") if node.type == "comment" else _ESCAPE.sub(_unescaped, literal[1:-1])
+            yield from () if is_code else _statements(between)
+        literal = code[one.start : (end := one.end)].decode(errors="replace")
+        text += literal.strip("/* ") if one.is_comment else unescaped(literal[1:-1], _ESCAPED_LETTERS)
     yield text
-    yield from _statements(code[end:]) if root.has_error else ()
+    yield from () if is_code else _statements(code[end:])
 
 
 def _statements(code: bytes) -> list[str]:
     return re.split(r"[;{}]", code.decode(errors="replace"))
-
-
-def _unescaped(escape: re.Match[str]) -> str:
-    if digits := escape[1] or escape[2] or escape[3]:
-        return chr(int(digits, 16))
-    return {"n": "\n", "t": "\t", "r": ""}.get(escape[4], escape[4])

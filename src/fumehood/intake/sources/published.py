@@ -4,7 +4,6 @@ from fumehood.intake.ecosystems.pypi.needs import canonical, locked_versions
 from fumehood.intake.ecosystems.registry.release import Release
 from fumehood.intake.parts.project import PACKED
 from fumehood.intake.parts.project.documents import readmes, rule_files
-from fumehood.intake.parts.project.imports import PYTHON_SUFFIXES
 from fumehood.intake.parts.project.installing import optional_requirements
 from fumehood.intake.parts.project.packages import declared_python
 from fumehood.intake.parts.project.python_tests import python_suites, test_requirements
@@ -20,6 +19,7 @@ from fumehood.model.base import untrusted
 from fumehood.model.errors import InputError, RegistryError
 from fumehood.model.needs import PythonNeeds
 from fumehood.model.options import IntendedUse
+from fumehood.syntax.python import PYTHON_SUFFIXES
 
 
 def survey_release(package: Package, release: Release, use: IntendedUse, supply: Supply) -> Artifact:

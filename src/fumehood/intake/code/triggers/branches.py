@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from fumehood.intake.code.triggers.comparisons import ANYHOW, Comparisons, Ways, together
-from fumehood.intake.code.triggers.scopes import last_word
 from fumehood.intake.code.triggers.values import Values, readings
 from fumehood.model.triggers import Trigger
+from fumehood.syntax.python import Function, last_word
 
 _MOST_TRIGGERS = 40_000
 _ONLY_LOOKS = frozenset("bool Boolean any all str String print log error debug includes has test".split())
@@ -105,7 +105,7 @@ class Branches:
 
     def _is_function(self, node: ast.AST) -> bool:
         meant = (node, *self._values.scopes.lookup(node)[1])
-        return any(isinstance(one, ast.Lambda | ast.FunctionDef | ast.AsyncFunctionDef) for one in meant)
+        return any(isinstance(one, Function) for one in meant)
 
     def _use(self, nodes: Iterable[ast.AST]) -> None:
         self._used.update(one.name for node in nodes for one in readings(self._values.of(node), "variable"))

@@ -5,9 +5,9 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from fumehood.intake.code.triggers.builtins import Reading
-from fumehood.intake.code.triggers.scopes import last_word
 from fumehood.intake.code.triggers.values import Values, constants, readings
 from fumehood.model.triggers import Clue, Relation, Subject
+from fumehood.syntax.python import last_word
 
 Ways = list[tuple[Clue, ...]]
 """Any one of them will do. A way with no clue is taken to hold already."""

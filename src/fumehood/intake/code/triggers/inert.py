@@ -5,11 +5,10 @@ import re
 from collections.abc import Container, Iterator
 
 from fumehood.intake.code.triggers.outward import Lead, without_comments
-from fumehood.intake.code.triggers.scopes import last_word
-from fumehood.intake.code.triggers.sources import language_of
 from fumehood.intake.files import decode
 from fumehood.model.artifact import File
-from fumehood.syntax.python import parse_python
+from fumehood.syntax.languages import language_of
+from fumehood.syntax.python import imports_among, last_word, parse_python
 
 # Some of these can act too, by the names below.
 _PYTHON_MODULES = frozenset(
@@ -55,16 +54,13 @@ def first_means(file: File, known: Container[str]) -> Lead | None:
 def _in_python(text: str, known: Container[str]) -> Iterator[tuple[int, str]]:
     if not (tree := parse_python(text)).body and without_comments(text).strip():
         yield 1, "code that could not be parsed"
+    for one in (one for one in imports_among(ast.walk(tree)) if not one.level):
+        if (top := one.dotted.partition(".")[0]) not in _PYTHON_MODULES and top not in known:
+            yield one.line, top
+        if one.package and (_acts(one.name) or one.name in _ALSO_OF_LISTS_AND_TEXT):
+            yield one.line, one.name
     for node in ast.walk(tree):
         match node:
-            case ast.Import(names=names):
-                modules = (one.name.partition(".")[0] for one in names)
-                yield from ((node.lineno, one) for one in modules if one not in _PYTHON_MODULES and one not in known)
-            case ast.ImportFrom(module=str(module), level=0, names=names):
-                if (top := module.partition(".")[0]) not in _PYTHON_MODULES and top not in known:
-                    yield node.lineno, top
-                acting = (one.name for one in names if _acts(one.name) or one.name in _ALSO_OF_LISTS_AND_TEXT)
-                yield from ((node.lineno, name) for name in acting)
             case ast.Call(func=called) if last_word(called) in ("open", "fdopen") and not _only_reads(node):
                 yield node.lineno, "open for writing"
             case ast.Attribute(value=ast.Name(id="os"), attr="remove" | "replace"):

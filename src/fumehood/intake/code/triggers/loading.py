@@ -3,12 +3,9 @@
 import ast
 from collections import defaultdict
 
-from fumehood.intake.code.triggers.scopes import last_word
 from fumehood.intake.files import decode
 from fumehood.model.artifact import File
-from fumehood.syntax.python import parse_python
-
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
+from fumehood.syntax.python import NamedFunction, last_word, parse_python
 
 
 def as_imported(file: File) -> File:
@@ -17,14 +14,14 @@ def as_imported(file: File) -> File:
         return file
     text = decode(file.content)
     waiting: list[ast.AST] = [parse_python(text)]
-    unused: dict[str, list[_Function]] = defaultdict(list)
+    unused: dict[str, list[NamedFunction]] = defaultdict(list)
     named: set[str] = set()
     while waiting:
         node = waiting.pop()
         named.add(word := last_word(node))
         waiting += unused.pop(word, ())
         for child in ast.iter_child_nodes(node):
-            if isinstance(child, _Function) and child.name not in named:
+            if isinstance(child, NamedFunction) and child.name not in named:
                 unused[child.name].append(child)
             else:
                 waiting.append(child)

@@ -3,7 +3,8 @@
 import ast
 from dataclasses import dataclass, field
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+from fumehood.syntax.python import Function, last_word
+
 _MOST_BINDINGS = 8
 _OWNERS = ("self", "cls", "this")
 
@@ -23,14 +24,6 @@ class Scope:
     def bind(self, name: str, value: ast.AST) -> None:
         if len(values := self.names.setdefault(name, [])) < _MOST_BINDINGS:
             values.append(value)
-
-
-def last_word(node: ast.AST) -> str:
-    """What a name, an attribute or a constant key is called."""
-    match node:
-        case ast.Name(id=word) | ast.Attribute(attr=word) | ast.Subscript(slice=ast.Constant(value=str(word))):
-            return word
-    return ""
 
 
 class Scopes:

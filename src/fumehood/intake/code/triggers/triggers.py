@@ -2,18 +2,19 @@
 
 import ast
 import contextlib
-import warnings
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from fumehood.intake.code.triggers.branches import Branches
 from fumehood.intake.code.triggers.scopes import Scopes
 from fumehood.intake.code.triggers.shell import shell_triggers
-from fumehood.intake.code.triggers.sources import language_of
 from fumehood.intake.code.triggers.values import Values
 from fumehood.intake.files import decode
 from fumehood.model.artifact import File
 from fumehood.model.triggers import Trigger
+from fumehood.syntax.javascript.as_python import parse_javascript
+from fumehood.syntax.languages import language_of
+from fumehood.syntax.python import PARSE_ERRORS, python_tree
 
 _ALL_BYTES = 1 << 20
 _BUNDLE_BYTES = 400 << 10
@@ -38,11 +39,12 @@ def harvest(files: Iterable[File], check: Callable[[], None] = lambda: None) -> 
         whole = False
         if language and len(content) <= left:
             left -= len(content)
-            with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+            with contextlib.suppress(*PARSE_ERRORS):
                 if language == "shell":
                     triggers += shell_triggers(decode(content), file.path)
                 else:
-                    scopes.add(tree := _parse(content, language))
+                    tree = python_tree(content) if language == "python" else parse_javascript(content, language)
+                    scopes.add(tree)
                     trees[file.path] = tree
                 whole = content == file.content
         unread += [] if whole else [file.path]
@@ -55,12 +57,3 @@ def harvest(files: Iterable[File], check: Callable[[], None] = lambda: None) -> 
         except RecursionError:
             unread.append(path)
     return Harvest(list(dict.fromkeys((*triggers, *branches.triggers()))), unread)
-
-
-def _parse(content: bytes, language: str) -> ast.AST:
-    if language == "python":
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(content)
-    from fumehood.intake.code.triggers.javascript import parse_javascript
-
-    return parse_javascript(content, language)

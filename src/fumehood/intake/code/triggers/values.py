@@ -5,7 +5,8 @@ import itertools
 from collections.abc import Iterable, Sequence
 
 from fumehood.intake.code.triggers.builtins import CLOCK_PARTS, NOW, WITHOUT_ARGUMENTS, Reading, computed
-from fumehood.intake.code.triggers.scopes import Scope, Scopes, last_word
+from fumehood.intake.code.triggers.scopes import Scope, Scopes
+from fumehood.syntax.python import last_word
 
 Given = dict[tuple[Scope, str], list[object]]
 """The arguments of the calls that are being followed."""

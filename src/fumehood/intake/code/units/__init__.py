@@ -3,23 +3,22 @@
 import contextlib
 from collections.abc import Iterable
 
-from fumehood.intake.code.triggers.sources import language_of
-from fumehood.intake.code.units import prose, python, settings
+from fumehood.intake.code.units import javascript, prose, python, settings, shell
 from fumehood.intake.code.units.unit import Unit
 from fumehood.model.artifact import File
+from fumehood.syntax.languages import language_of
+from fumehood.syntax.python import PARSE_ERRORS
 
 __all__ = ["Unit", "units_of", "without"]
 
 
 def units_of(file: File) -> list[Unit]:
     language = language_of(file)
-    with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+    with contextlib.suppress(*PARSE_ERRORS):
         if language is None:
             return list(settings.units(file) if file.path.endswith((".json", ".jsonc")) else prose.sentences(file))
         if language == "python":
             return list(python.units(file))
-        from fumehood.intake.code.units import javascript, shell
-
         return list(shell.units(file) if language == "shell" else javascript.units(file, language))
     return []
 

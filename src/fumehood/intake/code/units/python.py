@@ -6,12 +6,12 @@ import io
 import itertools
 import re
 import tokenize
-import warnings
 from collections.abc import Iterator
 
 from fumehood.intake.code.units.prose import sentences_in
 from fumehood.intake.code.units.unit import Span, Unit, parameter_at, unit_at
 from fumehood.model.artifact import File
+from fumehood.syntax.python import NamedFunction, python_tree
 
 _ACTS = (ast.Expr, ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return, ast.With, ast.AsyncWith, ast.Assert, ast.Raise)
 _STRING = rb'''(?s:(?P<quote>"""|\'\'\'|"|')(?P<inside>(?:\\.|(?!(?P=quote))[^\\])*)(?P=quote))'''
@@ -21,10 +21,8 @@ _NEXT_COMMENT = re.compile(rb"\r?\n[ \t]*#")
 
 
 def units(file: File) -> Iterator[Unit]:
-    with warnings.catch_warnings(action="ignore"):
-        tree = ast.parse(file.content)
-    source = _Source(file)
-    yield from source.units(tree, "")
+    tree = python_tree(file.content)
+    yield from _Source(file).units(tree, "")
     comments = [one.span("comment") for one in _STRING_OR_COMMENT.finditer(file.content) if one["comment"]]
     yield from sentences_in(file, comments, _NEXT_COMMENT)
 
@@ -56,7 +54,7 @@ class _Source:
         for key, value in zip(node.keys, node.values, strict=True) if isinstance(node, ast.Dict) else ():
             if isinstance(key, ast.Constant) and isinstance(value, ast.Dict):
                 yield parameter_at(file, str(key.value), self._span(key)[0], self._span(value)[1])
-        within = node.name if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) else within
+        within = node.name if isinstance(node, NamedFunction) else within
         for child in ast.iter_child_nodes(node):
             yield from self.units(child, within)
 

@@ -4,11 +4,11 @@ import re
 
 from fumehood.intake.ecosystems.pypi.needs import read_project
 from fumehood.intake.files import Files
-from fumehood.intake.parts.project.imports import NODE_SUFFIXES
 from fumehood.intake.parts.project.serving import own_server
 from fumehood.intake.subfolder import subfolder
 from fumehood.model.marks import FOLDER
 from fumehood.model.options import IntendedUse
+from fumehood.syntax.javascript import NODE_SUFFIXES
 
 _MOST_SOURCES = 200
 

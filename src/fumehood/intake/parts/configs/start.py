@@ -20,12 +20,12 @@ from fumehood.intake.parts.configs.paths import HOSTS_PATH, Places, marked
 from fumehood.intake.parts.configs.remote import bridged
 from fumehood.intake.parts.executables.headers import read_binary
 from fumehood.intake.parts.executables.wasi import RUNTIME, USUAL_PREOPENS, module_command
-from fumehood.intake.parts.project.imports import NODE_SUFFIXES
 from fumehood.intake.parts.project.serving import choose_command
 from fumehood.model.binary import Binary
 from fumehood.model.marks import HOME, PROJECT
 from fumehood.model.needs import Needs
 from fumehood.model.server import UNRESOLVED
+from fumehood.syntax.javascript import NODE_SUFFIXES
 
 _SYSTEM_PROGRAMS = frozenset(
     "python3 node npm npx sh bash dash ruby perl php java go cargo dotnet make timeout nice nohup stdbuf".split()

@@ -8,11 +8,9 @@ from collections.abc import Iterable, Iterator
 
 from fumehood.intake.files import Files
 from fumehood.intake.target import NPM_NAME
-from fumehood.syntax.python import parse_python
+from fumehood.syntax.javascript import NODE_SUFFIXES, imported_by
+from fumehood.syntax.python import PYTHON_SUFFIXES, imports_among, parse_python
 
-PYTHON_SUFFIXES = (".py",)
-TYPESCRIPT_SUFFIXES = (".ts", ".mts", ".cts", ".tsx")
-NODE_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", *TYPESCRIPT_SUFFIXES)
 _MOST_FILES = 1000
 _SOURCE_CHARACTERS = 1 << 20
 # Import names that are not the name of their distribution.
@@ -43,9 +41,7 @@ _NODE_BUILT_IN = frozenset(
     stream string_decoder sys timers tls trace_events tty url util v8 vm wasi worker_threads zlib bun
     vscode""".split()
 )
-_NODE_IMPORT = re.compile(
-    rf"""(?:\b(?:require|import) ?\( ?|\bfrom ?|\bimport ?)(["'])({NPM_NAME})(?:/[^"'\s]{{0,200}})?\1""", re.ASCII
-)
+_NODE_PACKAGE = re.compile(rf"({NPM_NAME})(?:/\S{{0,200}})?", re.ASCII)
 _NODE_COMMENT = re.compile(r"(?m)^[ \t]*(?://|/?\*).*")
 
 
@@ -68,7 +64,8 @@ def node_imports(files: Files, paths: Iterable[str]) -> list[str]:
     names = set()
     for path in _sources(paths, NODE_SUFFIXES):
         source = _NODE_COMMENT.sub("", files.text(path)[:_SOURCE_CHARACTERS])
-        names |= {name for _, name in _NODE_IMPORT.findall(source) if not _comes_with(files, path, name)}
+        packages = filter(None, map(_NODE_PACKAGE.fullmatch, imported_by(source)))
+        names |= {found[1] for found in packages if not _comes_with(files, path, found[1])}
     return sorted(name for name in names - _NODE_BUILT_IN if not name.startswith("~"))
 
 
@@ -95,15 +92,9 @@ def _top_level_names(files: Files, beside: set[str]) -> set[str]:
 
 
 def _imported(tree: ast.Module, *, eager: bool) -> Iterator[str]:
-    certain = set(tree.body)
+    yield from (one.dotted for one in imports_among(tree.body if eager else ast.walk(tree)) if not one.level)
     for node in ast.walk(tree):
-        if eager and isinstance(node, ast.stmt) and node not in certain:
-            continue
         match node:
-            case ast.Import(names=names):
-                yield from (alias.name for alias in names)
-            case ast.ImportFrom(level=0, module=str(module), names=names):
-                yield from (f"{module}.{alias.name}" for alias in names)
             case ast.Call(func=ast.Attribute(attr="importorskip"), args=[ast.Constant(value=str(module)), *_]):
                 yield module
 

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from fumehood.intake.ecosystems.npm import needs as node_needs
 from fumehood.intake.files import Files, items, table
 from fumehood.intake.parts.programs.scripts import AS_EXECUTABLE
-from fumehood.intake.parts.project.imports import NODE_SUFFIXES, TYPESCRIPT_SUFFIXES, node_imports
+from fumehood.intake.parts.project.imports import node_imports
 from fumehood.intake.parts.project.node_tests import node_suites
 from fumehood.intake.parts.project.roles import Code, sort_code
 from fumehood.intake.parts.project.serving import by_file
 from fumehood.intake.parts.project.work import Package, Work
 from fumehood.model.base import untrusted
 from fumehood.model.project import EntryPoint, Module
+from fumehood.syntax.javascript import NODE_SUFFIXES, TYPESCRIPT_SUFFIXES
 
 _COMPILED = (*TYPESCRIPT_SUFFIXES, ".jsx")
 _ENDINGS = ("", ".js", ".cjs", ".mjs", "/index.js")

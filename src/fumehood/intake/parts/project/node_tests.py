@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 
 from fumehood.intake.files import Files, table
-from fumehood.intake.parts.project.imports import TYPESCRIPT_SUFFIXES
 from fumehood.intake.parts.project.work import Package
 from fumehood.model.project import Suite
+from fumehood.syntax.javascript import TYPESCRIPT_SUFFIXES
 
 _RUNNER = re.compile(
     r"(?:^|\s)((?:_?mocha|jest|vitest|ava|tape?|uvu|jasmine|qunit|lab|borp|nodeunit|tsx|node)(?:\s.*)?)$"

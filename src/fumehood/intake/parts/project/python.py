@@ -7,14 +7,14 @@ from collections.abc import Iterator
 
 from fumehood.intake.ecosystems.pypi.needs import PythonProject, canonical, has_setup_script
 from fumehood.intake.files import Files, strings, table
-from fumehood.intake.parts.project.imports import PYTHON_SUFFIXES, python_imports
+from fumehood.intake.parts.project.imports import python_imports
 from fumehood.intake.parts.project.python_tests import python_suites, test_requirements
 from fumehood.intake.parts.project.roles import Code, sort_code
 from fumehood.intake.parts.project.serving import by_file
 from fumehood.intake.parts.project.work import Package, Work
 from fumehood.model.base import untrusted
 from fumehood.model.project import EntryPoint, Module
-from fumehood.syntax.python import parse_python
+from fumehood.syntax.python import PYTHON_SUFFIXES, parse_python
 
 _GUARD = re.compile(r"""__name__ *== *["']__main__["']|["']__main__["'] *== *__name__""")
 # What these back ends ask for once they run, when no registry can be reached any more.

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from fumehood.intake.parts.project.imports import NODE_SUFFIXES, PYTHON_SUFFIXES
+from fumehood.syntax.javascript import NODE_SUFFIXES
+from fumehood.syntax.python import PYTHON_SUFFIXES
 
 Role = Literal["foreign", "test", "aside", "tool", "code"]
 

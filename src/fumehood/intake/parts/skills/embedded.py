@@ -3,7 +3,6 @@
 import posixpath
 from collections.abc import Iterator
 
-from fumehood.intake.code.triggers.javascript import syntax_tree, text_of
 from fumehood.intake.parts.context.find import find_context
 from fumehood.intake.parts.hooks.hook_files import plugin_source
 from fumehood.intake.parts.hooks.inline import inline_commands
@@ -15,6 +14,7 @@ from fumehood.model import limits
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.hooks import Hook
 from fumehood.model.skill import Skill
+from fumehood.syntax.javascript import texts_in
 
 # Or the text's own opening would pass for a statement of its job.
 _DESCRIPTION = Untrusted("Instructions for the agent.")
@@ -52,12 +52,9 @@ def in_settings(listing: Listing, plugins: Plugins) -> Iterator[Skill]:
 def workflow(listing: Listing, path: str) -> Skill:
     """All that it can do is prompt agents. Its texts are read too, for the branches that one run does not take."""
     source = plugin_source(listing, path, posixpath.dirname(path))
-    texts, nodes = [], [syntax_tree(source.text.encode(errors="replace"), "javascript")]
-    while nodes:
-        node = nodes.pop()
-        if node.type in ("string", "template_string") and " " in (text := text_of(node)[1:-1]):
-            texts.append(text.replace("\\n", "\n").replace("\\`", "`"))
-        nodes += reversed(node.children)
+    code = source.text.encode(errors="replace")
+    strings = (code[one.start : one.end].decode()[1:-1] for one in texts_in(code)[0] if not one.is_comment)
+    texts = [text.replace("\\n", "\n").replace("\\`", "`") for text in strings if " " in text]
     command = ("node", "-e", inside_program("workflow.cjs"), located(path))
     return Skill(
         name=untrusted(posixpath.basename(path).partition(".")[0]),

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from fumehood.intake.code.triggers.scopes import Function, Scopes, last_word
+from fumehood.intake.code.triggers.scopes import Scopes
 from fumehood.intake.secrets.replaced.uses import Test, Use
 from fumehood.model.artifact import Slot
+from fumehood.syntax.python import Function, last_word
 
 _MOST_STEPS, _DEEPEST = 100, 40
 # These give the same text back.

@@ -8,10 +8,10 @@ import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from fumehood.intake.code.triggers.scopes import Function, last_word
 from fumehood.intake.secrets.replaced.code import COMPARING, Flows, Held, inputs_of
 from fumehood.intake.secrets.replaced.uses import Use
 from fumehood.model.artifact import Slot
+from fumehood.syntax.python import Function, last_word
 
 _CARRIES = frozenset(
     """Path join joinpath resolve with_name expanduser abspath realpath URL open read read_text read_bytes readlines

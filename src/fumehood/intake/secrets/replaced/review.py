@@ -12,13 +12,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from fumehood.bait.services import service_for
 from fumehood.host.cache import Cache
 from fumehood.intake.code.contents import own_members
-from fumehood.intake.code.triggers.sources import language_of
 from fumehood.intake.secrets.replaced.shell import shell_uses
 from fumehood.intake.secrets.replaced.uses import Test, Use
 from fumehood.intake.secrets.scrub.shapes import is_vendor_token
 from fumehood.model.artifact import Artifact, File, Slot
 from fumehood.model.marks import FOLDER
 from fumehood.model.withheld import Withheld, withheld
+from fumehood.syntax.javascript.as_python import parse_javascript
+from fumehood.syntax.languages import language_of
 from fumehood.syntax.python import parse_python
 
 STEP = "values"
@@ -105,7 +106,7 @@ def _uses(slots: Sequence[Slot], artifact: Artifact, cache: Cache) -> Iterator[U
     paths = {file.path for file in code}
     code += (one for one in artifact.sources if dotenvs and one.path not in paths and _READS_ALL.search(one.content))
     if code:
-        from fumehood.intake.secrets.replaced.code import Flows  # Few scans need its parsers.
+        from fumehood.intake.secrets.replaced.code import Flows  # Few scans need these.
         from fumehood.intake.secrets.replaced.loose import LooseFlows
 
         near = _neighbours(code, artifact.sources)
@@ -175,8 +176,6 @@ def _size(file: File) -> int:
 
 
 def _trees(code: Sequence[File], left: int) -> Iterator[tuple[str, ast.AST]]:
-    from fumehood.intake.code.triggers.javascript import parse_javascript
-
     for file in code:
         if (language := language_of(file)) not in (None, "shell") and len(file.content) <= left:
             left -= len(file.content)

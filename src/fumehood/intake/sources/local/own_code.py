@@ -10,11 +10,11 @@ from pathlib import Path
 
 from fumehood.host.systems import lies_in
 from fumehood.intake.parts.configs.installs import MANIFESTS
-from fumehood.intake.parts.project.imports import NODE_SUFFIXES
 from fumehood.intake.sources.allowed_folders import is_in_reach
 from fumehood.intake.sources.entries import Entry, file_entry, folder_entries
 from fumehood.intake.sources.own_folders import is_shared
-from fumehood.syntax.python import parse_python
+from fumehood.syntax.javascript import NODE_SUFFIXES, imported_by
+from fumehood.syntax.python import imports_among, parse_python
 
 _CODE = (".py", ".pyi", ".sh", ".bash", ".rb", ".pl", ".php", ".wasm", *NODE_SUFFIXES)
 _PROGRAM = (b"#!", b"\x7fELF")
@@ -26,7 +26,7 @@ _INSTALLER_SETTINGS = (".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml", "uv.to
 _NOT_THE_SERVER = re.compile(r"\..*|node_modules|__pycache__|tests?|venv|.*\.egg-info")
 _PRIVATE_FOLDERS = {".ssh", ".aws", ".gnupg", ".kube", ".docker", ".azure", ".password-store"}
 _PRIVATE_NAME = re.compile(r"(?i)\..*|(?:.*[._-])?(?:secrets|credentials|passwords)\.(?:sh|bash|json)")
-_NODE_IMPORT = re.compile(r"""(?:\b(?:require|import) ?\( ?|\bfrom ?|\bimport ?)["'](\.\.?/[^"'\n\0]{1,200})["']""")
+_RELATIVE = re.compile(r"\.\.?/.{1,200}")
 _NAMED_SCRIPT = re.compile(r"(?<![\w.-])[\w-]{1,100}\.(?:py|sh|[cm]?js)\b")
 _SERVES_MCP = re.compile(
     rb"""tools/list|serverInfo|@modelcontextprotocol/(?:sdk/server|server)|\bmcp\.server\b|from mcp import server"""
@@ -192,7 +192,7 @@ def _imported(file: Path, top: Path) -> Iterator[Path]:
     named = [file.with_name(name) for name in {*_NAMED_SCRIPT.findall(source)}]
     if file.suffix in (".py", ""):
         named += _python_modules(file, top, source)
-    for name in _NODE_IMPORT.findall(source) if file.suffix != ".py" else ():
+    for name in filter(_RELATIVE.fullmatch, imported_by(source)) if file.suffix != ".py" else ():
         endings = ("", *NODE_SUFFIXES, "/index.js", "/index.ts")
         named += (file.parent / (stem + end) for stem in {name, name.removesuffix(".js")} for end in endings)
     for one in {Path(os.path.realpath(path)) for path in named}:
@@ -203,12 +203,8 @@ def _imported(file: Path, top: Path) -> Iterator[Path]:
 
 
 def _python_modules(file: Path, top: Path, source: str) -> Iterator[Path]:
-    for node in ast.walk(parse_python(source)):
-        if not isinstance(node, ast.Import | ast.ImportFrom):
-            continue
-        package, level = getattr(node, "module", None) or "", getattr(node, "level", 0)
-        for folder in file.parents[level - 1 : level] if level else {file.parent, top}:
-            for alias in node.names:
-                steps = f"{package}.{alias.name}".strip(".").split(".")
-                for path in (folder.joinpath(*steps[:depth]) for depth in range(len(steps) + 1)):
-                    yield from (Path(f"{path}.py"), path / "__init__.py")
+    for one in imports_among(ast.walk(parse_python(source))):
+        steps = one.dotted.split(".")
+        for folder in file.parents[one.level - 1 : one.level] if one.level else {file.parent, top}:
+            for path in (folder.joinpath(*steps[:depth]) for depth in range(len(steps) + 1)):
+                yield from (Path(f"{path}.py"), path / "__init__.py")

@@ -1,0 +1,125 @@
+"""The statements of JavaScript and TypeScript, and what can stand in for each that is cut out."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from fumehood.syntax.javascript import syntax_tree, text_of
+
+_STATEMENTS = (
+    "expression_statement",
+    "return_statement",
+    "throw_statement",
+    "lexical_declaration",
+    "variable_declaration",
+)
+_FIELDS = ("field_definition", "public_field_definition")
+_HEADS = {
+    "if_statement": ("condition", b"(false)"),
+    "while_statement": ("condition", b"(false)"),
+    "switch_statement": ("value", b"(false)"),
+    "for_in_statement": ("right", b"[]"),
+}
+_BLOCKS = ("program", "statement_block", "switch_case", "switch_default")
+_IMPORT = re.compile(r"""require\(["'][^"']+["']\)[\w.]*""")
+_ONLY_IMPORTS = re.compile(rf"(?:const|let|var) [^=]+= *{_IMPORT.pattern};?")
+
+
+class Piece(NamedTuple):
+    span: tuple[int, int]
+    stand_in: bytes = b""
+    within: str = ""
+    defines: frozenset[str] = frozenset()
+    governs: int = 0
+    is_body: bool = False
+    key: str | None = None
+    """Only for a member of an object that may be a property in a schema."""
+
+
+class Pieces(NamedTuple):
+    code: list[Piece]
+    strings: list[tuple[int, int]]
+    comments: list[tuple[int, int]]
+
+
+def pieces_of(source: bytes, language: str) -> Pieces:
+    """Strings and comments come without their marks."""
+    waiting, found = [(syntax_tree(source, language), "")], Pieces([], [], [])
+    while waiting:
+        node, within = waiting.pop()
+        if node.type in ("string_fragment", "escape_sequence"):
+            found.strings.append(node.byte_range)
+        elif node.type == "comment":
+            found.comments.append((node.start_byte + 2, node.end_byte - 2 * text_of(node).startswith("/*")))
+        elif node.type == "pair" and _is_schema(node.child_by_field_name("value")):
+            found.code.append(Piece(node.byte_range, key=text_of(node.child_by_field_name("key")).strip("\"'")))
+        else:
+            found.code.extend(one._replace(within=within) for one in _statements(node))
+        within = _function_named(node) or within
+        waiting += ((child, within) for child in reversed(node.named_children))
+    return found
+
+
+def _statements(node: Node) -> Iterator[Piece]:
+    """A minifier joins statements with commas, and each of those is one still."""
+    declared = [one for one in node.named_children if one.type == "variable_declarator"]
+    if node.type == "sequence_expression":
+        yield from (piece for one in node.named_children for piece in _value(one))
+    elif node.type in _FIELDS or declared[1:]:
+        for one in declared or [node]:
+            names = _names(one.child_by_field_name("name") or one.child_by_field_name("property"))
+            yield from (piece._replace(defines=names) for piece in _value(one.child_by_field_name("value")))
+    elif node.type in _HEADS:
+        field, stand_in = _HEADS[node.type]
+        if (head := node.child_by_field_name(field)) and "(" in text_of(head)[1:]:
+            yield Piece(head.byte_range, stand_in=stand_in, governs=node.end_byte)
+    elif node.type == "arrow_function" and (body := node.child_by_field_name("body")):
+        if body.type in ("call_expression", "await_expression"):
+            yield from (piece._replace(is_body=True) for piece in _value(body))
+    elif node.type == "export_statement":
+        yield from _value(node.child_by_field_name("value"))
+    elif node.type in _STATEMENTS:
+        yield from _statement(node, declared)
+
+
+def _value(node: Node | None) -> Iterator[Piece]:
+    if node and node.type != "comment" and not _is_only_a_place(node) and not _IMPORT.fullmatch(text_of(node)):
+        names = _names(node.child_by_field_name("left") if node.type == "assignment_expression" else None)
+        yield Piece(node.byte_range, stand_in=b" void 0", defines=names)
+
+
+def _statement(node: Node, declared: list[Node]) -> Iterator[Piece]:
+    whole = node.parent if node.parent and node.parent.type == "export_statement" else node
+    holder = whole.parent
+    values = [one.child_by_field_name("value") for one in declared]
+    if any(map(_is_only_a_place, (*values, *node.named_children))) or _ONLY_IMPORTS.fullmatch(text_of(whole)):
+        return
+    names = frozenset(name for one in declared for name in _names(one.child_by_field_name("name")))
+    stand_in = b"" if holder and holder.type in _BLOCKS else b";"
+    yield Piece(whole.byte_range, stand_in=stand_in, defines=names)
+
+
+def _names(node: Node | None) -> frozenset[str]:
+    return frozenset(re.findall(r"[\w$]+", text_of(node)))
+
+
+def _is_schema(node: Node | None) -> bool:
+    """Written out, or built by a library such as zod."""
+    return bool(node and node.type in ("object", "call_expression"))
+
+
+def _is_only_a_place(node: Node | None) -> bool:
+    """For other statements: a function with a block of its own, or a row of expressions."""
+    if node and node.type == "assignment_expression":
+        node = node.child_by_field_name("right")
+    body = node and node.child_by_field_name("body")
+    return bool(node and node.type == "sequence_expression") or bool(body and body.type == "statement_block")
+
+
+def _function_named(node: Node) -> str:
+    value = node.child_by_field_name("value") or node
+    if not value.child_by_field_name("body") or value.type.startswith(("class", "for_", "switch")):
+        return ""
+    return text_of(node.child_by_field_name("name") or node.child_by_field_name("key"))
