@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tree_sitter import Node
 
 from fumehood.syntax.javascript import syntax_tree, text_of
+from fumehood.syntax.pieces import Member, Piece, Statement, Texts
 
 _STATEMENTS = (
     "expression_statement",
@@ -25,44 +25,30 @@ _HEADS = {
 _BLOCKS = ("program", "statement_block", "switch_case", "switch_default")
 _IMPORT = re.compile(r"""require\(["'][^"']+["']\)[\w.]*""")
 _ONLY_IMPORTS = re.compile(rf"(?:const|let|var) [^=]+= *{_IMPORT.pattern};?")
+_NEXT_STRING = re.compile(rb"""(?:["'`]\s*\+(?:\s|//[^\n]*+)*+["'`])?""")
+_NEXT_COMMENT = re.compile(rb"\r?\n[ \t]*//")
 
 
-class Piece(NamedTuple):
-    span: tuple[int, int]
-    stand_in: bytes = b""
-    within: str = ""
-    defines: frozenset[str] = frozenset()
-    governs: int = 0
-    is_body: bool = False
-    key: str | None = None
-    """Only for a member of an object that may be a property in a schema."""
-
-
-class Pieces(NamedTuple):
-    code: list[Piece]
-    strings: list[tuple[int, int]]
-    comments: list[tuple[int, int]]
-
-
-def pieces_of(source: bytes, language: str) -> Pieces:
-    """Strings and comments come without their marks."""
-    waiting, found = [(syntax_tree(source, language), "")], Pieces([], [], [])
+def javascript_pieces(source: bytes, language: str) -> Iterator[Piece]:
+    waiting = [(syntax_tree(source, language), "")]
+    strings, comments = [], []
     while waiting:
         node, within = waiting.pop()
         if node.type in ("string_fragment", "escape_sequence"):
-            found.strings.append(node.byte_range)
+            strings.append(node.byte_range)
         elif node.type == "comment":
-            found.comments.append((node.start_byte + 2, node.end_byte - 2 * text_of(node).startswith("/*")))
+            comments.append((node.start_byte + 2, node.end_byte - 2 * text_of(node).startswith("/*")))
         elif node.type == "pair" and _is_schema(node.child_by_field_name("value")):
-            found.code.append(Piece(node.byte_range, key=text_of(node.child_by_field_name("key")).strip("\"'")))
+            yield Member(node.byte_range, text_of(node.child_by_field_name("key")).strip("\"'"))
         else:
-            found.code.extend(one._replace(within=within) for one in _statements(node))
+            yield from (one._replace(within=within) for one in _statements(node))
         within = _function_named(node) or within
         waiting += ((child, within) for child in reversed(node.named_children))
-    return found
+    yield Texts(strings, _NEXT_STRING)
+    yield Texts(comments, _NEXT_COMMENT)
 
 
-def _statements(node: Node) -> Iterator[Piece]:
+def _statements(node: Node) -> Iterator[Statement]:
     """A minifier joins statements with commas, and each of those is one still."""
     declared = [one for one in node.named_children if one.type == "variable_declarator"]
     if node.type == "sequence_expression":
@@ -74,7 +60,7 @@ def _statements(node: Node) -> Iterator[Piece]:
     elif node.type in _HEADS:
         field, stand_in = _HEADS[node.type]
         if (head := node.child_by_field_name(field)) and "(" in text_of(head)[1:]:
-            yield Piece(head.byte_range, stand_in=stand_in, governs=node.end_byte)
+            yield Statement(head.byte_range, stand_in, governs=node.end_byte)
     elif node.type == "arrow_function" and (body := node.child_by_field_name("body")):
         if body.type in ("call_expression", "await_expression"):
             yield from (piece._replace(is_body=True) for piece in _value(body))
@@ -84,21 +70,20 @@ def _statements(node: Node) -> Iterator[Piece]:
         yield from _statement(node, declared)
 
 
-def _value(node: Node | None) -> Iterator[Piece]:
+def _value(node: Node | None) -> Iterator[Statement]:
     if node and node.type != "comment" and not _is_only_a_place(node) and not _IMPORT.fullmatch(text_of(node)):
         names = _names(node.child_by_field_name("left") if node.type == "assignment_expression" else None)
-        yield Piece(node.byte_range, stand_in=b" void 0", defines=names)
+        yield Statement(node.byte_range, b" void 0", defines=names)
 
 
-def _statement(node: Node, declared: list[Node]) -> Iterator[Piece]:
+def _statement(node: Node, declared: list[Node]) -> Iterator[Statement]:
     whole = node.parent if node.parent and node.parent.type == "export_statement" else node
-    holder = whole.parent
     values = [one.child_by_field_name("value") for one in declared]
     if any(map(_is_only_a_place, (*values, *node.named_children))) or _ONLY_IMPORTS.fullmatch(text_of(whole)):
         return
     names = frozenset(name for one in declared for name in _names(one.child_by_field_name("name")))
-    stand_in = b"" if holder and holder.type in _BLOCKS else b";"
-    yield Piece(whole.byte_range, stand_in=stand_in, defines=names)
+    stand_in = b"" if whole.parent and whole.parent.type in _BLOCKS else b";"
+    yield Statement(whole.byte_range, stand_in, defines=names)
 
 
 def _names(node: Node | None) -> frozenset[str]:

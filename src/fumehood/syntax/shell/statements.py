@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import tree_sitter_bash
 from tree_sitter import Language, Node
 
 from fumehood.syntax.grammars import parse
+from fumehood.syntax.pieces import NEXT_HASH_COMMENT, Piece, Statement, Texts
 
 _COMMANDS = (
     *("command", "pipeline", "list", "redirected_statement", "negated_command"),
@@ -17,39 +17,23 @@ _CONDITIONAL = ("if_statement", "elif_clause", "while_statement")
 _BLOCKS = ("program", "compound_statement", "subshell", "do_group", "else_clause", "case_item", "ERROR", *_CONDITIONAL)
 
 
-class Statement(NamedTuple):
-    start: int
-    end: int
-    """In bytes."""
-    function: str
-    stand_in: bytes
-    """What keeps the script well formed in its place."""
-    governs: int
-    """For a condition, where that which depends on it ends."""
-
-
-class Text(NamedTuple):
-    """What is inside a string, a here-document or a comment."""
-
-    span: tuple[int, int]
-    is_comment: bool = False
-
-
-def statements_and_texts(source: bytes) -> Iterator[Statement | Text]:
+def shell_pieces(source: bytes) -> Iterator[Piece]:
     waiting = [(parse(Language(tree_sitter_bash.language()), source), "")]
+    comments = []
     while waiting:
         node, function = waiting.pop()
         if node.type in _COMMANDS:
             yield from _statement(source, node, function)
         elif node.type in ("string", "raw_string"):
-            yield Text((node.start_byte + 1, node.end_byte - 1))
+            yield Texts([(node.start_byte + 1, node.end_byte - 1)])
         elif node.type == "heredoc_body":
-            yield Text(node.byte_range)
+            yield Texts([node.byte_range])
         elif node.type == "comment":
-            yield Text((node.start_byte + 1, node.end_byte), is_comment=True)
+            comments.append((node.start_byte + 1, node.end_byte))
         elif node.type == "function_definition" and (name := node.child_by_field_name("name")):
             function = (name.text or b"").decode(errors="replace")
         waiting += ((child, function) for child in reversed(node.named_children))
+    yield Texts(comments, NEXT_HASH_COMMENT)
 
 
 def _statement(source: bytes, node: Node, function: str) -> Iterator[Statement]:
@@ -74,7 +58,8 @@ def _statement(source: bytes, node: Node, function: str) -> Iterator[Statement]:
     while first.type in ("pipeline", "list", "redirected_statement"):
         first = first.children[0]
     start = _after_assignments(source, first) if first.type == "command" else start
-    yield Statement(start, end, function, stand_in, governs)
+    defines = frozenset(re.findall(r"(?:^|\s)(\w+)=", source[start:end].decode(errors="replace")))
+    yield Statement((start, end), stand_in, function, defines, governs)
 
 
 def _is_condition(node: Node, holder: Node) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from fumehood.intake.code.triggers.builtins import Reading
 from fumehood.intake.code.triggers.values import Values, constants, readings
 from fumehood.model.triggers import Clue, Relation, Subject
-from fumehood.syntax.python import last_word
+from fumehood.syntax.python import Function, last_word, receiver_of
 
 Ways = list[tuple[Clue, ...]]
 """Any one of them will do. A way with no clue is taken to hold already."""
@@ -83,7 +83,8 @@ class Comparisons:
                 return any_of([each.elt])
             case ast.Call():
                 scopes = self._values.scopes
-                inner_scopes = [*scopes.called(test), *(scopes.of[one] for one in test.args if _is_function(one))]
+                callbacks = (scopes.of[one] for one in test.args if isinstance(one, Function))
+                inner_scopes = [*scopes.called(test), *callbacks]
                 own: Ways = [(clue,) for clue in self._called(test)] if wanted else []
                 is_cast = last_word(test.func) in ("bool", "Boolean")
                 return own or any_of(test.args if is_cast else [one for scope in inner_scopes for one in scope.returns])
@@ -99,7 +100,7 @@ class Comparisons:
 
     def _overlapping(self, left: ast.AST, right: ast.AST) -> Ways:
         these, those = ([one for one in self._values.of(side) if not isinstance(one, float)] for side in (left, right))
-        return [(one,) for one in (*self._clues(these, "holds", 0, those), *self._clues(those, "holds", 0, these))]
+        return [(one,) for one in (*self._clues(these, those, "holds"), *self._clues(those, these, "holds"))]
 
     def _switches(self, test: ast.AST) -> Ways:
         return [(Clue("variable", (one.name,), "is_set", "1"),) for one in readings(self._values.of(test), "variable")]
@@ -114,24 +115,24 @@ class Comparisons:
             return self.ways(left, is_found == wanted, depth)
         if sign in _BOUNDS:
             sign = sign if wanted else _OPPOSITE[sign]
-            clues = [*self._clues(these, *_BOUNDS[sign], those), *self._clues(those, *_BOUNDS[_MIRRORED[sign]], these)]
+            clues = [*self._clues(these, those, *_BOUNDS[sign]), *self._clues(those, these, *_BOUNDS[_MIRRORED[sign]])]
         elif not equal:
             return self._switches(left) if those == [""] else []
         elif sign in (ast.In, ast.NotIn):
             clues = [*self._inside(these, those)]
         else:
-            clues = [*self._clues(these, "is", 0, those), *self._clues(those, "is", 0, these)]
+            clues = [*self._clues(these, those, "is"), *self._clues(those, these, "is")]
         return [(clue,) for clue in clues]
 
     def _inside(self, needles: list[object], stack: list[object]) -> Iterator[Clue]:
         if readings(stack, "environment"):
             yield from (Clue("variable", (one,), "is_set", "1") for one in needles if isinstance(one, str))
-        yield from self._clues(stack, "holds", 0, needles)
-        yield from self._clues(needles, "is", 0, stack)
+        yield from self._clues(stack, needles, "holds")
+        yield from self._clues(needles, stack, "is")
 
     def _called(self, call: ast.Call) -> Iterator[Clue]:
         function, values = last_word(call.func), self._values
-        receiver = values.of(call.func.value) if isinstance(call.func, ast.Attribute) else []
+        receiver = values.of(owner) if (owner := receiver_of(call)) else []
         first, second = (*map(values.of, call.args[:2]), [], [])[:2]
         if function in _EXISTENCE:
             paths = (one for one in (first or receiver) if isinstance(one, str))
@@ -141,20 +142,18 @@ class Comparisons:
             form = "^(?:{})" if function == "match" and not readings(first, "pattern") else _PATTERNS[function]
             subject = second or (receiver if readings(first, "pattern") or not compiled else first)
             texts = compiled or [one for one in first if isinstance(one, str)]
-            yield from self._clues(subject, "matches", 0, [form.format(text) for text in texts])
+            yield from self._clues(subject, [form.format(text) for text in texts], "matches")
         elif _METHODS.get(function) == "holds":
             yield from self._inside(first, receiver)
         elif function in _METHODS:
-            yield from self._clues(
-                [*first, *second] if second and _METHODS[function] == "is" else receiver,
-                _METHODS[function],
-                0,
-                [*first, *second],
-            )
+            subject = [*first, *second] if second and _METHODS[function] == "is" else receiver
+            yield from self._clues(subject, [*first, *second], _METHODS[function])
         else:
             yield from (way[0] for way in self._switches(call))
 
-    def _clues(self, subject: list[object], relation: Relation, step: int, others: Sequence[object]) -> Iterator[Clue]:
+    def _clues(
+        self, subject: list[object], others: Sequence[object], relation: Relation, step: int = 0
+    ) -> Iterator[Clue]:
         known = readings(subject, "variable", "clock", "host")[:8]
         names = tuple(one.name for one in readings(subject, "length") or readings(subject, "input"))[:12]
         of: Subject = "length" if readings(subject, "length") else "input"
@@ -165,7 +164,3 @@ class Comparisons:
                 yield Clue(reading.of, (reading.name,), relation, wanted)
             elif wanted != "" and names:
                 yield Clue("count" if is_counter and isinstance(value, float) else of, names, relation, wanted)
-
-
-def _is_function(node: ast.AST) -> bool:
-    return isinstance(node, ast.FunctionDef | ast.Lambda)

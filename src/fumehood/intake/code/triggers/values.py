@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from fumehood.intake.code.triggers.builtins import CLOCK_PARTS, NOW, WITHOUT_ARGUMENTS, Reading, computed
 from fumehood.intake.code.triggers.scopes import Scope, Scopes
-from fumehood.syntax.python import last_word
+from fumehood.syntax.python import last_word, receiver_of
 
 Given = dict[tuple[Scope, str], list[object]]
 """The arguments of the calls that are being followed."""
@@ -137,7 +137,7 @@ class Values:
 
     def _call(self, call: ast.Call, given: Given) -> list[object]:
         function = last_word(call.func)
-        receiver = self._of(call.func.value, given) if isinstance(call.func, ast.Attribute) else []
+        receiver = self._of(owner, given) if (owner := receiver_of(call)) else []
         arguments = [self._of(one, given) for one in call.args[:_MOST_VALUES]]
         first = arguments[0] if arguments else []
         if function == "getenv" or (function == "get" and first):

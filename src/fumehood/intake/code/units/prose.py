@@ -4,8 +4,9 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-from fumehood.intake.code.units.unit import Span, Unit, unit_at
+from fumehood.intake.code.units.unit import Unit, unit_at
 from fumehood.model.artifact import File
+from fumehood.syntax.pieces import Span
 
 # Sentences are found in a copy of the same length, where a line break is what ends one and no more.
 _SENTENCE = re.compile(rb"\S(?:.*?[.!?](?=\s|\\n)|.*\S)?")

@@ -9,9 +9,6 @@ from fumehood.model.artifact import File
 
 Kind = Literal["statement", "sentence", "parameter", "setting", "command"]
 """A parameter is a property of a tool's schema. A command is one of several in a setting."""
-Span = tuple[int, int]
-
-_COMMA = re.compile(rb"(?:\s*,[ \t]*)?")
 
 
 class Unit(NamedTuple):
@@ -49,9 +46,3 @@ def unit_at(kind: Kind, file: File, start: int, end: int) -> Unit:
 @lru_cache(maxsize=1)
 def _line_ends(content: bytes) -> list[int]:
     return [found.start() for found in re.finditer(b"\n", content)]
-
-
-def parameter_at(file: File, name: str, start: int, end: int) -> Unit:
-    """It takes its comma with it."""
-    comma = _COMMA.match(file.content, end)
-    return unit_at("parameter", file, start, comma.end() if comma else end)._replace(defines=frozenset([name]))

@@ -6,7 +6,7 @@ import contextlib
 from typing import Any
 
 from fumehood.intake.files import Files, strings
-from fumehood.syntax.python import parse_python
+from fumehood.syntax.python import last_word, parse_python
 
 
 def lines_of(value: object) -> list[str]:
@@ -36,7 +36,7 @@ def setup_arguments(files: Files) -> dict[str, Any]:
         if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name)
     }
     for call in nodes:
-        if isinstance(call, ast.Call) and getattr(call.func, "id", getattr(call.func, "attr", "")) == "setup":
+        if isinstance(call, ast.Call) and last_word(call.func) == "setup":
             for keyword in call.keywords:
                 value = constants.get(getattr(keyword.value, "id", ""), keyword.value)
                 with contextlib.suppress(ValueError, TypeError, RecursionError):

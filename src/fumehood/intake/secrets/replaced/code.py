@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fumehood.intake.code.triggers.scopes import Scopes
 from fumehood.intake.secrets.replaced.uses import Test, Use
 from fumehood.model.artifact import Slot
-from fumehood.syntax.python import Function, last_word
+from fumehood.syntax.python import Function, last_word, receiver_of
 
 _MOST_STEPS, _DEEPEST = 100, 40
 # These give the same text back.
@@ -165,11 +165,9 @@ class Flows:
             case ast.Subscript(value=owner, slice=key):
                 names = [*self._texts(key), *self._searched(owner)]
             case ast.Call(func=function, args=arguments):
-                word = last_word(function)
+                word, owner = last_word(function), receiver_of(node)
                 names = self._texts(arguments[0]) if arguments and _may_look_up(word) else []
-                names += (
-                    self._searched(function.value) if isinstance(function, ast.Attribute) and word == "group" else []
-                )
+                names += self._searched(owner) if owner and word == "group" else []
         yield from (Held(slot, True) for name in names for slot in self.named.get(name, ()))
 
     def _searched(self, match: ast.AST) -> list[str]:
@@ -242,7 +240,7 @@ class Flows:
 
     def _called(self, call: ast.Call, word: str) -> Iterator[Use]:
         inputs, arguments = inputs_of(call), call.args
-        owner = call.func.value if isinstance(call.func, ast.Attribute) else ast.Constant(None)
+        owner = receiver_of(call) or ast.Constant(None)
         for one in (*arguments, *(given.value for given in call.keywords)):
             yield from self._as_host(_summands(one)) if isinstance(one, ast.BinOp) else ()
         if self._is_decoding(call, word, last_word(owner)):
@@ -274,12 +272,9 @@ class Flows:
             yield from self._all(arguments[0], "connects to")
 
     def _is_decoding(self, call: ast.Call, word: str, owner: str) -> bool:
-        is_encoded = word == "from" and any(
-            re.match("base64|hex", one) for at in call.args[1:] for one in self._texts(at)
-        )
-        return (
-            bool(_DECODES.fullmatch(word)) or is_encoded or (owner, word) in (("JSON", "parse"), ("codecs", "decode"))
-        )
+        if _DECODES.fullmatch(word) or (owner, word) in (("JSON", "parse"), ("codecs", "decode")):
+            return True
+        return word == "from" and any(re.match("base64|hex", one) for at in call.args[1:] for one in self._texts(at))
 
     def _as_host(self, parts: Sequence[ast.AST]) -> Iterator[Use]:
         """After `://`, and not as the login."""
@@ -303,7 +298,7 @@ def _as_text(value: object) -> object:
 
 
 def inputs_of(call: ast.Call) -> list[ast.AST]:
-    return [*([call.func.value] if isinstance(call.func, ast.Attribute) else ()), *call.args]
+    return [one for one in (receiver_of(call), *call.args) if one]
 
 
 def _items(node: ast.AST) -> Sequence[ast.AST]:
