@@ -85,7 +85,7 @@ class _Module(Constants):
 
     def _of_object(self, node: ast.Dict, key: str) -> dict[str, Any]:
         """One that has no name of its own goes by its key in a table."""
-        fields = self._anew(node)
+        fields: dict[str, Any] = self._anew(node)
         if isinstance(fields.get("parameters"), list):  # An operation of an OpenAPI document.
             return {}
         is_named = any(isinstance(one, ast.Constant) and one.value == "name" for one in node.keys)

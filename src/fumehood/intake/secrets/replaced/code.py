@@ -165,9 +165,9 @@ class Flows:
             case ast.Subscript(value=owner, slice=key):
                 names = [*self._texts(key), *self._searched(owner)]
             case ast.Call(func=function, args=arguments):
-                word, owner = last_word(function), receiver_of(node)
+                word, receiver = last_word(function), receiver_of(node)
                 names = self._texts(arguments[0]) if arguments and _may_look_up(word) else []
-                names += self._searched(owner) if owner and word == "group" else []
+                names += self._searched(receiver) if receiver and word == "group" else []
         yield from (Held(slot, True) for name in names for slot in self.named.get(name, ()))
 
     def _searched(self, match: ast.AST) -> list[str]:
