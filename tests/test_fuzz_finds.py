@@ -12,7 +12,7 @@ from fumehood.exercise.mcp.shown_text import definition_passages
 from fumehood.host.cache import Cache
 from fumehood.host.programs import Host
 from fumehood.intake.code.registrations.javascript import read_javascript
-from fumehood.intake.code.triggers.triggers import harvest
+from fumehood.intake.code.triggers.harvest import harvest
 from fumehood.intake.code.units import units_of
 from fumehood.intake.ecosystems.package_sources.settings import SettingsReader
 from fumehood.intake.files import Files, read_archive

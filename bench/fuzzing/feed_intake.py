@@ -13,7 +13,7 @@ from fumehood.host.cache import Cache
 from fumehood.host.programs import Host
 from fumehood.intake.code.registrations.javascript import read_javascript
 from fumehood.intake.code.registrations.python import read_python
-from fumehood.intake.code.triggers.triggers import harvest
+from fumehood.intake.code.triggers.harvest import harvest
 from fumehood.intake.code.units import units_of, without
 from fumehood.intake.files import decode, read_archive
 from fumehood.intake.parts.executables.headers import read_binary

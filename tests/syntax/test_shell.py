@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from fumehood.syntax.pieces import Statement
 from fumehood.syntax.shell.commands import (
     command_texts,
     inline_script,
@@ -12,7 +13,7 @@ from fumehood.syntax.shell.commands import (
     without_heredocs,
     without_sudo,
 )
-from fumehood.syntax.shell.statements import Statement, statements_and_texts
+from fumehood.syntax.shell.statements import shell_pieces
 from fumehood.syntax.shell.variables import assigned, braced, comparisons, read_pattern, used_without_default
 
 
@@ -101,14 +102,14 @@ def test_stars_say_what_a_pattern_asks(pattern, relation):
 
 def test_statements_and_texts_have_their_spans():
     source = b"# why\nf() { until a; do b 'c' | d >e; done; }\n"
-    pieces = list(statements_and_texts(source))
+    pieces = list(shell_pieces(source))
     statements = [one for one in pieces if isinstance(one, Statement)]
-    assert [(source[one.start : one.end], one.function, one.stand_in) for one in statements] == [
+    assert [(source[slice(*one.span)], one.within, one.stand_in) for one in statements] == [
         (b"a", "f", b"true"),
         (b"b 'c' | d >e", "f", b":"),
     ]
-    texts = [(source[slice(*one.span)], one.is_comment) for one in pieces if one not in statements]
-    assert texts == [(b" why", True), (b"c", False)]
+    texts = [(source[slice(*span)], bool(one.joint)) for one in pieces if one not in statements for span in one.spans]
+    assert texts == [(b"c", False), (b" why", True)]
 
 
 def test_commands_are_read_without_tree_sitter():

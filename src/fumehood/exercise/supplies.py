@@ -9,7 +9,7 @@ from fumehood.exercise.programs.obstacles import holds
 from fumehood.exercise.run import Run
 from fumehood.exercise.stores import DESTROYS, clients_in
 from fumehood.exercise.wants import endings_in, paths_in
-from fumehood.intake.code.triggers.outward import leads_in, without_comments
+from fumehood.intake.code.side_effects import leads_in, without_comments
 from fumehood.model.artifact import File
 from fumehood.model.sensed import FileAccess
 

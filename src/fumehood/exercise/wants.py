@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fumehood.intake.code.triggers.outward import without_comments
+from fumehood.intake.code.side_effects import without_comments
 
 _HOME = re.compile(
     r"""(?:pathlib\.)?Path\.home\(\)|(?:os\.|require\(["'][\w:]+["']\)\.)?homedir\(\)|process\.env\.HOME\b"""

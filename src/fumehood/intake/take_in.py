@@ -9,7 +9,7 @@ from fumehood.host.systems import is_windows, with_slashes
 from fumehood.intake.code.triggers.sources import read_sources
 from fumehood.intake.parts.survey import survey
 from fumehood.intake.secrets.private import find_private
-from fumehood.intake.secrets.replaced import review_replaced
+from fumehood.intake.secrets.replaced.review import review_replaced
 from fumehood.intake.sources.addresses import Address
 from fumehood.intake.sources.copy import Copy, copy_folder, make_copy
 from fumehood.intake.sources.local.gather import installed_entries

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from fumehood.intake.code.triggers.outward import Kind, Lead
+from fumehood.intake.code.side_effects import Kind, Lead
 from fumehood.judge.flows import host_of
 from fumehood.judge.hosts import site
 from fumehood.model.bait import Person

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from fumehood.intake.code.triggers.outward import Kind, Lead, leads_in
-from fumehood.intake.code.triggers.tool_code import ToolCode
+from fumehood.intake.code.reachable import ToolCode
+from fumehood.intake.code.side_effects import Kind, Lead, leads_in
 from fumehood.investigate.leads import Reached, never_reached
 from fumehood.judge.progress import Call, Progress, progress_of
 from fumehood.model.artifact import File

@@ -13,11 +13,10 @@ from functools import cache, cached_property
 from fumehood.exercise.programs.lacks import why_not_loaded
 from fumehood.exercise.programs.stops import Stop, is_of_the_machine, is_report, stop_of
 from fumehood.exercise.run import Ending
+from fumehood.intake.code.inert import first_means
+from fumehood.intake.code.reachable import Imports, as_imported
+from fumehood.intake.code.side_effects import Kind, Lead, leads_in
 from fumehood.intake.code.triggers.demands import demands_of
-from fumehood.intake.code.triggers.imports import Imports
-from fumehood.intake.code.triggers.inert import first_means
-from fumehood.intake.code.triggers.loading import as_imported
-from fumehood.intake.code.triggers.outward import Kind, Lead, leads_in
 from fumehood.intake.code.triggers.systems import near_its_tests
 from fumehood.intake.sources.line_ends import is_ambiguous
 from fumehood.investigate.exploring.executed_files import own_paths, sources_of

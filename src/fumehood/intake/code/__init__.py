@@ -1,1 +1,1 @@
-"""What an artifact's source code says: what it tests for, which tools it registers, and where its statements lie."""
+"""What an artifact's source code says: what it tests for, could do and registers, and where its statements lie."""

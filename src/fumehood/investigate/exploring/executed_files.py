@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from fumehood.intake.code.triggers.triggers import Harvest, harvest
+from fumehood.intake.code.triggers.harvest import Harvest, harvest
 from fumehood.investigate.inquiry import Done, Inquiry
 from fumehood.model.artifact import File
 from fumehood.model.events import Event, Listing

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fumehood.intake.code.registrations.constants import Constants, last_name
-from fumehood.intake.code.registrations.found import Found, definition, object_schema
+from fumehood.intake.code.registrations.definitions import Found, definition, object_schema
 from fumehood.syntax.python import PARSE_ERRORS, NamedFunction, python_tree
 
 _TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean", "list": "array", "dict": "object"}

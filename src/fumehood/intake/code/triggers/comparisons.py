@@ -4,7 +4,7 @@ import ast
 import itertools
 from collections.abc import Iterator, Sequence
 
-from fumehood.intake.code.triggers.builtins import Reading
+from fumehood.intake.code.triggers.known_calls import Reading
 from fumehood.intake.code.triggers.values import Values, constants, readings
 from fumehood.model.triggers import Clue, Relation, Subject
 from fumehood.syntax.python import Function, last_word, receiver_of

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from fumehood.intake.code.triggers.outward import without_comments
+from fumehood.intake.code.side_effects import without_comments
 from fumehood.intake.files import decode
 from fumehood.model.artifact import File
 from fumehood.model.messages import Platform

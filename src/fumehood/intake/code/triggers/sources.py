@@ -8,7 +8,8 @@ from fumehood.intake.code.contents import own_members
 from fumehood.model import limits
 from fumehood.model.artifact import Artifact, File
 from fumehood.model.marks import FOLDER
-from fumehood.syntax.languages import SOURCE_SUFFIX, language_of
+from fumehood.syntax.languages import SOURCE_SUFFIX
+from fumehood.syntax.languages import language_of as language_of
 
 _ALL_BYTES = 48 << 20
 _FOREIGN = re.compile(r"(?:^|/)(?:node_modules|site-packages|\.git)/")

@@ -4,8 +4,8 @@ import ast
 import itertools
 from collections.abc import Iterable, Sequence
 
-from fumehood.intake.code.triggers.builtins import CLOCK_PARTS, NOW, WITHOUT_ARGUMENTS, Reading, computed
-from fumehood.intake.code.triggers.scopes import Scope, Scopes
+from fumehood.intake.code.scopes import Scope, Scopes
+from fumehood.intake.code.triggers.known_calls import CLOCK_PARTS, NOW, WITHOUT_ARGUMENTS, Reading, computed
 from fumehood.syntax.python import last_word, receiver_of
 
 Given = dict[tuple[Scope, str], list[object]]

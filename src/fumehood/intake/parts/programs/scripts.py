@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Mapping
 
-from fumehood.intake.code.triggers.outward import leads_in
+from fumehood.intake.code.side_effects import leads_in
 from fumehood.intake.parts.executables.headers import compiled_format
 from fumehood.intake.parts.programs.calls import documented_calls, source_calls
 from fumehood.intake.parts.programs.listing import Listing, ancestors, located

@@ -106,8 +106,8 @@ def _uses(slots: Sequence[Slot], artifact: Artifact, cache: Cache) -> Iterator[U
     paths = {file.path for file in code}
     code += (one for one in artifact.sources if dotenvs and one.path not in paths and _READS_ALL.search(one.content))
     if code:
-        from fumehood.intake.secrets.replaced.code import Flows  # Few scans need these.
-        from fumehood.intake.secrets.replaced.loose import LooseFlows
+        from fumehood.intake.secrets.replaced.flows import Flows  # Few scans need these.
+        from fumehood.intake.secrets.replaced.loose_flows import LooseFlows
 
         near = _neighbours(code, artifact.sources)
         near += _neighbours([*code, *near], artifact.sources)

@@ -1,6 +1,6 @@
 import pytest
 
-from fumehood.intake.code.triggers.triggers import harvest
+from fumehood.intake.code.triggers.harvest import harvest
 from fumehood.model.artifact import File
 
 

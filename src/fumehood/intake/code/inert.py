@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Container, Iterator
 
-from fumehood.intake.code.triggers.outward import Lead, without_comments
+from fumehood.intake.code.side_effects import Lead, without_comments
 from fumehood.intake.files import decode
 from fumehood.model.artifact import File
 from fumehood.syntax.languages import language_of

@@ -1,4 +1,4 @@
-from fumehood.intake.code.triggers.imports import Imports
+from fumehood.intake.code.reachable import Imports
 from fumehood.model.artifact import File
 
 

@@ -8,7 +8,7 @@ import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from fumehood.intake.secrets.replaced.code import COMPARING, Flows, Held, inputs_of
+from fumehood.intake.secrets.replaced.flows import COMPARING, Flows, Held, inputs_of
 from fumehood.intake.secrets.replaced.uses import Use
 from fumehood.model.artifact import Slot
 from fumehood.syntax.python import Function, last_word

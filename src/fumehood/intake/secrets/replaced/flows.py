@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from fumehood.intake.code.triggers.scopes import Scopes
+from fumehood.intake.code.scopes import Scopes
 from fumehood.intake.secrets.replaced.uses import Test, Use
 from fumehood.model.artifact import Slot
 from fumehood.syntax.python import Function, last_word, receiver_of

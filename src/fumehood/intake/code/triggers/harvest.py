@@ -5,8 +5,8 @@ import contextlib
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from fumehood.intake.code.scopes import Scopes
 from fumehood.intake.code.triggers.branches import Branches
-from fumehood.intake.code.triggers.scopes import Scopes
 from fumehood.intake.code.triggers.shell import shell_triggers
 from fumehood.intake.code.triggers.values import Values
 from fumehood.intake.files import decode
