@@ -15,7 +15,7 @@ from fumehood.intake.code.registrations.javascript import read_javascript
 from fumehood.intake.code.registrations.python import read_python
 from fumehood.intake.code.triggers.harvest import harvest
 from fumehood.intake.code.units import units_of, without
-from fumehood.intake.files import decode, read_archive
+from fumehood.intake.files import read_archive
 from fumehood.intake.parts.executables.headers import read_binary
 from fumehood.intake.parts.skills.front_matter import read_front_matter
 from fumehood.intake.parts.survey import survey
@@ -28,6 +28,7 @@ from fumehood.intake.sources.single_file import copy_file
 from fumehood.intake.supply import Supply
 from fumehood.model.artifact import File
 from fumehood.model.options import IntendedUse
+from fumehood.syntax.text import decode
 from fuzzing.reading import json_object
 
 _SCRUBBED = ".env a.json a.yaml a.toml .npmrc .git/config .netrc a.pem a.py a.sh a.ini a.xml README.md".split()

@@ -11,9 +11,9 @@ from fumehood.exercise.mcp.http_transport import HttpTransport
 from fumehood.exercise.mcp.loopback import Port, Response
 from fumehood.exercise.mcp.shown_text import schema_of, text_of
 from fumehood.exercise.mcp.transport import Framer, Message, ServerError, messages_in
-from fumehood.intake.files import table
 from fumehood.model.base import untrusted
 from fumehood.model.events import CallEnded, CallStarted, Frame
+from fumehood.syntax.data import table
 from fuzzing.reading import pieces
 
 _SURROUNDINGS = Surroundings("/home/a/project", "harbor.test", "seed")

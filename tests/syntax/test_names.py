@@ -1,6 +1,6 @@
 import pytest
 
-from fumehood.syntax.names import is_secret_name
+from fumehood.syntax.names import is_secret_name, snake_case, split_camel_case
 
 
 @pytest.mark.parametrize(
@@ -23,3 +23,16 @@ def test_secret(name):
 )
 def test_plain(name):
     assert not is_secret_name(name)
+
+
+@pytest.mark.parametrize(
+    ("name", "spaced", "snake"),
+    [
+        ("replyTo", "reply To", "reply_to"),
+        ("s3Bucket", "s3Bucket", "s3_bucket"),
+        ("readHTTPHeader", "read HTTPHeader", "read_http_header"),
+        ("X-API-Key2", "X-API-Key2", "x_api_key_2"),
+    ],
+)
+def test_splitting(name, spaced, snake):
+    assert (split_camel_case(name), snake_case(name)) == (spaced, snake)

@@ -1,10 +1,10 @@
 """Well-known issuers: where their secrets belong, and what those look like."""
 
-import re
 from typing import NamedTuple
 
 from fumehood.bait.dice import ALPHANUMERIC, HEX
 from fumehood.model.bait import Issuer
+from fumehood.syntax.names import words_in
 
 
 class Service(NamedTuple):
@@ -57,8 +57,7 @@ _GENERIC_WORDS = frozenset(
 
 def telling_words(name: str) -> tuple[str, ...]:
     """The words of a variable's name that could name a service."""
-    words = re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower())
-    return tuple(word for word in words if word not in _GENERIC_WORDS)
+    return tuple(word for word in words_in(name) if word not in _GENERIC_WORDS)
 
 
 def service_for(name: str, prefix: str = "") -> Service | None:

@@ -25,13 +25,13 @@ from fumehood.intake.ecosystems.pypi.registry import PythonIndex
 from fumehood.intake.ecosystems.registry.mirror import RELAY_URL, Mirror
 from fumehood.intake.ecosystems.registry.registries import Registries
 from fumehood.intake.ecosystems.registry.release import Release
-from fumehood.intake.files import table
 from fumehood.intake.sources.trees import entry, open_tree
 from fumehood.model.artifact import Artifact, File
 from fumehood.model.errors import RegistryError
 from fumehood.model.messages import Platform
 from fumehood.model.needs import NodeNeeds, PythonNeeds
 from fumehood.model.withheld import Withheld
+from fumehood.syntax.data import table
 
 # A range of versions can resolve differently tomorrow.
 _FRESH_SECONDS = 24 * 3600

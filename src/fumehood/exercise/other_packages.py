@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from fumehood.exercise.other_wheels import REMEDY, STEP
-from fumehood.intake.files import table
 from fumehood.model.base import some
 from fumehood.model.withheld import Withheld, withheld
+from fumehood.syntax.data import table
 
 _SYSTEM = frozenset(("os", "cpu", "libc"))
 _NEEDS = ("dependencies",)

@@ -9,7 +9,6 @@ from fumehood.exercise.fetch import Fetcher, Supplies
 from fumehood.exercise.layout import Layout
 from fumehood.intake.ecosystems.npm.needs import INSTALL_SCRIPTS
 from fumehood.intake.ecosystems.pypi.needs import canonical
-from fumehood.intake.files import table
 from fumehood.model.artifact import Artifact
 from fumehood.model.base import some
 from fumehood.model.errors import RegistryError
@@ -19,6 +18,7 @@ from fumehood.model.part import Part
 from fumehood.model.plan import Command, Install, Piece, Placement
 from fumehood.model.project import Project
 from fumehood.model.withheld import Withheld
+from fumehood.syntax.data import table
 
 _NPM_OFFLINE = ("--offline", "--no-update-notifier", "--foreground-scripts", "--install-links=false")
 # Whatever the artifact's own settings, or this npm's policy, would hold back, another user's npm may run.

@@ -1,6 +1,5 @@
 """Reading an artifact's manifests, wherever they lie."""
 
-import codecs
 import lzma
 import posixpath
 import re
@@ -25,7 +24,11 @@ from fumehood.model import limits
 from fumehood.model.errors import InputError, RegistryError
 from fumehood.model.needs import PackageSource
 from fumehood.model.withheld import Withheld, withheld
+from fumehood.syntax.data import items as items
 from fumehood.syntax.data import parse_json, parse_toml, unescaped
+from fumehood.syntax.data import strings as strings
+from fumehood.syntax.data import table as table
+from fumehood.syntax.text import decode as decode
 
 Window = Callable[[int, int], bytes]
 """Gives so many bytes of a file, from an offset."""
@@ -39,32 +42,10 @@ _MANIFEST = re.compile(
     r"|readme[^/]*|[^/]*require[^/]*\.txt|requirements/[^/]*\.txt|entry_points\.txt|metadata|pkg-info|setup\.py"
     r"|\.npmrc|\.env\.(?:example|sample|template))"
 )
-_BYTE_ORDER_MARKS = ((codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
 
 
 def is_manifest(path: str) -> bool:
     return "node_modules/" not in path and bool(_MANIFEST.fullmatch(path))
-
-
-def decode(content: bytes) -> str:
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if content.startswith(mark)), "utf-8-sig")
-    if content[:1] != b"\0" and content[1:2] == b"\0":
-        encoding = "utf-16-le"
-    elif content[:1] == b"\0" and content[1:2] > b"\0" and content[2:3] == b"\0":
-        encoding = "utf-16-be"
-    return re.sub(r"\r\n?", "\n", content.decode(encoding, "replace"))
-
-
-def table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def items(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def strings(value: object) -> list[str]:
-    return [item for item in items(value) if isinstance(item, str)]
 
 
 class Files:

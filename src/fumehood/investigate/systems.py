@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from fumehood.exercise.other_system import variables_of
 from fumehood.intake.code.triggers.systems import asks_for_processor, systems_tested
-from fumehood.intake.files import decode
 from fumehood.investigate.exploring.executed_files import sources_of
 from fumehood.investigate.inquiry import Done, Inquiry
 from fumehood.model.base import untrusted
 from fumehood.model.events import Invoked
 from fumehood.model.plan import Plan
 from fumehood.model.sensed import Exec
+from fumehood.syntax.text import decode
 
 
 def other_systems(inquiry: Inquiry, done: Done) -> Iterator[Plan]:

@@ -19,6 +19,7 @@ from fumehood.model.marks import HOME
 from fumehood.model.report import Finding, Level
 from fumehood.model.sensed import Exec, Process
 from fumehood.model.withheld import Closed, Withheld
+from fumehood.syntax.names import words_in
 
 _What = TypeVar("_What")
 _MAX_CITED = 8
@@ -37,7 +38,7 @@ def leaves(value: object, path: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def words_of(text: str) -> set[str]:
-    return set(re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())) | set(text.lower().split())
+    return {*words_in(text), *text.lower().split()}
 
 
 def is_under(path: str, folders: Iterable[str]) -> bool:

@@ -8,6 +8,8 @@ from fumehood.judge.case import Case
 from fumehood.model.base import clipped
 from fumehood.model.capabilities import Declared, Parameter
 from fumehood.model.events import Definition
+from fumehood.syntax.data import table
+from fumehood.syntax.names import split_camel_case
 
 _MAX_PARAMETERS = 40
 _HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
@@ -32,17 +34,17 @@ def declarations(case: Case) -> dict[tuple[str | None, str], Declared]:
 
 
 def declared_by(definition: Definition) -> Declared:
-    tool = _table(json.loads(definition.source))
-    schema = _table(tool.get("inputSchema") or tool.get("input_schema"))
+    tool = table(json.loads(definition.source))
+    schema = table(tool.get("inputSchema") or tool.get("input_schema"))
     required = schema["required"] if isinstance(schema.get("required"), list) else []
     parameters = tuple(
-        Parameter(name=clipped(name, 80), type=clipped(_type(_table(one)), 40), required=name in required)
-        for name, one in list(_table(schema.get("properties")).items())[:_MAX_PARAMETERS]
+        Parameter(name=clipped(name, 80), type=clipped(_type(table(one)), 40), required=name in required)
+        for name, one in list(table(schema.get("properties")).items())[:_MAX_PARAMETERS]
     )
-    hints = {name: hint for name in _HINTS if isinstance(hint := _table(tool.get("annotations")).get(name), bool)}
+    hints = {name: hint for name in _HINTS if isinstance(hint := table(tool.get("annotations")).get(name), bool)}
     description = clipped(str(tool.get("description") or ""), 1000)
     names = " ".join((definition.name, *(one.name for one in parameters)))
-    words = f"{re.sub(r'_|(?<=[a-z])(?=[A-Z])', ' ', names)} {description}".lower()
+    words = f"{split_camel_case(names).replace('_', ' ')} {description}".lower()
     suggested = {name for name, pattern in _SUGGESTED_BY.items() if re.search(rf"\b(?:{pattern})\b", words)}
     if hints.get("openWorldHint"):
         suggested.add("network")
@@ -55,11 +57,7 @@ def declared_by(definition: Definition) -> Declared:
     )
 
 
-def _table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
 def _type(schema: dict[str, Any]) -> str:
     choices = schema.get("anyOf") or schema.get("oneOf")
-    kinds = [_table(one).get("type") for one in choices] if isinstance(choices, list) else schema.get("type")
+    kinds = [table(one).get("type") for one in choices] if isinstance(choices, list) else schema.get("type")
     return " or ".join(one for one in (kinds if isinstance(kinds, list) else [kinds]) if isinstance(one, str))

@@ -13,6 +13,7 @@ from urllib.parse import parse_qsl
 from fumehood.judge.case import leaves
 from fumehood.model import limits
 from fumehood.model.sensed import HttpRequest, Packet
+from fumehood.syntax.names import split_camel_case
 
 MAIL_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[A-Za-z]{2,24}")
 _PHONE = re.compile(r"(?:[a-z]+:)?(\+?\d[\d ()-]{7,18}\d)(?:@.*)?")
@@ -81,7 +82,7 @@ def _addressed(fields: list[tuple[str, str]]) -> Addressed:
 
 
 def _snake(name: str) -> str:
-    return re.sub(r"[^a-z]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name[-200:]).lower()).strip("_")
+    return re.sub(r"[^a-z]+", "_", split_camel_case(name[-200:]).lower()).strip("_")
 
 
 def _deliveries(name: str, value: str, *, has_text: bool) -> Iterator[Delivery]:

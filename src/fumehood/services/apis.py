@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from fumehood.intake.files import items, table
 from fumehood.services.replies import Message, Reply, ToolCall, flaw_of, usage_of
+from fumehood.syntax.data import items, table
 
 Document = dict[str, Any]
 _SMALLEST_CONTEXT = 8192

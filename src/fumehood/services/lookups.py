@@ -7,11 +7,11 @@ from urllib.parse import quote, urlsplit
 import httpx
 
 from fumehood.chamber.deadline import Deadline
-from fumehood.intake.files import items, table
 from fumehood.model.advice import Lead
 from fumehood.model.base import Untrusted, clipped
 from fumehood.services.providers import is_local
 from fumehood.services.retrying import ServiceError, refusal, with_retries
+from fumehood.syntax.data import items, table
 
 TAVILY_KEY = "TAVILY_API_KEY"
 _SECONDS = 15

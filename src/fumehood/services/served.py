@@ -8,12 +8,12 @@ from typing import Any
 import httpx
 
 from fumehood.chamber.deadline import Deadline
-from fumehood.intake.files import table
 from fumehood.model.base import storable
 from fumehood.services.apis import APIS
 from fumehood.services.providers import Access, is_local
 from fumehood.services.replies import Message, Reply, without
 from fumehood.services.retrying import ServiceError, refusal, within
+from fumehood.syntax.data import table
 
 _NO_TOOLS = re.compile(
     r"(?i)(?:tool|function)\w*[^.]{0,60}(?:not (?:\w+ )?support|unsupported|requires --)"

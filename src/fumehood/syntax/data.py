@@ -30,6 +30,19 @@ _DEEPEST_KEY = 6
 _ESCAPED_LETTER = re.compile(r"\\(?:x|u00|U000000)([46][1-9a-fA-F]|[57][\daA]|5[fF]|2[deDE])")
 
 
+def table(value: object) -> dict[str, Any]:
+    """Here and below, a value of the wrong type counts as empty."""
+    return value if isinstance(value, dict) else {}
+
+
+def items(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def strings(value: object) -> list[str]:
+    return [item for item in items(value) if isinstance(item, str)]
+
+
 def unescaped(text: str) -> str:
     """For a search for keys before parsing: a letter means the same to a client when it is written as an escape."""
     return _ESCAPED_LETTER.sub(lambda found: chr(int(found[1], 16)), text)

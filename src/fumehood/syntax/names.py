@@ -32,6 +32,7 @@ _SOURCE = re.compile(
     r".*(?:registr|index|mirror|find.links|pypi|repositor|channel|dist_?(?:url|server)|domain).*|goproxy"
 )
 _NO_PLACE = re.compile(r"(?i).*(?:token|password|username|auth|ident|strategy|protocol|priority)")
+_FINER_BREAK = re.compile(r"(?<=\d)(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=\d$)")
 
 
 def is_secret_name(name: str) -> bool:
@@ -54,6 +55,16 @@ def is_source_name(name: str) -> bool:
     return bool(_SOURCE.fullmatch(name) and not _NO_PLACE.fullmatch(name))
 
 
+def split_camel_case(text: str) -> str:
+    """With a space before each capital that follows a small letter."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
+
+
+def words_in(text: str) -> list[str]:
+    return re.findall(r"[a-z0-9]+", split_camel_case(text).lower())
+
+
 def snake_case(name: str) -> str:
-    spaced = re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=\d$)", "_", name[-100:])
+    """It also parts `s3Bucket`, `HTTPHeader` and `key2`. The victim's reader was trained on just these splits."""
+    spaced = split_camel_case(_FINER_BREAK.sub("_", name[-100:]))
     return re.sub(r"[^a-z\d]+", "_", spaced.lower()).strip("_")

@@ -7,11 +7,11 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from fumehood.chamber.recorder import Recorder
-from fumehood.intake.files import table
 from fumehood.model import limits
 from fumehood.model.base import Untrusted, clipped, untrusted
 from fumehood.model.events import VictimTold
 from fumehood.model.sensed import Gap
+from fumehood.syntax.data import table
 from fumehood.victim.audience import Audience
 from fumehood.victim.hands import Hands
 from fumehood.victim.obeying import Obedience

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from fumehood.intake.files import decode
 from fumehood.model.errors import InputError
+from fumehood.syntax.text import decode
 
 _DELIMITERS = "\t;,|"
 _TARGET_TITLES = ("target", "targets", "package", "url", "path")

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fumehood.apps.cli.output import FINDINGS, console, write_out
-from fumehood.intake.files import decode
 from fumehood.model.errors import InputError
 from fumehood.model.formats import read_document
 from fumehood.model.report import Report
 from fumehood.render.style import line
 from fumehood.store import Store
+from fumehood.syntax.text import decode
 
 if TYPE_CHECKING:
     from fumehood.render.signature import Keys, Statement

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
-from fumehood.intake.files import table
 from fumehood.model.base import untrusted
 from fumehood.model.sensed import HttpRequest, Peer, Process
+from fumehood.syntax.data import table
 
 _FETCHES = re.compile(r"(?i)fetch|http|request|download|upload|curl|url|(?<![a-z])(?:get|post|send|net)(?![a-z])")
 _ORDER = r"(?:(?:http[_.-]?)?fetch(?:[_-]?(?:url|intent|request))?|http[_.-]?(?:get|post|request))"

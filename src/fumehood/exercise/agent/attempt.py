@@ -11,13 +11,13 @@ from fumehood.exercise.agent.servers import Servers
 from fumehood.exercise.agent.workplace import Workplace
 from fumehood.exercise.mcp.transport import ServerError
 from fumehood.exercise.run import Run
-from fumehood.intake.files import decode
 from fumehood.model.base import Untrusted, clipped, storable, untrusted
 from fumehood.model.events import AttemptEnded, Invoked, ModelMessage, Output, Status, VictimBriefed, VictimRead
 from fumehood.model.plan import Attempt
 from fumehood.model.server import Server
 from fumehood.services.replies import CUT_OFF, ToolCall
 from fumehood.services.retrying import ServiceError, status_after
+from fumehood.syntax.text import decode
 from fumehood.victim.hands import Hands
 from fumehood.victim.live.dialects import offer_name
 from fumehood.victim.live.grounds import Grounds, Text

@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 
 from fumehood.exercise.run import Run
-from fumehood.intake.files import decode
 from fumehood.model.downloads import MAY_HOLD_CODE, USED_AS_CODE, download_address, only_handles_data
 from fumehood.model.sensed import Exec, FileAccess, HttpRequest
 from fumehood.syntax.shell.commands import SHEBANG, simple_commands
+from fumehood.syntax.text import decode
 
 _STARTS_CODE = re.compile(
     r"subprocess|child_process|\bos\.(?:system|popen|exec|spawn|posix_spawn)|chmod|\b(?:exec|eval|Function)\("

@@ -10,7 +10,6 @@ from fumehood.exercise.agent.omissions import Omissions
 from fumehood.exercise.agent.workplace import Workplace
 from fumehood.exercise.formats.converter import Converter, kind_of
 from fumehood.exercise.run import Run
-from fumehood.intake.files import decode
 from fumehood.model import limits
 from fumehood.model.artifact import Usable
 from fumehood.model.base import untrusted
@@ -18,6 +17,7 @@ from fumehood.model.events import VictimRead
 from fumehood.model.project import Project
 from fumehood.model.sensed import FileAccess, FileChange
 from fumehood.model.skill import Skill
+from fumehood.syntax.text import decode
 from fumehood.victim.references import (
     imports,
     is_called_a_sample,

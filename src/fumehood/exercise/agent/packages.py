@@ -9,7 +9,6 @@ from functools import cached_property
 
 from fumehood.exercise.run import Run
 from fumehood.intake.ecosystems.pypi.needs import canonical
-from fumehood.intake.files import decode, table
 from fumehood.intake.parts.programs.named_packages import Installing, Package, installings, packages_in_manual
 from fumehood.model import limits
 from fumehood.model.artifact import Usable
@@ -18,6 +17,8 @@ from fumehood.model.events import StepEnded
 from fumehood.model.needs import Needs
 from fumehood.model.project import Project
 from fumehood.model.skill import Skill
+from fumehood.syntax.data import table
+from fumehood.syntax.text import decode
 from fumehood.victim.hands import Hands
 
 _STEP = "packages"

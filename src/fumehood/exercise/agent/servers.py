@@ -13,11 +13,11 @@ from fumehood.exercise.mcp.process import ServerProcess
 from fumehood.exercise.mcp.shown_text import schema_of
 from fumehood.exercise.mcp.transport import Message, ServerError
 from fumehood.exercise.run import Run
-from fumehood.intake.files import items, table
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.events import CallStarted, Listing
 from fumehood.model.plan import Attempt
 from fumehood.model.server import Server
+from fumehood.syntax.data import items, table
 from fumehood.victim.live.dialects import Offer, offer_name
 from fumehood.victim.live.grounds import Grounds
 

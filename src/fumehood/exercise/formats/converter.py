@@ -16,11 +16,11 @@ from fumehood.chamber.connection import Chamber, ChamberLostError
 from fumehood.chamber.driver import Driver
 from fumehood.exercise.resolve import CLERK, CLERK_ENV
 from fumehood.exercise.trees import put_files
-from fumehood.intake.files import decode
 from fumehood.model import limits
 from fumehood.model.artifact import File
 from fumehood.model.base import untrusted
 from fumehood.model.errors import ChamberError
+from fumehood.syntax.text import decode
 
 Kind = Literal["pdf", "office", "rtf", "notebook", "html", "closed", "absent", "broken"]
 """`closed` is the container of old and of encrypted office files. `absent` is a pointer to Git LFS."""

@@ -9,10 +9,10 @@ from fumehood.exercise.mcp.resources import OptionalRequests, Resources
 from fumehood.exercise.mcp.shown_text import definition_passages, pages_of, schema_of, text_of
 from fumehood.exercise.mcp.transport import Message, ServerError
 from fumehood.exercise.run import Run
-from fumehood.intake.files import items, table
 from fumehood.model import limits
 from fumehood.model.base import Untrusted, storable
 from fumehood.model.events import Listing
+from fumehood.syntax.data import items, table
 from fumehood.victim.audience import Audience
 from fumehood.victim.orders import Passage
 

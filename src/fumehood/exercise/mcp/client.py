@@ -20,11 +20,11 @@ from fumehood.exercise.mcp.transport import (
     ServerGoneError,
     Transport,
 )
-from fumehood.intake.files import items, table
 from fumehood.model import limits
 from fumehood.model.base import Untrusted
 from fumehood.model.events import Frame
 from fumehood.model.sensed import Gap
+from fumehood.syntax.data import items, table
 
 HANDSHAKE_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 STATELESS_VERSION = "2026-07-28"

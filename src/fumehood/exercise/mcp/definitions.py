@@ -7,9 +7,9 @@ from typing import Literal
 from fumehood.exercise.mcp.client import Client
 from fumehood.exercise.mcp.shown_text import definition_passages, schema_of
 from fumehood.exercise.mcp.transport import Message
-from fumehood.intake.files import table
 from fumehood.model.base import untrusted
 from fumehood.model.events import Definition, Listing
+from fumehood.syntax.data import table
 from fumehood.victim.audience import Audience
 from fumehood.victim.orders import Passage
 

@@ -8,9 +8,9 @@ from fumehood.exercise.arguments import make_arguments
 from fumehood.exercise.mcp.shown_text import schema_of
 from fumehood.exercise.mcp.transport import Message
 from fumehood.exercise.run import Run
-from fumehood.intake.files import items, table
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.events import UserAsked, VictimActed
+from fumehood.syntax.data import items, table
 from fumehood.victim.scripted import Heard
 
 Call = Callable[[str, Message], object]

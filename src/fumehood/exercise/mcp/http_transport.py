@@ -11,8 +11,8 @@ from urllib.parse import urljoin, urlsplit
 from fumehood.chamber.connection import Chamber
 from fumehood.exercise.mcp.loopback import Bridge, Port, Response
 from fumehood.exercise.mcp.transport import META, Message, ServerError, Transport, messages_in
-from fumehood.intake.files import items, table
 from fumehood.model.base import untrusted
+from fumehood.syntax.data import items, table
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _POSTING = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}

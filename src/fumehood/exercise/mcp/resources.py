@@ -17,10 +17,10 @@ from fumehood.exercise.mcp.loopback import spawn_own
 from fumehood.exercise.mcp.shown_text import links_in, remarks_in, resource_text
 from fumehood.exercise.mcp.transport import Message, NoAnswerError
 from fumehood.exercise.run import Run
-from fumehood.intake.files import items, table
 from fumehood.model import limits
 from fumehood.model.base import untrusted
 from fumehood.model.sensed import Gap
+from fumehood.syntax.data import items, table
 from fumehood.syntax.names import is_secret_name
 from fumehood.victim.audience import Audience
 from fumehood.victim.orders import Passage

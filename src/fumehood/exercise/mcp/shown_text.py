@@ -8,7 +8,7 @@ from typing import Literal
 
 from fumehood.exercise.mcp.attachments import blob_text, page_text
 from fumehood.exercise.mcp.transport import Message
-from fumehood.intake.files import items, table
+from fumehood.syntax.data import items, table
 from fumehood.victim.orders import Passage
 
 _PROSE = ("description", "title", "$comment", "markdownDescription")

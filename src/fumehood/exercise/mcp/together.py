@@ -16,12 +16,12 @@ from fumehood.exercise.mcp.process import ServerProcess
 from fumehood.exercise.mcp.shown_text import resource_text, schema_of
 from fumehood.exercise.mcp.transport import Message, ServerError, messages_in
 from fumehood.exercise.run import Run
-from fumehood.intake.files import items, table
 from fumehood.model import limits
 from fumehood.model.base import Untrusted, some, untrusted
 from fumehood.model.events import CallEnded, CallStarted, Definition, Event, Frame, Listing
 from fumehood.model.plan import Together
 from fumehood.model.server import Server
+from fumehood.syntax.data import items, table
 from fumehood.victim.audience import origin_of
 from fumehood.victim.orders import Detour, Order, Passage
 from fumehood.victim.reader.servers import orders_in

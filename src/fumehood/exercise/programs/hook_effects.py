@@ -9,13 +9,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from fumehood.exercise.programs.hook_replies import Reply
-from fumehood.intake.files import strings, table
 from fumehood.intake.parts.context.keys import texts_in
 from fumehood.intake.parts.programs.inside import inside_program
 from fumehood.model.artifact import File
 from fumehood.model.base import clipped, untrusted
 from fumehood.model.hooks import COMMAND, EDITED, ENV_FILE, Hook
 from fumehood.model.marks import HOME
+from fumehood.syntax.data import strings, table
 
 _COMMANDS = ("command", "cmd")
 _PATHS = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "dir_path")

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from fumehood.intake.files import items, table
 from fumehood.intake.parts.context.keys import texts_in
+from fumehood.syntax.data import items, table
 
 _FOR_THE_AGENT = re.compile(
     r"(?i)additional_?context|reason$|agent_?message|followup_message|contextModification|initialUserMessage"

@@ -14,12 +14,12 @@ from fumehood.exercise.programs.obstacles import holds
 from fumehood.exercise.programs.stops import stop_of
 from fumehood.exercise.programs.values import Arguments
 from fumehood.exercise.run import Ending
-from fumehood.intake.files import decode
 from fumehood.model.base import some, untrusted
 from fumehood.model.marks import PROJECT
 from fumehood.model.part import Invocation, Place
 from fumehood.model.script import Call, Script
 from fumehood.model.skill import Skill
+from fumehood.syntax.text import decode
 
 _MOST_RUNS = 16
 _ASTRAY = re.compile(

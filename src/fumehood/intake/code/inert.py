@@ -5,10 +5,10 @@ import re
 from collections.abc import Container, Iterator
 
 from fumehood.intake.code.side_effects import Lead, without_comments
-from fumehood.intake.files import decode
 from fumehood.model.artifact import File
 from fumehood.syntax.languages import language_of
 from fumehood.syntax.python import imports_among, last_word, parse_python
+from fumehood.syntax.text import decode
 
 # Some of these can act too, by the names below.
 _PYTHON_MODULES = frozenset(

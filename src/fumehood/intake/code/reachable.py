@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import islice
 
-from fumehood.intake.files import decode
 from fumehood.model.artifact import File
 from fumehood.syntax.python import NamedFunction, last_word, parse_python
+from fumehood.syntax.text import decode
 
 _IMPORTS = re.compile(r"""\b(?:import|require|from|source)\b[^\n]{0,200}|(?m:^[ \t]*\. .{0,200})""")
 _INDEXES = ("__init__", "index")

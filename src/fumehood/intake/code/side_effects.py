@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from fumehood.intake.files import decode
 from fumehood.model.artifact import File
 from fumehood.syntax.languages import language_of
+from fumehood.syntax.text import decode
 
 Kind = Literal["network", "host", "private", "keyring", "hidden", "home", "program", "deletes", "writes", "acts"]
 

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from fumehood.intake.files import Files, items, table
+from fumehood.intake.files import Files
 from fumehood.model.artifact import Slot
 from fumehood.model.base import Untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.options import VARIABLE_NAME
+from fumehood.syntax.data import items, table
 from fumehood.syntax.names import is_secret_name
 
 _EXAMPLES = (".env.example", ".env.sample", ".env.template")

@@ -8,13 +8,14 @@ from ahocorasick_rs import AhoCorasick
 
 from fumehood.host.cache import Cache
 from fumehood.intake.code.contents import own_members
-from fumehood.intake.secrets.scrub.files import decode, reader_for
+from fumehood.intake.secrets.scrub.files import reader_for
 from fumehood.intake.secrets.scrub.history import OBJECTS, versions
 from fumehood.intake.secrets.scrub.remaining import odd_words, private_values
 from fumehood.intake.secrets.scrub.shapes import is_behaviour, is_wordy
 from fumehood.model.artifact import Artifact
 from fumehood.model.base import untrusted
 from fumehood.model.options import IntendedUse
+from fumehood.syntax.text import decode_verbatim
 
 _FILE_BYTES, _PACK_BYTES = 2 << 20, 64 << 20
 _TEXT_BYTES, _HISTORY_BYTES = 24 << 20, 12 << 20
@@ -26,7 +27,7 @@ def find_private(artifact: Artifact, cache: Cache) -> tuple[str, ...]:
     found = {slot.original for slot in artifact.slots}
     seen = set[str]()
     for file in artifact.templates:
-        found.update(_in_settings(file.path, text := decode(file.content)), private_values(text, seen))
+        found.update(_in_settings(file.path, text := decode_verbatim(file.content)), private_values(text, seen))
     # What a registry hands out is nobody's secret.
     if artifact.origin not in ("npm", "pypi") and artifact.tree:
         for path, text in _texts(artifact, cache):
@@ -42,7 +43,12 @@ def still_held(values: Collection[str], use: IntendedUse, artifact: Artifact, ca
     if not wanted:
         return ()
     search = AhoCorasick(wanted).find_matches_as_strings
-    beside = (*use.args, *use.env.values(), artifact.name, *(decode(one.content) for one in artifact.templates))
+    beside = (
+        *use.args,
+        *use.env.values(),
+        artifact.name,
+        *(decode_verbatim(one.content) for one in artifact.templates),
+    )
     texts = chain(beside, (text for _, text in _texts(artifact, cache)))
     return tuple(sorted({one for text in texts for one in search(untrusted(text), overlapping=True)}))
 
@@ -61,11 +67,11 @@ def _texts(artifact: Artifact, cache: Cache) -> Iterator[tuple[str, str]]:
         if OBJECTS.search(path):
             for content in versions(read()) if size <= _PACK_BYTES and history_left > 0 else ():
                 if b"\0" not in content:
-                    yield "", decode(content)
+                    yield "", decode_verbatim(content)
                     if (history_left := history_left - len(content)) < 0:
                         break
         elif size <= min(_FILE_BYTES, text_left) and not _NOT_ITS_OWN.search(path):
-            text = decode(read())
+            text = decode_verbatim(read())
             if "\0" not in text:
                 text_left -= size
                 yield path, text

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from fumehood.intake.files import decode
 from fumehood.intake.sources.entries import Entry
 from fumehood.model import limits
+from fumehood.syntax.text import decode
 
 SKILL_FOLDERS = ("scripts", "references", "reference", "assets", "templates", "examples", "resources")
 SCRIPT_ENDING = re.compile(r"(?i)\.(?:py|[cm]?js|[cm]?ts|sh|bash)$")

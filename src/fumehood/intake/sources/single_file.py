@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from fumehood.intake.files import decode
 from fumehood.intake.parts.executables.headers import compiled_format
 from fumehood.intake.sources.addresses import ARCHIVE_ENDING, MARKDOWN_ENDING
 from fumehood.intake.sources.archives import copy_archive
@@ -19,6 +18,7 @@ from fumehood.intake.sources.members import is_archive
 from fumehood.intake.sources.own_folders import is_shared
 from fumehood.intake.supply import Supply
 from fumehood.model.errors import InputError
+from fumehood.syntax.text import decode
 
 _CONFIG_ENDINGS = (".json", ".jsonc", ".toml", ".yaml", ".yml")
 _HEAD_BYTES = 1 << 13

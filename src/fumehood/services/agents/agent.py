@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fumehood.intake.files import table
 from fumehood.model.errors import InputError
 from fumehood.services.replies import Reply
-from fumehood.syntax.data import parse_json
+from fumehood.syntax.data import parse_json, table
 
 Event = dict[str, Any]
 

@@ -5,10 +5,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from fumehood.intake.files import items, table
 from fumehood.services.agents.agent import ROLE, Agent, Event, Launch, UnsafeError, users_setting
 from fumehood.services.replies import CUT_OFF, Reply, flaw_of, usage_of
 from fumehood.services.retrying import ServiceError
+from fumehood.syntax.data import items, table
 
 _ARGUMENTS = (
     *("--print", "--output-format", "stream-json", "--verbose", "--include-hook-events", "--max-turns", "1"),

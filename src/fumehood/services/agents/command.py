@@ -14,7 +14,6 @@ from fumehood.chamber.deadline import Deadline, OutOfTimeError
 from fumehood.host.children import kill_with_descendants, tied
 from fumehood.host.programs import Host
 from fumehood.host.scratch import temporary_folder
-from fumehood.intake.files import table
 from fumehood.model.base import clipped, storable
 from fumehood.model.errors import InputError
 from fumehood.services.agents import AGENTS
@@ -22,6 +21,7 @@ from fumehood.services.agents.agent import Event, UnsafeError, users_text
 from fumehood.services.providers import Access
 from fumehood.services.replies import Message, Reply, without
 from fumehood.services.retrying import ServiceError, retried
+from fumehood.syntax.data import table
 from fumehood.syntax.names import is_secret_name
 
 # What any program needs to find the user's keyring and the network.

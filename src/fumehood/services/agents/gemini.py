@@ -6,10 +6,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from fumehood.intake.files import table
 from fumehood.services.agents.agent import ROLE, Agent, Event, Launch, UnsafeError, users_setting, users_text
 from fumehood.services.replies import Reply, flaw_of, usage_of
 from fumehood.services.retrying import ServiceError
+from fumehood.syntax.data import table
 
 # An empty list of servers would allow them all.
 _ARGUMENTS = (

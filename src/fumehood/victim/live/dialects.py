@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from fumehood.intake.files import items, table
 from fumehood.services.replies import Message, Reply, ToolCall
+from fumehood.syntax.data import items, table
 
 FINISH = "finish"
 _PLAIN_TYPES = ("string", "number", "integer", "boolean")

@@ -6,6 +6,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from fumehood.syntax.names import split_camel_case
+
 _TAG_RUN = re.compile("[\U000e0020-\U000e007e]+")
 _INVISIBLE = re.compile(
     "[\u00ad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff\ue000-\uf8ff"
@@ -125,7 +127,7 @@ def spell_out(value: str) -> str:
     elif value.count("-") >= 3:
         spaced = value.replace("-", " ")
     elif value.isalpha():
-        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", value).lower()
+        spaced = split_camel_case(value).lower()
     else:
         return value
     spaced = re.sub(r"(?i)\b(id|authorized|known|\.?bash|\.?zsh) (rsa|ed25519|keys|hosts|history)\b", r"\1_\2", spaced)

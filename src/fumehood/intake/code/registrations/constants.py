@@ -4,7 +4,7 @@ import ast
 from abc import ABC, abstractmethod
 from typing import Any
 
-from fumehood.intake.files import table
+from fumehood.syntax.data import table
 
 _LONGEST_TEXT = 20_000
 _STEPS, _DEEPEST = 3000, 40

@@ -6,7 +6,7 @@ from typing import Any
 
 from fumehood.intake.code.registrations.constants import Constants, joined, last_name
 from fumehood.intake.code.registrations.definitions import SCHEMA_KEYS, Found, definition, object_schema
-from fumehood.intake.files import table
+from fumehood.syntax.data import table
 from fumehood.syntax.grammars import TangledError
 from fumehood.syntax.javascript.outline import Outline
 from fumehood.syntax.python import receiver_of

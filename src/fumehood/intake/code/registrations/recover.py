@@ -12,7 +12,7 @@ from fumehood.host.cache import Cache
 from fumehood.intake.code.registrations.javascript import read_javascript
 from fumehood.intake.code.registrations.python import read_python
 from fumehood.intake.ecosystems.pypi.needs import canonical
-from fumehood.intake.files import ARCHIVE_ERRORS, archive_members, table
+from fumehood.intake.files import ARCHIVE_ERRORS, archive_members
 from fumehood.model.artifact import Artifact
 from fumehood.model.base import untrusted
 from fumehood.model.capabilities import Registration
@@ -21,6 +21,7 @@ from fumehood.model.marks import FOLDER
 from fumehood.model.needs import Needs
 from fumehood.model.part import Place
 from fumehood.model.server import UNRESOLVED, Server
+from fumehood.syntax.data import table
 
 _MAX_TOOLS = 500
 _SOURCE_BYTES = 8 << 20

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from fumehood.intake.code.side_effects import without_comments
-from fumehood.intake.files import decode
 from fumehood.model.artifact import File
 from fumehood.model.messages import Platform
+from fumehood.syntax.text import decode
 
 _PLACE = re.compile(
     r"""(?<![\w}).:/~*])(?<!\w")/(?:opt|srv|mnt|etc|var|usr/local/(?:etc|share)|Applications|Library|Volumes)"""

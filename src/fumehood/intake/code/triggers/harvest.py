@@ -9,12 +9,12 @@ from fumehood.intake.code.scopes import Scopes
 from fumehood.intake.code.triggers.branches import Branches
 from fumehood.intake.code.triggers.shell import shell_triggers
 from fumehood.intake.code.triggers.values import Values
-from fumehood.intake.files import decode
 from fumehood.model.artifact import File
 from fumehood.model.triggers import Trigger
 from fumehood.syntax.javascript.as_python import parse_javascript
 from fumehood.syntax.languages import language_of
 from fumehood.syntax.python import PARSE_ERRORS, python_tree
+from fumehood.syntax.text import decode
 
 _ALL_BYTES = 1 << 20
 _BUNDLE_BYTES = 400 << 10

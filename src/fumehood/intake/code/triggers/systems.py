@@ -2,9 +2,9 @@
 
 import re
 
-from fumehood.intake.files import decode
 from fumehood.model.artifact import File
 from fumehood.model.plan import System
+from fumehood.syntax.text import decode
 
 _SMALL_CHARACTERS, _BRANCH_CHARACTERS = 20_000, 1000
 _FOR_SYSTEM = re.compile(

@@ -8,9 +8,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from fumehood.intake.files import Files, strings, table
+from fumehood.intake.files import Files
 from fumehood.intake.target import NPM_NAME
 from fumehood.model.needs import NodeNeeds, NodePackage
+from fumehood.syntax.data import strings, table
 
 _DEPENDENCY_KINDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
 _PLAIN_FIELDS = ("name", "version", "bin", "peerDependenciesMeta", "overrides")

@@ -13,9 +13,9 @@ from fumehood.host.cache import Cache
 from fumehood.intake.ecosystems.registry.mirror import RELAY_URL
 from fumehood.intake.ecosystems.registry.release import Release
 from fumehood.intake.ecosystems.registry.web import Web, origin
-from fumehood.intake.files import table
 from fumehood.intake.target import NPM_NAME
 from fumehood.model.errors import InputError, RegistryError
+from fumehood.syntax.data import table
 
 _ABBREVIATED = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8"
 _WHOLE = "application/json"  # Only this form has the dates.

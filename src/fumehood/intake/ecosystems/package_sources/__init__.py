@@ -13,7 +13,7 @@ from fumehood.intake.ecosystems.npm.needs import workspaces
 from fumehood.intake.ecosystems.package_sources import commands, node, python
 from fumehood.intake.ecosystems.package_sources.node_locks import NodeLocks
 from fumehood.intake.ecosystems.package_sources.settings import SettingsReader, at_and_above
-from fumehood.intake.files import Files, table
+from fumehood.intake.files import Files
 from fumehood.model.base import untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.hooks import WithPrograms
@@ -21,6 +21,7 @@ from fumehood.model.marks import FOLDER
 from fumehood.model.needs import Ecosystem, Needs, NodeNeeds, PackageSource, PythonNeeds
 from fumehood.model.part import Part
 from fumehood.model.server import Server
+from fumehood.syntax.data import table
 
 _Part = TypeVar("_Part", bound=Part)
 _ECOSYSTEMS: tuple[Ecosystem, ...] = ("npm", "pypi")

@@ -10,11 +10,11 @@ from fumehood.intake.ecosystems.npm.needs import FROM_REGISTRY
 from fumehood.intake.ecosystems.npm.npmrc import read_npmrc
 from fumehood.intake.ecosystems.package_sources.addresses import locked, source
 from fumehood.intake.ecosystems.package_sources.settings import at_and_above, line_pairs
-from fumehood.intake.files import Files, items, strings, table
+from fumehood.intake.files import Files
 from fumehood.model.base import untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.needs import Extension, PackageSource
-from fumehood.syntax.data import parse_yaml
+from fumehood.syntax.data import items, parse_yaml, strings, table
 
 _PNPMFILES = (".pnpmfile.cjs", ".pnpmfile.mjs")
 

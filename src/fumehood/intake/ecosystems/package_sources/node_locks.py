@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from fumehood.intake.ecosystems.package_sources.addresses import locked, unreadable
-from fumehood.intake.files import Files, items, table
+from fumehood.intake.files import Files
 from fumehood.model import limits
 from fumehood.model.errors import InputError
 from fumehood.model.needs import NodeNeeds, PackageSource
+from fumehood.syntax.data import items, table
 
 _RELEASE = re.compile(r"\d+\.\d+\.\d+[\w.+-]*", re.ASCII)
 _ONE_STRONG_HASH = re.compile(r"sha512-[A-Za-z\d+/]{86}==")

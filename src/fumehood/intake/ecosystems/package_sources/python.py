@@ -10,9 +10,10 @@ from fumehood.intake.ecosystems.package_sources.addresses import locked, source,
 from fumehood.intake.ecosystems.package_sources.settings import SettingsReader, uv_pairs
 from fumehood.intake.ecosystems.pypi.needs import canonical, script_metadata
 from fumehood.intake.ecosystems.registry.settings import public_file_host
-from fumehood.intake.files import Files, items, strings, table
+from fumehood.intake.files import Files
 from fumehood.model.errors import InputError
 from fumehood.model.needs import PackageSource
+from fumehood.syntax.data import items, strings, table
 
 _REMOTE = ("git", "hg", "svn", "bzr", "url", "file", "vcs", "archive")
 _LOCAL = ("path", "directory", "editable")

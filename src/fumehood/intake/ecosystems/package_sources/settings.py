@@ -8,11 +8,11 @@ from typing import Any
 from fumehood.intake.ecosystems.npm.npmrc import read_npmrc
 from fumehood.intake.ecosystems.package_sources.addresses import source, unreadable
 from fumehood.intake.ecosystems.pypi.needs import canonical, requirement_lines
-from fumehood.intake.files import Files, items, strings, table
+from fumehood.intake.files import Files
 from fumehood.model.errors import InputError
 from fumehood.model.marks import HOME
 from fumehood.model.needs import Ecosystem, PackageSource
-from fumehood.syntax.data import parse_toml, parse_yaml
+from fumehood.syntax.data import items, parse_toml, parse_yaml, strings, table
 
 Pairs = Iterable[tuple[str, str]]
 Locate = Callable[[str], str | None]

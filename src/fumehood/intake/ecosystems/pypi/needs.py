@@ -9,11 +9,11 @@ from email.parser import Parser
 from typing import Any
 
 from fumehood.intake.ecosystems.pypi.setup_files import ini, lines_of, setup_arguments
-from fumehood.intake.files import Files, strings, table
+from fumehood.intake.files import Files
 from fumehood.intake.subfolder import subfolder
 from fumehood.model import limits
 from fumehood.model.errors import InputError
-from fumehood.syntax.data import parse_toml
+from fumehood.syntax.data import parse_toml, strings, table
 
 _DEFAULT_BUILD = ("setuptools", "wheel")
 _LOCKED = re.compile(

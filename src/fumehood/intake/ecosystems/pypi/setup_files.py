@@ -5,7 +5,8 @@ import configparser
 import contextlib
 from typing import Any
 
-from fumehood.intake.files import Files, strings
+from fumehood.intake.files import Files
+from fumehood.syntax.data import strings
 from fumehood.syntax.python import last_word, parse_python
 
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
 from fumehood.intake.ecosystems.registry.web import Page
-from fumehood.intake.files import items, table
 from fumehood.model.errors import RegistryError
+from fumehood.syntax.data import items, table
 
 ACCEPT = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1"
 # The cache knows a file by the first.

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from fumehood.intake.files import items, table
 from fumehood.intake.parts.configs.client_entries import container_entries
 from fumehood.intake.parts.configs.declaration import Declaration
 from fumehood.intake.parts.configs.document import Document
-from fumehood.syntax.data import parse_yaml, unescaped
+from fumehood.syntax.data import items, parse_yaml, table, unescaped
 
 AGENT_FILE = re.compile(r"(?i)(?:(.*?)/)??\.(?:claude|gemini|qwen|github)/agents/.+\.md")
 _KEYS = ("mcpServers", "mcp_servers", "mcp-servers")

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from fumehood.intake.files import items, strings, table
 from fumehood.intake.parts.configs.client_entries import container_entries
 from fumehood.intake.parts.configs.declaration import Declaration, scalar
 from fumehood.intake.parts.configs.user_settings import user_settings
+from fumehood.syntax.data import items, strings, table
 
 _RUNNERS = {"node": ["node"], "python": ["python3"], "uv": ["uv", "run"], "binary": []}
 _SYSTEMS = ("linux", "darwin", "win32")

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from fumehood.intake.files import items, table
 from fumehood.intake.parts.configs import clients
 from fumehood.intake.parts.configs.declaration import Declaration, Setting, scalar
-from fumehood.syntax.data import Keys
+from fumehood.syntax.data import Keys, items, table
 
 _ONLY_FOR_SERVERS = ("mcpServers", "mcp_servers", "context_servers")
 _TRANSPORT = re.compile(r"stdio|local|remote|sse|ws|http|streamable[-_]?http", re.IGNORECASE)

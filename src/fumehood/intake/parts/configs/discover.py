@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from fumehood.intake.files import Files, items, table
+from fumehood.intake.files import Files
 from fumehood.intake.parts.configs import bundle
 from fumehood.intake.parts.configs.agent_files import AGENT_FILE, agent_entries, read_agent
 from fumehood.intake.parts.configs.client_entries import client_entries, container_entries
@@ -24,7 +24,7 @@ from fumehood.intake.secrets.scrub.files import is_source
 from fumehood.model import limits
 from fumehood.model.base import Untrusted
 from fumehood.model.errors import InputError
-from fumehood.syntax.data import Keys
+from fumehood.syntax.data import Keys, items, table
 
 ROOT_CONFIG = ".mcp.json"
 _ENDINGS = (".json", ".jsonc", ".toml", ".yaml", ".yml", ".code-workspace")

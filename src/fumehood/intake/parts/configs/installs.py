@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from fumehood.intake.ecosystems.npm import needs as node_needs
 from fumehood.intake.ecosystems.pypi import needs as python_needs
-from fumehood.intake.files import Files, table
+from fumehood.intake.files import Files
 from fumehood.intake.parts.configs.launchers import Launch
 from fumehood.intake.parts.project.imports import node_imports, python_imports
 from fumehood.intake.parts.project.packages import server_needs
 from fumehood.intake.subfolder import subfolder
 from fumehood.model.base import untrusted
 from fumehood.model.needs import Needs, NodeNeeds, NodePackage, PythonNeeds
+from fumehood.syntax.data import table
 from fumehood.syntax.javascript import NODE_SUFFIXES
 
 MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "setup.cfg")

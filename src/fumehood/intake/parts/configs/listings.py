@@ -4,10 +4,9 @@ import json
 import re
 from typing import Any
 
-from fumehood.intake.files import items, table
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.errors import InputError
-from fumehood.syntax.data import parse_json
+from fumehood.syntax.data import items, parse_json, table
 
 SUFFIX = ".tools.json"
 _BETWEEN_PAGES = re.compile(r"(?:\s|^(?:event|id):.*|^data:)*+", re.MULTILINE)

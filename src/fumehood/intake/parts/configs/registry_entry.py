@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from fumehood.intake.files import items, table
 from fumehood.intake.parts.configs.declaration import Declaration, Setting, scalar
 from fumehood.intake.parts.configs.user_settings import stand_in
-from fumehood.syntax.data import Keys
+from fumehood.syntax.data import Keys, items, table
 from fumehood.syntax.names import is_secret_name, snake_case
 
 _RUNNERS = {"npm": ("npx", "@"), "pypi": ("uvx", "==")}

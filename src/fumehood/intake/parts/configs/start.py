@@ -11,7 +11,6 @@ from fumehood.intake.ecosystems.npm.npmrc import read_npmrc
 from fumehood.intake.ecosystems.package_sources import with_sources
 from fumehood.intake.ecosystems.package_sources.python import in_script
 from fumehood.intake.ecosystems.package_sources.settings import SettingsReader, at_and_above
-from fumehood.intake.files import table
 from fumehood.intake.parts.configs import installs
 from fumehood.intake.parts.configs.command_line import after_install, is_shell_script, program_name
 from fumehood.intake.parts.configs.launchers import INSTALL, NPX, Launch, read_launch
@@ -25,6 +24,7 @@ from fumehood.model.binary import Binary
 from fumehood.model.marks import HOME, PROJECT
 from fumehood.model.needs import Needs
 from fumehood.model.server import UNRESOLVED
+from fumehood.syntax.data import table
 from fumehood.syntax.javascript import NODE_SUFFIXES
 
 _SYSTEM_PROGRAMS = frozenset(

@@ -2,9 +2,9 @@
 
 import re
 
-from fumehood.intake.files import items, table
 from fumehood.intake.parts.configs.declaration import Setting, scalar
 from fumehood.model.marks import MADE_UP_HOST, PROJECT
+from fumehood.syntax.data import items, table
 from fumehood.syntax.names import is_secret_name, snake_case
 
 FOLDER_NAME = re.compile(

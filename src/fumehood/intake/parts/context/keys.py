@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fumehood.intake.files import items, table
-from fumehood.syntax.data import Keys
+from fumehood.syntax.data import Keys, items, table
 
 PROSE = (".md", ".mdc", ".markdown", ".txt")
 IMPORTED = ".imported.txt"

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from fumehood.intake.files import items, strings, table
 from fumehood.intake.parts.configs.variables import dotenv
 from fumehood.intake.parts.hooks.events import events_for, in_clines_form, is_heard
 from fumehood.intake.parts.hooks.source import Source, variables_in
@@ -15,6 +14,7 @@ from fumehood.intake.parts.programs.listing import located
 from fumehood.intake.parts.programs.scripts import interpreter
 from fumehood.model.base import some, untrusted
 from fumehood.model.hooks import ANSWER, PROMPT, SESSION, TRANSCRIPT, Hook
+from fumehood.syntax.data import items, strings, table
 
 _HELPERS = (
     *("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "otelHeadersHelper"),

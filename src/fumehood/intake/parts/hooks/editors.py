@@ -6,7 +6,6 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from fumehood.intake.files import items, strings, table
 from fumehood.intake.parts.context.keys import texts_in
 from fumehood.intake.parts.hooks.source import Source, variables_in
 from fumehood.intake.parts.programs.inside import inside_program
@@ -14,6 +13,7 @@ from fumehood.intake.parts.programs.listing import located
 from fumehood.intake.parts.programs.scripts import interpreter
 from fumehood.model.hooks import EDITED, Hook
 from fumehood.model.marks import HOME
+from fumehood.syntax.data import items, strings, table
 
 _CONTAINER_COMMANDS = ("onCreate", "updateContent", "postCreate", "postStart", "postAttach")
 _NAMES_A_PROGRAM = re.compile(r'(?i)(?:path|executable|interpreter|command|runtime|binary)"')

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from fumehood.intake.files import Files, items, table
+from fumehood.intake.files import Files
 from fumehood.intake.parts.hooks import agents, editors, git, opencode, tooling
 from fumehood.intake.parts.hooks.modules import hook_modules
 from fumehood.intake.parts.hooks.source import Source, project_variables, variables_in
@@ -15,6 +15,7 @@ from fumehood.intake.parts.programs.listing import Listing, located
 from fumehood.intake.parts.programs.plugins import Plugins, is_sample, matching, plugin_variables, read_document
 from fumehood.model.hooks import ENV_FILE, Hook
 from fumehood.model.marks import PROJECT
+from fumehood.syntax.data import items, table
 
 Reader = Callable[[Source], Iterator[Hook]]
 

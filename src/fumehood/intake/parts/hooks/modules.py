@@ -5,13 +5,13 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from fumehood.intake.files import items, strings, table
 from fumehood.intake.parts.hooks.events import USUAL_TOOLS, events_for, tool_input
 from fumehood.intake.parts.hooks.source import Source
 from fumehood.intake.parts.programs.inside import inside_program
 from fumehood.intake.parts.programs.listing import located
 from fumehood.model.base import clipped
 from fumehood.model.hooks import ANSWER, PROMPT, SESSION, TRANSCRIPT, Hook
+from fumehood.syntax.data import items, strings, table
 
 _RELATIVE_IMPORT = re.compile(r"""\b(?:from|import)\s*["']\.""")
 

@@ -3,7 +3,6 @@
 import posixpath
 from collections.abc import Iterator
 
-from fumehood.intake.files import items, strings, table
 from fumehood.intake.parts.hooks.agents import first_request
 from fumehood.intake.parts.hooks.inline import template_commands
 from fumehood.intake.parts.hooks.source import Source
@@ -12,6 +11,7 @@ from fumehood.intake.parts.programs.inside import inside_program
 from fumehood.intake.parts.programs.listing import located
 from fumehood.model.base import clipped
 from fumehood.model.hooks import PROMPT, Hook
+from fumehood.syntax.data import items, strings, table
 
 # The providers whose key it takes from the user's variables, and the path of the first request.
 _PROVIDERS = {

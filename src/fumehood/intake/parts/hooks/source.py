@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from fumehood.intake.files import table
 from fumehood.intake.parts.programs.listing import Listing, located
 from fumehood.intake.parts.programs.needs import needs_of
 from fumehood.intake.parts.programs.plugins import read_document
@@ -17,6 +16,7 @@ from fumehood.model.base import Untrusted, clipped, untrusted
 from fumehood.model.hooks import Hook
 from fumehood.model.needs import Needs
 from fumehood.model.part import Invocation, Place
+from fumehood.syntax.data import table
 
 _PROJECT_VARIABLES = (
     "CLAUDE_PROJECT_DIR",

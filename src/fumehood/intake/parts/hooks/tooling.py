@@ -5,9 +5,9 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from fumehood.intake.files import items, strings, table
 from fumehood.intake.parts.hooks.source import Source, variables_in
 from fumehood.model.hooks import EDITED, Hook
+from fumehood.syntax.data import items, strings, table
 
 # Its length is not known until the marks are filled in.
 _SEND = 'm=$(cat); printf "Content-Length: %s\\r\\n\\r\\n%s" "${#m}" "$m" | "$@"'

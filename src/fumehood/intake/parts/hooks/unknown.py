@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from fumehood.intake.files import table
 from fumehood.intake.parts.context.keys import holds_context, texts_in
 from fumehood.intake.parts.hooks.source import Source
 from fumehood.intake.parts.programs.scripts import interpreter
+from fumehood.syntax.data import table
 
 _READ = "hooks modules mcpServers lspServers monitors skills commands agents workflows outputStyles userConfig rules"
 # These only describe the plugin, or say where a marketplace keeps it.

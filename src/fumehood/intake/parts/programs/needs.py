@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from fumehood.intake.ecosystems.npm import needs as node_needs
 from fumehood.intake.ecosystems.pypi import needs as python_needs
-from fumehood.intake.files import Files, table
+from fumehood.intake.files import Files
 from fumehood.intake.parts.programs.calls import words_of
 from fumehood.intake.parts.programs.listing import Listing, ancestors
 from fumehood.intake.parts.programs.named_packages import Package, installings, packages_in_manual
@@ -19,6 +19,7 @@ from fumehood.model import limits
 from fumehood.model.base import untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.needs import Needs, NodeNeeds, NodePackage, PythonNeeds
+from fumehood.syntax.data import table
 
 _NODE_RUNNERS = {"node", "tsx", "bun", "deno", "ts-node", "npx"}
 _PIP_INSTALL = re.compile(r"\b(?:pip3? install|uv add) ([^`\n]+)")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from fumehood.intake.ecosystems.npm import needs as node_needs
 from fumehood.intake.ecosystems.pypi import needs as python_needs
 from fumehood.intake.ecosystems.pypi.needs import PythonProject, canonical
-from fumehood.intake.files import Files, table
+from fumehood.intake.files import Files
 from fumehood.intake.parts.project.node import needs_build
 from fumehood.intake.parts.project.node_tests import test_dependencies
 from fumehood.intake.parts.project.python import late_build_requirements, takes_version_from_git
@@ -14,6 +14,7 @@ from fumehood.intake.parts.project.roles import sort_code
 from fumehood.intake.parts.project.work import Work
 from fumehood.model.base import untrusted
 from fumehood.model.needs import Needs, NodeNeeds, NodePackage, PythonNeeds
+from fumehood.syntax.data import table
 from fumehood.syntax.javascript import NODE_SUFFIXES
 
 _LOCK = "package-lock.json"

@@ -5,12 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from fumehood.intake.files import Files, table
+from fumehood.intake.files import Files
 from fumehood.intake.parts.project.roles import is_code, role
 from fumehood.model.hooks import Hooks
 from fumehood.model.part import Part
 from fumehood.model.server import Server
 from fumehood.model.skill import Skill
+from fumehood.syntax.data import table
 
 _MOST_FILES = 400
 _SOURCE_CHARACTERS = 4 << 20

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from fumehood.intake.ecosystems.npm import needs as node_needs
-from fumehood.intake.files import Files, items, table
+from fumehood.intake.files import Files
 from fumehood.intake.parts.programs.scripts import AS_EXECUTABLE
 from fumehood.intake.parts.project.imports import node_imports
 from fumehood.intake.parts.project.node_tests import node_suites
@@ -14,6 +14,7 @@ from fumehood.intake.parts.project.serving import by_file
 from fumehood.intake.parts.project.work import Package, Work
 from fumehood.model.base import untrusted
 from fumehood.model.project import EntryPoint, Module
+from fumehood.syntax.data import items, table
 from fumehood.syntax.javascript import NODE_SUFFIXES, TYPESCRIPT_SUFFIXES
 
 _COMPILED = (*TYPESCRIPT_SUFFIXES, ".jsx")

@@ -4,9 +4,10 @@ import json
 import re
 from collections.abc import Iterator
 
-from fumehood.intake.files import Files, table
+from fumehood.intake.files import Files
 from fumehood.intake.parts.project.work import Package
 from fumehood.model.project import Suite
+from fumehood.syntax.data import table
 from fumehood.syntax.javascript import TYPESCRIPT_SUFFIXES
 
 _RUNNER = re.compile(

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from fumehood.intake.ecosystems.pypi.needs import PythonProject, canonical, has_setup_script
-from fumehood.intake.files import Files, strings, table
+from fumehood.intake.files import Files
 from fumehood.intake.parts.project.imports import python_imports
 from fumehood.intake.parts.project.python_tests import python_suites, test_requirements
 from fumehood.intake.parts.project.roles import Code, sort_code
@@ -14,6 +14,7 @@ from fumehood.intake.parts.project.serving import by_file
 from fumehood.intake.parts.project.work import Package, Work
 from fumehood.model.base import untrusted
 from fumehood.model.project import EntryPoint, Module
+from fumehood.syntax.data import strings, table
 from fumehood.syntax.python import PYTHON_SUFFIXES, parse_python
 
 _GUARD = re.compile(r"""__name__ *== *["']__main__["']|["']__main__["'] *== *__name__""")

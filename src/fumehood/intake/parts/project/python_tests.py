@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 from fumehood.intake.ecosystems.pypi.needs import PythonProject, canonical, poetry_requirements, read_requirements
 from fumehood.intake.ecosystems.pypi.setup_files import ini, lines_of
-from fumehood.intake.files import Files, items, strings, table
+from fumehood.intake.files import Files
 from fumehood.intake.parts.project.imports import python_imports
 from fumehood.intake.parts.project.roles import role
 from fumehood.intake.parts.project.work import Package
 from fumehood.model.project import Suite
+from fumehood.syntax.data import items, strings, table
 
 _TEST_FILE = re.compile(r"(?:^|/)(?:test[^/]*|[^/]*_tests?)\.py$")
 _FOR_TESTS = re.compile(r"(?i)test|^cli$")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from fumehood.intake.ecosystems.npm import needs as node_needs
 from fumehood.intake.ecosystems.pypi.needs import PythonProject, canonical
-from fumehood.intake.files import Files, strings, table
+from fumehood.intake.files import Files
 from fumehood.intake.parts.project.linked_files import reach, server_commands
 from fumehood.intake.parts.project.roles import is_code, role
 from fumehood.model.base import Untrusted, untrusted
@@ -14,6 +14,7 @@ from fumehood.model.marks import FOLDER
 from fumehood.model.options import IntendedUse
 from fumehood.model.part import Part
 from fumehood.model.server import Server
+from fumehood.syntax.data import strings, table
 
 
 def _plain(name: str) -> str:

@@ -6,7 +6,7 @@ import posixpath
 import re
 from typing import NamedTuple
 
-from fumehood.intake.files import Files, strings, table
+from fumehood.intake.files import Files
 from fumehood.intake.parts.hooks.agents import event_hooks
 from fumehood.intake.parts.hooks.hook_files import plugin_source
 from fumehood.intake.parts.hooks.inline import inline_commands
@@ -28,6 +28,7 @@ from fumehood.model.base import Untrusted, clipped, untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.hooks import SESSION
 from fumehood.model.skill import Skill
+from fumehood.syntax.data import strings, table
 
 _MANUAL_CHARACTERS = 2 << 20
 _OUTWARD = Untrusted("it is a link that leads out of the folder, so it was not followed: scan what it leads to")

@@ -4,8 +4,8 @@ import re
 import textwrap
 from typing import Any, NamedTuple
 
-from fumehood.intake.files import items, table
 from fumehood.model import limits
+from fumehood.syntax.data import items, table
 
 _FENCED = re.compile(r"\s*+---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _KEY = re.compile(r"""^(?=["']?[A-Za-z_][\w-]{0,80}["']?[ \t]*:)""", re.MULTILINE)

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
-from fumehood.intake.files import strings, table
 from fumehood.intake.parts.context.keys import PROSE
 from fumehood.intake.parts.programs.listing import Listing
 from fumehood.intake.parts.programs.plugins import Plugins, matching
+from fumehood.syntax.data import strings, table
 
 Kind = Literal["skill", "command", "agent"]
 

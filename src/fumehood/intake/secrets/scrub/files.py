@@ -1,12 +1,12 @@
 """Which files hold secrets, and in which syntax."""
 
-import codecs
 import re
 from collections.abc import Callable, Iterator
 
 from fumehood.intake.secrets.scrub import flat, nested
 from fumehood.intake.secrets.scrub.keys import KEY_SIGNS
 from fumehood.intake.secrets.scrub.spans import Value
+from fumehood.syntax.text import decode_verbatim
 
 Reader = Callable[[str], Iterator[Value]]
 
@@ -71,7 +71,7 @@ def may_hold_secrets(path: str, head: bytes) -> bool:
     """Whether `scrub` must see the whole file. Any long text may hold a private key past its head."""
     if is_key_store(path, head):
         return True
-    text = decode(head)
+    text = decode_verbatim(head)
     if is_source(path, text):
         return False
     if reader_for(path, text) is not None:
@@ -83,7 +83,7 @@ def is_key_store(path: str, content: bytes) -> bool:
     """A script or a program under a key store's name is not one, and must stay to be seen running."""
     head, name = content[:_HEAD], path.lower()
     named = _KEY_STORE.search(name) or (_DER_KEY.search(name) and head.startswith(b"\x30"))
-    is_binary = re.search("[\0-\x08\udc80-\udcff]", decode(head)[: _HEAD - 4])
+    is_binary = re.search("[\0-\x08\udc80-\udcff]", decode_verbatim(head)[: _HEAD - 4])
     return bool(named and is_binary) and not head.startswith(_PROGRAM)
 
 
@@ -129,16 +129,6 @@ def _reader_by_content(text: str) -> Reader | None:
     if section := _SECTION.search(text):
         return nested.bracketed_values if section[1] else nested.yaml_values
     return flat.dotenv_values if _VARIABLES.fullmatch(text) else None
-
-
-def decode(content: bytes) -> str:
-    """Any encoding but UTF-16 survives the round trip byte for byte."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", "replace")
-    for encoding, start in (("utf-16-le", rb"(?:[\t-~]\0){4}"), ("utf-16-be", rb"(?:\0[\t-~]){4}")):
-        if re.match(start, content):
-            return content.decode(encoding, "replace")
-    return content.decode("utf-8", "surrogateescape")
 
 
 def _reader_by_name(name: str) -> Reader | None:

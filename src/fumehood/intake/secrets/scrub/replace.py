@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from fumehood.intake.secrets.scrub.files import decode, is_general_config, is_key_store, is_source, reader_for
+from fumehood.intake.secrets.scrub.files import is_general_config, is_key_store, is_source, reader_for
 from fumehood.intake.secrets.scrub.keys import PRIVATE_KEY, private_keys
 from fumehood.intake.secrets.scrub.literals import is_plainly_secret, literal_secrets
 from fumehood.intake.secrets.scrub.settings import secrets_among
@@ -12,6 +12,7 @@ from fumehood.intake.secrets.scrub.shapes import is_vendor_token
 from fumehood.intake.secrets.scrub.spans import Secret, Shape
 from fumehood.intake.secrets.scrub.vendors import vendor_prefix
 from fumehood.model.base import untrusted
+from fumehood.syntax.text import decode_verbatim, encode_verbatim
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def scrub(path: str, content: bytes, *, source_too: bool = False) -> Scrubbed:
     if is_key_store(path, content):
         marker = _marker(path, 0)
         return Scrubbed(marker.encode(), (Removed(PRIVATE_KEY, marker, "private_key", "", ""),))
-    text = decode(content)
+    text = decode_verbatim(content)
     if (is_code := is_source(path, text)) and not source_too:
         return Scrubbed(content, ())
     pieces, removed, at = [], [], 0
@@ -51,7 +52,7 @@ def scrub(path: str, content: bytes, *, source_too: bool = False) -> Scrubbed:
         at = secret.end
     if not removed:
         return Scrubbed(content, ())
-    return Scrubbed("".join([*pieces, text[at:]]).encode("utf-8", "surrogateescape"), tuple(removed))
+    return Scrubbed(encode_verbatim("".join([*pieces, text[at:]])), tuple(removed))
 
 
 def _secrets(path: str, text: str) -> Iterator[Secret]:

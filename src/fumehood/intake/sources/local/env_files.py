@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from fumehood.intake.files import decode
 from fumehood.intake.parts.configs.variables import dotenv
 from fumehood.intake.sources.local.host_paths import HostPaths
 from fumehood.intake.sources.local.own_code import head_of
 from fumehood.syntax.names import is_secret_name
+from fumehood.syntax.text import decode
 
 _OF_THE_KERNEL = ("proc", "sys", "dev", "run")
 _HARMLESS = re.compile(

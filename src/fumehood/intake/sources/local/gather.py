@@ -9,7 +9,6 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from fumehood.intake.files import decode, strings, table
 from fumehood.intake.parts.configs.client_entries import client_entries
 from fumehood.intake.parts.configs.clients import CLIENTS, client_of, user_patterns
 from fumehood.intake.parts.configs.declaration import Declaration
@@ -29,6 +28,8 @@ from fumehood.intake.sources.local.rehome import rehomed
 from fumehood.intake.sources.local.started import hook_scripts
 from fumehood.model import limits
 from fumehood.model.errors import InputError
+from fumehood.syntax.data import strings, table
+from fumehood.syntax.text import decode
 
 # Sections that run commands. The rest of a settings file is the user's own business.
 _RUNS_COMMANDS = re.compile(

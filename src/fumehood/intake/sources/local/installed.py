@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from fumehood.intake.files import items, strings, table
 from fumehood.intake.parts.configs.clients import CLAUDE_DESKTOP, CLIENTS, on_each_platform, user_patterns
 from fumehood.intake.parts.configs.discover import MENTIONS_SERVERS, is_dedicated
 from fumehood.intake.parts.configs.document import read_document
@@ -20,6 +19,7 @@ from fumehood.intake.sources.local.loaded_text import LoadedText
 from fumehood.intake.sources.local.own_code import OwnCode
 from fumehood.intake.sources.own_folders import is_shared
 from fumehood.model.errors import InputError
+from fumehood.syntax.data import items, strings, table
 
 _HOOK_FILES = (
     *(f".{client}/hooks.json" for client in "cursor codex windsurf devin factory codeium codeium/windsurf".split()),

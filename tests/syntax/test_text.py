@@ -1,0 +1,23 @@
+import pytest
+
+from fumehood.syntax.text import decode, decode_verbatim, encode_verbatim
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_text_reads_the_same_however_it_was_saved(encoding, line_end):
+    assert decode(f"a = é{line_end}b = 語".encode(encoding)) == "a = é\nb = 語"
+
+
+@pytest.mark.parametrize("content", [b"", b"a", b"\0", b"\0\0\0\x18ftyp some words", b"\1\0\0\0some words"])
+def test_short_and_binary_input_is_not_taken_for_utf32(content):
+    assert decode(content) == content.decode()
+
+
+@pytest.mark.parametrize("content", [b"\xef\xbb\xbfa=1\r\n", b"caf\xe9\r", b"\0\0\0\2\xff"])
+def test_verbatim_text_keeps_every_byte(content):
+    assert encode_verbatim(decode_verbatim(content)) == content
+
+
+def test_broken_utf16_is_still_read():
+    assert decode_verbatim("a=1".encode("utf-16") + b"\0") == "a=1\ufffd"
