@@ -69,6 +69,11 @@ def test_an_outline_has_the_calls_and_objects_that_are_asked_for():
     assert (table.line, table.key, ast.unparse(table.tree)) == (3, "c", "{'wanted': True, **d}")
 
 
+def test_a_call_within_another_is_rewritten_once():
+    outer, inner = Outline(b"add(add([1, 2]))").find({"add"}, lambda keys: False)
+    assert outer.tree.args == [inner.tree]
+
+
 def test_a_name_at_the_top_level_comes_before_its_namesakes():
     outline = Outline(b"function f() { const a = 'inner' }\nconst a = 'outer'; enum E { B = 'b' }")
     assert [ast.unparse(outline.value_of(name)) for name in "aE"] == ["'outer'", "{'B': 'b'}"]

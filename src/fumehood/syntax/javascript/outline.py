@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Callable, Container, Iterator
-from functools import cache
 from typing import Any, NamedTuple
 
 from tree_sitter import Node
@@ -16,7 +15,7 @@ _QUERY = """
     [(variable_declarator) (enum_declaration)] @declared
     [(call_expression) (object)] @expression
 """
-_MOST_NODES, _DEEPEST = 20_000, 50
+_DEEPEST = 50
 
 
 class Expression(NamedTuple):
@@ -34,29 +33,41 @@ class Outline:
         for one in (*in_order(nodes.get("outer", [])), *in_order(nodes.get("declared", []))):
             value = one if one.type == "enum_declaration" else one.child_by_field_name("value")
             self._declared.setdefault(text_of(one.child_by_field_name("name")), value)
-        self.value_of = cache(lambda name: _DataRewriter().rewrite(self._declared.get(name)))
+        self._rewriter = _DataRewriter()
+
+    def value_of(self, name: str) -> ast.expr | None:
         """The first to declare a name is taken to be the one that is meant."""
+        return self._rewriter.tree_of(node) if (node := self._declared.get(name)) else None
 
     def find(self, functions: Container[str], has_keys: Callable[[set[str]], bool]) -> Iterator[Expression]:
         """The calls of those functions or methods, and the objects that have the right keys."""
-        for node in self._expressions:
-            line = node.start_point[0] + 1
-            if node.type == "object" and has_keys(set(map(_key_of, node.named_children))):
-                yield Expression(line, _DataRewriter().rewrite(node), _key_in_table(node))
-            elif _called(node) in functions:
-                yield Expression(line, _DataRewriter().rewrite(node))
+
+        def is_wanted(node: Node) -> bool:
+            is_object = node.type == "object"
+            return has_keys(set(map(_key_of, node.named_children))) if is_object else _called(node) in functions
+
+        wanted = list(filter(is_wanted, self._expressions))
+        # Inner ones first, so that nothing is rewritten again for each one around it.
+        trees = {node: self._rewriter.tree_of(node) for node in sorted(wanted, key=lambda one: one.descendant_count)}
+        for node in wanted:
+            key = _key_in_table(node) if node.type == "object" else ""
+            yield Expression(node.start_point[0] + 1, trees[node], key)
 
 
 class _DataRewriter(Rewriter):
-    """Keeps what an expression says as data, within a bound, and leaves out the code of its functions."""
+    """Keeps what an expression says as data, and leaves out the code of its functions."""
 
     def __init__(self) -> None:
-        self._left = _MOST_NODES
+        self._trees: dict[Node, ast.expr] = {}
+
+    def tree_of(self, node: Node) -> ast.expr:
+        return self._trees.setdefault(node, self.rewrite(node))
 
     def _rewritten(self, node: Node, depth: int) -> Any:
-        self._left -= 1
         field = node.child_by_field_name
-        if self._left < 0 or depth > _DEEPEST or node.type == "statement_block":
+        if node in self._trees:
+            return self._trees[node]
+        if depth > _DEEPEST or node.type == "statement_block":
             return ast.Constant(None)
         if node.type == "enum_declaration" and (body := field("body")):
             return self._object(body, depth)
