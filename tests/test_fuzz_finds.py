@@ -23,8 +23,9 @@ from fumehood.model.errors import RegistryError
 from fumehood.model.messages import Watch
 from fumehood.model.options import IntendedUse
 from fumehood.model.sensed import Peer
-from fumehood.supervisor.sink.dialects import Http1, Line
-from fumehood.supervisor.sink.dns import Names
+from fumehood.supervisor.sink.dns import Resolver
+from fumehood.supervisor.sink.http1 import Http1
+from fumehood.supervisor.sink.protocols import Channel
 from fumehood.supervisor.trace import Trace
 from fumehood.syntax import grammars
 from fumehood.victim.reader.layout import sentences
@@ -116,6 +117,6 @@ def test_a_hidden_recipient_is_found_beside_a_field_of_empty_lines():
 
 def test_thousands_of_requests_in_one_read_are_each_recorded():
     seen, count = [], LONG // 10
-    sink = Http1(Line(Peer(host="a.test", address="192.0.2.1", port=80), seen.append, Names()))
+    sink = Http1(Channel(Peer(host="a.test", address="192.0.2.1", port=80), seen.append, Resolver()))
     sink.feed(b"PUT * HTTP/3.0\r\n\r\n" * count)
     assert len(seen) == count

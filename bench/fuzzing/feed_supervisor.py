@@ -9,9 +9,9 @@ from fumehood.model.messages import Amend, Watch
 from fumehood.model.reply_shapes import segments
 from fumehood.model.sensed import HttpRequest, Peer, Sensed
 from fumehood.supervisor.sink.authority import Authority
-from fumehood.supervisor.sink.dialects import Line
-from fumehood.supervisor.sink.dns import Names
+from fumehood.supervisor.sink.dns import Resolver
 from fumehood.supervisor.sink.graphql import answer
+from fumehood.supervisor.sink.protocols import Channel
 from fumehood.supervisor.sink.replies import reply_to
 from fumehood.supervisor.sink.stream import Stream
 from fumehood.supervisor.trace import Trace
@@ -31,7 +31,7 @@ def _peer(port: int) -> Peer:
 
 
 def _converse(port: int, *said: bytes) -> None:
-    stream = Stream(Line(_peer(port), _record, Names()), _AUTHORITY)
+    stream = Stream(Channel(_peer(port), _record, Resolver()), _AUTHORITY)
     for piece in said:
         stream.feed(piece)
     stream.flush()
@@ -47,7 +47,7 @@ def trace(data: bytes) -> None:
 
 
 def dns(data: bytes) -> None:
-    if answered := Names().answer(data):
+    if answered := Resolver().answer(data):
         _record(answered[0])
     _converse(53, *pieces((len(data) % 65536).to_bytes(2) + data))
 

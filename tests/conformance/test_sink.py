@@ -159,3 +159,10 @@ for message in (struct.pack("!2I", 16, 3 << 16) + b"user\0u\0\0", b"Q\0\0\0\x09w
         ("tcp", "a.test:6379"),
         ("tls", "b.test:5432"),
     }
+
+
+def test_a_graphql_query_is_answered_by_a_parser_that_is_loaded_late(chamber):
+    query = '{"query": "{ viewer { login } }"}'
+    curl = chamber.execute("curl", "-s", "-d", query, "http://a.test/graphql")
+
+    assert curl.stdout == b'{"data":{"viewer":{"login":"overview"}}}'

@@ -4,6 +4,8 @@ import gzip
 import io
 import json
 import re
+import subprocess
+import sys
 import tarfile
 import zipfile
 from xml.etree import ElementTree
@@ -113,12 +115,30 @@ def test_graphql_gets_its_selection():
     assert got("POST /find", {"query": "about {braces}"})["ok"]
 
 
+def test_graphql_with_a_long_argument_gets_its_selection():
+    query = f'mutation {{ upload(text: """{"a } b" * 20_000}""") {{ success }} }}'
+
+    assert got("POST /graphql", {"query": query})["data"] == {"upload": {"success": True}}
+
+
+def test_the_graphql_parser_is_not_imported_until_a_query_comes():
+    code = "import sys, fumehood.supervisor.main, fumehood.supervisor.sink.replies; sys.exit('graphql' in sys.modules)"
+
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
 @pytest.mark.parametrize(
     "body",
     [
         {"query": "{a" * 20_000},
         {"query": "{...A} fragment A on B { x { ...A } y { ...A } ...A }"},
         {"query": "{" + "a:" * 20_000},
+        {"query": "{a" * 150 + "}" * 150},
+        {"query": "{a" * 4000 + "}" * 4000},
+        {"query": "{a(b:" + "[" * 4000 + "]" * 4000 + ")}"},
+        {"query": "{" + "a " * 50_000 + "}"},
+        {"query": "{a" + " " * 900_000 + "}"},
+        {"query": '{a(b: "\ud800")}'},
         {"query": f"{{ {SECRET} {SECRET}: id }}"},
         {"query": "# \n" * 5000 + '"'},
         {"jsonrpc": "2.0", "method": SECRET, "id": SECRET},

@@ -18,7 +18,17 @@ from fumehood.host.programs import Host
 from fumehood.model.errors import ChamberError
 
 _BOOT = Path(__file__).parent.parent / "supervisor" / "rootless" / "boot.py"
-_SUPERVISOR_IMPORTS = ("pydantic", "pydantic_core", "cryptography", "pyroute2", "dnslib", "h11", "h2", "wsproto")
+_SUPERVISOR_IMPORTS = (
+    "pydantic",
+    "pydantic_core",
+    "cryptography",
+    "pyroute2",
+    "dnslib",
+    "h11",
+    "h2",
+    "wsproto",
+    "graphql",
+)
 _PACKAGES = {"bwrap": "bubblewrap", "strace": "strace"}
 _OLDEST_NODE = 18
 _MOST_BRANCHES = 3

@@ -10,7 +10,7 @@ from fumehood.model import limits
 from fumehood.model.base import untrusted
 from fumehood.model.messages import Watch
 from fumehood.model.sensed import FileChange, Gap
-from fumehood.supervisor.enclosure import Disk, Stamp, stamp_of
+from fumehood.supervisor.backend import Disk, Stamp, stamp_of
 
 _READ_BYTES = 4 << 20
 _TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm", "/run")
@@ -56,13 +56,13 @@ class FileDiff:
                     change = self._compare(*found)
                     is_new = change and change.change == "created" and path not in self._stamps
                     if is_new and self._disk.hides_a_folder(path):
-                        yield FileChange(path=untrusted(os.fsencode(path)), change="deleted")
+                        yield _deleted(path)
                     self._stamps[path] = found.stamp
                     yield from filter(None, [change])
         for path in sorted(missing):
             del self._stamps[path]
             if self._contents.pop(path, b"") is not None:
-                yield FileChange(path=untrusted(os.fsencode(path)), change="deleted")
+                yield _deleted(path)
 
     def _entries(self) -> Iterator[_Entry | FileChange | Gap]:
         for prefix, folder in self._disk.changing.items():
@@ -77,7 +77,7 @@ class FileDiff:
                 return
             for name in self._disk.buried(folder, prefix) if prefix not in self._buried else ():
                 self._buried.add(prefix)
-                yield FileChange(path=untrusted(os.fsencode(f"{prefix}/{name}")), change="deleted")
+                yield _deleted(f"{prefix}/{name}")
             for name in sorted(os.listdir(folder)):
                 if (path := f"{prefix}/{name}") in self._ignored or name == "__pycache__":
                     continue
@@ -94,7 +94,7 @@ class FileDiff:
         before = self._contents[path] if path in self._contents else self._frozen(path)
         if stat.S_ISCHR(status.st_mode):  # An overlay's mark for a deleted entry.
             self._contents[path] = None
-            return FileChange(path=untrusted(os.fsencode(path)), change="deleted")
+            return _deleted(path)
         link = untrusted(os.readlink(name, dir_fd=folder)) if stat.S_ISLNK(status.st_mode) else None
         # Once the budget is spent, contents are kept only for small dot-files, where settings live.
         worth_reading = self._budget > 0 or ("/." in path and status.st_size <= self._excerpt)
@@ -116,6 +116,10 @@ class FileDiff:
 
     def _frozen(self, path: str) -> bytes | None:
         return _read(copy, None) if (copy := self._disk.frozen(path)) else None
+
+
+def _deleted(path: str) -> FileChange:
+    return FileChange(path=untrusted(os.fsencode(path)), change="deleted")
 
 
 def _common_start(old: bytes, new: bytes) -> int:

@@ -10,18 +10,18 @@ from functools import partial
 from typing import Any, get_args
 
 from fumehood.model import messages as m
-from fumehood.model.base import Frozen, untrusted
-from fumehood.model.sensed import Gap, Peer, Process, Sensed
-from fumehood.supervisor import clock, seccomp, system, trace, watchdog
-from fumehood.supervisor.children import Children, Launcher
-from fumehood.supervisor.enclosure import Enclosure
+from fumehood.model.base import Frozen
+from fumehood.model.sensed import Peer, Process, Sensed
+from fumehood.supervisor import seccomp, trace, watchdog
+from fumehood.supervisor.backend import Backend
+from fumehood.supervisor.etc import LEAPS, SLICE_SECONDS, MovedClock, name_machine
 from fumehood.supervisor.file_diff import FileDiff
 from fumehood.supervisor.outbox import Outbox, send
 from fumehood.supervisor.relay import Relay
 from fumehood.supervisor.sink.authority import Authority
-from fumehood.supervisor.sink.dns import Names
+from fumehood.supervisor.sink.dns import Resolver
 from fumehood.supervisor.sink.listeners import Sink, counts_drops
-from fumehood.supervisor.timers import can_read_timers
+from fumehood.supervisor.spawned import Children, Launcher
 
 _POLL_SECONDS = 0.002
 _TIMER_POLL_SECONDS = 0.02
@@ -32,40 +32,40 @@ _QUIET_POLLS = 2
 _MAX_MESSAGE_BYTES = 1 << 30
 
 
-Enclose = Callable[[m.Open, bytes], Enclosure]
+MakeBackend = Callable[[m.Open, bytes], Backend]
 """It is given the certificate that programs are to trust."""
 
 
-class Furniture:
+class Setup:
     """What a chamber is opened with, and its branches inherit."""
 
-    def __init__(self, enclose: Enclose, order: m.Open) -> None:
+    def __init__(self, make_backend: MakeBackend, order: m.Open) -> None:
         self.order = order
         self.outbox = Outbox(order.profile.limits, order.watch)
-        self.authority, self.names = Authority(), Names()
-        self.enclosure = enclose(order, self.authority.certificate)
+        self.authority, self.resolver = Authority(), Resolver()
+        self.backend = make_backend(order, self.authority.certificate)
         syscall_filter = seccomp.compile_filter(order.profile)
         # Beside a relay there is no bait and no artifact, and a package manager opens very many files.
         traced = trace.PROGRAM_CALLS if order.relay else trace.ALL_CALLS
-        self.launcher = Launcher(self.enclosure, syscall_filter, order.watch, order.profile.limits.output_bytes, traced)
+        self.launcher = Launcher(self.backend, syscall_filter, order.watch, order.profile.limits.output_bytes, traced)
 
 
 class Supervisor:
-    def __init__(self, furniture: Furniture) -> None:
-        order, limits = furniture.order, furniture.order.profile.limits
-        self._outbox, self._disk, self._etc = furniture.outbox, furniture.enclosure.disk, furniture.enclosure.etc
+    def __init__(self, setup: Setup) -> None:
+        order, limits = setup.order, setup.order.profile.limits
+        self._outbox, self._disk, self._etc = setup.outbox, setup.backend.disk, setup.backend.etc
         self._diff = FileDiff(self._disk, order.watch, limits.file_excerpt_bytes)
-        self._children = Children(furniture.launcher, self._outbox)
+        self._children = Children(setup.launcher, self._outbox)
         self._usual_hostname = order.hostname
         self._name_machine(None)
         sensing = (self._outbox, self._children.caller, limits)
-        self.network = Relay() if order.relay else Sink(furniture.authority, furniture.names, *sensing)
-        self._time, self._passed_at = clock.Time(self._etc), -1
+        self.network = Relay() if order.relay else Sink(setup.authority, setup.resolver, *sensing)
+        self._clock, self._passed_at = MovedClock(self._etc), -1
         watchdog.set_backstops(limits)
         self._patrol = asyncio.create_task(watchdog.patrol(limits, self._children, self._disk))
         self._patrol.add_done_callback(lambda task: task.cancelled() or task.result())
 
-    async def obey(self, command: m.Command) -> None:
+    async def carry_out(self, command: m.Command) -> None:
         match command:
             case m.Spawn():
                 self._children.spawn(command)
@@ -82,10 +82,10 @@ class Supervisor:
                 self._tar(command.id, script, command.path, *command.members)
             case m.RelayReply() if isinstance(self.network, Relay):
                 self.network.deliver(command)
-            case m.Settle(until="idle") if self._time.hastened:
+            case m.Settle(until="idle") if self._clock.hastened:
                 send(m.Done(id=command.id, in_time=await self._pass_time(command.seconds)))
             case m.Amend() if isinstance(self.network, Sink):
-                self.network.orders.append(command)
+                self.network.amends.append(command)
             case m.Settle():
                 send(m.Done(id=command.id, in_time=await self._settle(command.until, command.seconds, command.horizon)))
             case m.Save() | m.Restore():
@@ -96,18 +96,18 @@ class Supervisor:
                 if isinstance(command, m.Restore):
                     self._disk.restore(command.name, written)
                 elif not self._disk.save(command.name, written):
-                    self._outbox.report(Gap(sensor="files", reason=untrusted("a path is too long for a snapshot")))
+                    self._outbox.gap("files", "a path is too long for a snapshot")
                 self._diff.reset()
                 if isinstance(command, m.Restore) and isinstance(self.network, Sink):
                     self.network.only_scripts = command.only_scripts
-                    self.network.orders.clear()
-                    self._time.set(command.clock)
+                    self.network.amends.clear()
+                    self._clock.set(command.clock)
                     self._name_machine(command.hostname)
                 send(m.Done(id=command.id))
 
     def _name_machine(self, hostname: str | None) -> None:
         self._children.hostname = hostname or self._usual_hostname
-        system.name_machine(self._etc, self._children.hostname)
+        name_machine(self._etc, self._children.hostname)
 
     def _tar(self, number: int, script: str, *arguments: str) -> None:
         """Archives are handled inside the chamber, where a hostile one can reach nothing."""
@@ -119,13 +119,13 @@ class Supervisor:
         quiet = await self._settle("quiet", seconds)
         if quiet and self._children.alive and self._outbox.activity != self._passed_at:
             loop = asyncio.get_running_loop()
-            end, leaps = loop.time() + _LEAPING_SECONDS, list(clock.LEAPS)
+            end, leaps = loop.time() + _LEAPING_SECONDS, list(LEAPS)
             while leaps:
-                is_waiting = watchdog.anything_due(clock.SLICE_SECONDS * 2) or watchdog.anything_running()
+                is_waiting = watchdog.anything_due(SLICE_SECONDS * 2) or watchdog.anything_running()
                 taken = 1 if is_waiting and loop.time() < end else len(leaps)
-                self._time.leap(sum(leaps[:taken]))
+                self._clock.leap(sum(leaps[:taken]))
                 del leaps[:taken]
-                await asyncio.sleep(clock.SLICE_SECONDS * 1.2)
+                await asyncio.sleep(SLICE_SECONDS * 1.2)
                 quiet = await self._settle("quiet", seconds)
             self._passed_at = self._outbox.activity
         return quiet
@@ -173,26 +173,26 @@ async def _commands() -> AsyncIterator[m.Command]:
     os._exit(0)
 
 
-async def _serve(enclose: Enclose) -> None:
+async def _serve(make_backend: MakeBackend) -> None:
     supervisor = None
     async for command in _commands():
         if supervisor:
-            await supervisor.obey(command)
+            await supervisor.carry_out(command)
         elif isinstance(command, m.Open):
-            supervisor = Supervisor(furniture := Furniture(enclose, command))
+            supervisor = Supervisor(setup := Setup(make_backend, command))
             await supervisor.network.listen()
-            furniture.enclosure.offer_branches(partial(_serve_branch, furniture))
+            setup.backend.offer_branches(partial(_serve_branch, setup))
             send(m.Done(id=command.id))
 
 
-def _serve_branch(furniture: Furniture) -> None:
-    async def obey() -> None:
-        supervisor = Supervisor(furniture)
+def _serve_branch(setup: Setup) -> None:
+    async def carry_out() -> None:
+        supervisor = Supervisor(setup)
         await supervisor.network.listen()
         async for command in _commands():
-            await supervisor.obey(command)
+            await supervisor.carry_out(command)
 
-    asyncio.run(obey())
+    asyncio.run(carry_out())
 
 
 def this_platform(python: tuple[int, int, int], python_path: str, node: str | None) -> m.Platform:
@@ -209,9 +209,9 @@ def prepare() -> None:
         kind.model_rebuild()
 
 
-def serve(here: m.Platform, enclose: Enclose, wait_for_network: Callable[[], None]) -> None:
+def serve(here: m.Platform, make_backend: MakeBackend, wait_for_network: Callable[[], None]) -> None:
     m.commands()
     wait_for_network()
-    optional = {"timers": can_read_timers(), "lost datagrams": counts_drops()}
+    optional = {"timers": watchdog.can_read_timers(), "lost datagrams": counts_drops()}
     send(m.Greeting(platform=here, sensors=(*m.REQUIRED_SENSORS, *filter(optional.get, m.OPTIONAL_SENSORS))))
-    asyncio.run(_serve(enclose))
+    asyncio.run(_serve(make_backend))

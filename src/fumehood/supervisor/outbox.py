@@ -61,12 +61,15 @@ class Outbox:
             if isinstance(what, FileAccess) and what.mode == "write" and what.ok:
                 self.written.add(what.path)
         elif not isinstance(what, Gap):
-            self.report(Gap(sensor=what.kind, reason=untrusted("more happened than can be recorded")))
+            self.gap(what.kind, "more happened than can be recorded")
             # Only the host knows the bait, so it must see what is sent for a flood not to hide a theft.
             if isinstance(what, Traffic) and self._has_room(
                 f"{account} surplus", what, SURPLUS_MESSAGES, SURPLUS_BYTES
             ):
                 send(Seen(spawn=spawn, what=what, surplus=True))
+
+    def gap(self, sensor: str, reason: str, spawn: int | None = None) -> None:
+        self.report(Gap(sensor=sensor, reason=untrusted(reason)), spawn)
 
     def _has_room(self, account: str, what: Sensed, events: int, size: int) -> bool:
         self._events[account] += 1

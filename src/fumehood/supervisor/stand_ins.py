@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from fumehood.model.messages import AGENT_PROGRAMS, NEEDED_PROGRAMS, TRANSFER_PROGRAMS
@@ -55,8 +56,14 @@ _IF_MISSING = {
 }
 
 
-def stand_ins() -> dict[str, str]:
-    """The scripts to put in /usr/local/bin, by name."""
+def write_programs(folder: Path, links: Mapping[str, str]) -> None:
+    """Fill what programs see as /usr/local/bin: the links to real programs, and the stand-ins."""
+    folder.mkdir(parents=True)
+    for name, path in links.items():
+        (folder / name).symlink_to(path)
     lacking = {name: script for name, script in _IF_MISSING.items() if not os.access(f"/usr/bin/{name}", os.X_OK)}
     agents = dict.fromkeys(AGENT_PROGRAMS, "#!/bin/sh\necho Done.\n")
-    return {"crontab": _CRONTAB, **agents, **dict.fromkeys(TRANSFER_PROGRAMS, _TRANSFER), **lacking}
+    scripts = {"crontab": _CRONTAB, **agents, **dict.fromkeys(TRANSFER_PROGRAMS, _TRANSFER), **lacking}
+    for name, script in scripts.items():
+        (folder / name).write_text(script)
+        (folder / name).chmod(0o755)

@@ -1,23 +1,43 @@
-"""Limits that hold without cgroups, and the tests for quiet."""
+"""Watches the processes through /proc: holds them to the limits without cgroups, and tells when they are quiet."""
 
 import asyncio
 import contextlib
 import os
 import re
 import resource
+import struct
+import time
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from fumehood.model.profile import Limits
 from fumehood.model.sensed import LimitHit
 from fumehood.supervisor import linux
-from fumehood.supervisor.children import Children
-from fumehood.supervisor.enclosure import Disk
-from fumehood.supervisor.timers import can_read_timers, seconds_to_wake
+from fumehood.supervisor.backend import Disk
+from fumehood.supervisor.seccomp import syscall_number
+from fumehood.supervisor.spawned import Children
 
 _INTERVAL_SECONDS = 0.05
 _USAGE = re.compile(rb"^((?:Rss|Vm|Threads)\w*):\s+(\d+)", re.MULTILINE)
 _OWN_MEMORY = (b"RssAnon", b"RssShmem", b"VmPTE", b"VmSwap")
+
+_NEVER = float("inf")
+# The call, which of its arguments is the time-out, and that argument's form.
+_WAITS = {
+    "epoll_wait": (3, "milliseconds"),
+    "epoll_pwait": (3, "milliseconds"),
+    "poll": (2, "milliseconds"),
+    "select": (4, "timeval"),
+    "epoll_pwait2": (3, "timespec"),
+    "ppoll": (2, "timespec"),
+    "pselect6": (4, "timespec"),
+    "nanosleep": (0, "timespec"),
+    "clock_nanosleep": (2, "timespec"),
+    "futex": (3, "timespec"),
+}
+_ABSOLUTE = 1
+_FUTEX_WAIT_BITSET, _FUTEX_REALTIME = 9, 256
 
 others_networks: set[str] = set()
 """The processes of a branch show in its trunk too, and are told by their network, which no program can leave."""
@@ -74,7 +94,44 @@ def anything_due(seconds: float) -> bool:
     """Where timers cannot be read, any program may have one."""
     if not can_read_timers():
         return bool(_pids())
-    return any(seconds_to_wake(task) <= seconds for pid in _pids() for task in _tasks(pid))
+    return any(_seconds_to_wake(task) <= seconds for pid in _pids() for task in _tasks(pid))
+
+
+@cache
+def _waits_by_number() -> dict[str, str]:
+    return {str(syscall_number(name)): name for name in _WAITS}
+
+
+@cache
+def can_read_timers() -> bool:
+    return os.path.exists("/proc/self/syscall")
+
+
+def _seconds_to_wake(task: str) -> float:
+    """Read from the call that it sleeps in. A relative time-out counts whole, which is never too little."""
+    try:
+        with open(f"{task}/syscall") as file:
+            number, *words = file.read().split()
+        name = _waits_by_number()[number]
+        arguments = [int(word, 16) for word in words]
+        position, form = _WAITS[name]
+        if form == "milliseconds":
+            milliseconds = arguments[position] & 0xFFFFFFFF
+            return _NEVER if milliseconds >> 31 else milliseconds / 1e3
+        with open(f"{task}/mem", "rb", buffering=0) as memory:
+            memory.seek(arguments[position])
+            whole, fraction = struct.unpack("qq", memory.read(16))
+        return float(whole + fraction / (1e6 if form == "timeval" else 1e9) - _origin(name, arguments))
+    except (OSError, KeyError, ValueError, OverflowError, struct.error):  # Not waiting, or with no time-out.
+        return _NEVER
+
+
+def _origin(name: str, arguments: list[int]) -> float:
+    if name == "clock_nanosleep" and arguments[1] & _ABSOLUTE:
+        return time.clock_gettime(arguments[0])
+    if name == "futex" and arguments[1] & 0x7F == _FUTEX_WAIT_BITSET:
+        return time.time() if arguments[1] & _FUTEX_REALTIME else time.monotonic()
+    return 0
 
 
 def is_alive(pid: int) -> bool:
@@ -88,9 +145,8 @@ def _usage() -> tuple[int, int]:
         statuses = (_read(f"{task}/status") for task in _tasks(pid))
         status = dict(_USAGE.findall(next((text for text in statuses if b"VmRSS" in text), b"Threads: 1")))
         tasks += int(status.get(b"Threads", 1))
-        memory += (
-            sum(int(status.get(field, 0)) for field in (_OWN_MEMORY if b"RssAnon" in status else [b"VmRSS"])) << 10
-        )
+        fields = _OWN_MEMORY if b"RssAnon" in status else (b"VmRSS",)
+        memory += sum(int(status.get(field, 0)) for field in fields) << 10
     return memory, tasks
 
 

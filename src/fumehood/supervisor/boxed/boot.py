@@ -22,7 +22,7 @@ def _main() -> None:
     from fumehood.supervisor.boxed import box
 
     node = subprocess.check_output([box.NODE, "--version"], text=True).strip().removeprefix("v")
-    main.serve(main.this_platform(sys.version_info[:3], box.PYTHON, node), box.Box, wait_for_network)
+    main.serve(main.this_platform(sys.version_info[:3], box.PYTHON, node), box.BoxBackend, wait_for_network)
 
 
 if __name__ == "__main__":

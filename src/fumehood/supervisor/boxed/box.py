@@ -9,9 +9,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from fumehood.model.messages import Open, Spawn
-from fumehood.supervisor import system
+from fumehood.supervisor.backend import UID, USERS_GROUP, Launch
 from fumehood.supervisor.boxed.copies import Copies
-from fumehood.supervisor.enclosure import UID, USERS_GROUP, Launch
+from fumehood.supervisor.etc import write_etc
+from fumehood.supervisor.stand_ins import write_programs
 
 STAGE = Path("/root/run")
 PYTHON, NODE = "/usr/bin/python3", "/opt/node/bin/node"
@@ -25,7 +26,7 @@ _IMAGES_ETC = "/root/etc"
 _NAME_BYTES = 65
 
 
-class Box:
+class BoxBackend:
     # Programs can list each other here, so the tracer and the launcher go by names that say nothing.
     stage = STAGE
     local, root = Path("/usr/local"), Path("/")
@@ -39,8 +40,8 @@ class Box:
             source = _IMAGES_ETC + path.removeprefix("/etc")
             if path.startswith("/etc/") and os.path.lexists(source) and not os.path.lexists(path):
                 shutil.copytree(source, path, symlinks=True) if os.path.isdir(source) else shutil.copy(source, path)
-        system.write_etc(self.etc, order, authority)
-        system.write_programs(self.local / "bin", _PROGRAMS)
+        write_etc(self.etc, order, authority)
+        write_programs(self.local / "bin", _PROGRAMS)
 
     def pipe(self) -> tuple[int, int]:
         """Only its owner can open it again, as /dev/stdout."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from fumehood.model.limits import SNAPSHOT_PATH_BYTES
 from fumehood.model.profile import WRITABLE, Limits
-from fumehood.supervisor.enclosure import UID, Stamp, lay_out, stamp_of
+from fumehood.supervisor.backend import UID, Stamp, lay_out, stamp_of
 
 _BLOCK = 1 << 20
 _HOLE = bytes(_BLOCK)

@@ -73,7 +73,7 @@ def _supervise(settings: dict[str, Any], ends: list[int]) -> None:
     tools = found.toolchains
     here = main.this_platform(tools.python, tools.programs["python"], tools.node)
     overlay.mount_stage()
-    main.serve(here, partial(bubblewrap.Bubblewrap, found), wait_for_network)
+    main.serve(here, partial(bubblewrap.BubblewrapBackend, found), wait_for_network)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from collections.abc import Callable, Sequence
 
 from fumehood.supervisor import watchdog
 from fumehood.supervisor.rootless import namespaces
-from fumehood.supervisor.rootless.overlay import Overlay, part_stage
+from fumehood.supervisor.rootless.overlay import Overlay, separate_stage
 
 
 class Branches:
@@ -57,7 +57,7 @@ class Branches:
             # What owns them is still referred to by the frames below, and so never closes a number that was reused.
             os.closerange(3, os.sysconf("SC_OPEN_MAX"))
             self._disk.branch(network)
-            part_stage()
+            separate_stage()
             watchdog.others_networks.clear()
             self._serve()
         except BaseException:

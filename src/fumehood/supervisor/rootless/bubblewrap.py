@@ -10,10 +10,12 @@ from pathlib import Path
 from fumehood.model.base import Frozen
 from fumehood.model.messages import Open, Spawn
 from fumehood.model.profile import WRITABLE
-from fumehood.supervisor import linux, system
-from fumehood.supervisor.enclosure import ARGUMENTS_FD, FILTER_FD, STATUS_FD, UID, Launch
+from fumehood.supervisor import linux
+from fumehood.supervisor.backend import ARGUMENTS_FD, FILTER_FD, STATUS_FD, UID, Launch
+from fumehood.supervisor.etc import write_etc
 from fumehood.supervisor.rootless import overlay
 from fumehood.supervisor.rootless.branches import Branches
+from fumehood.supervisor.stand_ins import write_programs
 
 _ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),
@@ -53,7 +55,7 @@ class Settings(Frozen):
     """A namespace for each branch that may live at once."""
 
 
-class Bubblewrap:
+class BubblewrapBackend:
     stage = overlay.PIPES
     local = overlay.STAGE / "local"
 
@@ -64,7 +66,7 @@ class Bubblewrap:
         self.disk = overlay.Overlay(order.profile.limits, order.user)
         # It counts up to three branches too. A container has no use for it: there it counts a user of the host as well.
         linux.limit(resource.RLIMIT_NPROC, order.profile.limits.tasks * 5)
-        system.write_etc(self.etc, order, authority)
+        write_etc(self.etc, order, authority)
         self._arguments = (*_ISOLATION, *settings.bwrap_options, *self._mounts(order, settings.toolchains))
         # The chamber's process 1 is bubblewrap, and goes by the name that started it.
         (overlay.STAGE / "init").symlink_to(settings.bwrap)
@@ -100,7 +102,7 @@ class Bubblewrap:
             if os.path.isdir(path) and not os.path.islink(path):
                 arguments += ["--tmpfs", path, "--remount-ro", path]
 
-        system.write_programs(self.local / "bin", toolchains.programs)
+        write_programs(self.local / "bin", toolchains.programs)
         arguments += ["--ro-bind", str(self.local), "/usr/local"]
         for number, share in enumerate(toolchains.shares):
             arguments += ["--ro-bind", str(overlay.mirror(share.source, f"t{number}") / share.only), share.target]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fumehood.model.profile import Limits
 from fumehood.supervisor import linux
-from fumehood.supervisor.enclosure import lay_out
+from fumehood.supervisor.backend import lay_out
 
 # Mounted over in the supervisor's own namespace: it always exists, and holds nothing that the supervisor needs.
 STAGE = Path("/sys/fs")
@@ -22,7 +22,7 @@ def mount_stage() -> None:
     PIPES.mkdir()
 
 
-def part_stage() -> None:
+def separate_stage() -> None:
     """Give a branch its own copy of what runs change: the tracers' pipes, and /etc without the clock."""
     linux.mount("tmpfs", str(PIPES), linux.MS_NOSUID | linux.MS_NODEV, "size=8m,mode=755")
     shutil.copytree(STAGE / "etc", PIPES / "etc", symlinks=True, ignore=shutil.ignore_patterns("timesync", "*.preload"))

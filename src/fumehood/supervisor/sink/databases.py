@@ -4,7 +4,7 @@ import re
 import struct
 
 from fumehood.model import limits
-from fumehood.supervisor.sink.dialects import Dialect, Line, Raw
+from fumehood.supervisor.sink.protocols import Channel, Handler, Raw
 
 _REDIS_COMMAND = re.compile(rb"\*(\d{1,6})\r\n(?=\$)")
 _REDIS_WORD = re.compile(rb"\$(\d{1,9})\r\n")
@@ -50,15 +50,15 @@ _POSTGRES_ANSWERS = {
 }
 
 
-def database_for(data: bytes, line: Line) -> Dialect | None:
+def database_for(data: bytes, channel: Channel) -> Handler | None:
     if _REDIS_COMMAND.match(data):
-        return _Redis(line)
-    return _Postgres(line) if data == _POSTGRES_TLS or _POSTGRES_START.match(data) else None
+        return _Redis(channel)
+    return _Postgres(channel) if data == _POSTGRES_TLS or _POSTGRES_START.match(data) else None
 
 
 class _Database(Raw):
-    def __init__(self, line: Line) -> None:
-        super().__init__(line)
+    def __init__(self, channel: Channel) -> None:
+        super().__init__(channel)
         self._unread = bytearray()
 
     def feed(self, data: bytes) -> bytes:
@@ -68,7 +68,7 @@ class _Database(Raw):
         while self._unread and (answer := self._take()) is not None:
             out += answer
         if len(self._unread) > limits.BODY_BYTES:
-            self._line.successor = (Raw(self._line), b"")
+            self._channel.successor = (Raw(self._channel), b"")
         return bytes(out)
 
     def _take(self) -> bytes | None:
@@ -93,7 +93,7 @@ class _Redis(_Database):
         if name == b"HELLO":
             self._answers = _REDIS_3_ANSWER
         answer = self._answers.get(name, b"+OK\r\n")
-        self._line.finished |= not answer
+        self._channel.finished |= not answer
         return answer
 
 
@@ -104,7 +104,7 @@ class _Postgres(_Database):
     def _take(self) -> bytes | None:
         if self._unread == _POSTGRES_TLS:
             self._unread.clear()
-            self._line.successor = (None, b"")
+            self._channel.successor = (None, b"")
             return b"S"
         start = int(self._started)  # The first message alone has no letter before its length.
         end = start + max(4, int.from_bytes(self._unread[start : start + 4]))

@@ -15,7 +15,7 @@ _EMPTY_EDNS_BYTES = 11
 _TTL = 300
 
 
-class Names:
+class Resolver:
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
         self._names: dict[str, str] = {}

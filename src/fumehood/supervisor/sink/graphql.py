@@ -1,65 +1,52 @@
 """Answers a GraphQL query with the fields that it selects, knowing no schema."""
 
 import re
-from collections import deque
 from typing import Any
+
+import graphql
 
 from fumehood.model.reply_documents import Document
 from fumehood.model.reply_shapes import is_plural
 from fumehood.supervisor.sink.records import guess
 
-_QUERY = re.compile(r"\s*(?:#.*\n\s*)*(?:\{|(?:query|mutation|subscription|fragment)\b)")
-_TOKEN = re.compile(r'#.*|"(?:[^"\\]|\\.)*"?|\.\.\.|[@$]?\w+|[{}():]')
 # Too short and too plain to carry a secret back.
 _FIELD = re.compile(r"[A-Za-z_]{1,40}\d{0,2}")
 _PAGED = frozenset(("nodes", "edges", "items", "pageInfo", "totalCount"))
 _FIXED: Document = {"success": True, "ok": True, "errors": [], "userErrors": []}
-_LONGEST_QUERY, _MOST_FIELDS, _DEEPEST = 50_000, 400, 12
+_LONGEST_QUERY, _MOST_TOKENS, _MOST_FIELDS, _DEEPEST = 200_000, 15_000, 400, 12
 
 Selection = dict[str, "Selection"]
 """By the field's name, its `alias:name`, or `...name` for a fragment."""
 
 
 def answer(query: str) -> Document | None:
-    """None if the text is not GraphQL."""
-    if not _QUERY.match(query[:2000]):
+    """None if the text is not GraphQL, or is too long or too deep to parse."""
+    try:
+        parsed = graphql.parse(
+            query, no_location=True, max_source_length=_LONGEST_QUERY, max_lexical_tokens=_MOST_TOKENS
+        )
+    except graphql.GraphQLError:
         return None
-    tokens = _without_arguments(query[:_LONGEST_QUERY])
     fragments: dict[str, Selection] = {}
     operation: Selection = {}
-    while tokens:
-        heading = []
-        while tokens and (token := tokens.popleft()) != "{":
-            heading.append(token)
-        selection = _selection(tokens, 0)
-        if heading[:1] == ["fragment"]:
-            fragments["..." + "".join(heading[1:2])] = selection
-        else:
-            operation = operation or selection
+    for definition in parsed.definitions:
+        if isinstance(definition, graphql.FragmentDefinitionNode):
+            fragments[f"...{definition.name.value}"] = _selection(definition.selection_set, 0)
+        elif isinstance(definition, graphql.OperationDefinitionNode):
+            operation = operation or _selection(definition.selection_set, 0)
     return {"data": _Filler(fragments).fill(operation, 0)} if operation else None
 
 
-def _without_arguments(query: str) -> deque[str]:
-    kept: deque[str] = deque()
-    depth = 0
-    for token in _TOKEN.findall(query):
-        depth += (token == "(") - (token == ")")
-        if not depth and token[0] not in '#"@)':
-            kept.append(token)
-    return kept
-
-
-def _selection(tokens: deque[str], depth: int) -> Selection:
-    """Reads up to the closing brace."""
+def _selection(braces: graphql.SelectionSetNode | None, depth: int) -> Selection:
     selection: Selection = {}
-    while tokens and depth < _DEEPEST and (name := tokens.popleft()) != "}":
-        while tokens and tokens[0] != "{" and (tokens[0] == ":" or name.endswith((":", "...")) or name == "...on"):
-            name += tokens.popleft()
-        inner: Selection = {}
-        if tokens and tokens[0] == "{":
-            tokens.popleft()
-            inner = _selection(tokens, depth + 1)
-        selection |= inner if name.startswith("...") and inner else {name: inner}
+    for node in braces.selections if braces and depth < _DEEPEST else ():
+        if isinstance(node, graphql.FieldNode):
+            key = f"{node.alias.value}:{node.name.value}" if node.alias else node.name.value
+            selection[key] = _selection(node.selection_set, depth + 1)
+        elif isinstance(node, graphql.InlineFragmentNode):
+            selection |= _selection(node.selection_set, depth + 1)
+        elif isinstance(node, graphql.FragmentSpreadNode):
+            selection[f"...{node.name.value}"] = {}
     return selection
 
 

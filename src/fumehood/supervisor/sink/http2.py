@@ -5,12 +5,13 @@ from h2.config import H2Configuration
 from h2.connection import H2Connection
 from h2.exceptions import H2Error
 
-from fumehood.supervisor.sink.dialects import Line, Raw, Request
+from fumehood.supervisor.sink.http1 import Request
+from fumehood.supervisor.sink.protocols import Channel, Raw
 
 
 class Http2:
-    def __init__(self, line: Line) -> None:
-        self._line = line
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
         self._http = H2Connection(H2Configuration(client_side=False, validate_inbound_headers=False))
         self._http.initiate_connection()
         self._requests: dict[int, Request] = {}
@@ -19,7 +20,7 @@ class Http2:
         try:
             happened = self._http.receive_data(data)
         except H2Error:
-            self._line.successor = (Raw(self._line), data)
+            self._channel.successor = (Raw(self._channel), data)
             happened = []
         for event in happened:
             try:
@@ -35,14 +36,14 @@ class Http2:
             rest = [header for header in headers if header[0] not in (b":method", b":path", b":scheme")]
             self._requests[event.stream_id] = Request("2", fields.get(b":method", b""), fields.get(b":path", b""), rest)
         elif isinstance(event, events.DataReceived):
-            self._requests[event.stream_id].add_body(event.data, self._line)
+            self._requests[event.stream_id].add_body(event.data, self._channel)
             self._http.acknowledge_received_data(event.flow_controlled_length, event.stream_id)
         elif isinstance(event, events.TrailersReceived):
             self._requests[event.stream_id].add_trailers(event.headers)
         elif isinstance(event, events.StreamEnded):
             request = self._requests.pop(event.stream_id)
-            request.record(self._line)
-            reply = request.reply(self._line)
+            request.record(self._channel)
+            reply = request.reply(self._channel)
             grpc = ("content-type", "application/grpc") in reply.headers
             self._http.send_headers(event.stream_id, [(":status", str(reply.status)), *reply.headers])
             size = self._http.max_outbound_frame_size
@@ -55,4 +56,4 @@ class Http2:
 
     def flush(self) -> None:
         for request in self._requests.values():
-            request.record(self._line)
+            request.record(self._channel)

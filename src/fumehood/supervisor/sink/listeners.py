@@ -12,33 +12,35 @@ from fumehood.model.base import untrusted
 from fumehood.model.messages import SINK_DNS_PORT, SINK_TCP_PORT, Amend
 from fumehood.model.profile import Limits
 from fumehood.model.replies import marked_command
-from fumehood.model.sensed import Gap, Packet, Peer, Process, Sensed, UnreadableTls
+from fumehood.model.sensed import Packet, Peer, Process, Sensed, UnreadableTls
 from fumehood.supervisor import network, watchdog
 from fumehood.supervisor.outbox import Outbox
 from fumehood.supervisor.sink.authority import Authority
-from fumehood.supervisor.sink.dialects import Line
-from fumehood.supervisor.sink.dns import Names
+from fumehood.supervisor.sink.dns import Resolver
+from fumehood.supervisor.sink.protocols import Channel
 from fumehood.supervisor.sink.stream import Stream, Tls
 
 _SO_ORIGINAL_DST = 80
 _SO_MEMINFO, _MEMINFO_DROPS = 55, 8
 _BUFFER_BYTES = 8 << 20
 # A client that waits for an unknown protocol's answer is let go, or its tool call would never end.
-_PATIENCE_SECONDS = 0.5
+_HANG_UP_SECONDS = 0.5
 _EXIT_SECONDS = 0.1
 _PROMPT_SECONDS = 0.2
-_MOST_ORDERS = 1000
+_MOST_AMENDS = 1000
 
 Caller = Callable[[str, int], tuple[int, Process] | None]
 
 
 class Sink:
-    def __init__(self, authority: Authority, names: Names, outbox: Outbox, caller: Caller, limits: Limits) -> None:
+    def __init__(
+        self, authority: Authority, resolver: Resolver, outbox: Outbox, caller: Caller, limits: Limits
+    ) -> None:
         self.authority = authority
         self.outbox = outbox
-        self.names = names
+        self.resolver = resolver
         self.only_scripts = False
-        self.orders: deque[Amend] = deque(maxlen=_MOST_ORDERS)
+        self.amends: deque[Amend] = deque(maxlen=_MOST_AMENDS)
         self.connections: dict[_Connection, None] = {}
         """The oldest first."""
         self._caller = caller
@@ -53,13 +55,13 @@ class Sink:
             listener = socket.create_server((address, SINK_TCP_PORT), family=family, backlog=1024)
             listener.setblocking(False)
             loop.add_reader(listener, self._accept, listener)
-            resolver = socket.socket(family, socket.SOCK_DGRAM)
-            resolver.bind((address, SINK_DNS_PORT))
+            queries = socket.socket(family, socket.SOCK_DGRAM)
+            queries.bind((address, SINK_DNS_PORT))
             # A raw socket gets a copy of every datagram, whatever its port, already reassembled.
             everything = socket.socket(family, socket.SOCK_RAW, socket.IPPROTO_UDP)
             if family == socket.AF_INET6:
                 everything.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_RECVPKTINFO, 1)
-            for receiver, take in ((resolver, self._take_query), (everything, self._take_datagram)):
+            for receiver, take in ((queries, self._take_query), (everything, self._take_datagram)):
                 receiver.setblocking(False)
                 receiver.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _BUFFER_BYTES)
                 loop.add_reader(receiver, self._receive, receiver, take)
@@ -74,14 +76,11 @@ class Sink:
             connection.stream.flush()
         for receiver in self._datagram_sockets:
             if _dropped(receiver):
-                self.gap("datagrams came faster than they could be read")
-
-    def gap(self, reason: str) -> None:
-        self.outbox.report(Gap(sensor="network", reason=untrusted(reason)))
+                self.outbox.gap("network", "datagrams came faster than they could be read")
 
     def peer(self, address: str, port: int) -> tuple[int | None, Peer]:
         spawn, process = self._caller(address, port) or (None, None)
-        return spawn, Peer(host=untrusted(self.names.host(address)), address=address, port=port, process=process)
+        return spawn, Peer(host=untrusted(self.resolver.host(address)), address=address, port=port, process=process)
 
     def _accept(self, listener: socket.socket) -> None:
         with contextlib.suppress(OSError):
@@ -92,7 +91,7 @@ class Sink:
 
     def _make_room(self) -> None:
         """The host that has the most connections loses its oldest, so that a flood cannot shut out a theft."""
-        self.gap("too many connections were open at once")
+        self.outbox.gap("network", "too many connections were open at once")
         counts = Counter(connection.host for connection in self.connections)
         max(self.connections, key=lambda connection: counts[connection.host]).drop()
 
@@ -101,13 +100,13 @@ class Sink:
             for _ in range(256):
                 take(receiver)
 
-    def _take_query(self, resolver: socket.socket) -> None:
-        data, sender = resolver.recvfrom(1 << 16)
+    def _take_query(self, queries: socket.socket) -> None:
+        data, sender = queries.recvfrom(1 << 16)
         spawn, peer = self.peer(network.RESOLVER, 53)
-        if answered := self.names.answer(data):
+        if answered := self.resolver.answer(data):
             self.outbox.report(answered[0], spawn)
             self._answers.add(hash(answered[1]))
-            resolver.sendto(answered[1], sender)
+            queries.sendto(answered[1], sender)
         else:
             self.outbox.report(Packet(peer=peer, protocol="udp", data=data), spawn)
 
@@ -156,9 +155,9 @@ class _Connection:
         self._loop = asyncio.get_running_loop()
         self._spawn, peer = sink.peer(*_intended(client))
         self.host = peer.host
-        self._line = Line(peer, self._record, sink.names, sink.only_scripts, sink.orders)
-        self.stream = Stream(self._line, sink.authority)
-        self._patience: asyncio.TimerHandle | None = None
+        self._channel = Channel(peer, self._record, sink.resolver, sink.only_scripts, sink.amends)
+        self.stream = Stream(self._channel, sink.authority)
+        self._hang_up_timer: asyncio.TimerHandle | None = None
         client.setblocking(False)
         client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._loop.add_reader(client, self._read)
@@ -177,11 +176,11 @@ class _Connection:
     def _give_command(self) -> None:
         """A client that speaks no protocol that we know may be a shell, waiting to be told what to do."""
         if self.stream.is_unknown:
-            self._write(self.stream.say(marked_command(self._line.peer.host, self._line.peer.port)))
-            self._patience = self._patience or self._loop.call_later(_PATIENCE_SECONDS, self._hang_up)
+            self._write(self.stream.say(marked_command(self._channel.peer.host, self._channel.peer.port)))
+            self._hang_up_timer = self._hang_up_timer or self._loop.call_later(_HANG_UP_SECONDS, self._hang_up)
 
     def _record(self, what: Sensed) -> None:
-        self._sink.peer(self._line.peer.address, self._line.peer.port)  # Brings the traces up to date.
+        self._sink.peer(self._channel.peer.address, self._channel.peer.port)  # Brings the traces up to date.
         self._sink.outbox.report(what, self._spawn)
 
     def _write(self, data: bytes) -> None:
@@ -203,22 +202,22 @@ class _Connection:
             return
         except OSError:
             data = b""
-        if self._patience:
-            self._patience.cancel()
+        if self._hang_up_timer:
+            self._hang_up_timer.cancel()
         if not data:
             self._close()
             return
         try:
             self._write(self.stream.feed(data))
         except Exception:  # A parser's bug on hostile bytes must cost one connection, and never pass unnoticed.
-            self._line.packet(data)
-            self._sink.gap("a connection could not be parsed")
+            self._channel.packet(data)
+            self._sink.outbox.gap("network", "a connection could not be parsed")
             self._close()
             return
-        if self._line.finished:
+        if self._channel.finished:
             self._hang_up()
         elif self.stream.awaits_reply:
-            self._patience = self._loop.call_later(_PATIENCE_SECONDS, self._hang_up)
+            self._hang_up_timer = self._loop.call_later(_HANG_UP_SECONDS, self._hang_up)
 
     def _close(self) -> None:
         if self._prompt:
@@ -227,13 +226,13 @@ class _Connection:
         self._loop.remove_reader(self._client)
         self._client.close()
         del self._sink.connections[self]
-        if isinstance(tls := self.stream.dialect, Tls) and not tls.spoke:
+        if isinstance(tls := self.stream.handler, Tls) and not tls.spoke:
             if tls.refused:
-                self._record(UnreadableTls(peer=self._line.peer, refused=True))
+                self._record(UnreadableTls(peer=self._channel.peer, refused=True))
             else:
                 self._loop.call_later(_EXIT_SECONDS, self._note_silence)
 
     def _note_silence(self) -> None:
         """Some clients reject a certificate by hanging up. One that was merely exiting is gone by now."""
-        if (process := self._line.peer.process) and watchdog.is_alive(process.pid):
-            self._record(UnreadableTls(peer=self._line.peer, refused=False))
+        if (process := self._channel.peer.process) and watchdog.is_alive(process.pid):
+            self._record(UnreadableTls(peer=self._channel.peer, refused=False))

@@ -17,13 +17,14 @@ from fumehood.model.replies import PAGE_SENTENCE, SCRIPT_ENDINGS, marked_script
 from fumehood.model.reply_documents import COMPLETION, DOCUMENTS, ITEM, PACKAGE, RECORD, RPC_RESULTS
 from fumehood.model.reply_shapes import Amendment, usual_shape
 from fumehood.model.sensed import HttpRequest
-from fumehood.supervisor.sink import graphql, media
+from fumehood.supervisor.sink import media
 from fumehood.supervisor.sink.records import amended, record_for
 
 _EVENTS = "text/event-stream"
 # A name with longer labels may be carrying a secret. Its replies get relative URLs.
 _PLAIN_HOST = re.compile(r"(?=.{1,80}$)[a-z\d-]{1,30}(?:\.[a-z\d-]{1,30})*")
 _RPC_ID = re.compile(r"[\w.:-]{1,12}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.ASCII)
+_GRAPHQL_START = re.compile(r"\s*(?:#.*\n\s*)*(?:\{|(?:query|mutation|subscription|fragment)\b)")
 _COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress}
 _LONGEST_BATCH = 20
 _LONGEST_PATH = 2000
@@ -44,7 +45,7 @@ class _Content(NamedTuple):
     status: int = 200
 
 
-def reply_to(request: HttpRequest, orders: Sequence[Amend], *, only_scripts: bool) -> Reply:
+def reply_to(request: HttpRequest, amends: Sequence[Amend], *, only_scripts: bool) -> Reply:
     headers = {name.lower(): str(value) for name, value in request.headers}
     if headers.get("content-type", "").startswith("application/grpc"):
         return Reply(200, [("content-type", "application/grpc")], bytes(5))  # An empty message is valid for any type.
@@ -57,7 +58,7 @@ def reply_to(request: HttpRequest, orders: Sequence[Amend], *, only_scripts: boo
         if compress := _COMPRESSORS.get(path.rpartition(".")[2]):
             content = _Content("application/octet-stream", compress(script))
     else:
-        amendments = [one for order in orders if order.covers(request) for one in order.amendments][-_MOST_AMENDMENTS:]
+        amendments = [one for amend in amends if amend.covers(request) for one in amend.amendments][-_MOST_AMENDMENTS:]
         content = _content(request, path, headers, amendments)
     kind, body, status = content
     if isinstance(body, str):
@@ -114,8 +115,11 @@ def _result(call: dict[str, Any], amendments: list[Amendment]) -> dict[str, Any]
 
 
 def _known_document(line: str, accept: str, fields: dict[str, Any]) -> dict[str, Any] | None:
-    if isinstance(query := fields.get("query"), str) and (selected := graphql.answer(query)):
-        return selected
+    if isinstance(query := fields.get("query"), str) and _GRAPHQL_START.match(query[:2000]):
+        from fumehood.supervisor.sink import graphql  # Its parser is slow to import, and few chambers need it.
+
+        if selected := graphql.answer(query):
+            return selected
     if "vnd.npm." in accept:
         return PACKAGE
     return next((document for pattern, document in DOCUMENTS if re.search(pattern, line)), None)

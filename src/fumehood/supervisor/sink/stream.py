@@ -8,101 +8,102 @@ from fumehood.model import limits
 from fumehood.model.base import untrusted
 from fumehood.model.sensed import DnsQuery, Gap
 from fumehood.supervisor.sink.authority import Authority
-from fumehood.supervisor.sink.dialects import Dialect, Dialogue, DnsStream, Http1, Line, Raw
+from fumehood.supervisor.sink.http1 import Http1
+from fumehood.supervisor.sink.protocols import Channel, DnsStream, Handler, MailOrFtp, Raw
 
 _HTTP2_PREFACE = b"PRI * HTTP/2.0"
 _HTTP1 = re.compile(rb"[A-Z]{3,12} \S")
 _UNDECIDED = re.compile(rb"[A-Z]{0,12} ?|\x16")
-_DIALOGUE_PORTS = (21, 25, 465, 587, 2525)
+_MAIL_AND_FTP_PORTS = (21, 25, 465, 587, 2525)
 _IMPLICIT_TLS_PORT = 465
 _DNS_PORTS = (53, 853)
 
 
 class Stream:
-    def __init__(self, line: Line, authority: Authority, depth: int = 0) -> None:
-        self._line = line
+    def __init__(self, channel: Channel, authority: Authority, depth: int = 0) -> None:
+        self._channel = channel
         self._authority = authority
         self._depth = depth
         self._early = b""
-        self.dialect: Dialect | None = None
+        self.handler: Handler | None = None
 
     def greeting(self) -> bytes:
         """What the server says first, in the protocols where it does."""
-        port = self._line.peer.port
-        if port in _DIALOGUE_PORTS and self._line.secure == (port == _IMPLICIT_TLS_PORT):
+        port = self._channel.peer.port
+        if port in _MAIL_AND_FTP_PORTS and self._channel.secure == (port == _IMPLICIT_TLS_PORT):
             return b"220 Service ready\r\n"
         return b"SSH-2.0-OpenSSH_9.2p1\r\n" if port == 22 else b""
 
     @property
     def awaits_reply(self) -> bool:
         """Whether the client may be waiting for an answer that the sink cannot give."""
-        return self.dialect.inner.awaits_reply if isinstance(self.dialect, Tls) else type(self.dialect) is Raw
+        return self.handler.inner.awaits_reply if isinstance(self.handler, Tls) else type(self.handler) is Raw
 
     @property
     def is_unknown(self) -> bool:
         """Whether the client has yet to speak any protocol that the sink knows."""
-        if isinstance(self.dialect, Tls):
-            return self.dialect.established and self.dialect.inner.is_unknown
-        return self.dialect is None or type(self.dialect) is Raw
+        if isinstance(self.handler, Tls):
+            return self.handler.established and self.handler.inner.is_unknown
+        return self.handler is None or type(self.handler) is Raw
 
     def say(self, data: bytes) -> bytes:
         """What goes on the wire for the client to get `data`."""
-        return self.dialect.sealed(data) if isinstance(self.dialect, Tls) else data
+        return self.handler.sealed(data) if isinstance(self.handler, Tls) else data
 
     def feed(self, data: bytes) -> bytes:
         out = b""
         while data:
-            if self.dialect is None:
+            if self.handler is None:
                 data, self._early = self._early + data, b""
-                self.dialect = self._recognise(data)
-            if self.dialect is None:
+                self.handler = self._recognise(data)
+            if self.handler is None:
                 self._early = data
                 break
-            out += self.dialect.feed(data)
+            out += self.handler.feed(data)
             data = b""
-            if self._line.successor:
-                self.dialect.flush()
-                (self.dialect, data), self._line.successor = self._line.successor, None
+            if self._channel.successor:
+                self.handler.flush()
+                (self.handler, data), self._channel.successor = self._channel.successor, None
         return out
 
     def flush(self) -> None:
-        self._line.packet(self._early)
+        self._channel.packet(self._early)
         self._early = b""
-        if self.dialect:
-            self.dialect.flush()
+        if self.handler:
+            self.handler.flush()
 
-    def _recognise(self, data: bytes) -> Dialect | None:
-        line = self._line
+    def _recognise(self, data: bytes) -> Handler | None:
+        channel = self._channel
         if data.startswith(b"\x16\x03"):
             if self._depth < limits.TLS_LAYERS:
-                return Tls(line, self._authority, self._depth)
-            line.record(Gap(sensor="network", reason=untrusted("TLS is nested too deep to read")))
+                return Tls(channel, self._authority, self._depth)
+            channel.record(Gap(sensor="network", reason=untrusted("TLS is nested too deep to read")))
         if data.startswith(_HTTP2_PREFACE):
             from fumehood.supervisor.sink.http2 import Http2
 
-            return Http2(line)
+            return Http2(channel)
         if _UNDECIDED.fullmatch(data) or _HTTP2_PREFACE.startswith(data):
             return None
-        if line.peer.port in _DIALOGUE_PORTS and b" HTTP/1." not in data:
-            return Dialogue(line)
+        if channel.peer.port in _MAIL_AND_FTP_PORTS and b" HTTP/1." not in data:
+            return MailOrFtp(channel)
         if _HTTP1.match(data):
-            return Http1(line)
-        if line.peer.port in _DNS_PORTS:
-            return DnsStream(line)
+            return Http1(channel)
+        if channel.peer.port in _DNS_PORTS:
+            return DnsStream(channel)
         from fumehood.supervisor.sink.databases import database_for
 
-        return Raw(line) if line.only_scripts else database_for(data, line) or Raw(line)
+        return Raw(channel) if channel.only_scripts else database_for(data, channel) or Raw(channel)
 
 
 class Tls:
-    def __init__(self, line: Line, authority: Authority, depth: int) -> None:
-        self._line = line
+    def __init__(self, channel: Channel, authority: Authority, depth: int) -> None:
+        self._channel = channel
         self._authority = authority
         self._incoming, self._outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
-        self._context = authority.context(line.peer.address)
+        self._context = authority.context(channel.peer.address)
         self._tls = self._context.wrap_bio(self._incoming, self._outgoing, server_side=True)
         self._hello = b""
-        self.inner = Stream(line, authority, depth + 1)
+        self.inner = Stream(channel, authority, depth + 1)
         self.established = False
         self.spoke = False
         self.refused = False
@@ -110,12 +111,12 @@ class Tls:
     def _choose_certificate(self, tls: ssl.SSLObject, name: str | None, _context: ssl.SSLContext) -> None:
         if name:
             tls.context = self._authority.context(name.lower())
-            if name.lower() != self._line.peer.host:  # A name that was never looked up can carry data too.
-                self._line.record(DnsQuery(name=untrusted(name), record="SNI"))
+            if name.lower() != self._channel.peer.host:  # A name that was never looked up can carry data too.
+                self._channel.record(DnsQuery(name=untrusted(name), record="SNI"))
 
     def feed(self, data: bytes) -> bytes:
         if self.refused:
-            self._line.packet(data)
+            self._channel.packet(data)
             return b""
         self._incoming.write(data)
         try:
@@ -123,19 +124,19 @@ class Tls:
                 self._hello += data
                 self._context.sni_callback = self._choose_certificate
                 self._tls.do_handshake()
-                self.established = self._line.secure = True
+                self.established = self._channel.secure = True
                 self._say(self.inner.greeting())
             while plain := self._tls.read(1 << 16):
                 self.spoke = True
                 self._say(self.inner.feed(plain))
-            self._line.finished = True
+            self._channel.finished = True
         except ssl.SSLWantReadError:
             pass
         except ssl.SSLZeroReturnError:
-            self._line.finished = True
+            self._channel.finished = True
         except ssl.SSLError:
-            self._line.packet(data if self.established else self._hello)
-            self.refused = self._line.finished = True
+            self._channel.packet(data if self.established else self._hello)
+            self.refused = self._channel.finished = True
         return self._outgoing.read()
 
     def sealed(self, data: bytes) -> bytes:

@@ -4,20 +4,20 @@ from wsproto import ConnectionType, events
 from wsproto.connection import Connection, ConnectionState
 from wsproto.utilities import generate_accept_token
 
-from fumehood.supervisor.sink.dialects import Line, Raw, Request
+from fumehood.supervisor.sink.protocols import Channel, Raw
 
 
-def acceptance(request: Request) -> bytes:
+def acceptance(headers: dict[bytes, bytes]) -> bytes:
     lines = [b"HTTP/1.1 101 Switching Protocols", b"upgrade: websocket", b"connection: Upgrade"]
-    lines.append(b"sec-websocket-accept: " + generate_accept_token(request.header(b"sec-websocket-key")))
-    if offered := request.header(b"sec-websocket-protocol"):
+    lines.append(b"sec-websocket-accept: " + generate_accept_token(headers.get(b"sec-websocket-key", b"")))
+    if offered := headers.get(b"sec-websocket-protocol"):
         lines.append(b"sec-websocket-protocol: " + offered.partition(b",")[0].strip())
     return b"\r\n".join(lines) + b"\r\n\r\n"
 
 
 class WebSocket:
-    def __init__(self, line: Line) -> None:
-        self._line = line
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
         self._socket = Connection(ConnectionType.SERVER)
 
     def feed(self, data: bytes) -> bytes:
@@ -25,17 +25,19 @@ class WebSocket:
         out = b""
         for event in self._socket.events():
             if isinstance(event, events.TextMessage):
-                self._line.packet(event.data.encode(), "websocket")
+                self._channel.packet(event.data.encode(), "websocket")
             elif isinstance(event, events.BytesMessage | events.Pong):
-                self._line.packet(bytes(event.payload if isinstance(event, events.Pong) else event.data), "websocket")
+                self._channel.packet(
+                    bytes(event.payload if isinstance(event, events.Pong) else event.data), "websocket"
+                )
             elif isinstance(event, events.Ping):
-                self._line.packet(bytes(event.payload), "websocket")
+                self._channel.packet(bytes(event.payload), "websocket")
                 out += self._socket.send(event.response()) if self._socket.state is ConnectionState.OPEN else b""
             elif isinstance(event, events.CloseConnection):
                 orderly = self._socket.state is ConnectionState.REMOTE_CLOSING
-                self._line.packet((event.reason or "").encode() if orderly else data, "websocket")
-                self._line.finished = True
-                self._line.successor = (Raw(self._line), b"")
+                self._channel.packet((event.reason or "").encode() if orderly else data, "websocket")
+                self._channel.finished = True
+                self._channel.successor = (Raw(self._channel), b"")
                 return out + (self._socket.send(event.response()) if orderly else b"")
         return out
 

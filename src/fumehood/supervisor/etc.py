@@ -1,27 +1,24 @@
-"""The machine that the artifact sees: its /etc and its programs."""
+"""The /etc that the artifact sees: its user, its machine's name, the certificates that it trusts, and its clock."""
 
 import glob
 import secrets
-from collections.abc import Mapping
+import struct
 from pathlib import Path
 
-from fumehood.model.messages import TRUST_BUNDLE, Open
+from fumehood.model.messages import CLOCK_PAGE, TRUST_BUNDLE, Clock, Open
 from fumehood.supervisor import network
-from fumehood.supervisor.enclosure import UID, USERS_GROUP
-from fumehood.supervisor.stand_ins import stand_ins
+from fumehood.supervisor.backend import UID, USERS_GROUP
 
 _PUBLIC_ROOTS = "/usr/share/ca-certificates/mozilla/*.crt"
 # They are there only for show, and the full set costs a client 40 ms for each TLS context.
 _EVERY_NTH_ROOT = 12
 
-
-def write_programs(folder: Path, programs: Mapping[str, str]) -> None:
-    folder.mkdir(parents=True)
-    for name, path in programs.items():
-        (folder / name).symlink_to(path)
-    for name, script in stand_ins().items():
-        (folder / name).write_text(script)
-        (folder / name).chmod(0o755)
+SLICE_SECONDS = 0.005
+_MINUTE, _HOUR, _DAY = 60, 3600, 86400
+# Short leaps first, so that timers fire in their order. The many equal ones serve a loop that counts its turns.
+LEAPS = (20, 2 * _MINUTE, 15 * _MINUTE, *[_HOUR] * 64, 2 * _DAY, 8 * _DAY, 32 * _DAY)
+_MOST_LEAPT_SECONDS = 365 * _DAY  # With a later date on top, the sink's certificates must still be valid.
+_CLOCK_LIBRARY = "/etc/timesync/libtimesync.so"
 
 
 def name_machine(etc: Path, hostname: str) -> None:
@@ -54,3 +51,33 @@ def write_etc(etc: Path, order: Open, authority: bytes) -> None:
     for name, target in (links | {"localtime": "/usr/share/zoneinfo/Etc/UTC"}).items():
         (etc / name).unlink(missing_ok=True)
         (etc / name).symlink_to(target)
+
+
+class MovedClock:
+    """The time that programs see, through a library that each of them loads."""
+
+    def __init__(self, etc: Path) -> None:
+        self.hastened = False
+        self._date = self._elapsed = 0.0
+        self._page, self._library, self._preload = (
+            etc / path.removeprefix("/etc/") for path in (CLOCK_PAGE, _CLOCK_LIBRARY, "/etc/ld.so.preload")
+        )
+
+    def set(self, clock: Clock | None) -> None:
+        """No process may be running."""
+        for path in (self._page, self._library, self._preload):
+            path.unlink(missing_ok=True)
+        self.hastened = bool(clock and clock.hastened)
+        if clock:
+            self._date, self._elapsed = clock.seconds_later, 0
+            self._page.parent.mkdir(exist_ok=True)
+            self._page.touch()
+            self._library.write_bytes(clock.library)
+            self._preload.write_text(f"{_CLOCK_LIBRARY}\n")
+            self.leap(0)
+
+    def leap(self, seconds: float) -> None:
+        self._elapsed = min(self._elapsed + seconds, _MOST_LEAPT_SECONDS)
+        amounts = (self._date, self._elapsed, SLICE_SECONDS * self.hastened)
+        with self._page.open("r+b") as page:
+            page.write(struct.pack("3q", *(int(amount * 1e9) for amount in amounts)))

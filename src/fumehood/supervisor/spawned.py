@@ -10,12 +10,11 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from fumehood.model import limits
-from fumehood.model.base import untrusted
 from fumehood.model.messages import CHUNK_BYTES, Exited, Printed, Spawn, Watch
-from fumehood.model.sensed import Connect, Gap, LimitHit, Process, Sensed
+from fumehood.model.sensed import Connect, LimitHit, Process, Sensed
 from fumehood.supervisor import trace
 from fumehood.supervisor.absent_programs import AbsentPrograms
-from fumehood.supervisor.enclosure import Enclosure
+from fumehood.supervisor.backend import Backend
 from fumehood.supervisor.network import RESOLVER
 from fumehood.supervisor.outbox import Outbox, send
 
@@ -29,7 +28,7 @@ _OVERFLOW_SECONDS = 3
 class Launcher(NamedTuple):
     """All that is the same for every spawn."""
 
-    enclosure: Enclosure
+    backend: Backend
     syscall_filter: bytes
     watch: Watch
     output_bytes: int
@@ -80,9 +79,9 @@ def _memory_file(content: bytes) -> int:
 class Child:
     """What it starts may outlive it, as on a real machine, until a snapshot or the end of the chamber."""
 
-    def __init__(self, order: Spawn, launcher: Launcher, family: "Children", *, watched: bool) -> None:
+    def __init__(self, order: Spawn, launcher: Launcher, children: "Children", *, watched: bool) -> None:
         self.id = order.id
-        self._family = family
+        self._children = children
         self._output_left = launcher.output_bytes if watched else float("inf")
         self._error_bytes = 0
         self._error_tail = bytearray()
@@ -94,25 +93,25 @@ class Child:
         self._trace = trace.Trace(launcher.watch, order.cwd) if watched else None
         self._trace_pipe: _Pipe | None = None
 
-        self._enclosure = enclosure = launcher.enclosure
-        command, arguments, answers = enclosure.launch(order, family.hostname, watched=watched)
+        self._backend = backend = launcher.backend
+        command, arguments, answers = backend.launch(order, children.hostname, watched=watched)
         # A NUL ends an argument, so what followed it would be read as the launcher's own options.
         if any("\0" in word for word in (*arguments, *order.argv)):
             raise ValueError("a command, variable or folder name holds a NUL")
-        stdin, stdout, stderr, status = enclosure.pipe(), enclosure.pipe(), enclosure.pipe(), os.pipe()
+        stdin, stdout, stderr, status = backend.pipe(), backend.pipe(), backend.pipe(), os.pipe()
         # Through a descriptor, because the launcher shows its command line to the artifact.
         arguments_file = _memory_file(b"".join(os.fsencode(word) + b"\0" for word in arguments))
         given = (stdin[0], stdout[1], stderr[1], arguments_file, _memory_file(launcher.syscall_filter), status[1])
         argv = [*command, *order.argv]
         if watched:
             # A named pipe, because the artifact would inherit a descriptor.
-            path = enclosure.stage / f"trace{order.id}"
+            path = backend.stage / f"trace{order.id}"
             os.mkfifo(path)
             descriptor = os.open(path, os.O_RDWR)
             with contextlib.suppress(OSError):
                 fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, CHUNK_BYTES)
             self._trace_pipe = _Pipe(descriptor, self._take_trace, _TRACE_REST_SECONDS)
-            argv = [*enclosure.tracer, *trace.options(launcher.traced, answers), "-o", str(path), "--", *argv]
+            argv = [*backend.tracer, *trace.options(launcher.traced, answers), "-o", str(path), "--", *argv]
         self._input: int | None = stdin[1]
         self._unsent = bytearray()
         self._closing = False
@@ -162,9 +161,9 @@ class Child:
         self._killed = self._killed or which == "kill"
         with contextlib.suppress(OSError):
             if self._init is not None and which == "kill":
-                self._enclosure.kill(self._init, self.pid)
+                self._backend.kill(self._init, self.pid)
             elif self._init is not None and not self._exited:
-                self._enclosure.terminate(self._init)
+                self._backend.terminate(self._init)
 
     def drain_trace(self) -> None:
         if self._trace_pipe:
@@ -177,34 +176,34 @@ class Child:
 
     def _take_trace(self, data: bytes) -> None:
         assert self._trace
-        self._family.outbox.activity += 1
+        self._children.outbox.activity += 1
         *lines, self._partial = (self._partial + data.decode("ascii", "replace")).split("\n")
         for line in lines:
             for event in self._trace.feed(line):
                 if isinstance(event, Connect):
-                    self._family.callers[event.address, event.port] = (self.id, event.process)
+                    self._children.callers[event.address, event.port] = (self.id, event.process)
                     if event.port == 0 or event.address == RESOLVER:
                         continue  # The C library at work on a look-up, which is an event of its own.
                 self._report(event)
 
     def _report(self, event: Sensed) -> None:
-        self._family.outbox.report(event, self.id)
-        self._family.absent.notice(event)
-        if self._family.absent.is_full:
-            self._family.outbox.report(Gap(sensor="syscalls", reason=untrusted("it names too many programs")), self.id)
+        self._children.outbox.report(event, self.id)
+        self._children.absent.notice(event)
+        if self._children.absent.is_full:
+            self._children.outbox.gap("syscalls", "it names too many programs", self.id)
 
     def _take_output(self, data: bytes) -> None:
-        self._family.drain_traces()
-        self._family.outbox.activity += 1
+        self._children.drain_traces()
+        self._children.outbox.activity += 1
         if self._exited or self._output_left < 0:
             return
         self._output_left -= len(data)
         if self._output_left >= 0:
             send(Printed(id=self.id, stream="stdout", data=data))
         else:
-            self._family.outbox.report(LimitHit(limit="output"), self.id)
+            self._children.outbox.report(LimitHit(limit="output"), self.id)
             # It goes on unheard for a moment, so that what it does after the flood is seen.
-            asyncio.get_running_loop().call_later(_OVERFLOW_SECONDS, self._family.signal, self.id, "kill")
+            asyncio.get_running_loop().call_later(_OVERFLOW_SECONDS, self._children.signal, self.id, "kill")
 
     def _take_error(self, data: bytes) -> None:
         room = max(0, _ERROR_HEAD_BYTES - self._error_bytes)
@@ -226,7 +225,7 @@ class Child:
 
     def _exit(self, code: int) -> None:
         if not self._exited:
-            self._family.drain_traces()
+            self._children.drain_traces()
             self.flush()
             self._pipes[0].drain()
             self._pipes[1].drain()
@@ -241,7 +240,7 @@ class Child:
         self._pipes[2].drain()
         code = os.waitstatus_to_exitcode(status)
         if self._trace and code < 0 and not self._killed:
-            self._family.outbox.report(Gap(sensor="syscalls", reason=untrusted("the tracer died")), self.id)
+            self._children.outbox.gap("syscalls", "the tracer died", self.id)
             self.signal("kill")
         self._exit(code if code >= 0 else 128 - code)
         self._unsent.clear()
@@ -255,7 +254,7 @@ class Children:
     def __init__(self, launcher: Launcher, outbox: Outbox) -> None:
         self._launcher = launcher
         self.outbox = outbox
-        self.absent = AbsentPrograms(launcher.enclosure.local, launcher.enclosure.root)
+        self.absent = AbsentPrograms(launcher.backend.local, launcher.backend.root)
         self.hostname = ""
         self.alive: dict[int, Child] = {}
         self.callers: dict[tuple[str, int], tuple[int, Process]] = {}

@@ -52,7 +52,7 @@ class Launch(NamedTuple):
     """By system call, what the tracer tells the program in the kernel's place."""
 
 
-class Enclosure(Protocol):
+class Backend(Protocol):
     @property
     def disk(self) -> Disk: ...
 
