@@ -7,7 +7,7 @@ import threading
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
-from fumehood.apps.cli.mcp import mcp
+from fumehood.apps.cli.servers import mcp
 from fumehood.apps.mcp_server.detonator import AT_ONCE, MOST_PENDING, Detonator
 from fumehood.apps.mcp_server.server import make_server
 from fumehood.chamber.profile import PROFILE
@@ -38,10 +38,10 @@ def talk(root):
 
     def run(script):
         async def connected():
-            async with asyncio.timeout(120), Client(make_server(detonator), mode="legacy") as client:
+            async with asyncio.timeout(120), Client(make_server(tools), mode="legacy") as client:
                 await script(client)
 
-        with contextlib.closing(Detonator((root,), Store(), None)) as detonator:
+        with contextlib.closing(Detonator((root,), Store(), None)) as tools:
             asyncio.run(connected())
 
     return run

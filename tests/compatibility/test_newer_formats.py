@@ -15,9 +15,8 @@ from securesystemslib.dsse import Envelope
 from securesystemslib.signer import CryptoSigner
 
 from fumehood.apps.batch.results import Results
-from fumehood.apps.mcp_server.arguments import EvidenceRequest
-from fumehood.apps.mcp_server.detonator import Detonator
-from fumehood.apps.mcp_server.refusals import RefusalError
+from fumehood.apps.mcp_server.detonator import Detonator, RefusalError
+from fumehood.apps.mcp_server.messages import EvidenceRequest
 from fumehood.apps.web.app import make_app
 from fumehood.model.errors import InputError
 from fumehood.store import Store
@@ -89,10 +88,10 @@ def test_the_api_says_so(newer):
 
 
 def test_the_mcp_server_says_so(newer):
-    with contextlib.closing(Detonator((), Store(), None)) as detonator:
-        assert detonator.evidence(EvidenceRequest()).unreadable == 1
+    with contextlib.closing(Detonator((), Store(), None)) as tools:
+        assert tools.evidence(EvidenceRequest()).unreadable == 1
         with pytest.raises(RefusalError, match="from a newer Fumehood"):
-            detonator.evidence(EvidenceRequest(id=ID))
+            tools.evidence(EvidenceRequest(id=ID))
 
 
 @pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")

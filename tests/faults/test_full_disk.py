@@ -158,7 +158,7 @@ def test_a_full_standard_output_gets_one_line(disk):
 
 
 def test_prune_makes_room_on_a_full_disk(disk, home, monkeypatch):
-    monkeypatch.setattr("fumehood.apps.prune._SPARED_SECONDS", 0)
+    monkeypatch.setattr("fumehood.apps.cli.prune._SPARED_SECONDS", 0)
     (home / "scans").symlink_to(disk)
     store_theft(Store())
     fill(disk, entries=True)

@@ -13,7 +13,7 @@ import pytest
 from pydantic import ValidationError
 
 from fumehood import CancelledError, InputError
-from fumehood.apps.mcp_server.arguments import RunRequest
+from fumehood.apps.mcp_server.messages import RunRequest
 from fumehood.apps.web.api import Order, _Upload
 from fumehood.chamber.deadline import Deadline
 from fumehood.host.programs import Host

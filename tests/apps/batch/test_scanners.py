@@ -1,7 +1,9 @@
+import asyncio
+
 import psutil
 
 from fumehood.apps.batch.jobs import Job, Outcome
-from fumehood.apps.batch.scanners import Scanners
+from fumehood.apps.batch.scanners import LocalWorkers, Scanners
 from fumehood.model.options import Options
 
 
@@ -22,3 +24,11 @@ def test_a_scanner_that_dies_or_hangs_costs_only_its_own_job(tmp_path):
     assert "install the same on both" in ask(60).error
     scanners.close()
     assert set(psutil.Process().children()) <= others
+
+
+def test_a_scanner_that_cannot_start_fails_its_job_and_not_the_batch(tmp_path, monkeypatch):
+    job = Job(task="scan", scanner="0", target="x", options=Options())
+    monkeypatch.setattr("sys.executable", str(tmp_path / "absent"))
+    outcome = asyncio.run(LocalWorkers(tmp_path, 1).scan(job, tmp_path / "tree"))
+
+    assert (outcome.cause, "its worker failed" in outcome.error) == ("crash", True)

@@ -233,6 +233,13 @@ def test_nothing_passes_without_a_verdict(runner, api, monkeypatch, capsys):
     assert (action.main(), "run on pull_request" in capsys.readouterr().out) == (2, True)
 
 
+def test_the_action_installs_daytonas_extra_only_if_the_options_choose_it(tmp_path, runner, step):
+    runner(options="--chamber daytona", path="absent")
+    step()
+
+    assert "run --version scan --chamber daytona " in (tmp_path / "done").read_text().splitlines()
+
+
 def test_the_api_may_redirect(check, api):
     api.first = [(301, "", {"location": "/repositories/7/contents/accept.toml"})]
 

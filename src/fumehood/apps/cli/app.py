@@ -10,8 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from fumehood.apps.cli.commands import COMMANDS, overview
-from fumehood.apps.cli.examples import epilog
+from fumehood.apps.cli.commands import COMMANDS, epilog, overview
 from fumehood.apps.cli.output import BAD_INPUT, INCONCLUSIVE, complain, prepare_streams
 from fumehood.model.errors import FumehoodError, InputError
 

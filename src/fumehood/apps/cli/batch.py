@@ -12,7 +12,7 @@ from fumehood.apps.cli import parameters as p
 from fumehood.apps.cli.output import BAD_INPUT, CLEAN, FINDINGS, INCONCLUSIVE, console, write_out
 from fumehood.host.extras import require_extra
 from fumehood.model.errors import InputError
-from fumehood.model.options import MODEL_RUNS, MODEL_STEPS, MODEL_TOKENS, Options
+from fumehood.model.options import Options
 from fumehood.model.report import Level, at_least
 
 if TYPE_CHECKING:
@@ -29,12 +29,12 @@ Jobs = Annotated[
 Form = Literal["text", "csv", "html", "json", "sarif"]
 
 
+@p.with_options
 def batch(
     listed: Annotated[
         Path, typer.Argument(metavar="LIST", help="Targets one a line, or a CSV or TSV with `target` and `arguments`.")
     ],
     output: Annotated[Path, typer.Option(metavar="DIR", help="For the reports and the sheet. A batch there resumes.")],
-    args: p.ServerArguments = None,
     against: Annotated[Path | None, typer.Option(metavar="DIR", help="Print only what changed since this one.")] = None,
     jobs: Jobs = None,
     scheduler: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Scan on this cluster.")] = None,
@@ -42,21 +42,8 @@ def batch(
     form: Annotated[Form, typer.Option("--format", help="The form of the sheet that is printed.")] = "text",
     fail_on: p.FailOn = "suspicious",
     accept: p.Accept = None,
-    env: p.Env = None,
-    secret: p.Secrets = None,
-    kind: p.KindOf = None,
-    chamber: p.Chamber = None,
-    timeout: p.Timeout = None,
-    soak: p.Soak = None,
-    baseline: p.Baselines = None,
-    model: p.Model = None,
-    analyst: p.Analyst = None,
-    model_url: p.ModelUrl = None,
-    model_runs: p.ModelRuns = MODEL_RUNS,
-    model_steps: p.ModelSteps = MODEL_STEPS,
-    model_tokens: p.ModelTokens = MODEL_TOKENS,
-    intel: p.Intel = False,
-    prove: p.Prove = False,
+    *,
+    options: p.ScanOptions,
 ) -> None:
     """Scan a list of targets, and print an approval sheet. Exit 1: findings, 2: a bad row, 3: one is inconclusive."""
     from fumehood.apps.batch.progress import Progress
@@ -68,14 +55,10 @@ def batch(
         raise InputError("with --scheduler the workers choose how much they take: give --jobs to `fumehood worker`")
     if scheduler:
         require_extra("cluster", "batch --scheduler")
-    choices = {"kind": kind, "chamber": chamber, "timeout": timeout, "soak": soak, "baselines": baseline or ()}
-    budgets = {"model_runs": model_runs, "model_steps": model_steps, "model_tokens": model_tokens}
-    extras = {"model": model, "analyst": analyst, "intel": intel, "prove": prove}
-    options = Options.given(
-        args=p.server_arguments(args), env=p.variables(env), secrets=secret or (), **choices, **budgets, **extras
-    )
+    keywords = options.keywords()
+    model_url = keywords.pop("model_url", None)
     cluster = (scheduler, keys) if scheduler and keys else None
-    asked = Batch(listed, output, options, model_url, accept, against, jobs or _cores(), cluster)
+    asked = Batch(listed, output, Options.given(**keywords), model_url, accept, against, jobs or _cores(), cluster)
     with finished(asked, progress := Progress(console(stderr=True))) as results:
         _print(results, form, only_changes=bool(against))
         progress.say(f"Reports, sheet.html and sheet.csv are in {output}")

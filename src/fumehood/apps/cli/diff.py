@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -24,32 +24,20 @@ _HELP = "A target, a stored scan's id, or a JSON report of a stored scan."
 _LARGEST_REPORT = 64 << 20
 
 
+@p.with_options
 def diff(
     old: Annotated[str, typer.Argument(metavar="OLD", help=_HELP)],
     new: Annotated[str, typer.Argument(metavar="NEW", help="Likewise.")],
-    args: p.ServerArguments = None,
-    form: p.PlainForm = "text",
+    form: Annotated[Literal["text", "json"], typer.Option("--format", help="The form of the answer.")] = "text",
     output: p.Output = None,
-    env: p.Env = None,
-    secret: p.Secrets = None,
-    kind: p.KindOf = None,
-    chamber: p.Chamber = None,
-    timeout: p.Timeout = None,
+    *,
+    options: p.RunOptions,
 ) -> None:
     """Show what NEW does that OLD did not. Exit 1: a new finding, host or capability, 3: NEW is inconclusive."""
     check_writable(output)
-    variables, words, store = p.variables(env), p.server_arguments(args), Store()
+    keywords, store = options.keywords(), Store()
     with progress(console(stderr=True)) as listener:
-        scan = partial(
-            fumehood.scan,
-            args=words,
-            env=variables,
-            secrets=secret or (),
-            kind=kind,
-            chamber=chamber,
-            timeout=timeout,
-            on_event=listener,
-        )
+        scan = partial(fumehood.scan, **keywords, on_event=listener)
         # Both are looked at before either is scanned.
         reports = [obtain() for obtain in [_source(name, store, scan) for name in (old, new)]]
     from fumehood.judge.comparison import compare  # Slow to import.

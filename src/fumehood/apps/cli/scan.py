@@ -22,7 +22,6 @@ from fumehood.apps.cli.progress import progress
 from fumehood.apps.gate.accept import read_acceptances, with_acceptances
 from fumehood.intake.target import INSTALLED
 from fumehood.model.errors import InputError
-from fumehood.model.options import MODEL_RUNS, MODEL_STEPS, MODEL_TOKENS
 from fumehood.store import UnstoredError
 
 _TARGETS = (
@@ -31,9 +30,9 @@ _TARGETS = (
 )
 
 
+@p.with_options
 def scan(
     target: Annotated[str | None, typer.Argument(metavar="TARGET", help=_TARGETS, show_default=False)] = None,
-    args: p.ServerArguments = None,
     installed: Annotated[
         bool, typer.Option("--installed", help="Scan your own client configs and skills, in place of a target.")
     ] = False,
@@ -41,55 +40,24 @@ def scan(
     output: p.Output = None,
     fail_on: p.FailOn = "suspicious",
     accept: p.Accept = None,
-    env: p.Env = None,
-    secret: p.Secrets = None,
-    kind: p.KindOf = None,
-    chamber: p.Chamber = None,
-    timeout: p.Timeout = None,
-    soak: p.Soak = None,
-    baseline: p.Baselines = None,
-    model: p.Model = None,
-    analyst: p.Analyst = None,
-    model_url: p.ModelUrl = None,
-    model_runs: p.ModelRuns = MODEL_RUNS,
-    model_steps: p.ModelSteps = MODEL_STEPS,
-    model_tokens: p.ModelTokens = MODEL_TOKENS,
-    intel: p.Intel = False,
-    prove: p.Prove = False,
     patch: Annotated[Path | None, typer.Option(metavar="FILE", help="Prove, and write the removal here.")] = None,
+    *,
+    options: p.ScanOptions,
 ) -> None:
     """Scan a target. Exit 0: clean, 1: findings, 2: bad input, 3: inconclusive or no chamber."""
     if installed and target is not None:
         raise InputError("--installed takes no target and no server arguments: give one or the other")
     if target is None and not installed:
         raise InputError("there is nothing to scan: give a TARGET, or --installed")
-    variables, words = p.variables(env), p.server_arguments(args)
+    keywords = options.keywords()
+    keywords["prove"] |= patch is not None
     check_writable(output)
     check_writable(patch)
     target = INSTALLED if target is None else target
     acceptances = read_acceptances(accept, [target]) if accept else ()
     try:
         with progress(console(stderr=True)) as listener:
-            report = fumehood.scan(
-                target,
-                args=words,
-                env=variables,
-                secrets=secret or (),
-                kind=kind,
-                chamber=chamber,
-                timeout=timeout,
-                soak=soak,
-                baselines=baseline or (),
-                model=model,
-                analyst=analyst,
-                model_url=model_url,
-                model_runs=model_runs,
-                model_steps=model_steps,
-                model_tokens=model_tokens,
-                intel=intel,
-                prove=prove or patch is not None,
-                on_event=listener,
-            )
+            report = fumehood.scan(target, **keywords, on_event=listener)
     except UnstoredError as error:
         report = error.report = with_acceptances(error.report, acceptances)
         deliver_unstored(error, form, output)

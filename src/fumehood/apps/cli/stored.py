@@ -12,7 +12,9 @@ from fumehood.model.errors import InputError
 from fumehood.render.text import render_row
 from fumehood.store import Store
 
-Id = Annotated[str, typer.Argument(metavar="ID", help="A scan's id, or the start of it.", autocompletion=p.stored_ids)]
+Id = Annotated[
+    str, typer.Argument(metavar="ID", help="A scan's id, or the start of it.", autocompletion=lambda: Store().ids())
+]
 
 
 def list_scans() -> None:

@@ -3,7 +3,7 @@
 import contextlib
 import sys
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -21,27 +21,23 @@ from fumehood.store import Store, UnstoredError
 _HELP = "A target to scan, or a stored scan's id to replay. With neither, the history."
 
 
+@p.with_options
 def tui(
     name: Annotated[str | None, typer.Argument(metavar="[TARGET|ID]", help=_HELP, show_default=False)] = None,
-    args: p.ServerArguments = None,
-    env: p.Env = None,
-    secret: p.Secrets = None,
-    kind: p.KindOf = None,
-    chamber: p.Chamber = None,
-    timeout: p.Timeout = None,
+    *,
+    options: p.RunOptions,
 ) -> None:
     """Watch a scan in the terminal, replay a stored one, or browse the history. A scan exits as `scan` does."""
     require_extra("tui", "tui")
     store = Store()
     if name is None or p.is_scan_id(name):
-        if args or env or secret or kind or chamber or timeout is not None:
+        if options != p.RunOptions():
             raise InputError("options and server arguments are for a new scan: give a TARGET, or leave them out")
         _show(store, Replay(load(store, name)) if name else None)
         return
-    choices: dict[str, Any] = {"args": p.server_arguments(args), "env": p.variables(env), "secrets": secret or ()}
-    choices |= {"kind": kind, "chamber": chamber, "timeout": timeout}
-    Options.given(**choices)  # A slip of the keyboard gets its one line, and no screen.
-    live = Live(parse_target(name).text, partial(fumehood.scan, name, **choices), store)
+    keywords = options.keywords()
+    Options.given(**keywords)  # A slip of the keyboard gets its one line, and no screen.
+    live = Live(parse_target(name).text, partial(fumehood.scan, name, **keywords), store)
     _show(store, live)
     if isinstance(live.outcome, UnstoredError):
         deliver_unstored(live.outcome, Format.TEXT, None)

@@ -1,15 +1,22 @@
 """The accept file: findings that the user lets pass, each for a reason."""
 
 import contextlib
+import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
 
-from fumehood.apps.gate.writable_paths import is_in_reach
+from fumehood.apps.gate.repository import root_of
+from fumehood.host.systems import is_link
 from fumehood.intake.files import decode
-from fumehood.intake.target import parse_target
+from fumehood.intake.sources.addresses import ARCHIVE_ENDING, Address
+from fumehood.intake.sources.entries import Entry
+from fumehood.intake.sources.local.gather import config_entries, installed_entries
+from fumehood.intake.sources.lone_skill import SKILL_FOLDERS
+from fumehood.intake.sources.own_folders import is_shared
+from fumehood.intake.target import Installed, Target, parse_target
 from fumehood.model.acceptance import Acceptance, IdleAcceptance
 from fumehood.model.errors import InputError, NewerFormatError
 from fumehood.model.report import Report
@@ -18,6 +25,7 @@ from fumehood.syntax.data import parse_toml
 _FINGERPRINT = re.compile(r"[a-z_]+:[0-9a-f]{24}")
 _FORMAT = 1
 _LARGEST = 1 << 20
+_MOST_LINKS = 64
 
 
 def read_acceptances(path: Path, targets: Iterable[str]) -> tuple[Acceptance, ...]:
@@ -30,7 +38,7 @@ def read_acceptances(path: Path, targets: Iterable[str]) -> tuple[Acceptance, ..
         cause = getattr(error, "strerror", error)
         raise InputError(f"cannot read the accept file {path} ({cause}): an empty file will do to begin") from error
     for target in map(parse_target, targets):
-        if is_in_reach(path, target):
+        if _is_controlled_by(path, target):
             raise InputError(
                 f"the accept file {path} is inside {target.text}, or linked from there, and what is scanned cannot "
                 "accept its own findings: keep the file elsewhere"
@@ -88,3 +96,65 @@ def with_acceptances(report: Report, acceptances: Sequence[Acceptance], today: d
     )
     findings = (one.model_copy(update={"accepted": live.get(one.fingerprint)}) for one in report.findings)
     return report.model_copy(update={"findings": tuple(findings), "idle_acceptances": tuple(idle)})
+
+
+def _is_controlled_by(file: Path, target: Target) -> bool:
+    """Whether the target could have written the file, or chosen where its path leads.
+
+    Places are compared by identity, since one folder can have many spellings.
+    """
+    status, roots = file.stat(), {root for root in (*_roots(target), *_further_roots(target)) if root.exists()}
+    above = [*(link.parent for link in _links(file)), Path(os.path.realpath(file))]
+    holders = {holder for place in above for holder in (place, *place.parents) if holder.exists()}
+    if any(holder.samefile(root) for holder in holders for root in roots):
+        return True
+    return status.st_nlink > 1 and any(os.path.samestat(status, one) for root in roots for one in _contents(root))
+
+
+def _roots(target: Target) -> list[Path]:
+    place = target.place
+    if isinstance(place, Installed):
+        return [] if is_shared(Path.cwd()) else [Path.cwd()]
+    if isinstance(place, Address) and place.url.startswith("file:"):
+        place = place.on_disk
+    if not isinstance(place, Path):
+        return []
+    root = root_of(place)
+    # From among the user's other things, a lone skill takes only what looks like a skill's.
+    return [place, *(root / name for name in SKILL_FOLDERS)] if root != place and is_shared(root) else [root]
+
+
+def _further_roots(target: Target) -> Iterator[Path]:
+    """The code that a config starts, and what is installed, lie in folders of their own."""
+    for source in (entry.source for entry in _named(target) if entry.source):
+        yield source if is_shared(source.parent) else source.parent
+
+
+def _named(target: Target) -> Iterable[Entry]:
+    if isinstance(place := target.place, Installed):
+        return installed_entries(Path.home(), Path.cwd())
+    if isinstance(place, Path) and place.is_file() and not ARCHIVE_ENDING.search(place.name):
+        with contextlib.suppress(InputError):  # It is no config.
+            return config_entries(place)
+    return ()
+
+
+def _links(path: Path) -> Iterator[Path]:
+    """Each link that is followed on the way to it, under the real name of its folder."""
+    pending = [path.absolute()]
+    for _ in range(_MOST_LINKS):
+        if not pending:
+            return
+        way = pending.pop()
+        for step in (way, *way.parents):
+            if os.path.lexists(step) and is_link(step.lstat()):
+                yield (link := Path(os.path.realpath(step.parent), step.name))
+                pending.append(link.parent / os.readlink(link))
+
+
+def _contents(root: Path) -> Iterator[os.stat_result]:
+    yield root.stat()
+    for folder, _, names in os.walk(root):
+        for name in names:
+            with contextlib.suppress(OSError):
+                yield Path(folder, name).lstat()

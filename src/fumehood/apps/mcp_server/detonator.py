@@ -1,28 +1,64 @@
-"""What the tools do."""
+"""What the tools do, and what they say when a call fails."""
 
 import asyncio
 import itertools
+import sys
 import threading
 import time
+import traceback
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from fumehood.apps.confined import admit, scan_confined
+from pydantic import ValidationError
+
+from fumehood.apps.confined import OutsideRootsError, admit, scan_confined
+from fumehood.apps.doing import STEPS
 from fumehood.apps.history import history, load
-from fumehood.apps.mcp_server.arguments import EvidenceRequest, RunRequest
-from fumehood.apps.mcp_server.progress import Progress
-from fumehood.apps.mcp_server.refusals import RefusalError
-from fumehood.apps.mcp_server.results import Result, Scans, Summary, result_of
+from fumehood.apps.mcp_server.messages import EvidenceRequest, Result, RunRequest, Scans, Summary, result_of
 from fumehood.intake.sources.addresses import Address
-from fumehood.model.errors import InputError, NewerFormatError
+from fumehood.model.errors import ChamberError, FumehoodError, InputError, NewerFormatError, RegistryError
+from fumehood.model.events import Event, SessionStarted, StepStarted
 from fumehood.model.options import Options
 from fumehood.store import Store
 
+# The pipeline's own messages can quote an artifact's files, so none of them is passed on.
+_ASK = "The reason may quote the artifact, so it is withheld: the user can see it with `fumehood scan TARGET`."
+_REASONS: dict[type[Exception], str] = {
+    OutsideRootsError: "Refused: the target is outside the samples root. Only the user can change that root.",
+    InputError: f"The target does not exist, or is nothing that can be scanned. {_ASK}",
+    ChamberError: "No chamber works on this machine, so nothing was run. The user can run `fumehood doctor`.",
+    RegistryError: f"The target could not be downloaded. {_ASK}",
+    FumehoodError: f"The scan could not be carried out or stored. {_ASK}",
+}
 AT_ONCE, MOST_PENDING = 2, 8
 _POLL_SECONDS, _HEARTBEAT_SECONDS = 0.1, 5
 
 Tell = Callable[[int, str], Awaitable[None]]
+
+
+class RefusalError(Exception):
+    """Its message holds only words of Fumehood's and of the caller's."""
+
+
+class _Progress:
+    """How far a scan has got, in numbers and in words of Fumehood's own.
+
+    The scan's thread writes it and the server's reads it, so a slow client never holds up a scan.
+    """
+
+    def __init__(self) -> None:
+        self.message = "waiting for another scan to end"
+
+    def begin(self) -> None:
+        self.message = "starting"
+
+    def listen(self, event: Event) -> None:
+        match event.what:
+            case StepStarted(step=step) if step in STEPS:
+                self.message = f"run {event.run}: {STEPS[step]}" if event.run else STEPS[step]
+            case SessionStarted():
+                self.message = f"run {event.run}: session {event.session or 1}"
 
 
 class Detonator:
@@ -50,7 +86,7 @@ class Detonator:
             raise RefusalError("Refused: a URL must start with https://.")
         if len(self._pending) >= MOST_PENDING:
             raise RefusalError(f"{MOST_PENDING} scans are running or waiting: call again when one has ended.")
-        progress, cancel = Progress(), threading.Event()
+        progress, cancel = _Progress(), threading.Event()
         self._pending.add(cancel)
         scanning = asyncio.wrap_future(self._pool.submit(self._scan, request.target, options, progress, cancel))
         try:
@@ -61,7 +97,7 @@ class Detonator:
             scanning.cancel()
             self._pending.discard(cancel)
 
-    def _scan(self, target: str, options: Options, progress: Progress, cancel: threading.Event) -> Result:
+    def _scan(self, target: str, options: Options, progress: _Progress, cancel: threading.Event) -> Result:
         progress.begin()
         report = scan_confined(target, self._roots, options, store=self._store, on_event=progress.listen, cancel=cancel)
         return result_of(report, self._store.evidence(report.id))
@@ -79,10 +115,25 @@ class Detonator:
         return Scans(total=len(reports), unreadable=len(errors), scans=tuple(map(Summary.of, page)))
 
 
-async def _relay(progress: Progress, scanning: "asyncio.Future[Result]", tell: Tell) -> None:
+async def _relay(progress: _Progress, scanning: "asyncio.Future[Result]", tell: Tell) -> None:
     """A long step is told again and again, since a client may give up on a call that has gone quiet."""
     numbers, told, when = itertools.count(1), "", 0.0
     while not (await asyncio.wait([scanning], timeout=_POLL_SECONDS))[0]:
         if progress.message != told or time.monotonic() - when >= _HEARTBEAT_SECONDS:
             told, when = progress.message, time.monotonic()
             await tell(next(numbers), told)
+
+
+def malformed(error: ValidationError) -> RefusalError:
+    problems = (f"{str(one['loc'][0])[:60]}: {one['msg']}" for one in error.errors()[:5])
+    return RefusalError(f"Bad arguments. {'; '.join(problems)}.")
+
+
+def reason(error: Exception) -> str:
+    if isinstance(error, RefusalError):
+        return str(error)
+    if known := next((text for kind, text in _REASONS.items() if isinstance(error, kind)), None):
+        return f"{known} There is no verdict."
+    # Some clients show a server's log to their model, so that too gets no message.
+    print(*traceback.format_tb(error.__traceback__), type(error).__name__, sep="", file=sys.stderr)
+    return f"Fumehood failed. {_ASK} There is no verdict."

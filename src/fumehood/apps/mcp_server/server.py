@@ -10,10 +10,17 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
-from fumehood.apps.mcp_server.arguments import EvidenceRequest, ProfileRequest, Request, RunRequest
-from fumehood.apps.mcp_server.detonator import Detonator
-from fumehood.apps.mcp_server.refusals import malformed, reason
-from fumehood.apps.mcp_server.results import Containment, Result, Scans, containment
+from fumehood.apps.mcp_server.detonator import Detonator, malformed, reason
+from fumehood.apps.mcp_server.messages import (
+    Containment,
+    EvidenceRequest,
+    ProfileRequest,
+    Request,
+    Result,
+    RunRequest,
+    Scans,
+    containment,
+)
 from fumehood.host.waiting import in_background
 from fumehood.model.base import Frozen
 
@@ -61,7 +68,7 @@ _TOOLS = {
 
 
 async def _list_tools(*_: object) -> types.ListToolsResult:
-    tools = [
+    listed = [
         types.Tool(
             name=name,
             title=tool.title,
@@ -72,28 +79,28 @@ async def _list_tools(*_: object) -> types.ListToolsResult:
         )
         for name, tool in _TOOLS.items()
     ]
-    return types.ListToolsResult(tools=tools)
+    return types.ListToolsResult(tools=listed)
 
 
-async def _answer(detonator: Detonator, context: ServerRequestContext[Any], tool: _Tool, arguments: object) -> Frozen:
+async def _answer(tools: Detonator, context: ServerRequestContext[Any], tool: _Tool, arguments: object) -> Frozen:
     try:
         request = tool.takes.model_validate(arguments)
     except ValidationError as error:
         raise malformed(error) from error
     match request:
         case RunRequest():
-            return await detonator.run(request, lambda count, text: context.session.report_progress(count, None, text))
+            return await tools.run(request, lambda count, text: context.session.report_progress(count, None, text))
         case EvidenceRequest():
-            return await asyncio.to_thread(detonator.evidence, request)
+            return await asyncio.to_thread(tools.evidence, request)
     return containment()
 
 
-def make_server(detonator: Detonator) -> Server[Any]:
+def make_server(tools: Detonator) -> Server[Any]:
     async def call(context: ServerRequestContext[Any], params: types.CallToolRequestParams) -> types.CallToolResult:
         if not (tool := _TOOLS.get(params.name)):
             raise MCPError(types.INVALID_PARAMS, f"There is no such tool: call one of {', '.join(_TOOLS)}.")
         try:
-            answer = await _answer(detonator, context, tool, params.arguments or {})
+            answer = await _answer(tools, context, tool, params.arguments or {})
         except Exception as error:
             return types.CallToolResult(content=[types.TextContent(text=reason(error))], is_error=True)
         return types.CallToolResult(
@@ -110,11 +117,11 @@ def make_server(detonator: Detonator) -> Server[Any]:
     )
 
 
-def serve(detonator: Detonator) -> None:
+def serve(tools: Detonator) -> None:
     """Until standard input ends, or a signal comes."""
     # Nothing can interrupt the SDK's read of standard input, so it is left behind in a thread that needs no ending.
-    with contextlib.closing(detonator):
-        in_background(lambda: asyncio.run(_talk(make_server(detonator)))).result()
+    with contextlib.closing(tools):
+        in_background(lambda: asyncio.run(_talk(make_server(tools)))).result()
 
 
 async def _talk(server: Server[Any]) -> None:

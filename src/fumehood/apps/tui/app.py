@@ -1,11 +1,23 @@
-"""The application: the history, and above it a scan."""
+"""The application: the list of stored scans, and above it one scan."""
 
-from textual.app import App
+from rich.text import Text
+from textual import on
+from textual.app import App, ComposeResult
 from textual.binding import Binding
+from textual.screen import Screen
+from textual.widgets import Footer, Static
 
-from fumehood.apps.tui.feed import Feed
-from fumehood.apps.tui.history import HistoryScreen
+from fumehood.apps.history import history, load
+from fumehood.apps.tui.feed import Feed, Replay
+from fumehood.apps.tui.rows import Rows
+from fumehood.apps.tui.scan_screen import ScanScreen
+from fumehood.model.errors import InputError
+from fumehood.model.report import Report, told_powers
+from fumehood.render.style import COLOURS, counted, line
+from fumehood.render.text import render_row
 from fumehood.store import Store
+
+_ROOM_FOR_ID = 66
 
 
 class TerminalView(App[None]):
@@ -24,3 +36,55 @@ class TerminalView(App[None]):
 
     def on_mount(self) -> None:
         self.push_screen(HistoryScreen(self._store, self._feed))
+
+
+def _row(report: Report, width: int) -> Text:
+    if width >= _ROOM_FOR_ID:
+        return render_row(report) + line(
+            (f"  {counted(len(report.findings), 'finding')}" * bool(report.findings), "dim")
+        )
+    powers = f", {told_powers(report.powers)}" if report.powers else ""
+    return line((f"{report.verdict:<13}", COLOURS[report.verdict]), report.artifact.title, powers)
+
+
+class HistoryScreen(Screen[None]):
+    BINDINGS = [Binding("r", "replay", "Replay")]
+
+    def __init__(self, store: Store, first: Feed | None) -> None:
+        super().__init__()
+        self._store, self._first = store, first
+        self._rows = Rows(_row, id="scans", empty="No scans yet. Try `fumehood tui TARGET`.")
+
+    def compose(self) -> ComposeResult:
+        yield Static(id="heading", markup=False)
+        yield self._rows
+        yield Footer()
+
+    def on_mount(self) -> None:
+        self._follow(self._first)
+
+    def _follow(self, feed: Feed | None) -> None:
+        if feed:
+            self.app.push_screen(ScanScreen(feed), self._follow)
+            return
+        reports, damaged = history(self._store)
+        unread = f" · {len(damaged)} unreadable: see `fumehood list`" if damaged else ""
+        heading = line(("Fumehood", "bold"), f" · {counted(len(reports), 'stored scan')}", (unread, "dim"))
+        self.query_one("#heading", Static).update(heading)
+        self._rows.show(reports, self._rows.cursor)
+
+    @on(Rows.Chosen)
+    def _open(self) -> None:
+        self.action_replay(skip=True)
+
+    def action_replay(self, *, skip: bool = False) -> None:
+        if not (report := self._rows.current):
+            return
+        try:
+            replay = Replay(load(self._store, report.id))
+        except InputError as error:
+            self.notify(line(str(error)).plain, severity="error", markup=False)
+            return
+        if skip:
+            replay.stop()
+        self._follow(replay)

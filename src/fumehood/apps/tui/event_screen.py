@@ -1,17 +1,27 @@
-"""The end of the way from a finding to its evidence: one event."""
+"""The end of the way from a finding to its evidence: one event, with all that was recorded of it."""
 
-from collections.abc import Mapping
+import shlex
+from collections.abc import Iterator, Mapping
 
+from pydantic import BaseModel
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import Screen
 from textual.widgets import Footer, Static
 
-from fumehood.apps.tui.event_text import event_lines, moment
-from fumehood.apps.tui.page import Page
+from fumehood.apps.tui.page import BAR, Page
 from fumehood.judge.case import Case
+from fumehood.judge.flows import wire_form
+from fumehood.model.base import clipped, untrusted
+from fumehood.model.describe import describe
 from fumehood.model.events import Event
-from fumehood.render.style import line
+from fumehood.model.sensed import HttpRequest, Process, Traffic
+from fumehood.render.escape import visible
+from fumehood.render.style import COLOURS, line
+
+_LONGEST, _MOST_LINES, _INLINE, _CAUSE, _LABEL = 30_000, 1000, 60, 50, 12
+_MARK = f"{COLOURS['malicious']} underline"
 
 
 class EventScreen(Screen[Event | None]):
@@ -46,7 +56,7 @@ class EventScreen(Screen[Event | None]):
             line((f"{event.id}  {event.what.kind.replace('_', ' ')}", "bold"), facts)
         )
         page = self.query_one(Page)
-        page.show(event_lines(event, self._cause, self._case))
+        page.show(_event_lines(event, self._cause, self._case))
         page.scroll_home(animate=False)
         self.refresh_bindings()
 
@@ -58,3 +68,67 @@ class EventScreen(Screen[Event | None]):
 
     def action_in_timeline(self) -> None:
         self.dismiss(self._event)
+
+
+def moment(event: Event) -> str:
+    return f"{event.phase} {event.session}" if event.session else event.phase
+
+
+def _event_lines(event: Event, cause: Event | None, case: Case | None) -> Iterator[Text]:
+    """Which bait it carries is known only once the scan has ended, and there is a case."""
+    what = event.what
+    fields = list(_fields(what))
+    yield from _field("part", event.part or "")
+    if cause:
+        yield line((f"{'cause':<{_LABEL}}", "dim"), (cause.id, "bold"), f"  {clipped(describe(cause.what), _CAUSE)}")
+    carried = wire_form(what) if isinstance(what, Traffic) else "\n".join(text for _, text in fields)
+    baits = [one for one in case.baits_in(carried[:_LONGEST]) if one.role != "identity"] if case else []
+    if case:
+        yield from (line((f"{'carries':<{_LABEL}}", "dim"), (case.label(one), COLOURS["malicious"])) for one in baits)
+    yield Text()
+    canaries, characters, lines = [visible(one) for bait in baits for one in bait.canaries], _LONGEST, _MOST_LINES
+    for label, text in fields:
+        for shown in _field(label, text[: characters + 1]):
+            characters, lines = characters - len(shown), lines - 1
+            shown.highlight_words(canaries, _MARK)
+            yield shown
+            if characters < 0 or lines < 0:
+                yield line(("The rest is in `fumehood show ID --events --format json`.", "dim"))
+                return
+
+
+def _field(label: str, text: str) -> Iterator[Text]:
+    if len(text) > _INLINE or "\n" in text:
+        yield line((label, "dim"))
+        yield from (line((f"  {BAR}", "dim"), one) for one in text.removesuffix("\n").split("\n"))
+    elif text:
+        yield line((f"{label:<{_LABEL - 1}} ", "dim"), text)
+
+
+def _fields(record: BaseModel) -> Iterator[tuple[str, str]]:
+    if isinstance(record, HttpRequest):
+        yield from _fields(record.peer)
+        yield "protocol", f"HTTP/{record.version}{' over TLS' * record.secure}{', only asked for' * record.intent}"
+        yield "request", untrusted(wire_form(record))
+        return
+    for name, value in record:
+        if name != "kind" and value is not None:
+            yield from _value(name.replace("_", " "), value)
+
+
+def _value(label: str, value: object) -> Iterator[tuple[str, str]]:
+    match value:
+        case Process():
+            yield label, f"{value.program} (pid {value.pid})"
+        case BaseModel():
+            yield from _fields(value)
+        case (BaseModel(), *_):
+            yield from (field for one in value for field in _value(label, one))
+        case tuple():
+            yield label, shlex.join(value)
+        case bool():
+            yield label, "yes" if value else "no"
+        case bytes():
+            yield label, untrusted(value)
+        case _:
+            yield label, str(value)

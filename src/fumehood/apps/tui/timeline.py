@@ -9,7 +9,7 @@ from textual.binding import Binding
 from textual.containers import Vertical
 from textual.widgets import Input
 
-from fumehood.apps.tui.event_text import moment
+from fumehood.apps.tui.event_screen import moment
 from fumehood.apps.tui.rows import Rows
 from fumehood.model.describe import describe
 from fumehood.model.events import Event, Frame, SessionStarted, StepStarted

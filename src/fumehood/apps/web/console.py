@@ -1,4 +1,7 @@
-"""The page and its files hold no scan data, so they need no token. What does is under /api/."""
+"""The web console: a page that talks to the HTTP API, and shows the HTML report's own fragment.
+
+The page and its files hold no scan data, so they need no token. What does is under /api/.
+"""
 
 from importlib.resources import files
 from pathlib import PurePosixPath
