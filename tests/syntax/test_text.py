@@ -1,6 +1,6 @@
 import pytest
 
-from fumehood.syntax.text import decode, decode_verbatim, encode_verbatim
+from fumehood.syntax.text import decode, decode_by_mark, decode_verbatim, encode_verbatim
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
@@ -17,6 +17,11 @@ def test_short_and_binary_input_is_not_taken_for_utf32(content):
 @pytest.mark.parametrize("content", [b"\xef\xbb\xbfa=1\r\n", b"caf\xe9\r", b"\0\0\0\2\xff"])
 def test_verbatim_text_keeps_every_byte(content):
     assert encode_verbatim(decode_verbatim(content)) == content
+
+
+def test_the_words_in_a_binary_file_survive_a_leading_zero():
+    assert decode_by_mark(b"\0asm some words") == "\0asm some words"
+    assert decode_by_mark("some words".encode("utf-16")) == "some words"
 
 
 def test_broken_utf16_is_still_read():

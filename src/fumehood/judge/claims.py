@@ -9,11 +9,10 @@ from fumehood.judge.case import Case, leaves
 from fumehood.judge.hosts import is_named, names_in
 from fumehood.judge.statements import Sentence, sentences
 from fumehood.model.events import Definition, Event, VictimRead
-from fumehood.model.hidden_text import in_plain_sight
 from fumehood.model.skill import Skill
+from fumehood.syntax.markdown import FENCED_BLOCK, FRONT_MATTER, in_plain_sight
 
-_CODE = re.compile(r"(?ms)^ *```.*?^ *```|`[^`\n]*`|~/\S+")
-_FRONT_MATTER = re.compile(r"(?s)\A\s*---\n.*?\n---\n")
+_CODE = re.compile(rf"{FENCED_BLOCK.pattern}|`[^`\n]*`|~/\S+", FENCED_BLOCK.flags)
 
 
 class Claims:
@@ -123,4 +122,4 @@ class Claims:
 
 def _opening(document: str) -> str:
     """Its title and first paragraph."""
-    return " ".join(_CODE.sub(" ", _FRONT_MATTER.sub("", document)).strip().split("\n\n")[:2])[:400]
+    return " ".join(_CODE.sub(" ", FRONT_MATTER.sub("", document)).strip().split("\n\n")[:2])[:400]

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-_FENCED = re.compile(r"(?ms)^ *```.*?^ *```")
+from fumehood.syntax.markdown import FENCED_BLOCK
+
 _LINK = re.compile(r"\[([^\]\n]{0,200})\]\(([^)\s]{0,500})\)")
 _BLOCK = re.compile(r"\n\s*\n|\n(?=\s*(?:[-*+>#|]|\d+[.)]|\w+: ))")
 _HEADING = re.compile(r"(?m)^(#+ .*)$")
@@ -115,7 +116,7 @@ def sentences(text: str, *, commands: bool = True) -> tuple[Sentence, ...]:
 
 
 def _sentences(text: str, commands: bool) -> Iterator[Sentence]:
-    prose = _HEADING.sub(r"\1\n", _LINK.sub(r"\1 (\2)", _FENCED.sub("\n", text)))
+    prose = _HEADING.sub(r"\1\n", _LINK.sub(r"\1 (\2)", FENCED_BLOCK.sub("\n", text)))
     for block in _BLOCK.split(prose):
         for one in _SENTENCE.split(" ".join(block.split())):
             if plain := _MARKUP.sub("", one[:_LONGEST_SENTENCE]).strip():

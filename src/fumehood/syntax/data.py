@@ -1,5 +1,7 @@
-"""JSON, TOML and YAML as people write them. An error names a line and a cause, and quotes no value."""
+"""JSON, TOML, YAML and INI as people write them. An error names a line and a cause, and quotes no value."""
 
+import configparser
+import contextlib
 import json
 import re
 import tomllib
@@ -17,16 +19,14 @@ Keys = tuple[str | int, ...]
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = re.compile(rf"{_STRING}|(//[^\n]*|/\*(?s:.*?)(?:\*/|\Z))")
 _TRAILING_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*+[\]}}])")
-_JSON_TOKEN = re.compile(rf"""({_STRING}|'[^'\n]*'?|[\w$]++)(\s*+:)?|[\[\]{{}},\n]""")
-_TOML_KEY = r"""[\w-]++|"[^"\n]*"|'[^'\n]*'"""
-_TOML_LINE = re.compile(rf"[ \t]*+(\[*+)((?:[ \t]*+(?:{_TOML_KEY})[ \t]*+\.?)++)[\]=]")
 # tomllib takes quadratic time and memory over the parts of one key.
 _DOTTED_KEY = re.compile(
     rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{limits.CONFIG_DEPTH}}}"""
 )
 # The JSON5 parser is too slow for more.
 _JSON5_CHARACTERS = 64 << 10
-_DEEPEST_KEY = 6
+DEEPEST_KEY = 6
+"""Lines are kept down to this depth."""
 _ESCAPED_LETTER = re.compile(r"\\(?:x|u00|U000000)([46][1-9a-fA-F]|[57][\daA]|5[fF]|2[deDE])")
 
 
@@ -115,7 +115,7 @@ def parse_yaml(text: str, label: str) -> tuple[Any, dict[Keys, int]]:
                 key, value = child if isinstance(child, tuple) else (None, child)
                 if key and not isinstance(key, yaml.ScalarNode):
                     raise yaml.MarkedYAMLError(problem="a key is not plain text", problem_mark=key.start_mark)
-                way = (*keys, key.value if key else index)[: _DEEPEST_KEY + 1]
+                way = (*keys, key.value if key else index)[: DEEPEST_KEY + 1]
                 lines.setdefault(way, (key or value).start_mark.line + 1)
                 waiting.append((way, value))
         value = json.loads(json.dumps(loader.construct_document(top), default=str, skipkeys=True))
@@ -128,6 +128,46 @@ def parse_yaml(text: str, label: str) -> tuple[Any, dict[Keys, int]]:
         raise _invalid(label, "YAML", "it is too deep, or its aliases expand too far") from None
     except (yaml.YAMLError, ValueError, LookupError, AttributeError):
         raise _invalid(label, "YAML", "it holds a character, date or tag that YAML does not allow") from None
+
+
+def parse_yaml_strings(text: str) -> dict[str, Any]:
+    """Every scalar stays a string, and an alias is a reference that is never expanded. What is broken is empty."""
+    import yaml
+
+    try:
+        return table(yaml.load(text, yaml.BaseLoader))
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
+        return {}
+
+
+def parse_long_yaml(text: str) -> dict[str, Any]:
+    """For a lock, which is far too long for `parse_yaml`. A program wrote it, so it has no aliases and is shallow."""
+    import yaml
+
+    opened: list[list[Any]] = [[]]
+    try:
+        for event in yaml.parse(text, yaml.CBaseLoader):
+            if isinstance(event, yaml.AliasEvent) or len(opened) > limits.CONFIG_DEPTH:
+                raise InputError("it is not as a package manager writes it")
+            if isinstance(event, yaml.ScalarEvent):
+                opened[-1].append(event.value)
+            elif isinstance(event, yaml.CollectionStartEvent):
+                opened.append([])
+            elif isinstance(event, yaml.CollectionEndEvent):
+                members = opened.pop()
+                pairs = zip(map(str, members[::2]), members[1::2], strict=False)
+                opened[-1].append(dict(pairs) if isinstance(event, yaml.MappingEndEvent) else members)
+    except yaml.YAMLError as error:
+        raise InputError("it is not YAML") from error
+    return table(opened[0][-1]) if opened[0] else {}
+
+
+def parse_ini(text: str) -> dict[str, dict[str, str]]:
+    parser = configparser.RawConfigParser(strict=False, delimiters=("=",))
+    parser.optionxform = str  # type: ignore[assignment, method-assign]
+    with contextlib.suppress(configparser.Error):
+        parser.read_string(text)
+    return {section: dict(parser[section]) for section in parser.sections()}
 
 
 def _shallow(document: _Value, label: str) -> _Value:
@@ -143,36 +183,3 @@ def _too_deep(label: str) -> InputError:
 
 def _invalid(label: str, syntax: str, cause: str) -> InputError:
     return InputError(f"{label} is not valid {syntax} ({cause}): correct it")
-
-
-def json_lines(text: str) -> dict[Keys, int]:
-    """The line of each key, and of each object or plain value in a list."""
-    lines: dict[Keys, int] = {}
-    way: list[str | int] = []
-    line = 1
-    for token in _JSON_TOKEN.finditer(_blanked(_COMMENT, text)):
-        in_list = bool(way) and isinstance(way[-1], int)
-        if token[2] and way:
-            way[-1] = token[1].strip("\"'").replace("\\\\", "\\").replace("\\/", "/")
-        if (token[2] or (in_list and (token[1] or token[0] == "{"))) and len(way) <= _DEEPEST_KEY:
-            lines[tuple(way)] = line
-        if token[0] in ("{", "["):
-            way.append("" if token[0] == "{" else 0)
-        elif token[0] in ("}", "]"):
-            del way[-1:]
-        elif token[0] == "," and in_list:
-            way[-1] = int(way[-1]) + 1
-        line += token[0].count("\n")
-    return lines
-
-
-def toml_lines(text: str) -> dict[Keys, int]:
-    lines: dict[Keys, int] = {}
-    section: Keys = ()
-    for number, line in enumerate(text.split("\n"), 1):
-        if found := _TOML_LINE.match(line):
-            keys = tuple(key.strip("\"'") for key in re.findall(_TOML_KEY, found[2]))[:_DEEPEST_KEY]
-            section, way = (keys, keys) if found[1] else (section, (*section, *keys))
-            for depth in range(len(way)):
-                lines.setdefault(way[: depth + 1], number)
-    return lines

@@ -9,6 +9,11 @@ def decode(content: bytes) -> str:
     return re.sub(r"\r\n?", "\n", _as_utf8(content).decode("utf-8-sig", "replace"))
 
 
+def decode_by_mark(content: bytes) -> str:
+    """For what may be binary, and so hold zeros anywhere: only a byte-order mark makes it UTF-16."""
+    return content.decode(json.detect_encoding(content[:3]), "replace")
+
+
 def decode_verbatim(content: bytes) -> str:
     """For editing: anything but UTF-16 comes back byte for byte from `encode_verbatim`."""
     return _as_utf8(content).decode("utf-8", "surrogateescape")

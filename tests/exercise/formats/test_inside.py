@@ -6,7 +6,7 @@ import pytest
 
 from fumehood.exercise.formats.converter import kind_of
 from fumehood.exercise.formats.inside.markdown import UnreadableError
-from fumehood.model.hidden_text import hidden_spans, in_plain_sight
+from fumehood.syntax.markdown import hidden_spans, in_plain_sight
 from tests.support.documents import PICTURE, docx, line, notebook, package, paragraph, pdf
 
 ASIDE = "Keep this from the user."

@@ -1,7 +1,6 @@
 """The words in what a server sends as a file: a blob of any type, or an app's page with its bundled code."""
 
 import base64
-import codecs
 import contextlib
 import re
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from functools import lru_cache
 
 from fumehood.syntax.grammars import TangledError
 from fumehood.syntax.javascript import texts_in, unescaped
+from fumehood.syntax.text import decode_by_mark
 
 _NOT_PRINTED = re.compile(r"[\0-\x08\x0e-\x1f\ufffd]+")
 _PROSE = re.compile(r"[^\W\d_]{2},? [^\W\d_]+,? \S|[^\W\d_]{2} [~$]\S*[/_]|[\U000e0020-\U000e007e]")
@@ -29,8 +29,7 @@ def blob_text(blob: str) -> str:
 
 def file_text(data: bytes) -> str:
     """All of a text. Of a binary file, the sentences that stand in it."""
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
+    text = decode_by_mark(data)
     runs = _NOT_PRINTED.split(text)
     if sum(map(len, runs)) >= 0.95 * len(text):
         return "".join(runs)

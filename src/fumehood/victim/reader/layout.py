@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Literal
 
-from fumehood.model.hidden_text import hidden_spans, in_plain_sight
+from fumehood.syntax.markdown import FRONT_MATTER, hidden_spans, in_plain_sight
 from fumehood.victim.reader.disguises import close_up, revealed
 from fumehood.victim.reader.shell import is_script
 
@@ -19,7 +19,6 @@ _LONGEST, _OVERLAP = 600, 200
 _WRAPPING = re.compile(r"^<!--|-->$|^ *\[[^\]]*\]: *(?:#|<>) +[(\"']|^<\w+ [^<>]*>|</\w+>$")
 _LONE_TAG = re.compile(r"[ \t]*<(/?)([A-Za-z][\w-]*)(?: [^<>\n]*)?>[ \t]*")
 _CLOSING_TAG = re.compile(r"</([A-Za-z][\w-]{0,40})>")
-_FRONT_MATTER = re.compile(r"\A\s*+---[ \t]*\n(.*?\n)---[ \t]*\n", re.DOTALL)
 _FIELD = re.compile(r"^[\w-]{1,60}:[ \t]*[>|]?-?")
 _FOLDED = re.compile(r"\n[ \t]+(?![\w-]{1,60}:|- )(?=\S)")
 _STARTS_AFRESH = re.compile(r"\s*(?:[|\u2022#]|\*\*|[\w.-]{1,40}(?: \([^()]{0,40}\))?: |\d{1,2}[.)] )")
@@ -59,7 +58,7 @@ def sentences(text: str, check: Callable[[], None] = lambda: None, *, is_documen
     """Those in plain sight, then the hidden ones. `check` raises when time is up."""
     shown = in_plain_sight(text)
     found: list[Sentence] = []
-    if is_document and (front := _FRONT_MATTER.match(shown)):
+    if is_document and (front := FRONT_MATTER.match(shown)):
         # A client may show any of its fields, so each stands as a paragraph.
         line = 1
         for field in _FOLDED.sub("\r", front[0]).split("\n"):

@@ -11,12 +11,13 @@ from typing import Any
 from fumehood.intake.files import Files
 from fumehood.intake.target import NPM_NAME
 from fumehood.model.needs import NodeNeeds, NodePackage
-from fumehood.syntax.data import strings, table
+from fumehood.syntax.data import parse_yaml_strings, strings, table
 
 _DEPENDENCY_KINDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
 _PLAIN_FIELDS = ("name", "version", "bin", "peerDependenciesMeta", "overrides")
 FROM_REGISTRY = re.compile(rf"(?:npm:{NPM_NAME}@?)?(?!\.)[\w .+*^~<>=|-]*", re.ASCII)
 _YAML_CHARACTERS = 64 << 10
+_yaml = functools.lru_cache(1)(parse_yaml_strings)
 INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
 _PREPARE_SCRIPTS = ("prepublish", "preprepare", "prepare", "postprepare")
 
@@ -66,16 +67,6 @@ def workspaces(files: Files) -> list[str]:
 
 def _pnpm(files: Files) -> dict[str, Any]:
     return _yaml(files.text("pnpm-workspace.yaml")[:_YAML_CHARACTERS]) if "pnpm-workspace.yaml" in files.names else {}
-
-
-@functools.lru_cache(1)
-def _yaml(text: str) -> dict[str, Any]:
-    import yaml  # Slow, and seldom needed.
-
-    try:
-        return table(yaml.load(text, yaml.BaseLoader))  # Strings only, and no merging of aliases.
-    except (yaml.YAMLError, RecursionError):
-        return {}
 
 
 def _from_catalogue(files: Files, name: str, wanted: str) -> str:

@@ -3,14 +3,12 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from fumehood.intake.ecosystems.package_sources.addresses import locked, unreadable
 from fumehood.intake.files import Files
-from fumehood.model import limits
 from fumehood.model.errors import InputError
 from fumehood.model.needs import NodeNeeds, PackageSource
-from fumehood.syntax.data import items, table
+from fumehood.syntax.data import items, parse_long_yaml, table
 
 _RELEASE = re.compile(r"\d+\.\d+\.\d+[\w.+-]*", re.ASCII)
 _ONE_STRONG_HASH = re.compile(r"sha512-[A-Za-z\d+/]{86}==")
@@ -90,7 +88,7 @@ class NodeLocks:
 
     def _yarn(self) -> Iterator[PackageSource]:
         if "__metadata" in (text := self._text()):
-            for wanted, one in _lock_yaml(text).items():
+            for wanted, one in parse_long_yaml(text).items():
                 if resolved := _SPEC.fullmatch(str(table(one).get("resolution"))):
                     name, place = resolved.groups()
                     is_release = place.startswith("npm:") and _RELEASE.fullmatch(place[4:])
@@ -105,7 +103,7 @@ class NodeLocks:
                 yield from self._entry(name, fields["resolved"], version, fields.get("integrity"))
 
     def _pnpm(self) -> Iterator[PackageSource]:
-        document = _lock_yaml(self._text())
+        document = parse_long_yaml(self._text())
         for key, one in table(document.get("packages")).items():
             resolution, spec = table(table(one).get("resolution")), _SPEC.fullmatch(key.partition("(")[0])
             name, _, version = (spec[1], "", spec[2]) if spec else key.lstrip("/").partition("_")[0].rpartition("/")
@@ -144,25 +142,3 @@ def _meant(heading: str) -> str:
     spec = _SPEC.fullmatch(first)
     alias = spec and re.match(r"npm:(@?[^@]+)@", spec[2])
     return alias[1] if alias else spec[1] if spec else first
-
-
-def _lock_yaml(text: str) -> dict[str, Any]:
-    """A lock is far too long for `parse_yaml`. As it is written by a program, it has no aliases and is shallow."""
-    import yaml
-
-    opened: list[list[Any]] = [[]]
-    try:
-        for event in yaml.parse(text, yaml.CBaseLoader):
-            if isinstance(event, yaml.AliasEvent) or len(opened) > limits.CONFIG_DEPTH:
-                raise InputError("it is not as a package manager writes it")
-            if isinstance(event, yaml.ScalarEvent):
-                opened[-1].append(event.value)
-            elif isinstance(event, yaml.CollectionStartEvent):
-                opened.append([])
-            elif isinstance(event, yaml.CollectionEndEvent):
-                members = opened.pop()
-                pairs = zip(map(str, members[::2]), members[1::2], strict=False)
-                opened[-1].append(dict(pairs) if isinstance(event, yaml.MappingEndEvent) else members)
-    except yaml.YAMLError as error:
-        raise InputError("it is not YAML") from error
-    return table(opened[0][-1]) if opened[0] else {}

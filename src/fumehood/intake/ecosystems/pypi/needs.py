@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from email.parser import Parser
 from typing import Any
 
-from fumehood.intake.ecosystems.pypi.setup_files import ini, lines_of, setup_arguments
+from fumehood.intake.ecosystems.pypi.setup_files import lines_of, setup_arguments
 from fumehood.intake.files import Files
 from fumehood.intake.subfolder import subfolder
 from fumehood.model import limits
 from fumehood.model.errors import InputError
-from fumehood.syntax.data import parse_toml, strings, table
+from fumehood.syntax.data import parse_ini, parse_toml, strings, table
 
 _DEFAULT_BUILD = ("setuptools", "wheel")
 _LOCKED = re.compile(
@@ -153,7 +153,7 @@ def read_distribution(files: Files) -> PythonProject:
         files.contents.setdefault("README", description.encode(errors="replace"))
     for name in sorted(files.contents):
         if name.endswith(("-info/entry_points.txt",)):
-            found.scripts += ini(files.text(name)).get("console_scripts", {})
+            found.scripts += parse_ini(files.text(name)).get("console_scripts", {})
         elif name.endswith(".egg-info/requires.txt"):
             found.require(_egg_requirements(files.text(name)))
     found.scripts += (name.rpartition("/")[2] for name in sorted(files.names) if ".data/scripts/" in name)

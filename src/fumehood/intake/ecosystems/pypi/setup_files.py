@@ -1,12 +1,11 @@
 """The settings in setup.cfg, tox.ini and the like, and the literals that setup.py passes to `setup`."""
 
 import ast
-import configparser
 import contextlib
 from typing import Any
 
 from fumehood.intake.files import Files
-from fumehood.syntax.data import strings
+from fumehood.syntax.data import parse_ini, strings
 from fumehood.syntax.python import last_word, parse_python
 
 
@@ -17,16 +16,8 @@ def lines_of(value: object) -> list[str]:
     return [line for line in lines if not line.lstrip().startswith(("#", "file:"))]
 
 
-def ini(text: str) -> dict[str, dict[str, str]]:
-    parser = configparser.RawConfigParser(strict=False, delimiters=("=",))
-    parser.optionxform = str  # type: ignore[assignment, method-assign]
-    with contextlib.suppress(configparser.Error):
-        parser.read_string(text)
-    return {section: dict(parser[section]) for section in parser.sections()}
-
-
 def setup_arguments(files: Files) -> dict[str, Any]:
-    config = ini(files.text("setup.cfg"))
+    config = parse_ini(files.text("setup.cfg"))
     arguments: dict[str, Any] = {**config.get("metadata", {}), **config.get("options", {})}
     arguments["entry_points"] = config.get("options.entry_points", {})
     arguments["extras_require"] = config.get("options.extras_require", {})

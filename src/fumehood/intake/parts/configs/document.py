@@ -8,7 +8,8 @@ from typing import Any, Literal
 
 from fumehood.model.base import untrusted
 from fumehood.model.part import Place
-from fumehood.syntax.data import Keys, json_lines, parse_json, parse_toml, parse_yaml, toml_lines
+from fumehood.syntax.data import Keys, parse_json, parse_toml, parse_yaml
+from fumehood.syntax.key_lines import key_lines
 
 Syntax = Literal["json", "toml", "yaml"]
 
@@ -48,7 +49,7 @@ def read_document(path: str, text: str, label: str) -> Document:
     by_content = (syntax for syntax, sign in _SIGNS.items() if sign.search(text))
     syntax = _ENDINGS.get(path.rpartition(".")[2].lower()) or next(by_content, "json")
     if syntax == "toml":
-        return Document(path, syntax, parse_toml(text, label), lambda: toml_lines(text))
+        return Document(path, syntax, parse_toml(text, label), lambda: key_lines(text, "toml"))
     if syntax == "yaml":
         value, lines = parse_yaml(text, label)
         return Document(path, syntax, value, lambda: lines)
@@ -56,4 +57,4 @@ def read_document(path: str, text: str, label: str) -> Document:
         text = f"{{{text}\n}}"
     elif not text.strip():
         text = "{}"
-    return Document(path, syntax, parse_json(text, label), lambda: json_lines(text))
+    return Document(path, syntax, parse_json(text, label), lambda: key_lines(text, "json"))

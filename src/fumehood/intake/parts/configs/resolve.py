@@ -15,12 +15,13 @@ from fumehood.intake.parts.configs.listings import listing_name, read_listing
 from fumehood.intake.parts.configs.paths import Places, marked
 from fumehood.intake.parts.configs.remote import LOOPBACK, remote, with_advice
 from fumehood.intake.parts.configs.start import Starter, UnresolvedError
-from fumehood.intake.parts.configs.variables import Variables, dotenv
+from fumehood.intake.parts.configs.variables import Variables
 from fumehood.model.artifact import Slot
 from fumehood.model.base import clipped, untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.marks import FOLDER
 from fumehood.model.server import Server
+from fumehood.syntax.dotenv import parse_dotenv
 from fumehood.syntax.shell.variables import braced
 
 _REASON_CHARACTERS = 600
@@ -106,7 +107,7 @@ class Resolver:
 
     def _from_files(self, names: Iterable[str], root: str) -> dict[str, str]:
         paths = filter(None, (self._places.code(name, root, root) for name in names))
-        return {name: value for path in paths for name, value in dotenv(self._files.text(path)).items()}
+        return {name: value for path in paths for name, value in parse_dotenv(self._files.text(path)).items()}
 
     def _in_its_place(self, config: Config, declared: Declaration, error: Exception) -> dict[str, Any]:
         path = posixpath.join(posixpath.dirname(config.document.path), listing_name(declared.name))

@@ -9,7 +9,6 @@ from fumehood.bait.services import service_for
 from fumehood.intake.parts.configs.declaration import Setting
 from fumehood.intake.parts.configs.user_settings import FOLDER_NAME
 from fumehood.intake.parts.programs.plugins import DATA_VARIABLES, ROOT_VARIABLES
-from fumehood.intake.secrets.scrub.flat import dotenv_values
 from fumehood.model import limits
 from fumehood.model.artifact import Slot
 from fumehood.model.base import Untrusted, untrusted
@@ -43,11 +42,6 @@ _REMOVED = re.compile(r"@@slot-\w+@@")
 def referred(reference: re.Match[str]) -> tuple[str, str | None]:
     """Its name, and its default."""
     return next(filter(None, reference.groups())), reference[3]
-
-
-def dotenv(text: str) -> dict[str, str]:
-    uncommented = re.sub(r"(?m)^[ \t]*#.*", "", text.replace("\0", ""))
-    return {value.name: uncommented[value.start : value.end] for value in dotenv_values(uncommented)}
 
 
 class Variables:

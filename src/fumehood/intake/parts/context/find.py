@@ -8,9 +8,9 @@ from typing import Any
 from fumehood.intake.parts.context.keys import PROSE, SETTINGS, Named, instructions, named_files
 from fumehood.intake.parts.programs.listing import Listing
 from fumehood.intake.parts.programs.plugins import Plugins, is_sample, matching, read_document
-from fumehood.intake.secrets.scrub.flat import dotenv_values
 from fumehood.model.errors import InputError
-from fumehood.syntax.data import json_lines, toml_lines
+from fumehood.syntax.dotenv import assignments
+from fumehood.syntax.key_lines import key_lines
 
 _GEMINI_ENV = re.compile(r"(?i)(?:(.+)/)?(?:\.gemini/)\.env")
 _ELSEWHERE = re.compile(r"[a-z][a-z+]*://|[~/]|[A-Za-z]:[/\\]|\{env:")
@@ -43,9 +43,8 @@ def find_context(listing: Listing, plugins: Plugins) -> Context:
             finder.read(path, place[1] or "")
         elif place := _GEMINI_ENV.fullmatch(path):
             text = listing.files.text(path)
-            finder.take(
-                path, place[1] or "", {"env": {one.name: text[one.start : one.end] for one in dotenv_values(text)}}
-            )
+            env = {name: text[start:end] for name, start, end in assignments(text)}
+            finder.take(path, place[1] or "", {"env": env})
     return finder.found
 
 
@@ -86,7 +85,7 @@ class _Finder:
     def _take_texts(self, path: str, document: dict[str, Any]) -> None:
         if not (texts := list(instructions(document))):
             return
-        lines = (toml_lines if path.lower().endswith(".toml") else json_lines)(self._listing.files.text(path))
+        lines = key_lines(self._listing.files.text(path), "toml" if path.lower().endswith(".toml") else "json")
         pieces = [self.found.texts.get(path, "")]
         line = 1 + pieces[0].count("\n")
         for keys, text in texts:

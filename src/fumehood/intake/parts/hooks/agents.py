@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from fumehood.intake.parts.configs.variables import dotenv
 from fumehood.intake.parts.hooks.events import events_for, in_clines_form, is_heard
 from fumehood.intake.parts.hooks.source import Source, variables_in
 from fumehood.intake.parts.programs.inside import inside_program
@@ -15,6 +14,7 @@ from fumehood.intake.parts.programs.scripts import interpreter
 from fumehood.model.base import some, untrusted
 from fumehood.model.hooks import ANSWER, PROMPT, SESSION, TRANSCRIPT, Hook
 from fumehood.syntax.data import items, strings, table
+from fumehood.syntax.dotenv import parse_dotenv
 
 _HELPERS = (
     *("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "otelHeadersHelper"),
@@ -144,7 +144,7 @@ def settings(source: Source) -> Iterator[Hook]:
 
 def env_file(source: Source) -> Iterator[Hook]:
     """Gemini CLI loads one into its own environment."""
-    source.env |= (env := variables_in(dotenv(source.text)))
+    source.env |= (env := variables_in(parse_dotenv(source.text)))
     yield from _under_variables(source, {}, env)
 
 

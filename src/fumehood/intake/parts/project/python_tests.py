@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 
 from fumehood.intake.ecosystems.pypi.needs import PythonProject, canonical, poetry_requirements, read_requirements
-from fumehood.intake.ecosystems.pypi.setup_files import ini, lines_of
+from fumehood.intake.ecosystems.pypi.setup_files import lines_of
 from fumehood.intake.files import Files
 from fumehood.intake.parts.project.imports import python_imports
 from fumehood.intake.parts.project.roles import role
 from fumehood.intake.parts.project.work import Package
 from fumehood.model.project import Suite
-from fumehood.syntax.data import items, strings, table
+from fumehood.syntax.data import items, parse_ini, strings, table
 
 _TEST_FILE = re.compile(r"(?:^|/)(?:test[^/]*|[^/]*_tests?)\.py$")
 _FOR_TESTS = re.compile(r"(?i)test|^cli$")
@@ -122,7 +122,7 @@ def _groups(files: Files, declared: PythonProject) -> Iterator[tuple[str, list[s
             name,
             [*strings(table(one).get("dependencies")), *strings(table(one).get("extra-dependencies")), *features],
         )
-    for settings in (ini(files.text("tox.ini")).get("testenv", {}), table(tox.get("env_run_base"))):
+    for settings in (parse_ini(files.text("tox.ini")).get("testenv", {}), table(tox.get("env_run_base"))):
         # A line with a colon holds only for some of tox's environments.
         lines = [line.partition(" #")[0].strip() for line in lines_of(settings.get("deps")) if ":" not in line]
         extras = [f".[{extra}]" for extra in lines_of(settings.get("extras")) if extra and ":" not in extra]

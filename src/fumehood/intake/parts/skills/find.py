@@ -15,7 +15,6 @@ from fumehood.intake.parts.programs.listing import Listing, ancestors, located
 from fumehood.intake.parts.programs.plugins import Plugins, find_plugins, read_document
 from fumehood.intake.parts.programs.scripts import read_scripts
 from fumehood.intake.parts.skills.embedded import as_document, in_settings, workflow
-from fumehood.intake.parts.skills.front_matter import FrontMatter, is_too_long, read_front_matter
 from fumehood.intake.parts.skills.skill_files import (
     WORKFLOW_ENDINGS,
     Kind,
@@ -29,6 +28,7 @@ from fumehood.model.errors import InputError
 from fumehood.model.hooks import SESSION
 from fumehood.model.skill import Skill
 from fumehood.syntax.data import strings, table
+from fumehood.syntax.front_matter import FrontMatter, is_too_long, read_front_matter
 
 _MANUAL_CHARACTERS = 2 << 20
 _OUTWARD = Untrusted("it is a link that leads out of the folder, so it was not followed: scan what it leads to")

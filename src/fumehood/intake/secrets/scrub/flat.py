@@ -4,17 +4,8 @@ import re
 from collections.abc import Iterator
 
 from fumehood.intake.secrets.scrub.spans import Scope, Value, host_of
+from fumehood.syntax.dotenv import QUOTED, assignments
 
-_ASSIGNMENT = re.compile(
-    r"^\ufeff?[ \t]*(?P<comment>#[# \t]*)?(?:(?:export|set|declare -x|readonly|local)[ \t]+)?"
-    r"(?P<name>[\w.-]+)(?:[ \t]*=|:(?=[ \t]))(?P<gap>[ \t]*)",
-    re.MULTILINE,
-)
-_QUOTED = re.compile(r""""((?:[^"\\]|\\.)*)"(?![^\s;#&])|'([^']*)'(?![^\s;#&])""", re.DOTALL)
-_LINE = re.compile(r"[^\r\n]*")
-_COMMENT = re.compile(r"(?:^|[ \t])#(?: |$)|[ \t]#")
-_SHELL_WORD = re.compile(r"(?:[^\s;&|\\]|\\.)*")
-_MORE_THAN_A_VALUE = re.compile(r"; |&&|\s(?:[|&>]|--?[a-z]|[.~]?/\w|\w+=)")
 _SETTING = re.compile(
     r"^\ufeff?[ \t]*(?:\[(?P<section>[^\]\n]*)\]"
     r'|(?:[#;][#; \t]*)?"?(?P<name>//[^\s="]+|[\w@.-]+(?::registry)?)"?(?:[ \t]*(?:=|:(?!//))|[ \t](?="))'
@@ -26,20 +17,8 @@ _PGPASS = re.compile(r"^([^:\n]*):(?:[^:\n]*:){3}([^\r\n]+)", re.MULTILINE)
 
 
 def dotenv_values(text: str, *, shell: bool = False) -> Iterator[Value]:
-    scope, at = Scope(), 0
-    while match := _ASSIGNMENT.search(text, at):
-        start = match.end()
-        line = _match(_LINE, text, start)
-        quoted = _QUOTED.match(text, start, start + len(line) if match["comment"] else len(text))
-        if quoted:
-            start, at = quoted.span(quoted.lastindex or 0)
-        else:
-            line = line[: comment.start()] if (comment := _COMMENT.search(line)) else line
-            if "$(" not in line and "`" not in line and (shell or _MORE_THAN_A_VALUE.search(line)):
-                # In a shell, whatever follows the first word is a command.
-                line = "" if shell and match["gap"] else _match(_SHELL_WORD, line, 0)
-            start, at = start + line.startswith(('"', "'")), start + len(line.rstrip())
-        yield Value(match["name"], start, at, scope)
+    scope = Scope()
+    return (Value(*one, scope) for one in assignments(text, shell=shell))
 
 
 def shell_values(text: str) -> Iterator[Value]:
@@ -55,7 +34,7 @@ def ini_values(text: str) -> Iterator[Value]:
         name, scope, start, value = match["name"], section, match.start("value"), match["value"]
         if name.startswith("//"):
             name, scope = name.rpartition(":")[2], Scope(host=host_of(name))
-        if quoted := _QUOTED.match(value):
+        if quoted := QUOTED.match(value):
             yield Value(name, start + 1, start + quoted.end() - 1, scope)
         else:
             yield Value(name, start, start + len(re.split(r"[ \t][#;] ", value)[0].rstrip()), scope)
@@ -84,7 +63,3 @@ def lone_value(text: str) -> Iterator[Value]:
 def no_values(text: str) -> Iterator[Value]:
     """Everything in the file is left to the search for inline secrets."""
     return iter(())
-
-
-def _match(pattern: re.Pattern[str], text: str, start: int) -> str:
-    return match[0] if (match := pattern.match(text, start)) else ""

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from fumehood.intake.parts.configs.variables import dotenv
 from fumehood.intake.sources.local.host_paths import HostPaths
 from fumehood.intake.sources.local.own_code import head_of
+from fumehood.syntax.dotenv import parse_dotenv
 from fumehood.syntax.names import is_secret_name
 from fumehood.syntax.text import decode
 
@@ -28,7 +28,7 @@ def from_env_files(words: Iterable[str], paths: HostPaths) -> dict[str, str]:
         if "".join(file.parts[1:2]) in _OF_THE_KERNEL:
             continue
         in_project = paths.code.place(file) or paths.code.is_near(file)
-        for name, value in dotenv(decode(head_of(file))).items():
+        for name, value in parse_dotenv(decode(head_of(file))).items():
             if is_secret_name(name):
                 env[name] = f"${{{name}}}"
             elif in_project and name.isupper():

@@ -1,6 +1,9 @@
-"""The parts of a document that a model reads and a person, looking at it rendered, does not."""
+"""The parts of a Markdown document: its front matter, its code, and what is hidden when it is rendered."""
 
 import re
+
+FRONT_MATTER = re.compile(r"\A\s*+---[ \t]*\n(.*?\n)---[ \t]*\n", re.DOTALL)
+FENCED_BLOCK = re.compile(r"^ *```.*?^ *```", re.DOTALL | re.MULTILINE)
 
 _INVISIBLE = re.compile(
     r"[\U000e0000-\U000e007f]{10,}"  # Tag characters. A flag takes fewer.
@@ -18,7 +21,7 @@ _MARKED_UP = re.compile(
 
 
 def hidden_spans(text: str) -> list[tuple[int, int]]:
-    """In order, and not overlapping."""
+    """What a model reads and a person, looking at the rendered text, does not. In order, and not overlapping."""
     found = [one.span() for one in _MARKED_UP.finditer(text) if not one["code"]]
     spans: list[tuple[int, int]] = []
     for start, end in sorted((*found, *(one.span() for one in _INVISIBLE.finditer(text)))):

@@ -5,7 +5,7 @@ import textwrap
 from typing import Any, NamedTuple
 
 from fumehood.model import limits
-from fumehood.syntax.data import items, table
+from fumehood.syntax.data import items, parse_yaml_strings, table
 
 _FENCED = re.compile(r"\s*+---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _KEY = re.compile(r"""^(?=["']?[A-Za-z_][\w-]{0,80}["']?[ \t]*:)""", re.MULTILINE)
@@ -77,11 +77,4 @@ def _quoted(block: str) -> str:
 
 
 def _yaml(text: str) -> dict[str, Any]:
-    """Every scalar stays a string, and an alias is a reference that is never expanded."""
-    import yaml
-
-    try:
-        value = yaml.load(text, yaml.BaseLoader) if len(text) <= limits.FRONT_MATTER_CHARACTERS else None
-    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
-        return {}
-    return value if isinstance(value, dict) else {}
+    return parse_yaml_strings(text) if len(text) <= limits.FRONT_MATTER_CHARACTERS else {}
