@@ -1,6 +1,7 @@
-"""Some of an artifact's own files, as a chamber gets them."""
+"""An artifact's own files, as a chamber gets them."""
 
 import contextlib
+import re
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from typing import IO
@@ -10,6 +11,8 @@ from fumehood.intake.files import ARCHIVE_ERRORS, archive_members
 from fumehood.model import limits
 from fumehood.model.artifact import Artifact, File
 from fumehood.model.marks import FOLDER
+
+FOREIGN = re.compile(r"(?:^|/)(?:node_modules|site-packages|\.git)/")
 
 
 def own_members(artifact: Artifact, cache: Cache) -> Iterator[tuple[str, int, Callable[[], bytes]]]:
@@ -25,9 +28,14 @@ def _content(member: IO[bytes], size: int) -> bytes:
     return b""
 
 
+def scrubbed_files(artifact: Artifact) -> Iterator[File]:
+    """Those in which a secret gave way to a marker, by the same paths as `own_members`."""
+    return (one.model_copy(update={"path": one.path.removeprefix(f"{FOLDER}/")}) for one in artifact.templates)
+
+
 def read_files(artifact: Artifact, paths: Collection[str], cache: Cache) -> dict[str, File]:
     """By path, relative to the artifact's root."""
-    found = {one.path.removeprefix(f"{FOLDER}/"): one.content for one in artifact.templates}
+    found = {one.path: one.content for one in scrubbed_files(artifact)}
     for path, size, read in own_members(artifact, cache):
         if path in paths and size <= limits.MANIFEST_BYTES:
             found.setdefault(path, read())

@@ -1,8 +1,11 @@
-"""Whether code asks which operating system or processor it runs on, and which others it may be waiting for."""
+"""What code asks of its machine: an operating system, a processor, a version or a path that a chamber may lack."""
 
 import re
+from collections.abc import Iterator
 
+from fumehood.intake.code.side_effects import without_comments
 from fumehood.model.artifact import File
+from fumehood.model.messages import Platform
 from fumehood.model.plan import System
 from fumehood.syntax.text import decode
 
@@ -34,6 +37,16 @@ _PAIRS: dict[System, tuple[re.Pattern[str], re.Pattern[str]]] = {
 }
 _NOT_LINUX = re.compile(r"""(?i)(?:!==?|\bnot\b|! ?\w).{0,40}["' ]linux""")
 _NOT_POSIX = re.compile(r"""!= ?["']posix""")
+_PLACE = re.compile(
+    r"""(?<![\w}).:/~*])(?<!\w")/(?:opt|srv|mnt|etc|var|usr/local/(?:etc|share)|Applications|Library|Volumes)"""
+    r"/[\w./-]{1,200}"
+)
+_USUAL = re.compile(r"/etc/(?:os-release|passwd|hosts|ssl|resolv)|/var/tmp|/opt/homebrew")
+_PYTHON = re.compile(
+    r"""version_info[^\n(]{0,20}\( ?3, ?(\d\d)|\.minor ?[<>=]=? ?(\d\d)"""
+    r"""|requires-python ?= ?["'][>=~]+ ?3\.(\d\d)"""
+)
+_NODE = re.compile(r"process\.version(?s:.{0,160}?)[<>]=? ?(\d\d)\b")
 
 
 def systems_tested(code: str) -> list[System]:
@@ -65,3 +78,13 @@ def near_its_tests(file: File) -> File:
 
 def _without_skips(code: str) -> list[str]:
     return [line for line in code.splitlines() if not _SKIPS.match(line[:200])]
+
+
+def demands_of(file: File, platform: Platform) -> Iterator[str]:
+    """What it expects and a chamber does not have, each as a clause. It may pass over the lack in silence."""
+    text = decode(file.content)
+    if (minor := max((int("".join(one)) for one in _PYTHON.findall(text)), default=0)) > platform.python[1]:
+        yield f"it needs Python 3.{minor}"
+    if (major := max(map(int, _NODE.findall(text)), default=0)) > int((platform.node or "0").partition(".")[0]):
+        yield f"it needs node {major}"
+    yield from (f"it looks for {path}" for path in _PLACE.findall(without_comments(text)) if not _USUAL.match(path))

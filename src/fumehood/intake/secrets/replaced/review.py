@@ -11,12 +11,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from fumehood.bait.services import service_for
 from fumehood.host.cache import Cache
-from fumehood.intake.code.contents import own_members
+from fumehood.intake.code.contents import FOREIGN, own_members, scrubbed_files
 from fumehood.intake.secrets.replaced.shell import shell_uses
 from fumehood.intake.secrets.replaced.uses import Test, Use
 from fumehood.intake.secrets.scrub.shapes import is_vendor_token
 from fumehood.model.artifact import Artifact, File, Slot
-from fumehood.model.marks import FOLDER
 from fumehood.model.withheld import Withheld, withheld
 from fumehood.syntax.javascript.as_python import parse_javascript
 from fumehood.syntax.languages import language_of
@@ -32,7 +31,6 @@ _READS_ALL = re.compile(
 )
 _SAMPLE = re.compile(r"(?i)[._-](?:example|sample|template|dist)\b")
 _HOLDS_COMMANDS = re.compile(r"(?i)\.(?:jsonc?|ya?ml|toml|mdc?|mk)$|(?:^|/)(?:makefile|justfile|\.envrc)$")
-_FOREIGN = re.compile(r"(?:^|/)(?:node_modules|site-packages|\.git)/")
 _HOST = re.compile(r"((?:[a-z\d-]{1,63}\.)+[a-z]{2,24}|\d{1,3}(?:\.\d{1,3}){3})(?::\d{1,5})?(?:/\S*)?")
 _RESERVED = (".test", ".invalid", ".example", ".local", ".internal")
 _ACTIVE = re.compile(rb"://|\w\(.{0,500}\)|^[\w./-]+ +[\w./~$-]|[.~]/[\w.]|^(?:[a-z\d-]+\.)+[a-z]{2,}(?::\d+)?$")
@@ -146,9 +144,9 @@ def _names(slots: Sequence[Slot], sources: Sequence[File]) -> dict[str, list[Slo
 
 
 def _with_commands(artifact: Artifact, cache: Cache) -> Iterator[File]:
-    yield from (one.model_copy(update={"path": one.path.removeprefix(f"{FOLDER}/")}) for one in artifact.templates)
+    yield from scrubbed_files(artifact)
     for path, size, read in own_members(artifact, cache):
-        if size <= _FILE_BYTES and _HOLDS_COMMANDS.search(path) and not _FOREIGN.search(path):
+        if size <= _FILE_BYTES and _HOLDS_COMMANDS.search(path) and not FOREIGN.search(path):
             yield File(path=path, content=read())
 
 
