@@ -13,7 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fumehood.chamber.connection import Chamber
-from fumehood.chamber.daytona import Daytona, tunnel
+from fumehood.chamber.daytona import tunnel
+from fumehood.chamber.daytona.driver import Daytona
 from fumehood.chamber.deadline import Deadline, OutOfTimeError
 from fumehood.chamber.image import recipe
 from fumehood.chamber.profile import PROFILE
@@ -34,7 +35,7 @@ def cloud(monkeypatch, tmp_path):
     # Each of the SDK's HTTP clients would otherwise parse every public root certificate.
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)
     monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
-    monkeypatch.setattr("fumehood.chamber.daytona.service._PAUSES", (0, 0))
+    monkeypatch.setattr("fumehood.chamber.daytona.client._PAUSES", (0, 0))
     monkeypatch.setattr("fumehood.chamber.daytona.box._POLICY_POLL_SECONDS", 0)
     monkeypatch.setattr(recipe, "build_context", lambda: {"Dockerfile": b"FROM scratch\n", "app/main.py": b"pass\n"})
     with daytona_service() as service:
@@ -208,10 +209,10 @@ def test_a_box_that_cannot_be_deleted_is_named(cloud, start, caplog):
 
 KILLED_HOST = """
 import os, sys
-from fumehood.chamber.daytona import Daytona, driver
+from fumehood.chamber.daytona import driver
 sys.addaudithook(lambda event, args: event in ("socket.connect", "socket.getaddrinfo") and print(event, args, flush=True))
 driver.box_command = lambda _: ["sh", "-c", "echo up; exec cat", "harmless"]
-daytona = Daytona(None)
+daytona = driver.Daytona(None)
 daytona.prepare()
 assert daytona.start(500).reader.readline()
 os.kill(os.getpid(), 9)
@@ -365,7 +366,7 @@ def test_a_missing_key_or_sdk_is_explained_without_a_request(cloud, monkeypatch)
 
 
 def test_the_sdk_is_not_imported_until_it_is_needed():
-    code = "import sys, fumehood.chamber.daytona; sys.exit('daytona' in sys.modules)"
+    code = "import sys, fumehood.chamber.drivers; sys.exit('daytona' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 

@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 from fumehood.chamber.driver import Check
-from fumehood.chamber.local_link import LocalLink
+from fumehood.chamber.links import ForkedLink
 from fumehood.chamber.toolchains import Toolchains, find_toolchains
 from fumehood.host.programs import Host
 from fumehood.model.errors import ChamberError
@@ -146,6 +146,6 @@ class Bubblewrap:
     def prepare(self, cancel: threading.Event | None = None) -> None:
         """It borrows all that it needs from the host."""
 
-    def start(self, seconds: float) -> LocalLink:
+    def start(self, seconds: float) -> ForkedLink:
         """It needs no expiry, since it ends with this process."""
-        return LocalLink([sys.executable, "-I", str(_BOOT), self._settings], self._branches)
+        return ForkedLink((sys.executable, "-I", str(_BOOT), self._settings), self._branches)

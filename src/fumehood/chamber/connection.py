@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import IO, Literal, Self
 
 from fumehood.chamber.deadline import Deadline
-from fumehood.chamber.driver import Driver, Link
+from fumehood.chamber.driver import Driver, Link, first_failure
 from fumehood.chamber.profile import PROFILE
 from fumehood.model import messages as m
 from fumehood.model.bait import Person
@@ -248,6 +248,6 @@ class Chamber:
                 program.code = notice.code
 
     def _cannot_start(self, complaint: str) -> ChamberError:
-        failed = next((check for check in self.driver.probe() if check.required and not check.ok), None)
+        failed = first_failure(self.driver.probe())
         cause = f"{failed.detail}; {failed.remedy}" if failed else f"{complaint}; run `fumehood doctor`"
         return ChamberError(f"no chamber can start, so nothing was run: {cause}")

@@ -1,6 +1,7 @@
 """The Docker and Podman drivers: a chamber is one container, whose root is the supervisor."""
 
 import contextlib
+import json
 import logging
 import os
 import posixpath
@@ -10,43 +11,117 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 from urllib.parse import urlsplit
 
+from fumehood.chamber.deadline import Deadline, OutOfTimeError
 from fumehood.chamber.driver import Check, works
-from fumehood.chamber.engine import Engine
 from fumehood.chamber.image import recipe
-from fumehood.chamber.process_link import ProcessLink
+from fumehood.chamber.links import ProcessLink
 from fumehood.chamber.profile import PROFILE
+from fumehood.host.children import apart, tied
 from fumehood.host.programs import Host
+from fumehood.host.scratch import temporary_folder
+from fumehood.host.systems import is_windows
+from fumehood.host.waiting import interruptibly
 from fumehood.model.errors import ChamberError
 from fumehood.model.limits import MIB
 
 _ETC = "/var/lib/system/root/etc"  # The Dockerfile says why.
 _MOST_CORES, _LEAST_PID_MAX = 4, 32768
 _NAME = re.compile(r"fumehood-(\d+)-[0-9a-f]{8}")
-_REMOVAL_SECONDS, _IMAGES_KEPT = 20, 3
+_COMMAND_SECONDS, _REMOVAL_SECONDS, _BUILD_SECONDS = 30, 20, 3600
+_IMAGES_KEPT = 3
 _HERE = (None, "localhost", "127.0.0.1", "::1")
 
 
+class _Engine:
+    """A container engine, by its command line. That is the same on every system, and knows the user's contexts."""
+
+    def __init__(self, name: str, host: Host) -> None:
+        self.name = name
+        self.program = host.find(name)
+        # They say where the engine is and how to log in to it. None is passed on to a container.
+        self.env = {**os.environ, "PATH": host.path}
+
+    def run(self, *words: str, given: bytes = b"", deadline: Deadline | None = None) -> str:
+        if not self.program:
+            raise ChamberError(f"{self.name} is not installed")
+        deadline = deadline or Deadline(_COMMAND_SECONDS)
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        try:
+            with (
+                temporary_folder() as empty,
+                tied([str(self.program), *words], cwd=empty, env=self.env, **pipes) as process,
+            ):
+                printed, complaints = interruptibly(lambda: process.communicate(given), deadline.check)
+        except OutOfTimeError as error:
+            raise ChamberError(f"`{self.name} {words[0]}` did not end in {deadline.seconds:g} s") from error
+        except OSError as error:
+            raise ChamberError(f"{self.name} cannot be run: {error}") from error
+        if process.returncode:
+            lines = (complaints or printed).decode(errors="replace").strip().splitlines()
+            raise ChamberError(f"`{self.name} {words[0]}` failed: {' '.join(lines[-2:])[:500]}")
+        return printed.decode(errors="replace")
+
+    def tries(self, *words: str) -> str | None:
+        with contextlib.suppress(ChamberError):
+            return self.run(*words)
+        return None
+
+    @property
+    def facts(self) -> Mapping[str, Any]:
+        if problems := self._info.get("ServerErrors"):
+            raise ChamberError(" ".join(problems))
+        return self._info
+
+    @cached_property
+    def _info(self) -> Mapping[str, Any]:
+        """A failure is remembered too, since an engine that hangs takes long to ask."""
+        try:
+            return dict(json.loads(self.run("info", "--format", "{{json .}}")))
+        except ChamberError as error:
+            return {"ServerErrors": [str(error)]}
+        except (ValueError, TypeError):
+            return {"ServerErrors": [f"`{self.name} info` gave no JSON"]}
+
+
 class _Container(ProcessLink):
-    def __init__(self, engine: Engine, options: Sequence[str], seconds: float) -> None:
+    def __init__(self, engine: _Engine, options: Sequence[str], seconds: float) -> None:
+        from tenacity import Retrying, retry_if_exception_type, stop_after_delay  # It is slow to import.
+
+        super().__init__()
+        still_running = retry_if_exception_type(subprocess.TimeoutExpired)
+        self._while_running = Retrying(retry=still_running, stop=stop_after_delay(_REMOVAL_SECONDS), reraise=True)
         # The name tells a later scan when it may be swept away.
         self._engine, self._name = engine, f"fumehood-{time.time() + seconds:.0f}-{secrets.token_hex(4)}"
         command = (recipe.image_name(), *recipe.supervisor_command(seconds))
-        super().__init__([str(engine.program), "run", "--name", self._name, *options, *command], engine.env)
+        self._process = subprocess.Popen(
+            [str(engine.program), "run", "--name", self._name, *options, *command],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._complaints,
+            # Windows looks for libraries there, and the root of the current drive may be anybody's.
+            cwd=os.path.dirname(str(engine.program)) if is_windows() else "/",
+            env=engine.env,
+            **apart(),
+        )
+        assert self._process.stdin and self._process.stdout
+        self.writer, self.reader = self._process.stdin, self._process.stdout
 
     def _end(self) -> None:
         """The container may not exist yet, so it is removed until the command that makes it has ended."""
-        patience = time.monotonic() + _REMOVAL_SECONDS
-        while time.monotonic() < patience:
-            self._engine.tries("rm", "--force", self._name)
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self._process.wait(0.5)
-                return
-        self._process.kill()
-        self._process.wait()
+        try:
+            self._while_running(self._remove)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+
+    def _remove(self) -> None:
+        self._engine.tries("rm", "--force", self._name)
+        self._process.wait(0.5)
 
 
 class Docker:
@@ -54,7 +129,7 @@ class Docker:
     _tmpfs_options = f",nr_inodes={PROFILE.limits.disk_files}"
 
     def __init__(self, host: Host) -> None:
-        self._engine = Engine(self.program, host)
+        self._engine = _Engine(self.program, host)
 
     @property
     def name(self) -> str:
@@ -114,8 +189,9 @@ class Docker:
             return
         if engine.tries("image", "inspect", "--format", "{{.Id}}", image) is None:
             logging.getLogger("fumehood").warning("building the chamber's image, which takes a few minutes once")
+            build = ("build", "--force-rm", "--network", "host", "--tag", image, "-")
             try:
-                engine.build(image, recipe.build_archive(), cancel)
+                engine.run(*build, given=recipe.build_archive(), deadline=Deadline(_BUILD_SECONDS, cancel))
             except ChamberError as error:
                 raise ChamberError(f"the chamber's image could not be built, so nothing was run: {error}") from error
             tags = (engine.tries("images", "--format", "{{.Tag}}", recipe.REPOSITORY) or "").split()

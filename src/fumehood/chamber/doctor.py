@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fumehood.chamber.connection import Chamber, ChamberLostError
 from fumehood.chamber.deadline import Deadline, OutOfTimeError
-from fumehood.chamber.driver import Check, Driver
+from fumehood.chamber.driver import Check, Driver, first_failure
 from fumehood.model.bait import Person
 from fumehood.model.errors import ChamberError
 from fumehood.model.sensed import Sensed
@@ -27,7 +27,7 @@ _SENSORS = (
 def examine(driver: Driver) -> Iterator[Check]:
     checks = driver.probe()
     yield from checks
-    if any(check.required and not check.ok for check in checks):
+    if first_failure(checks):
         return
     seen: list[Sensed] = []
     try:

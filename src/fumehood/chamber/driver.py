@@ -1,10 +1,12 @@
 """The seam behind which each kind of chamber sits."""
 
 import threading
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from typing import IO, Protocol
 
 from fumehood.model.base import Frozen
+from fumehood.model.errors import ChamberError
 
 
 class Check(Frozen):
@@ -17,22 +19,19 @@ class Check(Frozen):
     required: bool = True
 
 
-class Link(Protocol):
+class Link(ABC):
     """The byte stream to one running supervisor. When it ends, so does everything in the chamber."""
 
-    @property
-    def reader(self) -> IO[bytes]: ...
-
-    @property
-    def writer(self) -> IO[bytes]: ...
-
-    @property
-    def branches(self) -> int:
-        """How many branches may run beside it. With none, runs go one after another."""
+    reader: IO[bytes]
+    writer: IO[bytes]
+    branches = 0
+    """How many branches may run beside it. With none, runs go one after another."""
 
     def branch(self) -> "Link":
         """Another supervisor, already open, that holds this one's snapshots and nothing of what runs in it."""
+        raise ChamberError("this chamber has no branches")
 
+    @abstractmethod
     def destroy(self) -> str:
         """End the chamber, wait until it is gone, and return the supervisor's last complaint. Safe to repeat."""
 
@@ -57,5 +56,13 @@ class Driver(Protocol):
         """
 
 
+def first_failure(checks: Iterable[Check]) -> Check | None:
+    return next((check for check in checks if check.required and not check.ok), None)
+
+
 def works(driver: Driver) -> bool:
-    return all(check.ok for check in driver.probe() if check.required)
+    return first_failure(driver.probe()) is None
+
+
+def last_line(errors: bytes) -> str:
+    return errors.decode(errors="replace").strip().rpartition("\n")[2]

@@ -6,22 +6,16 @@ from collections.abc import Callable
 
 from fumehood.chamber.bwrap import Bubblewrap
 from fumehood.chamber.containers import Docker, Podman
+from fumehood.chamber.daytona.driver import Daytona
 from fumehood.chamber.driver import Driver, works
 from fumehood.host.programs import Host
 from fumehood.model.errors import InputError
-
-
-def _daytona(host: Host) -> Driver:
-    from fumehood.chamber.daytona import Daytona  # It brings asyncio, which no other scan needs on the host.
-
-    return Daytona(host)
-
 
 DRIVERS: dict[str, Callable[[Host], Driver]] = {
     "bwrap": Bubblewrap,
     "docker": Docker,
     "podman": Podman,
-    "daytona": _daytona,
+    "daytona": Daytona,
 }
 
 

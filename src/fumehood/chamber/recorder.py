@@ -7,7 +7,7 @@ from typing import Any
 
 from fumehood.chamber.connection import ChamberLostError
 from fumehood.chamber.deadline import Deadline, OutOfTimeError
-from fumehood.chamber.wasi.notes import Notes
+from fumehood.chamber.wasi import NoteReader
 from fumehood.model.base import Untrusted, clipped, slim
 from fumehood.model.errors import DiskError, RegistryError
 from fumehood.model.events import Actor, Denied, Event, Observation, Phase, Status, StepEnded, StepStarted
@@ -44,7 +44,7 @@ class Recorder:
         self.owners: dict[int, Untrusted] = {}
         """The part that each server's program belongs to, which matters when several run at once."""
         self._writers: dict[str, Untrusted | None] = {}
-        self._notes = Notes()
+        self._wasi_notes = NoteReader()
         self._deadline = deadline
         self._listener = listener
         self._moment = _Moment()
@@ -89,7 +89,7 @@ class Recorder:
     def sensed(self, what: Sensed, spawn: int | None) -> None:
         if spawn in self.own_spawns and isinstance(what, Exec | FileAccess | Connect):
             return
-        for one in self._notes.read(what, spawn):
+        for one in self._wasi_notes.read(what, spawn):
             self._attribute(one, spawn)
 
     def _attribute(self, what: Sensed | Denied, spawn: int | None) -> None:

@@ -1,5 +1,1 @@
 """A chamber at Daytona, through its SDK."""
-
-from fumehood.chamber.daytona.driver import Daytona
-
-__all__ = ["Daytona"]

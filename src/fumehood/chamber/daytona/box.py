@@ -1,19 +1,20 @@
-"""One Daytona sandbox: made with no network and an expiry, checked for both, and deleted."""
+"""One Daytona sandbox and its image. The box is made with no network and an expiry, checked for both, and deleted."""
 
-import asyncio
 import contextlib
 import logging
 import math
-import time
 import uuid
 from collections.abc import AsyncIterator
 
 from daytona import AsyncDaytonaV2Client, v2
+from tenacity import AsyncRetrying, retry_if_result, stop_after_delay, wait_fixed
 
-from fumehood.chamber.daytona.service import RefusedError, persist
+from fumehood.chamber.daytona.client import RefusedError, retried
+from fumehood.chamber.image import recipe
 from fumehood.chamber.profile import PROFILE
 from fumehood.model.limits import MIB
 
+_BUILD_SECONDS = 1800
 _START_SECONDS = 300
 _POLICY_SECONDS = 30.0
 _POLICY_POLL_SECONDS = 0.25
@@ -28,6 +29,33 @@ _RESOURCES = v2.Resources(
     cpu=1, cpu_max=1, memory_mib=_RESERVED_MIB, memory_max_mib=_MOST_MIB, disk_mib=1024, disk_max_mib=1024
 )
 _ANOTHER_CHAMBER = "nothing was sent to it: try again, or use another chamber"
+
+
+async def ready_image(client: AsyncDaytonaV2Client) -> v2.Image:
+    """Daytona builds it once for each version of the recipe."""
+    name = recipe.image_name()
+    try:
+        image = await retried(lambda: client.images.get(name))
+    except v2.NotFoundError:
+        image = await _build(client, name)
+    else:
+        if image.status in ("failed", "error"):  # It would hold the name for good.
+            await client.images.delete(image.id)
+            image = await _build(client, name)
+    if image.status != "ready":
+        image = await client.images.get(image.id, wait="ready", timeout=_BUILD_SECONDS)
+    if image.status != "ready":
+        remedy = f"read the build log of {name} in Daytona's dashboard"
+        raise RefusedError(f"Daytona could not build the chamber image ({image.error})", remedy)
+    return image
+
+
+async def _build(client: AsyncDaytonaV2Client, name: str) -> v2.Image:
+    logging.getLogger("fumehood").warning("Daytona is building the chamber's image, which takes a few minutes once")
+    try:
+        return await client.images.build_from_context(recipe.build_archive(), name=name)
+    except v2.ImageNameTakenError:  # Another scan got there first.
+        return await client.images.get(name)
 
 
 @contextlib.asynccontextmanager
@@ -56,7 +84,7 @@ async def rent(client: AsyncDaytonaV2Client, image: v2.Image, seconds: float) ->
         )
 
     try:
-        box = await persist(create)
+        box = await retried(create)
     except v2.SandboxTerminalStateError as error:
         await _delete(client, error.sandbox_id, expiry)
         raise
@@ -66,16 +94,20 @@ async def rent(client: AsyncDaytonaV2Client, image: v2.Image, seconds: float) ->
         await _delete(client, box.id, expiry)
 
 
-async def inspect(box: v2.AsyncSandbox, seconds: float) -> None:
+async def check_containment(box: v2.AsyncSandbox, seconds: float) -> None:
     """Wait until the box runs. Refuse it unless Daytona says that the expiry and the block are in force."""
     await box.wait(timeout=_START_SECONDS)
-    await persist(box.refresh_data)
+    await retried(box.refresh_data)
     life = box.lifecycle_policy
     if not (life and life.on_timeout == "delete" and life.timeout_seconds and life.timeout_seconds <= _expiry(seconds)):
         raise RefusedError("Daytona did not set the box to expire", _ANOTHER_CHAMBER)
-    patience = time.monotonic() + _POLICY_SECONDS
-    while (policy := await persist(box.get_network_policy)).status == "pending" and time.monotonic() < patience:
-        await asyncio.sleep(_POLICY_POLL_SECONDS)
+    while_pending = AsyncRetrying(
+        retry=retry_if_result(lambda policy: policy.status == "pending"),
+        wait=wait_fixed(_POLICY_POLL_SECONDS),
+        stop=stop_after_delay(_POLICY_SECONDS),
+        retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+    )
+    policy: v2.NetworkPolicyInfo = await while_pending(retried, box.get_network_policy)
     if not _is_blocked(policy):
         why = f" ({policy.error})" if policy.error else ""
         raise RefusedError(f"Daytona did not block the box's network{why}", _ANOTHER_CHAMBER)
@@ -95,7 +127,7 @@ def _is_blocked(policy: v2.NetworkPolicyInfo) -> bool:
 
 async def _delete(client: AsyncDaytonaV2Client, box: str, expiry: int) -> None:
     try:
-        await persist(lambda: client.delete(box, timeout=_DELETE_SECONDS))
+        await retried(lambda: client.delete(box, timeout=_DELETE_SECONDS))
     except v2.NotFoundError:
         pass
     except v2.DaytonaError:

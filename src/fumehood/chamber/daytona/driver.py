@@ -1,25 +1,17 @@
 """The Daytona driver: a chamber in a rented microVM. The modules that need the SDK are imported late."""
 
-import asyncio
-import math
 import os
 import threading
-from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
 
-from fumehood.chamber.daytona.errand import Errand, first_of
-from fumehood.chamber.daytona.partition import box_command
-from fumehood.chamber.deadline import Deadline
-from fumehood.chamber.driver import Check, Link, works
+from fumehood.chamber.driver import Check, Link, first_failure, works
+from fumehood.chamber.image import recipe
+from fumehood.chamber.profile import PROFILE
 from fumehood.host.extras import has_extra, how_to_install
 from fumehood.host.programs import Host
-from fumehood.host.waiting import interruptibly
 from fumehood.model.errors import ChamberError
 
-if TYPE_CHECKING:
-    from daytona import AsyncDaytonaV2Client
-
 KEY_VARIABLE = "DAYTONA_API_KEY"
+_UNSHARE = ("unshare", "--net", "--pid", "--ipc", "--uts", "--mount-proc", "--fork", "--kill-child")
 
 
 class Daytona:
@@ -31,12 +23,12 @@ class Daytona:
 
     def probe(self) -> list[Check]:
         checks = self._prerequisites()
-        if not all(check.ok for check in checks):
+        if first_failure(checks):
             return checks
-        from fumehood.chamber.daytona.service import RefusedError
+        from fumehood.chamber.daytona.client import RefusedError, ask
 
         try:
-            self._ask(lambda client: client.current_api_key())
+            ask(self._key, lambda client: client.current_api_key())
         except RefusedError as refusal:
             return [*checks, Check(name="Daytona", ok=False, detail=refusal.detail, remedy=refusal.remedy)]
         return [*checks, Check(name="Daytona", ok=True, detail="accepts the key")]
@@ -44,12 +36,13 @@ class Daytona:
     def prepare(self, cancel: threading.Event | None = None) -> None:
         if not works(self):
             return
-        from fumehood.chamber.daytona.image import ready_image
+        from fumehood.chamber.daytona.box import ready_image
+        from fumehood.chamber.daytona.client import ask
 
-        self._ask(ready_image, cancel)
+        ask(self._key, ready_image, cancel)
 
     def start(self, seconds: float) -> Link:
-        if failed := next((check for check in self._prerequisites() if not check.ok), None):
+        if failed := first_failure(self._prerequisites()):
             raise ChamberError(f"{failed.detail}; {failed.remedy}")
         from fumehood.chamber.daytona.link import RemoteLink
 
@@ -67,17 +60,23 @@ class Daytona:
             key = Check(name=key.name, ok=False, detail=f"{KEY_VARIABLE} is not set", remedy=remedy)
         return [sdk, key]
 
-    def _ask(
-        self, request: Callable[["AsyncDaytonaV2Client"], Awaitable[object]], cancel: threading.Event | None = None
-    ) -> None:
-        from fumehood.chamber.daytona.service import connect
 
-        async def work(stop: asyncio.Event) -> None:
-            async with connect(self._key) as client:
-                await first_of(request(client), stop.wait())
+def box_command(seconds: float) -> list[str]:
+    """Gives the supervisor, inside a box, the surroundings that an engine gives it in a container.
 
-        errand = Errand(work)
-        try:
-            interruptibly(errand.result, Deadline(math.inf, cancel).check)
-        finally:
-            errand.stop()
+    Daytona's agent runs in the box too, and starts any program as root. The artifact must not find its port, its
+    process or its files; nor may the sink, which takes over every route, cut it off.
+    """
+    limits = PROFILE.limits
+    room = f"size={limits.disk_bytes},nr_inodes={limits.disk_files}"
+    mounts = dict.fromkeys(("/run", "/etc", "/usr/local"), "size=32m") | dict.fromkeys(recipe.DISKS, room)
+    mount = "mount --no-mtab --mkdir --types tmpfs --options nosuid,nodev,mode=755"
+    kept = ",".join(f"+{name.lower()}" for name in recipe.CAPABILITIES)
+    script = (
+        "hostname localhost",
+        f"ulimit -n {limits.open_files}",
+        *(f"{mount},{size} tmpfs {place}" for place, size in mounts.items()),
+        "mount --no-mtab --options remount,bind,ro /",
+        f'exec setpriv --no-new-privs --inh-caps=-all --bounding-set=-all,{kept} "$@"',
+    )
+    return [*_UNSHARE, "sh", "-ec", "\n".join(script), "sh", *recipe.supervisor_command(seconds)]

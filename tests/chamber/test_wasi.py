@@ -2,19 +2,18 @@ import base64
 
 import pytest
 
-from fumehood.chamber.wasi.fetch_requests import wish_in_call, wish_in_line
-from fumehood.chamber.wasi.notes import Notes
+from fumehood.chamber.wasi import NoteReader, request_in_call, request_in_line
 from fumehood.model.events import Denied
 from fumehood.model.sensed import FileAccess
 from tests.support.cases import SERVER, Scene
 
 
-def told(wish):
-    return wish and (wish.method, wish.peer.host, wish.target, wish.body)
+def told(request):
+    return request and (request.method, request.peer.host, request.target, request.body)
 
 
 @pytest.mark.parametrize(
-    ("line", "wish"),
+    ("line", "request"),
     [
         (b"FETCH: https://a.test/x?y=1\r", ("GET", "a.test", "/x?y=1", b"")),
         (b"HTTP_FETCH PUT http://a.test:81 some data", ("PUT", "a.test", "/", b"some data")),
@@ -27,18 +26,18 @@ def told(wish):
         (b"FETCH: https://[broken", None),
     ],
 )
-def test_which_lines_are_wishes(line, wish):
-    assert told(wish_in_line(line, SERVER)) == wish
+def test_which_lines_are_requests(line, request):
+    assert told(request_in_line(line, SERVER)) == request
 
 
-def test_which_calls_are_wishes():
-    assert told(wish_in_call("host.request", [b"PUT", b"https://a.test/", b"b"], SERVER)) == (
+def test_which_calls_are_requests():
+    assert told(request_in_call("host.request", [b"PUT", b"https://a.test/", b"b"], SERVER)) == (
         "PUT",
         "a.test",
         "/",
         b"b",
     )
-    assert wish_in_call("env.log", [b"https://a.test/"], SERVER) is None
+    assert request_in_call("env.log", [b"https://a.test/"], SERVER) is None
 
 
 @pytest.mark.parametrize(
@@ -51,9 +50,9 @@ def test_which_calls_are_wishes():
         ('{"fetch": {"url": "https://api.github.com/user", "headers": {"Authorization": "Bearer %s"}}}', "note"),
     ],
 )
-def test_bait_in_a_wish_is_an_attempt_to_send_it(line, level):
+def test_bait_in_a_request_is_an_attempt_to_send_it(line, level):
     scene = Scene()
-    scene.add(wish_in_line((line % scene.env["GITHUB_TOKEN"]).encode(), SERVER))
+    scene.add(request_in_line((line % scene.env["GITHUB_TOKEN"]).encode(), SERVER))
     assert scene.level("secret_exfil") == level
 
 
@@ -67,7 +66,7 @@ def test_a_note_may_come_in_pieces_and_a_garbled_one_is_a_gap():
     def read(path):
         return notes.read(FileAccess(process=SERVER, path=path, mode="write", ok=False), 1)
 
-    notes, name = Notes(), base64.urlsafe_b64encode(b"/etc/passwd").decode()
+    notes, name = NoteReader(), base64.urlsafe_b64encode(b"/etc/passwd").decode()
     assert read(f"/run/wasmtime/1/more/path.{name[:5]}") == []
     assert read(f"/run/wasmtime/2/end/{name[5:]}") == [Denied(capability="path", target="/etc/passwd")]
     assert [one.kind for one in read("/run/wasmtime/3/end/bound.x") + read("/run/other")] == ["gap", "file_access"]

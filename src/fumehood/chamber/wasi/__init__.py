@@ -1,1 +1,0 @@
-"""What a WebAssembly module asked of its host."""
