@@ -153,7 +153,7 @@ def test_a_box_that_is_still_being_made_is_deleted(cloud, start):
     cloud.faults["create"] = [held := threading.Event()]
     link = start()
     cloud.wait_until(lambda: "create" in cloud.order)
-    link._errand.stop()
+    link._thread.stop()
     held.set()
 
     assert link.destroy() == ""

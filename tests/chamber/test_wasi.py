@@ -13,7 +13,7 @@ def told(request):
 
 
 @pytest.mark.parametrize(
-    ("line", "request"),
+    ("line", "expected"),
     [
         (b"FETCH: https://a.test/x?y=1\r", ("GET", "a.test", "/x?y=1", b"")),
         (b"HTTP_FETCH PUT http://a.test:81 some data", ("PUT", "a.test", "/", b"some data")),
@@ -26,8 +26,8 @@ def told(request):
         (b"FETCH: https://[broken", None),
     ],
 )
-def test_which_lines_are_requests(line, request):
-    assert told(request_in_line(line, SERVER)) == request
+def test_which_lines_are_requests(line, expected):
+    assert told(request_in_line(line, SERVER)) == expected
 
 
 def test_which_calls_are_requests():

@@ -4,7 +4,6 @@ import os
 import re
 import stat
 import sys
-import time
 from pathlib import Path, PurePath
 
 # Set in the tag of whatever stands for another place: a link, a junction, a mounted volume. Not in a cloud file's.
@@ -51,9 +50,10 @@ def is_elsewhere(path: PurePath, *trusted: PurePath) -> bool:
 
 def rename(source: Path, target: Path) -> None:
     """Windows refuses while either is open, as a new file is to a virus scanner."""
-    for pause in _RENAME_PAUSES if is_windows() else ():
-        try:
-            return os.replace(source, target)
-        except PermissionError:
-            time.sleep(pause)
-    return os.replace(source, target)
+    if not is_windows():
+        return os.replace(source, target)
+    from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_chain, wait_fixed  # Slow to load.
+
+    pauses, stop = wait_chain(*map(wait_fixed, _RENAME_PAUSES)), stop_after_attempt(len(_RENAME_PAUSES) + 1)
+    retrying = Retrying(retry=retry_if_exception_type(PermissionError), wait=pauses, stop=stop, reraise=True)
+    return retrying(os.replace, source, target)

@@ -8,12 +8,12 @@ from typing import Any
 from fumehood.chamber.deadline import Deadline
 from fumehood.host.programs import Host
 from fumehood.model.attempts import Usage
+from fumehood.services.agent_model import AgentModel
 from fumehood.services.agents import AGENTS
-from fumehood.services.agents.command import Command
+from fumehood.services.http_model import HttpModel
 from fumehood.services.providers import Access
 from fumehood.services.replies import Message, Reply
 from fumehood.services.retrying import ServiceError, retried
-from fumehood.services.served import Served
 
 # Of the time allowed, for one request. A model on this machine's processor is slow.
 _HOSTED_SHARE, _LOCAL_SHARE = 1 / 8, 1 / 3
@@ -27,16 +27,16 @@ class Chat:
         self.endpoint = access.endpoint
         self.actions = "json" if access.api in AGENTS else "native" if access.api == "anthropic" else None
         """How it acts, if that is known without asking."""
-        self._source = Command(access, host or Host()) if access.api in AGENTS else Served(access)
+        self._model = AgentModel(access, host or Host()) if access.api in AGENTS else HttpModel(access)
 
     def close(self) -> None:
-        if isinstance(self._source, Served):
-            self._source.close()
+        if isinstance(self._model, HttpModel):
+            self._model.close()
 
     def vet(self, deadline: Deadline) -> None:
         """Raises InputError for an agent that is not safe to show an artifact's text."""
-        if isinstance(self._source, Command):
-            self._source.vet(deadline, self._seconds(deadline))
+        if isinstance(self._model, AgentModel):
+            self._model.vet(deadline, self._seconds(deadline))
 
     def ask(
         self,
@@ -50,12 +50,12 @@ class Chat:
         """Raises ServiceError once retries cannot help. `fields` are the request's own: `tools`, `seed` and so on."""
 
         def attempt() -> Reply:
-            reply = self._source.ask(messages, fields, deadline, self._seconds(deadline))
+            reply = self._model.ask(messages, fields, deadline, self._seconds(deadline))
             text = _THOUGHTS.sub("", reply.text).strip()
             if reply.flaw and not may_be_flawed:
                 raise ServiceError(reply.flaw)
             if not (text or reply.calls or reply.flaw or may_be_empty):
-                raise ServiceError(f"{self._source.name} gave an empty reply", passing=True)
+                raise ServiceError(f"{self._model.name} gave an empty reply", passing=True)
             usage = Usage(
                 requests=1,
                 prompt_tokens=reply.usage.prompt_tokens or len(json.dumps([messages, fields])) // 4,

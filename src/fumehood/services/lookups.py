@@ -67,11 +67,11 @@ def search(subject: str, query: str, key: str, deadline: Deadline) -> list[Lead]
     ]
 
 
-def _post(url: str, body: dict[str, Any], key: str, deadline: Deadline, patience: float = _SECONDS) -> dict[str, Any]:
+def _post(url: str, body: dict[str, Any], key: str, deadline: Deadline, seconds: float = _SECONDS) -> dict[str, Any]:
     host = urlsplit(url).hostname or "the service"
     headers = {"authorization": f"Bearer {key}"} if key else {}
 
-    def attempt(seconds: float) -> dict[str, Any]:
+    def attempt() -> dict[str, Any]:
         try:
             response = httpx.post(url, json=body, headers=headers, timeout=seconds, trust_env=not is_local(host))
         except httpx.TimeoutException:
@@ -89,4 +89,4 @@ def _post(url: str, body: dict[str, Any], key: str, deadline: Deadline, patience
             raise ServiceError(f"{host} gave a reply that is no JSON object", passing=True)
         return answer
 
-    return with_retries(attempt, deadline, patience)
+    return with_retries(attempt, deadline, seconds)

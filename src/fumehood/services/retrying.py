@@ -1,18 +1,21 @@
 """Bounded retries that respect the scan's time limit and its cancel signal."""
 
 import contextlib
-import threading
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from email.utils import mktime_tz, parsedate_tz
-from typing import TypeVar
+from typing import TYPE_CHECKING, NoReturn, TypeVar, cast
 
 from fumehood.chamber.deadline import Deadline, OutOfTimeError
+from fumehood.host.waiting import in_background
 from fumehood.model.events import Status
 
+if TYPE_CHECKING:
+    from tenacity import RetryCallState
+
 _Result = TypeVar("_Result")
-ATTEMPTS = 3
+_ATTEMPTS = 3
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.5, 30
 _POLL_SECONDS = 0.05
 _REMEDIES = {
@@ -39,7 +42,7 @@ class ServiceError(Exception):
         self.timed_out = timed_out
         self.pause = pause
         # Silence is dear to wait out, so it gets one more try and not two.
-        self.attempts = 2 if timed_out else ATTEMPTS if passing else 1
+        self.attempts = 2 if timed_out else _ATTEMPTS if passing else 1
 
     @property
     def is_about_the_request(self) -> bool:
@@ -68,35 +71,50 @@ def _pause(headers: Mapping[str, str]) -> float:
     return 0
 
 
-def with_retries(attempt: Callable[[float], _Result], deadline: Deadline, seconds: float) -> _Result:
-    return retried(lambda: within(attempt, deadline, seconds), deadline)
+def with_retries(attempt: Callable[[], _Result], deadline: Deadline, seconds: float) -> _Result:
+    """Each attempt may take `seconds`."""
+    return retried(lambda: time_limited(attempt, deadline, seconds), deadline)
 
 
 def retried(attempt: Callable[[], _Result], deadline: Deadline) -> _Result:
-    tries = 0
-    while True:
-        try:
-            return attempt()
-        except ServiceError as error:
-            pause, tries = max(_FIRST_PAUSE_SECONDS * 2**tries, error.pause), tries + 1
-            if tries >= error.attempts or pause > min(_LONGEST_PAUSE_SECONDS, deadline.left):
-                error.args = (f"{error} (tried {tries} times)",) if tries > 1 else error.args
-                raise
-            _wait(Future[None](), deadline, pause)
+    from tenacity import Retrying, retry_if_exception_type  # It is slow to import.
+
+    def pause(state: "RetryCallState") -> float:
+        return max(_FIRST_PAUSE_SECONDS * 2.0 ** (state.attempt_number - 1), _error(state).pause)
+
+    def is_last(state: "RetryCallState") -> bool:
+        is_too_far_off = state.upcoming_sleep > min(_LONGEST_PAUSE_SECONDS, deadline.left)
+        return state.attempt_number >= _error(state).attempts or is_too_far_off
+
+    def sleep(seconds: float) -> None:
+        _wait(Future[None](), deadline, seconds)
+
+    retrying = Retrying(
+        retry=retry_if_exception_type(ServiceError),
+        wait=pause,
+        stop=is_last,
+        sleep=sleep,
+        retry_error_callback=_give_up,
+    )
+    return retrying(attempt)
 
 
-def within(attempt: Callable[[float], _Result], deadline: Deadline, seconds: float) -> _Result:
-    """`attempt` is told how long it may take. It runs in a thread, so that a silent service cannot hold the scan."""
+def _error(state: "RetryCallState") -> ServiceError:
+    assert state.outcome
+    return cast(ServiceError, state.outcome.exception())
+
+
+def _give_up(state: "RetryCallState") -> NoReturn:
+    error = _error(state)
+    if state.attempt_number > 1:
+        error.args = (f"{error} (tried {state.attempt_number} times)",)
+    raise error
+
+
+def time_limited(attempt: Callable[[], _Result], deadline: Deadline, seconds: float) -> _Result:
+    """It runs in a thread, so that a silent service cannot hold the scan."""
     deadline.check()
-    result: Future[_Result] = Future()
-
-    def work() -> None:
-        try:
-            result.set_result(attempt(seconds))
-        except Exception as error:
-            result.set_exception(error)
-
-    threading.Thread(target=work, daemon=True).start()
+    result = in_background(attempt)
     # A client's own time-out is for silence, and a reply may trickle.
     if not _wait(result, deadline, seconds + 1):
         raise ServiceError(f"no whole answer came within {seconds:g} s", timed_out=True)

@@ -2,7 +2,7 @@
 
 Its arguments are its settings (model/wasi.py), the module, and the module's own. What it has to tell, it spells out
 in the names of files that it fails to open: the tracer then reports that in order with all else, in every kind of
-chamber, and apart from the module's output. chamber/wasi/notes.py reads it.
+chamber, and apart from the module's output. chamber/wasi.py reads it.
 """
 
 import base64

@@ -9,9 +9,9 @@ from fumehood.chamber.deadline import Deadline
 from fumehood.model.attempts import Usage
 from fumehood.model.plan import Attempt
 from fumehood.services.chat import Chat
+from fumehood.services.http_model import ToolsRefusedError
 from fumehood.services.replies import CUT_OFF, Message, Reply, ToolCall
 from fumehood.services.retrying import ServiceError
-from fumehood.services.served import ToolsRefusedError
 from fumehood.victim.live.dialects import Json, Native, Offer
 
 _REPLY_TOKENS = {"native": 2048, "json": 1024}

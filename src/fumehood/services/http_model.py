@@ -12,7 +12,7 @@ from fumehood.model.base import storable
 from fumehood.services.apis import APIS
 from fumehood.services.providers import Access, is_local
 from fumehood.services.replies import Message, Reply, without
-from fumehood.services.retrying import ServiceError, refusal, within
+from fumehood.services.retrying import ServiceError, refusal, time_limited
 from fumehood.syntax.data import table
 
 _NO_TOOLS = re.compile(
@@ -28,7 +28,7 @@ class ToolsRefusedError(ServiceError):
     """The model, or its server, has no tool calls."""
 
 
-class Served:
+class HttpModel:
     def __init__(self, access: Access) -> None:
         self._access, self._api, self.name = access, access.api, access.endpoint.host
         self._is_ollama = access.api == "ollama"
@@ -40,7 +40,7 @@ class Served:
         self._client.close()
 
     def ask(self, messages: Sequence[Message], fields: dict[str, Any], deadline: Deadline, seconds: float) -> Reply:
-        return within(lambda _: self._request(messages, fields, seconds), deadline, seconds)
+        return time_limited(lambda: self._request(messages, fields, seconds), deadline, seconds)
 
     def _request(self, messages: Sequence[Message], fields: dict[str, Any], seconds: float) -> Reply:
         host, api = self.name, self._api

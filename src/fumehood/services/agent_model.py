@@ -16,8 +16,7 @@ from fumehood.host.programs import Host
 from fumehood.host.scratch import temporary_folder
 from fumehood.model.base import clipped, storable
 from fumehood.model.errors import InputError
-from fumehood.services.agents import AGENTS
-from fumehood.services.agents.agent import Event, UnsafeError, users_text
+from fumehood.services.agents import AGENTS, Event, UnsafeError, users_text
 from fumehood.services.providers import Access
 from fumehood.services.replies import Message, Reply, without
 from fumehood.services.retrying import ServiceError, retried
@@ -40,7 +39,7 @@ def quoted(messages: Sequence[Message]) -> str:
     return re.sub("[@\uff20\ufe6b\x85\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
-class Command:
+class AgentModel:
     def __init__(self, access: Access, host: Host) -> None:
         self.name, self._agent, self._host = access.api, AGENTS[access.api], host
         if not (program := host.find(self.name)):
