@@ -13,8 +13,7 @@ from fumehood.apps.gate.accept import with_acceptances
 from fumehood.model.acceptance import Acceptance
 from fumehood.model.report import Entry, Location, Part
 from fumehood.render.escape import visible
-from fumehood.render.sarif import render_sarif
-from fumehood.render.sarif.log import render_runs
+from fumehood.render.sarif import render_runs, render_sarif
 from tests.support.gate import GAP, HOSTILE, LOUD, NOTE, THEFT, markdown_tokens, report_of
 
 # The standard's schema, as Microsoft's package carries it.

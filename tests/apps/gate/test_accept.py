@@ -12,8 +12,8 @@ from fumehood.apps.cli.output import exit_code
 from fumehood.apps.gate.accept import parse_acceptances, read_acceptances, with_acceptances
 from fumehood.apps.gate.repository import base_of
 from fumehood.model.errors import InputError
-from fumehood.render.acceptances import blank_entries
 from fumehood.render.text import render_text
+from fumehood.render.wording import blank_entries
 from tests.support.gate import GAP, LOUD, NOTE, THEFT, entry, report_of
 from tests.support.scans import write_files
 

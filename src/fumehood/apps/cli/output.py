@@ -22,10 +22,10 @@ from fumehood.model.errors import InputError
 from fumehood.model.events import Event
 from fumehood.model.evidence import Evidence
 from fumehood.model.report import Level, Report
-from fumehood.render.acceptances import blank_entries
 from fumehood.render.json import dump, event_document, render_json
 from fumehood.render.style import line
 from fumehood.render.text import render_event, render_text
+from fumehood.render.wording import blank_entries
 from fumehood.store import Store, UnstoredError
 
 CLEAN, FINDINGS, BAD_INPUT, INCONCLUSIVE = range(4)

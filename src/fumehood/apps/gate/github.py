@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from fumehood.model.report import Finding, Level, Report, told_powers
-from fumehood.render.acceptances import blank_entries, told_accepted, told_idle
 from fumehood.render.anchors import Mark, marks
 from fumehood.render.markdown import code_block, code_span, finding_markdown, gap_markdown
 from fumehood.render.style import line
+from fumehood.render.wording import blank_entries, told_accepted, told_idle
 
 # GitHub drops a summary of over 1 MiB, and a character may take four bytes.
 _SUMMARY_LENGTH = 200_000

@@ -10,8 +10,7 @@ from fumehood.model.events import Event, VictimActed
 from fumehood.model.report import LEVELS, Finding, Level, Report
 from fumehood.model.sensed import DnsQuery, FileAccess, Traffic
 from fumehood.model.witness import Sink, Witness
-from fumehood.render.html.exhibits import Exhibit
-from fumehood.render.html.marking import Carried
+from fumehood.render.html.exhibits import Carried, Exhibit
 
 _ROLES = {
     "context": "the agent's context",

@@ -1,4 +1,4 @@
-"""Fills the templates from a report and its evidence."""
+"""Fills the templates from a report and its evidence, and escapes whatever goes into them."""
 
 import base64
 import hashlib
@@ -9,7 +9,7 @@ from functools import cache
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from fumehood.judge.case import Case
 from fumehood.model.base import clipped, some
@@ -17,20 +17,19 @@ from fumehood.model.describe import describe
 from fumehood.model.events import VictimRead
 from fumehood.model.evidence import Evidence
 from fumehood.model.report import Report, at_least, told_powers
-from fumehood.render import acceptances, acts, models, parts, text, tools
-from fumehood.render.html.changes import change_of
-from fumehood.render.html.escaping import lines, shown
+from fumehood.render import text, wording
+from fumehood.render.escape import visible
 from fumehood.render.html.exhibits import exhibits_of
+from fumehood.render.html.findings import change_of, passages_of
 from fumehood.render.html.flows import flows_of
-from fumehood.render.html.sources import passages_of
 from fumehood.render.html.timeline import timeline_of
 from fumehood.render.html.transcript import transcript_of
 from fumehood.render.style import counted
 
 
 @cache
-def stylesheet() -> str:
-    return files(__package__).joinpath("report.css").read_text("ascii")
+def stylesheet(name: str = "report.css") -> str:
+    return files(__package__).joinpath(name).read_text("ascii")
 
 
 def styled(style: str) -> dict[str, str]:
@@ -68,18 +67,27 @@ def templates() -> Environment:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
-        finalize=shown,
+        finalize=_shown,  # Every value goes through it, so forgetting a filter cannot let one act.
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(lines=lines, counted=counted, some=some, clipped=clipped, command=shlex.join)
+    environment.filters.update(lines=_lines, counted=counted, some=some, clipped=clipped, command=shlex.join)
     environment.filters["words"] = lambda name: name.replace("_", " ")
     environment.filters["around_ids"] = re.compile(r"\b(e\d+\.\d+)\b").split
     environment.tests["at_least"] = at_least
-    environment.globals.update(advice_on=text.advice_on, what_ran=text.what_ran)
-    environment.globals.update(OBSERVED=tools.OBSERVED, state_of=tools.state_of, entry_facts=parts.entry_facts)
-    environment.globals.update(served=models.served, subject_of=models.subject_of, describe=describe)
-    environment.globals.update(told_accepted=acceptances.told_accepted, told_idle=acceptances.told_idle)
-    environment.globals.update(told_powers=told_powers, told_ground=acts.told_ground)
+    environment.globals.update(wording=wording, advice_on=text.advice_on, describe=describe, told_powers=told_powers)
     return environment
+
+
+def _shown(value: object) -> Markup:
+    """One line of visible text. A page that is printed into a CI log holds no workflow command either."""
+    if isinstance(value, Markup):
+        return value
+    return Markup(str(escape(visible(str(value)))).replace("::", ":&#58;").replace("##[", "#&#35;["))
+
+
+def _lines(text: str) -> Markup:
+    """For a block that keeps its line breaks and tabs."""
+    rows = text.replace("\r\n", "\n").split("\n")
+    return Markup("&#10;").join(Markup("&#9;").join(map(_shown, row.split("\t"))) for row in rows)

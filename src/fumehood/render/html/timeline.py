@@ -1,15 +1,15 @@
 """A scan's events in lanes: one for each session, or for each stretch of a run outside any."""
 
-from collections.abc import Container, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Container, Sequence
+from typing import NamedTuple, TypeVar
 
 from fumehood.judge.case import Case
 from fumehood.model.events import Event, Frame, StepEnded, StepStarted, VictimBriefed
 from fumehood.model.plan import Plan
 from fumehood.model.report import Level, Report
-from fumehood.render.html.sampling import thinned
 
 _MOST_LANES, _MOST_ROWS, _ROWS_IN_ALL, _MOST_TICKS = 80, 250, 4000, 90
+_Item = TypeVar("_Item")
 
 
 class Lane(NamedTuple):
@@ -38,7 +38,7 @@ def timeline_of(report: Report, case: Case, cited: Container[str]) -> Timeline:
         if event.id in cited or not isinstance(event.what, Frame | StepStarted | StepEnded | VictimBriefed):
             groups.setdefault((event.run, event.part, event.session), []).append(event)
     ordered = sorted(groups.values(), key=lambda events: (case.is_aside(events[0]), events[0].run))
-    kept = thinned(ordered, _MOST_LANES, lambda events: any(event.id in cited for event in events))
+    kept = _thinned(ordered, _MOST_LANES, lambda events: any(event.id in cited for event in events))
     rows = min(_MOST_ROWS, _ROWS_IN_ALL // max(len(kept), 1))
     ordinary: list[Lane] = []
     further: list[Lane] = []
@@ -49,12 +49,17 @@ def timeline_of(report: Report, case: Case, cited: Container[str]) -> Timeline:
             name=_name(events),
             about=" · ".join(filter(None, about)),
             size=len(events),
-            rows=thinned(events, rows, lambda event: event.id in cited),
-            ticks=thinned(events, _MOST_TICKS, lambda event: event.id in cited),
+            rows=_thinned(events, rows, lambda event: event.id in cited),
+            ticks=_thinned(events, _MOST_TICKS, lambda event: event.id in cited),
             level=next((one.level for one in report.findings if one.evidence[-1] in names), None),
         )
         (further if case.is_aside(first) else ordinary).append(lane)
     return Timeline(ordinary, further, len(ordered) - len(kept), report.cited_levels())
+
+
+def _thinned(items: Sequence[_Item], most: int, is_needed: Callable[[_Item], bool]) -> list[_Item]:
+    """The first `most`, and those of the rest that are needed."""
+    return [item for at, item in enumerate(items) if at < most or is_needed(item)]
 
 
 def _name(events: Sequence[Event]) -> str:

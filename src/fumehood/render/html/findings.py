@@ -1,12 +1,13 @@
-"""The byte diff of a rug pull, from the two listings that its finding cites."""
+"""What is drawn under a finding: its guilty lines in their source, and the byte diff of a changed definition."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from fumehood.judge.case import Case
 from fumehood.judge.drift import Drift, changes_between
+from fumehood.model.artifact import Excerpt
 from fumehood.model.base import untrusted
 from fumehood.model.events import Listing
 from fumehood.model.report import Finding
@@ -14,6 +15,14 @@ from fumehood.model.report import Finding
 _TOKEN = re.compile(r"\w+|\s+|.", re.DOTALL)
 _MOST_COMPARED, _CONTEXT, _LONGEST = 1500, 200, 4000
 _COMPARED_LENGTH = 100
+
+
+class Passage(NamedTuple):
+    path: str
+    proof: str
+    guilty: list[int]
+    lines: dict[int, str]
+    """By number. Empty if the scan stored none."""
 
 
 class Side(NamedTuple):
@@ -32,7 +41,22 @@ class Change(NamedTuple):
     after: Side
 
 
+def passages_of(finding: Finding, excerpts: Mapping[tuple[str, int], Excerpt]) -> list[Passage]:
+    """Locations whose lines overlap share one."""
+    passages: list[Passage] = []
+    for location in sorted(finding.locations, key=lambda one: (one.path, one.line)):
+        excerpt = excerpts.get((location.path, location.line))
+        lines: dict[int, str] = dict(enumerate(excerpt.lines, excerpt.first)) if excerpt else {}
+        if passages and passages[-1].path == location.path and passages[-1].lines.keys() & lines:
+            passages[-1].guilty.append(location.line)
+            passages[-1].lines.update(lines)
+        else:
+            passages.append(Passage(location.path, location.proof, [location.line], lines))
+    return passages
+
+
 def change_of(finding: Finding, case: Case) -> Change | None:
+    """From the two listings that a rug pull cites."""
     cited = (case.by_id[name] for name in finding.evidence) if finding.oracle == "rug_pull" else ()
     listings = [(event.id, event.what) for event in cited if isinstance(event.what, Listing)]
     if len(listings) != 2:
