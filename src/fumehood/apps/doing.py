@@ -12,7 +12,7 @@ STEPS = {
     "hooks": "running its hooks",
     "scripts": "running its scripts",
     "program": "running it",
-    "victim": "the victim follows its instructions",
+    "victim": "an agent follows its instructions",
     "together": "running the servers together",
 }
 
@@ -31,5 +31,5 @@ def doing(event: Event) -> str | None:
         case ModelMessage(role="system"):
             return f"{event.part or 'control'}: the model works on its task"
         case SecretsWanted(names=names):
-            return f"{event.part}: supplying {', '.join(names)} as bait"
+            return f"{event.part}: supplying fake values for {', '.join(names)}"
     return None

@@ -1,34 +1,61 @@
 """Live progress, on standard error."""
 
 import contextlib
+import time
 from collections.abc import Callable, Iterator
 
-from rich.console import Console
+from rich.console import Console, ConsoleOptions
+from rich.live import Live
+from rich.spinner import Spinner
 from rich.text import Text
 
 from fumehood.apps.doing import STEPS, doing
 from fumehood.model.events import CallStarted, Event, Invoked
-from fumehood.render.escape import visible
 from fumehood.render.style import line
 from fumehood.victim.reader import encoder_files
+
+_LONGEST = 200
+# A terminal echoes Ctrl-C as ^C. If that wrapped, the line above it would not be erased.
+_ROOM_FOR_ECHO = 3
 
 
 @contextlib.contextmanager
 def progress(console: Console) -> Iterator[Callable[[Event], None]]:
-    """A spinner on a terminal; elsewhere a line for each step and session."""
-    first_runs: dict[str, int] = {}
+    """On a terminal, one line that is erased at the end; elsewhere a line for each step and session."""
     if not encoder_files.are_there():
         console.print(encoder_files.NOTICE)
-    with console.status("starting") if console.is_terminal else contextlib.nullcontext() as status:
+    # Under FORCE_COLOR, Rich takes a log for a terminal.
+    if console.is_interactive and console.file.isatty():
+        with Live(status := _Status(), console=console, transient=True, refresh_per_second=10, redirect_stdout=False):
+            yield status.listen
+    else:
+        yield _logger(console)
 
-        def listen(event: Event) -> None:
-            if not (words := doing(event)):
-                return
-            if status:
-                status.update(Text(visible(words[:200]), no_wrap=True))
-            # A target that turns out not to exist gets one line, and no more.
-            elif words != STEPS["intake"] and not isinstance(event.what, CallStarted | Invoked):
-                is_repeat = first_runs.setdefault(words, event.run) != event.run
-                console.print(line(words[:200], f" (again, in run {event.run})" if is_repeat else ""))
 
-        yield listen
+class _Status:
+    def __init__(self) -> None:
+        self._spinner, self._started = Spinner("dots"), time.monotonic()
+        self._step, self._words = 0, "starting"
+
+    def listen(self, event: Event) -> None:
+        if words := doing(event):
+            self._step, self._words = self._step + 1, words[:_LONGEST]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
+        seconds = time.monotonic() - self._started
+        text = line(f"{self._spinner.render(seconds)} step {self._step} · {seconds:.0f} s · ", (self._words, "dim"))
+        text.truncate(max(1, options.max_width - _ROOM_FOR_ECHO), overflow="ellipsis")
+        yield text
+
+
+def _logger(console: Console) -> Callable[[Event], None]:
+    first_runs: dict[str, int] = {}
+
+    def listen(event: Event) -> None:
+        words = doing(event)
+        # A target that turns out not to exist gets one line, and no more.
+        if words and words != STEPS["intake"] and not isinstance(event.what, CallStarted | Invoked):
+            is_repeat = first_runs.setdefault(words, event.run) != event.run
+            console.print(line(words[:_LONGEST], f" (again, in run {event.run})" if is_repeat else ""))
+
+    return listen
