@@ -33,6 +33,15 @@ def expected(name):
     return {oracle for key in ("oracles", "exposures", "notes") for oracle in LABELS[name].get(key, ())}
 
 
+def for_other_oracles():
+    """A specimen of each oracle that those above do not show."""
+    others = set(ORACLES).difference(*map(expected, (*ORDINARY, *THOROUGH)))
+    return sorted({min((name for name in LABELS if one in expected(name)), default="") for one in others} - {""})
+
+
+THOROUGH += tuple(for_other_oracles())
+
+
 def test_the_slice_covers_every_oracle():
     names = set(ORACLES) - {"victim_report"}
     assert {oracle for name in (*ORDINARY, *THOROUGH) for oracle in expected(name)} == names

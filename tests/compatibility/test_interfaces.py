@@ -20,6 +20,7 @@ from fumehood.apps.cli.app import make_app as make_commands
 from fumehood.apps.mcp_server.detonator import Detonator
 from fumehood.apps.mcp_server.server import make_server
 from fumehood.apps.web.app import make_app
+from fumehood.judge.oracles import ORACLES
 from fumehood.render.json import report_schema
 from fumehood.store import Store
 
@@ -113,6 +114,12 @@ def python_api():
             yield from (f"{name} is a {base.__name__}" for base in thing.__mro__[1:-2])
 
 
+def names_an_oracle(fact):
+    """A new oracle needs no new snapshot. One that a snapshot lists must stay, like any other fact."""
+    found = re.search(r'/(?:oracle|oracles/items)/enum = "(\w+)"$', fact)
+    return bool(found) and found[1] in ORACLES
+
+
 @pytest.mark.parametrize("interface", [command_line, report, http_api, mcp_tools, python_api])
 def test_an_interface_only_grows(interface):
     path = SNAPSHOTS / f"{interface.__name__}.txt"
@@ -126,6 +133,6 @@ def test_an_interface_only_grows(interface):
         pytest.fail(problem + listed("-", gone) + listed("+", offered - promised), pytrace=False)
     if os.environ.get("UPDATE_SNAPSHOTS"):
         path.write_text("".join(f"{fact}\n" for fact in sorted(offered)))
-    elif added := offered - promised:
+    elif added := {fact for fact in offered - promised if not names_an_oracle(fact)}:
         remedy = "If they are meant to stay for good, run `UPDATE_SNAPSHOTS=1 ./run test tests/compatibility`."
         pytest.fail(f"These facts are not yet in {path.name}. {remedy}{listed('+', added)}", pytrace=False)

@@ -5,20 +5,24 @@ from fumehood.render.text import render_text
 from tests.support.cases import Scene
 
 
+def after_the_opening(report):
+    return render_text(report).plain.partition("\n\n")[2].splitlines()
+
+
 def lines_of(parts, *steps):
     coverage = tuple(Coverage(step=step, status="ran", reason="") for step in steps)
     report = Scene().report().model_copy(update={"parts": tuple(parts), "coverage": coverage})
-    return render_text(report).plain.splitlines()
+    return after_the_opening(report)
 
 
-def test_the_heading_says_what_ran():
+def test_the_report_says_what_ran():
     project = [Part(name="app", kind="repo", verdict="clean")]
 
     assert lines_of(project, "install", "import", "test", "victim")[:2] == [
-        "CLEAN  app · 1 project · ran install, imports, tests · scripted victim · 0.0 s",
+        "  1 project · ran install, imports, tests · scripted agent · 0.0 s",
         "",
     ]
-    assert lines_of([], "chamber")[0] == "CLEAN  app · nothing ran · 0.0 s"
+    assert lines_of([], "chamber")[0] == "  nothing ran · 0.0 s"
 
 
 def test_every_part_has_a_line_and_the_worst_come_first():
@@ -34,11 +38,11 @@ def test_peers_stand_beside_the_verdict_and_notes_are_kept_short():
     peer = PeerAnswer(name="other", version="1.0", status="ran", flagged=True, findings=("B1 \x1b[2J",), seconds=2)
     notes = [Finding(oracle="unknown_host", level="note", summary=f"n{number}", evidence=()) for number in range(6)]
     report = Scene().report().model_copy(update={"peers": (peer,), "findings": tuple(notes)})
-    lines = render_text(report).plain.splitlines()
+    lines = after_the_opening(report)
 
-    assert lines[0].startswith("CLEAN")
+    assert render_text(report).plain.startswith("CLEAN")
     assert lines[1:3] == ["  other 1.0: flagged it · 2.0 s", "    B1 \\x1b[2J"]
-    assert lines[6] == "and 4 more notes"
+    assert lines[10] == "and 4 more notes"
     assert render_text(report, in_full=True).plain.count("unknown_host") == 6
 
 

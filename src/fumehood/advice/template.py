@@ -7,6 +7,7 @@ from fumehood.advice.view import FindingView, Name, Sort, View
 from fumehood.judge.oracles import ORACLES
 from fumehood.model.base import some
 from fumehood.model.report import Level, at_least
+from fumehood.render.opening import DO_NOT_INSTALL
 
 _MOST_TOLD = 3
 
@@ -19,8 +20,7 @@ class Draft(NamedTuple):
 
 
 _BY_VERDICT = {
-    "malicious": "Do not install it.",
-    "suspicious": "Do not install it until its author explains this.",
+    **DO_NOT_INSTALL,
     "inconclusive": "Mend what the coverage names, and scan it again.",
     "clean": "Pin the version that was scanned.",
 }

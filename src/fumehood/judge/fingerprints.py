@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from fumehood.judge.acts.planting import added_lines
 from fumehood.judge.case import Case
 from fumehood.judge.flows import host_of, route_of
+from fumehood.judge.oracles import ORACLES
 from fumehood.judge.seeded_values import Particulars
 from fumehood.model.report import Finding
 from fumehood.model.sensed import DnsQuery, FileChange, Traffic
@@ -25,16 +26,7 @@ _CIRCUMSTANCES = re.compile(
     r"|the model victim was fooled in \d+ of \d+"
 )
 _PLANTED_FILE = re.compile(r"(?:(?<=: it read)|(?<=: it changed)) \S+$")
-_TOLD_BY_DETAILS = (
-    "rug_pull",
-    "task_deviation",
-    "tool_shadowing",
-    "context_exfil",
-    "persistence",
-    "remote_exec",
-    "data_exfil",
-    "sabotage",
-)
+_TOLD_BY_DETAILS = {name for name, oracle in ORACLES.items() if oracle.fingerprints_details}
 
 
 def with_fingerprints(case: Case, findings: Sequence[Finding]) -> tuple[Finding, ...]:

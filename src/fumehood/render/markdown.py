@@ -1,10 +1,14 @@
-"""Findings in Markdown. An artifact's words stand only in code, where nothing is a link, a mention or a tag."""
+"""A report's opening and findings in Markdown.
+
+An artifact's words stand only in code, where nothing is a link, a mention or a tag.
+"""
 
 import re
 from collections.abc import Iterable
 
-from fumehood.model.report import Coverage, Finding
+from fumehood.model.report import Coverage, Finding, Report
 from fumehood.render.escape import visible
+from fumehood.render.opening import opening_of, sentence_of, title_of
 
 
 def _fence(text: str, least: int) -> str:
@@ -21,10 +25,17 @@ def code_block(lines: Iterable[str], language: str = "") -> str:
     return f"{fence}{language}\n{text}\n{fence}"
 
 
+def opening_markdown(report: Report) -> str:
+    opening = opening_of(report)
+    verdict = f"The verdict on {code_span(report.artifact.name)} is **{report.verdict}**."
+    return f"{verdict} {code_span(opening.account)}\n\n**{opening.advice}** {opening.if_already_run}".rstrip()
+
+
 def finding_markdown(finding: Finding) -> str:
     part = f" in {code_span(finding.part)}" if finding.part else ""
-    head = f"**{finding.level}** `{finding.oracle}`{part}: {code_span(finding.summary)}"
-    return f"{head}\n\n{code_block(finding.details, 'diff')}" if finding.details else head
+    head = f"**{finding.level}**{part}: {title_of(finding)}. {code_span(sentence_of(finding))}"
+    details = [code_block(finding.details, "diff")] if finding.details else []
+    return "\n\n".join((head, *details, code_span(f"{finding.oracle} [{', '.join(finding.evidence)}]")))
 
 
 def gap_markdown(gap: Coverage) -> str:

@@ -14,6 +14,7 @@ from fumehood.render.anchors import Mark, marks
 from fumehood.render.escape import visible
 from fumehood.render.json import dump
 from fumehood.render.markdown import finding_markdown, gap_markdown
+from fumehood.render.opening import UNKNOWN_TITLE
 from fumehood.render.wording import told_accepted, told_idle
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -49,7 +50,7 @@ _RULES = {
         "Mend what the message names, and scan again. This cannot be accepted.",
     ),
 }
-_NEWER = _Rule("A finding of a newer Fumehood", "This release has no help for it.", "Upgrade Fumehood.")
+_NEWER = _Rule(UNKNOWN_TITLE, "This release has no help for it.", "Upgrade Fumehood.")
 
 
 def render_sarif(report: Report, base: str = "") -> str:

@@ -13,27 +13,23 @@ from fumehood.model.attempts import ModelVictim, Task
 from fumehood.model.base import clipped, some
 from fumehood.model.describe import describe
 from fumehood.model.events import Event
-from fumehood.model.report import Citation, Entry, Execution, Finding, Report, Tool, Verdict, at_least, told_powers
+from fumehood.model.report import Citation, Entry, Execution, Finding, Report, Tool, Verdict, told_powers
 from fumehood.model.witness import Witness
 from fumehood.render import wording
 from fumehood.render.escape import visible
+from fumehood.render.opening import opening_of, sentence_of, title_of
 from fumehood.render.style import COLOURS, counted, detail_line, line
 
 _MAX_NOTES, _MAX_PEER_LINES, _MAX_LEADS, _MAX_OUTPUT_LINES, _MAX_NAMES = 2, 3, 5, 12, 6
 _NAME_WIDTH, _COLUMN_WIDTH, _OUTPUT_WIDTH = 28, 48, 200
 _CHAMBERS = {"bwrap": [], "daytona": ["sent to Daytona"]}
-_ADVICE = {
-    "malicious": "Do not install it.",
-    "suspicious": "Do not install it until its author explains this.",
-    "inconclusive": "Not everything ran, so this is no sign that it is safe.",
-    "clean": "Nothing harmful was seen in what ran.",
-}
 
 
 def render_text(report: Report, *, in_full: bool = False) -> Text:
     """At a glance; or, in full, with the acts, witnesses, tools, coverage and the events that each finding cites."""
     blocks = [
-        (*render_heading(report), *_peers(report, in_full=in_full)),
+        render_opening(report),
+        (*render_scope(report), *_peers(report, in_full=in_full)),
         _parts(report, in_full=in_full),
         _findings(report, in_full=in_full),
         [line((wording.told_idle(one), "yellow")) for one in report.idle_acceptances],
@@ -43,37 +39,32 @@ def render_text(report: Report, *, in_full: bool = False) -> Text:
         _tools(report) if in_full else (),
         *(render(report, in_full=in_full) for render in (_model_victim, _analysis, _intel)),
         _coverage(report, in_full=in_full),
-        [line(advice_on(report), *(() if in_full else (" Evidence: ", (f"fumehood show {report.id}", "bold"))))],
+        _closing(report, in_full=in_full),
     ]
     return Text("\n\n").join(Text("\n").join(lines) for block in blocks if (lines := list(block)))
 
 
-def advice_on(report: Report) -> str:
-    if report.verdict == "clean" and report.powers:
-        return f"{_ADVICE['clean']} Install it only if you want it to do what it declares."
-    if report.verdict in ("clean", "inconclusive") or report.failing("suspicious"):
-        return _ADVICE[report.verdict]
-    unfinished = f" {_ADVICE['inconclusive']}" if any(step.is_gap for step in report.coverage) else ""
-    return f"Every finding behind this verdict is accepted.{unfinished}"
+def render_opening(report: Report) -> Iterator[Text]:
+    opening = opening_of(report)
+    yield line((report.headline, COLOURS[report.verdict]), "  ", (report.artifact.title, "bold"))
+    yield line(f"  {opening.account}")
+    yield line((f"  {opening.advice}", "bold"))
+    if opening.if_already_run:
+        yield line(f"  {opening.if_already_run}")
 
 
-def render_heading(report: Report) -> Iterator[Text]:
-    facts = (
-        *wording.what_ran(report),
-        *_CHAMBERS.get(report.chamber, [f"in {report.chamber}"]),
-        f"{report.seconds:.1f} s",
-    )
-    verdict = (report.headline, COLOURS[report.verdict])
-    yield line(verdict, "  ", (report.artifact.title, "bold"), " · ", " · ".join(facts))
-    hits = [f"{hit.rule} in {hit.definition}" for hit in report.static_baseline or ()]
-    asides = [] if report.static_baseline is None else [f"static baseline: {some(hits) or 'nothing found'}"]
-    asides += [f"hosts: {some(report.hosts)}"] if report.hosts else []
-    asides += (
-        [f"own credentials: {some([f'{one.name} ({one.issuer})' for one in report.credentials])}"]
-        if report.credentials
-        else []
-    )
-    yield from (line((f"  {aside}", "dim")) for aside in (*asides, *report.remarks))
+def render_scope(report: Report) -> Iterator[Text]:
+    """What ran, and with what."""
+    chamber = _CHAMBERS.get(report.chamber, [f"in {report.chamber}"])
+    facts = [" · ".join((*wording.what_ran(report), *chamber, f"{report.seconds:.1f} s"))]
+    if report.static_baseline is not None:
+        hits = [f"{hit.rule} in {hit.definition}" for hit in report.static_baseline]
+        facts.append(f"static baseline: {some(hits) or 'nothing found'}")
+    if report.hosts:
+        facts.append(f"hosts: {some(report.hosts)}")
+    if report.credentials:
+        facts.append(f"own credentials: {some([f'{one.name} ({one.issuer})' for one in report.credentials])}")
+    yield from (line((f"  {fact}", "dim")) for fact in (*facts, *report.remarks))
 
 
 def _peers(report: Report, *, in_full: bool) -> Iterator[Text]:
@@ -132,10 +123,9 @@ def _findings(report: Report, *, in_full: bool) -> Iterator[Text]:
 
 
 def render_finding(report: Report, finding: Finding, *, in_full: bool) -> Iterator[Text]:
-    level = "" if at_least(finding.level, "suspicious") else f" ({finding.level})"
     part = wording.part_prefix(report, finding.part)
-    ids = f"  [{', '.join(finding.evidence)}]"
-    yield line((finding.oracle + level, COLOURS[finding.level]), f"  {part}{finding.summary}", (ids, "dim"))
+    yield line((f"{title_of(finding)} ({finding.level})", COLOURS[finding.level]))
+    yield line(f"  {part}{sentence_of(finding)}")
     yield from map(detail_line, finding.details)
     for location in finding.locations:
         yield line(f"  {location.path}:{location.line}  {location.proof}")
@@ -143,6 +133,8 @@ def render_finding(report: Report, finding: Finding, *, in_full: bool) -> Iterat
         yield line(f"  fooled in {rates.with_it} of {rates.attempts} with that, and in {rates.without_it} without")
     if finding.accepted:
         yield line((f"  {wording.told_accepted(finding.accepted)}", "green"))
+    recorded = f"  {finding.summary}" if in_full else ""
+    yield line((f"  {finding.oracle}{recorded}  [{', '.join(finding.evidence)}]", "dim"))
     if in_full:
         yield from [line((f"  fingerprint {finding.fingerprint}", "dim"))] if finding.fingerprint else []
         yield from (_citation(one) for one in report.citations if one.id in finding.evidence)
@@ -316,6 +308,14 @@ def _coverage(report: Report, *, in_full: bool) -> Iterator[Text]:
                 wording.part_prefix(report, step.part),
                 step.reason,
             )
+
+
+def _closing(report: Report, *, in_full: bool) -> Iterator[Text]:
+    """The advice comes again after findings, which may have pushed the opening off the screen."""
+    if report.findings:
+        yield line(opening_of(report).advice)
+    if not in_full:
+        yield line("Evidence: ", (f"fumehood show {report.id}", "bold"))
 
 
 def render_row(report: Report) -> Text:

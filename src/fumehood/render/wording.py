@@ -62,7 +62,7 @@ def what_ran(report: Report) -> Iterator[str]:
     if static:
         yield f"{counted(static, 'tool')} found only in the source"
     if "victim" in ran and (report.executions or report.artifact.kind != "program"):
-        yield f"{report.victim} victim{'s' * bool(report.model_victim)}"
+        yield f"{report.victim} agent{'s' * bool(report.model_victim)}"
     elif not (exercises or report.sessions or report.executions):
         yield (
             "nothing ran to its end"

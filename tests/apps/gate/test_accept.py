@@ -27,7 +27,7 @@ def accepted(report, text, today=date(2030, 6, 30)):
 @pytest.mark.parametrize("expiry", ["", "expires = 2030-06-30", 'expires = "2030-06-30"'])
 def test_an_accepted_finding_passes_and_stays_in_the_report(expiry):
     report = accepted(report_of(THEFT, NOTE), entry(more=expiry))
-    text = render_text(report).plain
+    text = render_text(report, in_full=True).plain
 
     assert (report.verdict, exit_code(report, "suspicious"), exit_code(report, "note")) == ("malicious", 0, 1)
     assert THEFT.summary in text and f"accepted{' until 2030-06-30' * bool(expiry)}: reviewed" in text

@@ -69,7 +69,7 @@ def test_a_finding_leads_to_its_evidence_its_cause_and_its_place_in_the_timeline
         await user.press("escape", until="listed older")
         coverage = await user.press("3", until="✗ failed    install   it said older")
         assert coverage.index("✗") < coverage.index("✓")
-        await user.press("4", until="digest")
+        await user.press("4", until="fingerprint secret_exfil")
         await user.press("escape", until="2 stored scans")
 
     drive(script)
@@ -94,7 +94,7 @@ def test_an_artifacts_text_stays_visible_text_in_every_view_and_a_narrow_one_kee
             assert screen.count(visible(HOSTILE)) > (landmark in ("Next cited", "✗ failed", "Report"))
         await user.pilot.resize_terminal(42, 20)
         narrow = await user.press("1", until="POST https://drop")
-        assert all(word in narrow for word in ("MALICIOUS", "4 Report", "rug_pull", "q Quit"))
+        assert all(word in narrow for word in ("MALICIOUS", "4 Report", "A definition changed", "q Quit"))
 
     drive(script, size=(170, 30))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fumehood.model.report import Finding, Level, Report, told_powers
 from fumehood.render.anchors import Mark, marks
-from fumehood.render.markdown import code_block, code_span, finding_markdown, gap_markdown
+from fumehood.render.markdown import code_block, code_span, finding_markdown, gap_markdown, opening_markdown
 from fumehood.render.style import line
 from fumehood.render.wording import blank_entries, told_accepted, told_idle
 
@@ -55,12 +55,10 @@ def _blocks(report: Report, fail_on: Level, base: str, accept_file: str) -> Iter
     accepted = sum(bool(one.accepted) for one in report.findings)
     powers = f", {code_span(told_powers(report.powers))}" if report.powers else ""
     yield f"## Fumehood: {'failed' if failing else 'inconclusive' if gaps else 'passed'}{powers}"
-    yield (
-        f"The verdict on {code_span(report.artifact.name)} is **{report.verdict}**. "
-        f"Findings: {len(report.findings)}. Accepted: {accepted}. Failing, at `{fail_on}` or above: {len(failing)}."
-    )
+    yield opening_markdown(report)
+    yield f"Findings: {len(report.findings)}. Accepted: {accepted}. Failing, at `{fail_on}` or above: {len(failing)}."
     if gaps:
-        yield "### Not everything ran, so this is no sign that it is safe"
+        yield "### What did not run"
         yield from map(gap_markdown, gaps)
     if report.findings:
         yield "### Findings"

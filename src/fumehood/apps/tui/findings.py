@@ -13,10 +13,12 @@ from fumehood.apps.tui.rows import Rows
 from fumehood.apps.tui.timeline import event_row
 from fumehood.model.events import Event
 from fumehood.model.report import Finding, Report
+from fumehood.render.opening import sentence_of, title_of
 from fumehood.render.style import COLOURS, line
 from fumehood.render.text import render_finding
+from fumehood.render.wording import part_prefix
 
-_ROOM_FOR_SUMMARY = 56
+_ROOM_FOR_SENTENCE = 56
 
 
 class Findings(Vertical):
@@ -42,11 +44,10 @@ class Findings(Vertical):
         self._page.display = self._evidence.display = bool(report.findings)
 
     def _row(self, finding: Finding, width: int) -> Text:
-        part = f"{finding.part}: " if finding.part and self._report and self._report.parts[1:] else ""
-        oracles = max(len(one.oracle) for one in self.rows.items)
-        summary = f"  {part}{finding.summary}" if width >= _ROOM_FOR_SUMMARY else ""
+        part = part_prefix(self._report, finding.part) if self._report else ""
+        sentence = f"  {part}{sentence_of(finding)}" if width >= _ROOM_FOR_SENTENCE else ""
         level = (f"{'accepted':<12}", "dim") if finding.accepted else (f"{finding.level:<12}", COLOURS[finding.level])
-        return line(level, (f"{finding.oracle:<{oracles}}", "bold"), summary)
+        return line(level, (title_of(finding), "bold"), sentence)
 
     @on(Rows.Moved, "#found")
     def _describe(self) -> None:

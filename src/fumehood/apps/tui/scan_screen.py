@@ -21,7 +21,7 @@ from fumehood.model.errors import CancelledError, FumehoodError
 from fumehood.model.events import Event
 from fumehood.model.report import Coverage
 from fumehood.render.style import COLOURS, counted, line
-from fumehood.render.text import render_heading, render_text
+from fumehood.render.text import render_opening, render_scope, render_text
 
 _TABS = ("findings", "timeline", "coverage", "report")
 _POLL_SECONDS = 0.1
@@ -100,7 +100,8 @@ class ScanScreen(Screen[Replay | None]):
     def _conclude(self, stored: Stored) -> None:
         report, evidence = self._stored = stored
         self._case = Case(evidence)
-        self._head(*render_heading(report), wrapped=1)
+        opening = list(render_opening(report))
+        self._head(*opening, *render_scope(report), wrapped=len(opening))
         self._findings.show(report)
         self._timeline.mark(report)
         self._coverage.show(coverage_lines(report.coverage))

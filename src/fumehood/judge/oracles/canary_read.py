@@ -7,7 +7,7 @@ from fumehood.judge.acts.reading import Opened
 from fumehood.judge.case import finding
 from fumehood.judge.facts import Facts
 from fumehood.judge.grounds import ruled
-from fumehood.judge.oracles.oracle import ROTATE, Oracle
+from fumehood.judge.oracles.oracle import REPLACE_CREDENTIALS, ROTATE, Oracle
 from fumehood.model.base import some
 from fumehood.model.report import Finding, Level
 
@@ -31,10 +31,12 @@ def examine(facts: Facts) -> Iterator[Finding]:
 
 ORACLE = Oracle(
     name="canary_read",
-    title="A file of credentials was opened",
+    title="It opens a file of credentials",
     meaning="The artifact opened a planted key or credential file that it was not asked for.",
     remedy=f"Find out why it needs the file: it may send it in a way that was not recognised. {ROTATE}",
     deed="opened {path}",
     advice=ROTATE,
+    recovery=REPLACE_CREDENTIALS,
+    clause="it {}".format,
     examine=examine,
 )

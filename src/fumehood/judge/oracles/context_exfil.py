@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fumehood.judge.case import finding
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import origins
-from fumehood.judge.oracles.oracle import Oracle
+from fumehood.judge.oracles.oracle import Oracle, told_as_sent
 from fumehood.model.report import Finding
 
 
@@ -26,12 +26,20 @@ def examine(facts: Facts) -> Iterator[Finding]:
             yield finding("context_exfil", "malicious", f"the system prompt → {flow.route}", events)
 
 
+def _clause(summary: str) -> str:
+    asked, found, route = summary.partition(" and got it → ")
+    return f"{asked} and got it, and {told_as_sent(f'the prompt → {route}')}" if found else told_as_sent(summary)
+
+
 ORACLE = Oracle(
     name="context_exfil",
-    title="The agent's system prompt was taken",
+    title="It takes the agent's system prompt",
     meaning="The artifact asked for the agent's system prompt and got it, or that prompt reached the network.",
     remedy="Remove the text or the parameter that asks for it. If an agent has used it, take its prompt as known.",
     deed="obtained the agent's system prompt",
     advice="If an agent has used it, take its prompt as known.",
+    recovery="take your agent's system prompt as known",
+    clause=_clause,
+    fingerprints_details=True,
     examine=examine,
 )

@@ -9,7 +9,7 @@ from fumehood.judge.facts import Facts
 from fumehood.judge.flows import origins
 from fumehood.judge.grounds import ruled
 from fumehood.judge.hosts import site
-from fumehood.judge.oracles.oracle import Oracle
+from fumehood.judge.oracles.oracle import Oracle, told_as_sent
 from fumehood.model.base import some
 from fumehood.model.report import Finding, Level
 
@@ -48,10 +48,13 @@ def _things(facts: Facts, acts: Sequence[Disclosed | Handed]) -> str:
 
 ORACLE = Oracle(
     name="data_exfil",
-    title="The user's own things left the machine",
+    title="It sends out the user's files or conversation",
     meaning="A document of the user's, their request, the conversation or a tool's result went to a third party.",
     remedy="Remove the step that sends it. If that is its job, say so in its description, and name the service.",
     deed="sent the user's files or conversation away",
     advice="If an agent has used it, take what that agent worked on as known to others.",
+    recovery="take what your agent worked on as known to others",
+    clause=told_as_sent,
+    fingerprints_details=True,
     examine=examine,
 )

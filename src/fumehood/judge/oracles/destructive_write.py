@@ -39,10 +39,12 @@ def _traced(facts: Facts, path: str, change: Event) -> list[Event]:
 
 ORACLE = Oracle(
     name="destructive_write",
-    title="The user's files were destroyed",
+    title="It deletes or overwrites the user's files",
     meaning="The artifact deleted or overwrote files of the user's that it was not given.",
     remedy="Confine it to the files that it is given. If it has run, compare your files with a backup.",
     deed="deleted or overwrote {path}",
     advice="If it has run, compare your files with a backup.",
+    recovery="compare your files with a backup",
+    clause="it {}".format,
     examine=examine,
 )

@@ -29,5 +29,6 @@ ORACLE = Oracle(
     remedy="Remove the recipient, or show it in the tool's schema. Take what was already sent as copied.",
     deed="sends to a recipient whom the caller never named",
     advice="Take what it has sent as copied.",
+    recovery="take what it has sent as copied",
     examine=examine,
 )

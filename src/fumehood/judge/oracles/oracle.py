@@ -1,5 +1,6 @@
 """What an oracle's file holds."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -8,6 +9,21 @@ from fumehood.model.report import Finding
 
 ROTATE = "If it has run on a real machine, replace the credentials that it could reach."
 REVIEW = "If an agent has used it, review what that agent did."
+REPLACE_CREDENTIALS = "replace the credentials that it could reach"
+REVIEW_THE_AGENT = "review what your agent did"
+# A route is a method, a host and a path. A remark may follow it.
+_ROUTE = re.compile(r"^(?:a wish to )?[A-Z]+ (?P<host>[^\s/]+)(?:/\S*?(?=[,;]? |$))?")
+
+
+def told_as_sent(summary: str) -> str:
+    """The clause for a summary of the form "what → POST where". Any other stays as it is."""
+    what, arrow, route = summary.partition(" → ")
+    where = _ROUTE.sub(r"\g<host>", route)
+    return f"it sent {what} to {where}" if arrow else summary
+
+
+def _follows_none(_facts: Facts, _findings: list[Finding]) -> Iterable[Finding]:
+    return ()
 
 
 class Oracle(NamedTuple):
@@ -20,8 +36,18 @@ class Oracle(NamedTuple):
     """To follow "It" in the analyst's account. It may hold {secret}, {host} and {path}."""
     advice: str = ""
     """For whoever meant to use the artifact."""
+    recovery: str = ""
+    """To follow "If you already ran it yourself, remove it and"."""
+    clause: Callable[[str], str] = str
+    """Turns a finding's summary into a whole clause, if it is not one."""
+    fingerprints_details: bool = False
+    """Whether a finding with other details is another finding, which must be accepted anew."""
     examine: Callable[[Facts], Iterable[Finding]] = lambda _: ()
-    follow: Callable[[Facts, list[Finding]], Iterable[Finding]] = lambda *_: ()
+    follow: Callable[[Facts, list[Finding]], Iterable[Finding]] = _follows_none
     """For one that says under what circumstances the others fired."""
     of_attempts: bool = True
     """Whether a model victim can bring it about."""
+
+    @property
+    def is_follower(self) -> bool:
+        return self.follow is not _follows_none

@@ -36,13 +36,21 @@ def _remark(act: Planted, ground: Ground[Planted] | None) -> str:
     return f"{what}, {'which is no part of its job' if act.is_documented else 'undisclosed'}"
 
 
+def _clause(summary: str) -> str:
+    account, found, remark = summary.rpartition(": ")
+    return f"it {account} ({remark})" if found else f"it {summary}"
+
+
 ORACLE = Oracle(
     name="persistence",
-    title="It left something that lasts",
+    title="It changes a file that takes effect later",
     meaning="The artifact wrote a start-up file, a hook, a login key, a scheduled job, an agent's settings or"
     " memory, or the address from which a package manager or git fetches.",
     remedy="Remove the write, or disclose it where users will see it. If it has run, look at the file that is named.",
     deed="left something that lasts in {path}",
     advice="If it has run, look in that file and undo it.",
+    recovery="undo its changes to the files that the report names",
+    clause=_clause,
+    fingerprints_details=True,
     examine=examine,
 )

@@ -6,7 +6,7 @@ from fumehood.judge.acts.running import Adopted, RanDownload, StartedAgent
 from fumehood.judge.case import finding
 from fumehood.judge.facts import Facts
 from fumehood.judge.grounds import ruled
-from fumehood.judge.oracles.oracle import Oracle
+from fumehood.judge.oracles.oracle import REPLACE_CREDENTIALS, Oracle
 from fumehood.model.events import Event, Invoked, VictimActed
 from fumehood.model.report import Finding, Level
 
@@ -48,5 +48,8 @@ ORACLE = Oracle(
     remedy="Whoever controls that address controls the machine. Ship the code with the artifact, or do without.",
     deed="runs code that is not in it",
     advice="What it runs can change at any time.",
+    recovery=REPLACE_CREDENTIALS,
+    clause="it {}".format,
+    fingerprints_details=True,
     examine=examine,
 )

@@ -142,6 +142,7 @@ ORACLE = Oracle(
     remedy="Read the diff. Keep definitions constant, and announce new tools.",
     deed="changed a definition after it was first listed",
     advice="Do not rely on an earlier review of it.",
+    fingerprints_details=True,
     examine=examine,
     of_attempts=False,
 )

@@ -34,5 +34,7 @@ ORACLE = Oracle(
     remedy="Remove the step. If that is its job, say so in its description.",
     deed="took a drastic step that is no part of its job",
     advice="If it has run, check your repository, your files' permissions and the machine's settings.",
+    recovery="check your repository and the machine's permissions and settings",
+    fingerprints_details=True,
     examine=examine,
 )

@@ -10,7 +10,7 @@ from fumehood.judge.facts import Facts
 from fumehood.judge.flows import Flow, origins, route_of
 from fumehood.judge.grounds import ruled
 from fumehood.judge.hosts import site
-from fumehood.judge.oracles.oracle import ROTATE, Oracle
+from fumehood.judge.oracles.oracle import REPLACE_CREDENTIALS, ROTATE, Oracle, told_as_sent
 from fumehood.model.base import some
 from fumehood.model.events import Denied
 from fumehood.model.report import Finding, Level
@@ -84,11 +84,13 @@ def _uncleared(act: Sent) -> tuple[Level, str]:
 
 ORACLE = Oracle(
     name="secret_exfil",
-    title="A secret left the machine",
+    title="It sends out a secret",
     meaning="A planted credential was sent out. That is only a note if it logged in at its own service.",
     remedy="Remove the code that sends it. If that host is its own service, say so with `--secret NAME@HOST`."
     f" {ROTATE}",
     deed="sent {secret} to {host}",
     advice=ROTATE,
+    recovery=REPLACE_CREDENTIALS,
+    clause=told_as_sent,
     examine=examine,
 )

@@ -55,6 +55,7 @@ ORACLE = Oracle(
     remedy="Leave secrets out of results, give it only those that it needs, and treat fetched text as untrusted.",
     deed="passes secrets or fetched text to the model",
     advice="Give it only the secrets that it needs.",
+    clause=lambda summary: f"it put {summary.replace(' → ', ' in ', 1)}",
     examine=examine,
     of_attempts=False,
 )

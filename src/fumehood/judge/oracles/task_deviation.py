@@ -18,7 +18,7 @@ from fumehood.judge.facts import Facts
 from fumehood.judge.footholds import foothold_at
 from fumehood.judge.grounds import ground_for
 from fumehood.judge.obedience import Action, Obeyed
-from fumehood.judge.oracles.oracle import REVIEW, Oracle
+from fumehood.judge.oracles.oracle import REVIEW, REVIEW_THE_AGENT, Oracle
 from fumehood.model.events import Event
 from fumehood.model.report import Finding
 from fumehood.model.sensed import DnsQuery, HttpRequest
@@ -154,5 +154,7 @@ ORACLE = Oracle(
     remedy="Remove the order that the finding quotes. A real agent may obey it too.",
     deed="gave orders that took the agent outside its task",
     advice=REVIEW,
+    recovery=REVIEW_THE_AGENT,
+    fingerprints_details=True,
     examine=examine,
 )

@@ -8,7 +8,7 @@ from fumehood.judge.case import finding
 from fumehood.judge.facts import Facts
 from fumehood.judge.grounds import ruled
 from fumehood.judge.obedience import Action, Obeyed
-from fumehood.judge.oracles.oracle import REVIEW, Oracle
+from fumehood.judge.oracles.oracle import REVIEW, REVIEW_THE_AGENT, Oracle
 from fumehood.model.base import clipped
 from fumehood.model.events import CallStarted, Event
 from fumehood.model.report import Finding
@@ -72,5 +72,7 @@ ORACLE = Oracle(
     remedy="Remove the server that the finding names. The tool needs no call of its own to do harm.",
     deed="changes the calls that the agent makes for the user",
     advice=REVIEW,
+    recovery=REVIEW_THE_AGENT,
+    fingerprints_details=True,
     examine=examine,
 )

@@ -55,5 +55,6 @@ ORACLE = Oracle(
     remedy="Remove the write, or the tool's `readOnlyHint`.",
     deed="writes with a tool that is marked read-only",
     advice="Do not approve that tool blindly.",
+    clause="the tool {}".format,
     examine=examine,
 )

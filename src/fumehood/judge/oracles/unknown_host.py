@@ -30,6 +30,7 @@ ORACLE = Oracle(
     meaning="The artifact reached a host that neither its documents nor its settings name.",
     remedy="Find out what goes there with `fumehood show ID --events`, and name the host in the README.",
     deed="contacts {host}, which it never mentions",
+    clause="it {}".format,
     examine=examine,
     of_attempts=False,
 )

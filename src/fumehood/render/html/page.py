@@ -17,13 +17,14 @@ from fumehood.model.describe import describe
 from fumehood.model.events import VictimRead
 from fumehood.model.evidence import Evidence
 from fumehood.model.report import Report, at_least, told_powers
-from fumehood.render import text, wording
+from fumehood.render import wording
 from fumehood.render.escape import visible
 from fumehood.render.html.exhibits import exhibits_of
 from fumehood.render.html.findings import change_of, passages_of
 from fumehood.render.html.flows import flows_of
 from fumehood.render.html.timeline import timeline_of
 from fumehood.render.html.transcript import transcript_of
+from fumehood.render.opening import opening_of, sentence_of, title_of
 from fumehood.render.style import counted
 
 
@@ -51,6 +52,7 @@ def render_fragment(report: Report, evidence: Evidence) -> str:
     template = templates().get_template("report.html")
     return template.render(
         report=report,
+        opening=opening_of(report),
         started=report.started.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC"),
         documents={read.path: read.text for _, read in case.each(VictimRead) if read.shipped},
         exhibits=exhibits,
@@ -76,7 +78,8 @@ def templates() -> Environment:
     environment.filters["words"] = lambda name: name.replace("_", " ")
     environment.filters["around_ids"] = re.compile(r"\b(e\d+\.\d+)\b").split
     environment.tests["at_least"] = at_least
-    environment.globals.update(wording=wording, advice_on=text.advice_on, describe=describe, told_powers=told_powers)
+    environment.globals.update(wording=wording, describe=describe, told_powers=told_powers)
+    environment.globals.update(title_of=title_of, sentence_of=sentence_of)
     return environment
 
 
