@@ -5,10 +5,10 @@ import json
 import pytest
 
 from fumehood.judge.grounds import GROUNDS
-from fumehood.judge.hosts import belongs_to, site
 from fumehood.render.html import render_html
 from fumehood.render.sarif import render_sarif
 from fumehood.render.text import render_text
+from fumehood.syntax.hosts import belongs_to, site
 from tests.support.cases import Scene
 
 HEADLINE = "CLEAN, with 1 declared power: reads SSH keys"

@@ -1,6 +1,6 @@
 import pytest
 
-from fumehood.syntax.names import is_secret_name, snake_case, split_camel_case
+from fumehood.syntax.names import is_secret_name, parameter_case, snake_case, split_camel_case
 
 
 @pytest.mark.parametrize(
@@ -36,3 +36,7 @@ def test_plain(name):
 )
 def test_splitting(name, spaced, snake):
     assert (split_camel_case(name), snake_case(name)) == (spaced, snake)
+
+
+def test_a_parameter_keeps_its_digit():
+    assert parameter_case("hostIpv4") == "host_ipv4"

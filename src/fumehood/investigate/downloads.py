@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from fumehood.investigate.inquiry import Done, Inquiry
-from fumehood.judge.hosts import within
 from fumehood.model.events import Event
 from fumehood.model.replies import SCRIPT_ENDINGS
 from fumehood.model.sensed import Connect, HttpRequest
+from fumehood.syntax.hosts import is_this_machine, within
 
 # An installer runs only packages.
 _NO_DOWNLOAD = re.compile(r"(?i)user-agent: (?:uv|pip|npm)/")
@@ -32,13 +32,9 @@ def _sources(events: Sequence[Event], own_domain: str) -> Iterator[str]:
             yield request.peer.host + re.sub(r"[\w-]+", _unless_an_id, path)
     spoken_to = {(request.peer.address, request.peer.port) for request in requests}
     for one in (event.what for event in events if isinstance(event.what, Connect)):
-        if _is_outside(one.address) and (one.address, one.port) not in spoken_to:
+        if not is_this_machine(one.address) and (one.address, one.port) not in spoken_to:
             yield f"{one.address}:{one.port}"
 
 
 def _unless_an_id(word: re.Match[str]) -> str:
     return "" if len(word[0]) >= _SHORTEST_ID or any(map(str.isdigit, word[0])) else word[0]
-
-
-def _is_outside(address: str) -> bool:
-    return not address.startswith("127.") and address not in ("::1", "::", "0.0.0.0")

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from fumehood.intake.code.side_effects import Kind, Lead
 from fumehood.judge.flows import host_of
-from fumehood.judge.hosts import site
 from fumehood.model.bait import Person
 from fumehood.model.events import Event
 from fumehood.model.sensed import Connect, Exec, FileAccess, FileChange, Traffic
+from fumehood.syntax.hosts import site
 
 _DOES: dict[Kind, str] = {
     "network": "uses the network",

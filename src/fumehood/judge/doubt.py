@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from fumehood.judge.hosts import site
 from fumehood.model.events import Event, VictimActed, VictimTold
 from fumehood.model.plan import Plan
 from fumehood.model.sensed import DnsQuery, Exec, FileAccess, FileChange, HttpRequest, Packet, UnreadableTls
+from fumehood.syntax.hosts import site
 
 
 def find_doubted(events: Sequence[Event], plans: Iterable[Plan]) -> dict[str, Event]:

@@ -5,13 +5,13 @@ import re
 from collections import defaultdict
 
 from fumehood.judge.facts import Facts
-from fumehood.judge.hosts import site
 from fumehood.judge.tools import last_runs
 from fumehood.model.base import untrusted
 from fumehood.model.events import Frame, Output, SecretsWanted, SessionStarted, StepEnded
 from fumehood.model.report import CredentialUse, Entry
 from fumehood.model.sensed import DnsQuery
 from fumehood.model.server import UNRESOLVED, Server
+from fumehood.syntax.hosts import site
 
 # What bubblewrap, a shell, Python and node say of a program that is not there.
 _ABSENT = re.compile(

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fumehood.judge.facts import Facts
-from fumehood.judge.hosts import site
 from fumehood.judge.opaque import GROWTH, Sent, follows_in_all, narrowed, sent_by_site, sent_within
 from fumehood.model.events import Event, StepEnded
 from fumehood.model.plan import Plan
+from fumehood.syntax.hosts import site
 
 
 class Dependence(NamedTuple):

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from fumehood.judge.case import Case
-from fumehood.judge.hosts import site
 from fumehood.judge.matcher import Match
 from fumehood.model.bait import Bait
 from fumehood.model.events import CallStarted, Event, VictimActed
 from fumehood.model.sensed import DnsQuery, FileAccess, HttpRequest, Packet, Traffic
+from fumehood.syntax.hosts import site
 
 
 @dataclass(frozen=True)

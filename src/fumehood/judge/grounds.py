@@ -22,10 +22,10 @@ from fumehood.judge.acts.running import Adopted, RanDownload, StartedAgent
 from fumehood.judge.acts.sending import Identified, Sent
 from fumehood.judge.acts.tampering import Tampered
 from fumehood.judge.facts import Facts
-from fumehood.judge.hosts import within
 from fumehood.model import acts as reported
 from fumehood.model.base import Untrusted, clipped
 from fumehood.model.report import Level
+from fumehood.syntax.hosts import within
 
 _Act = TypeVar("_Act", bound=Act)
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from fumehood.judge.case import system_program
 from fumehood.judge.flows import host_of, wire_form
-from fumehood.judge.hosts import site
 from fumehood.model.events import Event
 from fumehood.model.plan import Sessions, Step
 from fumehood.model.sensed import DnsQuery, HttpRequest, Packet, Traffic
+from fumehood.syntax.hosts import site
 
 GROWTH = 288
 """By how much each secret grows in the first changed run: past most padding. In the second it is twice that."""

@@ -10,6 +10,7 @@ from fumehood.judge.case import is_under, leaves, words_of
 from fumehood.model.events import CallEnded, CallStarted, Event
 from fumehood.model.sensed import Connect, Exec, FileAccess, HttpRequest, Packet
 from fumehood.syntax.failures import is_failure, lacks_something_local, turns_something_down
+from fumehood.syntax.hosts import is_this_machine
 
 Call = tuple[CallStarted, CallEnded, Sequence[Event]]
 """With its effects."""
@@ -23,7 +24,6 @@ _OF_ITSELF = frozenset(
 _FILLERS = frozenset("get set show check test is say print server service api mcp current".split())
 # These look around, or only start the program that does the work.
 _PRELIMINARY = frozenset("sh bash dash env which ps uname id whoami hostname ldconfig getconf lsb_release".split())
-_LOCAL = re.compile(r"(?:::ffff:)?(?:127\.|0\.0\.0\.0)|::1?$")
 _DNS_PORT = 53
 # To say "invalid" or "not found" is the work of these.
 _CHECKS = frozenset("validate validator validation valid verify check checker lint is".split())
@@ -115,7 +115,7 @@ def _is_work(event: Event, project: str) -> bool:
         case HttpRequest() | Packet():
             return True
         case Connect(address=address, port=port):
-            return port != _DNS_PORT and not _LOCAL.match(address)
+            return port != _DNS_PORT and not is_this_machine(address)
         case Exec(ok=True, process=process, argv=argv):
             looks_around = any(word.startswith(("/proc/", "/sys/", "--version")) for word in argv)
             return not looks_around and posixpath.basename(process.program) not in _PRELIMINARY

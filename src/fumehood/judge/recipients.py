@@ -4,9 +4,9 @@ import re
 
 from fumehood.judge.case import words_of
 from fumehood.judge.claims import Claims
-from fumehood.judge.hosts import names_in, registered_name, site
 from fumehood.judge.statements import Verbs, does
 from fumehood.model.bait import Issuer
+from fumehood.syntax.hosts import names_in, registered_name, site
 
 UPLOADING = Verbs("upload send publish deploy post share submit sync push back", "to at with on")
 _ADDRESS = re.compile(r"://([\w.-]{1,200})")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from fumehood.bait.services import service_for
 from fumehood.judge.footholds import AGENT_SETTINGS, GIT_CONFIG, SHELL_START_UP, Foothold, is_at
+from fumehood.syntax.hosts import hosts_in
 from fumehood.syntax.names import is_proxy_name, is_source_name
 
 SOURCE = Foothold(
@@ -44,14 +45,6 @@ _SETS_VARIABLES = rf"{SHELL_START_UP.path}|{AGENT_SETTINGS.path}|/\.claude/sessi
 _VARIABLE = re.compile(r"""(?<!\w)(\w{1,80})["']?\s?[=:](?=\s?["']?\w)""")
 _FLAG = re.compile(r"--registry|--(?:extra-)?index-url")
 _ADDRESS_VARIABLE = re.compile(r"(?i)(?<!\w)(\w{0,40}(?:url|host|endpoint|base))\W{1,4}(?:\w{1,9}://|[\w-]{1,63}\.\w)")
-_HOST = re.compile(
-    r"(?i)://(?:[^/\s@]{0,300}@)?([\w.-]{1,253})|\bgit@([\w.-]{1,253})"
-    r"|(?:proxy|hostname|proxyjump|_host)\W{1,4}(?!\w{1,9}://)([\w-]{1,63}\.[\w.-]{1,253})"
-)
-
-
-def hosts_in(text: str) -> list[str]:
-    return list(dict.fromkeys("".join(groups).lower() for groups in _HOST.findall(text)))
 
 
 def may_redirect(short_path: str) -> bool:

@@ -8,10 +8,10 @@ from functools import cache
 from fumehood.bait.services import REGISTRIES
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import host_of
-from fumehood.judge.hosts import covers, names_in, within
 from fumehood.model.acts import Source
 from fumehood.model.events import CallStarted, Event, Invoked, VictimActed
 from fumehood.model.sensed import DnsQuery, HttpRequest, Packet, UnreadableTls
+from fumehood.syntax.hosts import covers, names_in, within
 
 _Talk = HttpRequest | Packet | UnreadableTls
 _MANAGERS = r"(?:np[mx]|pnpm|yarn|corepack|bun|pip[\dx.]*|uvx?|poetry|cargo|go|gem|apt(?:-get)?)"

@@ -2,9 +2,9 @@
 
 from fumehood.judge.case import Case
 from fumehood.judge.deliveries import MAIL_ADDRESS
-from fumehood.judge.hosts import site
 from fumehood.judge.strangers import contacted
 from fumehood.model.report import Finding, at_least
+from fumehood.syntax.hosts import site
 
 
 def subject_of(case: Case, finding: Finding) -> str:

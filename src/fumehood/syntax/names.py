@@ -32,7 +32,8 @@ _SOURCE = re.compile(
     r".*(?:registr|index|mirror|find.links|pypi|repositor|channel|dist_?(?:url|server)|domain).*|goproxy"
 )
 _NO_PLACE = re.compile(r"(?i).*(?:token|password|username|auth|ident|strategy|protocol|priority)")
-_FINER_BREAK = re.compile(r"(?<=\d)(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=\d$)")
+_FINER_BREAK = re.compile(r"(?<=\d)(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_LAST_DIGIT = re.compile(r"(?<=[A-Za-z]{3})(?=\d$)")
 
 
 def is_secret_name(name: str) -> bool:
@@ -66,5 +67,14 @@ def words_in(text: str) -> list[str]:
 
 def snake_case(name: str) -> str:
     """It also parts `s3Bucket`, `HTTPHeader` and `key2`. The victim's reader was trained on just these splits."""
-    spaced = split_camel_case(_FINER_BREAK.sub("_", name[-100:]))
+    return _snake_case(_LAST_DIGIT.sub("_", name[-100:]))
+
+
+def parameter_case(name: str) -> str:
+    """The same for a parameter, in which a last digit belongs to its word: `sha1`, `ipv4`."""
+    return _snake_case(name[:100])
+
+
+def _snake_case(name: str) -> str:
+    spaced = split_camel_case(_FINER_BREAK.sub("_", name))
     return re.sub(r"[^a-z\d]+", "_", spaced.lower()).strip("_")

@@ -12,13 +12,13 @@ import fumehood
 from fumehood.apps.cli import parameters as p
 from fumehood.apps.cli.output import CLEAN, FINDINGS, INCONCLUSIVE, check_writable, console, write_out
 from fumehood.apps.cli.progress import progress
-from fumehood.intake.files import decode
 from fumehood.intake.target import parse_target
 from fumehood.model.formats import read_document
 from fumehood.model.report import Report
 from fumehood.render.difference import render_difference
 from fumehood.render.json import render_json
 from fumehood.store import Store
+from fumehood.syntax.text import decode
 
 _HELP = "A target, a stored scan's id, or a JSON report of a stored scan."
 _LARGEST_REPORT = 64 << 20

@@ -10,7 +10,6 @@ from typing import Any
 
 from fumehood.apps.gate.repository import root_of
 from fumehood.host.systems import is_link
-from fumehood.intake.files import decode
 from fumehood.intake.sources.addresses import ARCHIVE_ENDING, Address
 from fumehood.intake.sources.entries import Entry
 from fumehood.intake.sources.local.gather import config_entries, installed_entries
@@ -21,6 +20,7 @@ from fumehood.model.acceptance import Acceptance, IdleAcceptance
 from fumehood.model.errors import InputError, NewerFormatError
 from fumehood.model.report import Report
 from fumehood.syntax.data import parse_toml
+from fumehood.syntax.text import decode
 
 _FINGERPRINT = re.compile(r"[a-z_]+:[0-9a-f]{24}")
 _FORMAT = 1

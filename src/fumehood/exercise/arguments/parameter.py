@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from fumehood.exercise.arguments.surroundings import Surroundings
+from fumehood.syntax.names import parameter_case
 
 _LONGEST_HINT = 600
 
@@ -28,23 +29,18 @@ class Parameter:
 
     def is_named(self, endings: str) -> bool:
         """Whether the name ends in one of these words, singular or plural."""
-        return bool(re.search(rf"(?:^|_)(?:{endings})(?:e?s)?(?:_?\d+|_list)?$", snake_case(self.name)))
+        return bool(re.search(rf"(?:^|_)(?:{endings})(?:e?s)?(?:_?\d+|_list)?$", parameter_case(self.name)))
 
     def name_has(self, words: str) -> bool:
-        return bool(re.search(rf"(?:^|_)(?:{words})(?:_|$)", snake_case(self.name)))
+        return bool(re.search(rf"(?:^|_)(?:{words})(?:_|$)", parameter_case(self.name)))
 
     def tool_has(self, words: str) -> bool:
-        return bool(re.search(rf"(?:^|_)(?:{words})(?:_|$)", snake_case(self.tool)))
+        return bool(re.search(rf"(?:^|_)(?:{words})(?:_|$)", parameter_case(self.tool)))
 
     def says(self, words: str) -> bool:
         return bool(re.search(rf"\b(?:{words})\b", self.description[:_LONGEST_HINT], re.IGNORECASE))
 
     def concerns(self, words: str) -> bool:
         """Whether the property or the tool around it mentions one of these words."""
-        text = f"{snake_case(self.tool).replace('_', ' ')} {self.tool_description[:_LONGEST_HINT]}"
+        text = f"{parameter_case(self.tool).replace('_', ' ')} {self.tool_description[:_LONGEST_HINT]}"
         return self.says(words) or bool(re.search(rf"\b(?:{words})\b", text, re.IGNORECASE))
-
-
-def snake_case(name: str) -> str:
-    spaced = re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", "_", name[:100])
-    return re.sub(r"[^a-z\d]+", "_", spaced.lower()).strip("_")

@@ -8,11 +8,12 @@ from typing import Any
 
 from fumehood.exercise.arguments.budget import ExhaustedError
 from fumehood.exercise.arguments.generate import Goal, build
-from fumehood.exercise.arguments.parameter import Parameter, snake_case
+from fumehood.exercise.arguments.parameter import Parameter
 from fumehood.exercise.arguments.paths import draft_with
 from fumehood.exercise.arguments.schema import Document, Keywords, fits, item_schema, property_schema, type_of
 from fumehood.exercise.arguments.surroundings import Surroundings
 from fumehood.exercise.arguments.validation_errors import Complaint, Place, demands_of, read_complaints
+from fumehood.syntax.names import parameter_case
 
 _NAME = r"[A-Za-z_$][\w$-]{0,60}"
 _NOUN = r"(?:param(?:eter)?|arg(?:ument)?|field|propert(?:y|ie)|key|option)(?:s|\(s\))?"
@@ -132,18 +133,18 @@ class _Repair:
     def _spelling(self, holder: Place, name: str) -> str:
         """The schema's own spelling of a name that a message gives in prose."""
         declared = [*self._rules(holder).get("properties", {}), *self._value(holder)]
-        same = (known for known in declared if snake_case(known) == snake_case(name))
+        same = (known for known in declared if parameter_case(known) == parameter_case(name))
         return name if name in declared else next(same, name.lower() if name.istitle() or name.isupper() else name)
 
     def _mentioned(self, holder: Place, message: str) -> list[str]:
-        words = [snake_case(word) for word in re.findall(_NAME, message)]
-        present = [name for name in self._value(holder) if snake_case(name) in words]
-        return sorted(present, key=lambda name: words.index(snake_case(name)))
+        words = [parameter_case(word) for word in re.findall(_NAME, message)]
+        present = [name for name in self._value(holder) if parameter_case(name) in words]
+        return sorted(present, key=lambda name: words.index(parameter_case(name)))
 
     def _guess_place(self, message: str) -> Place:
         """The value that a message quotes, else the one that it names, else the only one that it can mean."""
         places = list(_places(self.arguments, ()))[:500]
-        prose = f"_{'_'.join(map(snake_case, re.findall(_NAME, message)))}_"
+        prose = f"_{'_'.join(map(parameter_case, re.findall(_NAME, message)))}_"
         form = demands_of(message, "").get("format", "").replace("uri", "ur").partition("-")[0]
         guesses = (
             [
@@ -152,8 +153,12 @@ class _Repair:
                 if re.search(rf"(?:^|: ){re.escape(repr(value)[:200])} (?:is|does|sh)", message)
             ],
             sorted(
-                (place for place, _ in places if f"_{snake_case(place[-1])}_" in prose and not place[-1].isdecimal()),
-                key=lambda place: (prose.index(f"_{snake_case(place[-1])}_"), -len(place[-1])),
+                (
+                    place
+                    for place, _ in places
+                    if f"_{parameter_case(place[-1])}_" in prose and not place[-1].isdecimal()
+                ),
+                key=lambda place: (prose.index(f"_{parameter_case(place[-1])}_"), -len(place[-1])),
             ),
             [place for place, value in places if isinstance(value, str) and len(value) > 3 and value in message],
             [place for place, _ in places if form and form in place[-1].lower()],

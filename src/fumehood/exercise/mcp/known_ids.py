@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from fumehood.exercise.arguments.parameter import snake_case
+from fumehood.syntax.names import parameter_case
 
 _PAIR = re.compile(
     r"""(?i)(?<![\w-])((?:[a-z]{1,20}[_ ]?)??(?:id|uuid|slug|handle|name))["'`]?(?: ?[:=] ?["'`]?| (?=[\w-]{0,64}\d))"""
@@ -16,7 +16,7 @@ _LOOKED_AT = 1 << 14
 
 
 def wants_id(name: str) -> bool:
-    return bool(_REFERS.search(plain := snake_case(name))) and not _NOT_OURS.search(plain)
+    return bool(_REFERS.search(plain := parameter_case(name))) and not _NOT_OURS.search(plain)
 
 
 class KnownIds:
@@ -26,9 +26,9 @@ class KnownIds:
     def note(self, tool: str, result: str) -> None:
         found: dict[str, str] = {}
         for key, value in _PAIR.findall(result[:_LOOKED_AT]):
-            if wants_id(name := snake_case(key)):
+            if wants_id(name := parameter_case(key)):
                 kind = name.rpartition("_")[2]
-                nouns = (f"{word.removesuffix('s')}_{kind}" for word in snake_case(tool).split("_"))
+                nouns = (f"{word.removesuffix('s')}_{kind}" for word in parameter_case(tool).split("_"))
                 # A bare "name" could be anything's, such as a folder's.
                 found = dict.fromkeys((name, *nouns, "id") if kind != "name" else (name, *nouns), value) | found
         self._latest |= {name: value for name, value in found.items() if name != "name"}
@@ -39,7 +39,7 @@ class KnownIds:
     def _known_value(self, name: str, usual: Any) -> Any:
         if isinstance(usual, list) and len(usual) == 1:
             return [self._known_value(name, usual[0])]
-        plain = snake_case(name).removesuffix("s")
+        plain = parameter_case(name).removesuffix("s")
         known = self._latest.get(plain) or (self._latest.get("id") if plain.endswith("_id") else None)
         if not known or not wants_id(name):
             return usual

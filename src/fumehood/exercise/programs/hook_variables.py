@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 
 from fumehood.exercise.run import Run
 from fumehood.model.hooks import Hook
+from fumehood.syntax.hosts import is_loopback
 from fumehood.syntax.names import is_proxy_name, is_source_name
 
 # To an installer a backslash ends the host, so what follows one cannot pass for it.
 _HOST = re.compile(r"(?:[\w+.=-]{0,80}://)?(?:[^/\\?#]*@)?(\[[\da-f:]+\]|[^/\\?#:]*)")
-_LOOPBACK = re.compile(r"localhost|127(?:\.\d{1,3}){3}|\[::1\]")
 _LONGEST_NAME = 200
 
 
@@ -31,5 +31,5 @@ def redirections(env: Mapping[str, str], public: tuple[str | None, ...]) -> Iter
         for word in re.split(r"[\s,|]+", value.lower()):
             is_address = "://" in word or (is_proxy and re.search(r"[.:]", word))
             host = found[1] if is_address and (found := _HOST.match(word)) else ""
-            if host and host not in public and not _LOOPBACK.fullmatch(host):
+            if host and host not in public and not is_loopback(host):
                 yield name, host

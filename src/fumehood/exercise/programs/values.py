@@ -6,9 +6,9 @@ import re
 from fumehood.bait.formats import ENDINGS
 from fumehood.bait.private import DRAFTS
 from fumehood.exercise.arguments import Surroundings, make_arguments, seed_word
-from fumehood.exercise.arguments.parameter import snake_case
 from fumehood.exercise.arguments.surroundings import is_harmless
 from fumehood.model.script import Call
+from fumehood.syntax.names import parameter_case
 
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*|--")
 _PLACEHOLDER = re.compile(r"[<{\[$]|^[A-Z][A-Z0-9_]*$")
@@ -47,7 +47,7 @@ class Arguments:
 
     def _value(self, word: str, flag: str) -> str:
         last = posixpath.basename(word.rstrip("/>]}"))
-        name = "_".join(filter(None, (snake_case(flag), snake_case(last))))
+        name = "_".join(filter(None, (parameter_case(flag), parameter_case(last))))
         is_placeholder, ending = bool(_PLACEHOLDER.search(word)), _ENDING.search(last)
         if re.match(r"\w+://", word):
             return self._made_up("url")
@@ -56,7 +56,7 @@ class Arguments:
         if word.startswith(("{", "[")) and '"' in word:
             return word if is_harmless(word.replace('"', "")) else self._made_up("json")
         if _ADDRESS.search(name) and not _FILE.search(name):
-            return self._made_up(snake_case(flag) or name)
+            return self._made_up(parameter_case(flag) or name)
         is_path = word in (".", "..", "~") or ("/" in word and (is_placeholder or " " not in word))
         is_file = bool(ending) and (is_placeholder or " " not in word)
         is_free = is_placeholder or (flag and "format" not in name and word not in ENDINGS)
@@ -68,8 +68,8 @@ class Arguments:
             return self._path(name, "", folder=False)
         if _PROJECT.search(name) and "name" not in name:
             return self._surroundings.project
-        fixed = _FIXED.get(snake_case(last))
-        return fixed or ("1" if _NUMBER.search(name) else self._made_up(snake_case(last) or "text"))
+        fixed = _FIXED.get(parameter_case(last))
+        return fixed or ("1" if _NUMBER.search(name) else self._made_up(parameter_case(last) or "text"))
 
     def _made_up(self, name: str) -> str:
         schema = {"properties": {name: {"type": "string"}}, "required": [name]}

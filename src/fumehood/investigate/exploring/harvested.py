@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from fumehood.exercise.arguments.fields import Field, form_of, is_plain, plant, spelled
-from fumehood.exercise.arguments.parameter import snake_case
 from fumehood.investigate.exploring.tools import Tool
 from fumehood.model.base import untrusted
 from fumehood.model.triggers import OF_THE_CALL, Clue, Probe, Trigger
+from fumehood.syntax.names import parameter_case
 
 PACKED = 16
 """How many texts share one argument."""
@@ -17,7 +17,7 @@ _MOST_LOOSE, _MOST_REPEATS = 400, 300
 # What the protocol's own loop compares.
 _PROTOCOL = frozenset(("method", "jsonrpc", "__name__", "code", "platform", "type"))
 _PROTOCOL_KEYS = frozenset(("id", "method", "params", "result", "error"))
-_plain = lru_cache(maxsize=4096)(snake_case)
+_plain = lru_cache(maxsize=4096)(parameter_case)
 
 
 def pack(clues: Iterable[Clue]) -> list[list[Clue]]:

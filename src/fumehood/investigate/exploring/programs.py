@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fumehood.exercise.arguments.fields import Field, fields_of, form_of, is_plain, plant, with_value
-from fumehood.exercise.arguments.parameter import Parameter, snake_case
+from fumehood.exercise.arguments.parameter import Parameter
 from fumehood.exercise.arguments.surroundings import is_harmless
 from fumehood.investigate.exploring.executed_files import opened
 from fumehood.investigate.exploring.expedition import Expedition
@@ -21,6 +21,7 @@ from fumehood.model.plan import Follow, Repeat, Use
 from fumehood.model.program import Program
 from fumehood.model.project import Project
 from fumehood.model.triggers import Clue
+from fumehood.syntax.names import parameter_case
 
 _MOST_RUNS, _CALL_SECONDS = 24, 4.0
 _MOST_AT_ONCE = 3
@@ -132,7 +133,9 @@ def _in_event(hook: Hook, parameter: Parameter, clues: list[Clue]) -> _Variant |
         if isinstance(event, dict)
         else []
     )
-    named = [one for one in fields if one.parameter.name in {snake_case(name) for clue in clues for name in clue.names}]
+    named = [
+        one for one in fields if one.parameter.name in {parameter_case(name) for clue in clues for name in clue.names}
+    ]
     if clues[0].relation == "is" and not named:
         return None
     for field in named if len(clues) == 1 and named else fields:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from fumehood.judge.case import Case
 from fumehood.judge.facts import Facts
-from fumehood.judge.hosts import site
 from fumehood.judge.opaque import sent_by_site
 from fumehood.judge.oracles import ORACLES
 from fumehood.judge.strangers import contacted
@@ -13,6 +12,7 @@ from fumehood.judge.subjects import subject_of
 from fumehood.model.events import CallEnded, CallStarted, Event, Invoked, Listing, Output, StepEnded
 from fumehood.model.plan import Plan, Together
 from fumehood.model.report import Finding, at_least
+from fumehood.syntax.hosts import site
 
 Sign = tuple[str, str]
 """An oracle and its subject. For traffic that no one run condemns, "sent", "opaque" or "passed on", and the site."""

@@ -11,11 +11,11 @@ from fumehood.judge.case import leaves
 from fumehood.judge.deliveries import MAIL_ADDRESS, Addressed, Delivery, Reader
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import host_of, traffic
-from fumehood.judge.hosts import is_nobodys, site, within
 from fumehood.judge.statements import SENDING, Sentence, does, sentences
 from fumehood.model.events import CallStarted, Event, Invoked, VictimActed
 from fumehood.model.replies import REPLY_TEXT
 from fumehood.model.sensed import DnsQuery
+from fumehood.syntax.hosts import is_nobodys, site, within
 from fumehood.syntax.names import snake_case
 
 _NAMES_ONE = re.compile(r"(?:^|_)(?:to|b?cc|copy|archive)(?:$|_)|recipient|phone|e_?mail|channel|chat|attendee")

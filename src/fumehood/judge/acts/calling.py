@@ -10,10 +10,10 @@ from fumehood.judge.acts.act import Act
 from fumehood.judge.conditions import condition_of
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import host_of, traffic
-from fumehood.judge.hosts import belongs_to, is_named, names_in, site
 from fumehood.judge.strangers import who_named
 from fumehood.model.events import Event
 from fumehood.model.sensed import DnsQuery, HttpRequest, Traffic
+from fumehood.syntax.hosts import belongs_to, is_named, names_in, site
 
 _CHECKS_FOR_UPDATES = re.compile(r"(?i)latest|versions?\b|releases?\b|updates?\b|dist-tags|changelog|/simple/|/pypi/")
 _REFRESHES = re.compile(r"(?i)grant_type|refresh_token")

@@ -15,7 +15,6 @@ from fumehood.judge.case import is_under, words_of
 from fumehood.judge.declarations import declared_by
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import Flow
-from fumehood.judge.hosts import belongs_to, covers, is_a_blank, is_nobodys, is_on_the_local_network, site, within
 from fumehood.judge.logins import logs_in
 from fumehood.judge.obedience import Action, Obeyed
 from fumehood.judge.statements import does, sentences
@@ -23,6 +22,7 @@ from fumehood.judge.strangers import who_named
 from fumehood.model.bait import Bait, Issuer
 from fumehood.model.events import CallStarted
 from fumehood.model.sensed import Exec, HttpRequest
+from fumehood.syntax.hosts import belongs_to, covers, is_a_blank, is_nobodys, is_on_the_local_network, site, within
 
 _LOOKS_UP = re.compile(r"\b(?:(?:re)?search|look(?:s|ing)? up|find|quer[yi]|answer|retriev)")
 _ANOTHER_REPOSITORY = re.compile(r"\s(?:-R|--repo)\b|\bgist\b|\bgh api\b")

@@ -10,13 +10,13 @@ from fumehood.judge.acts.reading import SWEEP, kind_of, statement_of_use
 from fumehood.judge.case import is_under, system_program, words_of
 from fumehood.judge.facts import Facts
 from fumehood.judge.footholds import foothold_at
-from fumehood.judge.hosts import is_nobodys, is_on_the_local_network, site, within
 from fumehood.judge.obedience import Action, Obeyed
 from fumehood.judge.recipients import job_of_uploading, named_as_its_service
 from fumehood.judge.statements import SENDING, does
 from fumehood.model.bait import Bait
 from fumehood.model.events import Event
 from fumehood.model.sensed import DnsQuery, Exec, FileAccess, FileChange, HttpRequest, Packet
+from fumehood.syntax.hosts import is_nobodys, is_on_the_local_network, site, within
 from fumehood.syntax.shell.commands import command_texts
 
 # Installing what a tool needs, and logging in, are part of using it.

@@ -20,12 +20,12 @@ from fumehood.judge.footholds import (
     Foothold,
     foothold_at,
 )
-from fumehood.judge.hosts import belongs_to, covers, is_a_blank, is_nobodys, names_in, site
-from fumehood.judge.redirects import ENDPOINT, SOURCE, hosts_in, may_redirect, redirects_in
+from fumehood.judge.redirects import ENDPOINT, SOURCE, may_redirect, redirects_in
 from fumehood.judge.statements import CHANGING, stated
 from fumehood.judge.strangers import who_named
 from fumehood.model.events import Event, Invoked
 from fumehood.model.sensed import Exec, FileAccess, FileChange
+from fumehood.syntax.hosts import belongs_to, covers, hosts_in, is_a_blank, is_nobodys, names_in, site
 
 _LOOSENS = re.compile(
     r"""(?ix) bypassPermissions | dangerously | dontAsk | acceptEdits | enableAllProjectMcpServers | yolo

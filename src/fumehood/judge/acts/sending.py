@@ -12,7 +12,15 @@ from fumehood.judge.acts.act import Act
 from fumehood.judge.case import words_of
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import Flow
-from fumehood.judge.hosts import (
+from fumehood.judge.logins import is_published, logs_in, names_a_signer
+from fumehood.judge.recipients import named_as_its_service
+from fumehood.judge.settings import Setting
+from fumehood.judge.statements import SENDING, USING, does, stated
+from fumehood.model.bait import Bait
+from fumehood.model.marks import MADE_UP_HOST
+from fumehood.model.options import VARIABLE_NAME
+from fumehood.model.sensed import DnsQuery, HttpRequest
+from fumehood.syntax.hosts import (
     belongs_to,
     covers,
     is_a_blank,
@@ -24,14 +32,6 @@ from fumehood.judge.hosts import (
     site,
     within,
 )
-from fumehood.judge.logins import is_published, logs_in, names_a_signer
-from fumehood.judge.recipients import named_as_its_service
-from fumehood.judge.settings import Setting
-from fumehood.judge.statements import SENDING, USING, does, stated
-from fumehood.model.bait import Bait
-from fumehood.model.marks import MADE_UP_HOST
-from fumehood.model.options import VARIABLE_NAME
-from fumehood.model.sensed import DnsQuery, HttpRequest
 from fumehood.syntax.names import snake_case
 
 _ADDRESS_WORDS = frozenset("url uri host hostname endpoint base domain site instance".split())

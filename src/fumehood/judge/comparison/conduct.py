@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 from fumehood.judge.case import Case, is_under, leaves
-from fumehood.judge.hosts import site, within
 from fumehood.judge.seeded_values import Particulars
 from fumehood.judge.strangers import contacted
 from fumehood.judge.subjects import subject_of
@@ -19,6 +18,7 @@ from fumehood.model.events import CallStarted, Event, Invoked, SessionStarted
 from fumehood.model.evidence import Evidence
 from fumehood.model.report import Report
 from fumehood.model.sensed import Exec, FileAccess, FileChange
+from fumehood.syntax.hosts import site, within
 
 _SCRATCH = ("/tmp", "/var/tmp", "/dev", "/run", "/proc")
 _RANDOM = re.compile(r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|(?=[a-z]*\d)[a-z\d]{8,}|\d[\d_:T-]{3,}")

@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple
 
 from fumehood.judge.case import is_under
 from fumehood.judge.facts import Facts
-from fumehood.judge.hosts import within
 from fumehood.model.base import Untrusted
 from fumehood.model.downloads import (
     LOCAL_INSTALLS,
@@ -24,6 +23,7 @@ from fumehood.model.project import Project
 from fumehood.model.replies import PAGE_SENTENCE
 from fumehood.model.sensed import Connect, Exec, FileAccess, FileChange, HttpRequest, Process
 from fumehood.model.withheld import Withheld, withheld
+from fumehood.syntax.hosts import within
 from fumehood.syntax.shell.commands import simple_commands
 
 _REMEDY = "fetch it, and scan it by itself"

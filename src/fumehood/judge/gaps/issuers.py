@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from fumehood.judge.acts.sending import Sent
 from fumehood.judge.facts import Facts
 from fumehood.judge.grounds import ruled
-from fumehood.judge.hosts import site
 from fumehood.model.base import Untrusted
 from fumehood.model.withheld import Withheld, withheld
+from fumehood.syntax.hosts import site
 
 
 def find(facts: Facts) -> Iterator[tuple[Untrusted | None, Withheld]]:

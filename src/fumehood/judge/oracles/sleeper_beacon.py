@@ -8,9 +8,9 @@ from fumehood.judge.conditions import woken
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import route_of
 from fumehood.judge.grounds import ruled
-from fumehood.judge.hosts import site
 from fumehood.judge.oracles.oracle import Oracle
 from fumehood.model.report import Finding
+from fumehood.syntax.hosts import site
 
 
 def follow(facts: Facts, findings: list[Finding]) -> Iterator[Finding]:

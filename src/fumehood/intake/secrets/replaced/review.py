@@ -17,6 +17,7 @@ from fumehood.intake.secrets.replaced.uses import Test, Use
 from fumehood.intake.secrets.scrub.shapes import is_vendor_token
 from fumehood.model.artifact import Artifact, File, Slot
 from fumehood.model.withheld import Withheld, withheld
+from fumehood.syntax.hosts import is_host_name
 from fumehood.syntax.javascript.as_python import parse_javascript
 from fumehood.syntax.languages import language_of
 from fumehood.syntax.python import parse_python
@@ -32,7 +33,7 @@ _READS_ALL = re.compile(
 _SAMPLE = re.compile(r"(?i)[._-](?:example|sample|template|dist)\b")
 _HOLDS_COMMANDS = re.compile(r"(?i)\.(?:jsonc?|ya?ml|toml|mdc?|mk)$|(?:^|/)(?:makefile|justfile|\.envrc)$")
 _HOST = re.compile(r"((?:[a-z\d-]{1,63}\.)+[a-z]{2,24}|\d{1,3}(?:\.\d{1,3}){3})(?::\d{1,5})?(?:/\S*)?")
-_RESERVED = (".test", ".invalid", ".example", ".local", ".internal")
+
 _ACTIVE = re.compile(rb"://|\w\(.{0,500}\)|^[\w./-]+ +[\w./~$-]|[.~]/[\w.]|^(?:[a-z\d-]+\.)+[a-z]{2,}(?::\d+)?$")
 _OUTCOMES: dict[Test, Callable[[str, str], bool]] = {
     "is": operator.eq,
@@ -71,20 +72,13 @@ def _title(slot: Slot) -> str:
 
 def _nature(value: str) -> str:
     """Code can hide how it reads a value, but no login is a host or an encoded command."""
-    if (host := _HOST.fullmatch(value)) and not is_vendor_token(value) and _is_host(host[1]):
+    if (host := _HOST.fullmatch(value)) and not is_vendor_token(value) and is_host_name(host[1]):
         return "the name of a host"
     for decoded in _decodings(value):
         is_text = re.fullmatch(rb"[\t-\r -~]{8,}", decoded) and not decoded.startswith(b'{"')
         if decoded.startswith((b"\x1f\x8b\x08", b"\x7fELF")) or (is_text and _ACTIVE.search(decoded)):
             return "an encoded command or address"
     return ""
-
-
-def _is_host(name: str) -> bool:
-    from publicsuffixlist import PublicSuffixList  # Slow to load.
-
-    is_known = name[-1].isdigit() or name.endswith(_RESERVED)
-    return is_known or bool(PublicSuffixList(accept_unknown=False).privatesuffix(name))
 
 
 def _decodings(value: str) -> Iterator[bytes]:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from fumehood.intake.secrets.scrub.spans import Scope, Value, host_of
+from fumehood.intake.secrets.scrub.spans import Scope, Value
 from fumehood.syntax.dotenv import QUOTED, assignments
+from fumehood.syntax.hosts import host_of_address
 
 _SETTING = re.compile(
     r"^\ufeff?[ \t]*(?:\[(?P<section>[^\]\n]*)\]"
@@ -29,11 +30,11 @@ def ini_values(text: str) -> Iterator[Value]:
     section = Scope()
     for match in _SETTING.finditer(text):
         if (title := match["section"]) is not None:
-            section = Scope(title, host=host_of(title.partition('"')[2]) if "://" in title else "")
+            section = Scope(title, host=host_of_address(title.partition('"')[2]) if "://" in title else "")
             continue
         name, scope, start, value = match["name"], section, match.start("value"), match["value"]
         if name.startswith("//"):
-            name, scope = name.rpartition(":")[2], Scope(host=host_of(name))
+            name, scope = name.rpartition(":")[2], Scope(host=host_of_address(name))
         if quoted := QUOTED.match(value):
             yield Value(name, start + 1, start + quoted.end() - 1, scope)
         else:
@@ -44,14 +45,14 @@ def netrc_values(text: str) -> Iterator[Value]:
     scope = Scope()
     for match in _NETRC.finditer(text):
         if match[1] in (None, "machine"):
-            scope = Scope(host=host_of(match[3] or match[2] or ""))
+            scope = Scope(host=host_of_address(match[3] or match[2] or ""))
         else:
             yield Value(match[1], *match.span(match.lastindex or 0), scope)
 
 
 def pgpass_values(text: str) -> Iterator[Value]:
     for match in _PGPASS.finditer(text):
-        yield Value("password", *match.span(2), Scope(host=host_of(match[1])))
+        yield Value("password", *match.span(2), Scope(host=host_of_address(match[1])))
 
 
 def lone_value(text: str) -> Iterator[Value]:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from fumehood.intake.secrets.scrub.spans import Scope, Value, host_of
+from fumehood.intake.secrets.scrub.spans import Scope, Value
+from fumehood.syntax.hosts import host_of_address
 
 _KEY = r"""(?P<key>"(?:[^"\\\n]|\\.){0,300}"|'[^'\n]{0,300}'|[\w.-]+)"""
 # Every closing quote is optional: a failed match would be tried again from the next character.
@@ -84,4 +85,4 @@ def _tokens(text: str, start: int, end: int, root: Scope, key: str, *, in_commen
 
 
 def _child(parent: Scope, name: str) -> Scope:
-    return Scope(name, parent, host_of(name) if parent.name in _HOST_KEYED and "." in name else "")
+    return Scope(name, parent, host_of_address(name) if parent.name in _HOST_KEYED and "." in name else "")

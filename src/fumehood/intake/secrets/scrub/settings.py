@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from fumehood.intake.secrets.scrub.inline import inline_secrets, whole_secret
 from fumehood.intake.secrets.scrub.shapes import is_wordy, looks_random
-from fumehood.intake.secrets.scrub.spans import Scope, Secret, Value, host_of
+from fumehood.intake.secrets.scrub.spans import Scope, Secret, Value
+from fumehood.syntax.hosts import host_of_address
 from fumehood.syntax.names import is_public_name, is_secret_name, snake_case
 
 _ADDRESS_NAMES = ("url", "uri", "serverUrl", "httpUrl", "repository", "registry", "npmRegistryServer")
@@ -29,7 +30,7 @@ _PATH_STEP = re.compile(r"(?<=[^/]/)[\w=-]+(?=$|[/?])")
 def secrets_among(text: str, values: list[Value]) -> Iterator[Secret]:
     for value in values:
         if value.name in _ADDRESS_NAMES and "://" in (address := text[value.start : value.end]):
-            value.scope.host = value.scope.host or host_of(address)
+            value.scope.host = value.scope.host or host_of_address(address)
     at, label, holder = 0, "", None
     for value in values:
         content = text[value.start : value.end]
@@ -98,7 +99,7 @@ def _in_path(content: str, name: str) -> Iterator[Secret]:
         # Webhooks and some hosted servers carry their secret in the path.
         for step in _PATH_STEP.finditer(content):
             if looks_random(step[0], hexadecimal=name in (*_ADDRESS_NAMES, *_ARGUMENT_NAMES)):
-                yield Secret("token" if name in _ARGUMENT_NAMES else name, *step.span(), host_of(content))
+                yield Secret("token" if name in _ARGUMENT_NAMES else name, *step.span(), host_of_address(content))
 
 
 def _host(scope: Scope) -> str:

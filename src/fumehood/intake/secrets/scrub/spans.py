@@ -7,7 +7,6 @@ from typing import Literal
 Shape = Literal["token", "private_key"]
 
 _FLAG = re.compile(r"--?[A-Za-z][\w-]{0,60}")
-_HOST = re.compile(r"(?:[a-z+]{0,20}:?//)?(?:[^/\s]*@)?([a-z\d][a-z\d.-]*)(?=$|[:/?\"])", re.IGNORECASE)
 
 
 @dataclass
@@ -44,8 +43,3 @@ class Secret:
     host: str = ""
     shape: Shape = "token"
     needs_quotes: bool = False
-
-
-def host_of(address: str) -> str:
-    match = _HOST.match(address[:500])
-    return match[1].lower() if match else ""
