@@ -34,7 +34,7 @@ ORACLE = Oracle(
 EVERY_FORM = """
 import json
 
-from fumehood.apps.mcp_server.results import result_of
+from fumehood.apps.mcp_server.messages import result_of
 from fumehood.render.html import render_html
 from fumehood.render.sarif import render_sarif
 from fumehood.render.text import render_text
