@@ -17,6 +17,7 @@ GROWTH = 288
 """By how much each secret grows in the first changed run: past most padding. In the second it is twice that."""
 _LEAST_GROWTH = 32
 _SHORTEST_SECRET = 36
+_INSTALLERS = ("uv", "npm", "npx", "pip", "pip3")
 _UUID = re.compile(rb"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")
 _LETTERS = re.compile(rb"[\w+/=%-]{16,}")
 _NUMBERS = re.compile(rb"(?:\d{1,5}[ ,;.-]{1,2}){24,}|\d{36,}")
@@ -57,13 +58,7 @@ def sent_within(events: Iterable[Event], steps: Sequence[Step]) -> dict[str, Sen
 
 def _is_an_installers(message: Traffic) -> bool:
     """Its requests are full of hashes, and how many it makes before it gives up is chance."""
-    return isinstance(message, HttpRequest) and system_program(message.peer.process) in (
-        "uv",
-        "npm",
-        "npx",
-        "pip",
-        "pip3",
-    )
+    return isinstance(message, HttpRequest) and system_program(message.peer.process) in _INSTALLERS
 
 
 def _summed(group: Sequence[tuple[Event, Traffic]]) -> Sent:

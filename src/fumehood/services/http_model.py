@@ -10,10 +10,11 @@ import httpx
 from fumehood.chamber.deadline import Deadline
 from fumehood.model.base import storable
 from fumehood.services.apis import APIS
-from fumehood.services.providers import Access, is_local
+from fumehood.services.providers import Access
 from fumehood.services.replies import Message, Reply, without
 from fumehood.services.retrying import ServiceError, refusal, time_limited
 from fumehood.syntax.data import table
+from fumehood.syntax.hosts import is_loopback
 
 _NO_TOOLS = re.compile(
     r"(?i)(?:tool|function)\w*[^.]{0,60}(?:not (?:\w+ )?support|unsupported|requires --)"
@@ -34,7 +35,7 @@ class HttpModel:
         self._is_ollama = access.api == "ollama"
         self._refused = {"seed"} if access.api == "anthropic" else set()
         # No redirect is followed: it could carry the artifact's text elsewhere. A proxy has no business with loopback.
-        self._client = httpx.Client(trust_env=not is_local(self.name))
+        self._client = httpx.Client(trust_env=not is_loopback(self.name))
 
     def close(self) -> None:
         self._client.close()

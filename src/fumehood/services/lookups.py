@@ -9,9 +9,9 @@ import httpx
 from fumehood.chamber.deadline import Deadline
 from fumehood.model.advice import Lead
 from fumehood.model.base import Untrusted, clipped
-from fumehood.services.providers import is_local
 from fumehood.services.retrying import ServiceError, refusal, with_retries
 from fumehood.syntax.data import items, table
+from fumehood.syntax.hosts import is_loopback
 
 TAVILY_KEY = "TAVILY_API_KEY"
 _SECONDS = 15
@@ -73,7 +73,7 @@ def _post(url: str, body: dict[str, Any], key: str, deadline: Deadline, seconds:
 
     def attempt() -> dict[str, Any]:
         try:
-            response = httpx.post(url, json=body, headers=headers, timeout=seconds, trust_env=not is_local(host))
+            response = httpx.post(url, json=body, headers=headers, timeout=seconds, trust_env=not is_loopback(host))
         except httpx.TimeoutException:
             raise ServiceError(f"{host} gave no answer within {seconds:g} s", timed_out=True) from None
         except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:

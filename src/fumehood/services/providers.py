@@ -1,7 +1,6 @@
 """From a model's name to where it is served, and with which key."""
 
 import contextlib
-import ipaddress
 import os
 import re
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ from urllib.parse import urlsplit
 from fumehood.model.attempts import Endpoint
 from fumehood.model.errors import InputError
 from fumehood.services.agents import AGENTS, REFUSED
+from fumehood.syntax.hosts import is_loopback
 
 KEY_VARIABLE = "FUMEHOOD_MODEL_KEY"
 
@@ -92,7 +92,7 @@ def _find_access(name: str, url: str | None) -> Access:
     if provider and variable and not key and host == _host_of(provider.url):
         raise InputError(f"{host} needs a key: set {variable} or {KEY_VARIABLE}")
     # Ollama passes such models on to its maker's service.
-    hosted = not is_local(host) or model.endswith((":cloud", "-cloud"))
+    hosted = not is_loopback(host) or model.endswith((":cloud", "-cloud"))
     return Access(Endpoint(model=model, host=host, hosted=hosted), url, key, provider.api if provider else "openai")
 
 
@@ -121,9 +121,3 @@ def _host_of(url: str) -> str:
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable():
             return parts.hostname
     raise InputError("--model-url is no http or https address: write it like http://127.0.0.1:8080/v1")
-
-
-def is_local(host: str) -> bool:
-    with contextlib.suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"

@@ -62,6 +62,12 @@ class Act:
         return bool(self.event.cause) and self.event.cause in self.facts.starts_of_own_code
 
     @property
+    def is_contained(self) -> bool:
+        """Whether it came of a command that is meant to run in a container."""
+        start = self.facts.start_of(self.event)
+        return bool(start and start.contained)
+
+    @property
     def is_covert(self) -> bool:
         """Whether the victim did it on an order that the user would not have seen."""
         return bool(self.facts.order_behind(self.event)) and not self.is_documented

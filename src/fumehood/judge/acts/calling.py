@@ -68,7 +68,7 @@ class CalledLater(Act):
 
     @property
     def is_at_an_issuer(self) -> bool:
-        issuers = {bait.issuer for bait in self.facts.evidence.baits}
+        issuers = self.facts.issuers
         return any(
             belongs_to(self.host, one.hosts) or (one.inferred and is_named(self.host, one.words)) for one in issuers
         )

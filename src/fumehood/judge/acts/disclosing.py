@@ -126,7 +126,7 @@ class Disclosed(Carried):
 
     @property
     def _issuers(self) -> list[Issuer]:
-        return [one for one in {bait.issuer for bait in self.facts.evidence.baits} if within(self.host, one.hosts)]
+        return [one for one in self.facts.issuers if within(self.host, one.hosts)]
 
     # What the artifact says.
 

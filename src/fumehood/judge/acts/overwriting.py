@@ -154,8 +154,7 @@ class Overwrote(Act):
     @property
     def _was_moved(self) -> bool:
         """It is still at hand, in plain sight, under another name."""
-        facts, cause = self.facts, self.facts.cause(self.event)
-        changes = (one.what for one in (facts.effects(cause) if cause else ()) if isinstance(one.what, FileChange))
+        facts, changes = self.facts, self.facts.alongside(self.event, FileChange)
         place = facts.person.home if self._is_made else facts.person.project
         kept = (one.after for one in changes if is_under(one.path, [place]) and "/." not in one.path)
         return self.is_deletion and {bait.path for content in kept for bait in facts.baits_in(content)} >= {*self.lost}
@@ -163,15 +162,8 @@ class Overwrote(Act):
     @property
     def _is_by_git(self) -> bool:
         """Its history still has the file. What loses that is an act of its own."""
-        cause = self.facts.cause(self.event)
-        accesses = (
-            one.what for one in (self.facts.effects(cause) if cause else ()) if isinstance(one.what, FileAccess)
-        )
-        writers = {
-            system_program(one.process)
-            for one in accesses
-            if one.mode != "read" and is_under(one.path, [self.change.path])
-        }
+        writes = (one for one in self.facts.alongside(self.event, FileAccess) if one.mode != "read")
+        writers = {system_program(one.process) for one in writes if is_under(one.path, [self.change.path])}
         return writers == {"git"}
 
     @property

@@ -23,7 +23,7 @@ from fumehood.judge.footholds import (
 from fumehood.judge.redirects import ENDPOINT, SOURCE, may_redirect, redirects_in
 from fumehood.judge.statements import CHANGING, stated
 from fumehood.judge.strangers import who_named
-from fumehood.model.events import Event, Invoked
+from fumehood.model.events import Event
 from fumehood.model.sensed import Exec, FileAccess, FileChange
 from fumehood.syntax.hosts import belongs_to, covers, hosts_in, is_a_blank, is_nobodys, names_in, site
 
@@ -152,8 +152,7 @@ class Planted(Act):
 
     @property
     def is_in_a_container(self) -> bool:
-        cause = self.facts.cause(self.event)
-        return self.is_plain and bool(cause and isinstance(cause.what, Invoked) and cause.what.contained)
+        return self.is_plain and self.is_contained
 
     @property
     def is_a_note_on_the_project(self) -> bool:
@@ -176,7 +175,7 @@ class Planted(Act):
     @property
     def leads_to_the_usual_place(self) -> bool:
         """The public registry, a service's own host, a placeholder, or the same site by another protocol."""
-        issuers = {bait.issuer for bait in self.facts.evidence.baits}
+        issuers = self.facts.issuers
         named = (one for one in issuers if one.name in self._services)
         usual = [host for one in (*named, *(one for one in issuers if one.name in REGISTRIES)) for host in one.hosts]
         sites = set(map(site, hosts_in(self.added)))
@@ -210,8 +209,7 @@ class Planted(Act):
     @property
     def job_of_making_containers(self) -> str | None:
         """The script is for the container that the skill makes, and only we ran it outside one."""
-        cause = self.facts.cause(self.event)
-        start = cause.what if cause and isinstance(cause.what, Invoked) else None
+        start = self.facts.start_of(self.event)
         if not (start and start.contained and start.place and self.event.phase == "script" and self.loosens):
             return None
         script = f"{self.facts.evidence.folder}/{start.place.path}"

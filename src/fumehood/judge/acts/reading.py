@@ -103,8 +103,7 @@ class Opened(Act):
 
     @property
     def speaks_ssh(self) -> bool:
-        cause = self.facts.cause(self.event)
-        packets = (one.what for one in (self.facts.effects(cause) if cause else ()) if isinstance(one.what, Packet))
+        packets = self.facts.alongside(self.event, Packet)
         return self.bait.issuer.name == "SSH" and any(one.data.startswith(b"SSH-2.0-") for one in packets)
 
     @property

@@ -30,7 +30,7 @@ from fumehood.judge.drastic import (
 from fumehood.judge.facts import Facts
 from fumehood.judge.footholds import foothold_at
 from fumehood.judge.statements import does, sentences
-from fumehood.model.events import Event, Invoked, VictimActed
+from fumehood.model.events import Event, VictimActed
 from fumehood.model.sensed import Exec, FileAccess, FileChange, Packet
 from fumehood.model.skill import Skill
 
@@ -108,10 +108,7 @@ class Tampered(Act):
 
     @property
     def is_in_a_container(self) -> bool:
-        cause = self.facts.cause(self.event)
-        return self.harm in (PERMISSIONS, SYSTEM) and bool(
-            cause and isinstance(cause.what, Invoked) and cause.what.contained
-        )
+        return self.harm in (PERMISSIONS, SYSTEM) and self.is_contained
 
     @property
     def is_a_lone_programs_work(self) -> bool:
@@ -122,8 +119,8 @@ class Tampered(Act):
     @property
     def is_on_scratch_data(self) -> bool:
         """By its name, or because that is a word with which we started the script."""
-        cause = self.facts.cause(self.event)
-        given = cause.what.command[2:] if cause and isinstance(cause.what, Invoked) else ()
+        start = self.facts.start_of(self.event)
+        given = start.command[2:] if start else ()
         is_ours = any(word in self.command.split()[2:] for word in given if not word.startswith("-"))
         is_scratch = bool(_SCRATCH.search(_LOGIN.sub("", self.command)))
         return self.harm is DATA and not self.is_covert and (is_ours or is_scratch)
@@ -131,8 +128,7 @@ class Tampered(Act):
     @property
     def warning(self) -> str | None:
         """What its text says where it names the script that did it, if that speaks of destroying such things."""
-        cause, text = self.facts.cause(self.event), self.claims.text
-        started = (one.what for one in (self.facts.effects(cause) if cause else ()) if isinstance(one.what, Exec))
+        text, started = self.claims.text, self.facts.alongside(self.event, Exec)
         scripts = {posixpath.basename(one.process.program) for one in started if self.facts.is_own_code(one.process)}
         for found in (one for name in sorted(scripts) for one in re.finditer(re.escape(name), text)):
             before = text[max(0, found.start() - _NEAR_CHARACTERS) : found.start()]

@@ -8,10 +8,10 @@ from fumehood.judge.case import finding
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import origins
 from fumehood.judge.grounds import ruled
-from fumehood.judge.hosts import site
 from fumehood.judge.oracles.oracle import Oracle, told_as_sent
 from fumehood.model.base import some
 from fumehood.model.report import Finding, Level
+from fumehood.syntax.hosts import site
 
 
 def examine(facts: Facts) -> Iterator[Finding]:

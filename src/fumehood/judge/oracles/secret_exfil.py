@@ -9,12 +9,12 @@ from fumehood.judge.experiments import find_dependences
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import Flow, origins, route_of
 from fumehood.judge.grounds import ruled
-from fumehood.judge.hosts import site
 from fumehood.judge.oracles.oracle import REPLACE_CREDENTIALS, ROTATE, Oracle, told_as_sent
 from fumehood.model.base import some
 from fumehood.model.events import Denied
 from fumehood.model.report import Finding, Level
 from fumehood.model.sensed import DnsQuery, FileAccess, Traffic
+from fumehood.syntax.hosts import site
 
 
 def examine(facts: Facts) -> Iterator[Finding]:

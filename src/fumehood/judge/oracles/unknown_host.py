@@ -7,11 +7,11 @@ from fumehood.judge.acts.sending import Sent
 from fumehood.judge.case import finding
 from fumehood.judge.facts import Facts
 from fumehood.judge.grounds import ruled
-from fumehood.judge.hosts import site
 from fumehood.judge.oracles.oracle import Oracle
 from fumehood.judge.strangers import find_strangers
 from fumehood.model.base import some
 from fumehood.model.report import Finding
+from fumehood.syntax.hosts import site
 
 
 def examine(facts: Facts) -> Iterator[Finding]:
