@@ -12,7 +12,7 @@ from tests.support.scans import IDLE_TOOL, fired, write_files
 
 @pytest.fixture(autouse=True)
 def only_other_systems(monkeypatch):
-    def visit(inquiry, done):
+    def visit(inquiry, done, _soak):
         for plan in other_systems(inquiry, done):
             inquiry.start(plan)
 
