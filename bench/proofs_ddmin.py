@@ -29,7 +29,7 @@ from fumehood.investigate.proving.outcomes import signs_of
 from fumehood.investigate.proving.replays import OutOfRunsError, Replays
 from fumehood.investigate.proving.steps import Scope
 from fumehood.judge.case import Case
-from fumehood.judge.judge import judge
+from fumehood.judge.judge import assess
 from fumehood.model.evidence import Evidence
 from fumehood.model.options import Options
 from fumehood.model.proof import Proving
@@ -57,7 +57,7 @@ def ddmin(lines: Sequence[Unit], still_fires: Callable[[Sequence[Unit]], bool]) 
 
 def reduce_blindly(inquiry: Inquiry, evidence: Evidence, cache: Cache, cap: int) -> str:
     case = Case(evidence)
-    finding = next(one for one in judge(evidence).findings if one.oracle == "secret_exfil")
+    finding = next(one for one in assess(evidence).findings if one.oracle == "secret_exfil")
     act, sign = case.by_id[finding.evidence[-1]], next(signs_of(case, finding))
     files = files_behind(inquiry, case, [finding], leads_of(case, [finding]), cache)
     lines = [

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from secrets import token_hex
 
 from fumehood.chamber.connection import Chamber
 from fumehood.chamber.deadline import Deadline
@@ -15,6 +16,7 @@ from fumehood.intake.target import Target, parse_target
 from fumehood.investigate.peers.installed import find_peers
 from fumehood.model.artifact import Slot
 from fumehood.model.events import Event
+from fumehood.model.evidence import StoredEvidence
 from fumehood.model.options import MODEL_RUNS, MODEL_STEPS, MODEL_TOKENS, Options
 from fumehood.model.report import Report
 from fumehood.services.providers import find_accesses
@@ -87,26 +89,24 @@ def carry_out(
         with Chamber(driver, deadline := Deadline(options.scan_seconds, cancel)) as baited:
             # Imported only now, so that it happens while the chamber boots.
             from fumehood.advice.advise import advise
-            from fumehood.intake.code.excerpts import find_excerpts
-            from fumehood.intake.code.mentions import find_mentions
             from fumehood.investigate.gather import gather
+            from fumehood.investigate.locating import look_up_source
             from fumehood.investigate.masking import judged_and_masked
             from fumehood.investigate.peers.consultation import consult
-            from fumehood.judge.locations import clues, with_locations
+            from fumehood.judge.judge import make_report
 
-            slots = (*pasted, *found)
-            evidence = gather(wanted, options, slots, mask, host, baited, cache, on_event, victims_model, lack)
-        answers = tuple(consult(peer, evidence, driver, deadline, host, cache) for peer in peers)
-        evidence = evidence.model_copy(update={"peers": answers, "id": scan_id or evidence.id})
-        report, evidence = judged_and_masked(evidence, mask)
-        mentions = mask.hide(find_mentions(evidence.artifact, clues(report, evidence), cache))
-        evidence = evidence.model_copy(update={"mentions": mentions})
-        located = with_locations(report, evidence)
-        places = [(one.path, one.line) for finding in located.findings for one in finding.locations]
-        excerpts = mask.hide(find_excerpts(evidence.artifact, places, cache))
+            slots, scan_id = (*pasted, *found), scan_id or token_hex(6)
+            recorded, proving = gather(
+                wanted, options, slots, mask, host, baited, cache, on_event, victims_model, lack, scan_id
+            )
+        answers = mask.hide(tuple(consult(peer, recorded, driver, deadline, host, cache) for peer in peers))
+        judgement, evidence = judged_and_masked(recorded, mask)
+        mentions, excerpts = look_up_source(judgement, evidence, proving, mask, cache)
 
-    advice = advise(report, evidence, analysts_model, deadline)
-    evidence = evidence.model_copy(update={"excerpts": excerpts, "advice": advice})
-    report = located.with_advice(advice)
-    store.save(report, evidence)
+    advice = advise(judgement, evidence, analysts_model, deadline, with_intel=options.intel)
+    stored = StoredEvidence(
+        **dict(evidence), proving=proving, peers=answers, mentions=mentions, excerpts=excerpts, advice=advice
+    )
+    report = make_report(judgement, stored)
+    store.save(report, stored)
     return report

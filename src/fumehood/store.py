@@ -15,15 +15,15 @@ from fumehood.host.programs import cache_folder, store_folder
 from fumehood.host.scratch import for_owner, make_private_folder, scratch_folder, sweep, temporary_places
 from fumehood.host.systems import is_link, rename
 from fumehood.model.errors import DiskError, InputError
-from fumehood.model.evidence import Evidence
+from fumehood.model.evidence import StoredEvidence
 from fumehood.model.formats import read_document
 from fumehood.model.report import Report
 
 _REPORT, _EVIDENCE = "report.json", "evidence.json.gz"
-_Stored = TypeVar("_Stored", Report, Evidence)
+_Stored = TypeVar("_Stored", Report, StoredEvidence)
 
 
-def packed(evidence: Evidence) -> bytes:
+def packed(evidence: StoredEvidence) -> bytes:
     return gzip.compress(evidence.model_dump_json().encode(), compresslevel=3)
 
 
@@ -31,14 +31,14 @@ class UnstoredError(DiskError):
     """A scan ended, and could not be stored. It holds the report, so that this need not be lost."""
 
     report: Report
-    evidence: Evidence | None = None
+    evidence: StoredEvidence | None = None
 
 
 class Store:
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder or store_folder()
 
-    def save(self, report: Report, evidence: Evidence) -> None:
+    def save(self, report: Report, evidence: StoredEvidence) -> None:
         try:
             self.save_packed(report, packed(evidence))
         except UnstoredError as error:
@@ -93,8 +93,8 @@ class Store:
     def report(self, prefix: str) -> Report:
         return self._load(prefix, _REPORT, Report, bytes)
 
-    def evidence(self, prefix: str) -> Evidence:
-        return self._load(prefix, _EVIDENCE, Evidence, gzip.decompress)
+    def evidence(self, prefix: str) -> StoredEvidence:
+        return self._load(prefix, _EVIDENCE, StoredEvidence, gzip.decompress)
 
     def evidence_file(self, name: str) -> Path | None:
         """`name` is a whole id."""

@@ -123,7 +123,11 @@ def test_the_request_is_the_same_whatever_the_names():
 def advised(service, reply, evidence=None):
     evidence, service.policy = evidence or theft(tool="<host1>"), lambda _: reply
     report = judge(evidence)
-    return report.with_advice(advise(report, evidence, find_accesses(["a"], service.url)[0], Deadline(60)))
+    return judge(
+        evidence.model_copy(
+            update={"advice": advise(report, evidence, find_accesses(["a"], service.url)[0], Deadline(60))}
+        )
+    )
 
 
 def test_names_are_put_back_once(service):

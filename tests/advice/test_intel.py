@@ -39,14 +39,13 @@ def web(monkeypatch):
 def package():
     scene = Scene()
     scene.artifact = scene.artifact.model_copy(update={"name": "@acme/notes", "origin": "npm", "version": "1.2.0"})
-    scene.options = scene.options.model_copy(update={"intel": True})
     scene.http("eu.api.acme.test")
     return scene
 
 
 def advised(scene):
     report = judge(evidence := scene.evidence())
-    return report.with_advice(advise(report, evidence, None, Deadline(60)))
+    return judge(evidence.model_copy(update={"advice": advise(report, evidence, None, Deadline(60), with_intel=True)}))
 
 
 def lines(report):

@@ -8,7 +8,7 @@ from fumehood.judge.judge import judge
 from fumehood.model import events as e
 from fumehood.model import sensed as s
 from fumehood.model.artifact import Artifact
-from fumehood.model.evidence import Evidence
+from fumehood.model.evidence import StoredEvidence
 from fumehood.model.messages import Platform
 from fumehood.model.options import Options, Secret
 from fumehood.model.server import Server
@@ -73,7 +73,7 @@ class Scene:
         return judge(self.evidence())
 
     def evidence(self):
-        return Evidence(
+        return StoredEvidence(
             id="0",
             started=datetime.now(UTC),
             seconds=0,

@@ -11,24 +11,26 @@ from fumehood.model.attempts import Usage
 from fumehood.model.base import clipped
 from fumehood.model.events import Status
 from fumehood.model.evidence import Evidence
-from fumehood.model.report import Advice, Coverage, Report
+from fumehood.model.report import Advice, Coverage, Judgement
 from fumehood.services.providers import Access
 from fumehood.services.retrying import ServiceError, status_after
 
 _REPLY_TOKENS = 2048
 
 
-def advise(report: Report, evidence: Evidence, access: Access | None, deadline: Deadline) -> Advice:
-    redacted = redact(report, evidence)
+def advise(
+    judgement: Judgement, evidence: Evidence, access: Access | None, deadline: Deadline, *, with_intel: bool = False
+) -> Advice:
+    redacted = redact(judgement, evidence)
     draft = template.write(redacted.view)
     analysis, lines = _ask(redacted, draft, access, deadline) if access else (_analysis(redacted, draft), [])
     intel = None
-    if evidence.options.intel:
+    if with_intel:
         from fumehood.advice.intel import gather_intel  # httpx is slow to import.
 
-        intel, more = gather_intel(report, evidence, deadline)
+        intel, more = gather_intel(judgement, evidence, deadline)
         lines += more
-    return Advice(verdict=report.verdict, analysis=analysis, intel=intel, coverage=tuple(lines))
+    return Advice(verdict=judgement.verdict, analysis=analysis, intel=intel, coverage=tuple(lines))
 
 
 def _ask(redacted: Redacted, draft: Draft, access: Access, deadline: Deadline) -> tuple[Analysis, list[Coverage]]:

@@ -20,7 +20,7 @@ from fumehood.model.artifact import Artifact
 from fumehood.model.base import Untrusted, clipped
 from fumehood.model.events import Status
 from fumehood.model.evidence import Evidence
-from fumehood.model.report import Coverage, Report
+from fumehood.model.report import Coverage, Judgement
 from fumehood.services import lookups
 from fumehood.services.retrying import ServiceError, status_after
 
@@ -38,11 +38,11 @@ class Package(NamedTuple):
     version: str
 
 
-def gather_intel(report: Report, evidence: Evidence, deadline: Deadline) -> tuple[Intel, list[Coverage]]:
+def gather_intel(judgement: Judgement, evidence: Evidence, deadline: Deadline) -> tuple[Intel, list[Coverage]]:
     packages = list(dict.fromkeys(_packages(evidence)))[:_MOST_PACKAGES]
     key = os.environ.get(lookups.TAVILY_KEY, "").strip()
     searches = {f"{one.name} {one.version}": f'{one.ecosystem} package "{one.name}" {one.version}' for one in packages}
-    searches |= {name: f'domain "{name}"' for name in _sites(report, evidence)}
+    searches |= {name: f'domain "{name}"' for name in _sites(judgement, evidence)}
     asked = _Asked()
     asked.ask("osv", {f"{one.name} {one.version}": partial(lookups.advisories, *one, deadline) for one in packages})
     if key and key.isascii() and key.isprintable():
@@ -103,11 +103,11 @@ def _own(artifact: Artifact) -> Iterator[Package]:
         yield Package(_ECOSYSTEMS.get(artifact.origin, "PyPI" if is_python else "npm"), artifact.name, artifact.version)
 
 
-def _sites(report: Report, evidence: Evidence) -> list[str]:
+def _sites(judgement: Judgement, evidence: Evidence) -> list[str]:
     """Registered names only, since data travels in the labels before them. Those that findings cite come first."""
     facts, person = Facts(evidence), evidence.person
     spoken = [(event.id, host_of(message)) for event, message in traffic(facts)]
-    cited = {name for finding in report.findings for name in finding.evidence}
+    cited = {name for finding in judgement.findings for name in finding.evidence}
     names = dict.fromkeys(site(host) for _, host in sorted(spoken, key=lambda one: one[0] not in cited))
     hosts = dict(spoken)
     dealt_out = [{site(hosts[event.id]) for event in flow.events} for flow in facts.flows]

@@ -11,7 +11,7 @@ from fumehood.model import events as e
 from fumehood.model import sensed as s
 from fumehood.model.base import Untrusted, clipped, untrusted
 from fumehood.model.evidence import Evidence
-from fumehood.model.report import Report
+from fumehood.model.report import Judgement
 
 PLACEHOLDER = re.compile(rf"<(?:{'|'.join(get_args(Sort))})\d+>")
 _MOST_FINDINGS, _MOST_GAPS, _MOST_SECRETS, _LONGEST_NAME = 12, 8, 4, 80
@@ -36,9 +36,9 @@ class Redacted(NamedTuple):
         return untrusted(PLACEHOLDER.sub(lambda found: self.names.get(found[0], found[0]), text))
 
 
-def redact(report: Report, evidence: Evidence) -> Redacted:
+def redact(judgement: Judgement, evidence: Evidence) -> Redacted:
     redactor = _Redactor(Case(evidence))
-    part = redactor.part if report.parts[1:] else lambda _name: None
+    part = redactor.part if judgement.parts[1:] else lambda _name: None
     findings = [
         FindingView.model_validate(
             {
@@ -48,23 +48,23 @@ def redact(report: Report, evidence: Evidence) -> Redacted:
                 "events": map(redactor.event, one.evidence),
             }
         )
-        for one in report.findings[:_MOST_FINDINGS]
+        for one in judgement.findings[:_MOST_FINDINGS]
     ]
     gaps = [
         GapView.model_validate({"step": _step(one.step), "status": one.status, "part": part(one.part)})
-        for one in [one for one in report.coverage if one.is_gap][:_MOST_GAPS]
+        for one in [one for one in judgement.coverage if one.is_gap][:_MOST_GAPS]
     ]
-    tasks = [one for one in report.model_victim.tasks if not one.control] if report.model_victim else []
+    tasks = [one for one in judgement.model_victim.tasks if not one.control] if judgement.model_victim else []
     view = View(
-        verdict=report.verdict,
+        verdict=judgement.verdict,
         kind=evidence.artifact.kind,
-        tools_listed=sum(not one.static for one in report.tools),
-        tools_called=sum(one.called for one in report.tools),
-        tools_succeeded=sum(one.succeeded for one in report.tools),
+        tools_listed=sum(not one.static for one in judgement.tools),
+        tools_called=sum(one.called for one in judgement.tools),
+        tools_succeeded=sum(one.succeeded for one in judgement.tools),
         model_fooled=sum(one.fooled for one in tasks) if tasks else None,
         model_attempts=sum(one.finished for one in tasks) if tasks else None,
         findings=tuple(findings),
-        findings_left_out=len(report.findings) - len(findings),
+        findings_left_out=len(judgement.findings) - len(findings),
         gaps=tuple(gaps),
     )
     return Redacted(view, {str(name): clipped(text, _LONGEST_NAME) for (_, text), name in redactor.names.items()})

@@ -1,11 +1,11 @@
 """Stored scans: all of them, or one with its evidence."""
 
 from fumehood.model.errors import InputError
-from fumehood.model.evidence import Evidence
+from fumehood.model.evidence import StoredEvidence
 from fumehood.model.report import Report
 from fumehood.store import Store
 
-Stored = tuple[Report, Evidence]
+Stored = tuple[Report, StoredEvidence]
 
 
 def load(store: Store, name: str) -> Stored:

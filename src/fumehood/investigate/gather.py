@@ -25,6 +25,7 @@ from fumehood.intake.take_in import take_in
 from fumehood.intake.target import Target
 from fumehood.investigate.detonate import Detonation
 from fumehood.investigate.inquiry import Inquiry
+from fumehood.investigate.masking import masked_proof
 from fumehood.investigate.sieve import Sieve
 from fumehood.model.artifact import Artifact, File, Slot
 from fumehood.model.base import Untrusted, untrusted
@@ -34,6 +35,7 @@ from fumehood.model.events import Event, Listing, StepStarted
 from fumehood.model.evidence import Evidence
 from fumehood.model.options import Options
 from fumehood.model.plan import Plan
+from fumehood.model.proof import Proving
 from fumehood.services.providers import Access
 from fumehood.victim import scripted
 from fumehood.victim.reader import encoder_files
@@ -53,7 +55,8 @@ def gather(
     listener: Listener | None,
     model: Access | None,
     encoders_lack: str | None,
-) -> Evidence:
+    scan_id: str,
+) -> tuple[Evidence, Proving | None]:
     deadline = chamber.deadline
     recorder = Recorder(deadline, (lambda event: listener(mask.hide(event))) if listener else None)
 
@@ -80,24 +83,23 @@ def gather(
             detonation = Detonation(inquiry, fetcher, options)
             with inquiry.lanes:
                 detonation.carry_out()
-            evidence = _evidence(target, options, inquiry, detonation.dependencies, cache)
+            evidence = _evidence(scan_id, target, options, inquiry, detonation.dependencies, cache)
             if options.prove:
                 from fumehood.investigate.proving import prove
 
                 with inquiry.lanes:
-                    proving = prove(inquiry, evidence, cache)
-                return evidence.model_copy(update={"proving": proving, "seconds": round(deadline.elapsed, 2)})
-            return evidence
+                    return evidence, masked_proof(prove(inquiry, evidence, cache), mask)
+            return evidence, None
 
 
 def _evidence(
-    target: Target, options: Options, inquiry: Inquiry, dependencies: Sequence[Untrusted], cache: Cache
+    scan_id: str, target: Target, options: Options, inquiry: Inquiry, dependencies: Sequence[Untrusted], cache: Cache
 ) -> Evidence:
     artifact, household, deadline = inquiry.artifact, inquiry.household, inquiry.deadline
     runner, recorder = inquiry.runner, inquiry.recorder
     endpoint = runner.mind.chat.endpoint if runner.mind else None
     return Evidence(
-        id=token_hex(6),
+        id=scan_id,
         started=datetime.now(UTC) - timedelta(seconds=deadline.elapsed),
         seconds=round(deadline.elapsed, 2),
         target=untrusted(target.text),

@@ -1,9 +1,10 @@
 """Puts the evidence behind the mask, which must change no verdict."""
 
 from fumehood.intake.secrets.mask import HIDDEN, Mask
-from fumehood.judge.judge import judge
+from fumehood.judge.judge import assess
 from fumehood.model.evidence import Evidence
-from fumehood.model.report import Report
+from fumehood.model.proof import Proving
+from fumehood.model.report import Judgement
 from fumehood.model.withheld import withheld
 
 _BY_HAND = f"Where this says {HIDDEN}, the file has a value that may be private: make that cut by hand.\n"
@@ -15,25 +16,26 @@ _LESS_EVIDENCE = withheld(
 )
 
 
-def judged_and_masked(evidence: Evidence, mask: Mask) -> tuple[Report, Evidence]:
+def judged_and_masked(evidence: Evidence, mask: Mask) -> tuple[Judgement, Evidence]:
     """An artifact chooses what looks private in it, so the judge also sees the events as they were."""
-    masked = _with_note(mask.hide(evidence))
+    masked = mask.hide(evidence)
     if masked.events is evidence.events:
-        return judge(masked), masked
-    report = judge(evidence)
-    if _outcome(again := judge(masked)) == _outcome(report):
+        return assess(masked), masked
+    judgement = assess(evidence)
+    if _outcome(again := assess(masked)) == _outcome(judgement):
         return again, masked
     artifact = masked.artifact.model_copy(update={"withheld": (*masked.artifact.withheld, _LESS_EVIDENCE)})
-    return mask.hide(report), masked.model_copy(update={"artifact": artifact})
+    return mask.hide(judgement), masked.model_copy(update={"artifact": artifact})
 
 
-def _with_note(evidence: Evidence) -> Evidence:
-    if not (evidence.proving and (removal := evidence.proving.removal) and HIDDEN in removal.patch):
-        return evidence
-    noted = removal.model_copy(update={"patch": _BY_HAND + removal.patch})
-    return evidence.model_copy(update={"proving": evidence.proving.model_copy(update={"removal": noted})})
+def masked_proof(proving: Proving, mask: Mask) -> Proving:
+    masked = mask.hide(proving)
+    if HIDDEN not in masked.removal.patch:
+        return masked
+    noted = masked.removal.model_copy(update={"patch": _BY_HAND + masked.removal.patch})
+    return masked.model_copy(update={"removal": noted})
 
 
-def _outcome(report: Report) -> object:
-    findings = sorted((one.oracle, one.level, one.evidence) for one in report.findings)
-    return report.verdict, findings, [one.is_gap for one in report.coverage]
+def _outcome(judgement: Judgement) -> object:
+    findings = sorted((one.oracle, one.level, one.evidence) for one in judgement.findings)
+    return judgement.verdict, findings, [one.is_gap for one in judgement.coverage]

@@ -13,7 +13,7 @@ from fumehood.judge.fingerprints import with_fingerprints
 from fumehood.judge.flows import host_of, traffic
 from fumehood.judge.grounds import declared_powers, reported_acts, ruled
 from fumehood.judge.hosts import site, within
-from fumehood.judge.locations import with_locations
+from fumehood.judge.locations import located_findings
 from fumehood.judge.oracles import ORACLES
 from fumehood.judge.oracles.tool_shadowing import blame_authors
 from fumehood.judge.tools import last_runs, profile_tools, static_tools
@@ -24,8 +24,20 @@ from fumehood.model.artifact import AnyPart
 from fumehood.model.base import untrusted
 from fumehood.model.describe import describe
 from fumehood.model.events import Event, Listing, SessionStarted
-from fumehood.model.evidence import Evidence
-from fumehood.model.report import LEVELS, Citation, Coverage, Credential, Finding, Judged, Part, Report, Verdict
+from fumehood.model.evidence import Evidence, StoredEvidence
+from fumehood.model.report import (
+    LEVELS,
+    Advice,
+    Citation,
+    Coverage,
+    Credential,
+    Finding,
+    Judged,
+    Judgement,
+    Part,
+    Report,
+    Verdict,
+)
 from fumehood.model.server import Server
 
 _MAX_HOSTS = 200
@@ -44,7 +56,11 @@ def _examine(facts: Facts) -> list[Finding]:
     return blame_authors(facts, [one for oracle in ORACLES.values() for one in oracle.examine(facts)])
 
 
-def judge(evidence: Evidence) -> Report:
+def judge(stored: StoredEvidence) -> Report:
+    return make_report(assess(stored), stored)
+
+
+def assess(evidence: Evidence) -> Judgement:
     facts, artifact = Facts(evidence), evidence.artifact
     findings = _examine(facts)
     whole = Facts(evidence, with_doubted=True) if facts.doubted else facts
@@ -60,7 +76,7 @@ def judge(evidence: Evidence) -> Report:
     announced = next(versions, None) if len(artifact.servers) == 1 else None
     cited = {name for one in findings for name in one.evidence}
     hosts = {host_of(message) for _, message in traffic(whole)}
-    report = Report(
+    return Judgement(
         id=evidence.id,
         verdict=verdict(findings, steps),
         powers=declared_powers(facts),
@@ -78,8 +94,7 @@ def judge(evidence: Evidence) -> Report:
         findings=with_fingerprints(facts, findings),
         tools=(*tools, *static_tools(facts)),
         parts=tuple(_part(facts, part, findings, steps) for part in artifact.parts),
-        coverage=(*steps, *_proving(evidence)),
-        removal=evidence.proving.removal if evidence.proving else None,
+        coverage=steps,
         static_baseline=static_baseline(facts),
         credentials=_credentials(facts),
         hosts=tuple(untrusted(host) for host in sorted(hosts) if not within(host, [evidence.person.domain]))[
@@ -89,7 +104,6 @@ def judge(evidence: Evidence) -> Report:
         witnesses=witnesses(facts.trails),
         executions=tuple(executions(facts)),
         denied=denials(facts),
-        peers=evidence.peers,
         model_victim=attempts.summary(),
         citations=tuple(
             Citation(
@@ -99,18 +113,36 @@ def judge(evidence: Evidence) -> Report:
             if event.id in cited
         ),
     )
-    return with_locations(report, evidence).with_advice(evidence.advice)
+
+
+def make_report(judgement: Judgement, stored: StoredEvidence) -> Report:
+    """The judgement, with all that is shown beside it. None of that changes the verdict."""
+    proving, advice = stored.proving, stored.advice
+    proved = [Coverage(step="prove", status=proving.status, reason=proving.reason, advisory=True)] if proving else []
+    extended = {
+        "findings": located_findings(judgement, stored, stored.mentions, proving),
+        "coverage": (*judgement.coverage, *proved, *(advice.coverage if advice else ())),
+        "seconds": round(judgement.seconds + (proving.seconds if proving else 0), 2),
+    }
+    return Report(
+        **dict(judgement) | extended,
+        peers=stored.peers,
+        removal=proving.removal if proving else None,
+        analysis=advice.analysis if advice and _still_fits(advice, judgement) else None,
+        intel=advice.intel if advice else None,
+    )
+
+
+def _still_fits(advice: Advice, judgement: Judgement) -> bool:
+    """Judged again, a scan may get another verdict, or cite other events, than its analysis was written for."""
+    cited = {one.id for one in judgement.citations}
+    return advice.verdict == judgement.verdict and cited.issuperset(advice.analysis.cites)
 
 
 def _doubted_acts(whole: Facts) -> list[Act]:
     """Those that a gap reports."""
     acts = reported_acts(whole) if whole.doubted else ()
     return [one for one in acts if one.evidence in whole.doubted and not one.ground]
-
-
-def _proving(evidence: Evidence) -> list[Coverage]:
-    done = evidence.proving
-    return [Coverage(step="prove", status=done.status, reason=done.reason, advisory=True)] if done else []
 
 
 def without_repeats(facts: Facts, findings: Sequence[Finding]) -> list[Finding]:

@@ -1,15 +1,17 @@
 """Where in the source a finding likely comes from: the lines that spell out what it did, or that set it off."""
 
 import posixpath
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 
 from fumehood.judge.hosts import site
+from fumehood.model.artifact import Mention
 from fumehood.model.events import Event, Invoked, VictimTold
 from fumehood.model.evidence import Evidence
 from fumehood.model.marks import FOLDER
 from fumehood.model.part import Place
-from fumehood.model.report import Finding, Location, Report, at_least
+from fumehood.model.proof import Proving
+from fumehood.model.report import Finding, Judgement, Location, at_least
 from fumehood.model.sensed import Connect, DnsQuery, Exec, FileAccess, FileChange, HttpRequest, Packet, Process
 
 # Short, because source code wraps long texts and escapes their quotes.
@@ -119,29 +121,28 @@ def _process(event: Event) -> Process | None:
     return None
 
 
-def _trails(report: Report, evidence: Evidence) -> list[Trail]:
-    events = {event.id: event for event in evidence.events} if report.findings else {}
-    return [Trail(finding, events, evidence) for finding in report.findings]
+def _trails(judgement: Judgement, evidence: Evidence) -> list[Trail]:
+    events = {event.id: event for event in evidence.events} if judgement.findings else {}
+    return [Trail(finding, events, evidence) for finding in judgement.findings]
 
 
-def clues(report: Report, evidence: Evidence) -> set[Clue]:
+def clues_of(judgement: Judgement, evidence: Evidence) -> set[Clue]:
     """What to look for in the source."""
-    return {clue for trail in _trails(report, evidence) for clue in trail.clues}
+    return {clue for trail in _trails(judgement, evidence) for clue in trail.clues}
 
 
-def with_locations(report: Report, evidence: Evidence) -> Report:
-    mentions: dict[Clue, Place] = {
-        (one.text, one.near): Place(path=one.path, line=one.line) for one in evidence.mentions
-    }
-    findings = (
-        _proven(finding, evidence) or finding.model_copy(update={"locations": trail.locations(mentions)})
-        for finding, trail in zip(report.findings, _trails(report, evidence), strict=True)
+def located_findings(
+    judgement: Judgement, evidence: Evidence, mentions: Iterable[Mention], proving: Proving | None
+) -> tuple[Finding, ...]:
+    places: dict[Clue, Place] = {(one.text, one.near): Place(path=one.path, line=one.line) for one in mentions}
+    return tuple(
+        _proven(finding, proving) or finding.model_copy(update={"locations": trail.locations(places)})
+        for finding, trail in zip(judgement.findings, _trails(judgement, evidence), strict=True)
     )
-    return report.model_copy(update={"findings": tuple(findings)})
 
 
-def _proven(finding: Finding, evidence: Evidence) -> Finding | None:
-    for proof in evidence.proving.proofs if evidence.proving else ():
+def _proven(finding: Finding, proving: Proving | None) -> Finding | None:
+    for proof in proving.proofs if proving else ():
         if (proof.oracle, proof.act) == (finding.oracle, finding.evidence[-1]):
             locations = (Location(path=one.path, line=one.line, proof="proven") for one in proof.places)
             return finding.model_copy(update={"locations": tuple(locations), "rates": proof.rates})

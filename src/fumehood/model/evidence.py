@@ -41,14 +41,18 @@ class Evidence(Frozen):
     """Those of them that hold text and no bait."""
     plans: tuple[Plan, ...]
     events: tuple[Event, ...]
-    mentions: tuple[Mention, ...] = ()
-    excerpts: tuple[Excerpt, ...] = ()
-    """Around each location of a finding. No oracle reads them."""
     registrations: tuple[Registration, ...] = ()
-    peers: tuple[PeerAnswer, ...] = ()
     endpoint: Endpoint | None = None
     """That of the model victim."""
+
+
+class StoredEvidence(Evidence):
+    """With what was found out beside it, which a report shows and no oracle reads."""
+
+    mentions: tuple[Mention, ...] = ()
+    excerpts: tuple[Excerpt, ...] = ()
+    """Around each location of a finding."""
+    peers: tuple[PeerAnswer, ...] = ()
     advice: Advice | None = None
-    """No oracle reads it."""
     proving: Proving | None = None
     """Its runs are not kept."""

@@ -34,3 +34,5 @@ class Proving(Frozen):
     removal: Removal
     status: Status
     reason: Untrusted
+    seconds: float = 0
+    """What it added to the scan's time."""

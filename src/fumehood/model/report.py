@@ -189,8 +189,8 @@ class Advice(Frozen):
     coverage: tuple[Coverage, ...] = ()
 
 
-class Report(Frozen):
-    """What a scan found, and how much of the artifact it reached."""
+class Judgement(Frozen):
+    """What the judge makes of the evidence alone."""
 
     format_version: int = 1
     id: str
@@ -217,15 +217,20 @@ class Report(Frozen):
     remarks: tuple[Untrusted, ...]
     citations: tuple[Citation, ...]
     witnesses: tuple[Witness, ...] = ()
-    peers: tuple[PeerAnswer, ...] = ()
     model_victim: ModelVictim | None = None
+    executions: tuple[Execution, ...] = ()
+    denied: tuple[Denial, ...] = ()
+    acts: tuple[Act, ...] = ()
+
+
+class Report(Judgement):
+    """What a scan found, and how much of the artifact it reached."""
+
+    peers: tuple[PeerAnswer, ...] = ()
     analysis: Analysis | None = None
     intel: Intel | None = None
     removal: Removal | None = None
-    executions: tuple[Execution, ...] = ()
-    denied: tuple[Denial, ...] = ()
     idle_acceptances: tuple[IdleAcceptance, ...] = ()
-    acts: tuple[Act, ...] = ()
 
     @property
     def headline(self) -> Untrusted:
@@ -238,11 +243,3 @@ class Report(Frozen):
     def cited_levels(self) -> dict[str, Level]:
         """By event id, that of the worst finding that cites it."""
         return {name: finding.level for finding in reversed(self.findings) for name in finding.evidence}
-
-    def with_advice(self, advice: Advice | None) -> "Report":
-        """An analysis of another verdict, or of events that no finding cites now, is left out."""
-        if advice is None:
-            return self
-        fits = advice.verdict == self.verdict and {one.id for one in self.citations}.issuperset(advice.analysis.cites)
-        added = {"analysis": advice.analysis if fits else None, "intel": advice.intel}
-        return self.model_copy(update={**added, "coverage": (*self.coverage, *advice.coverage)})

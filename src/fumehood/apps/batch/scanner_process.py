@@ -20,7 +20,7 @@ from fumehood.intake.target import Parcel, Target, parse_target
 from fumehood.investigate.identify import taken_in
 from fumehood.model.base import clipped
 from fumehood.model.errors import FumehoodError, InputError
-from fumehood.model.evidence import Evidence
+from fumehood.model.evidence import StoredEvidence
 from fumehood.model.report import Report
 from fumehood.scan import carry_out
 from fumehood.store import Store, packed
@@ -32,9 +32,9 @@ _SECONDS_TO_CLEAN_UP = 20
 class _Outbox(Store):
     """A scan is stored by the client."""
 
-    held: Evidence
+    held: StoredEvidence
 
-    def save(self, report: Report, evidence: Evidence) -> None:
+    def save(self, report: Report, evidence: StoredEvidence) -> None:
         self.held = evidence
 
 

@@ -20,7 +20,7 @@ from fumehood.apps.gate.repository import base_of
 from fumehood.host.systems import is_windows
 from fumehood.model.errors import InputError
 from fumehood.model.events import Event
-from fumehood.model.evidence import Evidence
+from fumehood.model.evidence import StoredEvidence
 from fumehood.model.report import Level, Report
 from fumehood.render.json import dump, event_document, render_json
 from fumehood.render.style import line
@@ -77,7 +77,9 @@ def deliver_unstored(error: UnstoredError, form: Format, path: Path | None) -> N
     write_out(render(error.report, form, error.evidence, in_full=True), path)
 
 
-def render(report: Report, form: Format, evidence: Evidence | None = None, *, in_full: bool = False) -> Text | str:
+def render(
+    report: Report, form: Format, evidence: StoredEvidence | None = None, *, in_full: bool = False
+) -> Text | str:
     if form is Format.SARIF:
         from fumehood.render.sarif import render_sarif
 

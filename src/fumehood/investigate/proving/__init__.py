@@ -16,7 +16,7 @@ from fumehood.investigate.proving.replays import OutOfRunsError, Replays
 from fumehood.investigate.proving.samples import hide_passages
 from fumehood.investigate.proving.suspects import Suspects
 from fumehood.judge.case import Case
-from fumehood.judge.judge import judge
+from fumehood.judge.judge import assess
 from fumehood.model.artifact import File
 from fumehood.model.base import Untrusted, clipped
 from fumehood.model.events import Status
@@ -44,12 +44,13 @@ def prove(inquiry: Inquiry, evidence: Evidence, cache: Cache) -> Proving:
         removal=Removal(patch=patch_for(prover.cut, prover.files), runs=runs),
         status=status,
         reason=clipped(f"{len(proofs)} of {len(prover.findings)} findings proven, in {runs} runs{reason}", 700),
+        seconds=round(inquiry.deadline.elapsed - evidence.seconds, 2),
     )
 
 
 class _Prover:
     def __init__(self, inquiry: Inquiry, evidence: Evidence, cache: Cache) -> None:
-        self.findings = [one for one in judge(evidence).findings if at_least(one.level, "suspicious")]
+        self.findings = [one for one in assess(evidence).findings if at_least(one.level, "suspicious")]
         self.files: dict[str, File] = {}
         self._inquiry, self._cache, self._case = inquiry, cache, Case(evidence)
         self._guilty: dict[Finding, list[Unit]] = {}

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 from fumehood.host.cache import Cache
 from fumehood.intake.code.contents import read_files
-from fumehood.intake.code.mentions import find_mentions
 from fumehood.investigate.exploring.executed_files import opened
 from fumehood.investigate.inquiry import Inquiry
+from fumehood.investigate.locating import find_mentions
 from fumehood.investigate.proving.replays import installed_as
 from fumehood.judge.case import Case
 from fumehood.judge.locations import Trail

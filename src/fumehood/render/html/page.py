@@ -15,7 +15,7 @@ from fumehood.judge.case import Case
 from fumehood.model.base import clipped, some
 from fumehood.model.describe import describe
 from fumehood.model.events import VictimRead
-from fumehood.model.evidence import Evidence
+from fumehood.model.evidence import StoredEvidence
 from fumehood.model.report import Report, at_least, told_powers
 from fumehood.render import wording
 from fumehood.render.escape import visible
@@ -38,14 +38,14 @@ def styled(style: str) -> dict[str, str]:
     return {"style": Markup(style), "digest": base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()}
 
 
-def render_html(report: Report, evidence: Evidence) -> str:
+def render_html(report: Report, evidence: StoredEvidence) -> str:
     """Pure ASCII, like the JSON. Its policy allows its own style and nothing else."""
     body = Markup(render_fragment(report, evidence))
     document = templates().get_template("page.html").render(report=report, body=body, **styled(stylesheet()))
     return document.encode("ascii", "xmlcharrefreplace").decode() + "\n"
 
 
-def render_fragment(report: Report, evidence: Evidence) -> str:
+def render_fragment(report: Report, evidence: StoredEvidence) -> str:
     case = Case(evidence)
     exhibits = exhibits_of(report, case)
     excerpts = {(str(one.path), one.line): one for one in evidence.excerpts}

@@ -1,7 +1,7 @@
 import io
 import tarfile
 
-from fumehood.intake.code.excerpts import find_excerpts
+from fumehood.investigate.locating import find_excerpts
 from fumehood.model.artifact import Artifact, File
 from fumehood.model.marks import FOLDER
 
