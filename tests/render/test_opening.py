@@ -91,7 +91,7 @@ def test_an_inconclusive_scan_says_what_did_not_run_and_where():
     opening = opening_of(report_of(gaps=gaps).model_copy(update={"parts": parts}))
 
     assert opening.account.startswith("In app, the server could not be tested: it hung. The report lists 1 more")
-    assert re.search("no sign that it is safe.*scan it again", opening.advice)
+    assert re.search("not take this for a pass.*scan it again", opening.advice)
     assert not opening.if_already_run
 
 

@@ -63,7 +63,7 @@ def opening_of(report: Report) -> Opening:
         return Opening(_account(report, _most_telling(accepted)), advice)
     if report.verdict == "clean":
         return _clean(report)
-    advice = f"{_UNFINISHED} Before you install it, deal with what the report lists as not run, and scan it again."
+    advice = "Do not take this for a pass. Before you install it, deal with what did not run, and scan it again."
     return Opening(_what_did_not_run(report, gaps), advice)
 
 

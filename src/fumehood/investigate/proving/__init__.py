@@ -17,6 +17,7 @@ from fumehood.investigate.proving.samples import hide_passages
 from fumehood.investigate.proving.suspects import Suspects
 from fumehood.judge.case import Case
 from fumehood.judge.judge import assess
+from fumehood.judge.oracles import ORACLES
 from fumehood.model.artifact import File
 from fumehood.model.base import Untrusted, clipped
 from fumehood.model.events import Status
@@ -26,7 +27,6 @@ from fumehood.model.proof import Proof, Proving, Rates, Removal
 from fumehood.model.report import Finding, at_least
 
 _MOST_LINES = 8
-_FOLLOWERS = ("install_hook", "conditional_trigger", "sleeper_beacon")
 
 
 def prove(inquiry: Inquiry, evidence: Evidence, cache: Cache) -> Proving:
@@ -118,9 +118,9 @@ class _Prover:
 
     def _inherited(self, finding: Finding) -> list[Unit]:
         """Such a finding only tells the circumstances of others, and is gone when all of those are."""
-        if finding.oracle not in _FOLLOWERS:
+        if not ORACLES[finding.oracle].is_follower:
             return []
-        others = [one for one in self.findings if one.oracle not in _FOLLOWERS and one.part == finding.part]
+        others = [one for one in self.findings if not ORACLES[one.oracle].is_follower and one.part == finding.part]
         return (
             [unit for one in others for unit in self._guilty[one]] if all(one in self._guilty for one in others) else []
         )
