@@ -8,8 +8,8 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
 from fumehood.apps.cli.servers import mcp
-from fumehood.apps.mcp_server.detonator import AT_ONCE, MOST_PENDING, Detonator
 from fumehood.apps.mcp_server.server import make_server
+from fumehood.apps.mcp_server.tools import AT_ONCE, MOST_PENDING, Tools
 from fumehood.chamber.profile import PROFILE
 from fumehood.model.errors import CancelledError, ChamberError, FumehoodError, InputError, RegistryError
 from fumehood.scan import carry_out
@@ -41,7 +41,7 @@ def talk(root):
             async with asyncio.timeout(120), Client(make_server(tools), mode="legacy") as client:
                 await script(client)
 
-        with contextlib.closing(Detonator((root,), Store(), None)) as tools:
+        with contextlib.closing(Tools((root,), Store(), None)) as tools:
             asyncio.run(connected())
 
     return run

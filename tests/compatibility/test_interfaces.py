@@ -17,8 +17,8 @@ from pydantic import BaseModel
 
 import fumehood
 from fumehood.apps.cli.app import make_app as make_commands
-from fumehood.apps.mcp_server.detonator import Detonator
 from fumehood.apps.mcp_server.server import make_server
+from fumehood.apps.mcp_server.tools import Tools
 from fumehood.apps.web.app import make_app
 from fumehood.judge.oracles import ORACLES
 from fumehood.render.json import report_schema
@@ -81,10 +81,10 @@ def http_api():
 
 def mcp_tools():
     async def listed():
-        async with Client(make_server(detonator), mode="legacy") as client:
+        async with Client(make_server(served), mode="legacy") as client:
             return (await client.list_tools()).tools
 
-    with contextlib.closing(Detonator((), Store(), None)) as detonator:
+    with contextlib.closing(Tools((), Store(), None)) as served:
         tools = asyncio.run(listed())
     return facts_of([tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in tools])
 

@@ -15,8 +15,8 @@ from securesystemslib.dsse import Envelope
 from securesystemslib.signer import CryptoSigner
 
 from fumehood.apps.batch.results import Results
-from fumehood.apps.mcp_server.detonator import Detonator, RefusalError
 from fumehood.apps.mcp_server.messages import EvidenceRequest
+from fumehood.apps.mcp_server.tools import RefusalError, Tools
 from fumehood.apps.web.app import make_app
 from fumehood.model.errors import InputError
 from fumehood.store import Store
@@ -88,7 +88,7 @@ def test_the_api_says_so(newer):
 
 
 def test_the_mcp_server_says_so(newer):
-    with contextlib.closing(Detonator((), Store(), None)) as tools:
+    with contextlib.closing(Tools((), Store(), None)) as tools:
         assert tools.evidence(EvidenceRequest()).unreadable == 1
         with pytest.raises(RefusalError, match="from a newer Fumehood"):
             tools.evidence(EvidenceRequest(id=ID))

@@ -9,7 +9,7 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from fumehood.apps.doing import STEPS, doing
+from fumehood.apps.activity import STEPS, activity_of
 from fumehood.model.events import CallStarted, Event, Invoked
 from fumehood.render.style import line
 from fumehood.victim.reader import encoder_files
@@ -38,7 +38,7 @@ class _Status:
         self._step, self._words = 0, "starting"
 
     def listen(self, event: Event) -> None:
-        if words := doing(event):
+        if words := activity_of(event):
             self._step, self._words = self._step + 1, words[:_LONGEST]
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
@@ -52,7 +52,7 @@ def _logger(console: Console) -> Callable[[Event], None]:
     first_runs: dict[str, int] = {}
 
     def listen(event: Event) -> None:
-        words = doing(event)
+        words = activity_of(event)
         # A target that turns out not to exist gets one line, and no more.
         if words and words != STEPS["intake"] and not isinstance(event.what, CallStarted | Invoked):
             is_repeat = first_runs.setdefault(words, event.run) != event.run

@@ -61,10 +61,10 @@ def mcp(
     roots = _roots(root)
     check_name(chamber)  # It is not tried yet: a client waits only seconds for a start.
     store = _store_in(evidence, roots) if evidence else Store()
-    from fumehood.apps.mcp_server.detonator import Detonator
     from fumehood.apps.mcp_server.server import serve  # The SDK is slow to import.
+    from fumehood.apps.mcp_server.tools import Tools
 
-    serve(Detonator(roots, store, chamber))
+    serve(Tools(roots, store, chamber))
 
 
 def _roots(folders: list[Path] | None) -> tuple[Path, ...]:

@@ -10,7 +10,6 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
-from fumehood.apps.mcp_server.detonator import Detonator, malformed, reason
 from fumehood.apps.mcp_server.messages import (
     Containment,
     EvidenceRequest,
@@ -21,6 +20,7 @@ from fumehood.apps.mcp_server.messages import (
     Scans,
     containment,
 )
+from fumehood.apps.mcp_server.tools import Tools, malformed, reason
 from fumehood.host.waiting import in_background
 from fumehood.model.base import Frozen
 
@@ -82,7 +82,7 @@ async def _list_tools(*_: object) -> types.ListToolsResult:
     return types.ListToolsResult(tools=listed)
 
 
-async def _answer(tools: Detonator, context: ServerRequestContext[Any], tool: _Tool, arguments: object) -> Frozen:
+async def _answer(tools: Tools, context: ServerRequestContext[Any], tool: _Tool, arguments: object) -> Frozen:
     try:
         request = tool.takes.model_validate(arguments)
     except ValidationError as error:
@@ -95,7 +95,7 @@ async def _answer(tools: Detonator, context: ServerRequestContext[Any], tool: _T
     return containment()
 
 
-def make_server(tools: Detonator) -> Server[Any]:
+def make_server(tools: Tools) -> Server[Any]:
     async def call(context: ServerRequestContext[Any], params: types.CallToolRequestParams) -> types.CallToolResult:
         if not (tool := _TOOLS.get(params.name)):
             raise MCPError(types.INVALID_PARAMS, f"There is no such tool: call one of {', '.join(_TOOLS)}.")
@@ -117,7 +117,7 @@ def make_server(tools: Detonator) -> Server[Any]:
     )
 
 
-def serve(tools: Detonator) -> None:
+def serve(tools: Tools) -> None:
     """Until standard input ends, or a signal comes."""
     # Nothing can interrupt the SDK's read of standard input, so it is left behind in a thread that needs no ending.
     with contextlib.closing(tools):

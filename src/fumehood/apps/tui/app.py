@@ -9,8 +9,8 @@ from textual.widgets import Footer, Static
 
 from fumehood.apps.history import history, load
 from fumehood.apps.tui.feed import Feed, Replay
-from fumehood.apps.tui.rows import Rows
 from fumehood.apps.tui.scan_screen import ScanScreen
+from fumehood.apps.tui.widgets import Rows
 from fumehood.model.errors import InputError
 from fumehood.model.report import Report, told_powers
 from fumehood.render.style import COLOURS, counted, line

@@ -10,7 +10,7 @@ from textual.binding import Binding
 from textual.screen import Screen
 from textual.widgets import Footer, Static
 
-from fumehood.apps.tui.page import BAR, Page
+from fumehood.apps.tui.widgets import BAR, Page
 from fumehood.judge.case import Case
 from fumehood.judge.flows import wire_form
 from fumehood.model.base import clipped, untrusted

@@ -8,9 +8,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
 
-from fumehood.apps.tui.page import Page
-from fumehood.apps.tui.rows import Rows
 from fumehood.apps.tui.timeline import event_row
+from fumehood.apps.tui.widgets import Page, Rows
 from fumehood.model.events import Event
 from fumehood.model.report import Finding, Report
 from fumehood.render.opening import sentence_of, title_of

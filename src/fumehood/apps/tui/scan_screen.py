@@ -1,5 +1,7 @@
 """One scan, as it happens and once it is judged."""
 
+from collections.abc import Collection, Iterable, Iterator
+
 from rich.text import Text
 from textual import on
 from textual.app import ComposeResult
@@ -7,18 +9,16 @@ from textual.binding import Binding
 from textual.screen import Screen
 from textual.widgets import Footer, Static, TabbedContent, TabPane, Tabs
 
-from fumehood.apps.doing import doing
+from fumehood.apps.activity import activity_of
 from fumehood.apps.history import Stored
-from fumehood.apps.tui.coverage import coverage_lines, steps_ended
 from fumehood.apps.tui.event_screen import EventScreen
 from fumehood.apps.tui.feed import Feed, Live, Replay
 from fumehood.apps.tui.findings import Findings
-from fumehood.apps.tui.page import Hanging, Page
-from fumehood.apps.tui.rows import Rows
 from fumehood.apps.tui.timeline import Timeline
+from fumehood.apps.tui.widgets import Hanging, Page, Rows
 from fumehood.judge.case import Case
 from fumehood.model.errors import CancelledError, FumehoodError
-from fumehood.model.events import Event
+from fumehood.model.events import Event, StepEnded
 from fumehood.model.report import Coverage
 from fumehood.render.style import COLOURS, counted, line
 from fumehood.render.text import render_opening, render_scope, render_text
@@ -46,7 +46,7 @@ class ScanScreen(Screen[Replay | None]):
         self._feed = feed
         self._by_id: dict[str, Event] = {}
         self._steps: dict[Coverage, None] = {}
-        self._doing = "starting"
+        self._activity = "starting"
         self._stored: Stored | None = None
         self._case: Case | None = None
         self._steered = False
@@ -77,7 +77,7 @@ class ScanScreen(Screen[Replay | None]):
         if outcome is None:
             facts = f" · {self._feed.seconds:.0f} s · {counted(len(self._by_id), 'event')}"
             state = self._state(self._feed.state, "bold blue") + line(facts)
-            self._head(state, line((f"  {self._doing}", "dim")), wrapped=0)
+            self._head(state, line((f"  {self._activity}", "dim")), wrapped=0)
             return
         self.ended = True
         self._timer.stop()
@@ -92,10 +92,10 @@ class ScanScreen(Screen[Replay | None]):
         self._steered |= rows.cursor < len(rows.items) - 1
         self._by_id.update((event.id, event) for event in events)
         self._timeline.add(events)
-        self._doing = next(filter(None, map(doing, reversed(events))), self._doing)[:_LONGEST_LINE]
-        if steps := dict.fromkeys(steps_ended(events)):
+        self._activity = next(filter(None, map(activity_of, reversed(events))), self._activity)[:_LONGEST_LINE]
+        if steps := dict.fromkeys(_steps_ended(events)):
             self._steps |= steps
-            self._coverage.show(coverage_lines(self._steps))
+            self._coverage.show(_coverage_lines(self._steps))
 
     def _conclude(self, stored: Stored) -> None:
         report, evidence = self._stored = stored
@@ -104,7 +104,7 @@ class ScanScreen(Screen[Replay | None]):
         self._head(*opening, *render_scope(report), wrapped=len(opening))
         self._findings.show(report)
         self._timeline.mark(report)
-        self._coverage.show(coverage_lines(report.coverage))
+        self._coverage.show(_coverage_lines(report.coverage))
         rows = self._timeline.rows
         # Whoever is reading something is left to it.
         if not self._steered and self.focused is rows and rows.cursor >= len(rows.items) - 1:
@@ -175,3 +175,25 @@ class ScanScreen(Screen[Replay | None]):
 
     def action_leave(self) -> None:
         self.dismiss(None)
+
+
+def _steps_ended(events: Iterable[Event]) -> Iterator[Coverage]:
+    """All that is known before the judge has spoken."""
+    for event in events:
+        if isinstance(ended := event.what, StepEnded):
+            yield Coverage(step=ended.step, status=ended.status, reason=ended.reason, part=event.part)
+
+
+def _coverage_lines(steps: Collection[Coverage]) -> Iterator[Text]:
+    """Gaps come first."""
+    several = len({step.part for step in steps} - {None}) > 1
+    for step in sorted(steps, key=lambda one: not one.is_gap):
+        mark, style = (
+            ("✗", COLOURS["inconclusive"]) if step.is_gap else ("✓", "green") if step.status == "ran" else ("·", "dim")
+        )
+        yield line(
+            (f"{mark} {step.status.replace('_', ' '):<10}", style),
+            (f"{step.step:<9} ", "bold"),
+            (f"{step.part}: " if step.part and several else "", "dim"),
+            step.reason,
+        )

@@ -10,7 +10,7 @@ from textual.containers import Vertical
 from textual.widgets import Input
 
 from fumehood.apps.tui.event_screen import moment
-from fumehood.apps.tui.rows import Rows
+from fumehood.apps.tui.widgets import Rows
 from fumehood.model.describe import describe
 from fumehood.model.events import Event, Frame, SessionStarted, StepStarted
 from fumehood.model.report import Level, Report

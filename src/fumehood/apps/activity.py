@@ -17,7 +17,7 @@ STEPS = {
 }
 
 
-def doing(event: Event) -> str | None:
+def activity_of(event: Event) -> str | None:
     """It may hold the artifact's names."""
     match event.what:
         case StepStarted(step=step) if step in STEPS:

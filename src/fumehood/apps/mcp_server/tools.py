@@ -12,8 +12,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from fumehood.apps.activity import STEPS
 from fumehood.apps.confined import OutsideRootsError, admit, scan_confined
-from fumehood.apps.doing import STEPS
 from fumehood.apps.history import history, load
 from fumehood.apps.mcp_server.messages import EvidenceRequest, Result, RunRequest, Scans, Summary, result_of
 from fumehood.intake.sources.addresses import Address
@@ -61,7 +61,7 @@ class _Progress:
                 self.message = f"run {event.run}: session {event.session or 1}"
 
 
-class Detonator:
+class Tools:
     """The roots, the store and the chamber are the user's choice, and no call can change them."""
 
     def __init__(self, roots: tuple[Path, ...], store: Store, chamber: str | None) -> None:
