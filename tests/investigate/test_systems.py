@@ -3,7 +3,7 @@
 import pytest
 
 import fumehood
-from fumehood.intake.code.triggers.systems import systems_tested
+from fumehood.intake.code.system_checks import systems_tested
 from fumehood.investigate.systems import other_systems
 from tests.investigate.test_unreached import CURL, FETCH, SEND, skills, unreached
 from tests.support.parts import on

@@ -10,7 +10,6 @@ from typing import Literal, NamedTuple
 from packaging.requirements import Requirement
 
 from fumehood.chamber.deadline import Deadline, OutOfTimeError
-from fumehood.intake.code.triggers.sources import language_of
 from fumehood.intake.files import table
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import host_of, traffic
@@ -23,6 +22,7 @@ from fumehood.model.evidence import Evidence
 from fumehood.model.report import Coverage, Judgement
 from fumehood.services import lookups
 from fumehood.services.retrying import ServiceError, status_after
+from fumehood.syntax.languages import language_of
 
 _MOST_HOSTS, _MOST_PACKAGES, _SHARED_LETTERS = 5, 10, 8
 _ECOSYSTEMS = {"npm": "npm", "pypi": "PyPI"}

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 
 from fumehood.host.cache import Cache
-from fumehood.intake.code.contents import own_members, read_files
+from fumehood.intake.code.own_files import own_members, read_files
 from fumehood.intake.parts.executables.headers import compiled_format
 from fumehood.intake.secrets.mask import Mask
 from fumehood.intake.secrets.scrub.literals import literal_secrets

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fumehood.exercise.other_system import variables_of
-from fumehood.intake.code.triggers.systems import asks_for_processor, systems_tested
+from fumehood.intake.code.system_checks import asks_for_processor, systems_tested
 from fumehood.investigate.exploring.executed_files import sources_of
 from fumehood.investigate.inquiry import Done, Inquiry
 from fumehood.model.base import untrusted

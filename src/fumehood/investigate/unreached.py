@@ -16,7 +16,7 @@ from fumehood.exercise.run import Ending
 from fumehood.intake.code.inert import first_means
 from fumehood.intake.code.reachable import Imports, as_imported
 from fumehood.intake.code.side_effects import Kind, Lead, leads_in
-from fumehood.intake.code.triggers.systems import demands_of, near_its_tests
+from fumehood.intake.code.system_checks import demands_of, near_its_tests
 from fumehood.intake.sources.line_ends import is_ambiguous
 from fumehood.investigate.exploring.executed_files import own_paths, sources_of
 from fumehood.investigate.inquiry import Done, Inquiry

@@ -7,7 +7,7 @@ from itertools import chain
 from ahocorasick_rs import AhoCorasick
 
 from fumehood.host.cache import Cache
-from fumehood.intake.code.contents import own_members
+from fumehood.intake.code.own_files import own_members
 from fumehood.intake.secrets.scrub.files import reader_for
 from fumehood.intake.secrets.scrub.history import OBJECTS, versions
 from fumehood.intake.secrets.scrub.remaining import odd_words, private_values

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from fumehood.host.cache import Cache
-from fumehood.intake.code.contents import read_files
+from fumehood.intake.code.own_files import read_files
 from fumehood.investigate.exploring.executed_files import opened
 from fumehood.investigate.inquiry import Inquiry
 from fumehood.investigate.locating import find_mentions

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from fumehood.bait.services import service_for
 from fumehood.host.cache import Cache
-from fumehood.intake.code.contents import FOREIGN, own_members, scrubbed_files
+from fumehood.intake.code.own_files import FOREIGN, own_members, scrubbed_files
 from fumehood.intake.secrets.replaced.shell import shell_uses
 from fumehood.intake.secrets.replaced.uses import Test, Use
 from fumehood.intake.secrets.scrub.shapes import is_vendor_token

@@ -11,8 +11,10 @@ from fumehood.intake.files import ARCHIVE_ERRORS, archive_members
 from fumehood.model import limits
 from fumehood.model.artifact import Artifact, File
 from fumehood.model.marks import FOLDER
+from fumehood.syntax.languages import SOURCE_SUFFIX, language_of
 
 FOREIGN = re.compile(r"(?:^|/)(?:node_modules|site-packages|\.git)/")
+_SOURCE_BYTES = 48 << 20
 
 
 def own_members(artifact: Artifact, cache: Cache) -> Iterator[tuple[str, int, Callable[[], bytes]]]:
@@ -40,3 +42,16 @@ def read_files(artifact: Artifact, paths: Collection[str], cache: Cache) -> dict
         if path in paths and size <= limits.MANIFEST_BYTES:
             found.setdefault(path, read())
     return {path: File(path=path, content=content) for path, content in found.items() if path in paths}
+
+
+def read_sources(artifact: Artifact, cache: Cache) -> tuple[File, ...]:
+    return tuple(filter(language_of, (*scrubbed_files(artifact), *_possible_sources(artifact, cache))))
+
+
+def _possible_sources(artifact: Artifact, cache: Cache) -> Iterator[File]:
+    left = _SOURCE_BYTES
+    for path, size, read in own_members(artifact, cache) if cache.has(artifact.tree or artifact.digest) else ():
+        may_be_code = SOURCE_SUFFIX.search(path) or "." not in path.rpartition("/")[2]
+        if may_be_code and size <= min(left, limits.MANIFEST_BYTES) and not FOREIGN.search(path):
+            left -= size
+            yield File(path=path, content=read())
