@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The GitHub Action's one step: prepares the runner, then hands over to fumehood.apps.gate.action.
+# The GitHub Action's one step: prepares the runner, then hands over to fumehood.apps.ci.action.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
 cd "$root"
@@ -34,4 +34,4 @@ env -u INPUT_TOKEN "$root/run" "${words[@]}" 2>&1 || status=$?
 echo "::endgroup::"
 [ "$status" = 0 ] || refuse "Fumehood could not be installed: see the log above" 3
 
-"$root/.venv/bin/python" -I -X utf8 -m fumehood.apps.gate.action
+"$root/.venv/bin/python" -I -X utf8 -m fumehood.apps.ci.action

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from fumehood.apps.batch.listing import read_list
-from fumehood.apps.gate.accept import parse_acceptances
+from fumehood.apps.ci.accept import parse_acceptances
 
 
 def batch_list(data: bytes) -> None:

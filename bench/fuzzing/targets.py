@@ -35,7 +35,7 @@ def _tools() -> Iterable[bytes]:
 
 
 def _accept_files() -> list[bytes]:
-    return [(ROOT / "tests/compatibility/format_1/accept.toml").read_bytes(), *texts("apps/gate")]
+    return [(ROOT / "tests/compatibility/format_1/accept.toml").read_bytes(), *texts("apps/ci")]
 
 
 _SINK = "supervisor/sink"
@@ -86,7 +86,7 @@ TARGETS = {
     "javascript": Target("feed_intake.javascript", _SOURCE, _texts(_SOURCE_TESTS, "*.js"), 2048),
     "shell": Target("feed_intake.shell", _SOURCE, _texts(_SOURCE_TESTS, "*.sh", "hooks.json"), 2048),
     "batch-list": Target("feed_apps.batch_list", "apps/batch/listing", _texts("apps/batch/test_listing")),
-    "accept-file": Target("feed_apps.accept_file", "apps/gate/accept", _accept_files),
+    "accept-file": Target("feed_apps.accept_file", "apps/ci/accept", _accept_files),
     "decoders": Target("feed_matcher.search", "judge/matcher", traffic.encodings, 4096),
     "orders": Target(
         "feed_victim.orders",

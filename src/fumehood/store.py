@@ -20,7 +20,8 @@ from fumehood.model.formats import read_document
 from fumehood.model.report import Report
 
 _REPORT, _EVIDENCE = "report.json", "evidence.json.gz"
-_Stored = TypeVar("_Stored", Report, StoredEvidence)
+_Document = TypeVar("_Document", Report, StoredEvidence)
+Stored = tuple[Report, StoredEvidence]
 
 
 def packed(evidence: StoredEvidence) -> bytes:
@@ -91,17 +92,35 @@ class Store:
             raise InputError(f"cannot read the store {self.folder} ({error.strerror}): set FUMEHOOD_HOME") from error
 
     def report(self, prefix: str) -> Report:
-        return self._load(prefix, _REPORT, Report, bytes)
+        return self._read(prefix, _REPORT, Report, bytes)
 
     def evidence(self, prefix: str) -> StoredEvidence:
-        return self._load(prefix, _EVIDENCE, StoredEvidence, gzip.decompress)
+        return self._read(prefix, _EVIDENCE, StoredEvidence, gzip.decompress)
+
+    def load(self, name: str) -> Stored:
+        report = self.report(name)
+        return report, self.evidence(report.id)
+
+    def history(self) -> tuple[list[Report], list[InputError]]:
+        """The reports, newest first, and what is wrong with each one that cannot be read."""
+        try:
+            names = self.ids()
+        except InputError as error:
+            return [], [error]
+        reports, errors = [], []
+        for name in names:
+            try:
+                reports.append(self.report(name))
+            except InputError as error:
+                errors.append(error)
+        return sorted(reports, key=lambda report: report.started, reverse=True), errors
 
     def evidence_file(self, name: str) -> Path | None:
         """`name` is a whole id."""
         path = self.folder / name / _EVIDENCE
         return path if name in self.ids() and path.exists() else None
 
-    def _load(self, prefix: str, name: str, kind: type[_Stored], unpack: Callable[[bytes], bytes]) -> _Stored:
+    def _read(self, prefix: str, name: str, kind: type[_Document], unpack: Callable[[bytes], bytes]) -> _Document:
         is_whole = re.fullmatch("[0-9a-f]+", prefix) and os.path.exists(self.folder / prefix)
         matches = [prefix] if is_whole else [one for one in self.ids() if prefix and one.startswith(prefix)]
         if len(matches) != 1:

@@ -10,7 +10,7 @@ from fumehood.apps.batch.changes import changed_rows
 from fumehood.apps.batch.items import items_of
 from fumehood.apps.batch.listing import Entry
 from fumehood.apps.batch.results import Results
-from fumehood.apps.gate.accept import read_acceptances, with_acceptances
+from fumehood.apps.ci.accept import read_acceptances, with_acceptances
 from fumehood.judge.judge import judge
 from fumehood.render.json import report_schema
 from fumehood.store import Store

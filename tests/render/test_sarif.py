@@ -9,7 +9,7 @@ import jsonschema
 import pytest
 
 from fumehood.advice.view import Oracle
-from fumehood.apps.gate.accept import with_acceptances
+from fumehood.apps.ci.accept import with_acceptances
 from fumehood.model.acceptance import Acceptance
 from fumehood.model.report import Entry, Location, Part
 from fumehood.render.escape import visible

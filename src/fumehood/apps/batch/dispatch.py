@@ -16,7 +16,7 @@ from fumehood.apps.batch.jobs import Job, Outcome
 from fumehood.apps.batch.results import Results
 from fumehood.apps.batch.rows import failed_row, report_name, row_of
 from fumehood.apps.batch.scanners import Scanners
-from fumehood.apps.gate.accept import with_acceptances
+from fumehood.apps.ci.accept import with_acceptances
 from fumehood.intake.secrets.pasted import without_real_secrets
 from fumehood.intake.sources.addresses import Address
 from fumehood.intake.take_in import to_chamber

@@ -17,7 +17,7 @@ from fumehood.apps.batch.listing import Entry, read_list
 from fumehood.apps.batch.progress import Progress
 from fumehood.apps.batch.results import Results
 from fumehood.apps.batch.scanners import LocalWorkers
-from fumehood.apps.gate.accept import read_acceptances
+from fumehood.apps.ci.accept import read_acceptances
 from fumehood.chamber.driver import works
 from fumehood.chamber.drivers import check_name, choose_driver
 from fumehood.host.cache import Cache

@@ -76,7 +76,7 @@ def _print(results: "Results", form: Form, *, only_changes: bool) -> None:
 
 
 def _sarif(results: "Results") -> Iterator[str]:
-    from fumehood.apps.gate.repository import base_of
+    from fumehood.apps.ci.repository import base_of
     from fumehood.render.sarif import render_runs
 
     reports = filter(None, map(results.report, results.records()))

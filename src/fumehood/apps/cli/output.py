@@ -16,7 +16,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from fumehood.apps.gate.repository import base_of
+from fumehood.apps.ci.repository import base_of
 from fumehood.host.systems import is_windows
 from fumehood.model.errors import InputError
 from fumehood.model.events import Event

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import fumehood
+from fumehood.apps.ci.accept import read_acceptances, with_acceptances
 from fumehood.apps.cli import parameters as p
 from fumehood.apps.cli.output import (
     INCONCLUSIVE,
@@ -19,7 +20,6 @@ from fumehood.apps.cli.output import (
     write_out,
 )
 from fumehood.apps.cli.progress import progress
-from fumehood.apps.gate.accept import read_acceptances, with_acceptances
 from fumehood.intake.target import INSTALLED
 from fumehood.model.errors import InputError
 from fumehood.store import UnstoredError

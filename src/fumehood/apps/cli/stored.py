@@ -7,7 +7,6 @@ import typer
 
 from fumehood.apps.cli import parameters as p
 from fumehood.apps.cli.output import Format, check_writable, complain, deliver, deliver_events, exit_code, write_lines
-from fumehood.apps.history import history
 from fumehood.model.errors import InputError
 from fumehood.render.text import render_row
 from fumehood.store import Store
@@ -19,7 +18,7 @@ Id = Annotated[
 
 def list_scans() -> None:
     """List stored scans, newest first."""
-    reports, errors = history(Store())
+    reports, errors = Store().history()
     for error in errors:
         complain(error)
     write_lines(map(render_row, reports))

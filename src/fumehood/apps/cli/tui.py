@@ -10,7 +10,6 @@ import typer
 import fumehood
 from fumehood.apps.cli import parameters as p
 from fumehood.apps.cli.output import INCONCLUSIVE, Format, deliver, deliver_unstored, exit_code
-from fumehood.apps.history import load
 from fumehood.apps.tui.feed import Feed, Live, Replay
 from fumehood.host.extras import require_extra
 from fumehood.intake.target import parse_target
@@ -33,7 +32,7 @@ def tui(
     if name is None or p.is_scan_id(name):
         if options != p.RunOptions():
             raise InputError("options and server arguments are for a new scan: give a TARGET, or leave them out")
-        _show(store, Replay(load(store, name)) if name else None)
+        _show(store, Replay(store.load(name)) if name else None)
         return
     keywords = options.keywords()
     Options.given(**keywords)  # A slip of the keyboard gets its one line, and no screen.

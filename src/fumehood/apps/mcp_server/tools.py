@@ -14,7 +14,6 @@ from pydantic import ValidationError
 
 from fumehood.apps.activity import STEPS
 from fumehood.apps.confined import OutsideRootsError, admit, scan_confined
-from fumehood.apps.history import history, load
 from fumehood.apps.mcp_server.messages import EvidenceRequest, Result, RunRequest, Scans, Summary, result_of
 from fumehood.intake.sources.addresses import Address
 from fumehood.model.errors import ChamberError, FumehoodError, InputError, NewerFormatError, RegistryError
@@ -105,12 +104,12 @@ class Tools:
     def evidence(self, request: EvidenceRequest) -> Scans:
         if request.id:
             try:
-                return Scans(total=1, unreadable=0, scans=(result_of(*load(self._store, request.id)),))
+                return Scans(total=1, unreadable=0, scans=(result_of(*self._store.load(request.id)),))
             except NewerFormatError as error:
                 raise RefusalError("That scan is from a newer Fumehood: the user must upgrade to read it.") from error
             except InputError as error:
                 raise RefusalError("That id does not name one readable scan: call without it for a list.") from error
-        reports, errors = history(self._store)
+        reports, errors = self._store.history()
         page = reports[request.offset : request.offset + request.limit]
         return Scans(total=len(reports), unreadable=len(errors), scans=tuple(map(Summary.of, page)))
 

@@ -7,7 +7,6 @@ from textual.binding import Binding
 from textual.screen import Screen
 from textual.widgets import Footer, Static
 
-from fumehood.apps.history import history, load
 from fumehood.apps.tui.feed import Feed, Replay
 from fumehood.apps.tui.scan_screen import ScanScreen
 from fumehood.apps.tui.widgets import Rows
@@ -67,7 +66,7 @@ class HistoryScreen(Screen[None]):
         if feed:
             self.app.push_screen(ScanScreen(feed), self._follow)
             return
-        reports, damaged = history(self._store)
+        reports, damaged = self._store.history()
         unread = f" · {len(damaged)} unreadable: see `fumehood list`" if damaged else ""
         heading = line(("Fumehood", "bold"), f" · {counted(len(reports), 'stored scan')}", (unread, "dim"))
         self.query_one("#heading", Static).update(heading)
@@ -81,7 +80,7 @@ class HistoryScreen(Screen[None]):
         if not (report := self._rows.current):
             return
         try:
-            replay = Replay(load(self._store, report.id))
+            replay = Replay(self._store.load(report.id))
         except InputError as error:
             self.notify(line(str(error)).plain, severity="error", markup=False)
             return

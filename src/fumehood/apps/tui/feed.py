@@ -6,10 +6,9 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Protocol
 
-from fumehood.apps.history import Stored
 from fumehood.model.events import Event
 from fumehood.model.report import Report
-from fumehood.store import Store
+from fumehood.store import Store, Stored
 
 _LONGEST_REPLAY_SECONDS = 5
 

@@ -10,7 +10,6 @@ from textual.screen import Screen
 from textual.widgets import Footer, Static, TabbedContent, TabPane, Tabs
 
 from fumehood.apps.activity import activity_of
-from fumehood.apps.history import Stored
 from fumehood.apps.tui.event_screen import EventScreen
 from fumehood.apps.tui.feed import Feed, Live, Replay
 from fumehood.apps.tui.findings import Findings
@@ -22,6 +21,7 @@ from fumehood.model.events import Event, StepEnded
 from fumehood.model.report import Coverage
 from fumehood.render.style import COLOURS, counted, line
 from fumehood.render.text import render_opening, render_scope, render_text
+from fumehood.store import Stored
 
 _TABS = ("findings", "timeline", "coverage", "report")
 _POLL_SECONDS = 0.1

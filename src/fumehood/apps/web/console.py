@@ -8,10 +8,9 @@ from pathlib import PurePosixPath
 
 from fastapi import APIRouter, HTTPException, Response
 
-from fumehood.apps.history import Stored, load
 from fumehood.model.errors import InputError
 from fumehood.render.html import render_fragment, render_html, stylesheet
-from fumehood.store import Store
+from fumehood.store import Store, Stored
 
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
@@ -23,7 +22,7 @@ def router(store: Store) -> APIRouter:
 
     def stored(scan: str) -> Stored:
         try:
-            return load(store, scan)
+            return store.load(scan)
         except InputError as error:
             raise HTTPException(404, str(error)) from error
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from fumehood.apps.ci.accept import parse_acceptances, read_acceptances, with_acceptances
+from fumehood.apps.ci.repository import base_of
 from fumehood.apps.cli.app import make_app
 from fumehood.apps.cli.output import exit_code
-from fumehood.apps.gate.accept import parse_acceptances, read_acceptances, with_acceptances
-from fumehood.apps.gate.repository import base_of
 from fumehood.model.errors import InputError
 from fumehood.render.text import render_text
 from fumehood.render.wording import blank_entries

@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
 
-from fumehood.apps.gate.repository import root_of
+from fumehood.apps.ci.repository import root_of
 from fumehood.host.systems import is_link
 from fumehood.intake.sources.addresses import ARCHIVE_ENDING, Address
 from fumehood.intake.sources.entries import Entry

@@ -14,8 +14,8 @@ import platformdirs
 import pytest
 import yaml
 
-from fumehood.apps.gate import action
-from fumehood.apps.gate.github import summary
+from fumehood.apps.ci import action
+from fumehood.apps.ci.github import summary
 from fumehood.render.escape import visible
 from fumehood.store import Store
 from tests.support.gate import GAP, HOSTILE, LOUD, NOTE, THEFT, entry, markdown_tokens, report_of

@@ -13,10 +13,10 @@ from urllib.parse import quote
 
 import httpx
 
+from fumehood.apps.ci.accept import parse_acceptances, with_acceptances
+from fumehood.apps.ci.github import annotation, annotations, summary
+from fumehood.apps.ci.repository import base_of
 from fumehood.apps.cli.output import BAD_INPUT, INCONCLUSIVE, exit_code
-from fumehood.apps.gate.accept import parse_acceptances, with_acceptances
-from fumehood.apps.gate.github import annotation, annotations, summary
-from fumehood.apps.gate.repository import base_of
 from fumehood.model.acceptance import Acceptance
 from fumehood.model.errors import FumehoodError, InputError
 from fumehood.model.report import LEVELS, Level, Report
