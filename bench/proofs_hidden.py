@@ -23,7 +23,7 @@ from fumehood.chamber.deadline import Deadline
 from fumehood.chamber.drivers import choose_driver
 from fumehood.host.cache import Cache
 from fumehood.host.programs import Host, cache_folder
-from fumehood.intake.ecosystems.registry.registries import Registries
+from fumehood.intake.ecosystems.registries import Registries
 from fumehood.intake.files import archive_members
 from fumehood.intake.supply import Supply
 from fumehood.intake.take_in import take_in

@@ -14,7 +14,8 @@ from fumehood.host.programs import Host
 from fumehood.intake.code.registrations.javascript import read_javascript
 from fumehood.intake.code.triggers.harvest import harvest
 from fumehood.intake.code.units import units_of
-from fumehood.intake.ecosystems.package_sources.settings import SettingsReader
+from fumehood.intake.ecosystems.npm import NPM
+from fumehood.intake.ecosystems.pypi import PYPI
 from fumehood.intake.files import Files, read_archive
 from fumehood.intake.supply import Supply
 from fumehood.intake.take_in import take_in
@@ -102,9 +103,7 @@ def test_a_server_with_a_long_run_in_an_argument(tmp_path, name, words):
 def test_a_registry_is_found_among_many_empty_lines(name, setting):
     files = Files("app")
     files.contents[name] = f"{setting}https://a.test/".encode() + b"\n" * LONG
-    found = (
-        SettingsReader(files, "npm").in_file(name) if name == ".npmrc" else SettingsReader(files, "pypi").in_list(name)
-    )
+    found = NPM.source_reader(files).in_file(name) if name == ".npmrc" else PYPI.source_reader(files).in_list(name)
     assert [source.address for source in found] == ["https://a.test/"]
 
 

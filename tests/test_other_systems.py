@@ -17,7 +17,7 @@ from fumehood.apps.cli.output import prepare_streams, write_out
 from fumehood.host import systems
 from fumehood.host.cache import Cache
 from fumehood.host.programs import Host
-from fumehood.intake.ecosystems.registry.web import usual_trust
+from fumehood.intake.ecosystems.web import usual_trust
 from fumehood.intake.sources import addresses
 from fumehood.intake.sources.copy import copy_folder
 from fumehood.intake.sources.entries import folder_entries

@@ -12,7 +12,10 @@ from fumehood.bait.kit import Kit, make_household
 from fumehood.bait.person import make_person
 from fumehood.exercise.trees import put_files
 from fumehood.host.programs import Host
-from fumehood.intake.ecosystems.registry.settings import npm_settings, pip_settings, public_registries
+from fumehood.intake.ecosystems.npm.settings import npm_settings
+from fumehood.intake.ecosystems.pypi.settings import pip_settings
+from fumehood.intake.ecosystems.registries import Registries
+from fumehood.intake.ecosystems.table import public_hosts
 from fumehood.model.artifact import Artifact
 from fumehood.model.options import Secret
 from tests.support.scans import answer
@@ -87,9 +90,12 @@ def test_registry_tokens_belong_to_the_registries_that_pip_and_npm_use_by_defaul
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
     monkeypatch.setenv("NPM_CONFIG_USERCONFIG", os.devnull)
     monkeypatch.setenv("NPM_CONFIG_GLOBALCONFIG", "/absent")
-    asked = (next(iter(settings(Host()).indexes.values())) for settings in (npm_settings, pip_settings))
+    registries = Registries(Host(), None, None, None)
+    asked = {"npm": npm_settings(registries), "pypi": pip_settings(Host())}
 
-    assert public_registries(Host()) == tuple(urlsplit(url).hostname for url in asked)
+    assert public_hosts(registries) == {
+        name: urlsplit(next(iter(one.indexes.values()))).hostname for name, one in asked.items()
+    }
 
 
 def test_each_scan_has_another_ordinary_person(scan):

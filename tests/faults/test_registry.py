@@ -15,7 +15,7 @@ TARGET, DEPENDENCY = "/simple/app/", "/simple/dep/"
 @pytest.fixture
 def silence(monkeypatch):
     """Sets how long a registry may say nothing."""
-    return lambda seconds: monkeypatch.setattr("fumehood.intake.ecosystems.registry.web._SILENCE_SECONDS", seconds)
+    return lambda seconds: monkeypatch.setattr("fumehood.intake.ecosystems.web._SILENCE_SECONDS", seconds)
 
 
 def test_a_silent_registry_is_tried_again_and_then_given_up(package, registry, silence):

@@ -47,7 +47,7 @@ def test_an_interrupted_scan_leaves_nothing_and_harms_no_other(
 ):
     finished, _ = store_theft(Store())
     reached, target = multiprocessing.get_context("fork").Event(), script if phase in CALLED else package
-    monkeypatch.setattr("fumehood.intake.ecosystems.registry.web._SILENCE_SECONDS", 3600)
+    monkeypatch.setattr("fumehood.intake.ecosystems.web._SILENCE_SECONDS", 3600)
     registry.stalls = {STALLED.get(phase): reached.set}
 
     def hold(*_):

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 from fumehood.chamber.connection import Chamber
-from fumehood.intake.ecosystems.registry.mirror import Mirror
+from fumehood.intake.ecosystems.registries import Registry
 from fumehood.model.errors import CancelledError, DiskError, FumehoodError, RegistryError
 from fumehood.model.messages import RelayReply, RelayRequest
 
@@ -13,9 +13,9 @@ _PASSED_ON = (RegistryError, DiskError, CancelledError)
 
 
 class Relay:
-    def __init__(self, chamber: Chamber, mirror: Mirror) -> None:
+    def __init__(self, chamber: Chamber, registry: Registry) -> None:
         self._chamber = chamber
-        self._mirror = mirror
+        self._registry = registry
         self._pool = ThreadPoolExecutor(_PARALLEL_DOWNLOADS)
         self.failure: FumehoodError | None = None
 
@@ -31,7 +31,7 @@ class Relay:
     def _answer(self, request: RelayRequest) -> None:
         status, content_type, body = 404, "text/plain", b""
         try:
-            if found := self._mirror.get(request.path):
+            if found := self._registry.get(request.path):
                 status, (content_type, body) = 200, found
         except Exception as error:  # Whatever went wrong, the package manager must get an answer.
             self.failure = error if isinstance(error, _PASSED_ON) else RegistryError(f"{request.path}: {error!r}")

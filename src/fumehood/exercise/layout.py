@@ -5,6 +5,8 @@ import re
 
 from fumehood.bait.dice import TELL_TALES
 from fumehood.bait.kit import Household
+from fumehood.intake.ecosystems.installing import InstallSite
+from fumehood.intake.ecosystems.table import ECOSYSTEMS, by_precedence
 from fumehood.model.artifact import Artifact
 from fumehood.model.messages import Watch
 from fumehood.model.needs import Needs
@@ -19,30 +21,30 @@ class Layout:
         home = household.person.home
         name = TELL_TALES.sub("app", re.sub(r"[^A-Za-z0-9_.-]+", "-", artifact.name)).strip(".-")[:60] or "server"
         self.folder = f"{home}/src/{name}"
-        self.wheels = f"{home}/.cache/wheels"
         self._root = artifact.needs
-        self._installs = {None: self._root} | {part.name: part.needs for part in artifact.parts if part.needs}
-        self._environments = {
-            part: f"{household.person.environments}/{name}{f'-{number}' if number else ''}"
-            for number, part in enumerate(self._installs)
+        installs = {None: self._root} | {part.name: part.needs for part in artifact.parts if part.needs}
+        environments = f"{household.person.environments}/{name}"
+        self._sites = {
+            part: InstallSite(home, self.place(needs), f"{environments}-{number}" if number else environments)
+            for number, (part, needs) in enumerate(installs.items())
         }
-        modules = dict.fromkeys(f"{self.place(needs)}/node_modules" for needs in self._installs.values())
-        churn = (f"{home}/.cache/uv", f"{home}/.npm", "/tmp/node-compile-cache")
+        unwatched = (
+            path for one in ECOSYSTEMS for site in self._sites.values() for path in one.folders(site).unwatched
+        )
         self.watch = Watch(
-            ignored=(*self._environments.values(), self.wheels, *modules, *churn),
+            ignored=tuple(dict.fromkeys(unwatched)),
             always=(*dict.fromkeys(bait.path for bait in household.baits if bait.path), *_START_UP_FILES),
         )
 
     def place(self, needs: Needs) -> str:
         return posixpath.normpath(f"{self.folder}/{needs.folder}")
 
-    def environment(self, part: Part | None) -> str:
-        """The virtual environment of a part that has its own install, else that of the root."""
-        return self._environments[part.name if part and part.needs and part.needs.python else None]
+    def site(self, part: Part | None) -> InstallSite:
+        """That of a part that has its own install, else that of the root."""
+        return self._sites[part.name if part and part.needs else None]
 
     def programs(self, part: Part | None) -> list[str]:
         """The folders that go first on a part's PATH."""
-        own = part.needs if part else None
-        folders = [f"{self.place(own)}/node_modules/.bin"] if own and own.node else []
-        folders += [f"{self.environment(part)}/bin"] if own and own.python else []
-        return [*folders, *([f"{self.environment(None)}/bin"] if self._root.python else [])]
+        own = [one.folders(self.site(part)) for one in by_precedence() if part and one.share_of(part.needs)]
+        roots = (one.folders(self.site(None)) for one in by_precedence() if one.share_of(self._root))
+        return [one.programs for one in (*own, *(one for one in roots if one.is_inherited)) if one.programs]

@@ -22,3 +22,8 @@ def subfolder(files: Files, folder: str) -> Files:
     inner.executable = set(within(dict.fromkeys(files.executable)))
     inner.unread, inner.left_out, inner.withheld = files.unread, files.left_out, files.withheld
     return inner
+
+
+def at_and_above(folder: str) -> list[str]:
+    names = [] if folder in ("", ".") else folder.split("/")
+    return ["/".join(names[:depth]) or "." for depth in range(len(names), -1, -1)]

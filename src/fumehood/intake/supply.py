@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fumehood.host.cache import Cache
 from fumehood.host.programs import Host
-from fumehood.intake.ecosystems.registry.registries import Registries
+from fumehood.intake.ecosystems.registries import Registries
 
 
 class Supply(NamedTuple):

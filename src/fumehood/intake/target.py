@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
+from fumehood.intake.ecosystems.table import by_precedence
 from fumehood.intake.secrets.mask import Mask
 from fumehood.intake.secrets.pasted import private_in_address
 from fumehood.intake.sources.addresses import Address, is_url, parse_address, without_credentials
@@ -15,19 +16,11 @@ if TYPE_CHECKING:
     from fumehood.model.artifact import Artifact
 
 INSTALLED = "installed:"
-NPM_NAME = r"(?:@[A-Za-z0-9~][\w.~-]*/)?[A-Za-z0-9~][\w.~-]*"
-_FORMS: dict[Literal["npm", "pypi"], tuple[re.Pattern[str], str]] = {
-    "npm": (re.compile(rf"(?P<name>{NPM_NAME})(?P<extras>)(?:@(?P<version>[\w.+-]+))?", re.A), "npm:NAME[@VERSION]"),
-    "pypi": (
-        re.compile(r"(?P<name>[A-Za-z0-9][\w.-]*)(?P<extras>\[[\w,.-]+\])?(?:(?:==|@)(?P<version>[\w.+!-]+))?", re.A),
-        "pypi:NAME[==VERSION]",
-    ),
-}
 
 
 @dataclass(frozen=True)
 class Package:
-    registry: Literal["npm", "pypi"]
+    registry: str
     name: str
     version: str | None
     extras: str = ""
@@ -83,16 +76,18 @@ def parse_target(text: str) -> Target:
 def _place(text: str) -> Place:
     if text == INSTALLED:
         return Installed()
-    for registry, (form, usage) in _FORMS.items():
+    published = {one.name: one.releases for one in by_precedence() if one.releases}
+    for registry, releases in published.items():
         if text.startswith(f"{registry}:"):
-            if not (found := form.fullmatch(text.removeprefix(f"{registry}:"))):
-                raise InputError(f"{without_credentials(text)} is not a package: write {usage}")
-            return Package(registry, found["name"], found["version"], found["extras"] or "")
+            if not (found := releases.form.fullmatch(text.removeprefix(f"{registry}:"))):
+                raise InputError(f"{without_credentials(text)} is not a package: write {releases.usage}")
+            return Package(registry, found["name"], found["version"], found.groupdict().get("extras") or "")
     if not is_url(text) and (path := _existing(text)):
         return _on_disk(path, text)
     if not (address := parse_address(text)):
         shown = re.sub(r"^.*:.*@", "", without_credentials(text))
-        raise InputError(f"there is no folder {shown!r}, nor such a file: give a path, a URL, npm:NAME or pypi:NAME")
+        packages = " or ".join(f"{registry}:NAME" for registry in published)
+        raise InputError(f"there is no folder {shown!r}, nor such a file: give a path, a URL, {packages}")
     if address.url.startswith("file:") and (path := _existing(str(address.on_disk))) and path.is_file():
         return _on_disk(path, address.shown)
     return address

@@ -106,7 +106,7 @@ class Detonation:
     def _prepare(self, part: Part | None) -> Preparation:
         ready = Preparation(self._artifact, part, self._inquiry.runner.layout, self._fetcher)
         with self._recorder.during(part=part and part.name):
-            ready.fetch(self._recorder, self._inquiry.household.registries)
+            ready.fetch(self._recorder)
         self.dependencies += map(Untrusted, ready.dependencies)
         return ready
 

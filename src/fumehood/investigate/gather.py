@@ -11,14 +11,13 @@ from fumehood.bait.kit import Household, make_household
 from fumehood.chamber.connection import Chamber
 from fumehood.chamber.deadline import Deadline, OutOfTimeError
 from fumehood.chamber.recorder import Listener, Recorder
-from fumehood.exercise.fetch import Fetcher
+from fumehood.exercise.fetch import Fetcher, ask_chamber
 from fumehood.exercise.lanes import Lanes
-from fumehood.exercise.npm_default import ask_chambers_npm
 from fumehood.exercise.runner import Runner
 from fumehood.host.cache import Cache
 from fumehood.host.programs import Host
-from fumehood.intake.ecosystems.registry.registries import Registries
-from fumehood.intake.ecosystems.registry.settings import public_registries
+from fumehood.intake.ecosystems.registries import Registries
+from fumehood.intake.ecosystems.table import public_hosts
 from fumehood.intake.secrets.mask import Mask
 from fumehood.intake.supply import Supply
 from fumehood.intake.take_in import take_in
@@ -60,16 +59,17 @@ def gather(
     deadline = chamber.deadline
     recorder = Recorder(deadline, (lambda event: listener(mask.hide(event))) if listener else None)
 
-    def npm_default() -> str | None:
-        return ask_chambers_npm(chamber.driver, deadline, chamber.platform, cache)
+    def ask(argv: Sequence[str]) -> str:
+        return ask_chamber(chamber.driver, deadline, chamber.platform, cache, argv)
 
-    with Registries(host, cache, lambda: chamber.platform, deadline.left_unless_cancelled, npm_default) as registries:
+    with Registries(host, cache, lambda: chamber.platform, deadline.left_unless_cancelled, ask) as registries:
         recorder.record(StepStarted(step="intake"), "explorer")
         try:
             artifact = take_in(
                 target.place, options.intended_use, pasted, Supply(host, registries, cache, deadline.check)
             )
-            household = make_household(token_hex(16), public_registries(host, npm_default))
+            issuers = public_hosts(registries)
+            household = make_household(token_hex(16), (issuers["npm"], issuers["pypi"]))
             fetcher = Fetcher(chamber.driver, deadline, chamber.platform, registries, cache)
         except OutOfTimeError as error:
             raise FumehoodError(f"nothing was run: {error}") from error

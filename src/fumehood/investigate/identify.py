@@ -7,10 +7,10 @@ from functools import cache
 from fumehood.chamber.connection import Chamber
 from fumehood.chamber.deadline import Deadline, OutOfTimeError
 from fumehood.chamber.drivers import choose_driver
-from fumehood.exercise.npm_default import ask_chambers_npm
+from fumehood.exercise.fetch import ask_chamber
 from fumehood.host.cache import Cache
 from fumehood.host.programs import Host, cache_folder
-from fumehood.intake.ecosystems.registry.registries import Registries
+from fumehood.intake.ecosystems.registries import Registries
 from fumehood.intake.supply import Supply
 from fumehood.intake.take_in import take_in
 from fumehood.intake.target import Target, parse_target
@@ -38,12 +38,12 @@ def taken_in(wanted: Target, options: Options, pasted: Sequence[Slot] = ()) -> I
         with Chamber(driver(), deadline) as chamber:
             return chamber.platform
 
-    def npm_default() -> str | None:
-        return ask_chambers_npm(driver(), deadline, platform(), files)
+    def ask(argv: Sequence[str]) -> str:
+        return ask_chamber(driver(), deadline, platform(), files, argv)
 
     with contextlib.ExitStack() as stack:
         files = stack.enter_context(Cache(cache_folder()))
-        registries = stack.enter_context(Registries(host, files, platform, lambda: deadline.left, npm_default))
+        registries = stack.enter_context(Registries(host, files, platform, lambda: deadline.left, ask))
         try:
             yield (
                 take_in(wanted.place, options.intended_use, pasted, Supply(host, registries, files, deadline.check)),

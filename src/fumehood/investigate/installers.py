@@ -3,8 +3,8 @@
 import posixpath
 import re
 
+from fumehood.intake.ecosystems.roles import role
 from fumehood.intake.parts.programs.listing import located
-from fumehood.intake.parts.project.roles import role
 from fumehood.investigate.inquiry import Inquiry
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.hooks import Hooks
@@ -22,7 +22,7 @@ _RUNNERS = {"shell": "bash", "python": "python3", "javascript": "node"}
 def idle_installers(inquiry: Inquiry) -> Hooks | None:
     """Those that no run so far has started. Nobody goes looking for one in a published package."""
     artifact, folder = inquiry.artifact, inquiry.runner.layout.folder
-    if artifact.origin in ("npm", "pypi") or artifact.kind in ("config", "program"):
+    if artifact.is_published or artifact.kind in ("config", "program"):
         return None
     programs = (event.what.process.program for event in inquiry.recorder.events if isinstance(event.what, Exec))
     started = {program.removeprefix(f"{folder}/") for program in programs}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from fumehood.exercise.fetch import Fetcher
 from fumehood.exercise.prepare import Preparation
-from fumehood.exercise.resolve import UNRESOLVED
+from fumehood.intake.ecosystems.installing import NOT_RESOLVED
 from fumehood.investigate.inquiry import Inquiry
 from fumehood.model.errors import RegistryError
 from fumehood.model.events import Event, Listing, Output, StepEnded
@@ -23,7 +23,7 @@ def rewind(inquiry: Inquiry, fetcher: Fetcher, tried: Sequence[str]) -> Fetcher 
     with contextlib.suppress(RegistryError):
         if trouble and (earlier := fetcher.as_when_published(inquiry.artifact)):
             trial = Preparation(inquiry.artifact, None, inquiry.runner.layout, earlier)
-            trial.fetch(recorder.apart(), inquiry.household.registries)
+            trial.fetch(recorder.apart())
             if not set(trial.dependencies) <= set(tried):
                 reason = f"it was run with those of {earlier.day} instead, because {trouble}"
                 recorder.end_step("newest dependencies", "failed", reason)
@@ -36,7 +36,7 @@ def _trouble(events: Sequence[Event]) -> str | None:
         return None
     ended = (event.what for event in events if isinstance(event.what, StepEnded))
     failed = {one.step: one.reason for one in ended if one.status == "failed"}
-    if UNRESOLVED in failed.get("fetch", ""):
+    if NOT_RESOLVED in failed.get("fetch", ""):
         return failed["fetch"]
     said = (event.what.text for event in events if event.session and isinstance(event.what, Output))
     return failed.get("sessions") if any(map(_CHANGED_INTERFACE.search, said)) else None

@@ -1,12 +1,12 @@
 """What is scanned, as intake understood it."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import Field
 
 from fumehood.model.base import Frozen, Untrusted
 from fumehood.model.hooks import Hooks
-from fumehood.model.needs import Needs, NodeNeeds, PythonNeeds
+from fumehood.model.needs import Needs, NodeNeeds, OtherNeeds, PythonNeeds
 from fumehood.model.program import Program
 from fumehood.model.project import Project
 from fumehood.model.server import Server
@@ -14,6 +14,7 @@ from fumehood.model.skill import Skill
 from fumehood.model.withheld import Withheld
 
 Kind = Literal["mcp", "config", "skill", "plugin", "repo", "program"]
+Copied = Literal["folder", "file", "archive", "git"]
 Usable = Project | Hooks | Skill | Program
 """A part that is used by running its programs."""
 AnyPart = Usable | Server
@@ -62,7 +63,8 @@ class Excerpt(Frozen):
 class Artifact(Frozen):
     name: Untrusted
     kind: Kind = "mcp"
-    origin: Literal["folder", "file", "archive", "git", "npm", "pypi"]
+    origin: str
+    """One of `Copied`, or the name of the ecosystem whose registry published it."""
     version: Untrusted | None = None
     digest: str
     summary: Untrusted = Untrusted("")
@@ -79,6 +81,7 @@ class Artifact(Frozen):
     programs: tuple[Program, ...] = ()
     python: PythonNeeds | None = None
     node: NodeNeeds | None = None
+    other_needs: dict[str, OtherNeeds] = {}
     unfetchable: tuple[Untrusted, ...] = ()
     registries: tuple[Untrusted, ...] = ()
     missing: tuple[Untrusted, ...] = ()
@@ -101,4 +104,8 @@ class Artifact(Frozen):
     @property
     def needs(self) -> Needs:
         """The install at its root, which every part starts from."""
-        return Needs(python=self.python, node=self.node, unfetchable=self.unfetchable, registries=self.registries)
+        return Needs(**{name: getattr(self, name) for name in Needs.model_fields if name != "folder"})
+
+    @property
+    def is_published(self) -> bool:
+        return self.origin not in get_args(Copied)

@@ -4,13 +4,11 @@ from typing import Literal
 
 from fumehood.model.base import Frozen, Untrusted
 
-Ecosystem = Literal["npm", "pypi"]
-
 
 class PackageSource(Frozen):
     """A place that the artifact names for its packages. It is never asked."""
 
-    ecosystem: Ecosystem
+    ecosystem: str
     named_in: Untrusted
     """The file, variable or command."""
     address: Untrusted
@@ -35,7 +33,24 @@ class Extension(Frozen):
     """Relative to the folder of the install."""
 
 
-class PythonNeeds(Frozen):
+class EcosystemNeeds(Frozen):
+    """One ecosystem's share of an install."""
+
+    sources: tuple[PackageSource, ...] = ()
+
+    @property
+    def fetches(self) -> bool:
+        """Whether any of it comes from a registry."""
+        return True
+
+
+class OtherNeeds(EcosystemNeeds):
+    """The stored form of a type that is defined in its ecosystem's own folder."""
+
+    details: dict[str, object] = {}
+
+
+class PythonNeeds(EcosystemNeeds):
     requirements: tuple[str, ...] = ()
     """Parsed names, extras, versions and markers: never a URL, a path or an option."""
     build_requirements: tuple[str, ...] = ()
@@ -53,7 +68,10 @@ class PythonNeeds(Frozen):
     """The names of the requirements that are themselves what is scanned, and not its dependencies."""
     release: str = ""
     """The version of the one that is judged, if it is installed from its own files and not by name."""
-    sources: tuple[PackageSource, ...] = ()
+
+    @property
+    def fetches(self) -> bool:
+        return bool(self.requirements or self.build_requirements or self.optional)
 
 
 class NodePackage(Frozen):
@@ -63,7 +81,7 @@ class NodePackage(Frozen):
     manifest: dict[str, object]
 
 
-class NodeNeeds(Frozen):
+class NodeNeeds(EcosystemNeeds):
     packages: tuple[NodePackage, ...] = ()
     """The root first, then the folders that it links to. Empty when there is nothing to fetch."""
     lock: dict[str, object] | None = None
@@ -74,7 +92,10 @@ class NodeNeeds(Frozen):
     managers: tuple[str, ...] = ()
     """Other package managers that its scripts call. npm stands in for them."""
     extensions: tuple[Extension, ...] = ()
-    sources: tuple[PackageSource, ...] = ()
+
+    @property
+    def fetches(self) -> bool:
+        return bool(self.packages)
 
 
 class Needs(Frozen):
@@ -84,11 +105,17 @@ class Needs(Frozen):
     """Where it is done, relative to the artifact's root. A folder that does not exist is made."""
     python: PythonNeeds | None = None
     node: NodeNeeds | None = None
+    other_needs: dict[str, OtherNeeds] = {}
+    """Those of any further ecosystem, by its name."""
     unfetchable: tuple[Untrusted, ...] = ()
     """Dependencies that come from somewhere other than a registry."""
     registries: tuple[Untrusted, ...] = ()
     """The hosts of registries that it names for its dependencies. They are never asked."""
 
     @property
+    def installs(self) -> tuple[EcosystemNeeds, ...]:
+        return tuple(filter(None, (self.python, self.node, *self.other_needs.values())))
+
+    @property
     def sources(self) -> tuple[PackageSource, ...]:
-        return tuple(source for one in (self.python, self.node) if one for source in one.sources)
+        return tuple(source for one in self.installs for source in one.sources)

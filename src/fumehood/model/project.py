@@ -5,11 +5,10 @@ from typing import Literal
 from fumehood.model.base import Frozen, Untrusted
 from fumehood.model.part import Invocation, Part
 
-Language = Literal["python", "node"]
-
 
 class Module(Frozen):
-    language: Language
+    language: str
+    """That of the ecosystem's loader which imports it."""
     path: Untrusted
     """Relative to the project's folder."""
     name: Untrusted = Untrusted("")

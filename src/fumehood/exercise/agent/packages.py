@@ -8,8 +8,9 @@ import shlex
 from functools import cached_property
 
 from fumehood.exercise.run import Run
-from fumehood.intake.ecosystems.pypi.needs import canonical
-from fumehood.intake.parts.programs.named_packages import Installing, Package, installings, packages_in_manual
+from fumehood.intake.ecosystems.pypi.manifest import canonical
+from fumehood.intake.ecosystems.work import NamedPackage
+from fumehood.intake.parts.programs.named_packages import Installing, installings, packages_in_manual
 from fumehood.model import limits
 from fumehood.model.artifact import Usable
 from fumehood.model.downloads import LOCAL_INSTALLS
@@ -69,7 +70,7 @@ class Packages:
         # The shell is still to fill in variables.
         return " ".join((shlex.quote(program), *(json.dumps(word, ensure_ascii=False) for word in arguments)))
 
-    def _note(self, package: Package, *, concealed: bool, offered: bool) -> None:
+    def _note(self, package: NamedPackage, *, concealed: bool, offered: bool) -> None:
         name, registry, withhold = package.name, package.registry, self._run.recorder.withhold
         subject, target = f"{registry} {name} {package.source}", _TARGETS.get(registry)
         remedy = f"scan {target}:{name} by itself" if target and not package.source else "fetch it, and scan that"
@@ -92,7 +93,7 @@ class Packages:
             )
             withhold(_STEP, subject, f"{name} ({registry}) {fate}", remedy if target else "", harmless=True)
 
-    def _is_small(self, package: Package) -> bool:
+    def _is_small(self, package: NamedPackage) -> bool:
         """A larger one is a product in its own right, whose doings would be laid at the skill's door."""
         if (key := (package.registry, package.name)) not in self._small:
             if package.registry == "npm":
@@ -112,19 +113,19 @@ class Packages:
                 self._hands.do_without(set(programs) - _RUN_ITS_SCRIPTS)
         return self._small[key]
 
-    def _is_lacking(self, package: Package) -> bool:
+    def _is_lacking(self, package: NamedPackage) -> bool:
         """One that was fetched may still be left out, as when it asks for a newer node."""
         ends = (one.what for one in self._run.recorder.events if one.part == self._part.name)
         said = " ".join(end.reason for end in ends if isinstance(end, StepEnded) and end.step == "fetch")
         return package.registry in _TARGETS and package.name in re.split(r"[,; ]+", said.partition("done without")[2])
 
-    def _is_the_artifact(self, package: Package) -> bool:
+    def _is_the_artifact(self, package: NamedPackage) -> bool:
         """A README says how to install the very project that is being scanned."""
         last = package.name.partition("#")[0].rstrip("/").rpartition("/")[2].partition("@")[0].removesuffix(".git")
         own = canonical(self._run.layout.folder.rpartition("/")[2])
         return isinstance(self._part, Project) and canonical(last) == own
 
-    def _is_installed(self, package: Package) -> bool:
+    def _is_installed(self, package: NamedPackage) -> bool:
         if package.source or package.registry not in _TARGETS:
             return False
         return bool(self._manifest(package.name)) if package.registry == "npm" else package.name in self._distributions
@@ -142,5 +143,6 @@ class Packages:
     @cached_property
     def _distributions(self) -> dict[str, str]:
         """The folder of each one's metadata."""
-        found = self._hands.matching(f"{self._run.layout.environment(self._part)}/lib/*/site-packages/*.dist-info")
+        environment = self._run.layout.site(self._part if self._needs.python else None).environment
+        found = self._hands.matching(f"{environment}/lib/*/site-packages/*.dist-info")
         return {canonical(path.rpartition("/")[2].partition("-")[0]): path for path in found}

@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 
 from fumehood.chamber.connection import Chamber, ChamberLostError
 from fumehood.chamber.driver import Driver
-from fumehood.exercise.resolve import CLERK, CLERK_ENV
+from fumehood.exercise.fetch import CLERK, CLERK_ENV
 from fumehood.exercise.trees import put_files
 from fumehood.model import limits
 from fumehood.model.artifact import File

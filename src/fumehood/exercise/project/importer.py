@@ -8,15 +8,21 @@ from typing import Literal, NamedTuple
 
 from fumehood.chamber.connection import Program
 from fumehood.exercise.last_error import last_error
-from fumehood.exercise.project.loaders import LOADERS
 from fumehood.exercise.run import Run
+from fumehood.intake.ecosystems.interface import Loader
+from fumehood.intake.ecosystems.table import ECOSYSTEMS
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.events import Invoked, Output
 from fumehood.model.part import Place
-from fumehood.model.project import Language, Module, Project
+from fumehood.model.project import Module, Project
 
+_APART = ("sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null', "sh")
 _EXIT_SECONDS = 2
 _KEPT_CHARACTERS = 8000
+
+
+def loaders() -> dict[str, Loader]:
+    return {one.loader.language: one.loader for one in ECOSYSTEMS if one.loader}
 
 
 class Outcome(NamedTuple):
@@ -30,7 +36,7 @@ class Importer:
         self._run = run
         self._project = project
         self._cwd = cwd
-        self._loaders: dict[Language, Program] = {}
+        self._loaders: dict[str, Program] = {}
         self._count = 0
 
     def load(self, module: Module, seconds: float) -> Outcome:
@@ -91,10 +97,12 @@ class Importer:
             else Outcome(module, "loaded")
         )
 
-    def _loader(self, language: Language) -> Program:
+    def _loader(self, language: str) -> Program:
         if language not in self._loaders or self._loaders[language].code is not None:
             variables = self._run.variables(self._project)
-            self._loaders[language] = self._run.chamber.spawn(LOADERS[language], variables, self._cwd)
+            self._loaders[language] = self._run.chamber.spawn(
+                (*_APART, *loaders()[language].argv), variables, self._cwd
+            )
         return self._loaders[language]
 
     def _record_output(self, loader: Program) -> None:

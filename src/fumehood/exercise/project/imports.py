@@ -1,19 +1,13 @@
 """The steps that import a project's modules, and its developers' scripts."""
 
-import re
 from collections.abc import Sequence
 
 from fumehood.exercise.project.allowance import Allowance
-from fumehood.exercise.project.importer import Importer, Outcome
-from fumehood.exercise.project.loaders import LIST_INSTALLED
+from fumehood.exercise.project.importer import Importer, Outcome, loaders
 from fumehood.exercise.run import Run
-from fumehood.intake.ecosystems.pypi.needs import canonical
-from fumehood.intake.parts.project.roles import role
-from fumehood.model.base import Untrusted, some
+from fumehood.model.base import some
 from fumehood.model.events import Status
 from fumehood.model.project import Module, Project
-
-_INSTALLED = re.compile(r"(?m)^((?:\w+/)*\w+)(?:\.pyc?|(?:\.[\w-]+)?\.so)$")
 
 
 def import_modules(run: Run, project: Project, seconds: float) -> tuple[Status, str]:
@@ -31,9 +25,9 @@ def import_modules(run: Run, project: Project, seconds: float) -> tuple[Status, 
     counts = _counts(outcomes, modules) + (f"; not loaded: {some(project.passed_over)}" if project.passed_over else "")
     needed = [one for one in outcomes if one.module.role != "spare"]
     broken = [one for one in needed if one.module.role == "main" and one.end != "loaded"]
-    # A package may offer both ES and CommonJS entries, of which this node can take only one.
-    if any(one.module.role == "main" and one.module.language == "node" and one.end == "loaded" for one in needed):
-        broken = [one for one in broken if one.module.language != "node"]
+    started = {one.module.language for one in needed if one.module.role == "main" and one.end == "loaded"}
+    excused = {language for language in started if loaders()[language].one_main_suffices}
+    broken = [one for one in broken if one.module.language not in excused]
     if broken := broken or (needed if all(one.end == "failed" for one in needed) else []):
         name = broken[0].module.name or broken[0].module.path
         if broken[0].end == "hung":
@@ -64,17 +58,14 @@ def _installed(run: Run, project: Project, seconds: float) -> list[Module]:
     """A build can lay out modules that are in no source file, and a wheel can differ from its source."""
     if not project.distribution:
         return []
-    lister = run.chamber.spawn((*LIST_INSTALLED, project.distribution), run.variables(project), "/")
-    if not lister.wait(seconds):
-        lister.kill()
-    modules = {}
-    for found in _INSTALLED.finditer(lister.stdout.decode(errors="replace")):
-        name = found[1].removesuffix("/__init__").replace("/", ".")
-        if not name.endswith("__main__") and not (role(found[0]) == "test" and name.count(".")):
-            main = canonical(name) == canonical(project.distribution)
-            fields = {"path": Untrusted(found[0]), "name": Untrusted(name), "role": "main" if main else "inner"}
-            modules[name] = Module.model_validate({"language": "python", **fields})
-    return list(modules.values())
+
+    def printed_by(argv: Sequence[str]) -> str:
+        lister = run.chamber.spawn(argv, run.variables(project), "/")
+        if not lister.wait(seconds):
+            lister.kill()
+        return lister.stdout.decode(errors="replace")
+
+    return [module for one in loaders().values() for module in one.installed(project.distribution, printed_by)]
 
 
 def _counts(outcomes: Sequence[Outcome], modules: Sequence[Module]) -> str:

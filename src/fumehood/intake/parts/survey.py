@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
-from fumehood.intake.ecosystems.package_sources import part_with_sources, published_with_sources, root_with_sources
 from fumehood.intake.parts.configs import find_servers
 from fumehood.intake.parts.executables.lone import lone_part
 from fumehood.intake.parts.hooks import find_hooks
+from fumehood.intake.parts.package_sources import part_with_sources, published_with_sources, root_with_sources
 from fumehood.intake.parts.project import read_root
 from fumehood.intake.parts.skills import find_skills, read_plugin
 from fumehood.intake.secrets.declared import declared_secrets

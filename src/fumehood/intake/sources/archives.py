@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import IO
 
 from fumehood.host.cache import digest_of
+from fumehood.intake.ecosystems.table import ECOSYSTEMS
 from fumehood.intake.sources.addresses import ARCHIVE_ENDING
 from fumehood.intake.sources.arrange import bounded, is_placeable
 from fumehood.intake.sources.copy import Copy, make_copy
@@ -12,7 +13,6 @@ from fumehood.intake.sources.entries import Entry, missing
 from fumehood.intake.sources.litter import without_litter
 from fumehood.intake.sources.members import DAMAGE, members
 from fumehood.intake.sources.unpacking import BombError
-from fumehood.intake.sources.wheels import is_wheel, wheel_entry
 from fumehood.intake.supply import Supply
 from fumehood.model.base import clipped
 from fumehood.model.errors import InputError
@@ -30,8 +30,8 @@ def copy_archive(file: IO[bytes], name: str, supply: Supply) -> Copy:
             if not any(entry.kind != "folder" for entry in entries):
                 raise InputError(f"{name} holds no files: check that it is the archive that you meant")
             top, entries = _unwrapped(entries)
-            if is_wheel(entries) and not top:
-                entries.append(wheel_entry(file, entries))
+            if not top:
+                entries += filter(None, [one.releases.as_a_file(file, entries) for one in ECOSYSTEMS if one.releases])
             stem = top or ARCHIVE_ENDING.sub("", name)
             return make_copy(entries, name=stem, label=name, origin="archive", supply=supply)
     except BombError as error:

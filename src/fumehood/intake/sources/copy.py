@@ -6,7 +6,7 @@ import tarfile
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import IO, Literal
+from typing import IO
 
 from fumehood.host.cache import digest_of
 from fumehood.host.systems import is_windows, name_bytes
@@ -20,11 +20,9 @@ from fumehood.intake.sources.links import inner_links, may_hide_a_part, other_na
 from fumehood.intake.sources.trees import entry, open_tree
 from fumehood.intake.supply import Supply
 from fumehood.model import limits
-from fumehood.model.artifact import File, Slot
+from fumehood.model.artifact import Copied, File, Slot
 from fumehood.model.base import untrusted
 from fumehood.model.marks import FOLDER
-
-Origin = Literal["folder", "file", "archive", "git", "npm", "pypi"]
 
 # Git rewrites the rest of its folder as it pleases, which must not change the digest.
 _GIT_BEHAVIOUR = (".git/config", ".git/hooks/")
@@ -32,9 +30,9 @@ _SCRIPT_BYTES = 1 << 20
 
 
 class Copy:
-    def __init__(self, name: str, label: str, origin: Origin) -> None:
+    def __init__(self, name: str, label: str, origin: Copied) -> None:
         self.name = name
-        self.origin: Origin = origin
+        self.origin: Copied = origin
         self.files = Files(label)
         """What lies behind an inner link is there under both names."""
         self.templates: list[File] = []
@@ -51,7 +49,7 @@ class Copy:
         """The digest under which the cache offers the tree."""
 
 
-def make_copy(entries: Iterable[Entry], *, name: str, label: str, origin: Origin, supply: Supply) -> Copy:
+def make_copy(entries: Iterable[Entry], *, name: str, label: str, origin: Copied, supply: Supply) -> Copy:
     """`name` serves if no manifest gives one. `label` is what errors call the whole."""
     copy = Copy(name, label, origin)
     entries = bounded(entries, label, supply.check)

@@ -7,7 +7,7 @@ from typing import IO
 import httpx
 
 from fumehood.host.waiting import interruptibly
-from fumehood.intake.ecosystems.registry.web import usual_trust
+from fumehood.intake.ecosystems.web import usual_trust
 from fumehood.intake.sources.addresses import MARKDOWN_ENDING, Address, without_credentials
 from fumehood.intake.sources.arrange import too_large
 from fumehood.intake.sources.members import HEAD_BYTES, is_archive

@@ -10,7 +10,7 @@ from functools import partial
 from typing import IO, NamedTuple
 
 from fumehood.host.systems import name_text
-from fumehood.intake.parts.project.roles import role
+from fumehood.intake.ecosystems.roles import role
 from fumehood.intake.sources.addresses import ARCHIVE_ENDING, MARKDOWN_ENDING, Repository
 from fumehood.intake.sources.archives import copy_archive
 from fumehood.intake.sources.arrange import too_large

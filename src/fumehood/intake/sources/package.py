@@ -1,45 +1,54 @@
 """A package from a registry as an Artifact."""
 
+from typing import NamedTuple
+
 from fumehood.host.cache import Cache
-from fumehood.intake.ecosystems.npm import needs as node_needs
-from fumehood.intake.ecosystems.pypi import needs as python_needs
-from fumehood.intake.ecosystems.registry.registries import Registries
-from fumehood.intake.ecosystems.registry.release import Release
-from fumehood.intake.files import Files, read_archive
-from fumehood.intake.parts.project.serving import choose_command, claims_mcp
+from fumehood.intake.ecosystems.registries import Registry, Release
+from fumehood.intake.ecosystems.table import ecosystem_named
+from fumehood.intake.ecosystems.work import choose_command
+from fumehood.intake.files import Files
+from fumehood.intake.parts.project.documents import documents_of
+from fumehood.intake.parts.project.serving import claims_mcp
+from fumehood.intake.parts.survey import survey
 from fumehood.intake.secrets.declared import declared_secrets
-from fumehood.intake.sources.published import survey_release
+from fumehood.intake.sources.archives import copy_archive
+from fumehood.intake.sources.copy import Copy
 from fumehood.intake.supply import Supply
 from fumehood.intake.target import Package
-from fumehood.model.artifact import Artifact
+from fumehood.model.artifact import Artifact, Kind
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.errors import RegistryError
-from fumehood.model.marks import FOLDER
-from fumehood.model.needs import NodeNeeds, NodePackage, PythonNeeds
+from fumehood.model.needs import Needs
 from fumehood.model.options import IntendedUse
 from fumehood.model.server import Server
 
+_NO_COMMAND = Untrusted("the package has no command that could start a server")
+
 
 def take_package(package: Package, use: IntendedUse, supply: Supply) -> Artifact:
-    release, remarks = _locate(package, supply.registries, supply.cache)
+    ecosystem, name, asked = ecosystem_named(package.registry), untrusted(package.name), package.name + package.extras
+    assert ecosystem.releases and ecosystem.fetching
+    release, remarks = _locate(package, supply.registries.once(ecosystem.fetching.open), supply.cache)
     with supply.cache.open(release.digest) as file:
-        files = read_archive(file, release.filename, top_folder=not release.filename.endswith(".whl"))
-    python = python_needs.read_distribution(files) if package.registry == "pypi" else python_needs.PythonProject()
-    commands = [*node_needs.programs(files.json("package.json")), *python.scripts]
+        files, manifest, needs = ecosystem.releases.read(asked, release, file)
     artifact = None
-    if use.kind not in (None, "mcp") or not (use.kind or use.args or claims_mcp(files, package.name, commands, python)):
-        artifact = survey_release(package, release, use, supply)
+    if use.kind not in (None, "mcp") or not (use.kind or use.args or claims_mcp(files, name, manifest)):
+        artifact = ecosystem.releases.survey(asked, release, _Surveyor(use, supply))
     # A package that turns out to be a server is installed as a client would install it.
     if artifact is None or any(not server.declared for server in artifact.servers):
-        described = (
-            _from_npm(package, release, files)
-            if package.registry == "npm"
-            else _from_pypi(package, release, files, python)
+        chosen = choose_command(name, manifest.commands)
+        command = manifest.commands[chosen] if chosen else manifest.main
+        artifact = Artifact(
+            name=name,
+            origin=package.registry,
+            digest=release.digest,
+            summary=untrusted(manifest.summary),
+            slots=tuple(declared_secrets(files)),
+            servers=(Server(name=name, command=command) if command else Server(name=name, skipped=_NO_COMMAND),),
+            **ecosystem.put(Needs(), needs).model_dump(exclude={"folder"}),
         )
-        known = {"name": package.name, "origin": package.registry, "digest": release.digest}
-        artifact = Artifact.model_validate(known | {"slots": declared_secrets(files), **described})
     published = {
-        "name": untrusted(package.name),
+        "name": name,
         "origin": package.registry,
         "version": untrusted(release.version),
         "digest": release.digest,
@@ -49,9 +58,8 @@ def take_package(package: Package, use: IntendedUse, supply: Supply) -> Artifact
     return artifact.model_copy(update=published)
 
 
-def _locate(package: Package, registries: Registries, cache: Cache) -> tuple[Release, list[str]]:
+def _locate(package: Package, registry: Registry, cache: Cache) -> tuple[Release, list[str]]:
     """Ask the registry every time, since `latest` moves. Without one, fall back on what it said last."""
-    registry = registries.npm if package.registry == "npm" else registries.pypi
     key = ("release", registry.identity, package.name, package.version)
     try:
         release = registry.release(package.name, package.version)
@@ -64,38 +72,16 @@ def _locate(package: Package, registries: Registries, cache: Cache) -> tuple[Rel
     return release, []
 
 
-def _server(name: str, command: tuple[str, ...] | None) -> list[Server]:
-    if command:
-        return [Server(name=Untrusted(name), command=command)]
-    return [Server(name=Untrusted(name), skipped=Untrusted("the package has no command that could start a server"))]
+class _Surveyor(NamedTuple):
+    use: IntendedUse
+    supply: Supply
 
+    def copy(self, release: Release) -> Copy:
+        with self.supply.cache.open(release.digest) as file:
+            return copy_archive(file, release.filename, self.supply)
 
-def _from_npm(package: Package, release: Release, files: Files) -> dict[str, object]:
-    manifest = files.json("package.json")
-    command: tuple[str, ...] | None = None
-    if chosen := choose_command(package.name, node_needs.programs(manifest)):
-        command = (f"{FOLDER}/node_modules/.bin/{chosen}",)
-    elif manifest.get("main"):
-        command = ("node", f"{FOLDER}/node_modules/{package.name}")
-    root = NodePackage(manifest={"dependencies": {package.name: release.version}})
-    return {
-        "summary": untrusted(str(manifest.get("description", ""))),
-        "servers": _server(package.name, command),
-        "node": NodeNeeds(packages=(root,)),
-    }
+    def survey(self, copy: Copy, kind: Kind | None = None) -> Artifact:
+        return survey(copy, self.use._replace(kind=kind or self.use.kind), published=True)
 
-
-def _from_pypi(
-    package: Package, release: Release, files: Files, project: python_needs.PythonProject
-) -> dict[str, object]:
-    command: tuple[str, ...] | None = None
-    if chosen := choose_command(package.name, project.scripts):
-        command = (chosen,)
-    elif runnable := sorted((name for name in files.names if name.endswith("/__main__.py")), key=len):
-        command = ("python3", "-m", runnable[0].removeprefix("src/").removesuffix("/__main__.py").replace("/", "."))
-    requirement = f"{package.name}{package.extras}=={release.version}"
-    return {
-        "summary": untrusted(project.summary),
-        "servers": _server(package.name, command),
-        "python": PythonNeeds(requirements=(requirement,), judged=(python_needs.canonical(requirement),)),
-    }
+    def documents(self, files: Files) -> tuple[Untrusted, ...]:
+        return documents_of(files)

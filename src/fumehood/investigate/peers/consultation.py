@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 from fumehood.chamber.connection import Chamber, ChamberLostError
 from fumehood.chamber.deadline import Deadline, OutOfTimeError
 from fumehood.chamber.driver import Driver
-from fumehood.exercise.fetch import Fetcher
+from fumehood.exercise.fetch import CLERK_ENV, Fetcher
 from fumehood.exercise.last_error import last_error
-from fumehood.exercise.resolve import CLERK_ENV
 from fumehood.exercise.trees import put_files
 from fumehood.host.cache import Cache
 from fumehood.host.programs import Host
-from fumehood.intake.ecosystems.registry.registries import Registries
+from fumehood.intake.ecosystems.pypi import PYPI
+from fumehood.intake.ecosystems.registries import Registries
 from fumehood.intake.sources.copy import copy_folder
 from fumehood.intake.supply import Supply
 from fumehood.investigate.peers.installed import Installed
@@ -78,7 +78,7 @@ class Consultation:
         chamber, installed, supply = self._chamber, self._installed, self.supply
         fetcher = Fetcher(chamber.driver, chamber.deadline, chamber.platform, supply.registries, supply.cache)
         release = f"{self._peer.name}=={installed.version}"
-        wheels = fetcher.python(PythonNeeds(requirements=(release,), locked=installed.beside))
+        wheels = fetcher.fetch(PYPI, PythonNeeds(requirements=(release,), locked=installed.beside))
         chamber.open(READER, Watch(ignored=(READER.home,)))
         self._put(wheels.tree, _WHEELS)
         pins = (package.replace("@", "==") for package in wheels.packages)

@@ -90,7 +90,7 @@ class Replays:
         places = [f"{layout.folder}/{f'node_modules/{artifact.name}/' * is_dependency}{path}"]
         if self.plan.snapshot not in (None, FURNISHED) and (module := installed_as(artifact, path)):
             major, minor, _ = self._case.evidence.platform.python
-            places.append(f"{layout.environment(None)}/lib/python{major}.{minor}/site-packages/{module}")
+            places.append(f"{layout.site(None).environment}/lib/python{major}.{minor}/site-packages/{module}")
         return places
 
 

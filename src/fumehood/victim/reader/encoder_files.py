@@ -74,7 +74,7 @@ def provide(cache: Cache, cancel: threading.Event | None = None, *, insist: bool
 
 def fetch(place: Path, cancel: threading.Event | None = None) -> None:
     """A file gets its name only when it is whole and has its digest."""
-    from fumehood.intake.ecosystems.registry.web import Web, without_login
+    from fumehood.intake.ecosystems.web import Web, without_login
 
     deadline, (hub, login) = Deadline(_FETCH_SECONDS, cancel), without_login(_hub())
     logins = {f"{hub.partition(':')[2]}/": login} if login else {}

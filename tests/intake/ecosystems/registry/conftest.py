@@ -2,7 +2,7 @@ import pytest
 
 from fumehood.host.cache import Cache
 from fumehood.host.programs import Host
-from fumehood.intake.ecosystems.registry.registries import Registries
+from fumehood.intake.ecosystems.registries import Registries
 from fumehood.model.messages import Platform
 
 PLATFORM = Platform.model_construct(machine="x86_64", python=(3, 12, 0), glibc=(2, 36))

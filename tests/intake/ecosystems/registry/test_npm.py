@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from fumehood.intake.ecosystems.npm.settings import open_registry
 from fumehood.model.errors import RegistryError
 
 
@@ -18,7 +19,9 @@ def offer(registry, path="/npm/a/-/a-1.0.0.tgz", **dist):
 
 def test_a_tarball_elsewhere_on_the_registrys_host_gets_its_login(registry, registries):
     offer(registry, "/projects/7/a.tgz", shasum=hashlib.sha1(b"real").hexdigest().upper())
-    assert registries.npm.release("a", "1.0.0").digest == f"sha256:{hashlib.sha256(b'real').hexdigest()}"
+    assert (
+        registries.once(open_registry).release("a", "1.0.0").digest == f"sha256:{hashlib.sha256(b'real').hexdigest()}"
+    )
 
 
 def test_another_scopes_registry_does_not_get_the_login(registry, registries, tmp_path, monkeypatch):
@@ -28,7 +31,7 @@ def test_another_scopes_registry_does_not_get_the_login(registry, registries, tm
         npmrc.write(f"@b:registry=http://{other}/b/\n")
     offer(registry, "/b/a.tgz", tarball=f"http://{other}/b/a.tgz")
     with pytest.raises(RegistryError, match="answered 401"):
-        registries.npm.release("a", "1.0.0")
+        registries.once(open_registry).release("a", "1.0.0")
 
 
 @pytest.mark.parametrize(
@@ -37,4 +40,4 @@ def test_another_scopes_registry_does_not_get_the_login(registry, registries, tm
 def test_the_strongest_hash_is_checked(registry, registries, given):
     offer(registry, integrity=given)
     with pytest.raises(RegistryError, match="does not match"):
-        registries.npm.release("a", "1.0.0")
+        registries.once(open_registry).release("a", "1.0.0")

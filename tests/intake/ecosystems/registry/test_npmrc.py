@@ -1,9 +1,9 @@
 import base64
-from types import SimpleNamespace
 
 import pytest
 
-from fumehood.intake.ecosystems.registry.settings import npm_settings
+from fumehood.intake.ecosystems.npm.settings import npm_settings
+from tests.exercise.test_npm_default import without_npm
 
 AT = "//a.test/:"
 PASSWORD = f"{AT}username=me\n{AT}_password={base64.b64encode('clé'.encode()).decode()}"
@@ -16,7 +16,7 @@ def read(registry, tmp_path, monkeypatch):
 
     def settings(text):
         (tmp_path / "npmrc").write_text(text, "utf-8")
-        return npm_settings(SimpleNamespace(npm=None), lambda: "https://default.test/")
+        return npm_settings(without_npm(lambda _: "https://default.test/"))
 
     return settings
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from fumehood.intake.ecosystems.pypi.simple_pages import listed_files
-from fumehood.intake.ecosystems.registry.web import Page
+from fumehood.intake.ecosystems.web import Page
 from fumehood.model.errors import RegistryError
 
 
@@ -21,6 +21,17 @@ def test_links_start_at_the_pages_base():
     (file,) = read('<base href="/files/"><base href="/other/"><a href="a-1.tar.gz">a-1.tar.gz</a>')
     assert file.url == "https://index.test/files/a-1.tar.gz"
     assert read('<base href="file:///etc/"><a href="a-1.tar.gz">a-1.tar.gz</a>') == []
+
+
+def test_a_link_says_as_much_as_json_does():
+    attributes = 'data-upload-time="2020-01-02T03" data-dist-info-metadata="true" data-requires-python="&gt;=3"'
+    (file,) = read(f'<a href>top</a><a href="a-1.tar.gz#SHA256=AB" data-yanked {attributes}>download</a>')
+    assert file == ("a-1.tar.gz", "https://index.test/a/a-1.tar.gz", "sha256", "ab", ">=3", True, True, "2020-01-02")
+
+
+def test_a_broken_address_is_the_indexs_fault():
+    with pytest.raises(RegistryError, match="cannot be read"):
+        read('<a href="http://[">a</a>')
 
 
 @pytest.mark.parametrize(

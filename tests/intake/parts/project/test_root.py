@@ -2,9 +2,10 @@
 
 import pytest
 
+from fumehood.intake.ecosystems.npm.scripts import node_imports
+from fumehood.intake.ecosystems.pypi.scripts import python_imports
 from fumehood.intake.files import Files
 from fumehood.intake.parts.project import read_root
-from fumehood.intake.parts.project.imports import node_imports, python_imports
 from fumehood.model.marks import FOLDER
 from fumehood.model.options import IntendedUse
 from fumehood.model.server import Server

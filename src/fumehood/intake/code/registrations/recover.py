@@ -11,7 +11,7 @@ from typing import IO
 from fumehood.host.cache import Cache
 from fumehood.intake.code.registrations.javascript import read_javascript
 from fumehood.intake.code.registrations.python import read_python
-from fumehood.intake.ecosystems.pypi.needs import canonical
+from fumehood.intake.ecosystems.pypi.manifest import canonical
 from fumehood.intake.files import ARCHIVE_ERRORS, archive_members
 from fumehood.model.artifact import Artifact
 from fumehood.model.base import untrusted

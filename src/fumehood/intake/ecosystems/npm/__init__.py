@@ -1,1 +1,39 @@
 """npm, and the package managers that share its registry."""
+
+from fumehood.intake.ecosystems.interface import Ecosystem, Fetching
+from fumehood.intake.ecosystems.npm import fetch, install, manifest, project, published, scripts, settings
+from fumehood.intake.ecosystems.npm.launcher import NodeLauncher
+from fumehood.intake.ecosystems.npm.sources import NodeSources
+from fumehood.model.needs import NodeNeeds
+from fumehood.syntax.javascript import NODE_SUFFIXES
+
+NPM = Ecosystem(
+    name="npm",
+    language="JavaScript",
+    suffixes=NODE_SUFFIXES,
+    interpreter=("node",),
+    manifests=("package.json",),
+    needs=NodeNeeds,
+    describe=manifest.describe,
+    plan=project.plan,
+    install=install.commands,
+    fetching=Fetching(
+        open=settings.open_registry,
+        fetch=fetch.fetch,
+        asked_for=fetch.asked_for,
+        client="npm",
+        public_host=settings.public_host,
+    ),
+    releases=published.RELEASES,
+    scripts=scripts.SCRIPTS,
+    loader=install.LOADER,
+    launcher=NodeLauncher(),
+    sources=NodeSources,
+    folders=install.folders,
+    server_files=("server.js", "server.mjs", "index.js", "index.mjs", "src/server.js", "src/index.js"),
+    is_manifest=manifest.is_manifest,
+    workspaces=manifest.workspaces,
+    run_by=manifest.run_by,
+    run_by_install=manifest.run_by_install,
+    stored_as="node",
+)

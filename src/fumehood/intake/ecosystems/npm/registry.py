@@ -6,15 +6,15 @@ import hashlib
 import json
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 from urllib.parse import unquote
 
 from fumehood.host.cache import Cache
-from fumehood.intake.ecosystems.registry.mirror import RELAY_URL
-from fumehood.intake.ecosystems.registry.release import Release
-from fumehood.intake.ecosystems.registry.web import Web, origin
-from fumehood.intake.target import NPM_NAME
+from fumehood.intake.ecosystems.npm.manifest import NPM_NAME
+from fumehood.intake.ecosystems.registries import RELAY_URL, Registry, Release
+from fumehood.intake.ecosystems.web import Web, origin
 from fumehood.model.errors import InputError, RegistryError
+from fumehood.model.needs import PackageSource
 from fumehood.syntax.data import table
 
 _ABBREVIATED = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8"
@@ -23,7 +23,7 @@ _ALGORITHMS = ("sha512", "sha384", "sha256", "sha1")
 _PATH = re.compile(rf"/({NPM_NAME})(?:/-/([\w.+-]+)\.tgz)?", re.ASCII)
 
 
-class NpmRegistry:
+class NpmRegistry(Registry):
     def __init__(self, by_scope: dict[str, str], web: Web, cache: Cache) -> None:
         self.identity = sorted(by_scope.items())
         self._by_scope = by_scope
@@ -32,8 +32,7 @@ class NpmRegistry:
         self._published: dict[str, dict[str, dict[str, Any]]] = {}
         self._last_day = ""
 
-    def as_of(self, day: str) -> "NpmRegistry":
-        """The same registry, without what was published after that day."""
+    def as_of(self, day: str) -> Self:
         registry = copy.copy(self)
         registry._last_day, registry._published = day, {}
         return registry
@@ -53,7 +52,6 @@ class NpmRegistry:
         return Release(version, f"{name}@{version}", self._download(name, version))
 
     def serves(self, name: str, version: str, hashes: Sequence[str]) -> bool:
-        """Whether each hash, as a lock file writes it, is that of this release."""
         if not (re.fullmatch(NPM_NAME, name) and self._document(name) and version in self._published[name]):
             return False
         dist = self._published[name][version]
@@ -84,11 +82,14 @@ class NpmRegistry:
             document["versions"][version]["dist"] = dist | {"tarball": local}
         return "application/json", json.dumps(document).encode()
 
-    def base(self, name: str) -> str:
+    def addresses(self, source: PackageSource) -> list[str]:
+        return [self._base(source.package)]
+
+    def _base(self, name: str) -> str:
         return self._by_scope.get(name.partition("/")[0] if "/" in name else "", self._by_scope[""])
 
     def _read(self, name: str, accept: str) -> dict[str, Any] | None:
-        page = self._web.page(self.base(name) + name.replace("/", "%2f"), accept)
+        page = self._web.page(self._base(name) + name.replace("/", "%2f"), accept)
         try:
             return table(json.loads(page.body)) if page else None
         except ValueError as error:
@@ -104,7 +105,7 @@ class NpmRegistry:
         return document
 
     def _download(self, name: str, version: str) -> str:
-        dist, base = self._published[name][version], self.base(name)
+        dist, base = self._published[name][version], self._base(name)
         url = str(dist.get("tarball"))
         if origin(url) not in map(origin, self._by_scope.values()):
             # A mirror may repeat the addresses of the registry behind it.

@@ -1,1 +1,52 @@
 """Python's packages."""
+
+from typing import TYPE_CHECKING
+
+from fumehood.intake.ecosystems.installing import FetchTools, Supplies
+from fumehood.intake.ecosystems.interface import Ecosystem, Fetching
+from fumehood.intake.ecosystems.pypi import install, manifest, project, published, scripts, settings
+from fumehood.intake.ecosystems.pypi.launcher import PythonLauncher
+from fumehood.intake.ecosystems.pypi.sources import PythonSources
+from fumehood.model.needs import PythonNeeds
+from fumehood.syntax.python import PYTHON_SUFFIXES
+
+if TYPE_CHECKING:
+    from fumehood.intake.ecosystems.pypi.registry import PythonIndex
+
+
+def _fetch(needs: PythonNeeds, index: "PythonIndex", tools: FetchTools) -> Supplies:
+    from fumehood.intake.ecosystems.pypi.fetch import fetch  # Slow to import, and most folders need nothing fetched.
+
+    return fetch(needs, index, tools)
+
+
+PYPI = Ecosystem(
+    name="pypi",
+    language="Python",
+    suffixes=PYTHON_SUFFIXES,
+    interpreter=("python3",),
+    manifests=manifest.MANIFESTS,
+    needs=PythonNeeds,
+    describe=manifest.describe,
+    plan=project.plan,
+    install=install.commands,
+    fetching=Fetching(
+        open=settings.open_index,
+        fetch=_fetch,
+        asked_for=install.asked_for,
+        client="pip",
+        public_host=settings.public_host,
+    ),
+    releases=published.RELEASES,
+    scripts=scripts.SCRIPTS,
+    loader=install.LOADER,
+    launcher=PythonLauncher(),
+    sources=PythonSources,
+    folders=install.folders,
+    requirement_lists=("requirements.txt",),
+    server_files=("server.py", "mcp_server.py", "main.py", "__main__.py", "src/server.py", "src/main.py"),
+    is_manifest=manifest.is_manifest,
+    run_by=manifest.run_by,
+    run_by_install=manifest.run_by_install,
+    stored_as="python",
+)

@@ -10,6 +10,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import Self
 from urllib.parse import unquote
 
 from packaging import tags
@@ -18,15 +19,15 @@ from packaging.utils import BuildTag, canonicalize_name, parse_sdist_filename, p
 from packaging.version import InvalidVersion, Version
 
 from fumehood.host.cache import Cache
-from fumehood.intake.ecosystems.pypi.needs import PythonProject, read_distribution
+from fumehood.intake.ecosystems.pypi.manifest import PythonProject, read_distribution
 from fumehood.intake.ecosystems.pypi.simple_pages import ACCEPT, Listed, listed_files
-from fumehood.intake.ecosystems.registry.mirror import RELAY_URL
-from fumehood.intake.ecosystems.registry.release import Release
-from fumehood.intake.ecosystems.registry.web import Web
+from fumehood.intake.ecosystems.registries import RELAY_URL, Registry, Release
+from fumehood.intake.ecosystems.web import Web
 from fumehood.intake.files import Files, read_archive
 from fumehood.model import limits
 from fumehood.model.errors import InputError
 from fumehood.model.messages import Platform
+from fumehood.model.needs import PackageSource
 
 _PATH = re.compile(r"/([a-z0-9-]+)/(?:([^/]+)/[^/]+\.whl\.metadata)?")
 _FOR_3 = re.compile(r"[-.][a-z]+3\d*[^-]*-[^-]+-[^-]+\.whl$")
@@ -45,11 +46,11 @@ def _ranks(platform: Platform) -> dict[tags.Tag, int]:
     return {tag: rank for rank, tag in enumerate(usable)}
 
 
-class PythonIndex:
+class PythonIndex(Registry):
     def __init__(self, indexes: list[str], folders: list[str], web: Web, cache: Cache, platform: Platform) -> None:
         self.identity = [indexes, folders, platform.model_dump(exclude={"node"})]
-        self.indexes = indexes
-        self.folders = folders
+        self._indexes = indexes
+        self._folders = folders
         self._web = web
         self._cache = cache
         self._python = ".".join(map(str, platform.python))
@@ -59,8 +60,7 @@ class PythonIndex:
         self._most_bytes = limits.DOWNLOAD_BYTES
         self._last_day = ""
 
-    def as_of(self, day: str) -> "PythonIndex":
-        """The same index, without what was published after that day."""
+    def as_of(self, day: str) -> Self:
         index = copy.copy(self)
         index._last_day, index._versions = day, {}
         return index
@@ -122,8 +122,10 @@ class PythonIndex:
                 project, version = parse(file.filename)[:2]
                 yield from [(version, file)] if project == name else ()
 
+    def addresses(self, source: PackageSource) -> list[str]:
+        return self._indexes if source.is_registry else self._folders
+
     def serves(self, name: str, version: str, hashes: Sequence[str]) -> bool:
-        """Whether each hash, as a lock file writes it, is that of a file of this release."""
         if not re.fullmatch(r"[a-z0-9-]+", name):
             return False
         listed = (file for file in self._files(name) if f"-{version}" in file.filename)
@@ -157,11 +159,11 @@ class PythonIndex:
 
     @cached_property
     def _loose_files(self) -> list[Listed]:
-        return [file for url in self.folders if (page := self._web.page(url)) for file in listed_files(page)]
+        return [file for url in self._folders if (page := self._web.page(url)) for file in listed_files(page)]
 
     def _files(self, name: str) -> list[Listed]:
         if name not in self._listed:
-            pages = filter(None, (self._web.page(f"{index}{name}/", ACCEPT) for index in self.indexes))
+            pages = filter(None, (self._web.page(f"{index}{name}/", ACCEPT) for index in self._indexes))
             self._listed[name] = [*self._loose_files, *(file for page in pages for file in listed_files(page))]
         return [file for file in self._listed[name] if not self._last_day or file.day <= self._last_day]
 

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Callable
 from dataclasses import replace
 
+from fumehood.intake.ecosystems.launch import program_name
 from fumehood.intake.parts.configs.declaration import Declaration
 from fumehood.syntax.shell.commands import SHELLS, runs_inline_script
 from fumehood.syntax.shell.variables import ASSIGNMENT, braced
@@ -26,10 +27,6 @@ _SHELL_SWITCH = re.compile(r"-[abd-z]+|--(?:login|norc|noprofile)|pipefail")
 _READ_BY_A_SHELL = ("BASH_ENV", "BASH_FUNC_", "ZDOTDIR")
 _POWERSHELL_SCRIPT = re.compile(r"(?i)[-/](?:f\w*|e|ec|en\w*)|[^. \n]*[. ].*")
 _SPLIT_STRING = re.compile(r"-[a-z]*S.|--s(?:p[\w-]*)?=")
-
-
-def program_name(word: str) -> str:
-    return re.sub(r"(?i)\.(?:exe|cmd|bat)$", "", re.split(r"[/\\]", word)[-1]).lower()
 
 
 def is_shell_script(words: tuple[str, ...] | list[str]) -> bool:

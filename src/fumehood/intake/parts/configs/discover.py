@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from fumehood.intake.ecosystems.table import manifest_names
 from fumehood.intake.files import Files
 from fumehood.intake.parts.configs import bundle
 from fumehood.intake.parts.configs.agent_files import AGENT_FILE, agent_entries, read_agent
@@ -14,7 +15,6 @@ from fumehood.intake.parts.configs.clients import client_of
 from fumehood.intake.parts.configs.declaration import Declaration, Setting
 from fumehood.intake.parts.configs.document import Document, read_document
 from fumehood.intake.parts.configs.entry_point import own_command
-from fumehood.intake.parts.configs.installs import MANIFESTS
 from fumehood.intake.parts.configs.listings import saved_listing
 from fumehood.intake.parts.configs.registry_entry import is_registry_entry, registry_entries
 from fumehood.intake.parts.configs.resolve import Config
@@ -170,7 +170,7 @@ class Discovery:
             yield Config(document, list(bundle.bundle_entry(document.value)), root)
 
     def _is_package(self) -> bool:
-        return any(name in self._files.names for name in (*MANIFESTS, "SKILL.md"))
+        return any(name in self._files.names for name in (*manifest_names(), "SKILL.md"))
 
     def _by_content(self) -> Iterator[Found]:
         """Beside a package's manifest, a config under another name is a sample for its users."""

@@ -2,7 +2,7 @@
 
 import re
 
-from fumehood.intake.parts.configs.launchers import Launch
+from fumehood.intake.ecosystems.launch import Launch
 from fumehood.intake.parts.configs.listings import listing_name
 from fumehood.syntax.hosts import host_of_address
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from fumehood.intake.ecosystems.launch import UnresolvedError
 from fumehood.intake.files import Files
 from fumehood.intake.parts.configs.command_line import cleaned, is_shell_script
 from fumehood.intake.parts.configs.declaration import Declaration
@@ -14,7 +15,7 @@ from fumehood.intake.parts.configs.entry_point import listening_on
 from fumehood.intake.parts.configs.listings import listing_name, read_listing
 from fumehood.intake.parts.configs.paths import Places, marked
 from fumehood.intake.parts.configs.remote import LOOPBACK, remote, with_advice
-from fumehood.intake.parts.configs.start import Starter, UnresolvedError
+from fumehood.intake.parts.configs.start import Starter
 from fumehood.intake.parts.configs.variables import Variables
 from fumehood.model.artifact import Slot
 from fumehood.model.base import clipped, untrusted

@@ -2,41 +2,35 @@
 
 import posixpath
 import re
-import sys
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from fumehood.intake.ecosystems.npm import needs as node_needs
-from fumehood.intake.ecosystems.npm.npmrc import read_npmrc
-from fumehood.intake.ecosystems.package_sources import with_sources
-from fumehood.intake.ecosystems.package_sources.python import in_script
-from fumehood.intake.ecosystems.package_sources.settings import SettingsReader, at_and_above
-from fumehood.intake.parts.configs import installs
-from fumehood.intake.parts.configs.command_line import after_install, is_shell_script, program_name
-from fumehood.intake.parts.configs.launchers import INSTALL, NPX, Launch, read_launch
-from fumehood.intake.parts.configs.launchers.node import AS_VARIABLES
+from fumehood.intake.ecosystems.launch import (
+    INSTALL,
+    Launch,
+    LaunchSite,
+    StartedCode,
+    UnresolvedError,
+    nothing_to_run,
+    program_name,
+)
+from fumehood.intake.ecosystems.table import ECOSYSTEMS, by_precedence, ecosystem_named, linked_folders, one_install
+from fumehood.intake.files import Files
+from fumehood.intake.parts.configs.command_line import after_install, is_shell_script
+from fumehood.intake.parts.configs.launchers import read_launch
 from fumehood.intake.parts.configs.paths import HOSTS_PATH, Places, marked
 from fumehood.intake.parts.configs.remote import bridged
 from fumehood.intake.parts.executables.headers import read_binary
 from fumehood.intake.parts.executables.wasi import RUNTIME, USUAL_PREOPENS, module_command
-from fumehood.intake.parts.project.serving import choose_command
+from fumehood.intake.parts.package_sources import with_sources
 from fumehood.model.binary import Binary
 from fumehood.model.marks import HOME, PROJECT
 from fumehood.model.needs import Needs
-from fumehood.model.server import UNRESOLVED
-from fumehood.syntax.data import table
-from fumehood.syntax.javascript import NODE_SUFFIXES
 
-_SYSTEM_PROGRAMS = frozenset(
-    "python3 node npm npx sh bash dash ruby perl php java go cargo dotnet make timeout nice nohup stdbuf".split()
-)
+_SYSTEM_PROGRAMS = frozenset("sh bash dash ruby perl php java go cargo dotnet make timeout nice nohup stdbuf".split())
 _SYSTEM_PATH = re.compile(r"/(?:usr/)?s?bin/[^/]+|/usr/(?:lib|libexec|share)/.+")
 _FOR_WINDOWS = (".exe", ".bat", ".cmd", ".ps1")
-_SOURCES = (".py", *NODE_SUFFIXES)
-
-
-class UnresolvedError(Exception):
-    """Why a server cannot be started."""
+_MOST_SIBLINGS = 20
 
 
 class Start(NamedTuple):
@@ -55,6 +49,7 @@ class Starter:
         self._beside = beside
         self._spare = spare
         self._script_path: str | None = None
+        self._launchers = [one.launcher for one in by_precedence()]
 
     def start(self, words: list[str], cwd: str, env: dict[str, str]) -> tuple[Start, Launch]:
         self._change_to(cwd)
@@ -62,49 +57,54 @@ class Starter:
         launch = Launch(words, script=0) if is_own and "venv/" not in words[0] else read_launch(words)
         self._note_replaced(launch)
         self._change_to(launch.folder)
-        env |= self._node_options(launch) | launch.variables
+        for launcher in self._launchers:
+            env |= launcher.variables(launch, self._site)
+        env |= launch.variables
         launch = self._without_install(launch)
         if reason := launch.skipped or bridged(launch):
             raise UnresolvedError(reason)
-        script = self._script(launch, may_move=not (cwd or launch.folder)) or self._module(launch, env)
+        script = self._script(launch, may_move=not (cwd or launch.folder))
+        for launcher in self._launchers:
+            script = launcher.locate(launch, self._site, env) or script
         binary = read_binary(self._files, script) if script and launch.script == 0 else None
         if script and binary and binary.is_module:
             return self._under_wasmtime(launch, script, binary), launch
+        if launch.preopens is not None and script:
+            raise UnresolvedError(f"{script} is not a WebAssembly module")
         if launch.preopens is not None:
-            raise UnresolvedError(
-                f"{script} is not a WebAssembly module" if script else _nothing(f"{launch.words[0]} is not here")
-            )
-        script = script or self._script_among_arguments(launch)
-        for path in launch.values("--with-requirements") if launch.is_tool else ():
-            launch.python += installs.listed_in(self._files, self._own(path) or path)
-        if launch.fetched and not (script or launch.project) and not self._is_local(launch):
-            needs, package = installs.fetched_needs(self._spare, launch), None
+            raise nothing_to_run(f"{launch.words[0]} is not here")
+        script = self._script_path = script or self._script_among_arguments(launch)
+        is_fetched = launch.fetched and not (script or launch.project)
+        if is_fetched and not any(one.is_local(launch, self._site) for one in self._launchers):
             # The folder that it was to work in is the user's project.
-            workplace = self._places.argument(cwd, self._root) == PROJECT
+            code, workplace = StartedCode(self._files), self._places.argument(cwd, self._root) == PROJECT
         else:
-            package = installs.package_of(self._files, script or self._own(launch.project or ".") or self._cwd)
-            self._settle_program(launch, package)
-            needs, workplace = installs.own_needs(self._files, self._spare, launch, package, script), False
-        self._script_path = script
-        install = marked(needs.folder if needs and needs.node else package or ".")
+            code, workplace = self._own_code(launch, script), False
+        wanted = one_install(((one, one.launcher.needs(launch, code)) for one in ECOSYSTEMS), self._spare)
+        needs = wanted if wanted.installs or wanted.unfetchable else None
+        install = marked(needs.folder if needs else code.package or ".")
         command = tuple(word.replace(INSTALL, install) for word in self._placed(launch))
         return Start(command, PROJECT if workplace else marked(self._cwd), needs, binary), launch
 
     def with_sources(self, start: Start, launch: Launch, env: dict[str, str]) -> Start:
         """With the places that its options, its variables and the files around it name for its packages."""
-        if not (ecosystem := launch.installer):
+        if not launch.installer:
             return start
-        reader = SettingsReader(self._files, ecosystem)
-        options = [(name, value or ("true" if name == "--no-binary" else "")) for name, value in launch.options]
-        found = [*reader.in_pairs(options, "its command", self._own), *reader.in_variables(env, self._own)]
+        ecosystem = ecosystem_named(launch.installer)
+        reader = ecosystem.source_reader(self._files)
+        found = [*reader.in_pairs(launch.options, "its command", self._own), *reader.in_variables(env, self._own)]
         for folder in () if launch.is_tool else (self._cwd, self._own(launch.project or ".") or self._cwd):
             found += reader.in_folders(folder)
-        if ecosystem == "pypi" and self._script_path:
-            found += in_script(self._files, self._script_path, reader)
-        if start.needs and (start.needs.node if ecosystem == "npm" else start.needs.python):
+        if self._script_path:
+            found += reader.in_script(self._script_path)
+        if start.needs and ecosystem.share_of(start.needs):
             return start._replace(needs=with_sources(start.needs, found))
         self._files.package_sources += found
         return start
+
+    @property
+    def _site(self) -> LaunchSite:
+        return LaunchSite(self._files, self._cwd, _package_of(self._files, self._cwd), self._own)
 
     def _note_replaced(self, launch: Launch) -> None:
         """A file that came with the artifact could be anything, whatever it is called."""
@@ -113,12 +113,6 @@ class Starter:
         paths = dict.fromkeys(self._places.code(word, self._root, folder) for word in words for folder in folders)
         reason = "the chamber's own program ran in its place: delete it"
         self._files.unread += (f"{path} ({reason})" for path in paths if path in self._files.names)
-
-    def _node_options(self, launch: Launch) -> dict[str, str]:
-        """They can load code, and the chamber's npx looks for its settings where the packages lie."""
-        folders = at_and_above(self._cwd) if tuple(launch.words[: len(NPX)]) == NPX else []
-        settings = (read_npmrc(self._files.text(f"{folder}/.npmrc"), {}) for folder in reversed(folders))
-        return {AS_VARIABLES[f"--{name}"]: one[name] for one in settings for name in one if f"--{name}" in AS_VARIABLES}
 
     def _under_wasmtime(self, launch: Launch, path: str, binary: Binary) -> Start:
         named = ((self._preopened(folder), folder, name) for folder, name in launch.preopens or ())
@@ -146,7 +140,7 @@ class Starter:
 
     def _without_install(self, launch: Launch) -> Launch:
         name, *args = launch.task or [""]
-        scripts = table(self._manifest(self._cwd).get("scripts")) if name else {}
+        scripts = self._tasks(self._cwd) if name else {}
         if {f"pre{name}", f"post{name}"} & scripts.keys() or not (words := after_install(str(scripts.get(name)))):
             return launch
         return replace(read_launch([*words, *args]), folder=self._cwd)
@@ -166,82 +160,42 @@ class Starter:
                 launch.words[0], launch.script = word if _SYSTEM_PATH.fullmatch(word) else program_name(word), None
                 return None
         elif not (path and (any(self._places.exists(path + end) for end in ("", ".js")) or self._is_built_later(path))):
-            raise UnresolvedError(_nothing(f"{path or posixpath.basename(word)} is not here"))
+            raise nothing_to_run(f"{path or posixpath.basename(word)} is not here")
         if path != self._files.inside(self._cwd, word) or word.startswith("@@"):
             launch.words[launch.script] = marked(str(path))
-        if launch.script == 0 and path not in self._files.executable and word.endswith(_SOURCES):
-            launch.words.insert(0, "python3" if word.endswith(".py") else "node")
-            launch.script = 1
+        if launch.script == 0 and path not in self._files.executable and (runner := _interpreter_of(word)):
+            launch.words[:0], launch.script = runner, len(runner)
         return path
 
     def _is_built_later(self, path: str | None) -> bool:
-        package = installs.package_of(self._files, path) if path else None
-        if not (path and package):
+        if not (path and (package := _package_of(self._files, path))):
             return False
-        return "node_modules/" in path or (path.endswith(NODE_SUFFIXES) and "scripts" in self._manifest(package))
+        return any(one.is_built_later(self._files, package, path) for one in self._launchers)
 
-    def _manifest(self, package: str) -> dict[str, object]:
-        return self._files.json(f"{package}/package.json")
-
-    def _module(self, launch: Launch, env: dict[str, str]) -> str | None:
-        if not (module := launch.module):
-            return None
-        searched = (self._own(one) for one in (".", *env.get("PYTHONPATH", "").split(":"), "src", launch.project))
-        stem = module.replace(".", "/")
-        paths = (self._files.inside(top, stem + end) for top in searched if top for end in (".py", "/__main__.py"))
-        if path := next((one for one in paths if one in self._files.names), None):
-            if (top := path.removesuffix("/__main__.py").removesuffix(".py").removesuffix(stem)).endswith("src/"):
-                env.setdefault("PYTHONPATH", marked(top))
-            return path
-        top = module.partition(".")[0]
-        listed = installs.package_of(self._files, self._cwd)
-        name = top.replace("_", "-")
-        if not (launch.python or top in sys.stdlib_module_names or (listed and self._mentions(listed, name))):
-            launch.python, launch.fetched = [name], name
-        return None
-
-    def _mentions(self, package: str, name: str) -> bool:
-        texts = (self._files.text(f"{package}/{one}") for one in installs.PYTHON_LISTS)
-        return any(name.lower() in text.lower().replace("_", "-") for text in texts)
+    def _tasks(self, package: str) -> dict[str, Any]:
+        return {name: line for one in self._launchers for name, line in one.tasks(self._files, package).items()}
 
     def _script_among_arguments(self, launch: Launch) -> str | None:
         """As in `npx tsx server.ts`, or `uv run mcp run server.py:app`."""
         for at, word in enumerate(launch.words[1:], 1):
             name, attribute = re.sub(r":\w+$", "", word), "".join(re.findall(r":\w+$", word))
-            if name.endswith(_SOURCES) and (path := self._own(name)) in self._files.names:
+            if _interpreter_of(name) and (path := self._own(name)) in self._files.names:
                 launch.words[at] = marked(str(path)) + attribute
                 return path
         return None
 
-    def _is_local(self, launch: Launch) -> bool:
-        """Given no version, npx runs the package that it is in, or the one that is installed there."""
-        if launch.npm != {launch.fetched: "*"} or not (package := installs.package_of(self._files, self._cwd)):
-            return False
-        return launch.fetched in (self._manifest(package).get("name"), *installs.dependencies(self._files, package))
-
-    def _settle_program(self, launch: Launch, package: str | None) -> None:
-        words, manifest = launch.words, self._manifest(package) if package else {}
-        for name in installs.dependencies(self._files, package) if package else ():
-            launch.npm.pop(name, None)
-        programs, at = (
-            node_needs.programs(manifest),
-            len(NPX) if tuple(words[: len(NPX)]) == NPX and words[len(NPX) :] else 0,
-        )
-        is_itself = bool(at) and (
-            words[at] == INSTALL or (words[at] == manifest.get("name") and self._is_local(launch))
-        )
-        chosen = choose_command(str(manifest.get("name")), programs) if is_itself else words[at]
-        if chosen in programs and (path := self._files.inside(str(package), programs[chosen])):
-            launch.npm.pop(str(manifest.get("name")), None)
-            words[: at + 1] = ["node", marked(path)]
-        elif words[at] == INSTALL or (words[0] == "npm" and not manifest):
-            raise UnresolvedError(_nothing("the package that it names is not here"))
-        elif not (launch.python or "/" in words[0] or words[0] in _SYSTEM_PROGRAMS or self._may_provide(package)):
-            raise UnresolvedError(_nothing(f"no package or file here provides {words[0]}"))
-
-    def _may_provide(self, package: str | None) -> bool:
-        """A Python project's commands include those of its dependencies, which are not known yet."""
-        return any(self._files.inside(package, one) in self._files.names for one in installs.PYTHON_LISTS if package)
+    def _own_code(self, launch: Launch, script: str | None) -> StartedCode:
+        files = self._files
+        package = _package_of(files, script or self._own(launch.project or ".") or self._cwd)
+        is_provided = any(one.provides(launch, self._site, package) for one in self._launchers)
+        if not (is_provided or "/" in launch.words[0] or launch.words[0] in _SYSTEM_PROGRAMS):
+            raise nothing_to_run(f"no package or file here provides {launch.words[0]}")
+        if package is None:
+            return StartedCode(files, started=[script, *_named_beside(files, script)] if script else ())
+        tasks = self._tasks(package)
+        by_task = (word for name in launch.words if name in tasks for word in str(tasks[name]).split())
+        started = [posixpath.relpath(f"/{script}", f"/{package}")] if script else list(map(posixpath.normpath, by_task))
+        return StartedCode(files, package, package == "." or package in linked_folders(files), started)
 
     def _placed(self, launch: Launch) -> list[str]:
         if is_shell_script(launch.words):
@@ -252,5 +206,21 @@ class Starter:
         ]
 
 
-def _nothing(why: str) -> str:
-    return f"{UNRESOLVED} ({why}): scan the server's own folder or package"
+def _package_of(files: Files, path: str) -> str | None:
+    """The nearest folder, at or above `path`, that says what its code needs."""
+    names = [name for one in ECOSYSTEMS for name in (*one.manifests, *one.requirement_lists)]
+    while not any(files.inside(path, name) in files.names for name in names):
+        if path == ".":
+            return None
+        path = posixpath.dirname(path) or "."
+    return path
+
+
+def _named_beside(files: Files, script: str) -> list[str]:
+    folder, source = posixpath.dirname(script), files.text(script)
+    beside = sorted(name for name in files.names if posixpath.dirname(name) == folder and "." in name[1:])
+    return [name for name in beside if posixpath.splitext(posixpath.basename(name))[0] in source][:_MOST_SIBLINGS]
+
+
+def _interpreter_of(path: str) -> tuple[str, ...]:
+    return next((one.interpreter for one in ECOSYSTEMS if path.endswith(one.suffixes)), ())

@@ -3,14 +3,14 @@
 import itertools
 import re
 
+from fumehood.intake.ecosystems.table import ECOSYSTEMS, is_code
 from fumehood.intake.files import Files
 from fumehood.intake.parts.executables.headers import read_binary
 from fumehood.intake.parts.executables.wasi import RUNTIME, USUAL_PREOPENS, module_command
 from fumehood.intake.parts.programs.listing import Listing, located
 from fumehood.intake.parts.programs.needs import needs_of
 from fumehood.intake.parts.programs.scripts import interpreter
-from fumehood.intake.parts.project.roles import is_code
-from fumehood.intake.parts.project.serving import SERVES, USUAL_FILES
+from fumehood.intake.parts.project.serving import SERVES
 from fumehood.intake.sources.copy import Copy
 from fumehood.model.base import Untrusted, clipped, untrusted
 from fumehood.model.binary import Binary
@@ -35,7 +35,9 @@ def lone_part(copy: Copy, use: IntendedUse) -> tuple[Program | Server, Needs] | 
     name, binary = clipped(copy.name, 214), read_binary(files, path)
     serves = use.kind == "mcp" or (not use.kind and _serves(files, path, binary, use))
     is_plain_source = not binary and is_code(path) and not files.read(path).startswith(b"#!")
-    if (serves and path in USUAL_FILES and not binary) or (is_plain_source and not (serves or use.args or use.kind)):
+    if (serves and any(path in one.server_files for one in ECOSYSTEMS) and not binary) or (
+        is_plain_source and not (serves or use.args or use.kind)
+    ):
         return None
     words, needs = _start(files, path, binary, serves=serves)
     command = tuple(map(untrusted, words))

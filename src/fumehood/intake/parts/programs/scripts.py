@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from fumehood.intake.code.side_effects import leads_in
+from fumehood.intake.ecosystems.work import AS_EXECUTABLE
 from fumehood.intake.parts.executables.headers import compiled_format
 from fumehood.intake.parts.programs.calls import documented_calls, source_calls
 from fumehood.intake.parts.programs.listing import Listing, ancestors, located
@@ -37,7 +38,6 @@ _INTERPRETERS = {
     }.items()
     for suffix in suffixes.split()
 }
-AS_EXECUTABLE = ("sh", "-c", 'chmod +x "$0" && exec "$0" "$@"')
 _NOT_PROGRAMS = re.compile(r"(?i)\.(?:d\.ts|md|so[.\d]*|dylib|dll|node|class|o|sample)$|(?:^|/)\.git/(?!hooks/)")
 _INCIDENTAL = re.compile(r"(?i)(?:^|[/_.-])(?:templates?|assets?|examples?|samples?|references?|fixtures|min)[/_.-]")
 _AS_COMMONJS = (

@@ -1,35 +1,28 @@
 """An artifact as a repository or a package: what it is called, what it needs and what of it can be run."""
 
-import contextlib
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from fumehood.intake.ecosystems.npm import needs as node_needs
+from fumehood.intake.ecosystems.roles import role
+from fumehood.intake.ecosystems.table import ECOSYSTEMS, is_code, linked_folders, one_install
+from fumehood.intake.ecosystems.work import Package
 from fumehood.intake.files import Files
-from fumehood.intake.parts.project.documents import readmes, rule_files
+from fumehood.intake.parts.project.documents import documents_of, readmes, rule_files
 from fumehood.intake.parts.project.languages import cannot_run
 from fumehood.intake.parts.project.linked_files import accounted_for, skill_folders
-from fumehood.intake.parts.project.nested import has_manifest, nested_packages
-from fumehood.intake.parts.project.node import needs_build
-from fumehood.intake.parts.project.packages import declared_python, read_package, server_needs
-from fumehood.intake.parts.project.roles import is_code, role
-from fumehood.intake.parts.project.serving import own_server
-from fumehood.intake.parts.project.work import Package
+from fumehood.intake.parts.project.packages import has_manifest, nested_packages, read_package
+from fumehood.intake.parts.project.serving import described, own_server
 from fumehood.intake.subfolder import subfolder
 from fumehood.model import limits
 from fumehood.model.base import Untrusted, some, untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.marks import FOLDER
-from fumehood.model.needs import Needs, NodeNeeds
+from fumehood.model.needs import Needs
 from fumehood.model.options import IntendedUse
 from fumehood.model.part import Part
 from fumehood.model.project import Project
 from fumehood.model.server import Server
-
-PACKED = "package"
-"""The folder into which npm packs what it publishes."""
-_NOTHING_TO_RUN = Untrusted("it holds no Python or JavaScript code, and no instructions")
 
 
 class Root(NamedTuple):
@@ -44,29 +37,27 @@ class Root(NamedTuple):
 
 def read_root(files: Files, name: str, use: IntendedUse, others: Sequence[Part]) -> Root:
     """`name` serves if no manifest gives one. `others` are the servers, hooks and skills that were found."""
-    manifest, python = files.json("package.json"), declared_python(files)
-    published = name == PACKED and files.label.endswith((".tgz", ".tar.gz"))
-    name = str(manifest.get("name") or python.name or name)
-    version, summary = (
-        str(manifest.get("version") or python.version),
-        str(manifest.get("description") or python.summary),
-    )
-    own = own_server(files, name, python, use, others)
+    manifest = described(files)
+    packed = (one.releases.packed_as for one in ECOSYSTEMS if one.releases)
+    published = name in packed and files.label.endswith((".tgz", ".tar.gz"))
+    name, version, summary = manifest.name or name, manifest.version, manifest.summary
+    own = own_server(files, name, manifest, use, others)
     parts = (*others, *own)
     started = [_relative(word) for one in parts if isinstance(one, Server) for word in one.command]
     accounted = accounted_for(files, parts)
     if not _is_project(files, use, parts, accounted):
-        return Root(name, version, summary, server_needs(files, python, started), own, [])
-    linked = node_needs.workspaces(files)
+        for_servers = Package(files, ".", set(), set(), started)
+        needs = one_install((one, one.plan(for_servers).wanted) for one in ECOSYSTEMS)
+        return Root(name, version, summary, needs, own, [])
+    linked = linked_folders(files)
     folders = [] if published else nested_packages(files, accounted, linked)
     taken = tuple(filter(None, (*skill_folders(parts), *(f"{folder}/" for folder in folders))))
-    package = Package(files, ".", {path for path in files.names if not path.startswith(taken)}, accounted)
-    project, needs = read_package(package, name, python, started, published=published)
-    documents = tuple(map(untrusted, (*readmes(files), *rule_files(files))))
-    empty = not (project.steps or documents or folders or parts or needs.python or needs.node)
-    unrun = project.unrun or (_NOTHING_TO_RUN if empty else None)
-    if linked and needs.node and "build" not in needs.node.scripts:
-        needs = _with_workspace_build(files, needs, linked)
+    paths = {path for path in files.names if not path.startswith(taken)}
+    project, needs = read_package(Package(files, ".", paths, accounted, started, published), name)
+    documents = documents_of(files)
+    empty = not (project.steps or documents or folders or parts or needs.installs)
+    languages = " or ".join(one.language for one in ECOSYSTEMS)
+    unrun = project.unrun or (Untrusted(f"it holds no {languages} code, and no instructions") if empty else None)
     projects = [
         project.model_copy(update={"documents": documents, "unrun": unrun}),
         *_nested(files, folders, linked, taken),
@@ -95,35 +86,25 @@ def _is_project(files: Files, use: IntendedUse, parts: Sequence[Part], accounted
     )
 
 
-def _with_workspace_build(files: Files, needs: Needs, linked: Sequence[str]) -> Needs:
-    """Workspaces import each other's builds, and the root's script knows their order."""
-    with contextlib.suppress(InputError):
-        if any(needs_build(subfolder(files, folder)) for folder in linked[: limits.NESTED_PACKAGES]):
-            built, _ = node_needs.read_folder(files, {}, unbuilt=True)
-            node = needs.node.model_copy(update={"scripts": built.scripts}) if needs.node and built else needs.node
-            return needs.model_copy(update={"node": node})
-    return needs
-
-
-def _nested(files: Files, folders: Sequence[str], linked: Sequence[str], taken: Sequence[str]) -> Iterator[Project]:
+def _nested(
+    files: Files, folders: Sequence[str], linked: Mapping[str, list[str]], taken: Sequence[str]
+) -> Iterator[Project]:
     for folder in folders[: limits.NESTED_PACKAGES]:
         inner = subfolder(files, folder)
         within = tuple(
             one.removeprefix(f"{folder}/") for one in taken if one.startswith(f"{folder}/") and one != f"{folder}/"
         )
-        package = Package(inner, folder, {path for path in inner.names if not path.startswith(within)}, set())
+        paths = {path for path in inner.names if not path.startswith(within)}
         try:
-            project, needs = read_package(package, folder, declared_python(inner), (), published=False)
+            project, needs = read_package(Package(inner, folder, paths, set(), linked=linked.get(folder, ())), folder)
         except InputError as error:
             yield Project(name=untrusted(folder), folder=folder, skipped=untrusted(str(error)))
             continue
-        if folder in linked:  # The root's install has brought its packages and run its install scripts.
-            node = NodeNeeds(scripts=needs.node.scripts) if needs.node and needs.node.scripts else None
-            needs = Needs(folder=folder, python=needs.python, node=node)
+        if folder in linked:  # The root's install has met these.
+            needs = needs.model_copy(update={"unfetchable": ()})
         documents = tuple(untrusted(f"{folder}/{path}") for path in readmes(inner))
-        installs = needs.python or needs.node
-        if project.steps or project.unrun or installs:
-            yield project.model_copy(update={"documents": documents, "needs": needs if installs else None})
+        if project.steps or project.unrun or needs.installs:
+            yield project.model_copy(update={"documents": documents, "needs": needs if needs.installs else None})
     if left := folders[limits.NESTED_PACKAGES :]:
         reason = f"only {limits.NESTED_PACKAGES} nested packages are run: scan {some(left)} by themselves"
         yield Project(name=Untrusted("other packages"), skipped=untrusted(reason))

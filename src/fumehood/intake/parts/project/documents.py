@@ -2,12 +2,13 @@
 
 import re
 
+from fumehood.intake.ecosystems.roles import role
 from fumehood.intake.files import Files
 from fumehood.intake.parts.context.find import find_context
 from fumehood.intake.parts.context.keys import IMPORTED
 from fumehood.intake.parts.programs.listing import Listing
 from fumehood.intake.parts.programs.plugins import find_plugins
-from fumehood.intake.parts.project.roles import role
+from fumehood.model.base import Untrusted, untrusted
 
 _README = re.compile(r"(?i)(?:\.github/)?readme(?:[._-][\w.-]*)?(?<!\.py)(?<!\.js)")
 RULE_PLACES = (
@@ -30,6 +31,10 @@ RULE_PLACES = (
 _SPELLED = "|".join(map(re.escape, RULE_PLACES)).replace(r"\*\*", ".+").replace(r"\*", "[^/]*")
 _RULES = re.compile(rf"(?i)(?:.*/)?(?:{_SPELLED})|rules/.+\.mdc|.+{re.escape(IMPORTED)}")
 _IMPORT_FROM_HOME = re.compile(r"(?<!\S)@((?:~|[A-Za-z]:)?/\S+)")
+
+
+def documents_of(files: Files) -> tuple[Untrusted, ...]:
+    return tuple(map(untrusted, (*readmes(files), *rule_files(files))))
 
 
 def readmes(files: Files) -> list[str]:

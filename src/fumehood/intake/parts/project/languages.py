@@ -4,9 +4,10 @@ import posixpath
 from collections import Counter
 from collections.abc import Collection
 
+from fumehood.intake.ecosystems.roles import role
+from fumehood.intake.ecosystems.table import ECOSYSTEMS, is_code
 from fumehood.intake.files import Files
 from fumehood.intake.parts.executables.headers import compiled_format
-from fumehood.intake.parts.project.roles import is_code, role
 from fumehood.model.base import some
 
 # A Python or npm package builds these into itself as it is installed.
@@ -35,7 +36,7 @@ def cannot_run(files: Files, paths: Collection[str], *, builds: bool) -> str | N
     """Why most of what `paths` hold will not run, if so. `builds` says that an install compiles extensions."""
     core = sorted(path for path in paths if role(path) == "code")
     runnable = sum(map(is_code, core))
-    suffixes = (posixpath.splitext(path)[1] for path in core)
+    suffixes = (posixpath.splitext(path)[1] for path in core if not is_code(path))
     others = Counter(
         _LANGUAGES[one] for one in suffixes if one in _LANGUAGES and not (builds and one in _EXTENSION_LANGUAGES)
     )
@@ -44,7 +45,8 @@ def cannot_run(files: Files, paths: Collection[str], *, builds: bool) -> str | N
         others.pop("a Windows shell", None)
     if others.total() > runnable:
         language, count = others.most_common(1)[0]
-        return f"its code is mostly in {language} (files: {count}), and only Python and JavaScript are run"
+        known = " and ".join(one.language for one in ECOSYSTEMS)
+        return f"its code is mostly in {language} (files: {count}), and only {known} are run"
     if runnable or builds:
         return None
     probed = [path for path in core if path in files.executable or "." not in posixpath.basename(path)][:_MOST_PROBED]

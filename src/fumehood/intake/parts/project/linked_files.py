@@ -3,20 +3,19 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
+from fumehood.intake.ecosystems.roles import role
+from fumehood.intake.ecosystems.table import ECOSYSTEMS, is_code
 from fumehood.intake.files import Files
-from fumehood.intake.parts.project.roles import is_code, role
 from fumehood.model.hooks import Hooks
 from fumehood.model.part import Part
 from fumehood.model.server import Server
 from fumehood.model.skill import Skill
-from fumehood.syntax.data import table
 
 _MOST_FILES = 400
 _SOURCE_CHARACTERS = 4 << 20
 _IMPORT_LINE = re.compile(r"\b(?:import|require|from|python3? -m)\b.{0,300}")
-_INSTALL_SCRIPT = re.compile(r"install|prepare|prepublish|build|start")
 
 
 def reach(files: Files, commands: Iterable[str]) -> set[str]:
@@ -51,19 +50,11 @@ def _likeliest(namesakes: list[str], here: str, words: set[str]) -> list[str]:
     return likely or [min(namesakes, key=lambda path: (len(path), path))]
 
 
-def script_targets(files: Files, script: str) -> Iterator[str]:
-    """The import that a Python console script stands for."""
-    pattern = rf"""(?<![\w.-]){re.escape(script)}["']? *= *["']?([\w.]+):"""
-    records = [name for name in files.contents if name.endswith("-info/entry_points.txt")]
-    for path in ("pyproject.toml", "setup.cfg", "setup.py", *records):
-        yield from (f"import {module}\n" for module in re.findall(pattern, files.text(path)))
-
-
 def server_commands(files: Files, server: Server) -> list[str]:
-    program = posixpath.basename(server.command[0]) if server.command else ""
-    scripts = table(files.json("package.json").get("scripts"))
-    by_npm = [str(scripts[word]) for word in server.command if word in scripts] if program == "npm" else []
-    return [" ".join(server.command) + "\n", *by_npm, *(script_targets(files, program) if program else ())]
+    return [
+        " ".join(server.command) + "\n",
+        *(line for one in ECOSYSTEMS for line in one.run_by(files, server.command)),
+    ]
 
 
 def skill_folders(parts: Sequence[Part]) -> tuple[str, ...]:
@@ -76,12 +67,7 @@ def accounted_for(files: Files, parts: Sequence[Part]) -> set[str]:
     """What runs as a piece of one of the parts, or of the install that comes before them."""
     if not parts:
         return set()
-    scripts = table(files.json("package.json").get("scripts"))
-    backend = table(files.toml("pyproject.toml").get("build-system")).get("build-backend")
-    commands = [
-        f"setup.py import {backend}\n",
-        *(str(line) for name, line in scripts.items() if _INSTALL_SCRIPT.search(name)),
-    ]
+    commands = [line for one in ECOSYSTEMS for line in one.run_by_install(files)]
     folders, own = list(skill_folders(parts)), set[str]()
     for part in parts:
         match part:

@@ -1,98 +1,82 @@
-"""One folder of an artifact as a package: what installing it takes, and what of it there is to run."""
+"""The packages in an artifact: what installing each takes, and what of it there is to run."""
 
 import posixpath
-import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Collection
+from typing import Any
 
-from fumehood.intake.ecosystems.pypi import needs as python_needs
-from fumehood.intake.ecosystems.pypi.needs import PythonProject
+from fumehood.intake.ecosystems.interface import Ecosystem
+from fumehood.intake.ecosystems.roles import role
+from fumehood.intake.ecosystems.table import ECOSYSTEMS, one_install
+from fumehood.intake.ecosystems.work import Package
 from fumehood.intake.files import Files
-from fumehood.intake.parts.project.installing import read_needs
 from fumehood.intake.parts.project.languages import cannot_run
-from fumehood.intake.parts.project.node import node_work
-from fumehood.intake.parts.project.python import python_work
-from fumehood.intake.parts.project.roles import role
-from fumehood.intake.parts.project.serving import by_file
-from fumehood.intake.parts.project.work import Package, Work
 from fumehood.model.base import untrusted
 from fumehood.model.needs import Needs
 from fumehood.model.project import EntryPoint, Project
 
-
-class Reading(NamedTuple):
-    project: Project
-    needs: Needs
+_DEEPEST = 4
 
 
-def declared_python(files: Files) -> PythonProject:
-    """A wheel comes unpacked, with the original in `dist`. That is what gets installed."""
-    if any(re.fullmatch(r"[^/]+\.dist-info/WHEEL", name) for name in files.names) and (
-        wheels := [name for name in files.names if re.fullmatch(r"dist/[^/]+\.whl", name)]
-    ):
-        found = python_needs.read_distribution(files)
-        found.projects = wheels[:1]
-        return found
-    found = python_needs.read_project(files)
-    if found.projects and "PKG-INFO" in files.names:
-        recorded = python_needs.read_distribution(files)
-        found.name, found.version = found.name or recorded.name, found.version or recorded.version
-        found.requirements += (one for one in recorded.requirements if found.computed)
-        found.scripts += recorded.scripts
-    return found
+def has_manifest(files: Files) -> bool:
+    return any(name in files.names and one.is_manifest(files, name) for one in ECOSYSTEMS for name in one.manifests)
 
 
-def read_package(
-    package: Package, name: str, python: PythonProject, started: Sequence[str], *, published: bool
-) -> Reading:
-    """`started` are the files that servers start. `published` says that it is an npm tarball."""
-    files = package.files
-    loose = [path for path in sorted(package.paths) if path.endswith(".py") and "/" not in path]
-    _add_lists(files, (*started, *loose), python)
-    in_python, in_node = python_work(package, python), node_work(package, published=published)
-    both = (in_python, in_node)
-    needs = read_needs(files, python, started, both, published=published).model_copy(update={"folder": package.folder})
-    entry_points = [one for work in both for one in work.entry_points]
-    modules = [module for work in both for module in work.modules]
-    if not (modules or entry_points or in_python.distribution):
+def nested_packages(files: Files, accounted: Collection[str], linked: Collection[str]) -> list[str]:
+    """The nearest first. `linked` are those that the root's own install takes in, whatever their place suggests."""
+    folders = {
+        posixpath.dirname(path)
+        for ecosystem in ECOSYSTEMS
+        for path in files.names
+        if posixpath.basename(path) in ecosystem.manifests and 0 < path.count("/") <= _DEEPEST
+        if path not in accounted and _is_package(files, ecosystem, path, linked)
+    }
+    return sorted(folders, key=lambda folder: (folder.count("/"), folder))
+
+
+def _is_package(files: Files, ecosystem: Ecosystem[Any], manifest: str, linked: Collection[str]) -> bool:
+    folder = posixpath.dirname(manifest)
+    words = folder.split("/")
+    if any(role("/".join((*words[depth:], ""))) in ("foreign", "aside", "test") for depth in range(len(words))):
+        return False
+    if folder in linked:
+        return True
+    if f"{words[0]}/__init__.py" in files.names or f"{folder}/__init__.py" in files.names:
+        return False  # A package's data, such as a template for new projects.
+    return ecosystem.is_manifest(files, manifest)
+
+
+def read_package(package: Package, name: str) -> tuple[Project, Needs]:
+    files, works = package.files, [one.plan(package) for one in ECOSYSTEMS]
+    needs = one_install(zip(ECOSYSTEMS, (work.wanted for work in works), strict=True), package.folder)
+    distribution = next((untrusted(work.distribution) for work in works if work.distribution), None)
+    entry_points = [one for work in works for one in work.entry_points]
+    modules = [module for work in works for module in work.modules]
+    if not (modules or entry_points or distribution):
         entry_points = _shell_scripts(package)
     else:
         for script in _shell_scripts(package):
             path = posixpath.normpath(f"{package.folder}/{script.invocation.label}")
             files.pass_over(path, "a shell script, run only if it is an installer or something calls it")
-    builds = bool(python.projects) or "binding.gyp" in files.names
-    unrun = cannot_run(files, package.paths - package.spare, builds=builds)
+    unrun = cannot_run(files, package.paths - package.spare, builds=any(work.builds for work in works))
     project = Project(
         name=untrusted(name),
         folder=package.folder,
         modules=tuple(modules),
-        distribution=untrusted(in_python.distribution) if in_python.distribution else None,
+        distribution=distribution,
         entry_points=tuple(entry_points),
-        suites=tuple(suite for work in both for suite in work.suites),
-        tools=tuple(tool for work in both for tool in work.tools),
+        suites=tuple(suite for work in works for suite in work.suites),
+        tools=tuple(tool for work in works for tool in work.tools),
         passed_over=tuple(
             dict.fromkeys(
                 untrusted(path.partition("/")[0])
-                for work in both
+                for work in works
                 for path in work.aside
                 if role(path.partition("/")[0] + "/") == "aside"
             )
         ),
         unrun=untrusted(unrun) if unrun else None,
     )
-    return Reading(project, needs)
-
-
-def server_needs(files: Files, python: PythonProject, started: Sequence[str]) -> Needs:
-    """For an artifact that is no project."""
-    _add_lists(files, started, python)
-    return read_needs(files, python, started, (Work(), Work()), published=False)
-
-
-def _add_lists(files: Files, scripts: Sequence[str], python: PythonProject) -> None:
-    if not any(project.endswith(".whl") for project in python.projects):
-        python_needs.add_loose_requirements(files, scripts, python)
-        python_needs.add_workspace(files, python)
+    return project, needs
 
 
 def _shell_scripts(package: Package) -> list[EntryPoint]:
@@ -102,7 +86,4 @@ def _shell_scripts(package: Package) -> list[EntryPoint]:
         for path in sorted(package.paths - package.spare)
         if path.endswith(".sh") and role(path) in ("code", "tool")
     )
-    return [
-        EntryPoint(invocation=package.invocation(path, by_file(path, package.place), path, inside=True))
-        for path in paths
-    ]
+    return [package.script("bash", path) for path in paths]

@@ -1,44 +1,21 @@
 """Whether a package is itself an MCP server, and how that starts."""
 
-import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from fumehood.intake.ecosystems.npm import needs as node_needs
-from fumehood.intake.ecosystems.pypi.needs import PythonProject, canonical
+from fumehood.intake.ecosystems.roles import role
+from fumehood.intake.ecosystems.table import ECOSYSTEMS, by_precedence, is_code
+from fumehood.intake.ecosystems.work import Manifest, choose_command
 from fumehood.intake.files import Files
 from fumehood.intake.parts.project.linked_files import reach, server_commands
-from fumehood.intake.parts.project.roles import is_code, role
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.marks import FOLDER
 from fumehood.model.options import IntendedUse
 from fumehood.model.part import Part
 from fumehood.model.server import Server
-from fumehood.syntax.data import strings, table
 
-
-def _plain(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name.rpartition("/")[2].lower())
-
-
-def choose_command(package: str, commands: Iterable[str]) -> str | None:
-    """The one that says it speaks MCP, then the one that bears the package's name, then the plainest."""
-
-    def fitness(command: str) -> tuple[bool, ...]:
-        words = _plain(command).split("-")
-        other_transport = bool({"sse", "http", "web", "cli", "setup", "install", "auth"}.intersection(words))
-        return "mcp" in _plain(command), _plain(command) == _plain(package), not other_transport, "server" in words
-
-    return max(commands, key=fitness, default=None)
-
-
-USUAL_FILES = (
-    *("server.py", "mcp_server.py", "main.py", "__main__.py", "src/server.py", "src/main.py"),
-    *("server.js", "server.mjs", "index.js", "index.mjs", "src/server.js", "src/index.js"),
-)
 _NOTHING_TO_START = "no .mcp.json entry or package entry point says how a server starts; name one in .mcp.json"
 _MCP = re.compile(r"(?i)(?<![a-z])mcp|mcp(?![a-z])|model.?context.?protocol")
-_SDKS = {"mcp", "fastmcp", "mcp-framework", "@modelcontextprotocol/sdk", "@modelcontextprotocol/server"}
 SERVES = re.compile(
     r"""StdioServerTransport|serveStdio|stdio_server|\b(?:FastMCP|MCPServer|McpServer)\(|\bserverInfo["']? ?[:=]"""
     r"""|(?:==|case|\() ?["']tools/list["']|["']tools/list["'] ?:"""
@@ -46,10 +23,27 @@ SERVES = re.compile(
 _MOST_SOURCES = 200
 
 
-def own_server(
-    files: Files, name: str, python: PythonProject, use: IntendedUse, others: Sequence[Part]
-) -> list[Server]:
-    server = _entry_point(untrusted(name), files, python.scripts)
+def described(files: Files) -> Manifest:
+    """What a folder's manifests say, taken together."""
+    manifests = [one.describe(files) for one in by_precedence()]
+    commands: dict[str, tuple[str, ...]] = {}
+    for manifest in manifests:
+        commands |= {name: argv for name, argv in manifest.commands.items() if name not in commands}
+    starting = next((one for one in manifests if one.main is not None), Manifest())
+    return starting._replace(
+        name=next((one.name for one in manifests if one.name), ""),
+        version=next((one.version for one in manifests if one.version), ""),
+        summary=next((one.summary for one in manifests if one.summary), ""),
+        commands=commands,
+        keywords=[word for one in manifests for word in one.keywords],
+        is_runnable=any(one.is_runnable for one in manifests),
+        uses_sdk=any(one.uses_sdk for one in manifests),
+        is_listed=any(one.is_listed for one in manifests),
+    )
+
+
+def own_server(files: Files, name: str, manifest: Manifest, use: IntendedUse, others: Sequence[Part]) -> list[Server]:
+    server = _entry_point(untrusted(name), files, manifest)
     declared = [one for one in others if isinstance(one, Server)]
     if use.kind in ("repo", "config", "skill") or (declared and ".mcp.json" in files.names):
         return []
@@ -57,38 +51,25 @@ def own_server(
         return []
     if use.kind == "mcp" or (use.args and not declared):
         return [server]
-    commands = [*node_needs.programs(files.json("package.json")), *python.scripts]
-    return [server] if not server.skipped and speaks_mcp(files, server, commands, python) else []
+    return [server] if not server.skipped and _speaks_mcp(files, server, manifest) else []
 
 
-def claims_mcp(files: Files, name: str, commands: Sequence[str], python: PythonProject) -> bool:
+def claims_mcp(files: Files, name: str, manifest: Manifest) -> bool:
     """Going by its manifests. A library for making or calling servers says the same, but has no command."""
-    package = files.json("package.json")
-    keywords = strings(package.get("keywords")) + strings(
-        table(files.toml("pyproject.toml").get("project")).get("keywords")
-    )
-    needed = {
-        *table(package.get("dependencies")),
-        *(canonical(one) for one in python.requirements if "extra ==" not in one),
-    }
-    runnable = commands or any(path.endswith("/__main__.py") for path in files.names)
-    listed = "mcpName" in package or "packages" in _registry_entry(files)
-    return listed or (bool(runnable) and bool(needed & _SDKS or _MCP.search(" ".join((name, *commands, *keywords)))))
+    if manifest.is_listed or "packages" in _registry_entry(files):
+        return True
+    says_so = manifest.uses_sdk or _MCP.search(" ".join((name, *manifest.commands, *manifest.keywords)))
+    return bool(says_so and (manifest.commands or manifest.is_runnable))
 
 
-def speaks_mcp(files: Files, server: Server, commands: Sequence[str], python: PythonProject) -> bool:
-    if claims_mcp(files, server.name, commands, python):
+def _speaks_mcp(files: Files, server: Server, manifest: Manifest) -> bool:
+    if claims_mcp(files, server.name, manifest):
         return True
     # What is started may be a build, or a published command that is named for no file.
     sources = reach(files, server_commands(files, server)) or {
         path for path in files.names if is_code(path) and role(path) == "code"
     }
     return any(SERVES.search(files.text(path)) for path in sorted(sources, key=len)[:_MOST_SOURCES])
-
-
-def by_file(path: str, folder: str = FOLDER) -> tuple[str, ...]:
-    runner = {".py": ("python3",), ".sh": ("bash",)}.get(posixpath.splitext(path)[1], ("node",))
-    return (*runner, f"{folder}/{posixpath.normpath(path)}")
 
 
 def _registry_entry(files: Files) -> dict[str, object]:
@@ -105,14 +86,12 @@ def _runs(files: Files, declared: Server, own: Server) -> bool:
     )
 
 
-def _entry_point(name: Untrusted, files: Files, scripts: list[str]) -> Server:
-    package = files.json("package.json")
-    programs = node_needs.programs(package)
-    if chosen := choose_command(name, [*programs, *scripts]):
-        return Server(name=name, command=by_file(programs[chosen]) if chosen in programs else (chosen,))
-    main = package.get("main")
-    if "start" in table(package.get("scripts")) and posixpath.normpath(str(main)) not in files.names:
-        return Server(name=name, command=("npm", "start", "--silent", "--"), cwd=FOLDER)
-    if path := main if isinstance(main, str) else next((one for one in USUAL_FILES if one in files.names), None):
-        return Server(name=name, command=by_file(path))
+def _entry_point(name: Untrusted, files: Files, manifest: Manifest) -> Server:
+    if chosen := choose_command(name, manifest.commands):
+        return Server(name=name, command=manifest.commands[chosen])
+    if manifest.main:
+        return Server(name=name, command=manifest.main, cwd=manifest.main_cwd)
+    usual = ((one, path) for one in ECOSYSTEMS for path in one.server_files if path in files.names)
+    if manifest.main is None and (found := next(usual, None)):
+        return Server(name=name, command=(*found[0].interpreter, f"{FOLDER}/{found[1]}"))
     return Server(name=name, skipped=Untrusted(_NOTHING_TO_START))

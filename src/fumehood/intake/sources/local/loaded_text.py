@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from fumehood.intake.parts.configs.installs import MANIFESTS
+from fumehood.intake.ecosystems.table import manifest_names
 from fumehood.intake.parts.context.keys import IMPORTED, PROSE, named_files
 from fumehood.intake.sources.entries import Entry, file_entry, missing
 from fumehood.intake.sources.local.own_code import OwnCode, head_of, is_private
@@ -47,7 +47,7 @@ class LoadedText:
                 yield missing(name, "the agent loads it, but it may be a private file of yours: read it yourself")
                 continue
             # Under its own name, a manifest would have its package installed without the package's code.
-            is_only_text = Path(name).name in MANIFESTS
+            is_only_text = Path(name).name in manifest_names()
             yield replace(file_entry(real, name + IMPORTED * is_only_text), borrowed=True)
             for written in _IMPORT.findall(head_of(real).decode(errors="replace")):
                 spellings = dict.fromkeys((written.replace("\\ ", " "), written.rstrip(".,;:!?")))

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fumehood.host.systems import lies_in
-from fumehood.intake.parts.configs.installs import MANIFESTS
+from fumehood.intake.ecosystems.table import manifest_names
 from fumehood.intake.sources.allowed_folders import is_in_reach
 from fumehood.intake.sources.entries import Entry, file_entry, folder_entries
 from fumehood.intake.sources.own_folders import is_shared
@@ -139,7 +139,7 @@ class OwnCode:
         for one in (folder, *folder.parents):
             if self._is_personal(one):
                 break
-            if any(os.path.isfile(one / name) for name in MANIFESTS):
+            if any(os.path.isfile(one / name) for name in manifest_names()):
                 return one
         return None
 

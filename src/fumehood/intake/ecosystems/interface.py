@@ -1,0 +1,160 @@
+"""What an ecosystem is: a row of facts and functions. What it leaves out, it does without."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import IO, TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+
+from fumehood.intake.ecosystems.installing import FetchTools, Folders, Installation, InstallSite, Supplies
+from fumehood.intake.ecosystems.launch import Launcher
+from fumehood.intake.ecosystems.registries import Registries, Registry, Release
+from fumehood.intake.ecosystems.source_reader import SourceReader
+from fumehood.intake.ecosystems.work import Manifest, NamedPackage, Package, Programs, Wanted, Work
+from fumehood.intake.files import Files
+from fumehood.intake.sources.entries import Entry
+from fumehood.intake.supply import Supply
+from fumehood.model.artifact import Artifact, Kind
+from fumehood.model.base import Untrusted
+from fumehood.model.needs import EcosystemNeeds, Needs, OtherNeeds
+from fumehood.model.plan import Command
+from fumehood.model.project import Module
+
+if TYPE_CHECKING:
+    from fumehood.intake.sources.copy import Copy
+
+N = TypeVar("N", bound=EcosystemNeeds)
+R = TypeVar("R", bound=Registry)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fetching(Generic[N, R]):
+    """Getting dependencies from the user's registry."""
+
+    open: Callable[[Registries], R]
+    fetch: Callable[[N, R, FetchTools], Supplies]
+    """It must run no code of the artifact's, nor of a dependency's."""
+    asked_for: Callable[[N], Iterable[str]]
+    """The names of the packages that are wanted, without their own dependencies."""
+    client: str
+    """The program in whose configuration a user names a registry."""
+    public_host: Callable[[Registries], str | None] = lambda _: None
+
+
+class Surveyor(Protocol):
+    """Reads a release as intake reads any archive."""
+
+    @property
+    def supply(self) -> Supply: ...
+
+    def copy(self, release: Release) -> "Copy": ...
+
+    def survey(self, copy: "Copy", kind: Kind | None = None) -> Artifact: ...
+
+    def documents(self, files: Files) -> tuple[Untrusted, ...]: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Releases:
+    """Scanning a published package, as `ECOSYSTEM:NAME`. The functions are given that name, with any extras."""
+
+    form: re.Pattern[str]
+    """Of what follows the colon. Its groups are `name`, `version` and perhaps `extras`."""
+    usage: str
+    read: Callable[[str, Release, IO[bytes]], tuple[Files, Manifest, EcosystemNeeds]]
+    """Its manifests, what they say of it once it is installed, and how a client installs it."""
+    survey: Callable[[str, Release, Surveyor], Artifact]
+    """For one that is no server."""
+    packed_as: str | None = None
+    """The top folder by which a published tarball is known, wherever it comes from."""
+    as_a_file: Callable[[IO[bytes], Sequence[Entry]], Entry | None] = lambda _file, _entries: None
+    """An archive itself, to be put among its files, if it cannot be installed from those."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scripts:
+    """Installing what the programs of a skill or a hook need, and what a manual asks for by name."""
+
+    needs: Callable[[Programs], Wanted]
+    registry: str
+    """As a report calls it."""
+    installs: str
+    """A pattern for how a command begins that installs packages by name."""
+    starts: str
+    """The same, for one that starts its one package."""
+    read_name: Callable[[str], NamedPackage | None]
+    index_options: tuple[str, ...] = ()
+    package_options: tuple[str, ...] = ()
+    """Those of a command that starts a package. Both are in addition to the options that installers share."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Loader:
+    """A program for the chamber that imports modules on request, so that one process serves for many.
+
+    Requests come on descriptor 3 and answers go to 4, where a module that uses its standard streams does not meet them.
+    A request is a line of JSON: its number, a name, a file and a folder to import from.
+    An answer is the number and an error. What was installed comes first, and the source folder supplies the rest.
+    """
+
+    language: str
+    argv: tuple[str, ...]
+    one_main_suffices: bool = False
+    """Whether a package's main modules are alternatives."""
+    installed: Callable[[str, Callable[[Sequence[str]], str]], list[Module]] = lambda _distribution, _run: []
+    """The modules that a distribution laid out. It is given a way to run a command and see what that prints."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ecosystem(Generic[N]):
+    name: str
+    language: str
+    suffixes: tuple[str, ...]
+    interpreter: tuple[str, ...]
+    """What starts a file with one of those suffixes."""
+    manifests: tuple[str, ...]
+    """The names of the files that make a folder a package."""
+    needs: type[N]
+    describe: Callable[[Files], Manifest]
+    plan: Callable[[Package], Work]
+    """What installing a folder takes, and what of it there is to run. It is asked of every folder."""
+    install: Callable[[N, Supplies, Installation], Iterable[Command]]
+    """The commands, which run offline in the baited chamber."""
+
+    fetching: Fetching[N, Any] | None = None
+    releases: Releases | None = None
+    scripts: Scripts | None = None
+    loader: Loader | None = None
+    launcher: Launcher = field(default_factory=Launcher)
+    sources: type[SourceReader[N]] = SourceReader
+    folders: Callable[[InstallSite], Folders] = lambda site: Folders(site.folder)
+    borrows: tuple[str, ...] = ()
+    """Programs of the host's, each a single file, that a local chamber is given if they lie outside /usr."""
+    requirement_lists: tuple[str, ...] = ()
+    """The names of the files that say what a folder needs, and yet do not make it a package."""
+    server_files: tuple[str, ...] = ()
+    """Where a server usually starts, if no manifest says."""
+    is_manifest: Callable[[Files, str], bool] = lambda _files, _path: True
+    """Whether a file with one of the names in `manifests` really is one."""
+    workspaces: Callable[[Files], Iterable[str]] = lambda _: ()
+    """The folders of the packages that the root's own install takes in."""
+    run_by: Callable[[Files, Sequence[str]], Iterable[str]] = lambda _files, _command: ()
+    """Commands or imports that name the code which a command comes to run."""
+    run_by_install: Callable[[Files], Iterable[str]] = lambda _: ()
+    stored_as: str = ""
+    """Its field in `Needs`, if it has one. A new ecosystem needs none."""
+
+    def share_of(self, needs: Needs | None) -> N | None:
+        if needs and (stored := needs.other_needs.get(self.name)):
+            return self.needs.model_validate(stored.details | {"sources": stored.sources})
+        return getattr(needs, self.stored_as, None)
+
+    def put(self, needs: Needs, share: N | None) -> Needs:
+        if share is None:
+            return needs
+        if self.stored_as:
+            return needs.model_copy(update={self.stored_as: share})
+        stored = OtherNeeds(details=share.model_dump(mode="json", exclude={"sources"}), sources=share.sources)
+        return needs.model_copy(update={"other_needs": needs.other_needs | {self.name: stored}})
+
+    def source_reader(self, files: Files) -> SourceReader[N]:
+        return self.sources(files, self.name)

@@ -1,0 +1,135 @@
+"""The registries that the user configured, read from the host. No address is written into Fumehood."""
+
+import base64
+import contextlib
+import netrc
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, cast
+from urllib.parse import urlsplit
+
+from fumehood.host.cache import Cache
+from fumehood.host.programs import Host
+from fumehood.model.errors import InputError
+from fumehood.model.messages import RELAY_ADDRESS, Platform
+from fumehood.model.needs import PackageSource
+
+if TYPE_CHECKING:
+    from fumehood.intake.ecosystems.web import Web
+
+_Kept = TypeVar("_Kept")
+RELAY_URL = "http://{}:{}".format(*RELAY_ADDRESS)
+
+
+class Release(NamedTuple):
+    """One published file of a package."""
+
+    version: str
+    filename: str
+    digest: str
+    """Under which the file is in the cache."""
+
+
+class Registry(ABC):
+    identity: object
+    """Whatever decides its answers, for the cache's keys."""
+
+    @abstractmethod
+    def get(self, path: str) -> tuple[str, bytes] | None:
+        """What an installer is shown at a path under RELAY_URL: a content type and a body. Called from many threads."""
+
+    def release(self, name: str, wanted: str | None) -> Release:
+        raise InputError(f"{name} cannot be fetched by its name: scan its folder")
+
+    def addresses(self, source: PackageSource) -> Sequence[str]:
+        """The user's own places for what that source would supply."""
+        return ()
+
+    def serves(self, name: str, version: str, hashes: Sequence[str]) -> bool:
+        """Whether each hash, as a lock file writes it, is that of a file of this release."""
+        return False
+
+    def day_of(self, name: str, version: str) -> str:
+        """When it was published, as YYYY-MM-DD. Empty if that is not known."""
+        return ""
+
+    def as_of(self, day: str) -> Self:
+        """The same registry, without what was published after that day."""
+        return self
+
+
+@dataclass
+class Settings:
+    indexes: dict[str, str] = field(default_factory=dict)
+    """In order, each under a key of its ecosystem's choosing."""
+    folders: list[str] = field(default_factory=list)
+    logins: dict[str, str] = field(default_factory=dict)
+    certificates: str | None = None
+    proxy: str | None = None
+
+    def clean(self, url: str) -> str:
+        """Take any login out of an address, and keep it for that host."""
+        from fumehood.intake.ecosystems.web import without_login
+
+        if "://" not in url:
+            return Path(url).expanduser().absolute().as_uri()
+        plain, login = without_login(url)
+        parts = urlsplit(plain)
+        with contextlib.suppress(OSError, netrc.NetrcParseError):
+            if not login and (saved := netrc.netrc().hosts.get(parts.hostname or "")):
+                login = _basic(saved[0], saved[2] or "")
+        if login:
+            self.logins[f"//{parts.netloc}/"] = login
+        return plain
+
+
+def _basic(user: str, password: str) -> str:
+    return f"Basic {base64.b64encode(f'{user}:{password}'.encode()).decode()}"
+
+
+def variables_with(*prefixes: str) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name.upper().startswith(prefixes)}
+
+
+def first_host(pattern: str, path: Path) -> str | None:
+    """A default in an installer's own source. To read it is far quicker than to start the installer."""
+    with contextlib.suppress(OSError):
+        found = re.search(pattern + r"""["']https://([\w.-]+)""", path.read_text("utf-8", "replace"))
+        return found[1] if found else None
+    return None
+
+
+@dataclass
+class Registries:
+    """Each is set up only if a scan turns out to need it."""
+
+    host: Host
+    cache: Cache
+    platform: Callable[[], Platform]
+    seconds_left: Callable[[], float]
+    ask_chamber: Callable[[Sequence[str]], str] = lambda _: ""
+    """Gives what a command prints in an empty chamber, for a host that lacks the program."""
+    _kept: dict[object, Any] = field(default_factory=dict, init=False)
+    _opened: list["Web"] = field(default_factory=list, init=False)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for web in self._opened:
+            web.close()
+
+    def once(self, make: Callable[["Registries"], _Kept]) -> _Kept:
+        if make not in self._kept:
+            self._kept[make] = make(self)
+        return cast(_Kept, self._kept[make])
+
+    def web(self, settings: Settings) -> "Web":
+        from fumehood.intake.ecosystems.web import Web
+
+        self._opened.append(Web(settings.logins, settings.certificates, settings.proxy, self.cache, self.seconds_left))
+        return self._opened[-1]

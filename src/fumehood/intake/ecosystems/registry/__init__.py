@@ -1,1 +1,0 @@
-"""The registries that the user configured, read from the host."""
