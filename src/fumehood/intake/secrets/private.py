@@ -29,7 +29,7 @@ def find_private(artifact: Artifact, cache: Cache) -> tuple[str, ...]:
     for file in artifact.templates:
         found.update(_in_settings(file.path, text := decode_verbatim(file.content)), private_values(text, seen))
     # What a registry hands out is nobody's secret.
-    if artifact.origin not in ("npm", "pypi") and artifact.tree:
+    if not artifact.is_published and artifact.tree:
         for path, text in _texts(artifact, cache):
             found.update(_in_settings(path, text), private_values(text, seen))
     # A project's own name is a common password for its test database.
