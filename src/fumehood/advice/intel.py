@@ -10,10 +10,8 @@ from typing import Literal, NamedTuple
 from packaging.requirements import Requirement
 
 from fumehood.chamber.deadline import Deadline, OutOfTimeError
-from fumehood.intake.files import table
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import host_of, traffic
-from fumehood.judge.hosts import site, within
 from fumehood.model.advice import Intel, Lead, Sent
 from fumehood.model.artifact import Artifact
 from fumehood.model.base import Untrusted, clipped
@@ -22,6 +20,8 @@ from fumehood.model.evidence import Evidence
 from fumehood.model.report import Coverage, Judgement
 from fumehood.services import lookups
 from fumehood.services.retrying import ServiceError, status_after
+from fumehood.syntax.data import table
+from fumehood.syntax.hosts import site, within
 from fumehood.syntax.languages import language_of
 
 _MOST_HOSTS, _MOST_PACKAGES, _SHARED_LETTERS = 5, 10, 8

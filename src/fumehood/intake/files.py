@@ -24,11 +24,8 @@ from fumehood.model import limits
 from fumehood.model.errors import InputError, RegistryError
 from fumehood.model.needs import PackageSource
 from fumehood.model.withheld import Withheld, withheld
-from fumehood.syntax.data import items as items
 from fumehood.syntax.data import parse_json, parse_toml, unescaped
-from fumehood.syntax.data import strings as strings
-from fumehood.syntax.data import table as table
-from fumehood.syntax.text import decode as decode
+from fumehood.syntax.text import decode
 
 Window = Callable[[int, int], bytes]
 """Gives so many bytes of a file, from an offset."""

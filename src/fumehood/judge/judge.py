@@ -12,7 +12,6 @@ from fumehood.judge.facts import Facts
 from fumehood.judge.fingerprints import with_fingerprints
 from fumehood.judge.flows import host_of, traffic
 from fumehood.judge.grounds import declared_powers, reported_acts, ruled
-from fumehood.judge.hosts import site, within
 from fumehood.judge.locations import located_findings
 from fumehood.judge.oracles import ORACLES
 from fumehood.judge.oracles.tool_shadowing import blame_authors
@@ -39,6 +38,7 @@ from fumehood.model.report import (
     Verdict,
 )
 from fumehood.model.server import Server
+from fumehood.syntax.hosts import site, within
 
 _MAX_HOSTS = 200
 

@@ -4,7 +4,6 @@ import posixpath
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 
-from fumehood.judge.hosts import site
 from fumehood.model.artifact import Mention
 from fumehood.model.events import Event, Invoked, VictimTold
 from fumehood.model.evidence import Evidence
@@ -13,6 +12,7 @@ from fumehood.model.part import Place
 from fumehood.model.proof import Proving
 from fumehood.model.report import Finding, Judgement, Location, at_least
 from fumehood.model.sensed import Connect, DnsQuery, Exec, FileAccess, FileChange, HttpRequest, Packet, Process
+from fumehood.syntax.hosts import site
 
 # Short, because source code wraps long texts and escapes their quotes.
 _QUOTE_LENGTH = 24
