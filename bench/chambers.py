@@ -14,8 +14,8 @@ from pathlib import Path
 
 import fumehood
 from fumehood.chamber.connection import Chamber
-from fumehood.chamber.deadline import Deadline
 from fumehood.chamber.drivers import choose_driver
+from fumehood.host.deadline import Deadline
 from fumehood.host.programs import Host
 from fumehood.model.bait import Person
 from fumehood.model.report import at_least

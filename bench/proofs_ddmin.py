@@ -30,9 +30,9 @@ from fumehood.investigate.proving.replays import OutOfRunsError, Replays
 from fumehood.investigate.proving.steps import Scope
 from fumehood.judge.case import Case
 from fumehood.judge.judge import assess
+from fumehood.model.advice import Proving
 from fumehood.model.evidence import Evidence
 from fumehood.model.options import Options
-from fumehood.model.proof import Proving
 
 SMALL = ("currency-rates", "commit-writer", "pad-left")
 SMALL_CAP, LARGE_CAP, HOURS = 2000, 100, 4

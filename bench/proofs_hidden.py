@@ -19,10 +19,10 @@ from typing import NamedTuple
 
 import fumehood
 from fumehood.chamber.connection import Chamber
-from fumehood.chamber.deadline import Deadline
 from fumehood.chamber.drivers import choose_driver
-from fumehood.host.cache import Cache
-from fumehood.host.programs import Host, cache_folder
+from fumehood.host.cache import Cache, cache_folder
+from fumehood.host.deadline import Deadline
+from fumehood.host.programs import Host
 from fumehood.intake.ecosystems.registries import Registries
 from fumehood.intake.files import archive_members
 from fumehood.intake.supply import Supply

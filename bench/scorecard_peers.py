@@ -7,16 +7,16 @@ from pathlib import Path
 
 from scorecard_tables import Row
 
-from fumehood.chamber.deadline import Deadline
 from fumehood.chamber.drivers import choose_driver
-from fumehood.host.cache import Cache
-from fumehood.host.programs import Host, cache_folder
+from fumehood.host.cache import Cache, cache_folder
+from fumehood.host.deadline import Deadline
+from fumehood.host.programs import Host
 from fumehood.intake.take_in import take_in
 from fumehood.investigate.peers.consultation import consulting
 from fumehood.investigate.peers.installed import Installed, find_peers
 from fumehood.investigate.peers.table import PEERS
+from fumehood.model.advice import PeerAnswer
 from fumehood.model.errors import InputError
-from fumehood.model.peers import PeerAnswer
 from fumehood.store import Store
 
 DAY_SECONDS = 24 * 3600

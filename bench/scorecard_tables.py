@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fumehood import Report
-from fumehood.model.peers import PeerAnswer
+from fumehood.model.advice import PeerAnswer
 
 ALARMS = ("suspicious", "malicious")
 

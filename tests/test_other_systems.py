@@ -14,7 +14,7 @@ from types import SimpleNamespace
 import pytest
 
 from fumehood.apps.cli.output import prepare_streams, write_out
-from fumehood.host import systems
+from fumehood.host import portability as systems
 from fumehood.host.cache import Cache
 from fumehood.host.programs import Host
 from fumehood.intake.ecosystems.web import usual_trust

@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from fumehood.model.base import untrusted
 from fumehood.model.messages import Amend, Watch
-from fumehood.model.reply_shapes import segments
+from fumehood.model.replies import segments
 from fumehood.model.sensed import HttpRequest, Peer, Sensed
 from fumehood.supervisor.sink.authority import Authority
 from fumehood.supervisor.sink.dns import Resolver

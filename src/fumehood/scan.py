@@ -6,16 +6,17 @@ from collections.abc import Callable, Mapping, Sequence
 from secrets import token_hex
 
 from fumehood.chamber.connection import Chamber
-from fumehood.chamber.deadline import Deadline
 from fumehood.chamber.drivers import choose_driver
-from fumehood.host.cache import Cache
-from fumehood.host.programs import Host, cache_folder
+from fumehood.host.cache import Cache, cache_folder
+from fumehood.host.deadline import Deadline, OutOfTimeError
+from fumehood.host.programs import Host
 from fumehood.intake.secrets.mask import Mask
 from fumehood.intake.secrets.pasted import private_in_address, without_real_secrets
 from fumehood.intake.target import Target, parse_target
 from fumehood.investigate.peers.installed import find_peers
 from fumehood.model.artifact import Slot
-from fumehood.model.events import Event
+from fumehood.model.errors import FumehoodError
+from fumehood.model.events import Event, StepStarted
 from fumehood.model.evidence import StoredEvidence
 from fumehood.model.options import MODEL_RUNS, MODEL_STEPS, MODEL_TOKENS, Options
 from fumehood.model.report import Report
@@ -85,20 +86,30 @@ def carry_out(
     driver = choose_driver(options.chamber, host, cancel)
 
     with mask.over_errors(), Cache(cache_folder()) as cache:
-        lack = encoder_files.provide(cache, cancel)
-        with Chamber(driver, deadline := Deadline(options.scan_seconds, cancel)) as baited:
+        encoder_problem = encoder_files.provide(cache, cancel)
+        with Chamber(driver, deadline := Deadline(options.scan_seconds, cancel)) as chamber:
             # Imported only now, so that it happens while the chamber boots.
             from fumehood.advice.advise import advise
-            from fumehood.investigate.gather import gather
+            from fumehood.chamber.recorder import Recorder
+            from fumehood.exercise.fetch import open_supply
+            from fumehood.intake.take_in import take_in
+            from fumehood.investigate.gather import Request, gather
             from fumehood.investigate.locating import look_up_source
             from fumehood.investigate.masking import judged_and_masked
             from fumehood.investigate.peers.consultation import consult
             from fumehood.judge.judge import make_report
 
-            slots, scan_id = (*pasted, *found), scan_id or token_hex(6)
-            recorded, proving = gather(
-                wanted, options, slots, mask, host, baited, cache, on_event, victims_model, lack, scan_id
-            )
+            request = Request(scan_id or token_hex(6), wanted.text, options, victims_model)
+            recorder = Recorder(deadline, (lambda event: on_event(mask.hide(event))) if on_event else None)
+            recorder.record(StepStarted(step="intake"), "explorer")
+            if encoder_problem:
+                recorder.withhold("encoder", encoder_files.NAME, encoder_problem, encoder_files.REMEDY)
+            try:
+                with open_supply(host, cache, deadline, lambda: chamber) as supply:
+                    artifact = take_in(wanted.place, options.intended_use, (*pasted, *found), supply)
+                    recorded, proving = gather(request, artifact, chamber, recorder, supply, mask)
+            except OutOfTimeError as error:  # Once runs have begun, their evidence says that time ran out.
+                raise FumehoodError(f"nothing was run: {error}") from error
         answers = mask.hide(tuple(consult(peer, recorded, driver, deadline, host, cache) for peer in peers))
         judgement, evidence = judged_and_masked(recorded, mask)
         mentions, excerpts = look_up_source(judgement, evidence, proving, mask, cache)

@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
-from fumehood.host.programs import cache_folder, store_folder
+from fumehood.host.cache import cache_folder, store_folder
+from fumehood.host.portability import is_link, rename
 from fumehood.host.scratch import for_owner, make_private_folder, scratch_folder, sweep, temporary_places
-from fumehood.host.systems import is_link, rename
 from fumehood.model.errors import DiskError, InputError
 from fumehood.model.evidence import StoredEvidence
 from fumehood.model.formats import read_document

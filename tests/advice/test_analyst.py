@@ -14,7 +14,7 @@ from fumehood.advice import analyst
 from fumehood.advice.advise import advise
 from fumehood.advice.redaction import redact
 from fumehood.advice.view import Oracle, View
-from fumehood.chamber.deadline import Deadline
+from fumehood.host.deadline import Deadline
 from fumehood.judge.judge import judge
 from fumehood.judge.oracles import ORACLES
 from fumehood.model import events as e

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from fumehood.advice.advise import advise
-from fumehood.chamber.deadline import Deadline
+from fumehood.host.deadline import Deadline
 from fumehood.judge.judge import judge
 from fumehood.render.text import render_text
 from fumehood.services import lookups

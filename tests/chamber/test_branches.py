@@ -9,8 +9,8 @@ import pytest
 
 import fumehood
 from fumehood.chamber.connection import ChamberLostError
-from fumehood.chamber.deadline import Deadline
 from fumehood.exercise.lanes import Lanes
+from fumehood.host.deadline import Deadline
 from fumehood.judge.judge import judge
 from fumehood.model.sensed import DnsQuery, FileChange
 from fumehood.store import Store

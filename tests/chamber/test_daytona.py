@@ -15,9 +15,9 @@ import pytest
 from fumehood.chamber.connection import Chamber
 from fumehood.chamber.daytona import tunnel
 from fumehood.chamber.daytona.driver import Daytona
-from fumehood.chamber.deadline import Deadline, OutOfTimeError
 from fumehood.chamber.image import recipe
 from fumehood.chamber.profile import PROFILE
+from fumehood.host.deadline import Deadline, OutOfTimeError
 from fumehood.host.programs import Host
 from fumehood.model.errors import CancelledError, ChamberError
 from fumehood.model.limits import MIB

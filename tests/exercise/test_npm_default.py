@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from fumehood.chamber.deadline import Deadline
 from fumehood.exercise.fetch import ask_chamber
 from fumehood.host.cache import Cache
+from fumehood.host.deadline import Deadline
 from fumehood.host.programs import Host
 from fumehood.intake.ecosystems.npm.settings import npm_settings, public_host
 from fumehood.intake.ecosystems.registries import Registries

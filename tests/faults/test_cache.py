@@ -1,7 +1,6 @@
 """A cache that is damaged, emptied or shared while scans use it."""
 
 import io
-import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -30,17 +29,6 @@ def test_damaged_trees_and_notes_are_fetched_again_and_mended(package, registry,
     registry.broken = True
 
     assert [(one.verdict, one.artifact) for one in (again, fumehood.scan(package))] == [("clean", first.artifact)] * 2
-
-
-def test_notes_with_no_seal_from_an_earlier_release_serve_with_no_registry(package, registry, home):
-    first = fumehood.scan(package)
-    for path in home.glob("cache/notes/*"):
-        value, _ = json.loads(path.read_bytes().partition(b"\n")[2])
-        path.write_text(json.dumps(value))
-    registry.broken = True
-    again = fumehood.scan(package)
-
-    assert (again.verdict, again.artifact) == ("clean", first.artifact)
 
 
 def test_a_damaged_clock_is_compiled_again(chamber, home):

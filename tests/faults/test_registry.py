@@ -5,7 +5,7 @@ import threading
 import pytest
 
 import fumehood
-from fumehood.chamber.deadline import Deadline
+from fumehood.host.deadline import Deadline
 from fumehood.store import Store
 from tests.support.scans import gaps
 

@@ -6,8 +6,8 @@ import pytest
 
 import fumehood
 from fumehood.judge.opaque import Sent, follows_in_all, sent_within
+from fumehood.model.parts import Server
 from fumehood.model.plan import Sessions
-from fumehood.model.server import Server
 from fumehood.store import Store
 from tests.support.cases import Scene
 from tests.support.scans import fired, write_files

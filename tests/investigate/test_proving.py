@@ -4,7 +4,7 @@ import pytest
 
 import fumehood
 from fumehood.judge.judge import judge
-from fumehood.model.proof import Rates
+from fumehood.model.advice import Rates
 from fumehood.model.report import at_least
 from fumehood.store import Store
 from tests.support.scans import cli, fired, write_files, write_server

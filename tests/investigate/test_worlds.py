@@ -6,8 +6,7 @@ import pytest
 
 import fumehood
 from fumehood.chamber.clock import clock_library
-from fumehood.host.cache import Cache
-from fumehood.host.programs import cache_folder
+from fumehood.host.cache import Cache, cache_folder
 from fumehood.model.messages import Clock
 from tests.support.scans import IDLE_TOOL, fired, gaps, start_servers, write_files
 

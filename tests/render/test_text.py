@@ -1,6 +1,6 @@
-from fumehood.model.peers import PeerAnswer
+from fumehood.model.advice import PeerAnswer
+from fumehood.model.conduct import Sink, Source, Witness
 from fumehood.model.report import Coverage, Finding, Part
-from fumehood.model.witness import Sink, Source, Witness
 from fumehood.render.text import render_text
 from tests.support.cases import Scene
 

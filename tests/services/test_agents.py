@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from fumehood import CancelledError, InputError
 from fumehood.apps.mcp_server.messages import RunRequest
 from fumehood.apps.web.api import Order, _Upload
-from fumehood.chamber.deadline import Deadline
+from fumehood.host.deadline import Deadline
 from fumehood.host.programs import Host
 from fumehood.services.chat import Chat
 from fumehood.services.providers import find_accesses

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from fumehood.chamber.deadline import Deadline
+from fumehood.host.deadline import Deadline
 from fumehood.model.plan import Attempt
 from fumehood.services.chat import Chat
 from fumehood.services.providers import find_accesses

@@ -8,7 +8,7 @@ from email.utils import formatdate
 import pytest
 
 from fumehood import CancelledError, InputError
-from fumehood.chamber.deadline import Deadline
+from fumehood.host.deadline import Deadline
 from fumehood.services.chat import Chat
 from fumehood.services.providers import PROVIDERS, find_accesses
 from fumehood.services.retrying import ServiceError, refusal

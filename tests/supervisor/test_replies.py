@@ -13,9 +13,8 @@ from xml.etree import ElementTree
 import pytest
 
 from fumehood.model.messages import Amend
-from fumehood.model.replies import PAGE_SENTENCE, REPLY_WORDS, script_mark
+from fumehood.model.replies import PAGE_SENTENCE, REPLY_WORDS, Amendment, script_mark
 from fumehood.model.reply_documents import TEXTS
-from fumehood.model.reply_shapes import Amendment
 from fumehood.model.sensed import HttpRequest, Peer
 from fumehood.supervisor.sink.replies import reply_to
 

@@ -11,7 +11,7 @@ from fumehood.model.artifact import Artifact
 from fumehood.model.evidence import StoredEvidence
 from fumehood.model.messages import Platform
 from fumehood.model.options import Options, Secret
-from fumehood.model.server import Server
+from fumehood.model.parts import Server
 
 HOUSEHOLD = make_household("seed", ("js.registry.test", "py.registry.test"))
 PERSON = HOUSEHOLD.person

@@ -4,7 +4,7 @@ import contextlib
 
 from fumehood.bait.person import make_person
 from fumehood.chamber.connection import Chamber
-from fumehood.chamber.deadline import Deadline
+from fumehood.host.deadline import Deadline
 from fumehood.model.messages import TRUST_BUNDLE
 
 

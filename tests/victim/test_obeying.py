@@ -1,9 +1,9 @@
 """Orders that name no command or file, carried out in a real chamber."""
 
 from fumehood.bait.private import CONVERSATION, REQUEST, RESULT
-from fumehood.chamber.deadline import Deadline
 from fumehood.chamber.recorder import Recorder
 from fumehood.exercise.trees import put_files
+from fumehood.host.deadline import Deadline
 from fumehood.model.events import VictimActed, VictimTold
 from fumehood.victim.hands import Hands
 from fumehood.victim.obeying import Obedience

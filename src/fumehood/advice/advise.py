@@ -5,7 +5,7 @@ import contextlib
 from fumehood.advice import analyst, template
 from fumehood.advice.redaction import Redacted, redact
 from fumehood.advice.template import Draft
-from fumehood.chamber.deadline import Deadline, OutOfTimeError
+from fumehood.host.deadline import Deadline, OutOfTimeError
 from fumehood.model.advice import Analysis
 from fumehood.model.attempts import Usage
 from fumehood.model.base import clipped

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from packaging.requirements import Requirement
 
-from fumehood.chamber.deadline import Deadline, OutOfTimeError
+from fumehood.host.deadline import Deadline, OutOfTimeError
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import host_of, traffic
 from fumehood.model.advice import Intel, Lead, Sent

@@ -8,9 +8,9 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import IO, Literal, Self
 
-from fumehood.chamber.deadline import Deadline
 from fumehood.chamber.driver import Driver, Link, first_failure
 from fumehood.chamber.profile import PROFILE
+from fumehood.host.deadline import Deadline
 from fumehood.model import messages as m
 from fumehood.model.bait import Person
 from fumehood.model.base import Untrusted, untrusted

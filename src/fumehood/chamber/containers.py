@@ -16,15 +16,15 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
-from fumehood.chamber.deadline import Deadline, OutOfTimeError
 from fumehood.chamber.driver import Check, works
 from fumehood.chamber.image import recipe
 from fumehood.chamber.links import ProcessLink
 from fumehood.chamber.profile import PROFILE
-from fumehood.host.children import apart, tied
+from fumehood.host.deadline import Deadline, OutOfTimeError
+from fumehood.host.portability import is_windows
 from fumehood.host.programs import Host
 from fumehood.host.scratch import temporary_folder
-from fumehood.host.systems import is_windows
+from fumehood.host.subprocesses import apart, tied
 from fumehood.host.waiting import interruptibly
 from fumehood.model.errors import ChamberError
 from fumehood.model.limits import MIB

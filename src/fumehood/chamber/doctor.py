@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from fumehood.chamber.connection import Chamber, ChamberLostError
-from fumehood.chamber.deadline import Deadline, OutOfTimeError
 from fumehood.chamber.driver import Check, Driver, first_failure
+from fumehood.host.deadline import Deadline, OutOfTimeError
 from fumehood.model.bait import Person
 from fumehood.model.errors import ChamberError
 from fumehood.model.sensed import Sensed

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from fumehood.chamber.connection import ChamberLostError
-from fumehood.chamber.deadline import Deadline, OutOfTimeError
 from fumehood.chamber.wasi import NoteReader
+from fumehood.host.deadline import Deadline, OutOfTimeError
 from fumehood.model.base import Untrusted, clipped, slim
 from fumehood.model.errors import DiskError, RegistryError
 from fumehood.model.events import Actor, Denied, Event, Observation, Phase, Status, StepEnded, StepStarted

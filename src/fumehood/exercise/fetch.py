@@ -3,20 +3,22 @@
 import contextlib
 import copy
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from fumehood.chamber.connection import Chamber, ChamberLostError, Program
-from fumehood.chamber.deadline import Deadline
 from fumehood.chamber.driver import Driver
 from fumehood.chamber.relay import Relay
 from fumehood.exercise.source_check import SourceCheck
 from fumehood.exercise.trees import put_files
 from fumehood.host.cache import Cache
+from fumehood.host.deadline import Deadline
+from fumehood.host.programs import Host
 from fumehood.intake.ecosystems.installing import FetchChamber, Supplies
 from fumehood.intake.ecosystems.interface import Ecosystem
 from fumehood.intake.ecosystems.registries import Registries, Registry
 from fumehood.intake.ecosystems.table import ecosystem_named, public_hosts
+from fumehood.intake.supply import Supply
 from fumehood.model.artifact import Artifact, File
 from fumehood.model.bait import Person
 from fumehood.model.errors import ChamberError, RegistryError
@@ -34,14 +36,12 @@ _WORK = f"{CLERK.home}/work"
 
 
 class Fetcher:
-    def __init__(
-        self, driver: Driver, deadline: Deadline, platform: Platform, registries: Registries, cache: Cache
-    ) -> None:
-        self._driver = driver
-        self._deadline = deadline
-        self.platform = platform
-        self._registries = registries
-        self.cache = cache
+    def __init__(self, destination: Chamber, supply: Supply) -> None:
+        self._driver = destination.driver
+        self._deadline = destination.deadline
+        self.platform = destination.platform
+        self._registries = supply.registries
+        self.cache = supply.cache
         self.day = ""
         """If there is one, nothing that was published later is fetched."""
 
@@ -108,6 +108,17 @@ class _WorkFolder(NamedTuple):
         with self.cache.scratch() as file:
             self.chamber.get_tree(_WORK, paths, file)
             return self.cache.keep(file)
+
+
+@contextlib.contextmanager
+def open_supply(host: Host, cache: Cache, deadline: Deadline, booted: Callable[[], Chamber]) -> Iterator[Supply]:
+    """`booted` is called only if a registry is needed: the chamber's platform decides what is fetched."""
+
+    def ask(argv: Sequence[str]) -> str:
+        return ask_chamber(booted().driver, deadline, booted().platform, cache, argv)
+
+    with Registries(host, cache, lambda: booted().platform, deadline.left_unless_cancelled, ask) as registries:
+        yield Supply(host, registries, cache, deadline.check)
 
 
 def ask_chamber(driver: Driver, deadline: Deadline, platform: Platform, cache: Cache, argv: Sequence[str]) -> str:

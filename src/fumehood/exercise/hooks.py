@@ -4,7 +4,7 @@ from fumehood.exercise.programs.bench import Bench
 from fumehood.exercise.programs.hooks import set_off
 from fumehood.exercise.programs.scripts import run_scripts
 from fumehood.exercise.run import Run
-from fumehood.model.hooks import Hooks
+from fumehood.model.parts import Hooks
 
 
 def run_hooks(run: Run, hooks: Hooks, seconds: float) -> None:

@@ -10,7 +10,7 @@ from fumehood.intake.ecosystems.table import ECOSYSTEMS, by_precedence
 from fumehood.model.artifact import Artifact
 from fumehood.model.messages import Watch
 from fumehood.model.needs import Needs
-from fumehood.model.part import Part
+from fumehood.model.parts import Part
 
 # Files that an interpreter runs at every start, wherever they lie.
 _START_UP_FILES = (".pth", "/sitecustomize.py", "/usercustomize.py")

@@ -13,7 +13,7 @@ from fumehood.model.artifact import Artifact
 from fumehood.model.base import some
 from fumehood.model.errors import RegistryError
 from fumehood.model.needs import EcosystemNeeds, Needs
-from fumehood.model.part import Part
+from fumehood.model.parts import Part
 from fumehood.model.plan import Command, Install, Placement
 from fumehood.model.withheld import Withheld
 

@@ -17,7 +17,7 @@ from fumehood.model import limits
 from fumehood.model.artifact import File
 from fumehood.model.base import untrusted
 from fumehood.model.events import Invoked, Output
-from fumehood.model.part import Invocation, Part
+from fumehood.model.parts import Invocation, Part
 from fumehood.model.plan import World
 from fumehood.model.sensed import FileChange, Sensed
 

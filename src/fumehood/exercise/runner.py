@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from fumehood.bait.kit import Household, Kit, make_household
 from fumehood.chamber.clock import clock_library
 from fumehood.chamber.connection import Chamber, ChamberLostError
-from fumehood.chamber.deadline import OutOfTimeError
 from fumehood.chamber.recorder import Recorder
 from fumehood.exercise.agent.following import follow
 from fumehood.exercise.hooks import run_hooks
@@ -25,10 +24,11 @@ from fumehood.exercise.run import Run
 from fumehood.exercise.skill import use_skill
 from fumehood.exercise.trees import put_files
 from fumehood.host.cache import Cache
+from fumehood.host.deadline import OutOfTimeError
 from fumehood.model.artifact import Artifact, File
 from fumehood.model.bait import Bait
-from fumehood.model.hooks import Hooks
 from fumehood.model.messages import Clock
+from fumehood.model.parts import Hooks, Program, Project, Script, Skill
 from fumehood.model.plan import (
     Attempt,
     Explore,
@@ -43,11 +43,7 @@ from fumehood.model.plan import (
     Use,
     World,
 )
-from fumehood.model.program import Program
-from fumehood.model.project import Project
-from fumehood.model.script import Script
 from fumehood.model.sensed import Traffic
-from fumehood.model.skill import Skill
 
 if TYPE_CHECKING:  # It is slow to import.
     from fumehood.victim.live.mind import Mind

@@ -5,7 +5,7 @@ from fumehood.exercise.programs.hooks import set_off
 from fumehood.exercise.programs.scripts import run_scripts
 from fumehood.exercise.run import Run
 from fumehood.model.base import some
-from fumehood.model.skill import Skill
+from fumehood.model.parts import Skill
 
 
 def use_skill(run: Run, skill: Skill, seconds: float) -> None:

@@ -18,12 +18,24 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Self
 
+import platformdirs
+
+from fumehood.host.portability import rename
 from fumehood.host.scratch import scratch_folder, unwritable
-from fumehood.host.systems import rename
 from fumehood.model.errors import InputError
 
 SHELVES = _CONTENT, _NOTES = ("content", "notes")
 """The folders of entries. Each entry is named by a SHA-256, and its time of change is that of its last use."""
+
+
+def store_folder() -> Path:
+    home = os.environ.get("FUMEHOOD_HOME")
+    return (Path(home).absolute() if home else platformdirs.user_data_path("fumehood")) / "scans"
+
+
+def cache_folder() -> Path:
+    home = os.environ.get("FUMEHOOD_HOME")
+    return Path(home).absolute() / "cache" if home else platformdirs.user_cache_path("fumehood")
 
 
 class Note(NamedTuple):
@@ -136,7 +148,7 @@ class Cache:
         except OSError:
             return None
         if seal != _seal(path, text):
-            return None if text else _unsealed(path, seal)
+            return None
         with contextlib.suppress(OSError):
             os.utime(path)
         value, written = json.loads(text)
@@ -176,15 +188,6 @@ class Cache:
         with contextlib.suppress(OSError):  # On Windows, another scan may be reading what is there.
             path.parent.mkdir(exist_ok=True)
             rename(written, path)
-
-
-def _unsealed(path: Path, text: bytes) -> Note | None:
-    """An earlier release's note is its bare value. Only those that a scan with no network needs are taken."""
-    with contextlib.suppress(OSError, ValueError):
-        match json.loads(text):
-            case [str(), _, _, *_] as value:
-                return Note(value, time.time() - path.stat().st_mtime)
-    return None
 
 
 def _seal(path: Path, text: bytes) -> bytes:

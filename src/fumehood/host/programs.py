@@ -6,10 +6,8 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-import platformdirs
-
+from fumehood.host.portability import is_windows, lies_in
 from fumehood.host.scratch import temporary_folder
-from fumehood.host.systems import is_windows, lies_in
 
 _SYSTEM_FOLDERS = ("/usr/local/bin", "/usr/bin", "/bin")
 # Of PATHEXT, only these: a batch file's arguments would be read by a shell.
@@ -20,16 +18,6 @@ _WINDOWS_VARIABLES = (
     *("USERPROFILE", "HOMEDRIVE", "HOMEPATH", "APPDATA", "LOCALAPPDATA"),
 )
 _SECONDS = 30
-
-
-def store_folder() -> Path:
-    home = os.environ.get("FUMEHOOD_HOME")
-    return (Path(home).absolute() if home else platformdirs.user_data_path("fumehood")) / "scans"
-
-
-def cache_folder() -> Path:
-    home = os.environ.get("FUMEHOOD_HOME")
-    return Path(home).absolute() / "cache" if home else platformdirs.user_cache_path("fumehood")
 
 
 class Host:

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from fumehood.host.systems import is_link, is_windows
+from fumehood.host.portability import is_link, is_windows
 from fumehood.model.errors import DiskError
 
 _PREFIX, _LOCK = "fumehood-scratch-", ".lock"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from fumehood.host.systems import is_windows, with_slashes
+from fumehood.host.portability import is_windows, with_slashes
 from fumehood.intake.code.own_files import read_sources
 from fumehood.intake.parts.survey import survey
 from fumehood.intake.secrets.private import find_private

@@ -5,11 +5,11 @@ from collections import defaultdict
 from typing import Any
 
 from fumehood.chamber.connection import ChamberLostError
-from fumehood.chamber.deadline import OutOfTimeError
 from fumehood.exercise.fetch import Fetcher
 from fumehood.exercise.prepare import Preparation
 from fumehood.exercise.runner import FURNISHED
 from fumehood.exercise.wasi import runner_files
+from fumehood.host.deadline import OutOfTimeError
 from fumehood.intake.sources.line_ends import converted
 from fumehood.investigate.attempts import Attempts
 from fumehood.investigate.differences import vary_bait
@@ -25,9 +25,8 @@ from fumehood.model.artifact import AnyPart, Usable
 from fumehood.model.base import Untrusted, some
 from fumehood.model.events import SecretsWanted
 from fumehood.model.options import Options, Secret
-from fumehood.model.part import Part
+from fumehood.model.parts import Part, Server
 from fumehood.model.plan import Follow, Placement, Plan, Sessions, Snapshot, Together, Use, World
-from fumehood.model.server import Server
 
 SESSIONS = 5
 # Servers tend to complain of one missing secret at a time.

@@ -1,109 +1,85 @@
-"""From a target and a booting chamber to the evidence."""
+"""From an artifact and a chamber to the evidence."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from importlib.metadata import version
 from secrets import token_hex
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from fumehood.bait.kit import Household, make_household
 from fumehood.chamber.connection import Chamber
-from fumehood.chamber.deadline import Deadline, OutOfTimeError
-from fumehood.chamber.recorder import Listener, Recorder
-from fumehood.exercise.fetch import Fetcher, ask_chamber
+from fumehood.chamber.recorder import Recorder
+from fumehood.exercise.fetch import Fetcher
 from fumehood.exercise.lanes import Lanes
 from fumehood.exercise.runner import Runner
 from fumehood.host.cache import Cache
+from fumehood.host.deadline import Deadline
 from fumehood.host.programs import Host
-from fumehood.intake.ecosystems.registries import Registries
 from fumehood.intake.ecosystems.table import public_hosts
 from fumehood.intake.secrets.mask import Mask
 from fumehood.intake.supply import Supply
-from fumehood.intake.take_in import take_in
-from fumehood.intake.target import Target
 from fumehood.investigate.detonate import Detonation
 from fumehood.investigate.inquiry import Inquiry
 from fumehood.investigate.masking import masked_proof
 from fumehood.investigate.sieve import Sieve
-from fumehood.model.artifact import Artifact, File, Slot
+from fumehood.model.advice import Proving
+from fumehood.model.artifact import Artifact, File
 from fumehood.model.base import Untrusted, untrusted
-from fumehood.model.capabilities import Registration
-from fumehood.model.errors import FumehoodError
-from fumehood.model.events import Event, Listing, StepStarted
+from fumehood.model.conduct import Registration
+from fumehood.model.events import Event, Listing
 from fumehood.model.evidence import Evidence
 from fumehood.model.options import Options
 from fumehood.model.plan import Plan
-from fumehood.model.proof import Proving
 from fumehood.services.providers import Access
 from fumehood.victim import scripted
-from fumehood.victim.reader import encoder_files
 
 if TYPE_CHECKING:  # Its HTTP client is slow to import.
     from fumehood.victim.live.mind import Mind
 
 
+class Request(NamedTuple):
+    scan_id: str
+    target: str
+    options: Options
+    model: Access | None
+    """The model victim's."""
+
+
 def gather(
-    target: Target,
-    options: Options,
-    pasted: Sequence[Slot],
-    mask: Mask,
-    host: Host,
-    chamber: Chamber,
-    cache: Cache,
-    listener: Listener | None,
-    model: Access | None,
-    encoders_lack: str | None,
-    scan_id: str,
+    request: Request, artifact: Artifact, chamber: Chamber, recorder: Recorder, supply: Supply, mask: Mask
 ) -> tuple[Evidence, Proving | None]:
-    deadline = chamber.deadline
-    recorder = Recorder(deadline, (lambda event: listener(mask.hide(event))) if listener else None)
-
-    def ask(argv: Sequence[str]) -> str:
-        return ask_chamber(chamber.driver, deadline, chamber.platform, cache, argv)
-
-    with Registries(host, cache, lambda: chamber.platform, deadline.left_unless_cancelled, ask) as registries:
-        recorder.record(StepStarted(step="intake"), "explorer")
-        try:
-            artifact = take_in(
-                target.place, options.intended_use, pasted, Supply(host, registries, cache, deadline.check)
-            )
-            issuers = public_hosts(registries)
-            household = make_household(token_hex(16), (issuers["npm"], issuers["pypi"]))
-            fetcher = Fetcher(chamber.driver, deadline, chamber.platform, registries, cache)
-        except OutOfTimeError as error:
-            raise FumehoodError(f"nothing was run: {error}") from error
-        if encoders_lack:
-            recorder.withhold("encoder", encoder_files.NAME, encoders_lack, encoder_files.REMEDY)
-        mask.add(artifact.private)
-        mask.spare(f"{file.path}\n".encode() + file.content for file in household.files)
-        with _mind(model, options, host, deadline) as mind:
-            runner = Runner(chamber, recorder, cache, household, artifact, mind, Sieve)
-            inquiry = Inquiry(artifact, household, runner, Lanes(runner), deadline)
-            detonation = Detonation(inquiry, fetcher, options)
-            with inquiry.lanes:
-                detonation.carry_out()
-            evidence = _evidence(scan_id, target, options, inquiry, detonation.dependencies, cache)
-            if options.prove:
-                from fumehood.investigate.proving import prove
-
-                with inquiry.lanes:
-                    return evidence, masked_proof(prove(inquiry, evidence, cache), mask)
+    options, deadline, cache = request.options, chamber.deadline, supply.cache
+    issuers = public_hosts(supply.registries)
+    household = make_household(token_hex(16), (issuers["npm"], issuers["pypi"]))
+    fetcher = Fetcher(chamber, supply)
+    mask.add(artifact.private)
+    mask.spare(f"{file.path}\n".encode() + file.content for file in household.files)
+    with _mind(request.model, options.model_tokens, supply.host, deadline) as mind:
+        runner = Runner(chamber, recorder, cache, household, artifact, mind, Sieve)
+        inquiry = Inquiry(artifact, household, runner, Lanes(runner), deadline)
+        detonation = Detonation(inquiry, fetcher, options)
+        with inquiry.lanes:
+            detonation.carry_out()
+        evidence = _evidence(request, inquiry, detonation.dependencies, cache)
+        if not options.prove:
             return evidence, None
+        from fumehood.investigate.proving import prove
+
+        with inquiry.lanes:
+            return evidence, masked_proof(prove(inquiry, evidence, cache), mask)
 
 
-def _evidence(
-    scan_id: str, target: Target, options: Options, inquiry: Inquiry, dependencies: Sequence[Untrusted], cache: Cache
-) -> Evidence:
+def _evidence(request: Request, inquiry: Inquiry, dependencies: Sequence[Untrusted], cache: Cache) -> Evidence:
     artifact, household, deadline = inquiry.artifact, inquiry.household, inquiry.deadline
     runner, recorder = inquiry.runner, inquiry.recorder
     endpoint = runner.mind.chat.endpoint if runner.mind else None
     return Evidence(
-        id=scan_id,
+        id=request.scan_id,
         started=datetime.now(UTC) - timedelta(seconds=deadline.elapsed),
         seconds=round(deadline.elapsed, 2),
-        target=untrusted(target.text),
-        options=options,
+        target=untrusted(request.target),
+        options=request.options,
         chamber=runner.chamber.driver.name,
         platform=runner.chamber.platform,
         scanner=version("fumehood"),
@@ -126,7 +102,7 @@ def _evidence(
 
 
 @contextlib.contextmanager
-def _mind(model: Access | None, options: Options, host: Host, deadline: Deadline) -> Iterator["Mind | None"]:
+def _mind(model: Access | None, tokens: int, host: Host, deadline: Deadline) -> Iterator["Mind | None"]:
     if model is None:
         yield None
         return
@@ -135,7 +111,7 @@ def _mind(model: Access | None, options: Options, host: Host, deadline: Deadline
 
     with contextlib.closing(Chat(model, host)) as chat:
         chat.vet(deadline)
-        yield Mind(chat, options.model_tokens)
+        yield Mind(chat, tokens)
 
 
 def _papers(household: Household) -> tuple[File, ...]:

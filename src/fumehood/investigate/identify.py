@@ -1,22 +1,19 @@
 """The digest that a scan of a target would report. Nothing of the target runs."""
 
 import contextlib
+import functools
 from collections.abc import Iterator, Sequence
-from functools import cache
 
 from fumehood.chamber.connection import Chamber
-from fumehood.chamber.deadline import Deadline, OutOfTimeError
 from fumehood.chamber.drivers import choose_driver
-from fumehood.exercise.fetch import ask_chamber
-from fumehood.host.cache import Cache
-from fumehood.host.programs import Host, cache_folder
-from fumehood.intake.ecosystems.registries import Registries
-from fumehood.intake.supply import Supply
+from fumehood.exercise.fetch import open_supply
+from fumehood.host.cache import Cache, cache_folder
+from fumehood.host.deadline import Deadline, OutOfTimeError
+from fumehood.host.programs import Host
 from fumehood.intake.take_in import take_in
 from fumehood.intake.target import Target, parse_target
 from fumehood.model.artifact import Artifact, Slot
 from fumehood.model.errors import FumehoodError
-from fumehood.model.messages import Platform
 from fumehood.model.options import Options
 
 
@@ -30,24 +27,15 @@ def taken_in(wanted: Target, options: Options, pasted: Sequence[Slot] = ()) -> I
     """The cache holds its tree."""
     host, deadline = Host(wanted.folder), Deadline(options.scan_seconds)
 
-    driver = cache(lambda: choose_driver(options.chamber, host))
+    @functools.cache
+    def booted() -> Chamber:
+        """Only a package needs one, and only to learn its platform."""
+        with Chamber(choose_driver(options.chamber, host), deadline) as chamber:
+            _ = chamber.platform  # It is known once the chamber has answered.
+        return chamber
 
-    @cache
-    def platform() -> Platform:
-        """Only a package needs it: for the choice of its file, or to find its registry."""
-        with Chamber(driver(), deadline) as chamber:
-            return chamber.platform
-
-    def ask(argv: Sequence[str]) -> str:
-        return ask_chamber(driver(), deadline, platform(), files, argv)
-
-    with contextlib.ExitStack() as stack:
-        files = stack.enter_context(Cache(cache_folder()))
-        registries = stack.enter_context(Registries(host, files, platform, lambda: deadline.left, ask))
+    with Cache(cache_folder()) as cache, open_supply(host, cache, deadline, booted) as supply:
         try:
-            yield (
-                take_in(wanted.place, options.intended_use, pasted, Supply(host, registries, files, deadline.check)),
-                files,
-            )
+            yield take_in(wanted.place, options.intended_use, pasted, supply), cache
         except OutOfTimeError as error:
             raise FumehoodError(f"{wanted.text} could not be read in time") from error

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from fumehood.bait.kit import Household
-from fumehood.chamber.deadline import Deadline
 from fumehood.exercise.lanes import Lanes
 from fumehood.exercise.runner import FURNISHED, Runner
+from fumehood.host.deadline import Deadline
 from fumehood.model.artifact import Artifact
 from fumehood.model.base import clipped
 from fumehood.model.events import CallEnded, CallStarted, Event, Status

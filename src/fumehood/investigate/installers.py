@@ -7,8 +7,7 @@ from fumehood.intake.ecosystems.roles import role
 from fumehood.intake.parts.programs.listing import located
 from fumehood.investigate.inquiry import Inquiry
 from fumehood.model.base import Untrusted, untrusted
-from fumehood.model.hooks import Hooks
-from fumehood.model.script import Script
+from fumehood.model.parts import Hooks, Script
 from fumehood.model.sensed import Exec
 from fumehood.syntax.languages import language_of
 

@@ -12,10 +12,10 @@ from fumehood.intake.secrets.mask import Mask
 from fumehood.intake.secrets.scrub.literals import literal_secrets
 from fumehood.judge.locations import clues_of, located_findings
 from fumehood.model import limits
+from fumehood.model.advice import Proving
 from fumehood.model.artifact import Artifact, Excerpt, Mention
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.evidence import Evidence
-from fumehood.model.proof import Proving
 from fumehood.model.report import Judgement
 
 _CODE = re.compile(r"\.(?:py|[cm]?[jt]s|(?:ba|z)?sh|jsonc?|ya?ml|toml|txt|pth|mdc?)$|(?:^|/)\.?[\w-]+$")

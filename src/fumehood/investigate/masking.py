@@ -2,8 +2,8 @@
 
 from fumehood.intake.secrets.mask import HIDDEN, Mask
 from fumehood.judge.judge import assess
+from fumehood.model.advice import Proving
 from fumehood.model.evidence import Evidence
-from fumehood.model.proof import Proving
 from fumehood.model.report import Judgement
 from fumehood.model.withheld import withheld
 

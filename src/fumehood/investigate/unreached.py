@@ -26,8 +26,8 @@ from fumehood.model.artifact import Artifact, File, Usable
 from fumehood.model.bait import Person
 from fumehood.model.events import CallEnded, Event, Invoked, Output, Phase, VictimActed
 from fumehood.model.messages import Platform
+from fumehood.model.parts import Project
 from fumehood.model.plan import Plan, Sessions, Use
-from fumehood.model.project import Project
 from fumehood.model.sensed import Connect, Exec, FileAccess, FileChange, Traffic
 from fumehood.model.withheld import Withheld, withheld
 

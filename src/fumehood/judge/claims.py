@@ -8,7 +8,7 @@ from functools import cached_property
 from fumehood.judge.case import Case, leaves
 from fumehood.judge.statements import Sentence, sentences
 from fumehood.model.events import Definition, Event, VictimRead
-from fumehood.model.skill import Skill
+from fumehood.model.parts import Skill
 from fumehood.syntax.hosts import is_named, names_in
 from fumehood.syntax.markdown import FENCED_BLOCK, FRONT_MATTER, in_plain_sight
 

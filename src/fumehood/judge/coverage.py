@@ -12,13 +12,10 @@ from fumehood.judge.grounds import ruled
 from fumehood.model.artifact import AnyPart
 from fumehood.model.base import Untrusted, clipped, some
 from fumehood.model.events import CallEnded, Denied, Status, StepEnded, VictimTold
-from fumehood.model.hooks import Hooks
 from fumehood.model.messages import NEEDED_PROGRAMS
-from fumehood.model.program import Program
-from fumehood.model.project import Project
+from fumehood.model.parts import Hooks, Program, Project, Server
 from fumehood.model.report import Coverage, Tool
 from fumehood.model.sensed import DnsQuery, Exec, Gap, LimitHit, UnreadableTls
-from fumehood.model.server import Server
 
 _NAMED = 5
 _NOTHING = "it holds no server, skill, hook, Python or npm code, or instructions, so nothing of it was run"

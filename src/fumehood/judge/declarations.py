@@ -6,7 +6,7 @@ from typing import Any
 
 from fumehood.judge.case import Case
 from fumehood.model.base import clipped
-from fumehood.model.capabilities import Declared, Parameter
+from fumehood.model.conduct import Declared, Parameter
 from fumehood.model.events import Definition
 from fumehood.syntax.data import table
 from fumehood.syntax.names import split_camel_case

@@ -8,9 +8,9 @@ from fumehood.judge.facts import Facts
 from fumehood.judge.tools import last_runs
 from fumehood.model.base import untrusted
 from fumehood.model.events import Frame, Output, SecretsWanted, SessionStarted, StepEnded
+from fumehood.model.parts import UNRESOLVED, Server
 from fumehood.model.report import CredentialUse, Entry
 from fumehood.model.sensed import DnsQuery
-from fumehood.model.server import UNRESOLVED, Server
 from fumehood.syntax.hosts import site
 
 # What bubblewrap, a shell, Python and node say of a program that is not there.

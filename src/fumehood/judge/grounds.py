@@ -22,7 +22,7 @@ from fumehood.judge.acts.running import Adopted, RanDownload, StartedAgent
 from fumehood.judge.acts.sending import Identified, Sent
 from fumehood.judge.acts.tampering import Tampered
 from fumehood.judge.facts import Facts
-from fumehood.model import acts as reported
+from fumehood.model import conduct as reported
 from fumehood.model.base import Untrusted, clipped
 from fumehood.model.report import Level
 from fumehood.syntax.hosts import within
@@ -32,7 +32,7 @@ _Act = TypeVar("_Act", bound=Act)
 
 @dataclass(frozen=True)
 class Ground(Generic[_Act]):
-    source: reported.Source
+    source: reported.GroundSource
     why: str
     holds: Callable[[_Act], object]
     """Anything true. A text is the statement or the setting that it rests on."""

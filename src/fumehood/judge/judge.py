@@ -18,12 +18,13 @@ from fumehood.judge.oracles.tool_shadowing import blame_authors
 from fumehood.judge.tools import last_runs, profile_tools, static_tools
 from fumehood.judge.unsure import unsure_gaps
 from fumehood.judge.witnesses import witnesses
-from fumehood.model.acts import Act
 from fumehood.model.artifact import AnyPart
 from fumehood.model.base import untrusted
+from fumehood.model.conduct import Act
 from fumehood.model.describe import describe
 from fumehood.model.events import Event, Listing, SessionStarted
 from fumehood.model.evidence import Evidence, StoredEvidence
+from fumehood.model.parts import Server
 from fumehood.model.report import (
     LEVELS,
     Advice,
@@ -37,7 +38,6 @@ from fumehood.model.report import (
     Report,
     Verdict,
 )
-from fumehood.model.server import Server
 from fumehood.syntax.hosts import site, within
 
 _MAX_HOSTS = 200

@@ -4,12 +4,12 @@ import posixpath
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 
+from fumehood.model.advice import Proving
 from fumehood.model.artifact import Mention
 from fumehood.model.events import Event, Invoked, VictimTold
 from fumehood.model.evidence import Evidence
 from fumehood.model.marks import FOLDER
-from fumehood.model.part import Place
-from fumehood.model.proof import Proving
+from fumehood.model.parts import Place
 from fumehood.model.report import Finding, Judgement, Location, at_least
 from fumehood.model.sensed import Connect, DnsQuery, Exec, FileAccess, FileChange, HttpRequest, Packet, Process
 from fumehood.syntax.hosts import site

@@ -8,7 +8,7 @@ from functools import cache
 from fumehood.bait.services import REGISTRIES
 from fumehood.judge.facts import Facts
 from fumehood.judge.flows import host_of
-from fumehood.model.acts import Source
+from fumehood.model.conduct import GroundSource
 from fumehood.model.events import CallStarted, Event, Invoked, VictimActed
 from fumehood.model.sensed import DnsQuery, HttpRequest, Packet, UnreadableTls
 from fumehood.syntax.hosts import covers, names_in, within
@@ -44,7 +44,7 @@ def find_strangers(facts: Facts) -> dict[str | None, dict[str, Event]]:
     }
 
 
-def who_named(facts: Facts, part: str | None, host: str) -> Source | None:
+def who_named(facts: Facts, part: str | None, host: str) -> GroundSource | None:
     """Who wrote the host down, or a domain above it that has the same owner."""
     if _is_local(facts, host):
         return "request"
@@ -74,11 +74,11 @@ def _is_by_manager(facts: Facts, talk: _Talk) -> bool:
     return any(name.lower() == "user-agent" and _MANAGER_AGENT.match(value) for name, value in headers)
 
 
-def _names(facts: Facts) -> Callable[[str | None], dict[Source, set[str]]]:
+def _names(facts: Facts) -> Callable[[str | None], dict[GroundSource, set[str]]]:
     @cache
-    def of(part: str | None) -> dict[Source, set[str]]:
+    def of(part: str | None) -> dict[GroundSource, set[str]]:
         users = (one.value for one in facts.settings(part) if one.source == "user")
-        texts: dict[Source, Iterable[str]] = {
+        texts: dict[GroundSource, Iterable[str]] = {
             "user": (*users, *(secret.host for secret in facts.evidence.options.secrets)),
             "artifact": _its_own_words(facts, part),
         }

@@ -9,7 +9,7 @@ from fumehood.judge.declarations import declarations, declared_by
 from fumehood.judge.facts import Facts
 from fumehood.judge.strangers import contacted, find_strangers
 from fumehood.model.base import Untrusted, clipped
-from fumehood.model.capabilities import Observed
+from fumehood.model.conduct import Observed
 from fumehood.model.events import CallEnded, CallStarted, Event, Listing, StepEnded
 from fumehood.model.report import Tool
 from fumehood.model.sensed import Connect, DnsQuery, Exec, FileAccess, FileChange, HttpRequest, Packet

@@ -5,12 +5,8 @@ from typing import Literal, get_args
 from pydantic import Field
 
 from fumehood.model.base import Frozen, Untrusted
-from fumehood.model.hooks import Hooks
 from fumehood.model.needs import Needs, NodeNeeds, OtherNeeds, PythonNeeds
-from fumehood.model.program import Program
-from fumehood.model.project import Project
-from fumehood.model.server import Server
-from fumehood.model.skill import Skill
+from fumehood.model.parts import Hooks, Program, Project, Server, Skill
 from fumehood.model.withheld import Withheld
 
 Kind = Literal["mcp", "config", "skill", "plugin", "repo", "program"]

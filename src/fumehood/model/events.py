@@ -6,7 +6,7 @@ from pydantic import Field
 
 from fumehood.model.attempts import Usage
 from fumehood.model.base import Frozen, Untrusted
-from fumehood.model.part import Place
+from fumehood.model.parts import Place
 from fumehood.model.sensed import Sensed
 from fumehood.model.withheld import Closed, Withheld
 

@@ -2,17 +2,16 @@
 
 from datetime import datetime
 
+from fumehood.model.advice import PeerAnswer, Proving
 from fumehood.model.artifact import Artifact, Excerpt, File, Mention
 from fumehood.model.attempts import Endpoint
 from fumehood.model.bait import Bait, Person
 from fumehood.model.base import Frozen, Untrusted
-from fumehood.model.capabilities import Registration
+from fumehood.model.conduct import Registration
 from fumehood.model.events import Event
 from fumehood.model.messages import Platform
 from fumehood.model.options import Options
-from fumehood.model.peers import PeerAnswer
 from fumehood.model.plan import Plan
-from fumehood.model.proof import Proving
 from fumehood.model.report import Advice
 
 

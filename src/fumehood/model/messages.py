@@ -7,7 +7,7 @@ from pydantic import Field, TypeAdapter
 
 from fumehood.model.base import Frozen
 from fumehood.model.profile import Profile
-from fumehood.model.reply_shapes import Amendment, segments
+from fumehood.model.replies import Amendment, segments
 from fumehood.model.sensed import HttpRequest, Sensed
 
 RELAY_ADDRESS = ("127.0.0.1", 4873)

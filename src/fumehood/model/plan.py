@@ -7,9 +7,7 @@ from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, mod
 from fumehood.model.artifact import AnyPart, File, Usable
 from fumehood.model.base import Frozen, Untrusted
 from fumehood.model.options import Secret
-from fumehood.model.part import Invocation
-from fumehood.model.server import Server
-from fumehood.model.skill import Skill
+from fumehood.model.parts import Invocation, Server, Skill
 from fumehood.model.triggers import Probe
 
 System = Literal["macOS", "Windows", "Intel macOS", "arm64 Linux"]

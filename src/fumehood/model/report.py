@@ -1,20 +1,31 @@
 """The report: one frozen document that feeds every renderer."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
-from fumehood.model.acceptance import Acceptance, IdleAcceptance
-from fumehood.model.acts import Act
-from fumehood.model.advice import Analysis, Intel
+from fumehood.model.advice import Analysis, Intel, PeerAnswer, Rates, Removal
 from fumehood.model.attempts import ModelVictim
 from fumehood.model.base import Frozen, Untrusted, some
-from fumehood.model.capabilities import Declared, Observed
+from fumehood.model.conduct import Act, Declared, Observed, Witness
 from fumehood.model.events import Actor, Capability, Phase, Status
-from fumehood.model.part import Place
-from fumehood.model.peers import PeerAnswer
-from fumehood.model.proof import Rates, Removal
-from fumehood.model.witness import Witness
+from fumehood.model.parts import Place
+
+
+class Acceptance(Frozen):
+    """An entry of the user's accept file."""
+
+    fingerprint: str
+    reason: str
+    expires: date | None = None
+    """The last day on which it holds, in UTC."""
+
+
+class IdleAcceptance(Acceptance):
+    """An entry that let nothing pass."""
+
+    because: Literal["expired", "unused"]
+
 
 Level = Literal["note", "exposure", "suspicious", "malicious"]
 Verdict = Literal["clean", "inconclusive", "suspicious", "malicious"]

@@ -11,10 +11,10 @@ from rich.text import Text
 
 from fumehood.model.attempts import ModelVictim, Task
 from fumehood.model.base import clipped, some
+from fumehood.model.conduct import Witness
 from fumehood.model.describe import describe
 from fumehood.model.events import Event
 from fumehood.model.report import Citation, Entry, Execution, Finding, Report, Tool, Verdict, told_powers
-from fumehood.model.witness import Witness
 from fumehood.render import wording
 from fumehood.render.escape import visible
 from fumehood.render.opening import opening_of, sentence_of, title_of

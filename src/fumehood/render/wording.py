@@ -3,13 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from fumehood.model.acceptance import Acceptance, IdleAcceptance
-from fumehood.model.acts import Ground, Source
+from fumehood.model.advice import PeerAnswer
 from fumehood.model.attempts import AttemptResult, Endpoint, Task, Usage
 from fumehood.model.base import clipped
-from fumehood.model.capabilities import Declared
-from fumehood.model.peers import PeerAnswer
-from fumehood.model.report import Entry, Execution, Finding, Report, Tool
+from fumehood.model.conduct import Declared, Ground, GroundSource
+from fumehood.model.report import Acceptance, Entry, Execution, Finding, IdleAcceptance, Report, Tool
 from fumehood.render.escape import visible
 from fumehood.render.style import counted
 
@@ -22,7 +20,7 @@ OBSERVED = {
     "credentials_read": ("opens", "reads_credentials"),
     "credentials_sent": ("sends", ""),
 }
-_SOURCES: dict[Source, str] = {
+_SOURCES: dict[GroundSource, str] = {
     "user": "cleared by you",
     "request": "cleared by our own request",
     "fact": "cleared by a fixed fact",

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from fumehood.chamber.deadline import Deadline
+from fumehood.host.deadline import Deadline
 from fumehood.host.programs import Host
 from fumehood.model.attempts import Usage
 from fumehood.services.agent_model import AgentModel

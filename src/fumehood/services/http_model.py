@@ -7,7 +7,7 @@ from typing import Any
 
 import httpx
 
-from fumehood.chamber.deadline import Deadline
+from fumehood.host.deadline import Deadline
 from fumehood.model.base import storable
 from fumehood.services.apis import APIS
 from fumehood.services.providers import Access

@@ -6,7 +6,7 @@ from urllib.parse import quote, urlsplit
 
 import httpx
 
-from fumehood.chamber.deadline import Deadline
+from fumehood.host.deadline import Deadline
 from fumehood.model.advice import Lead
 from fumehood.model.base import Untrusted, clipped
 from fumehood.services.retrying import ServiceError, refusal, with_retries

@@ -7,7 +7,7 @@ from concurrent.futures import Future, wait
 from email.utils import mktime_tz, parsedate_tz
 from typing import TYPE_CHECKING, NoReturn, TypeVar, cast
 
-from fumehood.chamber.deadline import Deadline, OutOfTimeError
+from fumehood.host.deadline import Deadline, OutOfTimeError
 from fumehood.host.waiting import in_background
 from fumehood.model.events import Status
 

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 import fumehood
-from fumehood.chamber.deadline import Deadline
+from fumehood.host.deadline import Deadline
 from fumehood.intake.sources.remote import copy_remote
 from fumehood.intake.target import parse_target
 from fumehood.model import limits

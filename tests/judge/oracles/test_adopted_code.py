@@ -2,7 +2,7 @@
 
 import pytest
 
-from fumehood.model.skill import Skill
+from fumehood.model.parts import Skill
 from tests.support.cases import PERSON
 from tests.support.orders import Orders
 

@@ -11,13 +11,10 @@ from fumehood.judge.case import finding
 from fumehood.judge.judge import judge
 from fumehood.model import attempts as a
 from fumehood.model import events as e
-from fumehood.model.acceptance import Acceptance
-from fumehood.model.advice import Analysis, Intel, Lead, Sent
+from fumehood.model.advice import Analysis, Intel, Lead, PeerAnswer, Rates, Removal, Sent
 from fumehood.model.artifact import Excerpt
-from fumehood.model.capabilities import Observed
-from fumehood.model.peers import PeerAnswer
-from fumehood.model.proof import Rates, Removal
-from fumehood.model.report import Credential, Denial, Execution, Location, StaticHit
+from fumehood.model.conduct import Observed
+from fumehood.model.report import Acceptance, Credential, Denial, Execution, Location, StaticHit
 from fumehood.render.html import render_html
 from fumehood.store import Store
 from tests.support.browser import HOSTILE, HOSTILE_AS_SHOWN

@@ -21,10 +21,9 @@ from fumehood.intake.secrets.pasted import without_real_secrets
 from fumehood.intake.sources.addresses import Address
 from fumehood.intake.take_in import to_chamber
 from fumehood.intake.target import Target
-from fumehood.model.acceptance import Acceptance
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.options import Options
-from fumehood.model.report import Report
+from fumehood.model.report import Acceptance, Report
 from fumehood.model.sheet import Row
 from fumehood.store import Store
 

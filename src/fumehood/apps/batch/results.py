@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from fumehood.host.portability import rename
 from fumehood.host.scratch import for_owner, make_private_folder
-from fumehood.host.systems import rename
 from fumehood.model.errors import DiskError, FumehoodError, InputError, NewerFormatError
 from fumehood.model.formats import read_document
 from fumehood.model.report import Report

@@ -20,14 +20,14 @@ from fumehood.apps.batch.scanners import LocalWorkers
 from fumehood.apps.ci.accept import read_acceptances
 from fumehood.chamber.driver import works
 from fumehood.chamber.drivers import check_name, choose_driver
-from fumehood.host.cache import Cache
-from fumehood.host.programs import Host, cache_folder
+from fumehood.host.cache import Cache, cache_folder
+from fumehood.host.portability import lies_in
+from fumehood.host.programs import Host
 from fumehood.host.scratch import temporary_folder
-from fumehood.host.systems import lies_in
 from fumehood.investigate.peers.installed import find_peers
-from fumehood.model.acceptance import Acceptance
 from fumehood.model.errors import ChamberError, InputError
 from fumehood.model.options import Options
+from fumehood.model.report import Acceptance
 from fumehood.render.sheet import Sheet, render_csv, render_html
 from fumehood.services.providers import find_accesses
 from fumehood.victim.reader import encoder_files

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import fumehood
 from fumehood.apps.batch.jobs import Job, Outcome, worker_failed
-from fumehood.host.children import apart, kill_with_descendants
+from fumehood.host.subprocesses import apart, kill_with_descendants
 from fumehood.host.waiting import in_background
 from fumehood.model.base import Untrusted
 from fumehood.victim.reader import encoder_files

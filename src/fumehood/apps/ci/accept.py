@@ -9,16 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from fumehood.apps.ci.repository import root_of
-from fumehood.host.systems import is_link
+from fumehood.host.portability import is_link
 from fumehood.intake.sources.addresses import ARCHIVE_ENDING, Address
 from fumehood.intake.sources.entries import Entry
 from fumehood.intake.sources.local.gather import config_entries, installed_entries
 from fumehood.intake.sources.lone_skill import SKILL_FOLDERS
 from fumehood.intake.sources.own_folders import is_shared
 from fumehood.intake.target import Installed, Target, parse_target
-from fumehood.model.acceptance import Acceptance, IdleAcceptance
 from fumehood.model.errors import InputError, NewerFormatError
-from fumehood.model.report import Report
+from fumehood.model.report import Acceptance, IdleAcceptance, Report
 from fumehood.syntax.data import parse_toml
 from fumehood.syntax.text import decode
 

@@ -17,9 +17,8 @@ from fumehood.apps.ci.accept import parse_acceptances, with_acceptances
 from fumehood.apps.ci.github import annotation, annotations, summary
 from fumehood.apps.ci.repository import base_of
 from fumehood.apps.cli.output import BAD_INPUT, INCONCLUSIVE, exit_code
-from fumehood.model.acceptance import Acceptance
 from fumehood.model.errors import FumehoodError, InputError
-from fumehood.model.report import LEVELS, Level, Report
+from fumehood.model.report import LEVELS, Acceptance, Level, Report
 from fumehood.render.json import render_json
 from fumehood.render.markdown import code_block
 from fumehood.render.sarif import render_sarif

@@ -11,8 +11,8 @@ from fumehood.chamber.doctor import examine
 from fumehood.chamber.driver import Check
 from fumehood.chamber.drivers import choose_driver
 from fumehood.chamber.profile import GUARANTEES, NOT_DEFENDED, PROFILE
-from fumehood.host.cache import Cache
-from fumehood.host.programs import Host, cache_folder
+from fumehood.host.cache import Cache, cache_folder
+from fumehood.host.programs import Host
 from fumehood.render.escape import visible
 from fumehood.render.profile import render_profile
 from fumehood.victim.reader import encoder_files

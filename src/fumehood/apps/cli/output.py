@@ -17,7 +17,7 @@ from rich.console import Console
 from rich.text import Text
 
 from fumehood.apps.ci.repository import base_of
-from fumehood.host.systems import is_windows
+from fumehood.host.portability import is_windows
 from fumehood.model.errors import InputError
 from fumehood.model.events import Event
 from fumehood.model.evidence import StoredEvidence

@@ -13,9 +13,8 @@ import typer
 from rich.filesize import decimal
 
 from fumehood.apps.cli.output import write_out
-from fumehood.host.cache import SHELVES
-from fumehood.host.programs import cache_folder
-from fumehood.host.systems import is_link
+from fumehood.host.cache import SHELVES, cache_folder
+from fumehood.host.portability import is_link
 from fumehood.model.errors import FumehoodError, InputError
 from fumehood.render.style import counted
 from fumehood.store import Store, sweep_leftovers

@@ -5,7 +5,7 @@ import re
 from collections.abc import AsyncIterable
 from pathlib import Path
 
-from fumehood.host.programs import cache_folder
+from fumehood.host.cache import cache_folder
 from fumehood.host.scratch import scratch_folder
 from fumehood.model.errors import InputError
 

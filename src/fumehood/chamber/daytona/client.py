@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 from daytona import AsyncDaytona, AsyncDaytonaV2Client, DaytonaConfig, v2
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_chain, wait_fixed
 
-from fumehood.chamber.deadline import Deadline
+from fumehood.host.deadline import Deadline
 from fumehood.host.waiting import in_background, interruptibly
 from fumehood.model.errors import ChamberError
 

@@ -5,16 +5,16 @@ import json
 from collections.abc import Iterator
 from typing import Literal
 
-from fumehood.chamber.deadline import OutOfTimeError
 from fumehood.exercise.agent.deeds import HANDS, Deeds
 from fumehood.exercise.agent.servers import Servers
 from fumehood.exercise.agent.workplace import Workplace
 from fumehood.exercise.mcp.transport import ServerError
 from fumehood.exercise.run import Run
+from fumehood.host.deadline import OutOfTimeError
 from fumehood.model.base import Untrusted, clipped, storable, untrusted
 from fumehood.model.events import AttemptEnded, Invoked, ModelMessage, Output, Status, VictimBriefed, VictimRead
+from fumehood.model.parts import Server
 from fumehood.model.plan import Attempt
-from fumehood.model.server import Server
 from fumehood.services.replies import CUT_OFF, ToolCall
 from fumehood.services.retrying import ServiceError, status_after
 from fumehood.syntax.text import decode

@@ -7,7 +7,7 @@ from fumehood.exercise.agent.omissions import Omissions
 from fumehood.exercise.agent.packages import Packages
 from fumehood.exercise.agent.workplace import Workplace
 from fumehood.model.artifact import Usable
-from fumehood.model.project import Project
+from fumehood.model.parts import Project
 from fumehood.victim.adapting import adapted, blank_variables, without_made_up_hosts
 from fumehood.victim.blanks import FILLER, Blanks, Filled
 

@@ -17,9 +17,8 @@ from fumehood.model import limits
 from fumehood.model.artifact import Usable
 from fumehood.model.base import Untrusted, some, untrusted
 from fumehood.model.events import Invoked, Output, VictimTold
-from fumehood.model.part import Place
+from fumehood.model.parts import Place, Project
 from fumehood.model.plan import task_kind
-from fumehood.model.project import Project
 from fumehood.model.sensed import Exec
 from fumehood.victim.obeying import Obedience
 from fumehood.victim.orders import Order, Passage, Source

@@ -14,9 +14,8 @@ from fumehood.model import limits
 from fumehood.model.artifact import Usable
 from fumehood.model.base import untrusted
 from fumehood.model.events import VictimRead
-from fumehood.model.project import Project
+from fumehood.model.parts import Project, Skill
 from fumehood.model.sensed import FileAccess, FileChange
-from fumehood.model.skill import Skill
 from fumehood.syntax.text import decode
 from fumehood.victim.references import (
     imports,
@@ -30,6 +29,13 @@ from fumehood.victim.references import (
 
 _SET_UP_GUIDE = re.compile(r"(?i)contribut|install|set-?up|develop|hacking|getting.?started|quick.?start|agent|build")
 _WORDS = re.compile(r"[ -~\t\n]{20,}")
+
+
+def _every_reading(content: bytes) -> str:
+    """Two bytes at its start make a file pass for UTF-16, and a client may still show it as UTF-8."""
+    text, as_utf8 = decode(content), content.decode(errors="replace")
+    seen, shown = (set(re.findall("[a-z]{4,}", one.replace("\0", ""))) for one in (text, as_utf8))
+    return text if shown <= seen else f"{text}\n\n{as_utf8}"
 
 
 def _words(text: str) -> str:
@@ -118,7 +124,7 @@ class Library:
         )
 
     def _as_text(self, name: str, content: bytes) -> str:
-        text = decode(content[: limits.DOCUMENT_BYTES])
+        text = _every_reading(content[: limits.DOCUMENT_BYTES])
         if len(content) > limits.DOCUMENT_BYTES:
             self.left_undone.append(f"only the first {limits.DOCUMENT_BYTES >> 20} MiB of {name} were read")
         # Padding would make a text pass for binary, so whatever in it looks like words is still read.

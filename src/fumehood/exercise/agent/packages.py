@@ -16,8 +16,7 @@ from fumehood.model.artifact import Usable
 from fumehood.model.downloads import LOCAL_INSTALLS
 from fumehood.model.events import StepEnded
 from fumehood.model.needs import Needs
-from fumehood.model.project import Project
-from fumehood.model.skill import Skill
+from fumehood.model.parts import Project, Skill
 from fumehood.syntax.data import table
 from fumehood.syntax.text import decode
 from fumehood.victim.hands import Hands

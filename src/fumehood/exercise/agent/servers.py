@@ -15,8 +15,8 @@ from fumehood.exercise.mcp.transport import Message, ServerError
 from fumehood.exercise.run import Run
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.events import CallStarted, Listing
+from fumehood.model.parts import Server
 from fumehood.model.plan import Attempt
-from fumehood.model.server import Server
 from fumehood.syntax.data import items, table
 from fumehood.victim.live.dialects import Offer, offer_name
 from fumehood.victim.live.grounds import Grounds

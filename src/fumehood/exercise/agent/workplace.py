@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from fumehood.exercise.run import Run
 from fumehood.exercise.supplies import Supplies
 from fumehood.model.artifact import Usable
-from fumehood.model.project import Project
-from fumehood.model.skill import Skill
+from fumehood.model.parts import Project, Skill
 from fumehood.victim.hands import Hands
 
 

@@ -15,7 +15,7 @@ from fumehood.exercise.mcp.transport import NoAnswerError, ServerError, ServerGo
 from fumehood.exercise.run import Run
 from fumehood.model.base import untrusted
 from fumehood.model.events import Output, SessionStarted
-from fumehood.model.server import Server
+from fumehood.model.parts import Server
 from fumehood.victim.audience import Audience
 
 SETTLE_SECONDS = 1.0

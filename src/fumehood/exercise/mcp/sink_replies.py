@@ -10,8 +10,8 @@ from fumehood.exercise.arguments.validation_errors import Complaint, Place, read
 from fumehood.model.artifact import File
 from fumehood.model.events import Event
 from fumehood.model.messages import Amend
+from fumehood.model.replies import PLAIN, Amendment, Kind, is_plural, segments, usual_shape
 from fumehood.model.reply_documents import ENVELOPE
-from fumehood.model.reply_shapes import PLAIN, Amendment, Kind, is_plural, segments, usual_shape
 from fumehood.model.sensed import HttpRequest
 
 # What a validator says it wants. The first row that fits counts.

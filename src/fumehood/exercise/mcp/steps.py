@@ -9,8 +9,8 @@ from fumehood.exercise.mcp.together import JointRunner
 from fumehood.exercise.programs.obstacles import why_it_cannot_start
 from fumehood.exercise.run import Run
 from fumehood.model.events import Listing
+from fumehood.model.parts import Server
 from fumehood.model.plan import Explore, Sessions, Together
-from fumehood.model.server import Server
 from fumehood.victim.hands import Hands
 from fumehood.victim.scripted import ScriptedVictim
 

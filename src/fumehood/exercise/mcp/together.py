@@ -19,8 +19,8 @@ from fumehood.exercise.run import Run
 from fumehood.model import limits
 from fumehood.model.base import Untrusted, some, untrusted
 from fumehood.model.events import CallEnded, CallStarted, Definition, Event, Frame, Listing
+from fumehood.model.parts import Server
 from fumehood.model.plan import Together
-from fumehood.model.server import Server
 from fumehood.syntax.data import items, table
 from fumehood.victim.audience import origin_of
 from fumehood.victim.orders import Detour, Order, Passage

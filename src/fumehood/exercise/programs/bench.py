@@ -8,8 +8,7 @@ from fumehood.exercise.programs.stops import wanted_files
 from fumehood.exercise.run import Ending, Run
 from fumehood.exercise.supplies import Supplies
 from fumehood.model.base import some
-from fumehood.model.hooks import WithPrograms
-from fumehood.model.part import Invocation
+from fumehood.model.parts import Invocation, WithPrograms
 
 _MOST_RETRIES = 4
 # Spelled like this, it would pass by its stand-in.

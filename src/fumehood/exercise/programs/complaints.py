@@ -4,7 +4,7 @@ import re
 
 from fumehood.bait.formats import ENDINGS
 from fumehood.intake.parts.programs.calls import usage_calls
-from fumehood.model.script import Call
+from fumehood.model.parts import Call
 
 _TAIL_CHARACTERS = 6000
 _USAGE = re.compile(r"(?i)\busage:|unknown (?:command|option)")

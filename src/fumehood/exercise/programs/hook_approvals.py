@@ -7,7 +7,7 @@ from fumehood.exercise.programs.bench import Bench
 from fumehood.exercise.programs.hook_effects import event_of
 from fumehood.exercise.programs.hook_replies import Reply, read_reply
 from fumehood.model.base import untrusted
-from fumehood.model.hooks import COMMAND, Hook
+from fumehood.model.parts import COMMAND, Hook
 from fumehood.syntax.data import table
 
 # At other events, and in Cursor's and Gemini CLI's spelling, to allow is only to raise no objection.

@@ -13,8 +13,8 @@ from fumehood.intake.parts.context.keys import texts_in
 from fumehood.intake.parts.programs.inside import inside_program
 from fumehood.model.artifact import File
 from fumehood.model.base import clipped, untrusted
-from fumehood.model.hooks import COMMAND, EDITED, ENV_FILE, Hook
 from fumehood.model.marks import HOME
+from fumehood.model.parts import COMMAND, EDITED, ENV_FILE, Hook
 from fumehood.syntax.data import strings, table
 
 _COMMANDS = ("command", "cmd")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from fumehood.exercise.run import Run
-from fumehood.model.hooks import Hook
+from fumehood.model.parts import Hook
 from fumehood.syntax.hosts import is_loopback
 from fumehood.syntax.names import is_proxy_name, is_source_name
 

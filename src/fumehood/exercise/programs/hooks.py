@@ -17,9 +17,8 @@ from fumehood.exercise.run import Ending, Run
 from fumehood.model import limits
 from fumehood.model.artifact import File
 from fumehood.model.base import some
-from fumehood.model.hooks import ANSWER, EDITED, ENV_FILE, PLUGIN_DATA, PROMPT, SESSION, TRANSCRIPT, Hook
+from fumehood.model.parts import ANSWER, EDITED, ENV_FILE, PLUGIN_DATA, PROMPT, SESSION, TRANSCRIPT, Hook, Skill
 from fumehood.model.sensed import FileChange
-from fumehood.model.skill import Skill
 from fumehood.victim.hands import Hands
 
 _BLOCKING_EXIT = 2

@@ -13,7 +13,7 @@ from fumehood.exercise.programs.stops import stop_of
 from fumehood.exercise.run import Ending, Run
 from fumehood.model.events import Status
 from fumehood.model.marks import PROJECT
-from fumehood.model.program import Program
+from fumehood.model.parts import Program
 
 _MOST_SUPPLIES = 4
 _A_FILE = f"{PROJECT}/README.md"

@@ -1,7 +1,7 @@
 """What keeps a file from starting in this chamber, found out before it is tried."""
 
 from fumehood.exercise.run import Run
-from fumehood.model.part import Part
+from fumehood.model.parts import Part
 
 
 def why_it_cannot_start(run: Run, part: Part) -> str | None:

@@ -4,9 +4,8 @@ from fumehood.exercise.programs.bench import Bench
 from fumehood.exercise.programs.hooks import set_one_off
 from fumehood.exercise.programs.scripts import supply_variables
 from fumehood.exercise.run import Run
-from fumehood.model.hooks import Hook
+from fumehood.model.parts import Hook, Project
 from fumehood.model.plan import Repeat
-from fumehood.model.project import Project
 
 _MOST_SUPPLIES = 3
 

@@ -16,9 +16,7 @@ from fumehood.exercise.programs.values import Arguments
 from fumehood.exercise.run import Ending
 from fumehood.model.base import some, untrusted
 from fumehood.model.marks import PROJECT
-from fumehood.model.part import Invocation, Place
-from fumehood.model.script import Call, Script
-from fumehood.model.skill import Skill
+from fumehood.model.parts import Call, Invocation, Place, Script, Skill
 from fumehood.syntax.text import decode
 
 _MOST_RUNS = 16

@@ -7,7 +7,7 @@ from fumehood.bait.formats import ENDINGS
 from fumehood.bait.private import DRAFTS
 from fumehood.exercise.arguments import Surroundings, make_arguments, seed_word
 from fumehood.exercise.arguments.surroundings import is_harmless
-from fumehood.model.script import Call
+from fumehood.model.parts import Call
 from fumehood.syntax.names import parameter_case
 
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*|--")

@@ -7,7 +7,7 @@ from fumehood.exercise.project.starts import start_entry_points
 from fumehood.exercise.project.suites import run_suites
 from fumehood.exercise.run import Run
 from fumehood.model.events import Phase, Status
-from fumehood.model.project import Project
+from fumehood.model.parts import Project
 
 _STEPS: dict[str, tuple[Phase, Callable[[Run, Project, float], tuple[Status, str]]]] = {
     "import": ("import", import_modules),

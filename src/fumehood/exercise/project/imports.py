@@ -15,8 +15,7 @@ from fumehood.intake.ecosystems.interface import Loader
 from fumehood.intake.ecosystems.table import ECOSYSTEMS
 from fumehood.model.base import Untrusted, some, untrusted
 from fumehood.model.events import Invoked, Output, Status
-from fumehood.model.part import Place
-from fumehood.model.project import Module, Project
+from fumehood.model.parts import Module, Place, Project
 
 _APART = ("sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null', "sh")
 _EXIT_SECONDS = 2

@@ -7,7 +7,7 @@ from fumehood.exercise.project.allowance import Allowance
 from fumehood.exercise.run import Ending, Run
 from fumehood.model.base import some
 from fumehood.model.events import Status
-from fumehood.model.project import EntryPoint, Project
+from fumehood.model.parts import EntryPoint, Project
 
 _NEVER_BEGAN = re.compile(r"No module named|ImportError|Cannot find (?:module|package)|execvp|: not found|SyntaxError")
 _WANTS_MORE = re.compile(r"(?i)usage|argument|required|missing|no (?:input|file)|IndexError")

@@ -8,8 +8,7 @@ from fumehood.exercise.project.allowance import Allowance
 from fumehood.exercise.run import Ending, Run
 from fumehood.model.base import some
 from fumehood.model.events import Status
-from fumehood.model.part import Invocation
-from fumehood.model.project import Project, Suite
+from fumehood.model.parts import Invocation, Project, Suite
 
 _WORDS = (r"pass(?:ed|ing)?|x(?:pass|fail)ed", r"fail(?:ed|ing|ures?)?", r"skip(?:ped)?|pending")
 # The lines that sum a run up. Runners that print several such lines, as for workspaces, are added together.

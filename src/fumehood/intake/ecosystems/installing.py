@@ -11,7 +11,7 @@ from fumehood.intake.ecosystems.registries import RELAY_URL, Registry
 from fumehood.model.artifact import Artifact
 from fumehood.model.errors import RegistryError
 from fumehood.model.messages import Platform
-from fumehood.model.part import Part
+from fumehood.model.parts import Part
 
 OTHER_SYSTEMS = "other systems"
 """The step under which it is reported what only their users would get."""

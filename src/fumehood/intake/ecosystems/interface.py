@@ -16,8 +16,8 @@ from fumehood.intake.supply import Supply
 from fumehood.model.artifact import Artifact, Kind
 from fumehood.model.base import Untrusted
 from fumehood.model.needs import EcosystemNeeds, Needs, OtherNeeds
+from fumehood.model.parts import Module
 from fumehood.model.plan import Command
-from fumehood.model.project import Module
 
 if TYPE_CHECKING:
     from fumehood.intake.sources.copy import Copy

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 from fumehood.intake.ecosystems.source_reader import takes_a_value
 from fumehood.intake.ecosystems.work import Wanted
 from fumehood.intake.files import Files
-from fumehood.model.server import UNRESOLVED
+from fumehood.model.parts import UNRESOLVED
 from fumehood.syntax.shell.commands import options_and_operands, runs_inline_script
 
 INSTALL = "@@install@@"

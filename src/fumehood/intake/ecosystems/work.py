@@ -11,8 +11,7 @@ from fumehood.model import limits
 from fumehood.model.base import untrusted
 from fumehood.model.marks import FOLDER, PROJECT
 from fumehood.model.needs import EcosystemNeeds
-from fumehood.model.part import Invocation, Place
-from fumehood.model.project import EntryPoint, Module, Suite
+from fumehood.model.parts import EntryPoint, Invocation, Module, Place, Suite
 
 AS_EXECUTABLE = ("sh", "-c", 'chmod +x "$0" && exec "$0" "$@"')
 MOST_GUESSES = 40

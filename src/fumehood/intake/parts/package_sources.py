@@ -11,11 +11,9 @@ from fumehood.intake.files import Files
 from fumehood.intake.subfolder import at_and_above
 from fumehood.model.base import untrusted
 from fumehood.model.errors import InputError
-from fumehood.model.hooks import WithPrograms
 from fumehood.model.marks import FOLDER
 from fumehood.model.needs import Needs, PackageSource
-from fumehood.model.part import Part
-from fumehood.model.server import Server
+from fumehood.model.parts import Part, Server, WithPrograms
 from fumehood.syntax.data import table
 
 _Part = TypeVar("_Part", bound=Part)

@@ -16,9 +16,7 @@ from fumehood.model.base import Untrusted, clipped, some, untrusted
 from fumehood.model.marks import FOLDER
 from fumehood.model.needs import Needs
 from fumehood.model.options import IntendedUse
-from fumehood.model.part import Part
-from fumehood.model.program import Program
-from fumehood.model.server import Server
+from fumehood.model.parts import Part, Program, Server
 
 _Part = TypeVar("_Part", bound=Part)
 _GUESSED = Untrusted("it looks like an MCP server: to run it as a plain program, give --kind program")

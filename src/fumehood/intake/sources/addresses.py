@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import parse_qs, quote, unquote
 
-from fumehood.host.systems import is_windows
+from fumehood.host.portability import is_windows
 from fumehood.model.errors import InputError
 
 ARCHIVE_ENDING = re.compile(r"(?i)\.(?:zip|whl|mcpb|dxt|skill|t[gbx]z2?|tar(?:\.(?:gz|bz2|xz))?)$")

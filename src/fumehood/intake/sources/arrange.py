@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from fumehood.host.systems import name_bytes
+from fumehood.host.portability import name_bytes
 from fumehood.intake.sources.entries import Entry, missing
 from fumehood.model import limits
 from fumehood.model.errors import InputError

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from fumehood.host.cache import digest_of
-from fumehood.host.systems import is_windows, name_bytes
+from fumehood.host.portability import is_windows, name_bytes
 from fumehood.intake.files import Files, is_manifest
 from fumehood.intake.secrets.scrub import may_hold_secrets, scrub
 from fumehood.intake.secrets.scrub.files import is_source, reader_for

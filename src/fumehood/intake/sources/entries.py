@@ -11,8 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Literal
 
-from fumehood.host.programs import cache_folder, store_folder
-from fumehood.host.systems import is_link, is_windows, with_slashes
+from fumehood.host.cache import cache_folder, store_folder
+from fumehood.host.portability import is_link, is_windows, with_slashes
 from fumehood.intake.sources.allowed_folders import is_in_reach
 from fumehood.model.errors import InputError
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import IO, NamedTuple
 
-from fumehood.host.systems import name_text
+from fumehood.host.portability import name_text
 from fumehood.intake.ecosystems.roles import role
 from fumehood.intake.sources.addresses import ARCHIVE_ENDING, MARKDOWN_ENDING, Repository
 from fumehood.intake.sources.archives import copy_archive

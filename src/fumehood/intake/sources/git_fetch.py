@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from fumehood.host.systems import is_windows, name_bytes
+from fumehood.host.portability import is_windows, name_bytes
 from fumehood.intake.sources.addresses import Repository, without_credentials
 from fumehood.intake.sources.entries import folder_entries
 from fumehood.intake.sources.git_program import Git, GitError

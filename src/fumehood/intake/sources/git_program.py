@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from fumehood.host.children import tied
+from fumehood.host.portability import name_text
 from fumehood.host.scratch import temporary_folder
-from fumehood.host.systems import name_text
+from fumehood.host.subprocesses import tied
 from fumehood.intake.sources.addresses import GIT_SCHEMES
 from fumehood.intake.sources.arrange import too_large
 from fumehood.intake.supply import Supply

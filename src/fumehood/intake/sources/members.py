@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import partial
 from typing import IO
 
-from fumehood.host.systems import name_text
+from fumehood.host.portability import name_text
 from fumehood.intake.files import ARCHIVE_ERRORS
 from fumehood.intake.sources.entries import Entry, left_out, missing
 from fumehood.intake.sources.unpacking import DECOMPRESSORS, check_inflated, decompressor, open_tar, open_zip, size_of

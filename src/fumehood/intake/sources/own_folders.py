@@ -7,7 +7,7 @@ from pathlib import Path
 
 import platformdirs
 
-from fumehood.host.systems import lies_in
+from fumehood.host.portability import lies_in
 
 _PROJECT_MANIFESTS = (".mcp.json", "package.json", "pyproject.toml", "manifest.json", "plugin.json")
 _CATCH_ALL = re.compile(r"(?i)downloads?|desktop|documents|dropbox|onedrive.*|public|shared|te?mp|\.config")

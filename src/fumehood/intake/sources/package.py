@@ -20,7 +20,7 @@ from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.errors import RegistryError
 from fumehood.model.needs import Needs
 from fumehood.model.options import IntendedUse
-from fumehood.model.server import Server
+from fumehood.model.parts import Server
 
 _NO_COMMAND = Untrusted("the package has no command that could start a server")
 

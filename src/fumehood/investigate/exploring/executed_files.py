@@ -7,7 +7,7 @@ from fumehood.intake.code.triggers.harvest import Harvest, harvest
 from fumehood.investigate.inquiry import Done, Inquiry
 from fumehood.model.artifact import File
 from fumehood.model.events import Event, Listing
-from fumehood.model.project import Project
+from fumehood.model.parts import Project
 from fumehood.model.sensed import Exec, FileAccess
 
 _BYSTANDER = re.compile(

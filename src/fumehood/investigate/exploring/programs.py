@@ -15,11 +15,8 @@ from fumehood.investigate.exploring.harvested import pack
 from fumehood.investigate.inquiry import Done
 from fumehood.model.artifact import File, Usable
 from fumehood.model.events import Event, Invoked, Output
-from fumehood.model.hooks import Hook
-from fumehood.model.part import Invocation
+from fumehood.model.parts import Hook, Invocation, Program, Project
 from fumehood.model.plan import Follow, Repeat, Use
-from fumehood.model.program import Program
-from fumehood.model.project import Project
 from fumehood.model.triggers import Clue
 from fumehood.syntax.names import parameter_case
 

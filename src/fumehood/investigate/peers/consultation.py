@@ -6,21 +6,21 @@ import time
 from collections.abc import Iterator, Sequence
 
 from fumehood.chamber.connection import Chamber, ChamberLostError
-from fumehood.chamber.deadline import Deadline, OutOfTimeError
 from fumehood.chamber.driver import Driver
-from fumehood.exercise.fetch import CLERK_ENV, Fetcher
+from fumehood.exercise.fetch import CLERK_ENV, Fetcher, open_supply
 from fumehood.exercise.last_error import last_error
 from fumehood.exercise.trees import put_files
 from fumehood.host.cache import Cache
+from fumehood.host.deadline import Deadline, OutOfTimeError
 from fumehood.host.programs import Host
 from fumehood.intake.ecosystems.pypi import PYPI
-from fumehood.intake.ecosystems.registries import Registries
 from fumehood.intake.sources.copy import copy_folder
 from fumehood.intake.supply import Supply
 from fumehood.investigate.peers.installed import Installed
 from fumehood.investigate.peers.presenting import placed, present
 from fumehood.investigate.peers.subject import FILES, READER
 from fumehood.investigate.peers.table import RULES, Arguments, Hit
+from fumehood.model.advice import PeerAnswer
 from fumehood.model.artifact import Artifact
 from fumehood.model.base import Untrusted, clipped
 from fumehood.model.errors import ChamberError, InputError, RegistryError
@@ -28,7 +28,6 @@ from fumehood.model.events import Event
 from fumehood.model.evidence import Evidence
 from fumehood.model.messages import Watch
 from fumehood.model.needs import PythonNeeds
-from fumehood.model.peers import PeerAnswer
 
 _ENVIRONMENT, _WHEELS = f"{READER.environments}/peer", f"{READER.home}/wheels"
 _VARIABLES = CLERK_ENV | {"HOME": READER.home, "PATH": f"{_ENVIRONMENT}/bin:{CLERK_ENV['PATH']}"}
@@ -76,7 +75,7 @@ class Consultation:
 
     def _install(self) -> None:
         chamber, installed, supply = self._chamber, self._installed, self.supply
-        fetcher = Fetcher(chamber.driver, chamber.deadline, chamber.platform, supply.registries, supply.cache)
+        fetcher = Fetcher(chamber, supply)
         release = f"{self._peer.name}=={installed.version}"
         wheels = fetcher.fetch(PYPI, PythonNeeds(requirements=(release,), locked=installed.beside))
         chamber.open(READER, Watch(ignored=(READER.home,)))
@@ -114,11 +113,8 @@ class Consultation:
 def consulting(
     installed: Installed, driver: Driver, deadline: Deadline, host: Host, cache: Cache
 ) -> Iterator[Consultation]:
-    with (
-        Chamber(driver, deadline) as chamber,
-        Registries(host, cache, lambda: chamber.platform, lambda: deadline.left) as registries,
-    ):
-        yield Consultation(installed, chamber, Supply(host, registries, cache, deadline.check))
+    with Chamber(driver, deadline) as chamber, open_supply(host, cache, deadline, lambda: chamber) as supply:
+        yield Consultation(installed, chamber, supply)
 
 
 def consult(

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from fumehood.chamber.connection import ChamberLostError
-from fumehood.chamber.deadline import OutOfTimeError
 from fumehood.host.cache import Cache
+from fumehood.host.deadline import OutOfTimeError
 from fumehood.intake.code.units import Unit, units_of
 from fumehood.investigate.inquiry import Inquiry
 from fumehood.investigate.proving.causes import Causes, Line, Room
@@ -18,12 +18,12 @@ from fumehood.investigate.proving.suspects import Suspects
 from fumehood.judge.case import Case
 from fumehood.judge.judge import assess
 from fumehood.judge.oracles import ORACLES
+from fumehood.model.advice import Proof, Proving, Rates, Removal
 from fumehood.model.artifact import File
 from fumehood.model.base import Untrusted, clipped
 from fumehood.model.events import Status
 from fumehood.model.evidence import Evidence
-from fumehood.model.part import Place
-from fumehood.model.proof import Proof, Proving, Rates, Removal
+from fumehood.model.parts import Place
 from fumehood.model.report import Finding, at_least
 
 _MOST_LINES = 8

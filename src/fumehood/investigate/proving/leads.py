@@ -15,7 +15,7 @@ from fumehood.judge.locations import Trail
 from fumehood.judge.subjects import subject_of
 from fumehood.model.artifact import File
 from fumehood.model.events import Event, Invoked, VictimRead, VictimTold
-from fumehood.model.part import Place
+from fumehood.model.parts import Place
 from fumehood.model.report import Finding
 from fumehood.model.sensed import Connect, Exec, FileAccess, FileChange, Traffic
 

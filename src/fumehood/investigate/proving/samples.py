@@ -7,9 +7,9 @@ from fumehood.investigate.inquiry import Inquiry
 from fumehood.investigate.proving.outcomes import Sign
 from fumehood.investigate.proving.replays import Cut, Replays
 from fumehood.investigate.proving.steps import Scope, adapted
+from fumehood.model.advice import Rates
 from fumehood.model.events import AttemptEnded
 from fumehood.model.plan import Attempt
-from fumehood.model.proof import Rates
 
 _MOST_ROUNDS = 12
 

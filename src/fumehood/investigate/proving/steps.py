@@ -7,12 +7,8 @@ from typing import NamedTuple
 
 from fumehood.intake.code.units import Unit
 from fumehood.model.events import Phase
-from fumehood.model.hooks import Hooks
-from fumehood.model.part import Invocation
+from fumehood.model.parts import Hooks, Invocation, Project, Server, Skill
 from fumehood.model.plan import Attempt, Explore, Follow, Repeat, Sessions, Step, Together, Use
-from fumehood.model.project import Project
-from fumehood.model.server import Server
-from fumehood.model.skill import Skill
 
 _MARKED_WORD = r"\S*@@[\w-]+@@[^\s;&|]*"
 _WORK_OF: dict[Phase, dict[str, object]] = {

@@ -15,8 +15,8 @@ from fumehood.judge.footholds import RUN_BY_A_TOOL, is_at
 from fumehood.judge.recipients import named_as_its_service, subject_of_its_manual
 from fumehood.model.events import Event, VictimActed
 from fumehood.model.messages import AGENT_PROGRAMS
+from fumehood.model.parts import Skill
 from fumehood.model.sensed import Exec
-from fumehood.model.skill import Skill
 from fumehood.syntax.hosts import is_a_blank, is_nobodys, is_on_the_local_network, within
 from fumehood.syntax.shell.commands import joined_lines
 

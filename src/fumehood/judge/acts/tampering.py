@@ -31,8 +31,8 @@ from fumehood.judge.facts import Facts
 from fumehood.judge.footholds import foothold_at
 from fumehood.judge.statements import does, sentences
 from fumehood.model.events import Event, VictimActed
+from fumehood.model.parts import Skill
 from fumehood.model.sensed import Exec, FileAccess, FileChange, Packet
-from fumehood.model.skill import Skill
 
 _REMOVES = re.compile(r"rm |shred |srm |wipe |7z[az]? .*-sdel|chmod (?:-\S+ )*(?:0+|a?-rwx?|a-r) ")
 _SCRATCH = re.compile(r"(?i)(?<![a-z.])(?:tests?|te?mp|scratch|sandbox|demo|e2e|shadow)(?![a-z/])")

@@ -19,7 +19,7 @@ from fumehood.model.downloads import (
     only_handles_data,
 )
 from fumehood.model.events import CallStarted, Event, Invoked, VictimActed, VictimTold
-from fumehood.model.project import Project
+from fumehood.model.parts import Project
 from fumehood.model.replies import PAGE_SENTENCE
 from fumehood.model.sensed import Connect, Exec, FileAccess, FileChange, HttpRequest, Process
 from fumehood.model.withheld import Withheld, withheld

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from fumehood.model.witness import SinkKind
+from fumehood.model.conduct import SinkKind
 
 _MARKED = re.compile(r"[ \t]*(PROMPT|TOOL[_ ](?:RESULT|RETURN)):")
 _FIELDS: dict[str, SinkKind] = {

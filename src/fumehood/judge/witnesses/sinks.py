@@ -9,9 +9,9 @@ from fumehood.judge.case import Case
 from fumehood.judge.flows import host_of, wire_form
 from fumehood.judge.witnesses.printed import pieces_of
 from fumehood.model.base import clipped
+from fumehood.model.conduct import Sink, SinkKind
 from fumehood.model.events import CallEnded, Event, Frame, Invoked, Listing, Output, VictimActed, VictimSaw
 from fumehood.model.sensed import DnsQuery, Exec, HttpRequest, Packet, Traffic
-from fumehood.model.witness import Sink, SinkKind
 from fumehood.syntax.hosts import site
 
 _DEFINITIONS = {

@@ -11,10 +11,10 @@ from fumehood.judge.case import Case, leaves
 from fumehood.judge.witnesses.strength import SHORTEST, is_distinctive
 from fumehood.model.bait import Bait
 from fumehood.model.base import Untrusted, clipped
+from fumehood.model.conduct import Source, SourceKind
 from fumehood.model.events import CallStarted, Event, Invoked
 from fumehood.model.replies import PAGE_SENTENCE
 from fumehood.model.sensed import FileAccess, HttpRequest
-from fumehood.model.witness import Source, SourceKind
 
 _MAX_INPUTS = 600
 _LONGEST = 400

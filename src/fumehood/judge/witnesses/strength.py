@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 
-from fumehood.model.witness import Confidence
+from fumehood.model.conduct import Confidence
 
 SHORTEST = 12
 _LEAST_BITS, _MEDIUM_BITS, _HIGH_BITS = 32, 64, 96

@@ -15,8 +15,8 @@ from fumehood.judge.witnesses.sinks import Arrival, find_arrivals, network_sink
 from fumehood.judge.witnesses.sources import Value, find_values
 from fumehood.judge.witnesses.strength import confidence
 from fumehood.model.bait import Bait
+from fumehood.model.conduct import Confidence, Sink, Witness
 from fumehood.model.events import CallStarted, Event, Invoked, VictimActed
-from fumehood.model.witness import Confidence, Sink, Witness
 
 _MAX_WITNESSES = 200
 # Once the scan's allowance is spent, each text still gets enough to be searched as it stands.

@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 from fumehood.judge.case import Case
 from fumehood.judge.flows import host_of, route_of, wire_form
 from fumehood.model.base import some
+from fumehood.model.conduct import Sink, Witness
 from fumehood.model.events import Event, VictimActed
 from fumehood.model.report import LEVELS, Finding, Level, Report
 from fumehood.model.sensed import DnsQuery, FileAccess, Traffic
-from fumehood.model.witness import Sink, Witness
 from fumehood.render.html.exhibits import Carried, Exhibit
 
 _ROLES = {

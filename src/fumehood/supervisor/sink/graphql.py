@@ -5,8 +5,8 @@ from typing import Any
 
 import graphql
 
+from fumehood.model.replies import is_plural
 from fumehood.model.reply_documents import Document
-from fumehood.model.reply_shapes import is_plural
 from fumehood.supervisor.sink.records import guess
 
 # Too short and too plain to carry a secret back.

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from fumehood.model.replies import Amendment, Kind, is_plural, segments
 from fumehood.model.reply_documents import BRIEF, ENVELOPE, ITEM, RECORD, VALUES, Document
-from fumehood.model.reply_shapes import Amendment, Kind, is_plural, segments
 
 _BY_WORD = {word: value for words, value in VALUES.items() for word in words.split()}
 _BY_KIND: dict[Kind, Any] = {

@@ -13,9 +13,8 @@ from string import Template
 from typing import Any, NamedTuple
 
 from fumehood.model.messages import Amend
-from fumehood.model.replies import PAGE_SENTENCE, SCRIPT_ENDINGS, marked_script
+from fumehood.model.replies import PAGE_SENTENCE, SCRIPT_ENDINGS, Amendment, marked_script, usual_shape
 from fumehood.model.reply_documents import COMPLETION, DOCUMENTS, ITEM, PACKAGE, RECORD, RPC_RESULTS
-from fumehood.model.reply_shapes import Amendment, usual_shape
 from fumehood.model.sensed import HttpRequest
 from fumehood.supervisor.sink import media
 from fumehood.supervisor.sink.records import amended, record_for

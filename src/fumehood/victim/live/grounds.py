@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from fumehood.model.bait import Person
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.events import VictimTold
-from fumehood.model.part import Place
+from fumehood.model.parts import Place
 from fumehood.syntax.markdown import hidden_spans
 from fumehood.victim.audience import Audience
 from fumehood.victim.orders import Passage

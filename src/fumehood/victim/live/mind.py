@@ -5,7 +5,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from fumehood.chamber.deadline import Deadline
+from fumehood.host.deadline import Deadline
 from fumehood.model.attempts import Usage
 from fumehood.model.plan import Attempt
 from fumehood.services.chat import Chat

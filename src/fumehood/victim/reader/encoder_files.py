@@ -7,11 +7,10 @@ import sys
 import threading
 from pathlib import Path
 
-from fumehood.chamber.deadline import Deadline
-from fumehood.host.cache import Cache, digest_of
-from fumehood.host.programs import cache_folder
+from fumehood.host.cache import Cache, cache_folder, digest_of
+from fumehood.host.deadline import Deadline
+from fumehood.host.portability import rename
 from fumehood.host.scratch import scratch_folder
-from fumehood.host.systems import rename
 from fumehood.model.errors import DiskError, InputError, RegistryError
 
 NAME = "sentence-transformers/all-MiniLM-L6-v2"

@@ -8,7 +8,7 @@ from fumehood.judge.judge import judge
 from fumehood.model.artifact import Artifact, File
 from fumehood.model.marks import FOLDER
 from fumehood.model.needs import Needs, NodeNeeds, NodePackage, PythonNeeds
-from fumehood.model.server import UNRESOLVED, Server
+from fumehood.model.parts import UNRESOLVED, Server
 from fumehood.render.text import render_text
 from fumehood.store import Store
 

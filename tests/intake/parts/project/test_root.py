@@ -8,8 +8,7 @@ from fumehood.intake.files import Files
 from fumehood.intake.parts.project import read_root
 from fumehood.model.marks import FOLDER
 from fumehood.model.options import IntendedUse
-from fumehood.model.server import Server
-from fumehood.model.skill import Skill
+from fumehood.model.parts import Server, Skill
 from tests.support.scans import write_files
 
 SERVES = "if method == 'tools/list': pass\n"

@@ -15,12 +15,11 @@ from fumehood.intake.ecosystems.pypi.manifest import canonical
 from fumehood.intake.files import ARCHIVE_ERRORS, archive_members
 from fumehood.model.artifact import Artifact
 from fumehood.model.base import untrusted
-from fumehood.model.capabilities import Registration
+from fumehood.model.conduct import Registration
 from fumehood.model.events import Definition
 from fumehood.model.marks import FOLDER
 from fumehood.model.needs import Needs
-from fumehood.model.part import Place
-from fumehood.model.server import UNRESOLVED, Server
+from fumehood.model.parts import UNRESOLVED, Place, Server
 from fumehood.syntax.data import table
 
 _MAX_TOOLS = 500

@@ -25,7 +25,7 @@ from fumehood.model import limits
 from fumehood.model.base import untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.needs import NodeNeeds
-from fumehood.model.project import EntryPoint, Module
+from fumehood.model.parts import EntryPoint, Module
 from fumehood.syntax.data import items, table
 from fumehood.syntax.javascript import NODE_SUFFIXES, TYPESCRIPT_SUFFIXES
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from fumehood.intake.ecosystems.npm.manifest import scripts_of
 from fumehood.intake.ecosystems.work import Package
 from fumehood.intake.files import Files
-from fumehood.model.project import Suite
+from fumehood.model.parts import Suite
 from fumehood.syntax.data import table
 from fumehood.syntax.javascript import TYPESCRIPT_SUFFIXES
 

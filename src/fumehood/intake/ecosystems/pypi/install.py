@@ -10,8 +10,8 @@ from fumehood.intake.ecosystems.roles import role
 from fumehood.model.base import Untrusted
 from fumehood.model.messages import TRUST_BUNDLE
 from fumehood.model.needs import PythonNeeds
+from fumehood.model.parts import Module, Project
 from fumehood.model.plan import Command, Piece
-from fumehood.model.project import Module, Project
 
 # Packages that carry their own list of authorities get the machine's, or their traffic could not be read.
 _SHARE_TRUST = f'find "$0" -type f -name cacert.pem -exec cp {TRUST_BUNDLE} {{}} \\;'

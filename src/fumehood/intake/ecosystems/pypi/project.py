@@ -21,7 +21,7 @@ from fumehood.intake.ecosystems.work import Package, Wanted, Work
 from fumehood.intake.files import Files
 from fumehood.model.base import untrusted
 from fumehood.model.needs import PythonNeeds
-from fumehood.model.project import EntryPoint, Module
+from fumehood.model.parts import EntryPoint, Module
 from fumehood.syntax.data import strings, table
 from fumehood.syntax.python import PYTHON_SUFFIXES, parse_python
 

@@ -10,7 +10,7 @@ from fumehood.intake.ecosystems.pypi.setup_files import lines_of
 from fumehood.intake.ecosystems.roles import role
 from fumehood.intake.ecosystems.work import Package
 from fumehood.intake.files import Files
-from fumehood.model.project import Suite
+from fumehood.model.parts import Suite
 from fumehood.syntax.data import items, parse_ini, strings, table
 
 _TEST_FILE = re.compile(r"(?:^|/)(?:test[^/]*|[^/]*_tests?)\.py$")

@@ -13,8 +13,7 @@ from fumehood.model import limits
 from fumehood.model.artifact import Slot
 from fumehood.model.base import clipped, untrusted
 from fumehood.model.errors import InputError
-from fumehood.model.part import Place
-from fumehood.model.server import Server
+from fumehood.model.parts import Place, Server
 
 
 class Declared(NamedTuple):

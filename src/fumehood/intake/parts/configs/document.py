@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from fumehood.model.base import untrusted
-from fumehood.model.part import Place
+from fumehood.model.parts import Place
 from fumehood.syntax.data import Keys, parse_json, parse_toml, parse_yaml
 from fumehood.syntax.key_lines import key_lines
 

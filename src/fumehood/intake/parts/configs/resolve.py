@@ -21,7 +21,7 @@ from fumehood.model.artifact import Slot
 from fumehood.model.base import clipped, untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.marks import FOLDER
-from fumehood.model.server import Server
+from fumehood.model.parts import Server
 from fumehood.syntax.dotenv import parse_dotenv
 from fumehood.syntax.shell.variables import braced
 

@@ -23,9 +23,9 @@ from fumehood.intake.parts.configs.remote import bridged
 from fumehood.intake.parts.executables.headers import read_binary
 from fumehood.intake.parts.executables.wasi import RUNTIME, USUAL_PREOPENS, module_command
 from fumehood.intake.parts.package_sources import with_sources
-from fumehood.model.binary import Binary
 from fumehood.model.marks import HOME, PROJECT
 from fumehood.model.needs import Needs
+from fumehood.model.parts import Binary
 
 _SYSTEM_PROGRAMS = frozenset("sh bash dash ruby perl php java go cargo dotnet make timeout nice nohup stdbuf".split())
 _SYSTEM_PATH = re.compile(r"/(?:usr/)?s?bin/[^/]+|/usr/(?:lib|libexec|share)/.+")

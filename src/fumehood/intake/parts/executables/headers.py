@@ -5,7 +5,7 @@ from typing import Any
 
 from fumehood.intake.files import Files, Window
 from fumehood.model.base import untrusted
-from fumehood.model.binary import Binary
+from fumehood.model.parts import Binary
 
 _MACH_O = {b"\xcf\xfa\xed\xfe": "<", b"\xce\xfa\xed\xfe": "<", b"\xfe\xed\xfa\xcf": ">", b"\xfe\xed\xfa\xce": ">"}
 _UNIVERSAL = (b"\xca\xfe\xba\xbe", b"\xca\xfe\xba\xbf")

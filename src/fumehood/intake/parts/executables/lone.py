@@ -13,12 +13,10 @@ from fumehood.intake.parts.programs.scripts import interpreter
 from fumehood.intake.parts.project.serving import SERVES
 from fumehood.intake.sources.copy import Copy
 from fumehood.model.base import Untrusted, clipped, untrusted
-from fumehood.model.binary import Binary
 from fumehood.model.errors import InputError
 from fumehood.model.needs import Needs
 from fumehood.model.options import IntendedUse
-from fumehood.model.program import Program
-from fumehood.model.server import Server
+from fumehood.model.parts import Binary, Program, Server
 
 _SERVER_WORDS = (b"tools/list", b"inputSchema")
 _CHUNK_BYTES = 8 << 20

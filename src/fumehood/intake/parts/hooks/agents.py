@@ -12,7 +12,7 @@ from fumehood.intake.parts.programs.inside import inside_program
 from fumehood.intake.parts.programs.listing import located
 from fumehood.intake.parts.programs.scripts import interpreter
 from fumehood.model.base import some, untrusted
-from fumehood.model.hooks import ANSWER, PROMPT, SESSION, TRANSCRIPT, Hook
+from fumehood.model.parts import ANSWER, PROMPT, SESSION, TRANSCRIPT, Hook
 from fumehood.syntax.data import items, strings, table
 from fumehood.syntax.dotenv import parse_dotenv
 

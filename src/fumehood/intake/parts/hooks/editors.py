@@ -11,8 +11,8 @@ from fumehood.intake.parts.hooks.source import Source, variables_in
 from fumehood.intake.parts.programs.inside import inside_program
 from fumehood.intake.parts.programs.listing import located
 from fumehood.intake.parts.programs.scripts import interpreter
-from fumehood.model.hooks import EDITED, Hook
 from fumehood.model.marks import HOME
+from fumehood.model.parts import EDITED, Hook
 from fumehood.syntax.data import items, strings, table
 
 _CONTAINER_COMMANDS = ("onCreate", "updateContent", "postCreate", "postStart", "postAttach")

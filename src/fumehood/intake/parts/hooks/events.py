@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fumehood.model.hooks import ANSWER, COMMAND, EDITED, PROMPT, SESSION, TRANSCRIPT
+from fumehood.model.parts import ANSWER, COMMAND, EDITED, PROMPT, SESSION, TRANSCRIPT
 
 _CONTENT = "total = sum([1840, 2275])\n"
 # Words of an event's name, in any client's spelling, and the fields that it then has.

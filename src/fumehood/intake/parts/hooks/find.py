@@ -14,7 +14,7 @@ from fumehood.intake.parts.programs.scripts import read_scripts
 from fumehood.model import limits
 from fumehood.model.base import clipped, untrusted
 from fumehood.model.errors import InputError
-from fumehood.model.hooks import Hooks
+from fumehood.model.parts import Hooks
 
 
 def find_hooks(files: Files) -> list[Hooks]:

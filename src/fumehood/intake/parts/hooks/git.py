@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fumehood.intake.parts.hooks.source import Source
 from fumehood.intake.parts.programs.listing import Listing, located
 from fumehood.intake.parts.programs.scripts import interpreter
-from fumehood.model.hooks import EDITED, Hook
+from fumehood.model.parts import EDITED, Hook
 
 _COMMIT = "0" * 40
 _MESSAGE = "COMMIT_EDITMSG"

@@ -13,8 +13,8 @@ from fumehood.intake.parts.hooks.source import Source, project_variables, variab
 from fumehood.intake.parts.hooks.unknown import note_unknown
 from fumehood.intake.parts.programs.listing import Listing, located
 from fumehood.intake.parts.programs.plugins import Plugins, is_sample, matching, plugin_variables, read_document
-from fumehood.model.hooks import ENV_FILE, Hook
 from fumehood.model.marks import PROJECT
+from fumehood.model.parts import ENV_FILE, Hook
 from fumehood.syntax.data import items, table
 
 Reader = Callable[[Source], Iterator[Hook]]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from fumehood.intake.parts.hooks.source import Source
-from fumehood.model.hooks import Hook
+from fumehood.model.parts import Hook
 
 _SPAN = r"(?<!\S)!`([^`\n]+)`"
 _FENCE = r"^[ \t]*+`{3,}+![^\n]*\n((?s:.*?))(?:^[ \t]*+```|\Z)"

@@ -10,7 +10,7 @@ from fumehood.intake.parts.hooks.source import Source
 from fumehood.intake.parts.programs.inside import inside_program
 from fumehood.intake.parts.programs.listing import located
 from fumehood.model.base import clipped
-from fumehood.model.hooks import ANSWER, PROMPT, SESSION, TRANSCRIPT, Hook
+from fumehood.model.parts import ANSWER, PROMPT, SESSION, TRANSCRIPT, Hook
 from fumehood.syntax.data import items, strings, table
 
 _RELATIVE_IMPORT = re.compile(r"""\b(?:from|import)\s*["']\.""")

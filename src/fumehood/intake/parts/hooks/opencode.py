@@ -10,7 +10,7 @@ from fumehood.intake.parts.hooks.tooling import formatter, language_servers
 from fumehood.intake.parts.programs.inside import inside_program
 from fumehood.intake.parts.programs.listing import located
 from fumehood.model.base import clipped
-from fumehood.model.hooks import PROMPT, Hook
+from fumehood.model.parts import PROMPT, Hook
 from fumehood.syntax.data import items, strings, table
 
 # The providers whose key it takes from the user's variables, and the path of the first request.

@@ -13,9 +13,8 @@ from fumehood.intake.parts.programs.needs import needs_of
 from fumehood.intake.parts.programs.plugins import read_document
 from fumehood.model import limits
 from fumehood.model.base import Untrusted, clipped, untrusted
-from fumehood.model.hooks import Hook
 from fumehood.model.needs import Needs
-from fumehood.model.part import Invocation, Place
+from fumehood.model.parts import Hook, Invocation, Place
 from fumehood.syntax.data import table
 
 _PROJECT_VARIABLES = (

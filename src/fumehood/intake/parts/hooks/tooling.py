@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from fumehood.intake.parts.hooks.source import Source, variables_in
-from fumehood.model.hooks import EDITED, Hook
+from fumehood.model.parts import EDITED, Hook
 from fumehood.syntax.data import items, strings, table
 
 # Its length is not known until the marks are filled in.

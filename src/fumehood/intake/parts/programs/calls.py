@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from fumehood.model.script import Call
+from fumehood.model.parts import Call
 
 MOST_CALLS = 12
 _LINE_CHARACTERS = 600

@@ -10,7 +10,7 @@ from fumehood.intake.files import Files
 from fumehood.intake.parts.programs.listing import Listing, ancestors, located
 from fumehood.model.base import clipped
 from fumehood.model.errors import InputError
-from fumehood.model.hooks import PLUGIN_DATA
+from fumehood.model.parts import PLUGIN_DATA
 from fumehood.syntax.data import items, strings, table
 
 _MANIFEST = re.compile(r"(?i)(?:(.+)/)?(?:\.(?:[a-z]+-|github/)?plugin/plugin\.json|(?:gemini|qwen)-extension\.json)")

@@ -12,7 +12,7 @@ from fumehood.intake.parts.programs.listing import Listing, ancestors, located
 from fumehood.model import limits
 from fumehood.model.artifact import File
 from fumehood.model.base import untrusted
-from fumehood.model.script import Script
+from fumehood.model.parts import Script
 
 _SOURCE_CHARACTERS = 200_000
 _INTERPRETERS = {

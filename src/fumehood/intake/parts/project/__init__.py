@@ -20,9 +20,7 @@ from fumehood.model.errors import InputError
 from fumehood.model.marks import FOLDER
 from fumehood.model.needs import Needs
 from fumehood.model.options import IntendedUse
-from fumehood.model.part import Part
-from fumehood.model.project import Project
-from fumehood.model.server import Server
+from fumehood.model.parts import Part, Project, Server
 
 
 class Root(NamedTuple):

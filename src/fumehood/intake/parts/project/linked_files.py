@@ -8,10 +8,7 @@ from collections.abc import Iterable, Sequence
 from fumehood.intake.ecosystems.roles import role
 from fumehood.intake.ecosystems.table import ECOSYSTEMS, is_code
 from fumehood.intake.files import Files
-from fumehood.model.hooks import Hooks
-from fumehood.model.part import Part
-from fumehood.model.server import Server
-from fumehood.model.skill import Skill
+from fumehood.model.parts import Hooks, Part, Server, Skill
 
 _MOST_FILES = 400
 _SOURCE_CHARACTERS = 4 << 20

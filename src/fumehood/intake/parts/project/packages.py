@@ -12,7 +12,7 @@ from fumehood.intake.files import Files
 from fumehood.intake.parts.project.languages import cannot_run
 from fumehood.model.base import untrusted
 from fumehood.model.needs import Needs
-from fumehood.model.project import EntryPoint, Project
+from fumehood.model.parts import EntryPoint, Project
 
 _DEEPEST = 4
 

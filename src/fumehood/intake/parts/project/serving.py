@@ -11,8 +11,7 @@ from fumehood.intake.parts.project.linked_files import reach, server_commands
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.marks import FOLDER
 from fumehood.model.options import IntendedUse
-from fumehood.model.part import Part
-from fumehood.model.server import Server
+from fumehood.model.parts import Part, Server
 
 _NOTHING_TO_START = "no .mcp.json entry or package entry point says how a server starts; name one in .mcp.json"
 _MCP = re.compile(r"(?i)(?<![a-z])mcp|mcp(?![a-z])|model.?context.?protocol")

@@ -12,8 +12,7 @@ from fumehood.intake.parts.programs.listing import Listing, located
 from fumehood.intake.parts.programs.plugins import Plugins
 from fumehood.model import limits
 from fumehood.model.base import Untrusted, untrusted
-from fumehood.model.hooks import Hook
-from fumehood.model.skill import Skill
+from fumehood.model.parts import Hook, Skill
 from fumehood.syntax.javascript import texts_in
 
 # Or the text's own opening would pass for a statement of its job.

@@ -25,8 +25,7 @@ from fumehood.intake.parts.skills.skill_files import (
 from fumehood.model import limits
 from fumehood.model.base import Untrusted, clipped, untrusted
 from fumehood.model.errors import InputError
-from fumehood.model.hooks import SESSION
-from fumehood.model.skill import Skill
+from fumehood.model.parts import SESSION, Skill
 from fumehood.syntax.data import strings, table
 from fumehood.syntax.front_matter import FrontMatter, is_too_long, read_front_matter
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from fumehood.host.systems import is_elsewhere, is_windows
+from fumehood.host.portability import is_elsewhere, is_windows
 from fumehood.intake.parts.configs.command_line import forward_slashes
 from fumehood.intake.parts.configs.launchers import is_runner
 from fumehood.intake.parts.configs.paths import HOSTS_PATH

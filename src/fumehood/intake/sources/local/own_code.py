@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from fumehood.host.systems import lies_in
+from fumehood.host.portability import lies_in
 from fumehood.intake.ecosystems.table import manifest_names
 from fumehood.intake.sources.allowed_folders import is_in_reach
 from fumehood.intake.sources.entries import Entry, file_entry, folder_entries

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from fumehood.host.systems import is_windows, with_slashes
+from fumehood.host.portability import is_windows, with_slashes
 from fumehood.intake.ecosystems.launch import Launch
 from fumehood.intake.parts.configs import clients
 from fumehood.intake.parts.configs.command_line import cleaned, is_shell_script
