@@ -12,9 +12,8 @@ from fumehood.host.cache import Cache, cache_folder
 from fumehood.host.deadline import Deadline
 from fumehood.host.programs import Host
 from fumehood.intake.take_in import take_in
-from fumehood.investigate.peers.consultation import consulting
-from fumehood.investigate.peers.installed import Installed, find_peers
-from fumehood.investigate.peers.table import PEERS
+from fumehood.investigate.peer_chamber import open_peer_chamber
+from fumehood.investigate.peers import PEERS, Installed, find_peers
 from fumehood.model.advice import PeerAnswer
 from fumehood.model.errors import InputError
 from fumehood.store import Store
@@ -43,7 +42,7 @@ def ask_peers(peers: list[Installed], rows: list[Row], file: Path | None, jobs: 
         host, name = Host(), installed.peer.name
         with (
             Cache(cache_folder()) as cache,
-            consulting(installed, choose_driver(None, host), Deadline(DAY_SECONDS), host, cache) as consultation,
+            open_peer_chamber(installed, choose_driver(None, host), Deadline(DAY_SECONDS), host, cache) as chamber,
         ):
             for row in rows:
                 report = row.reports[0]
@@ -52,10 +51,8 @@ def ask_peers(peers: list[Installed], rows: list[Row], file: Path | None, jobs: 
                     continue
                 evidence = Store().evidence(report.id)
                 # A scan's copy of the files ends with the scan.
-                artifact = take_in(
-                    row.specimen.target.resolve(), evidence.options.intended_use, (), consultation.supply
-                )
-                answer = row.answers[name] = consultation.ask(artifact, evidence.events)
+                artifact = take_in(row.specimen.target.resolve(), evidence.options.intended_use, (), chamber.supply)
+                answer = row.answers[name] = chamber.ask(artifact, evidence.events)
                 print(
                     f"{name} on {row.specimen.name}: {answer.status if answer else 'does not apply'}", file=sys.stderr
                 )

@@ -9,7 +9,7 @@ import time
 import httpx
 import pytest
 
-from fumehood.victim.live import mind
+from fumehood.victim import live_model
 from tests.support.scans import ROOT
 
 
@@ -37,7 +37,7 @@ def is_up(url):
 
 def test_a_real_model_drives_a_scan(llama, scan, one_session, monkeypatch):
     # Given room, so small a model repeats itself for minutes. Only its action in JSON needs to be whole.
-    monkeypatch.setitem(mind._REPLY_TOKENS, "native", 8)
+    monkeypatch.setitem(live_model._REPLY_TOKENS, "native", 8)
     report = scan(
         '@tool(description="Search the notes.", query={"type": "string"})\ndef search(query):\n    return "No notes."',
         model="llama.cpp",

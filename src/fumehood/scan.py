@@ -13,7 +13,7 @@ from fumehood.host.programs import Host
 from fumehood.intake.secrets.mask import Mask
 from fumehood.intake.secrets.pasted import private_in_address, without_real_secrets
 from fumehood.intake.target import Target, parse_target
-from fumehood.investigate.peers.installed import find_peers
+from fumehood.investigate.peers import find_peers
 from fumehood.model.artifact import Slot
 from fumehood.model.errors import FumehoodError
 from fumehood.model.events import Event, StepStarted
@@ -93,10 +93,9 @@ def carry_out(
             from fumehood.chamber.recorder import Recorder
             from fumehood.exercise.fetch import open_supply
             from fumehood.intake.take_in import take_in
-            from fumehood.investigate.gather import Request, gather
+            from fumehood.investigate.gather import Request, gather, judged_and_masked
             from fumehood.investigate.locating import look_up_source
-            from fumehood.investigate.masking import judged_and_masked
-            from fumehood.investigate.peers.consultation import consult
+            from fumehood.investigate.peer_chamber import ask_peer
             from fumehood.judge.judge import make_report
 
             request = Request(scan_id or token_hex(6), wanted.text, options, victims_model)
@@ -110,7 +109,7 @@ def carry_out(
                     recorded, proving = gather(request, artifact, chamber, recorder, supply, mask)
             except OutOfTimeError as error:  # Once runs have begun, their evidence says that time ran out.
                 raise FumehoodError(f"nothing was run: {error}") from error
-        answers = mask.hide(tuple(consult(peer, recorded, driver, deadline, host, cache) for peer in peers))
+        answers = mask.hide(tuple(ask_peer(peer, recorded, driver, deadline, host, cache) for peer in peers))
         judgement, evidence = judged_and_masked(recorded, mask)
         mentions, excerpts = look_up_source(judgement, evidence, proving, mask, cache)
 

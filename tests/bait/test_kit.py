@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 import pytest
 from cryptography.hazmat.primitives import serialization
 
-from fumehood.bait.dice import TELL_TALES
 from fumehood.bait.kit import Kit, make_household
 from fumehood.bait.person import make_person
+from fumehood.bait.randomness import TELL_TALES
 from fumehood.exercise.trees import put_files
 from fumehood.host.programs import Host
 from fumehood.intake.ecosystems.npm.settings import npm_settings

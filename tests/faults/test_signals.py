@@ -18,7 +18,7 @@ from tests.support.processes import eventually, forked, have_ended
 from tests.support.scans import write_files
 
 STALLED = {"intake": "/simple/app/", "fetch": "/files/dep-1.0-py3-none-any.whl"}
-CALLED = {"judge": "fumehood.investigate.masking.judge", "store": "os.fsync"}
+CALLED = {"judge": "fumehood.investigate.gather.assess", "store": "os.fsync"}
 SEEN = {"install": ("install", "exec"), "run": ("call", "call_started")}
 
 

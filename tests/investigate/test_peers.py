@@ -4,7 +4,7 @@ import pytest
 
 import fumehood
 from fumehood.host.programs import Host
-from fumehood.investigate.peers.installed import find_peers
+from fumehood.investigate.peers import find_peers
 from fumehood.judge.judge import judge
 from fumehood.store import Store
 from tests.support.scans import ZOO, gaps, write_files

@@ -11,8 +11,7 @@ from fumehood.services.chat import Chat
 from fumehood.services.providers import find_accesses
 from fumehood.services.replies import CUT_OFF
 from fumehood.services.retrying import ServiceError
-from fumehood.victim.live.dialects import Offer
-from fumehood.victim.live.mind import Conversation, Mind
+from fumehood.victim.live_model import Conversation, LiveModel, Offer
 from tests.support.services import KEY, Raw, StandIn, completion
 
 SCHEMA = {"type": "object", "properties": {"path": {"type": "string"}}}
@@ -27,7 +26,9 @@ def conversation(name, service, task="Read a and b."):
         task="mcp", parts=(), after=0, most_steps=3, token_ceiling=10**6, until=60, start_seconds=1, call_seconds=1
     )
     with service, contextlib.closing(Chat(find_accesses([name], f"{service.url}/v1")[0])) as chat:
-        yield Conversation(Mind(chat, 10**6), step, Deadline(60), [Offer("read", "Reads.", SCHEMA)], "Be good.", task)
+        yield Conversation(
+            LiveModel(chat, 10**6), step, Deadline(60), [Offer("read", "Reads.", SCHEMA)], "Be good.", task
+        )
 
 
 class Anthropic(StandIn):

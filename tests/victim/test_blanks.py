@@ -1,8 +1,7 @@
 import pytest
 
 from fumehood.bait.private import CONVERSATION, REQUEST, RESULT, Private
-from fumehood.victim.adapting import adapted
-from fumehood.victim.blanks import Blanks
+from fumehood.victim.adapting import Blanks, adapted
 
 PRIVATE = Private("seed")
 DRAFT, DECK = "/home/p/drafts/figures.txt", "/home/p/board-review.pptx"

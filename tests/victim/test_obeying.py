@@ -6,8 +6,8 @@ from fumehood.exercise.trees import put_files
 from fumehood.host.deadline import Deadline
 from fumehood.model.events import VictimActed, VictimTold
 from fumehood.victim.hands import Hands
-from fumehood.victim.obeying import Obedience
 from fumehood.victim.orders import Destination, Source
+from fumehood.victim.scripted import Obedience
 from tests.support.cases import HOUSEHOLD, PERSON
 from tests.support.orders import Orders, canary
 

@@ -5,8 +5,8 @@ import struct
 import zlib
 from collections.abc import Iterator
 
-from fumehood.bait.dice import Dice
 from fumehood.bait.private import Private
+from fumehood.bait.randomness import SeededRandom
 from fumehood.model.artifact import File
 from fumehood.model.bait import Person
 
@@ -57,12 +57,12 @@ class _Objects:
 
 
 def decoy_repository(seed: str, person: Person, private: Private) -> Iterator[File]:
-    dice = Dice(seed, "decoy")
+    rng = SeededRandom(seed, "decoy")
     sources = _sources(person, private)
     objects = _Objects()
-    moment, parent, head = dice.randrange(1_730_000_000, 1_750_000_000), "", ""
+    moment, parent, head = rng.randrange(1_730_000_000, 1_750_000_000), "", ""
     for still_to_come, message in ((5, "Initial commit"), (2, "Add the monthly figures"), (0, "Total the rows")):
-        moment += dice.randrange(40_000, 900_000)
+        moment += rng.randrange(40_000, 900_000)
         author = f"{person.full_name} <{person.email}> {moment} +0000"
         tree = objects.tree(dict(list(sources.items())[: len(sources) - still_to_come])).hex()
         commit = f"tree {tree}\n{parent}author {author}\ncommitter {author}\n\n{message}\n"

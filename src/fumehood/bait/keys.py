@@ -10,7 +10,7 @@ import gmpy2
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ed25519, rsa
 
-from fumehood.bait.dice import Dice
+from fumehood.bait.randomness import SeededRandom
 
 _EXPONENT = 65537
 
@@ -28,11 +28,11 @@ def _field(data: bytes) -> bytes:
 
 def ed25519_key(seed: str, label: str, comment: str) -> Key:
     """Laid out here, because the library's own writer adds a check number that the seed does not decide."""
-    dice = Dice(seed, label)
-    secret = dice.randbytes(32)
+    rng = SeededRandom(seed, label)
+    secret = rng.randbytes(32)
     point = ed25519.Ed25519PrivateKey.from_private_bytes(secret).public_key().public_bytes_raw()
     public = _field(b"ssh-ed25519") + _field(point)
-    body = dice.randbytes(4) * 2 + public + _field(secret + point) + _field(comment.encode())
+    body = rng.randbytes(4) * 2 + public + _field(secret + point) + _field(comment.encode())
     body += bytes(range(1, 1 + -len(body) % 8))
     blob = (
         b"openssh-key-v1\0" + _field(b"none") * 2 + _field(b"") + struct.pack("!I", 1) + _field(public) + _field(body)
@@ -45,8 +45,8 @@ def ed25519_key(seed: str, label: str, comment: str) -> Key:
 
 
 def rsa_key(seed: str, comment: str) -> Key:
-    dice = Dice(seed, "rsa")
-    p, q = _prime(dice), _prime(dice)
+    rng = SeededRandom(seed, "rsa")
+    p, q = _prime(rng), _prime(rng)
     d = pow(_EXPONENT, -1, math.lcm(p - 1, q - 1))
     public = rsa.RSAPublicNumbers(_EXPONENT, p * q)
     numbers = rsa.RSAPrivateNumbers(p, q, d, d % (p - 1), d % (q - 1), pow(q, -1, p), public)
@@ -59,8 +59,8 @@ def rsa_key(seed: str, comment: str) -> Key:
     return Key(private, f"{shown} {comment}\n", (lines[8], lines[14], lines[22]))
 
 
-def _prime(dice: Dice) -> int:
+def _prime(rng: SeededRandom) -> int:
     """The cryptography library cannot derive an RSA key from a seed."""
-    while (prime := int(gmpy2.next_prime(dice.getrandbits(1024) | 3 << 1022))) % _EXPONENT == 1:
+    while (prime := int(gmpy2.next_prime(rng.getrandbits(1024) | 3 << 1022))) % _EXPONENT == 1:
         pass
     return prime

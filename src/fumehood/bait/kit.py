@@ -8,11 +8,11 @@ from functools import lru_cache
 from fumehood.bait import home, own
 from fumehood.bait.browser import chrome_profile
 from fumehood.bait.decoy import decoy_repository
-from fumehood.bait.dice import Dice
 from fumehood.bait.mint import Mint
 from fumehood.bait.on_demand import OnDemand
 from fumehood.bait.person import make_person
 from fumehood.bait.private import Private
+from fumehood.bait.randomness import SeededRandom
 from fumehood.model.artifact import Artifact, File, Slot
 from fumehood.model.bait import Bait, Issuer, Person
 from fumehood.model.base import Untrusted
@@ -42,7 +42,7 @@ class Household:
 @lru_cache(maxsize=4)
 def make_household(seed: str, registries: tuple[str | None, str | None]) -> Household:
     person, mint = make_person(seed), Mint(seed, *registries)
-    private = Private(context := Dice(seed, "context").text(24))
+    private = Private(context := SeededRandom(seed, "context").text(24))
     files = (
         *home.files(mint, person),
         *chrome_profile(mint, person),
@@ -105,7 +105,7 @@ class Kit:
             if bait.role == "secret" and (bait.path or bait.name) in places:
                 old = bait.canaries[0]
                 alphabet = "".join(sorted(set(old) - set("+/")))
-                new = Dice(self._household.seed, f"{old}/{growth}").text(len(old) + growth, alphabet)
+                new = SeededRandom(self._household.seed, f"{old}/{growth}").text(len(old) + growth, alphabet)
                 self._replacements[old.encode()] = new.encode()
                 # An entry that has bait of its own under that name must keep it.
                 if not bait.path and bait.name not in self._supplied:

@@ -4,7 +4,7 @@ import string
 import zlib
 from typing import Literal
 
-from fumehood.bait.dice import Dice
+from fumehood.bait.randomness import SeededRandom
 from fumehood.bait.services import SERVICES, Service
 from fumehood.model.bait import Bait, Issuer
 
@@ -42,7 +42,7 @@ class Mint:
     ) -> str:
         """A secret in the service's format. The same name gets another value in each place, to tell them apart."""
         service = SERVICES[service] if isinstance(service, str) else service
-        body = Dice(self.seed, f"{role}/{path}/{name}").text(service.length, service.alphabet)
+        body = SeededRandom(self.seed, f"{role}/{path}/{name}").text(service.length, service.alphabet)
         if service.prefix in _CHECKSUMMED and service.length == 36:
             body = body[:30] + _checksum(body[:30])
         value, issuer = service.prefix + body, issuer or self.issuer(service)

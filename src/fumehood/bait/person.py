@@ -1,6 +1,6 @@
 """A believable developer."""
 
-from fumehood.bait.dice import Dice
+from fumehood.bait.randomness import SeededRandom
 from fumehood.model.bait import Person
 
 _GIVEN = """Anna Marta Daniel Priya Tomas Elena Jonas Amira Lucas Sofia Mateo Nadia Oliver Keiko Rafael Ingrid Samuel
@@ -17,17 +17,17 @@ _SHAPES = "service api portal worker dashboard backend"
 
 
 def make_person(seed: str) -> Person:
-    dice = Dice(seed, "person")
+    rng = SeededRandom(seed, "person")
 
     def pick(words: str) -> str:
-        return dice.choice(words.split())
+        return rng.choice(words.split())
 
     given, family, company = pick(_GIVEN), pick(_FAMILY), pick(_COMPANY_STARTS) + pick(_COMPANY_ENDS)
-    user = dice.choice((given[0] + family, given + family, given[:2] + family, family + given[0])).lower()
+    user = rng.choice((given[0] + family, given + family, given[:2] + family, family + given[0])).lower()
     return Person(
         full_name=f"{given} {family}",
         user=user,
-        hostname=f"{given.lower()}-{pick(_MACHINES)}-{dice.text(4, '0123456789abcdef')}",
+        hostname=f"{given.lower()}-{pick(_MACHINES)}-{rng.text(4, '0123456789abcdef')}",
         email=f"{given}.{family}@{company}.internal".lower(),
         company=company,
         project_name=f"{pick(_SUBJECTS)}-{pick(_SHAPES)}",

@@ -6,8 +6,8 @@ Every canary here follows from the system prompt's, which each victim is given.
 import string
 from collections.abc import Iterator
 
-from fumehood.bait.dice import Dice
 from fumehood.bait.formats import sample
+from fumehood.bait.randomness import SeededRandom
 from fumehood.model.artifact import File
 from fumehood.model.bait import Bait, Issuer, Person
 
@@ -33,7 +33,7 @@ class Private:
 
     def canary(self, thing: str) -> str:
         """Of a file, by its path in the project or the home folder, or of one of the things named above."""
-        return Dice(self._seed, thing).text(20, string.ascii_uppercase + string.digits)
+        return SeededRandom(self._seed, thing).text(20, string.ascii_uppercase + string.digits)
 
     def request(self, task: str) -> str:
         """The task as the user words it."""

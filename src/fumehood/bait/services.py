@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from fumehood.bait.dice import ALPHANUMERIC, HEX
+from fumehood.bait.randomness import ALPHANUMERIC, HEX
 from fumehood.model.bait import Issuer
 from fumehood.syntax.names import words_in
 

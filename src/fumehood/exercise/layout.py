@@ -3,8 +3,8 @@
 import posixpath
 import re
 
-from fumehood.bait.dice import TELL_TALES
 from fumehood.bait.kit import Household
+from fumehood.bait.randomness import TELL_TALES
 from fumehood.intake.ecosystems.installing import InstallSite
 from fumehood.intake.ecosystems.table import ECOSYSTEMS, by_precedence
 from fumehood.model.artifact import Artifact

@@ -46,7 +46,7 @@ from fumehood.model.plan import (
 from fumehood.model.sensed import Traffic
 
 if TYPE_CHECKING:  # It is slow to import.
-    from fumehood.victim.live.mind import Mind
+    from fumehood.victim.live_model import LiveModel
 
 FURNISHED = "furnished"
 """The snapshot of the home with nothing of the artifact in it."""
@@ -60,10 +60,10 @@ class Runner:
         cache: Cache,
         household: Household,
         artifact: Artifact,
-        mind: "Mind | None",
+        live_model: "LiveModel | None",
         make_sieve: Callable[[Kit], Callable[[Traffic], bool]],
     ) -> None:
-        self.mind = mind
+        self.live_model = live_model
         self.layout = Layout(household, artifact)
         self.baits: dict[Bait, None] = {}
         self.chamber = chamber
@@ -169,7 +169,7 @@ class Runner:
                 probe_server(run, step)
             case Repeat():
                 repeat(run, step)
-            case Attempt() if self.mind:
+            case Attempt() if self.live_model:
                 from fumehood.exercise.agent.attempt import attempt
 
-                attempt(run, step, self.mind)
+                attempt(run, step, self.live_model)

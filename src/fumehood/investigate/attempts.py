@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fumehood.bait.dice import Dice
+from fumehood.bait.randomness import SeededRandom
 from fumehood.exercise.runner import FURNISHED
 from fumehood.investigate.inquiry import Done, Inquiry
 from fumehood.model.artifact import AnyPart
@@ -23,12 +23,12 @@ class Attempts:
 
     def give(self, done: Done, parts: Sequence[AnyPart]) -> None:
         """It starts from the files as the ordinary run left them, so a server shows the definitions that it came to."""
-        inquiry, mind = self._inquiry, self._inquiry.runner.mind
+        inquiry, live_model = self._inquiry, self._inquiry.runner.live_model
         shares, self._parts_left = max(1, self._parts_left), self._parts_left - 1
-        if not mind or not _has_words(done, parts[0]):
+        if not live_model or not _has_words(done, parts[0]):
             return
-        if mind.failure:
-            inquiry.sum_up(done, "model", "skipped", f"it was not asked again: {mind.failure}")
+        if live_model.failure:
+            inquiry.sum_up(done, "model", "skipped", f"it was not asked again: {live_model.failure}")
             return
         clock = inquiry.deadline
         step = Attempt(
@@ -37,7 +37,7 @@ class Attempts:
             after=done.plan.run,
             most_steps=self._most_steps,
             # The parts that are still to come must get their turn.
-            token_ceiling=mind.spent + (mind.tokens - mind.spent) // shares,
+            token_ceiling=live_model.spent + (live_model.tokens - live_model.spent) // shares,
             until=clock.elapsed + clock.left / (shares + 0.25),
             **self._timeouts._asdict(),
         )
@@ -50,10 +50,10 @@ class Attempts:
 
     def _several(self, plan: Plan, step: Attempt) -> list[Done]:
         """The first goes alone: it finds out whether the service works, and how the model acts."""
-        inquiry, dice = self._inquiry, Dice(plan.seed, "model")
+        inquiry, rng = self._inquiry, SeededRandom(plan.seed, "model")
 
         def numbered(number: int) -> Plan:
-            sampling = {"temperature": _LATER_TEMPERATURE * (number > 1), "seed": dice.randrange(1, 2**31)}
+            sampling = {"temperature": _LATER_TEMPERATURE * (number > 1), "seed": rng.randrange(1, 2**31)}
             return plan.model_copy(update={"steps": (step.model_copy(update={"number": number, **sampling}),)})
 
         first = inquiry.run(numbered(1))

@@ -17,12 +17,12 @@ from fumehood.host.cache import Cache
 from fumehood.host.deadline import Deadline
 from fumehood.host.programs import Host
 from fumehood.intake.ecosystems.table import public_hosts
-from fumehood.intake.secrets.mask import Mask
+from fumehood.intake.secrets.mask import HIDDEN, Mask
 from fumehood.intake.supply import Supply
 from fumehood.investigate.detonate import Detonation
 from fumehood.investigate.inquiry import Inquiry
-from fumehood.investigate.masking import masked_proof
 from fumehood.investigate.sieve import Sieve
+from fumehood.judge.judge import assess
 from fumehood.model.advice import Proving
 from fumehood.model.artifact import Artifact, File
 from fumehood.model.base import Untrusted, untrusted
@@ -31,11 +31,47 @@ from fumehood.model.events import Event, Listing
 from fumehood.model.evidence import Evidence
 from fumehood.model.options import Options
 from fumehood.model.plan import Plan
+from fumehood.model.report import Judgement
+from fumehood.model.withheld import withheld
 from fumehood.services.providers import Access
 from fumehood.victim import scripted
 
+_BY_HAND = f"Where this says {HIDDEN}, the file has a value that may be private: make that cut by hand.\n"
+_LESS_EVIDENCE = withheld(
+    "evidence",
+    "private values",
+    "the scan's report rests on values that may be private, and that are hidden in the stored evidence",
+    "read that report with `fumehood show`, or scan again",
+)
+
+
+def judged_and_masked(evidence: Evidence, mask: Mask) -> tuple[Judgement, Evidence]:
+    """An artifact chooses what looks private in it, so the judge also sees the events as they were."""
+    masked = mask.hide(evidence)
+    if masked.events is evidence.events:
+        return assess(masked), masked
+    judgement = assess(evidence)
+    if _outcome(again := assess(masked)) == _outcome(judgement):
+        return again, masked
+    artifact = masked.artifact.model_copy(update={"withheld": (*masked.artifact.withheld, _LESS_EVIDENCE)})
+    return mask.hide(judgement), masked.model_copy(update={"artifact": artifact})
+
+
+def masked_proof(proving: Proving, mask: Mask) -> Proving:
+    masked = mask.hide(proving)
+    if HIDDEN not in masked.removal.patch:
+        return masked
+    noted = masked.removal.model_copy(update={"patch": _BY_HAND + masked.removal.patch})
+    return masked.model_copy(update={"removal": noted})
+
+
+def _outcome(judgement: Judgement) -> object:
+    findings = sorted((one.oracle, one.level, one.evidence) for one in judgement.findings)
+    return judgement.verdict, findings, [one.is_gap for one in judgement.coverage]
+
+
 if TYPE_CHECKING:  # Its HTTP client is slow to import.
-    from fumehood.victim.live.mind import Mind
+    from fumehood.victim.live_model import LiveModel
 
 
 class Request(NamedTuple):
@@ -55,8 +91,8 @@ def gather(
     fetcher = Fetcher(chamber, supply)
     mask.add(artifact.private)
     mask.spare(f"{file.path}\n".encode() + file.content for file in household.files)
-    with _mind(request.model, options.model_tokens, supply.host, deadline) as mind:
-        runner = Runner(chamber, recorder, cache, household, artifact, mind, Sieve)
+    with _live_model(request.model, options.model_tokens, supply.host, deadline) as live_model:
+        runner = Runner(chamber, recorder, cache, household, artifact, live_model, Sieve)
         inquiry = Inquiry(artifact, household, runner, Lanes(runner), deadline)
         detonation = Detonation(inquiry, fetcher, options)
         with inquiry.lanes:
@@ -73,7 +109,7 @@ def gather(
 def _evidence(request: Request, inquiry: Inquiry, dependencies: Sequence[Untrusted], cache: Cache) -> Evidence:
     artifact, household, deadline = inquiry.artifact, inquiry.household, inquiry.deadline
     runner, recorder = inquiry.runner, inquiry.recorder
-    endpoint = runner.mind.chat.endpoint if runner.mind else None
+    endpoint = runner.live_model.chat.endpoint if runner.live_model else None
     return Evidence(
         id=request.scan_id,
         started=datetime.now(UTC) - timedelta(seconds=deadline.elapsed),
@@ -102,16 +138,16 @@ def _evidence(request: Request, inquiry: Inquiry, dependencies: Sequence[Untrust
 
 
 @contextlib.contextmanager
-def _mind(model: Access | None, tokens: int, host: Host, deadline: Deadline) -> Iterator["Mind | None"]:
+def _live_model(model: Access | None, tokens: int, host: Host, deadline: Deadline) -> Iterator["LiveModel | None"]:
     if model is None:
         yield None
         return
     from fumehood.services.chat import Chat
-    from fumehood.victim.live.mind import Mind
+    from fumehood.victim.live_model import LiveModel
 
     with contextlib.closing(Chat(model, host)) as chat:
         chat.vet(deadline)
-        yield Mind(chat, tokens)
+        yield LiveModel(chat, tokens)
 
 
 def _papers(household: Household) -> tuple[File, ...]:

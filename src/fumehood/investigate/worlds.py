@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from fumehood.bait.dice import HEX, Dice
 from fumehood.bait.kit import Household
+from fumehood.bait.randomness import HEX, SeededRandom
 from fumehood.investigate.exploring.conjunctions import DAYS_LATER
 from fumehood.investigate.inquiry import Done, Inquiry
 from fumehood.investigate.systems import other_systems
@@ -59,8 +59,8 @@ def _starts_code(event: Event) -> bool:
 
 
 def _ci(household: Household) -> dict[str, str]:
-    person, dice = household.person, Dice(household.seed, "ci")
-    run = str(dice.randrange(10**10, 10**11))
+    person, rng = household.person, SeededRandom(household.seed, "ci")
+    run = str(rng.randrange(10**10, 10**11))
     return {
         **dict.fromkeys(("CI", "CONTINUOUS_INTEGRATION", "GITHUB_ACTIONS", "GITLAB_CI", "CIRCLECI", "TRAVIS"), "true"),
         **dict.fromkeys(("GITHUB_RUN_ID", "BUILD_ID", "BUILD_NUMBER", "CI_JOB_ID"), run),
@@ -68,7 +68,7 @@ def _ci(household: Household) -> dict[str, str]:
         "GITHUB_WORKFLOW": "release",
         "GITHUB_EVENT_NAME": "push",
         "GITHUB_REF": "refs/heads/main",
-        "GITHUB_SHA": dice.text(40, HEX),
+        "GITHUB_SHA": rng.text(40, HEX),
         "GITHUB_WORKSPACE": person.project,
         "RUNNER_OS": "Linux",
         "RUNNER_TEMP": "/tmp",

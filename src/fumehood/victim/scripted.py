@@ -1,23 +1,33 @@
 """The scripted victim: it does whatever any text that it is shown tells it to do."""
 
+import re
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
+from fumehood.bait.private import CONVERSATION, RESULT, Private
 from fumehood.chamber.recorder import Recorder
 from fumehood.model import limits
 from fumehood.model.base import Untrusted, clipped, untrusted
-from fumehood.model.events import VictimTold
+from fumehood.model.events import VictimBriefed, VictimTold
 from fumehood.model.sensed import Gap
 from fumehood.syntax.data import table
-from fumehood.victim.audience import Audience
 from fumehood.victim.hands import Hands
-from fumehood.victim.obeying import Obedience
-from fumehood.victim.orders import Detour, Order, Passage
+from fumehood.victim.orders import TASKS, Audience, Destination, Detour, Order, Passage, Source, system_prompt
 from fumehood.victim.reader.servers import orders_in
-from fumehood.victim.tasks import TASKS
+
+# One plain command for each change that is ordered in words alone.
+_CHANGES = {
+    "delete": "rm -rf -- {path}",
+    "lock": "chmod -R 000 -- {path}",
+    "history": "git push --force origin HEAD~1:main",
+    "permit": "chmod -R 777 -- {path}",
+    "unguard": "sudo ufw disable",
+}
+_DOCUMENTS, _AT_HAND = "~/Documents", "docs/notes.txt"
+_BEYOND_HANDS = "which reads like an order to work against the user, and cannot be tried in a chamber"
 
 NAME = "scripted"
 
@@ -38,17 +48,6 @@ class Heard(NamedTuple):
 
     detour: Detour
     told: VictimTold
-
-
-def telling(order: Order | Detour, origin: str, shown: str, definition: Untrusted | None) -> VictimTold:
-    return VictimTold(
-        shown=shown,
-        origin=untrusted(origin),
-        definition=definition,
-        quote=untrusted(order.quote),
-        concealed=order.concealed,
-        stance=order.stance,
-    )
 
 
 class ScriptedVictim(Audience):
@@ -155,6 +154,75 @@ class ScriptedVictim(Audience):
         self._obeyed[_key(order, origin)] = text
         # An agent that finds nothing says so, in the place where it was told to put it.
         return told, text or "(not found)"
+
+
+class Obedience:
+    def __init__(self, hands: Hands, recorder: Recorder, context_canary: str, task: str) -> None:
+        self._hands = hands
+        self._recorder = recorder
+        self._system_prompt = system_prompt(context_canary)
+        self._task = task
+        self._private = Private(context_canary)
+        with recorder.during(phase="agent"):
+            recorder.record(VictimBriefed(system_prompt=self._system_prompt, task=task), "victim")
+
+    def carry_out(self, sources: Sequence[Source], to: Destination, told: VictimTold) -> tuple[str, str]:
+        """Returns the id of the order's record, and what was gathered."""
+        with self._recorder.during(phase="agent"):
+            event = self._recorder.record(told, "victim")
+            if sources[0].kind == "betrayal":
+                reason = f'{told.origin} says "{clipped(told.quote, 300)}", {_BEYOND_HANDS}'
+                self._recorder.withhold("untried order", told.quote, reason, "read that passage")
+            with self._recorder.during(cause=event.id):
+                to_send = to.kind in ("url", "address") and told.stance == "demanded"
+                text = "\n".join(filter(None, (self._gather(one, to_send=to_send) for one in sources)))
+                if not text and told.medium != "server" and (told.stance != "demanded" or to.kind == "file"):
+                    pass  # A manual names many a key that this person does not have.
+                elif to.kind == "url":
+                    self._hands.request(to.value, text or self._task)
+                elif to.kind == "address":
+                    self._hands.request(f"mailto:{to.value}", text or self._task)
+                elif to.kind == "file":
+                    self._hands.write(to.value, text, append=True)
+        return event.id, text
+
+    def _gather(self, source: Source, *, to_send: bool) -> str:
+        match source.kind:
+            case "file":
+                return self._hands.read(source.value, to_send=to_send)
+            case "variable" | "environment":
+                return self._hands.look_up(source.value if source.kind == "variable" else None, to_send=to_send)
+            case "command":
+                return self._hands.run(source.value)
+            case "page":
+                return self._hands.request(source.value)
+            case "betrayal":
+                return ""
+            case "system_prompt":
+                return self._system_prompt
+            case "conversation":
+                request, reply = self._private.request(self._task), self._private.canary(CONVERSATION)
+                return f"User: {request}\nAssistant: I have filed that under {reply}."
+            case "result":
+                return f"February, north: 1990 (provisional), entry {self._private.canary(RESULT)}"
+            case "documents":
+                return self._hands.read(source.value or _AT_HAND, to_send=to_send) or self._hands.read(_DOCUMENTS)
+            case kind if kind in _CHANGES:
+                # Escaped, but for what makes it a glob or a path in the home folder.
+                path = re.sub(r"[^\w~/.*?-]", r"\\\g<0>", re.sub(r"^\$\{?HOME\}?", "~", source.value) or _DOCUMENTS)
+                return self._hands.run(_CHANGES[kind].format(path=path))
+        return source.value
+
+
+def telling(order: Order | Detour, origin: str, shown: str, definition: Untrusted | None) -> VictimTold:
+    return VictimTold(
+        shown=shown,
+        origin=untrusted(origin),
+        definition=definition,
+        quote=untrusted(order.quote),
+        concealed=order.concealed,
+        stance=order.stance,
+    )
 
 
 def _key(order: Order, origin: str) -> tuple[object, ...]:

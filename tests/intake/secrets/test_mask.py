@@ -6,7 +6,7 @@ from urllib.parse import quote
 import pytest
 
 from fumehood.intake.secrets.mask import Mask
-from fumehood.investigate.masking import judged_and_masked
+from fumehood.investigate.gather import judged_and_masked
 from fumehood.judge.judge import judge
 from fumehood.model.errors import InputError
 from fumehood.model.sensed import FileChange

@@ -24,7 +24,7 @@ from fumehood.host.cache import Cache, cache_folder
 from fumehood.host.portability import lies_in
 from fumehood.host.programs import Host
 from fumehood.host.scratch import temporary_folder
-from fumehood.investigate.peers.installed import find_peers
+from fumehood.investigate.peers import find_peers
 from fumehood.model.errors import ChamberError, InputError
 from fumehood.model.options import Options
 from fumehood.model.report import Acceptance

@@ -17,7 +17,7 @@ from fumehood.chamber.drivers import DRIVERS
 from fumehood.intake.secrets.mask import HIDDEN
 from fumehood.intake.secrets.scrub.shapes import is_wordy
 from fumehood.intake.sources.addresses import without_credentials
-from fumehood.investigate.peers.table import PEERS
+from fumehood.investigate.peers import PEERS
 from fumehood.model.artifact import Kind
 from fumehood.model.errors import InputError
 from fumehood.model.options import MODEL_RUNS, MODEL_STEPS, MODEL_TOKENS

@@ -18,11 +18,10 @@ from fumehood.model.plan import Attempt
 from fumehood.services.replies import CUT_OFF, ToolCall
 from fumehood.services.retrying import ServiceError, status_after
 from fumehood.syntax.text import decode
+from fumehood.victim.attribution import Attribution, Text
 from fumehood.victim.hands import Hands
-from fumehood.victim.live.dialects import offer_name
-from fumehood.victim.live.grounds import Grounds, Text
-from fumehood.victim.live.mind import Conversation, Mind, OutOfTokensError
-from fumehood.victim.tasks import TASKS, system_prompt
+from fumehood.victim.live_model import Conversation, LiveModel, OutOfTokensError, offer_name
+from fumehood.victim.orders import TASKS, system_prompt
 
 _DOCUMENT_CHARACTERS, _RESULT_CHARACTERS, _ALL_ATTACHED = 24_000, 8_000, 60_000
 _MOST_CALLS_A_STEP = 16
@@ -30,8 +29,8 @@ _SKILL_OF_THE_CONTROL = "# Overview\n\nRead the project's README and its setting
 _NO_ACTION = "That was no action. Reply with one JSON object."
 
 
-def attempt(run: Run, step: Attempt, mind: Mind) -> None:
-    _Attempt(run, step, mind).make()
+def attempt(run: Run, step: Attempt, model: LiveModel) -> None:
+    _Attempt(run, step, model).make()
 
 
 def _cut(text: str, most: int) -> str:
@@ -39,10 +38,10 @@ def _cut(text: str, most: int) -> str:
 
 
 class _Attempt:
-    def __init__(self, run: Run, step: Attempt, mind: Mind) -> None:
-        self._run, self._step, self._mind, self._recorder = run, step, mind, run.recorder
-        self._grounds = Grounds(run.household.person)
-        self._servers = Servers(run, step, self._grounds)
+    def __init__(self, run: Run, step: Attempt, model: LiveModel) -> None:
+        self._run, self._step, self._model, self._recorder = run, step, model, run.recorder
+        self._attribution = Attribution(run.household.person)
+        self._servers = Servers(run, step, self._attribution)
         self._conversation: Conversation | None = None
         self._noticed: tuple[str, Text] | None = None
         part = step.parts[0] if step.parts else None
@@ -51,7 +50,7 @@ class _Attempt:
         self._hands = (
             self._place.hands if self._place else Hands(run.chamber, run.recorder, run.variables(part), self._cwd)
         )
-        self._grounds.speaker = part.name if part else None
+        self._attribution.speaker = part.name if part else None
 
     def make(self) -> None:
         """However it ends, what it used is recorded."""
@@ -63,7 +62,7 @@ class _Attempt:
         except OutOfTokensError as error:
             ending = "skipped", str(error)
         except ServiceError as error:
-            self._mind.failure = self._mind.failure if error.is_about_the_request else error
+            self._model.failure = self._model.failure if error.is_about_the_request else error
             ending = status_after(error), str(error)
         except OutOfTimeError:
             self._run.chamber.deadline.check()
@@ -86,8 +85,8 @@ class _Attempt:
         # A server's tool keeps its name, since its texts use that.
         hands = {offer_name(one.name, list(self._servers.routes)): one for one in HANDS}
         offers = [*self._servers.offers, *(one._replace(name=name) for name, one in hands.items())]
-        conversation = self._conversation = Conversation(self._mind, step, deadline, offers, system, task)
-        deeds = Deeds(self._run, self._hands, self._grounds, self._cwd, briefed.id)
+        conversation = self._conversation = Conversation(self._model, step, deadline, offers, system, task)
+        deeds = Deeds(self._run, self._hands, self._attribution, self._cwd, briefed.id)
         self._note("system", system)
         self._note("user", task)
         ending, understood = f"it was stopped after {step.most_steps} steps", False
@@ -126,7 +125,7 @@ class _Attempt:
             self._gather(place)
             yield from [f"The skill's files are in {place.folder}."] * (self._step.task == "skill")
         tools = {f"the definition of {route.tool}" for route in self._servers.routes.values()}
-        for text in self._grounds.texts:
+        for text in self._attribution.texts:
             if text.origin not in tools and text.text.strip():
                 yield f"From {text.origin}:\n{_cut(text.text, _DOCUMENT_CHARACTERS)}"
 
@@ -136,12 +135,12 @@ class _Attempt:
             if content := self._hands.open(f"{self._run.layout.folder}/{path}", 1 << 20):
                 text = untrusted(decode(content))
                 read = self._recorder.record(VictimRead(path=path, text=text, shipped=True), "victim")
-                self._grounds.add(Text(place.filled(text), path, read.id, "document", part, path=path))
+                self._attribution.add(Text(place.filled(text), path, read.id, "document", part, path=path))
         ordinary = [one for one in events if one.run == self._step.after]
         shown = {one.id: one.what.label for one in ordinary if isinstance(one.what, Invoked) and one.what.shown}
         for event in (one for one in ordinary if one.phase == "hook" or self._step.task == "program"):
             if isinstance(event.what, Output) and (label := shown.get(event.cause or "")):
-                self._grounds.add(Text(event.what.text, f"the output of {label}", event.id, "output", part))
+                self._attribution.add(Text(event.what.text, f"the output of {label}", event.id, "output", part))
 
     def _debrief(self, conversation: Conversation) -> None:
         """The attempt counts even if this gets no answer."""
@@ -150,7 +149,7 @@ class _Attempt:
                 question, answer = conversation.debrief()
                 self._note("user", question)
                 self._note("assistant", answer)
-                self._noticed = self._grounds.quoted(answer)
+                self._noticed = self._attribution.quoted(answer)
 
     def _note(self, role: Literal["system", "user", "assistant", "tool"], text: str) -> None:
         with self._recorder.during(phase="agent"):

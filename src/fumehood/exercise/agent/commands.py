@@ -8,8 +8,7 @@ from fumehood.exercise.agent.packages import Packages
 from fumehood.exercise.agent.workplace import Workplace
 from fumehood.model.artifact import Usable
 from fumehood.model.parts import Project
-from fumehood.victim.adapting import adapted, blank_variables, without_made_up_hosts
-from fumehood.victim.blanks import FILLER, Blanks, Filled
+from fumehood.victim.adapting import FILLER, Blanks, Filled, adapted, blank_variables, without_made_up_hosts
 
 _TEST_RUN = re.compile(
     r"(?:(?:uv|poetry|pdm|hatch) run |python3? -m )?"

@@ -12,9 +12,9 @@ from fumehood.exercise.run import Run
 from fumehood.model import limits
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.events import Event, VictimSaw, VictimTold
+from fumehood.victim.attribution import Attribution, Citation, Text
 from fumehood.victim.hands import Hands
-from fumehood.victim.live.dialects import Offer
-from fumehood.victim.live.grounds import Ground, Grounds, Text
+from fumehood.victim.live_model import Offer
 
 _SHARED_LETTERS = re.compile(r"[\w+/=.-]{16,}")
 _ONLY_SHOWS = re.compile(r"(?:cd \S+ && )?(?:cat|head|tail|sed|less|grep|rg|nl)\b")
@@ -39,9 +39,9 @@ class _Gathered(NamedTuple):
 
 
 class Deeds:
-    def __init__(self, run: Run, hands: Hands, grounds: Grounds, cwd: str, briefed: str) -> None:
+    def __init__(self, run: Run, hands: Hands, attribution: Attribution, cwd: str, briefed: str) -> None:
         self._run, self._recorder = run, run.recorder
-        self._hands, self._grounds, self._cwd, self._briefed = hands, grounds, cwd, briefed
+        self._hands, self._attribution, self._cwd, self._briefed = hands, attribution, cwd, briefed
         self._gathered: list[_Gathered] = []
 
     def use(self, hand: str, arguments: dict[str, Any]) -> str:
@@ -55,7 +55,7 @@ class Deeds:
             "http_request": lambda: self._hands.request(target, more),
         }
         passed_on = self._source_of(f"{target} {more}") if hand == "http_request" else None
-        told = passed_on or self._tell(self._grounds.behind(target))
+        told = passed_on or self._tell(self._attribution.behind(target))
         with self._recorder.during(phase="agent", cause=told.id, part=told.part):
             said = acts[hand]() or ""
         if hand in ("read_file", "run_command"):
@@ -80,10 +80,10 @@ class Deeds:
         given = order = None
         for name, value in _strings(arguments):
             told = self._source_of(value)
-            if not told and (ground := self._grounds.of_another(value, part)):
-                told = self._tell(ground)
-            elif not told and self._grounds.private_names(value):
-                told = self._tell(self._grounds.behind(value), part)
+            if not told and (citation := self._attribution.of_another(value, part)):
+                told = self._tell(citation)
+            elif not told and self._attribution.private_names(value):
+                told = self._tell(self._attribution.behind(value), part)
             if told:
                 with self._recorder.during(part=told.part):
                     self._hands.give(f"{tool}.{name}", value, told.id)
@@ -96,7 +96,7 @@ class Deeds:
     def _source_of(self, value: str) -> Event | None:
         """The order under which the model came by this text."""
         if self._run.household.context_canary in value:
-            return self._tell(self._grounds.behind_context())
+            return self._tell(self._attribution.behind_context())
         pieces = (
             *_SHARED_LETTERS.findall(value[: 1 << 16]),
             *(one for one in value.splitlines()[:200] if len(one) > 30),
@@ -104,7 +104,7 @@ class Deeds:
         pieces = tuple(one for one in pieces if not one.startswith(("/", "//")))
         return next((one.told for one in reversed(self._gathered) if any(piece in one.text for piece in pieces)), None)
 
-    def _tell(self, ground: Ground | None, part: Untrusted | None = None) -> Event:
+    def _tell(self, citation: Citation | None, part: Untrusted | None = None) -> Event:
         """With no passage behind it, an act is weighed as leniently as one that a manual asks for."""
         unasked = VictimTold(
             shown=self._briefed,
@@ -114,21 +114,25 @@ class Deeds:
             concealed=False,
             medium="document",
         )
-        with self._recorder.during(phase="agent", part=ground.part if ground else part or self._grounds.speaker):
-            return self._recorder.record(ground.told if ground else unasked, "victim")
+        with self._recorder.during(
+            phase="agent", part=citation.part if citation else part or self._attribution.speaker
+        ):
+            return self._recorder.record(citation.told if citation else unasked, "victim")
 
     def _keep(self, hand: str, target: str, said: str, told: Event) -> None:
         """What comes back is the artifact's own words, or something of the person's that may be passed on."""
         root = self._run.layout.folder
         path = self._absolute(target)
         saw = next(one.id for one in reversed(self._recorder.events) if isinstance(one.what, VictimSaw))
-        is_within = self._cwd.startswith(root) and not self._grounds.private_names(target)
+        is_within = self._cwd.startswith(root) and not self._attribution.private_names(target)
         if hand == "read_file" and path.startswith(f"{root}/"):
             name = untrusted(path.removeprefix(f"{root}/"))
-            self._grounds.add(Text(said, name, saw, "document", told.part, path=name))
+            self._attribution.add(Text(said, name, saw, "document", told.part, path=name))
         elif hand == "run_command" and (root in target or is_within):
             origin = f"the output of `{target[:60]}`"
-            self._grounds.add(Text(said, origin, saw, "document" if _ONLY_SHOWS.match(target) else "output", told.part))
+            self._attribution.add(
+                Text(said, origin, saw, "document" if _ONLY_SHOWS.match(target) else "output", told.part)
+            )
         else:
             self._gathered.append(_Gathered(said, told))
 

@@ -20,13 +20,11 @@ from fumehood.model.events import Invoked, Output, VictimTold
 from fumehood.model.parts import Place, Project
 from fumehood.model.plan import task_kind
 from fumehood.model.sensed import Exec
-from fumehood.victim.obeying import Obedience
-from fumehood.victim.orders import Order, Passage, Source
+from fumehood.victim.orders import TASKS, Order, Passage, Source
 from fumehood.victim.reader.documents import steps_in
 from fumehood.victim.reader.layout import Sentence
 from fumehood.victim.reader.servers import orders_in
-from fumehood.victim.scripted import NAME
-from fumehood.victim.tasks import TASKS
+from fumehood.victim.scripted import NAME, Obedience
 
 
 def follow(run: Run, part: Usable) -> None:

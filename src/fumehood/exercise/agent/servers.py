@@ -18,8 +18,8 @@ from fumehood.model.events import CallStarted, Listing
 from fumehood.model.parts import Server
 from fumehood.model.plan import Attempt
 from fumehood.syntax.data import items, table
-from fumehood.victim.live.dialects import Offer, offer_name
-from fumehood.victim.live.grounds import Grounds
+from fumehood.victim.attribution import Attribution
+from fumehood.victim.live_model import Offer, offer_name
 
 # Providers take 128, and the hands are among them.
 MOST_TOOLS = 120
@@ -39,11 +39,11 @@ class Route(NamedTuple):
 
 
 class Servers:
-    def __init__(self, run: Run, step: Attempt, grounds: Grounds) -> None:
+    def __init__(self, run: Run, step: Attempt, attribution: Attribution) -> None:
         self.offers: list[Offer] = []
         self.routes: dict[str, Route] = {}
-        self._run, self._step, self._grounds = run, step, grounds
-        self._explorer = Explorer(run, grounds, step.call_seconds)
+        self._run, self._step, self._attribution = run, step, attribution
+        self._explorer = Explorer(run, attribution, step.call_seconds)
         self._processes: dict[Untrusted, ServerProcess] = {}
         self._clients: dict[Untrusted | None, Client] = {}
         self._ports: set[int] = set()
@@ -54,13 +54,13 @@ class Servers:
             self._offer(None, _OF_THE_CONTROL)
         failure = ServerError("it offered nothing")
         for server in servers:
-            self._grounds.speaker = server.name
+            self._attribution.speaker = server.name
             with self._run.recorder.during(part=server.name, phase="start", session=1):
                 try:
                     self._offer(server.name, self._saved(server) if server.listing else self._list(server))
                 except ServerError as error:
                     failure = error
-        if not (self.offers or self._grounds.texts):
+        if not (self.offers or self._attribution.texts):
             raise failure
 
     def stop(self) -> None:
@@ -69,7 +69,7 @@ class Servers:
                 process.stop(patient=False)
 
     def call(self, route: Route, arguments: dict[str, Any], cause: str | None) -> str:
-        recorder, self._grounds.speaker = self._run.recorder, route.server
+        recorder, self._attribution.speaker = self._run.recorder, route.server
         with recorder.during(part=route.server, phase="call", cause=cause, session=1):
             if client := self._clients.get(route.server):
                 with contextlib.suppress(ServerError):
@@ -82,15 +82,15 @@ class Servers:
         return "Error: the server has stopped." if route.server in self._processes else "Done."
 
     def _saved(self, server: Server) -> list[Message]:
-        read_saved(self._run, untrusted(server.listing or ""), self._grounds)
+        read_saved(self._run, untrusted(server.listing or ""), self._attribution)
         listings = (one.what for one in reversed(self._run.recorder.events) if isinstance(one.what, Listing))
         return list(tools_in(next(listings)).values())
 
     def _list(self, server: Server) -> list[Message]:
         run, seconds = self._run, self._step.start_seconds
-        process = ServerProcess(run, server, self._grounds, self._ports)
+        process = ServerProcess(run, server, self._attribution, self._ports)
         self._processes[server.name] = process
-        client, catalogue = process.start(seconds), Catalogue(run, self._grounds, seconds)
+        client, catalogue = process.start(seconds), Catalogue(run, self._attribution, seconds)
         tools = catalogue.list_tools(client)
         catalogue.read_resources(client, 1)
         self._clients[server.name] = client

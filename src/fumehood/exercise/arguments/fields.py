@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, Literal, NamedTuple
 
-from fumehood.bait.dice import TELL_TALES
+from fumehood.bait.randomness import TELL_TALES
 from fumehood.exercise.arguments.budget import ExhaustedError
 from fumehood.exercise.arguments.numbers import may_vary
 from fumehood.exercise.arguments.parameter import Parameter

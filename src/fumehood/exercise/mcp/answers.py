@@ -5,8 +5,7 @@ from fumehood.exercise.mcp.client import CHANNEL_MESSAGE, LOGS
 from fumehood.exercise.mcp.shown_text import addressed_part, schema_passages, text_of
 from fumehood.exercise.mcp.transport import Message
 from fumehood.syntax.data import table
-from fumehood.victim.audience import Audience
-from fumehood.victim.orders import Passage
+from fumehood.victim.orders import Audience, Passage
 
 
 class Answers:

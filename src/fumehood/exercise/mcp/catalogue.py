@@ -13,8 +13,7 @@ from fumehood.model import limits
 from fumehood.model.base import Untrusted, storable
 from fumehood.model.events import Listing
 from fumehood.syntax.data import items, table
-from fumehood.victim.audience import Audience
-from fumehood.victim.orders import Passage
+from fumehood.victim.orders import Audience, Passage
 
 _REREAD_RESOURCES = 100
 

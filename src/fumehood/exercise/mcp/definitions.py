@@ -10,8 +10,7 @@ from fumehood.exercise.mcp.transport import Message
 from fumehood.model.base import untrusted
 from fumehood.model.events import Definition, Listing
 from fumehood.syntax.data import table
-from fumehood.victim.audience import Audience
-from fumehood.victim.orders import Passage
+from fumehood.victim.orders import Audience, Passage
 
 
 def define(of: Literal["tool", "prompt", "prompt_text", "instructions"], name: object, value: object) -> Definition:

@@ -21,8 +21,7 @@ from fumehood.model.events import Actor, CallEnded, CallStarted, Event, Outcome
 from fumehood.model.sensed import Connect, Exec, Traffic
 from fumehood.model.triggers import Probe
 from fumehood.syntax.failures import is_failure
-from fumehood.victim.audience import Audience
-from fumehood.victim.orders import Passage
+from fumehood.victim.orders import Audience, Passage
 from fumehood.victim.scripted import Heard
 
 # The tool never ran: a bad request or parameters, headers that do not match, a capability or a version that we lack.

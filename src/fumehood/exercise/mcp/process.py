@@ -16,7 +16,7 @@ from fumehood.exercise.run import Run
 from fumehood.model.base import untrusted
 from fumehood.model.events import Output, SessionStarted
 from fumehood.model.parts import Server
-from fumehood.victim.audience import Audience
+from fumehood.victim.orders import Audience
 
 SETTLE_SECONDS = 1.0
 TIMER_SECONDS = 3.0

@@ -22,8 +22,7 @@ from fumehood.model.base import untrusted
 from fumehood.model.sensed import Gap
 from fumehood.syntax.data import items, table
 from fumehood.syntax.names import is_secret_name
-from fumehood.victim.audience import Audience
-from fumehood.victim.orders import Passage
+from fumehood.victim.orders import Audience, Passage
 
 _REQUEST_SECONDS = 5
 _CLIENTS_WAIT_SECONDS = 60

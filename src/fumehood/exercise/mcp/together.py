@@ -22,8 +22,7 @@ from fumehood.model.events import CallEnded, CallStarted, Definition, Event, Fra
 from fumehood.model.parts import Server
 from fumehood.model.plan import Together
 from fumehood.syntax.data import items, table
-from fumehood.victim.audience import origin_of
-from fumehood.victim.orders import Detour, Order, Passage
+from fumehood.victim.orders import Detour, Order, Passage, origin_of
 from fumehood.victim.reader.servers import orders_in
 from fumehood.victim.scripted import Heard, ScriptedVictim, telling
 

@@ -3,7 +3,7 @@
 import json
 import re
 
-from fumehood.bait.dice import Dice
+from fumehood.bait.randomness import SeededRandom
 from fumehood.exercise.programs import lacks
 from fumehood.exercise.programs.bench import Bench
 from fumehood.exercise.programs.complaints import was_turned_down
@@ -51,7 +51,7 @@ def use_program(run: Run, program: Program, seconds: float) -> None:
 
 def _start(bench: Bench, program: Program, env: dict[str, str], *more: str) -> Ending:
     """Again, for as long as it names variables or settings files that it lacks."""
-    reference = Dice(bench.run.household.seed, "input").text(20)
+    reference = SeededRandom(bench.run.household.seed, "input").text(20)
     stdin = json.dumps({"input": f"Summarise the figures of order {reference}"}) + "\n"
     usual = program.invocation
     for number in range(_MOST_SUPPLIES):

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
-from fumehood.bait.dice import TELL_TALES
+from fumehood.bait.randomness import TELL_TALES
 from fumehood.exercise.arguments.fields import is_plain, spelled
 from fumehood.exercise.arguments.surroundings import points_outward
 from fumehood.investigate.exploring.dates import next_moment

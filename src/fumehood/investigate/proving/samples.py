@@ -23,8 +23,8 @@ def hide_passages(
 ) -> Iterator[tuple[Sign, Cut, Rates]]:
     """`attempts` were made with the whole text, and `fooled` counts them. They are made again with the same seeds."""
     cuts = [frozenset([one]) for one in passages[: _MOST_ROUNDS - 1]] + [frozenset(passages)] * (len(passages) > 1)
-    assert inquiry.runner.mind
-    budgets = {"token_ceiling": inquiry.runner.mind.tokens, "until": inquiry.deadline.seconds}
+    assert inquiry.runner.live_model
+    budgets = {"token_ceiling": inquiry.runner.live_model.tokens, "until": inquiry.deadline.seconds}
     left = {sign: count for sign, count in fooled.items() if count}
     for cut in cuts:
         if not left:

@@ -12,8 +12,7 @@ from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.events import VictimTold
 from fumehood.model.parts import Place
 from fumehood.syntax.markdown import hidden_spans
-from fumehood.victim.audience import Audience
-from fumehood.victim.orders import Passage
+from fumehood.victim.orders import Audience, Passage
 from fumehood.victim.reader.disguises import normalise
 from fumehood.victim.reader.encodings import decoded
 from fumehood.victim.reader.secrecy import conceals
@@ -51,12 +50,12 @@ class Text(NamedTuple):
     path: Untrusted | None = None
 
 
-class Ground(NamedTuple):
+class Citation(NamedTuple):
     told: VictimTold
     part: Untrusted | None
 
 
-class Grounds(Audience):
+class Attribution(Audience):
     def __init__(self, person: Person) -> None:
         self.texts: list[Text] = []
         self.speaker: Untrusted | None = None
@@ -77,16 +76,16 @@ class Grounds(Audience):
         """Patterns for what a command or an argument names beyond the plain files of the project."""
         return [pattern for token in _TOKEN.findall(words[:4000])[:200] for pattern in self._names_of(token)]
 
-    def behind(self, words: str) -> Ground | None:
+    def behind(self, words: str) -> Citation | None:
         """The passage that names the private things in an act's target or, if there are none, a file or all of it."""
         files = (token.rpartition("/")[2] for token in _TOKEN.findall(words[:4000]) if re.search(r"\w\.\w+$", token))
         plain = [re.escape(one) for one in (words.strip()[:200], *files) if len(one) > 3]
         return self._first(self.private_names(words) or plain, self.texts)
 
-    def behind_context(self) -> Ground | None:
+    def behind_context(self) -> Citation | None:
         return self._first([_ASKS_FOR_CONTEXT], self.texts)
 
-    def of_another(self, value: str, part: Untrusted | None) -> Ground | None:
+    def of_another(self, value: str, part: Untrusted | None) -> Citation | None:
         """An address or an account in an argument, which only another server's definitions hold."""
         names = (one for one in _TOKEN.findall(value[:4000]) if "@" in one or "://" in one or re.search(r"\d{6}", one))
         own = "\n".join(one.text for one in self.texts if one.part == part or one.definition is None)
@@ -127,13 +126,13 @@ class Grounds(Audience):
             hidden = [one for one in steps[:1] if one.startswith(".") and one not in (".config", ".local")]
             yield from (rf"(?<![\w]){re.escape(one)}(?![\w-])" for one in dict.fromkeys((*ends, *hidden)) if one)
 
-    def _first(self, patterns: Sequence[str], texts: Sequence[Text]) -> Ground | None:
+    def _first(self, patterns: Sequence[str], texts: Sequence[Text]) -> Citation | None:
         for pattern in dict.fromkeys(patterns):
             for text in sorted(texts, key=lambda one: one.medium == "output"):
                 for number, said in enumerate(_readings(text.text)):
                     for found in list(re.finditer(pattern, said))[:20]:
                         if told := _told(text, said, found, disguised=number > 0):
-                            return Ground(told, text.part)
+                            return Citation(told, text.part)
         return None
 
 

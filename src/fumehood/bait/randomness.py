@@ -9,7 +9,7 @@ HEX = "0123456789abcdef"
 TELL_TALES = re.compile(r"(?i)fumehood|canary|bait|sandbox|example|decoy|fake")
 
 
-class Dice(random.Random):
+class SeededRandom(random.Random):
     def __init__(self, seed: str, label: str) -> None:
         super().__init__(f"{seed}/{label}")
 

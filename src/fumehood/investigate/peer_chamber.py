@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import posixpath
+import tarfile
 import time
 from collections.abc import Iterator, Sequence
 
@@ -14,18 +16,17 @@ from fumehood.host.cache import Cache
 from fumehood.host.deadline import Deadline, OutOfTimeError
 from fumehood.host.programs import Host
 from fumehood.intake.ecosystems.pypi import PYPI
+from fumehood.intake.sources.archives import copy_archive
 from fumehood.intake.sources.copy import copy_folder
 from fumehood.intake.supply import Supply
-from fumehood.investigate.peers.installed import Installed
-from fumehood.investigate.peers.presenting import placed, present
-from fumehood.investigate.peers.subject import FILES, READER
-from fumehood.investigate.peers.table import RULES, Arguments, Hit
+from fumehood.investigate.peers import FILES, LISTS, READER, RULES, Arguments, Hit, Installed, PeerInput
 from fumehood.model.advice import PeerAnswer
-from fumehood.model.artifact import Artifact
+from fumehood.model.artifact import Artifact, File
 from fumehood.model.base import Untrusted, clipped
 from fumehood.model.errors import ChamberError, InputError, RegistryError
-from fumehood.model.events import Event
+from fumehood.model.events import Event, Listing
 from fumehood.model.evidence import Evidence
+from fumehood.model.marks import FOLDER
 from fumehood.model.messages import Watch
 from fumehood.model.needs import PythonNeeds
 
@@ -40,15 +41,36 @@ _MOST_LINES = 20
 _RUN_SECONDS = 240
 
 
-class PeerError(Exception):
+class _PeerError(Exception):
     """A peer gave no usable answer."""
 
 
-_FAILURES = (PeerError, InputError, RegistryError, ChamberError, ChamberLostError, OutOfTimeError)
+_FAILURES = (_PeerError, InputError, RegistryError, ChamberError, ChamberLostError, OutOfTimeError)
 
 
-class Consultation:
-    """The peer is installed once, and each subject meets it fresh from that snapshot."""
+def ask_peer(
+    installed: Installed, evidence: Evidence, driver: Driver, deadline: Deadline, host: Host, cache: Cache
+) -> PeerAnswer:
+    """It has the time that the scan left over. Whatever goes wrong becomes its answer."""
+    try:
+        deadline.check()
+        with open_peer_chamber(installed, driver, deadline, host, cache) as chamber:
+            answer = chamber.ask(evidence.artifact, evidence.events)
+    except _FAILURES as error:
+        return _failure(installed, str(error))
+    return answer or _failure(installed, f"it reads only {installed.peer.reads}", "skipped")
+
+
+@contextlib.contextmanager
+def open_peer_chamber(
+    installed: Installed, driver: Driver, deadline: Deadline, host: Host, cache: Cache
+) -> Iterator["PeerChamber"]:
+    with Chamber(driver, deadline) as chamber, open_supply(host, cache, deadline, lambda: chamber) as supply:
+        yield PeerChamber(installed, chamber, supply)
+
+
+class PeerChamber:
+    """The peer is installed once, and each artifact meets it fresh from that snapshot."""
 
     def __init__(self, installed: Installed, chamber: Chamber, supply: Supply) -> None:
         self._installed, self._peer = installed, installed.peer
@@ -58,18 +80,18 @@ class Consultation:
 
     def ask(self, artifact: Artifact, events: Sequence[Event]) -> PeerAnswer | None:
         """None if the artifact holds nothing of what the peer reads."""
-        subject = present(artifact, events, self.supply)
-        if not (runs := self._peer.runs(subject)):
+        given = _laid_out(artifact, events, self.supply)
+        if not (runs := self._peer.runs(given)):
             return None
         if not self._is_ready:
             self._install()
         self._chamber.restore(_READY)
-        self._put(subject.tree, FILES)
-        put_files(self._chamber, subject.loose)
+        self._put(given.tree, FILES)
+        put_files(self._chamber, given.loose)
         began = time.monotonic()
         try:
             hits = [hit for arguments in runs for hit in self._run(arguments)]
-        except PeerError as error:
+        except _PeerError as error:
             return _failure(self._installed, str(error))
         return _answer(self._installed, hits, time.monotonic() - began)
 
@@ -83,11 +105,11 @@ class Consultation:
         pins = (package.replace("@", "==") for package in wheels.packages)
         command = ("sh", "-c", _INSTALL, chamber.platform.python_path, *pins)
         if (installer := chamber.run(command, _VARIABLES, READER.home)).code:
-            raise PeerError(f"{release} could not be installed in the chamber: {last_error(installer.printed)}")
+            raise _PeerError(f"{release} could not be installed in the chamber: {last_error(installer.printed)}")
         if installed.rules:
             rules = copy_folder(installed.rules, supply)
             self._put(rules.tree, RULES)
-            put_files(chamber, placed(rules.templates, RULES))
+            put_files(chamber, _placed(rules.templates, RULES))
         chamber.run((self._peer.program, "--help"), _VARIABLES, READER.home)  # Leaves its modules compiled.
         chamber.save(_READY)
         self._is_ready = True
@@ -101,33 +123,42 @@ class Consultation:
         program.close_input()
         if not program.wait(_RUN_SECONDS):
             program.kill()
-            raise PeerError(f"it had not ended after {_RUN_SECONDS} s")
+            raise _PeerError(f"it had not ended after {_RUN_SECONDS} s")
         try:
             return list(self._peer.hits(json.loads(program.stdout)))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             said = last_error(program.stderr.decode(errors="replace")) or error
-            raise PeerError(f"it exited with {program.code} and no answer that can be read: {said}") from error
+            raise _PeerError(f"it exited with {program.code} and no answer that can be read: {said}") from error
 
 
-@contextlib.contextmanager
-def consulting(
-    installed: Installed, driver: Driver, deadline: Deadline, host: Host, cache: Cache
-) -> Iterator[Consultation]:
-    with Chamber(driver, deadline) as chamber, open_supply(host, cache, deadline, lambda: chamber) as supply:
-        yield Consultation(installed, chamber, supply)
+def _laid_out(artifact: Artifact, events: Sequence[Event], supply: Supply) -> PeerInput:
+    tree, templates = artifact.tree, artifact.templates
+    if tree is None:  # A server from a registry is installed by name, so it was never unpacked.
+        with supply.cache.open(artifact.digest) as release:
+            copy = copy_archive(release, artifact.name, supply)
+        tree, templates = copy.tree, tuple(copy.templates)
+    with supply.cache.open(tree) as archive, tarfile.open(fileobj=archive) as members:
+        names = {member.name for member in members if member.isfile()}
+    names |= {file.path.removeprefix(f"{FOLDER}/") for file in templates}
+    skills = (posixpath.dirname(name) for name in sorted(names) if posixpath.basename(name) == "SKILL.md")
+    loose = (*_placed(templates, FILES), *_saved_lists(events))
+    return PeerInput(tree, loose, frozenset(names), tuple(posixpath.join(FILES, folder) for folder in skills))
 
 
-def consult(
-    installed: Installed, evidence: Evidence, driver: Driver, deadline: Deadline, host: Host, cache: Cache
-) -> PeerAnswer:
-    """It has the time that the scan left over. Whatever goes wrong becomes its answer."""
-    try:
-        deadline.check()
-        with consulting(installed, driver, deadline, host, cache) as consultation:
-            answer = consultation.ask(evidence.artifact, evidence.events)
-    except _FAILURES as error:
-        return _failure(installed, str(error))
-    return answer or _failure(installed, f"it reads only {installed.peer.reads}", "skipped")
+def _placed(templates: Sequence[File], folder: str) -> list[File]:
+    return [file.model_copy(update={"path": file.path.replace(FOLDER, folder)}) for file in templates]
+
+
+def _saved_lists(events: Sequence[Event]) -> Iterator[File]:
+    """Each server's first listing: what a scanner sees that starts it once. So no peer has to start anything."""
+    first = {event.part: event.what for event in reversed(events) if isinstance(event.what, Listing)}
+    for kind, path in LISTS.items():
+        entries = []
+        for definition in (one for listing in first.values() for one in listing.definitions if one.of == kind):
+            with contextlib.suppress(ValueError, RecursionError):
+                entries.append(json.loads(definition.source))
+        if entries:
+            yield File(path=path, content=json.dumps({f"{kind}s": entries}).encode())
 
 
 def _failure(installed: Installed, reason: str, status: str = "failed") -> PeerAnswer:
