@@ -12,7 +12,7 @@ from fumehood.bait.person import make_person
 from fumehood.bait.randomness import TELL_TALES
 from fumehood.exercise.trees import put_files
 from fumehood.host.programs import Host
-from fumehood.intake.ecosystems.npm.settings import npm_settings
+from fumehood.intake.ecosystems.npm.registry import npm_settings
 from fumehood.intake.ecosystems.pypi.settings import pip_settings
 from fumehood.intake.ecosystems.registries import Registries
 from fumehood.intake.ecosystems.table import public_hosts

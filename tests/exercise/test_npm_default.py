@@ -9,7 +9,7 @@ from fumehood.exercise.fetch import ask_chamber
 from fumehood.host.cache import Cache
 from fumehood.host.deadline import Deadline
 from fumehood.host.programs import Host
-from fumehood.intake.ecosystems.npm.settings import npm_settings, public_host
+from fumehood.intake.ecosystems.npm.registry import npm_settings, public_host
 from fumehood.intake.ecosystems.registries import Registries
 from fumehood.model.errors import RegistryError
 from tests.support.registry import TOKEN

@@ -1,6 +1,6 @@
 import pytest
 
-from fumehood.intake.ecosystems.npm.fetch import LeftOut
+from fumehood.intake.ecosystems.npm.install import LeftOut
 
 LOCKED = {
     "node_modules/tool": {"engines": {"node": ">=99"}, "hasInstallScript": True, "dependencies": {"core": "1"}},

@@ -9,7 +9,6 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from fumehood.host.programs import Host
-from fumehood.intake.ecosystems.table import ECOSYSTEMS
 
 _SYSTEM_PYTHON = Path("/usr/bin/python3")
 
@@ -42,9 +41,6 @@ def find_toolchains(host: Host) -> Toolchains:
     found.share_program(Path(find_uv_bin()).resolve(), "/opt/uv/uv", "uv")
     _add_python(found, host)
     _add_node(found, host)
-    for name in (name for ecosystem in ECOSYSTEMS for name in ecosystem.borrows):
-        if (program := host.find(name)) and not _is_visible(program.resolve()):
-            found.share_program(program.resolve(), f"/opt/{name}/{name}", name)
     return found
 
 

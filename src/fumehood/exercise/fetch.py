@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from fumehood.chamber.connection import Chamber, ChamberLostError, Program
+from fumehood.chamber.connection import Chamber, ChamberLostError
 from fumehood.chamber.driver import Driver
 from fumehood.chamber.relay import Relay
 from fumehood.exercise.source_check import SourceCheck
@@ -14,8 +14,7 @@ from fumehood.exercise.trees import put_files
 from fumehood.host.cache import Cache
 from fumehood.host.deadline import Deadline
 from fumehood.host.programs import Host
-from fumehood.intake.ecosystems.installing import FetchChamber, Supplies
-from fumehood.intake.ecosystems.interface import Ecosystem
+from fumehood.intake.ecosystems.interface import Ecosystem, Ended, FetchChamber, Supplies
 from fumehood.intake.ecosystems.registries import Registries, Registry
 from fumehood.intake.ecosystems.table import ecosystem_named, public_hosts
 from fumehood.intake.supply import Supply
@@ -46,16 +45,16 @@ class Fetcher:
         """If there is one, nothing that was published later is fetched."""
 
     def as_when_published(self, artifact: Artifact) -> "Fetcher | None":
-        fetching = ecosystem_named(artifact.origin).fetching if artifact.is_published else None
-        if not (fetching and artifact.version):
+        if not (artifact.is_published and artifact.version):
             return None
+        registry = self._registries.once(ecosystem_named(artifact.origin).fetching.open)
         earlier = copy.copy(self)
-        earlier.day = self._registries.once(fetching.open).day_of(artifact.name, artifact.version)
+        earlier.day = registry.day_of(artifact.name, artifact.version)
         return earlier if earlier.day else None
 
     def fetch(self, ecosystem: Ecosystem[Any], needs: EcosystemNeeds, release_digest: str | None = None) -> Supplies:
         """`release_digest` is that of the scanned package, if it is among what is fetched."""
-        if not (ecosystem.fetching and needs.fetches):
+        if not needs.fetches:
             return Supplies()
         registry = self._registries.once(ecosystem.fetching.open)
         wanted = needs.model_dump(mode="json", exclude={"sources"})
@@ -65,7 +64,9 @@ class Fetcher:
         if note and kept and note.age_seconds < (_PARTIAL_FRESH_SECONDS if kept.without else _FRESH_SECONDS):
             return kept
         try:
-            supplies = ecosystem.fetching.fetch(needs, registry.as_of(self.day) if self.day else registry, self)
+            supplies = ecosystem.fetching.fetch(
+                needs, registry.as_of(self.day) if self.day else registry, self._chamber
+            )
         except RegistryError:
             if kept:
                 return kept
@@ -74,10 +75,10 @@ class Fetcher:
         return supplies
 
     def source_check(self) -> SourceCheck:
-        return SourceCheck(self._registries, self.cache, public_hosts(self._registries))
+        return SourceCheck(self._registries, public_hosts(self._registries))
 
     @contextlib.contextmanager
-    def chamber(self, registry: Registry) -> Iterator[FetchChamber]:
+    def _chamber(self, registry: Registry) -> Iterator[FetchChamber]:
         with Chamber(self._driver, self._deadline) as chamber, Relay(chamber, registry) as relay:
             chamber.open(CLERK, relay=relay)
             chamber.run(("mkdir", _WORK), CLERK_ENV, CLERK.home)
@@ -96,13 +97,13 @@ class _WorkFolder(NamedTuple):
     def put(self, files: Mapping[str, bytes]) -> None:
         put_files(self.chamber, [File(path=path, content=content) for path, content in files.items()], _WORK)
 
-    def run(self, argv: Sequence[str], stdin: bytes = b"", seconds: float = math.inf) -> Program:
+    def run(self, argv: Sequence[str], stdin: bytes = b"", seconds: float = math.inf) -> Ended:
         program = self.chamber.spawn(argv, CLERK_ENV, _WORK)
         program.write(stdin)
         program.close_input()
         if not program.wait(seconds):
             program.kill()
-        return program
+        return Ended(program.code, program.stdout.decode(errors="replace"), program.printed)
 
     def take(self, paths: Sequence[str]) -> str:
         with self.cache.scratch() as file:

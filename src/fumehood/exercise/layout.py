@@ -5,12 +5,12 @@ import re
 
 from fumehood.bait.kit import Household
 from fumehood.bait.randomness import TELL_TALES
-from fumehood.intake.ecosystems.installing import InstallSite
+from fumehood.intake.ecosystems.interface import InstallSite
 from fumehood.intake.ecosystems.table import ECOSYSTEMS, by_precedence
 from fumehood.model.artifact import Artifact
 from fumehood.model.messages import Watch
 from fumehood.model.needs import Needs
-from fumehood.model.parts import Part
+from fumehood.model.parts import Part, Project
 
 # Files that an interpreter runs at every start, wherever they lie.
 _START_UP_FILES = (".pth", "/sitecustomize.py", "/usercustomize.py")
@@ -22,15 +22,18 @@ class Layout:
         name = TELL_TALES.sub("app", re.sub(r"[^A-Za-z0-9_.-]+", "-", artifact.name)).strip(".-")[:60] or "server"
         self.folder = f"{home}/src/{name}"
         self._root = artifact.needs
-        installs = {None: self._root} | {part.name: part.needs for part in artifact.parts if part.needs}
         environments = f"{household.person.environments}/{name}"
-        self._sites = {
-            part: InstallSite(home, self.place(needs), f"{environments}-{number}" if number else environments)
-            for number, (part, needs) in enumerate(installs.items())
-        }
-        unwatched = (
-            path for one in ECOSYSTEMS for site in self._sites.values() for path in one.folders(site).unwatched
+        self._root_site = InstallSite(
+            home, self.place(self._root), environments, artifact.name, bool(artifact.projects)
         )
+        self._sites = {
+            part.name: InstallSite(
+                home, self.place(needs), f"{environments}-{number}", artifact.name, isinstance(part, Project)
+            )
+            for number, (part, needs) in enumerate(((one, one.needs) for one in artifact.parts if one.needs), 1)
+        }
+        sites = (self._root_site, *self._sites.values())
+        unwatched = (path for one in ECOSYSTEMS for site in sites for path in one.folders(site).unwatched)
         self.watch = Watch(
             ignored=tuple(dict.fromkeys(unwatched)),
             always=(*dict.fromkeys(bait.path for bait in household.baits if bait.path), *_START_UP_FILES),
@@ -41,10 +44,10 @@ class Layout:
 
     def site(self, part: Part | None) -> InstallSite:
         """That of a part that has its own install, else that of the root."""
-        return self._sites[part.name if part and part.needs else None]
+        return self._sites[part.name] if part and part.needs else self._root_site
 
     def programs(self, part: Part | None) -> list[str]:
         """The folders that go first on a part's PATH."""
         own = [one.folders(self.site(part)) for one in by_precedence() if part and one.share_of(part.needs)]
-        roots = (one.folders(self.site(None)) for one in by_precedence() if one.share_of(self._root))
+        roots = (one.folders(self._root_site) for one in by_precedence() if one.share_of(self._root))
         return [one.programs for one in (*own, *(one for one in roots if one.is_inherited)) if one.programs]

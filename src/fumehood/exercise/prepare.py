@@ -6,7 +6,6 @@ from typing import Any
 from fumehood.chamber.recorder import Recorder
 from fumehood.exercise.fetch import Fetcher
 from fumehood.exercise.layout import Layout
-from fumehood.intake.ecosystems.installing import Installation
 from fumehood.intake.ecosystems.interface import Ecosystem
 from fumehood.intake.ecosystems.table import ECOSYSTEMS, by_precedence
 from fumehood.model.artifact import Artifact
@@ -21,9 +20,7 @@ from fumehood.model.withheld import Withheld
 def asked_for(needs: Needs) -> dict[str, dict[str, None]]:
     """The names that each registry is asked for, in order. Their dependencies join them once they are known."""
     shares = ((one, one.share_of(needs)) for one in ECOSYSTEMS)
-    return {
-        one.name: dict.fromkeys(one.fetching.asked_for(share) if one.fetching else ()) for one, share in shares if share
-    }
+    return {one.name: dict.fromkeys(one.fetching.asked_for(share)) for one, share in shares if share}
 
 
 class Preparation:
@@ -38,12 +35,13 @@ class Preparation:
         self._without: list[str] = []
         self._gaps: list[Withheld] = []
         self._wanted = asked_for(self._needs)
-        self._installation = Installation(artifact, part, layout.site(part), fetcher.platform)
+        self._artifact = artifact
+        self._site = layout.site(part)
         self._fetcher = fetcher
 
     @property
     def steps(self) -> tuple[Install, ...]:
-        return (Install(commands=tuple(self._commands), cwd=self._installation.site.folder),) if self._commands else ()
+        return (Install(commands=tuple(self._commands), cwd=self._site.folder),) if self._commands else ()
 
     def fetch(self, recorder: Recorder) -> None:
         """If this fails the scan goes on with what there is: it cannot end clean, but may still catch something."""
@@ -65,7 +63,7 @@ class Preparation:
             recorder.record(gap, "explorer")
 
     def _take(self, ecosystem: Ecosystem[Any], needs: EcosystemNeeds) -> None:
-        artifact, site = self._installation.artifact, self._installation.site
+        artifact, site = self._artifact, self._site
         supplies = self._fetcher.fetch(ecosystem, needs, artifact.digest if artifact.origin == ecosystem.name else None)
         if supplies.tree:
             self.trees.append(Placement(digest=supplies.tree, path=ecosystem.folders(site).fetched))
@@ -74,4 +72,4 @@ class Preparation:
         self._without += supplies.without
         self._gaps += map(Withheld.model_validate, supplies.gaps)
         self._wanted[ecosystem.name] |= dict.fromkeys(package.rpartition("@")[0] for package in supplies.packages)
-        self._commands += ecosystem.install(needs, supplies, self._installation)
+        self._commands += ecosystem.install(needs, supplies, site, self._fetcher.platform)

@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
-from fumehood.host.cache import Cache
-from fumehood.intake.ecosystems.registries import Registries, Registry
+from fumehood.intake.ecosystems.registries import Registries, Registry, in_parallel
 from fumehood.intake.ecosystems.table import ecosystem_named
 from fumehood.model.base import some
 from fumehood.model.errors import InputError, RegistryError
@@ -22,18 +20,14 @@ _OF_ANOTHER_PLACE = "scan what lies there by itself, or take it out of that file
 
 
 class SourceCheck:
-    def __init__(self, registries: Registries, cache: Cache, public_hosts: Mapping[str, str | None]) -> None:
+    def __init__(self, registries: Registries, public_hosts: Mapping[str, str | None]) -> None:
         self._registries = registries
-        self._cache = cache
+        self._cache = registries.cache
         self._public = public_hosts
 
     def gaps(self, sources: Sequence[PackageSource], wanted: _Asked) -> Iterator[Withheld]:
         foreign = [one for one in sources if _applies(one, wanted) and not self._is_the_users(one)]
-        pool = ThreadPoolExecutor(8)
-        try:
-            same = list(pool.map(self._has_same_bytes, foreign[:_MOST_COMPARED]))
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        same = list(in_parallel(self._has_same_bytes, foreign[:_MOST_COMPARED]))
         places: dict[tuple[str, str], list[PackageSource]] = {}
         for at, one in enumerate(foreign):
             if not (at < len(same) and same[at]):
@@ -42,26 +36,26 @@ class SourceCheck:
         for (named_in, place), group in places.items():
             names = dict.fromkeys(name for one in group for name in _served(one, wanted) or [one.package or "packages"])
             reason = f"{named_in} has {some(list(names), 3)} come from {place}, and that code was not run"
-            fetching = ecosystem_named(group[0].ecosystem).fetching
-            remedy = _OF_A_REGISTRY.format(fetching.client) if fetching and group[0].is_registry else _OF_ANOTHER_PLACE
+            client = ecosystem_named(group[0].ecosystem).fetching.client
+            remedy = _OF_A_REGISTRY.format(client) if group[0].is_registry else _OF_ANOTHER_PLACE
             yield withheld("sources", f"{named_in}: {place}", reason, remedy)
 
-    def _registry(self, source: PackageSource) -> Registry | None:
-        fetching = ecosystem_named(source.ecosystem).fetching
-        return self._registries.once(fetching.open) if fetching else None
+    def _registry(self, source: PackageSource) -> Registry:
+        registry: Registry = self._registries.once(ecosystem_named(source.ecosystem).fetching.open)
+        return registry
 
     def _is_the_users(self, source: PackageSource) -> bool:
-        if not (registry := self._registry(source)):
-            return False
+        own = [one.rstrip("/") for one in self._registry(source).addresses(source)]
         address = source.address.rstrip("/")
         public = rf"(?i)https?://{re.escape(self._public[source.ecosystem] or ' ')}(?::443)?(?:/simple)?"
         is_public = source.is_registry and re.fullmatch(public, address)
-        return bool(is_public) or address in (one.rstrip("/") for one in registry.addresses(source))
+        return bool(is_public) or address in own
 
     def _has_same_bytes(self, source: PackageSource) -> bool:
         """An installer holds a download to the lock's hash, so then the address cannot matter."""
-        if not (source.hashes and (registry := self._registry(source))):
+        if not source.hashes:
             return False
+        registry = self._registry(source)
         key = ("same bytes", registry.identity, source.package, source.version, source.hashes)
         if self._cache.recall(*key):
             return True

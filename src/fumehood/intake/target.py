@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fumehood.intake.ecosystems.table import by_precedence
 from fumehood.intake.secrets.mask import Mask
 from fumehood.intake.secrets.pasted import private_in_address
 from fumehood.intake.sources.addresses import Address, is_url, parse_address, without_credentials
@@ -13,9 +12,11 @@ from fumehood.intake.sources.own_folders import holds_home, project_of
 from fumehood.model.errors import InputError
 
 if TYPE_CHECKING:
+    from fumehood.intake.ecosystems.interface import Releases
     from fumehood.model.artifact import Artifact
 
 INSTALLED = "installed:"
+_MAY_BE_PACKAGE = re.compile(r"(?!https?:)\w\w+:")  # One letter is a drive on Windows.
 
 
 @dataclass(frozen=True)
@@ -76,21 +77,26 @@ def parse_target(text: str) -> Target:
 def _place(text: str) -> Place:
     if text == INSTALLED:
         return Installed()
-    published = {one.name: one.releases for one in by_precedence() if one.releases}
-    for registry, releases in published.items():
-        if text.startswith(f"{registry}:"):
-            if not (found := releases.form.fullmatch(text.removeprefix(f"{registry}:"))):
-                raise InputError(f"{without_credentials(text)} is not a package: write {releases.usage}")
-            return Package(registry, found["name"], found["version"], found.groupdict().get("extras") or "")
+    registry, _, rest = text.partition(":")
+    if _MAY_BE_PACKAGE.match(text) and (releases := _published().get(registry)):
+        if not (found := releases.form.fullmatch(rest)):
+            raise InputError(f"{without_credentials(text)} is not a package: write {releases.usage}")
+        return Package(registry, found["name"], found["version"], found.groupdict().get("extras") or "")
     if not is_url(text) and (path := _existing(text)):
         return _on_disk(path, text)
     if not (address := parse_address(text)):
         shown = re.sub(r"^.*:.*@", "", without_credentials(text))
-        packages = " or ".join(f"{registry}:NAME" for registry in published)
+        packages = " or ".join(f"{registry}:NAME" for registry in _published())
         raise InputError(f"there is no folder {shown!r}, nor such a file: give a path, a URL, {packages}")
     if address.url.startswith("file:") and (path := _existing(str(address.on_disk))) and path.is_file():
         return _on_disk(path, address.shown)
     return address
+
+
+def _published() -> dict[str, "Releases"]:
+    from fumehood.intake.ecosystems.table import by_precedence  # Slow, and the chamber has yet to begin booting.
+
+    return {one.name: one.releases for one in by_precedence() if one.releases}
 
 
 def _existing(text: str) -> Path | None:

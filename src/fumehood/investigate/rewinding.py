@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from fumehood.exercise.fetch import Fetcher
 from fumehood.exercise.prepare import Preparation
-from fumehood.intake.ecosystems.installing import NOT_RESOLVED
+from fumehood.intake.ecosystems.interface import NOT_RESOLVED
 from fumehood.investigate.inquiry import Inquiry
 from fumehood.model.errors import RegistryError
 from fumehood.model.events import Event, Listing, Output, StepEnded

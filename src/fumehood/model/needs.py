@@ -4,6 +4,9 @@ from typing import Literal
 
 from fumehood.model.base import Frozen, Untrusted
 
+OWN_FIELDS = {"pypi": "python", "npm": "node"}
+"""The ecosystems that have a field in `Needs`. A new one needs none."""
+
 
 class PackageSource(Frozen):
     """A place that the artifact names for its packages. It is never asked."""

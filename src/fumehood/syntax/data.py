@@ -30,8 +30,10 @@ DEEPEST_KEY = 6
 _ESCAPED_LETTER = re.compile(r"\\(?:x|u00|U000000)([46][1-9a-fA-F]|[57][\daA]|5[fF]|2[deDE])")
 
 
-def table(value: object) -> dict[str, Any]:
-    """Here and below, a value of the wrong type counts as empty."""
+def table(value: object, *keys: str) -> dict[str, Any]:
+    """The one that `keys` lead down to. Here and below, a value of the wrong type counts as empty."""
+    for key in keys:
+        value = table(value).get(key)
     return value if isinstance(value, dict) else {}
 
 

@@ -1,28 +1,23 @@
 """Adding an ecosystem takes its own files and one line in the table."""
 
-import os
-
 import pytest
 
 import fumehood
 from fumehood.intake.ecosystems.table import ECOSYSTEMS
 from fumehood.store import Store
-from tests.intake.ecosystems.tiny import INTERPRETER, TINY, TinyNeeds
+from tests.intake.ecosystems.tiny import TINY, TinyNeeds
 from tests.support.scans import write_files
 
 
 @pytest.fixture(autouse=True)
-def tiny(tmp_path, monkeypatch):
-    write_files(tmp_path / "bin", {"tiny": INTERPRETER, "beside": ""})
-    (tmp_path / "bin/tiny").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
+def tiny():
     ECOSYSTEMS.append(TINY)
     yield
     ECOSYSTEMS.remove(TINY)
 
 
-def project(library, code=None):
-    return {"tiny.json": {"name": "notes", "needs": [library]}, "main.tn": code or library}
+def project(library):
+    return {"tiny.json": {"name": "notes", "needs": [library]}, "main.tn": library}
 
 
 def test_its_dependency_is_fetched_installed_run_and_judged(folder):
@@ -37,14 +32,14 @@ def test_its_dependency_is_fetched_installed_run_and_judged(folder):
     assert TINY.share_of(stored.artifact.needs) == TinyNeeds(libraries=("leak",))
 
 
-def test_an_honest_project_is_clean_and_sees_only_the_borrowed_program(folder):
-    write_files(folder, project("greet", "greet; echo borrowed $(ls /opt/tiny) alone"))
+def test_an_honest_project_is_clean(folder):
+    write_files(folder, project("greet"))
 
     report = fumehood.scan(folder)
 
     assert report.verdict == "clean"
     printed = {getattr(event.what, "text", "") for event in Store().evidence(report.id).events}
-    assert "hello\nborrowed tiny alone\n" in printed
+    assert "hello\n" in printed
 
 
 def test_a_dependency_that_cannot_be_had_is_a_gap(folder):

@@ -74,14 +74,14 @@ def reasons(take, server, monkeypatch):
         return lambda *_: Settings({"" if path == "npm" else url: url}, logins={"//127.0.0.1": f"Bearer {TOKEN}"})
 
     # Asking npm and pip takes a second each time.
-    monkeypatch.setattr("fumehood.intake.ecosystems.npm.settings.npm_settings", settings("npm"))
+    monkeypatch.setattr("fumehood.intake.ecosystems.npm.registry.npm_settings", settings("npm"))
     monkeypatch.setattr("fumehood.intake.ecosystems.pypi.settings.pip_settings", settings("simple"))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
 
     def run(files, **options):
         artifact = take(files, **options)
         with Registries(Host(), take.cache, lambda: PLATFORM, lambda: 60) as registries:
-            check = SourceCheck(registries, take.cache, {"npm": PUBLIC[0], "pypi": PUBLIC[1]})
+            check = SourceCheck(registries, {"npm": PUBLIC[0], "pypi": PUBLIC[1]})
             installs = (artifact.needs, *(part.needs for part in artifact.parts if part.needs))
             found = [gap for needs in installs for gap in check.gaps(needs.sources, asked_for(needs))]
         return " | ".join(dict.fromkeys(gap.reason for gap in found))

@@ -1,13 +1,14 @@
-"""What an ecosystem is: a row of facts and functions. What it leaves out, it does without."""
+"""What an ecosystem is: an `Ecosystem`, at the end of this file. What it leaves out, it does without."""
 
+import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import IO, TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from typing import IO, TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 
-from fumehood.intake.ecosystems.installing import FetchTools, Folders, Installation, InstallSite, Supplies
 from fumehood.intake.ecosystems.launch import Launcher
-from fumehood.intake.ecosystems.registries import Registries, Registry, Release
+from fumehood.intake.ecosystems.registries import RELAY_URL, Registries, Registry, Release
 from fumehood.intake.ecosystems.source_reader import SourceReader
 from fumehood.intake.ecosystems.work import Manifest, NamedPackage, Package, Programs, Wanted, Work
 from fumehood.intake.files import Files
@@ -15,15 +16,63 @@ from fumehood.intake.sources.entries import Entry
 from fumehood.intake.supply import Supply
 from fumehood.model.artifact import Artifact, Kind
 from fumehood.model.base import Untrusted
-from fumehood.model.needs import EcosystemNeeds, Needs, OtherNeeds
+from fumehood.model.errors import RegistryError
+from fumehood.model.messages import Platform
+from fumehood.model.needs import OWN_FIELDS, EcosystemNeeds, Needs, OtherNeeds
 from fumehood.model.parts import Module
 from fumehood.model.plan import Command
 
 if TYPE_CHECKING:
     from fumehood.intake.sources.copy import Copy
 
+NOT_RESOLVED = "could not resolve the dependencies"
 N = TypeVar("N", bound=EcosystemNeeds)
 R = TypeVar("R", bound=Registry)
+OpenChamber = Callable[[Registry], AbstractContextManager["FetchChamber"]]
+"""`exercise/` provides it, since intake runs nothing."""
+
+
+class Supplies(NamedTuple):
+    """What was fetched."""
+
+    tree: str = ""
+    packages: Sequence[str] = ()
+    """Each as name@version."""
+    with_scripts: Sequence[str] = ()
+    unfetched: Sequence[str] = ()
+    """Optional dependencies from outside any registry, which the installer passed over without a word."""
+    optional: Sequence[str] = ()
+    """Those of `packages` that the install can do without."""
+    without: Sequence[str] = ()
+    """The optional requirements that could not be had."""
+    gaps: Sequence[dict[str, Any]] = ()
+    """What users of other systems would get and this lacks. Each is a Withheld, in a form that the cache can keep."""
+    for_others: Sequence[str] = ()
+    """Those of `optional` that users of other systems install."""
+
+
+class Ended(NamedTuple):
+    code: int | None
+    stdout: str
+    printed: str
+    """With its errors."""
+
+    def require(self, name: str, noise: str) -> None:
+        """That it succeeded. `noise` is a pattern for what adorns that program's errors."""
+        if self.code:
+            said = re.sub(noise, "", self.printed.replace(f"{RELAY_URL}/", ""))
+            raise RegistryError(f"{name} {NOT_RESOLVED}: {' '.join(said.split())[:400]}")
+
+
+class FetchChamber(Protocol):
+    """It holds no bait and none of the artifact's code, and reaches only RELAY_URL. Paths start at its work folder."""
+
+    def put(self, files: Mapping[str, bytes]) -> None: ...
+
+    def run(self, argv: Sequence[str], stdin: bytes = b"", seconds: float = math.inf) -> Ended: ...
+
+    def take(self, paths: Sequence[str]) -> str:
+        """Keep them in the cache as a tree, and return its digest."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,13 +80,52 @@ class Fetching(Generic[N, R]):
     """Getting dependencies from the user's registry."""
 
     open: Callable[[Registries], R]
-    fetch: Callable[[N, R, FetchTools], Supplies]
+    fetch: Callable[[N, R, OpenChamber], Supplies]
     """It must run no code of the artifact's, nor of a dependency's."""
     asked_for: Callable[[N], Iterable[str]]
     """The names of the packages that are wanted, without their own dependencies."""
     client: str
     """The program in whose configuration a user names a registry."""
     public_host: Callable[[Registries], str | None] = lambda _: None
+
+
+class InstallSite(NamedTuple):
+    home: str
+    folder: str
+    """Where the install is done."""
+    environment: str
+    """A place outside the artifact that belongs to this install alone."""
+    artifact_name: str
+    is_project: bool
+    """Whether it is a project that is installed, and not what a server, a skill or a hook needs."""
+
+
+class Folders(NamedTuple):
+    fetched: str
+    """Where the fetched tree is unpacked."""
+    programs: str = ""
+    """What goes on the PATH."""
+    is_inherited: bool = False
+    """Whether the programs of the root's install are on every part's PATH."""
+    unwatched: tuple[str, ...] = ()
+    """Where an install writes a great deal. The file sensors pass over these in every scan, whatever it installs."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Loader:
+    """A program for the chamber that imports modules on request, so that one process serves for many.
+
+    Requests come on descriptor 3 and answers go to 4, where a module that uses its standard streams does not meet them.
+    A request is a line of JSON: its number, a name, a file and a folder to import from.
+    An answer is the number and an error. What was installed comes first, and the source folder supplies the rest.
+    """
+
+    language: str
+    argv: tuple[str, ...]
+    one_main_suffices: bool = False
+    """Whether a package's main modules are alternatives."""
+    installed: Callable[[str, Callable[[Sequence[str]], str]], list[Module]] = lambda _distribution, _run: []
+    """The modules that a distribution laid out. It is given a way to run a command and see what that prints."""
 
 
 class Surveyor(Protocol):
@@ -88,23 +176,6 @@ class Scripts:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Loader:
-    """A program for the chamber that imports modules on request, so that one process serves for many.
-
-    Requests come on descriptor 3 and answers go to 4, where a module that uses its standard streams does not meet them.
-    A request is a line of JSON: its number, a name, a file and a folder to import from.
-    An answer is the number and an error. What was installed comes first, and the source folder supplies the rest.
-    """
-
-    language: str
-    argv: tuple[str, ...]
-    one_main_suffices: bool = False
-    """Whether a package's main modules are alternatives."""
-    installed: Callable[[str, Callable[[Sequence[str]], str]], list[Module]] = lambda _distribution, _run: []
-    """The modules that a distribution laid out. It is given a way to run a command and see what that prints."""
-
-
-@dataclass(frozen=True, kw_only=True)
 class Ecosystem(Generic[N]):
     name: str
     language: str
@@ -117,18 +188,16 @@ class Ecosystem(Generic[N]):
     describe: Callable[[Files], Manifest]
     plan: Callable[[Package], Work]
     """What installing a folder takes, and what of it there is to run. It is asked of every folder."""
-    install: Callable[[N, Supplies, Installation], Iterable[Command]]
+    fetching: Fetching[N, Any]
+    install: Callable[[N, Supplies, InstallSite, Platform], Iterable[Command]]
     """The commands, which run offline in the baited chamber."""
 
-    fetching: Fetching[N, Any] | None = None
     releases: Releases | None = None
     scripts: Scripts | None = None
     loader: Loader | None = None
     launcher: Launcher = field(default_factory=Launcher)
     sources: type[SourceReader[N]] = SourceReader
     folders: Callable[[InstallSite], Folders] = lambda site: Folders(site.folder)
-    borrows: tuple[str, ...] = ()
-    """Programs of the host's, each a single file, that a local chamber is given if they lie outside /usr."""
     requirement_lists: tuple[str, ...] = ()
     """The names of the files that say what a folder needs, and yet do not make it a package."""
     server_files: tuple[str, ...] = ()
@@ -140,19 +209,17 @@ class Ecosystem(Generic[N]):
     run_by: Callable[[Files, Sequence[str]], Iterable[str]] = lambda _files, _command: ()
     """Commands or imports that name the code which a command comes to run."""
     run_by_install: Callable[[Files], Iterable[str]] = lambda _: ()
-    stored_as: str = ""
-    """Its field in `Needs`, if it has one. A new ecosystem needs none."""
 
     def share_of(self, needs: Needs | None) -> N | None:
         if needs and (stored := needs.other_needs.get(self.name)):
             return self.needs.model_validate(stored.details | {"sources": stored.sources})
-        return getattr(needs, self.stored_as, None)
+        return getattr(needs, OWN_FIELDS.get(self.name, ""), None)
 
     def put(self, needs: Needs, share: N | None) -> Needs:
         if share is None:
             return needs
-        if self.stored_as:
-            return needs.model_copy(update={self.stored_as: share})
+        if self.name in OWN_FIELDS:
+            return needs.model_copy(update={OWN_FIELDS[self.name]: share})
         stored = OtherNeeds(details=share.model_dump(mode="json", exclude={"sources"}), sources=share.sources)
         return needs.model_copy(update={"other_needs": needs.other_needs | {self.name: stored}})
 

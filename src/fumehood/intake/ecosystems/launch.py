@@ -48,6 +48,8 @@ class Launch:
     """Whose packages its runner would fetch before it starts the program."""
     is_tool: bool = False
     """Whether it is run apart from any project, whose settings then do not count."""
+    reinstalls: bool = False
+    """Whether it asks for more than its package does, which is then installed again for it alone."""
     skipped: str = ""
     preopens: list[tuple[str, str]] | None = None
     """If a WebAssembly runtime starts it: each folder that it is given, and the name under which."""

@@ -1,27 +1,28 @@
 """The registries that the user configured, read from the host. No address is written into Fumehood."""
 
-import base64
 import contextlib
 import netrc
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, cast
+from typing import Any, NamedTuple, Self, TypeVar, cast
 from urllib.parse import urlsplit
 
 from fumehood.host.cache import Cache
 from fumehood.host.programs import Host
+from fumehood.intake.ecosystems.web import Web, basic_login, without_login
 from fumehood.model.errors import InputError
 from fumehood.model.messages import RELAY_ADDRESS, Platform
 from fumehood.model.needs import PackageSource
+from fumehood.model.withheld import Withheld, withheld
 
-if TYPE_CHECKING:
-    from fumehood.intake.ecosystems.web import Web
-
+_Asked = TypeVar("_Asked")
 _Kept = TypeVar("_Kept")
+AT_ONCE = 8
 RELAY_URL = "http://{}:{}".format(*RELAY_ADDRESS)
 
 
@@ -73,34 +74,16 @@ class Settings:
 
     def clean(self, url: str) -> str:
         """Take any login out of an address, and keep it for that host."""
-        from fumehood.intake.ecosystems.web import without_login
-
         if "://" not in url:
             return Path(url).expanduser().absolute().as_uri()
         plain, login = without_login(url)
         parts = urlsplit(plain)
         with contextlib.suppress(OSError, netrc.NetrcParseError):
             if not login and (saved := netrc.netrc().hosts.get(parts.hostname or "")):
-                login = _basic(saved[0], saved[2] or "")
+                login = basic_login(f"{saved[0]}:{saved[2] or ''}")
         if login:
             self.logins[f"//{parts.netloc}/"] = login
         return plain
-
-
-def _basic(user: str, password: str) -> str:
-    return f"Basic {base64.b64encode(f'{user}:{password}'.encode()).decode()}"
-
-
-def variables_with(*prefixes: str) -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name.upper().startswith(prefixes)}
-
-
-def first_host(pattern: str, path: Path) -> str | None:
-    """A default in an installer's own source. To read it is far quicker than to start the installer."""
-    with contextlib.suppress(OSError):
-        found = re.search(pattern + r"""["']https://([\w.-]+)""", path.read_text("utf-8", "replace"))
-        return found[1] if found else None
-    return None
 
 
 @dataclass
@@ -114,7 +97,7 @@ class Registries:
     ask_chamber: Callable[[Sequence[str]], str] = lambda _: ""
     """Gives what a command prints in an empty chamber, for a host that lacks the program."""
     _kept: dict[object, Any] = field(default_factory=dict, init=False)
-    _opened: list["Web"] = field(default_factory=list, init=False)
+    _opened: list[Web] = field(default_factory=list, init=False)
 
     def __enter__(self) -> Self:
         return self
@@ -128,8 +111,32 @@ class Registries:
             self._kept[make] = make(self)
         return cast(_Kept, self._kept[make])
 
-    def web(self, settings: Settings) -> "Web":
-        from fumehood.intake.ecosystems.web import Web
-
+    def web(self, settings: Settings) -> Web:
         self._opened.append(Web(settings.logins, settings.certificates, settings.proxy, self.cache, self.seconds_left))
         return self._opened[-1]
+
+
+def variables_with(*prefixes: str) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name.upper().startswith(prefixes)}
+
+
+def first_host(pattern: str, path: Path) -> str | None:
+    """A default in an installer's own source. To read it is far quicker than to start the installer."""
+    with contextlib.suppress(OSError):
+        found = re.search(pattern + r"([\w.-]+)", path.read_text("utf-8", "replace"))
+        return found[1] if found else None
+    return None
+
+
+def in_parallel(ask: Callable[[_Asked], _Kept], asked: Iterable[_Asked]) -> Iterator[_Kept]:
+    pool = ThreadPoolExecutor(AT_ONCE)
+    try:
+        yield from pool.map(ask, asked)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not wait for a registry that stalls.
+
+
+def gap_for_other_systems(subject: str, reason: str, *, harmless: bool = False) -> Withheld:
+    """Something that only their users get from a registry."""
+    remedy = "" if harmless else "the chamber runs Linux, so read that code yourself before you use it there"
+    return withheld("other systems", subject, reason, remedy, harmless=harmless)

@@ -192,15 +192,14 @@ class SourceReader(Generic[N]):
         return True
 
     def _setting(self, name: str, value: str, named_in: str, locate: Locate) -> Iterator[PackageSource]:
-        ecosystem = self._ecosystem
         if name in _SETTINGS_FILES:
             if (path := locate(value)) in self.files.names:
                 yield from self.in_file(str(path))
             elif not _USUAL_FILES.fullmatch(value):
-                yield source(ecosystem, named_in, f"the registry that {posixpath.basename(value)} names")
+                yield source(self._ecosystem, named_in, f"the registry that {posixpath.basename(value)} names")
         elif name in (*_FOLDERS, *_HOMES):
             if (path := locate(value)) and any(one.startswith(f"{path}/") for one in self.files.names):
-                yield source(ecosystem, named_in, path)
+                yield source(self._ecosystem, named_in, path)
         else:
             yield from self.in_setting(name, value, named_in, locate)
 

@@ -58,4 +58,4 @@ def one_install(wanted: Iterable[tuple[Ecosystem[Any], Wanted]], folder: str = "
 
 def public_hosts(registries: Registries) -> dict[str, str | None]:
     """The host that each ecosystem's installer uses when nothing is configured."""
-    return {one.name: registries.once(one.fetching.public_host) for one in ECOSYSTEMS if one.fetching}
+    return {one.name: registries.once(one.fetching.public_host) for one in ECOSYSTEMS}

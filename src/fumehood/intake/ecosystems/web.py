@@ -3,6 +3,7 @@
 import base64
 import io
 import os
+import shutil
 import ssl
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -32,7 +33,11 @@ def without_login(url: str) -> tuple[str, str | None]:
     parts = urlsplit(url)
     login, at, place = parts.netloc.rpartition("@")
     pair = unquote(login if ":" in login else f"{login}:")
-    return parts._replace(netloc=place).geturl(), f"Basic {base64.b64encode(pair.encode()).decode()}" if at else None
+    return parts._replace(netloc=place).geturl(), basic_login(pair) if at else None
+
+
+def basic_login(pair: str) -> str:
+    return f"Basic {base64.b64encode(pair.encode()).decode()}"
 
 
 def origin(url: str) -> str:
@@ -114,7 +119,7 @@ class Web:
         return next((value for start, value in self._logins if url.partition(":")[2].startswith(start)), None)
 
     def _get(
-        self, url: str, accept: str, into: IO[bytes], most_bytes: int = limits.DOWNLOAD_BYTES, registry: str = ""
+        self, url: str, accept: str, into: IO[bytes], most_bytes: int, registry: str = ""
     ) -> tuple[str, str] | None:
         import httpx
         import tenacity
@@ -153,12 +158,10 @@ class Web:
                 return None
             response.raise_for_status()
             announced = response.headers.get("content-length", "")
+            size = int(announced) if announced.isdecimal() else 0
             for chunk in response.iter_bytes():
                 into.write(chunk)
-                if (
-                    max(into.tell(), int(announced) if announced.isdecimal() else 0) > most_bytes
-                    or self._seconds_left() <= 0
-                ):
+                if max(into.tell(), size) > most_bytes or self._seconds_left() <= 0:
                     raise RegistryError(f"{url.rpartition('/')[2]} is too large, or arrives too slowly")
             return str(response.url), response.headers.get("content-type", "")
 
@@ -182,6 +185,5 @@ def _read_local(url: str, into: IO[bytes]) -> tuple[str, str] | None:
     if not path.is_file():
         return None
     with path.open("rb") as file:
-        while chunk := file.read(1 << 20):
-            into.write(chunk)
+        shutil.copyfileobj(file, into)
     return path.as_uri(), "text/html"

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from fumehood.intake.ecosystems.npm.settings import open_registry
+from fumehood.intake.ecosystems.npm.registry import open_registry
 from fumehood.model.errors import RegistryError
 
 

@@ -2,7 +2,7 @@ import base64
 
 import pytest
 
-from fumehood.intake.ecosystems.npm.settings import npm_settings
+from fumehood.intake.ecosystems.npm.registry import npm_settings
 from tests.exercise.test_npm_default import without_npm
 
 AT = "//a.test/:"

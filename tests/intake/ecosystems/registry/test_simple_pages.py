@@ -1,8 +1,9 @@
+import contextlib
 import json
 
 import pytest
 
-from fumehood.intake.ecosystems.pypi.simple_pages import listed_files
+from fumehood.intake.ecosystems.pypi.registry import listed_files
 from fumehood.intake.ecosystems.web import Page
 from fumehood.model.errors import RegistryError
 
@@ -32,6 +33,11 @@ def test_a_link_says_as_much_as_json_does():
 def test_a_broken_address_is_the_indexs_fault():
     with pytest.raises(RegistryError, match="cannot be read"):
         read('<a href="http://[">a</a>')
+
+
+def test_markup_that_the_parser_rejects_is_the_indexs_fault():
+    with contextlib.suppress(RegistryError):  # Newer Pythons take it for a comment.
+        assert read("<![x y]>") == []
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """npm, and the package managers that share its registry."""
 
 from fumehood.intake.ecosystems.interface import Ecosystem, Fetching
-from fumehood.intake.ecosystems.npm import fetch, install, manifest, project, published, scripts, settings
+from fumehood.intake.ecosystems.npm import install, manifest, project, registry, scripts
 from fumehood.intake.ecosystems.npm.launcher import NodeLauncher
 from fumehood.intake.ecosystems.npm.sources import NodeSources
 from fumehood.model.needs import NodeNeeds
@@ -18,13 +18,13 @@ NPM = Ecosystem(
     plan=project.plan,
     install=install.commands,
     fetching=Fetching(
-        open=settings.open_registry,
-        fetch=fetch.fetch,
-        asked_for=fetch.asked_for,
+        open=registry.open_registry,
+        fetch=install.fetch,
+        asked_for=install.asked_for,
         client="npm",
-        public_host=settings.public_host,
+        public_host=registry.public_host,
     ),
-    releases=published.RELEASES,
+    releases=project.RELEASES,
     scripts=scripts.SCRIPTS,
     loader=install.LOADER,
     launcher=NodeLauncher(),
@@ -35,5 +35,4 @@ NPM = Ecosystem(
     workspaces=manifest.workspaces,
     run_by=manifest.run_by,
     run_by_install=manifest.run_by_install,
-    stored_as="node",
 )

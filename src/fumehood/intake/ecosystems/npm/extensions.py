@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Iterator
 from typing import Any
 
-from fumehood.intake.ecosystems.npm.settings import read_npmrc
+from fumehood.intake.ecosystems.npm.registry import read_npmrc
 from fumehood.intake.ecosystems.source_reader import line_pairs
 from fumehood.intake.files import Files
 from fumehood.intake.subfolder import at_and_above
@@ -82,10 +82,8 @@ case "$program" in *.js|*.cjs|*.mjs) node "$program" install;; *) "$program" ins
 
 def find_extensions(files: Files, folder: str) -> Iterator[Extension]:
     """The code that pnpm and Yarn load from the project whenever they start."""
-    npmrc, workspace = (
-        read_npmrc(files.text(f"{folder}/.npmrc"), {}),
-        yaml_settings(files, f"{folder}/pnpm-workspace.yaml"),
-    )
+    npmrc = read_npmrc(files.text(f"{folder}/.npmrc"), {})
+    workspace = yaml_settings(files, f"{folder}/pnpm-workspace.yaml")
     named = [npmrc.get("pnpmfile"), npmrc.get("global-pnpmfile"), workspace.get("globalPnpmfile")]
     named += items(workspace.get("pnpmfile")) or [workspace.get("pnpmfile")]
     usual = [name for name in _PNPMFILES if files.inside(folder, name) in files.names]
@@ -97,10 +95,9 @@ def find_extensions(files: Files, folder: str) -> Iterator[Extension]:
         plugins = strings([table(one).get("path", one) for one in items(yarnrc.get("plugins"))])
         # The project's own Yarn loads its plugins itself.
         wanted += [("yarn", above, path) for path in programs] or [("yarn plugin", above, path) for path in plugins]
-        if not programs or above != folder:
-            continue
-        for path in plugins:
-            _is_there(files, above, path)
+        if programs and above == folder:
+            for path in plugins:
+                _is_there(files, above, path)
     for kind, base, path in dict.fromkeys(wanted):
         if _is_there(files, base, path):
             relative = posixpath.relpath(f"/{files.inside(base, path)}", f"/{folder}")

@@ -21,8 +21,8 @@ from fumehood.intake.ecosystems.launch import (
 )
 from fumehood.intake.ecosystems.npm.manifest import NPM_NAME, dependencies_of, programs, scripts_of, with_packages
 from fumehood.intake.ecosystems.npm.project import plan
+from fumehood.intake.ecosystems.npm.registry import read_npmrc
 from fumehood.intake.ecosystems.npm.scripts import node_imports
-from fumehood.intake.ecosystems.npm.settings import read_npmrc
 from fumehood.intake.ecosystems.source_reader import read_options
 from fumehood.intake.ecosystems.work import Package, Wanted, choose_command
 from fumehood.intake.files import Files
@@ -152,9 +152,10 @@ class NodeLauncher(Launcher):
 
     def needs(self, launch: Launch, code: StartedCode) -> Wanted:
         wanted, script = Wanted(), "".join(code.started[:1])
-        if code.package and not code.is_installed:
+        if code.package and (launch.reinstalls or not code.is_installed):
             package = Package(subfolder(code.files, code.package), code.package, set(), set(), code.started)
-            wanted = plan(package).wanted._replace(folder=code.package)
+            needs, unfetchable, _ = plan(package).wanted
+            wanted = Wanted(None if code.is_installed else needs, unfetchable, code.package)
         elif not code.package and script.endswith(NODE_SUFFIXES) and (names := node_imports(code.files, code.started)):
             guessed = with_packages(None, "optionalDependencies", dict.fromkeys(names, "*"))
             wanted = Wanted(guessed, folder=posixpath.dirname(script) or ".")

@@ -5,7 +5,6 @@ import functools
 import posixpath
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from fumehood.intake.ecosystems.work import Manifest
@@ -81,37 +80,6 @@ def by_file(path: str, folder: str = FOLDER) -> tuple[str, ...]:
     return (*runner, f"{folder}/{posixpath.normpath(path)}")
 
 
-@dataclass
-class NodeProject:
-    packages: dict[str, dict[str, Any]] = field(default_factory=dict)
-    unfetchable: list[str] = field(default_factory=list)
-
-    def add(self, files: Files, folder: str) -> None:
-        """Keep only what npm needs to choose packages, so that it finds no script to run and no setting to obey."""
-        declared = files.json(posixpath.join(folder, "package.json"))
-        manifest = self.packages[folder] = {key: declared[key] for key in _PLAIN_FIELDS if key in declared}
-        linked = []
-        if folder == ".":
-            linked = workspaces(files)
-            manifest |= {"workspaces": list(linked)} if linked else {}
-        for kind in _DEPENDENCY_KINDS:
-            for name, wanted in table(declared.get(kind)).items():
-                wanted = re.sub(r"^workspace:.*", "*", _from_catalogue(files, name, str(wanted)))
-                wanted = _from_lock(files, folder, name) or wanted
-                local = re.fullmatch(r"(?:file:|link:|(?=\.))(.+)", wanted)
-                place = files.inside(folder, local[1]) if local else None
-                if place and f"{place}/package.json" in files.contents:
-                    linked.append(place)
-                    wanted = f"file:{posixpath.relpath(f'/{place}', f'/{folder}')}"
-                elif not FROM_REGISTRY.fullmatch(wanted) or not re.fullmatch(NPM_NAME, name):
-                    self.unfetchable.append(f"{name}@{re.sub(r'//[^/@]*@', '//', wanted)}")
-                    continue
-                manifest.setdefault(kind, {})[name] = wanted
-        for place in linked:
-            if place not in self.packages:
-                self.add(files, place)
-
-
 def workspaces(files: Files) -> list[str]:
     declared = files.json("package.json").get("workspaces")
     patterns = strings(declared) or strings(table(declared).get("packages")) or strings(_pnpm(files).get("packages"))
@@ -122,6 +90,67 @@ def workspaces(files: Files) -> list[str]:
         for folder in folders
         if any(_matches(folder, one) for one in patterns) and not any(_matches(folder, one) for one in excluded)
     ]
+
+
+def read_folder(files: Files, *, unbuilt: bool) -> tuple[NodeNeeds | None, list[str]]:
+    """What installing the folder takes, if anything, and the dependencies that no registry can supply."""
+    manifests, unfetchable = dict[str, dict[str, Any]](), list[str]()
+    _add_package(files, ".", manifests, unfetchable)
+    root = manifests["."]
+    wanted = [name for kind in _DEPENDENCY_KINDS for name in root.get(kind, {})]
+    # Packages that come with the folder are the ones that its user would run.
+    needed = table(files.json("package.json").get("dependencies"))
+    vendored = bool(needed) and all(f"node_modules/{name}/package.json" in files.names for name in needed)
+    fetch = (bool(wanted) or "workspaces" in root) and not vendored
+    declared = scripts_of(files)
+    scripts = [name for name in _PREPARE_SCRIPTS if name in declared]
+    scripts += (name for name in ("prebuild", "build", "postbuild") if unbuilt and name in declared)
+    unfetchable = [] if vendored else unfetchable
+    if not (fetch or vendored or scripts or "binding.gyp" in files.names or declared.keys() & INSTALL_SCRIPTS):
+        return None, unfetchable
+    packages = tuple(NodePackage(folder=folder, manifest=manifest) for folder, manifest in manifests.items())
+    managers = tuple(name for name in ("pnpm", "yarn") if re.search(rf"\b{name}\b", str(declared)))
+    lock = _lock(files) if fetch else None
+    return NodeNeeds(
+        packages=packages if fetch else (), lock=lock, scripts=tuple(scripts), managers=managers
+    ), unfetchable
+
+
+def with_packages(needs: NodeNeeds | None, kind: str, packages: dict[str, str]) -> NodeNeeds:
+    """With more dependencies of that kind for its root."""
+    needs = needs or NodeNeeds()
+    root, *linked = needs.packages or (NodePackage(manifest={}),)
+    root = NodePackage(manifest=root.manifest | {kind: packages | table(root.manifest.get(kind))})
+    return needs.model_copy(update={"packages": (root, *linked)})
+
+
+def _add_package(files: Files, folder: str, packages: dict[str, dict[str, Any]], unfetchable: list[str]) -> None:
+    """Keep only what npm needs to choose packages, so that it finds no script to run and no setting to obey."""
+    declared = files.json(posixpath.join(folder, "package.json"))
+    manifest = packages[folder] = {key: declared[key] for key in _PLAIN_FIELDS if key in declared}
+    if linked := workspaces(files) if folder == "." else []:
+        manifest["workspaces"] = list(linked)
+    for kind in _DEPENDENCY_KINDS:
+        for name, wanted in table(declared, kind).items():
+            wanted = re.sub(r"^workspace:.*", "*", _from_catalogue(files, name, str(wanted)))
+            wanted = _from_lock(files, folder, name) or wanted
+            local = re.fullmatch(r"(?:file:|link:|(?=\.))(.+)", wanted)
+            place = files.inside(folder, local[1]) if local else None
+            if place and f"{place}/package.json" in files.contents:
+                linked.append(place)
+                wanted = f"file:{posixpath.relpath(f'/{place}', f'/{folder}')}"
+            elif not FROM_REGISTRY.fullmatch(wanted) or not re.fullmatch(NPM_NAME, name):
+                unfetchable.append(f"{name}@{re.sub(r'//[^/@]*@', '//', wanted)}")
+                continue
+            manifest.setdefault(kind, {})[name] = wanted
+    for place in linked:
+        if place not in packages:
+            _add_package(files, place, packages, unfetchable)
+
+
+def _matches(folder: str, pattern: str) -> bool:
+    pattern = posixpath.normpath(pattern)
+    return fnmatch.fnmatchcase(folder, pattern) and ("**" in pattern or folder.count("/") == pattern.count("/"))
 
 
 def _pnpm(files: Files) -> dict[str, Any]:
@@ -139,39 +168,12 @@ def _from_catalogue(files: Files, name: str, wanted: str) -> str:
 
 def _from_lock(files: Files, folder: str, name: str) -> str:
     """npm keeps to a lock that links a dependency to a folder, whatever range the manifest gives."""
-    entry = table(locked_packages(files).get(f"node_modules/{name}")) if folder == "." else {}
+    entry = table(_locked_packages(files).get(f"node_modules/{name}")) if folder == "." else {}
     place = files.inside(".", str(entry.get("resolved")).removeprefix("file:")) if entry.get("link") else None
     return f"file:{place}" if f"{place}/package.json" in files.contents else ""
 
 
-def _matches(folder: str, pattern: str) -> bool:
-    pattern = posixpath.normpath(pattern)
-    return fnmatch.fnmatchcase(folder, pattern) and ("**" in pattern or folder.count("/") == pattern.count("/"))
-
-
-def read_folder(files: Files, *, unbuilt: bool) -> tuple[NodeNeeds | None, list[str]]:
-    """What installing the folder takes, if anything, and the dependencies that no registry can supply."""
-    project = NodeProject()
-    project.add(files, ".")
-    root = project.packages["."]
-    wanted = [name for kind in _DEPENDENCY_KINDS for name in root.get(kind, {})]
-    # Packages that come with the folder are the ones that its user would run.
-    needed = table(files.json("package.json").get("dependencies"))
-    vendored = bool(needed) and all(f"node_modules/{name}/package.json" in files.names for name in needed)
-    fetch = (bool(wanted) or "workspaces" in root) and not vendored
-    declared = scripts_of(files)
-    scripts = [name for name in _PREPARE_SCRIPTS if name in declared]
-    scripts += (name for name in ("prebuild", "build", "postbuild") if unbuilt and name in declared)
-    unfetchable = [] if vendored else project.unfetchable
-    if not (fetch or vendored or scripts or "binding.gyp" in files.names or declared.keys() & INSTALL_SCRIPTS):
-        return None, unfetchable
-    packages = tuple(NodePackage(folder=folder, manifest=manifest) for folder, manifest in project.packages.items())
-    needs = NodeNeeds(packages=packages if fetch else (), lock=_lock(files) if fetch else None, scripts=tuple(scripts))
-    managers = tuple(name for name in ("pnpm", "yarn") if re.search(rf"\b{name}\b", str(declared)))
-    return needs.model_copy(update={"managers": managers}), unfetchable
-
-
-def locked_packages(files: Files) -> dict[str, Any]:
+def _locked_packages(files: Files) -> dict[str, Any]:
     return table((files.json("npm-shrinkwrap.json") or files.json("package-lock.json")).get("packages"))
 
 
@@ -179,15 +181,7 @@ def _lock(files: Files) -> dict[str, object] | None:
     """The locked versions and hashes without their addresses: they come from the user's registry or not at all."""
     packages = {
         path: {key: value for key, value in table(package).items() if key != "resolved"}
-        for path, package in locked_packages(files).items()
+        for path, package in _locked_packages(files).items()
         if "node_modules/" in path and files.inside(".", path) and not table(package).get("link")
     }
     return {"lockfileVersion": 3, "packages": {"": {}, **packages}} if packages else None
-
-
-def with_packages(needs: NodeNeeds | None, kind: str, packages: dict[str, str]) -> NodeNeeds:
-    """With more dependencies of that kind for its root."""
-    needs = needs or NodeNeeds()
-    root, *linked = needs.packages or (NodePackage(manifest={}),)
-    root = NodePackage(manifest=root.manifest | {kind: packages | table(root.manifest.get(kind))})
-    return needs.model_copy(update={"packages": (root, *linked)})

@@ -2,8 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from fumehood.intake.ecosystems.installing import FetchTools, Supplies
-from fumehood.intake.ecosystems.interface import Ecosystem, Fetching
+from fumehood.intake.ecosystems.interface import Ecosystem, Fetching, OpenChamber, Supplies
 from fumehood.intake.ecosystems.pypi import install, manifest, project, published, scripts, settings
 from fumehood.intake.ecosystems.pypi.launcher import PythonLauncher
 from fumehood.intake.ecosystems.pypi.sources import PythonSources
@@ -14,10 +13,10 @@ if TYPE_CHECKING:
     from fumehood.intake.ecosystems.pypi.registry import PythonIndex
 
 
-def _fetch(needs: PythonNeeds, index: "PythonIndex", tools: FetchTools) -> Supplies:
+def _fetch(needs: PythonNeeds, index: "PythonIndex", open_chamber: OpenChamber) -> Supplies:
     from fumehood.intake.ecosystems.pypi.fetch import fetch  # Slow to import, and most folders need nothing fetched.
 
-    return fetch(needs, index, tools)
+    return fetch(needs, index, open_chamber)
 
 
 PYPI = Ecosystem(
@@ -48,5 +47,4 @@ PYPI = Ecosystem(
     is_manifest=manifest.is_manifest,
     run_by=manifest.run_by,
     run_by_install=manifest.run_by_install,
-    stored_as="python",
 )

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from fumehood.intake.ecosystems.installing import Folders, Installation, InstallSite, Supplies
-from fumehood.intake.ecosystems.interface import Loader
+from fumehood.intake.ecosystems.interface import Folders, InstallSite, Loader, Supplies
 from fumehood.intake.ecosystems.pypi.manifest import canonical
 from fumehood.intake.ecosystems.roles import role
 from fumehood.model.base import Untrusted
-from fumehood.model.messages import TRUST_BUNDLE
+from fumehood.model.messages import TRUST_BUNDLE, Platform
 from fumehood.model.needs import PythonNeeds
-from fumehood.model.parts import Module, Project
+from fumehood.model.parts import Module
 from fumehood.model.plan import Command, Piece
 
 # Packages that carry their own list of authorities get the machine's, or their traffic could not be read.
@@ -68,8 +67,7 @@ def folders(site: InstallSite) -> Folders:
     return Folders(wheels, f"{site.environment}/bin", is_inherited=True, unwatched=unwatched)
 
 
-def commands(needs: PythonNeeds, supplies: Supplies, installation: Installation) -> Iterator[Command]:
-    artifact, part, site, platform = installation
+def commands(needs: PythonNeeds, supplies: Supplies, site: InstallSite, platform: Platform) -> Iterator[Command]:
     environment, python = site.environment, platform.python_path
     source = ("--no-index", "--find-links", folders(site).fetched) if needs.fetches else ("--no-index",)
     yield Command(argv=("uv", "venv", *_UV_OFFLINE, "--no-project", "-p", python, environment))
@@ -78,8 +76,7 @@ def commands(needs: PythonNeeds, supplies: Supplies, installation: Installation)
     if pins:
         yield Command(argv=(*install, *pins))
     # A project's user never installs what only its tests need, so a failure there hides nothing.
-    is_project = isinstance(part, Project) if part else bool(artifact.projects)
-    for_tests = [one for one in supplies.optional if is_project and one not in supplies.for_others]
+    for_tests = [one for one in supplies.optional if site.is_project and one not in supplies.for_others]
     for group in (for_tests, [one for one in supplies.optional if one not in for_tests]):
         if spare := [package.replace("@", "==") for package in group]:
             pieces = tuple(Piece(argv=(*install, "--no-deps", pin), own=False, optional=True) for pin in spare)

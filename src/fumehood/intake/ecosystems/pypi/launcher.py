@@ -114,6 +114,7 @@ class PythonLauncher(Launcher):
             read_requirements(site.files, site.own(path) or path, listed := PythonProject())
             # Those that are no plain requirements will be reported.
             _ask_for(launch, *listed.requirements, *listed.unfetchable, *(f"./{one}" for one in listed.projects))
+        launch.reinstalls = bool(launch.packages["pypi"] or launch.values("--extra", "--with-requirements"))
         return script
 
     def provides(self, launch: Launch, site: LaunchSite, package: str | None) -> bool:
@@ -123,7 +124,7 @@ class PythonLauncher(Launcher):
 
     def needs(self, launch: Launch, code: StartedCode) -> Wanted:
         named, guesses = list(launch.packages["pypi"]), list[str]()
-        if code.package and (named or launch.values("--extra", "--with-requirements") or not code.is_installed):
+        if code.package and (launch.reinstalls or not code.is_installed):
             return _of_package(launch, code.package, code)
         if not code.package and code.started:
             # Unless it lists its needs at its head, it runs on whatever its user happens to have installed.

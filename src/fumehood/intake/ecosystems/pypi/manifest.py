@@ -1,5 +1,6 @@
 """What a Python project needs and how it starts, read from its files without running any of them."""
 
+import ast
 import contextlib
 import posixpath
 import re
@@ -8,13 +9,13 @@ from dataclasses import dataclass, field
 from email.parser import Parser
 from typing import Any
 
-from fumehood.intake.ecosystems.pypi.setup_files import lines_of, setup_arguments
 from fumehood.intake.ecosystems.work import Manifest
 from fumehood.intake.files import Files
 from fumehood.intake.subfolder import subfolder
 from fumehood.model import limits
 from fumehood.model.errors import InputError
 from fumehood.syntax.data import parse_ini, parse_toml, strings, table
+from fumehood.syntax.python import last_word, parse_python
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
 _SDKS = {"mcp", "fastmcp", "mcp-framework"}
@@ -79,8 +80,17 @@ def describe(files: Files, declared: PythonProject | None = None) -> Manifest:
 
 
 def is_manifest(files: Files, path: str) -> bool:
+    """Beside another manifest, any setup.py counts."""
     folder, name = posixpath.split(path)
-    return name == "pyproject.toml" or (name == "setup.py" and has_setup_script(subfolder(files, folder or ".")))
+    if name != "setup.py":
+        return name == "pyproject.toml"
+    inner = subfolder(files, folder or ".")
+    return has_setup_script(inner) or not inner.names.isdisjoint(("package.json", "pyproject.toml"))
+
+
+def has_setup_script(files: Files) -> bool:
+    """A `setup.py` may also be an ordinary script that sets something up."""
+    return "setup.py" in files.names and bool(re.search(r"setuptools|distutils|\bsetup\s*\(", files.text("setup.py")))
 
 
 def run_by(files: Files, command: Sequence[str]) -> Iterator[str]:
@@ -121,7 +131,7 @@ def read_project(files: Files) -> PythonProject:
     declared = table(document.get("project"))
     tool = table(document.get("tool"))
     poetry = table(tool.get("poetry"))
-    setup = setup_arguments(files)
+    setup = _setup_arguments(files)
     found = PythonProject()
     for source in (setup, poetry, declared):
         found.name = _text(source.get("name")) or found.name
@@ -130,7 +140,7 @@ def read_project(files: Files) -> PythonProject:
     found.require(strings(declared.get("dependencies")))
     found.require(poetry_requirements(table(poetry.get("dependencies"))))
     found.require(lines_of(setup.get("install_requires")))
-    dynamic = table(table(tool.get("setuptools")).get("dynamic"))
+    dynamic = table(tool, "setuptools", "dynamic")
     listed = lines_of(table(dynamic.get("dependencies")).get("file"))
     for path in (*listed, *re.findall(r"^\s*file:\s*(\S+)", str(setup.get("install_requires")))):
         read_requirements(files, path, found)
@@ -153,14 +163,86 @@ def read_project(files: Files) -> PythonProject:
     return found
 
 
-def has_setup_script(files: Files) -> bool:
-    """A `setup.py` may also be an ordinary script that sets something up."""
-    return "setup.py" in files.names and bool(re.search(r"setuptools|distutils|\bsetup\s*\(", files.text("setup.py")))
+def _setup_arguments(files: Files) -> dict[str, Any]:
+    config = parse_ini(files.text("setup.cfg"))
+    arguments: dict[str, Any] = {**config.get("metadata", {}), **config.get("options", {})}
+    arguments["entry_points"] = config.get("options.entry_points", {})
+    arguments["extras_require"] = config.get("options.extras_require", {})
+    nodes = list(ast.walk(parse_python(files.text("setup.py"))))
+    constants = {
+        node.targets[0].id: node.value
+        for node in nodes
+        if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name)
+    }
+    for call in nodes:
+        if isinstance(call, ast.Call) and last_word(call.func) == "setup":
+            for keyword in call.keywords:
+                value = constants.get(getattr(keyword.value, "id", ""), keyword.value)
+                with contextlib.suppress(ValueError, TypeError, RecursionError):
+                    arguments[keyword.arg or ""] = ast.literal_eval(value)
+    return arguments
+
+
+def lines_of(value: object) -> list[str]:
+    listed = list(value) if isinstance(value, tuple) else value
+    lines = value.splitlines() if isinstance(value, str) else strings(listed)
+    return [line for line in lines if not line.lstrip().startswith(("#", "file:"))]
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) and not value.startswith(("attr:", "file:")) else ""
+
+
+def poetry_requirements(dependencies: dict[str, Any]) -> Iterable[str]:
+    for name, wanted in dependencies.items():
+        detail = {"version": wanted} if isinstance(wanted, str) else table(wanted)
+        if name == "python" or detail.get("optional"):
+            continue
+        if place := next((detail[key] for key in ("git", "path", "url") if key in detail), None):
+            yield f"{name} @ {place}"
+            continue
+        # The build states the exact range, and the install fails if these looser bounds miss it.
+        version = str(detail.get("version", "*")).strip()
+        if ranged := re.fullmatch(r"([\^~])\s*(\d+)(\.\d+)?[\w.]*", version):
+            fixed = ranged[2] + (ranged[3] or "" if ranged[1] == "~" or ranged[2] == "0" else "")
+            version = f">={version[1:].strip()},=={fixed}.*"
+        version = "" if version == "*" else f"=={version}" if version[:1].isdigit() else version
+        yield f"{name}[{','.join(strings(detail.get('extras')))}]{version}"
+
+
+def read_distribution(files: Files) -> PythonProject:
+    """A wheel or a source distribution. Its requirements keep their markers, `extra` included."""
+    path = next((name for name in files.contents if re.fullmatch(r"[^/]+\.dist-info/METADATA", name)), None)
+    found = PythonProject() if path else read_project(files)
+    metadata = Parser().parsestr(files.text(path or "PKG-INFO"))
+    found.name = str(metadata.get("Name", found.name))
+    found.version = str(metadata.get("Version", found.version))
+    found.summary = str(metadata.get("Summary", found.summary))
+    found.require(map(str, metadata.get_all("Requires-Dist", [])))
+    if isinstance(description := metadata.get_payload(), str):
+        files.contents.setdefault("README", description.encode(errors="replace"))
+    for name in sorted(files.contents):
+        if name.endswith("-info/entry_points.txt"):
+            found.scripts += parse_ini(files.text(name)).get("console_scripts", {})
+        elif name.endswith(".egg-info/requires.txt"):
+            found.require(_egg_requirements(files.text(name)))
+    found.scripts += (name.rpartition("/")[2] for name in sorted(files.names) if ".data/scripts/" in name)
+    return found
+
+
+def _egg_requirements(text: str) -> Iterable[str]:
+    conditions: list[str] = []
+    for line in filter(None, map(str.strip, text.splitlines())):
+        if line.startswith("["):
+            extra, _, marker = line.strip("[]").partition(":")
+            conditions = [*([f"({marker})"] if marker else []), *([f'extra == "{extra}"'] if extra else [])]
+        else:
+            yield f"{line}; {' and '.join(conditions)}" if conditions else line
 
 
 def add_workspace(files: Files, found: PythonProject) -> None:
     """Requirements that uv takes from the artifact's own folders are not the registry's packages of those names."""
-    sources = table(table(table(files.toml("pyproject.toml").get("tool")).get("uv")).get("sources"))
+    sources = table(files.toml("pyproject.toml"), "tool", "uv", "sources")
     local = {canonical(name): one for name, one in sources.items() if table(one).keys() & {"path", "workspace"}}
     if not local:
         return
@@ -191,57 +273,6 @@ def script_metadata(files: Files, path: str) -> dict[str, Any]:
 def locked_versions(files: Files) -> tuple[str, ...]:
     locks = "".join(map(files.text, ("uv.lock", "poetry.lock", "pdm.lock")))
     return tuple(f"{name}=={version}" for name, version in _LOCKED.findall(locks))
-
-
-def read_distribution(files: Files) -> PythonProject:
-    """A wheel or a source distribution. Its requirements keep their markers, `extra` included."""
-    path = next((name for name in files.contents if re.fullmatch(r"[^/]+\.dist-info/METADATA", name)), None)
-    found = PythonProject() if path else read_project(files)
-    metadata = Parser().parsestr(files.text(path or "PKG-INFO"))
-    found.name = str(metadata.get("Name", found.name))
-    found.version = str(metadata.get("Version", found.version))
-    found.summary = str(metadata.get("Summary", found.summary))
-    found.require(map(str, metadata.get_all("Requires-Dist", [])))
-    if isinstance(description := metadata.get_payload(), str):
-        files.contents.setdefault("README", description.encode(errors="replace"))
-    for name in sorted(files.contents):
-        if name.endswith(("-info/entry_points.txt",)):
-            found.scripts += parse_ini(files.text(name)).get("console_scripts", {})
-        elif name.endswith(".egg-info/requires.txt"):
-            found.require(_egg_requirements(files.text(name)))
-    found.scripts += (name.rpartition("/")[2] for name in sorted(files.names) if ".data/scripts/" in name)
-    return found
-
-
-def _text(value: object) -> str:
-    return value if isinstance(value, str) and not value.startswith(("attr:", "file:")) else ""
-
-
-def poetry_requirements(dependencies: dict[str, Any]) -> Iterable[str]:
-    for name, wanted in dependencies.items():
-        detail = {"version": wanted} if isinstance(wanted, str) else table(wanted)
-        if name == "python" or detail.get("optional"):
-            continue
-        if place := next((detail[key] for key in ("git", "path", "url") if key in detail), None):
-            yield f"{name} @ {place}"
-            continue
-        # The build states the exact range, and the install fails if these looser bounds miss it.
-        version = str(detail.get("version", "*")).strip()
-        if ranged := re.fullmatch(r"([\^~])\s*(\d+)(\.\d+)?[\w.]*", version):
-            fixed = ranged[2] + (ranged[3] or "" if ranged[1] == "~" or ranged[2] == "0" else "")
-            version = f">={version[1:].strip()},=={fixed}.*"
-        version = "" if version == "*" else f"=={version}" if version[:1].isdigit() else version
-        yield f"{name}[{','.join(strings(detail.get('extras')))}]{version}"
-
-
-def _egg_requirements(text: str) -> Iterable[str]:
-    conditions: list[str] = []
-    for line in filter(None, map(str.strip, text.splitlines())):
-        if line.startswith("["):
-            extra, _, marker = line.strip("[]").partition(":")
-            conditions = [*([f"({marker})"] if marker else []), *([f'extra == "{extra}"'] if extra else [])]
-        else:
-            yield f"{line}; {' and '.join(conditions)}" if conditions else line
 
 
 def requirement_lines(files: Files, path: str) -> Iterator[str]:

@@ -16,9 +16,8 @@ from fumehood.intake.ecosystems.pypi.manifest import (
     locked_versions,
     read_distribution,
 )
-from fumehood.intake.ecosystems.pypi.project import optional_requirements
+from fumehood.intake.ecosystems.pypi.project import optional_requirements, python_suites, test_requirements
 from fumehood.intake.ecosystems.pypi.settings import open_index
-from fumehood.intake.ecosystems.pypi.suites import python_suites, test_requirements
 from fumehood.intake.ecosystems.registries import Release
 from fumehood.intake.ecosystems.roles import sort_code
 from fumehood.intake.ecosystems.work import Manifest, Package

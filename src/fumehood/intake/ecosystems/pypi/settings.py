@@ -1,9 +1,7 @@
 """Asks pip where its indexes are."""
 
-import contextlib
 import json
 import os
-import re
 import sys
 from functools import cache
 from importlib.util import find_spec
@@ -29,8 +27,8 @@ options = reader.parse_args([])[0]
 names = "index_url", "extra_index_urls", "no_index", "find_links", "cert", "proxy"
 print(json.dumps({name: getattr(options, name, None) for name in names}))
 """
-_PIP_DEFAULT = r"\nPyPI = PackageIndex\(\s*"
-_PIP_FILES = _PIP_DEFAULT + r"""[^)]*file_storage_domain=["']([\w.-]+)"""
+_PIP_DEFAULT = r"""\nPyPI = PackageIndex\(\s*["']https://"""
+_PIP_FILES = r"""\nPyPI = PackageIndex\([^)]*file_storage_domain=["']"""
 _PIP_INDEXES = "pip/_internal/models/index.py"
 
 
@@ -63,10 +61,7 @@ def public_host(_: Registries) -> str | None:
 @cache
 def public_file_host() -> str | None:
     """Where pip's default index keeps its files."""
-    with contextlib.suppress(OSError):
-        found = re.search(_PIP_FILES, Path(_pip_folder(), _PIP_INDEXES).read_text("utf-8", "replace"))
-        return found[1] if found else None
-    return None
+    return first_host(_PIP_FILES, Path(_pip_folder(), _PIP_INDEXES))
 
 
 def _pip_folder() -> str:

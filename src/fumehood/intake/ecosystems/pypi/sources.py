@@ -45,7 +45,7 @@ class PythonSources(SourceReader[PythonNeeds]):
         if name.endswith((".yml", ".yaml")):
             return plain_pairs(table(parse_yaml(text, path)[0]))
         if name == "pyproject.toml":
-            return _uv_pairs(table(table(parse_toml(text, path).get("tool")).get("uv")))
+            return _uv_pairs(table(parse_toml(text, path), "tool", "uv"))
         if name == "pdm.toml":
             indexes = table(parse_toml(text, path).get("pypi"))
             return (("index", str(one["url"])) for one in map(table, (indexes, *indexes.values())) if "url" in one)
@@ -79,7 +79,7 @@ class PythonSources(SourceReader[PythonNeeds]):
 
     def in_script(self, path: str) -> Iterator[PackageSource]:
         """A script may hold uv's settings at its head, and have a lock beside it."""
-        if settings := table(table(script_metadata(self.files, path).get("tool")).get("uv")):
+        if settings := table(script_metadata(self.files, path), "tool", "uv"):
             yield from self.in_pairs(_uv_pairs(settings), path, self.beside(path))
             yield from _uv(settings, path)
         if f"{path}.lock" in self.files.names:
@@ -172,8 +172,9 @@ def _pyproject(document: dict[str, Any], path: str) -> Iterator[PackageSource]:
     for group in (poetry.get("dependencies"), poetry.get("dev-dependencies"), *groups):
         for name, wanted in table(group).items():
             yield from _pinned(name, wanted, _by_name(poetry.get("source")), path)
-    for name, wanted in table(table(pdm.get("resolution")).get("overrides")).items():
-        yield from [locked("pypi", path, wanted, canonical(name))] if "://" in str(wanted) else ()
+    for name, wanted in table(pdm, "resolution", "overrides").items():
+        if "://" in str(wanted):
+            yield locked("pypi", path, wanted, canonical(name))
 
 
 def _pipfile(document: dict[str, Any], path: str) -> Iterator[PackageSource]:
@@ -181,23 +182,17 @@ def _pipfile(document: dict[str, Any], path: str) -> Iterator[PackageSource]:
         yield source("pypi", path, index.get("url"), is_registry=True)
     for section in document.keys() - {"_meta", "source", "requires", "scripts", "pipenv"}:
         for name, wanted in table(document[section]).items():
-            yield from _pinned(
-                name, {"url": wanted} if isinstance(wanted, str) and "://" in wanted else wanted, {}, path
-            )
+            is_address = isinstance(wanted, str) and "://" in wanted
+            yield from _pinned(name, {"url": wanted} if is_address else wanted, {}, path)
 
 
 def _lock(document: dict[str, Any], path: str) -> Iterator[PackageSource]:
     """The locks of uv, Poetry and PDM, and the standard one, differ in little but their names for a place."""
     for package in map(table, items(document.get("package") or document.get("packages"))):
-        name, version, origin = (
-            canonical(str(package.get("name"))),
-            package.get("version"),
-            table(package.get("source")),
-        )
-        listed = [
-            one for one in (package.get("sdist"), *items(package.get("wheels")), *items(package.get("files"))) if one
-        ]
-        hashes = [_hash(one) for one in map(table, listed)]
+        name, version, origin = canonical(str(package.get("name"))), package.get("version"), table(package, "source")
+        files = (package.get("sdist"), *items(package.get("wheels")), *items(package.get("files")))
+        listed = [table(one) for one in files if one]
+        hashes = [_hash(one) for one in listed]
         hashes = hashes if all(hashes) else []
         if origin.get("type") == "legacy":
             yield locked("pypi", path, origin.get("url"), name, version, hashes, is_registry=True)
@@ -205,7 +200,7 @@ def _lock(document: dict[str, Any], path: str) -> Iterator[PackageSource]:
             yield source("pypi", path, origin.get("url"), name)
         else:
             yield from _pinned(name, [package, origin], {}, path)
-            places = (_place(one, ("url", "path")) for one in map(table, listed) if "registry" in origin or not origin)
+            places = (_place(one, ("url", "path")) for one in listed if "registry" in origin or not origin)
             if foreign := next((place for place in places if place and not _is_published(place, name)), None):
                 yield locked("pypi", path, foreign, name, version, hashes)
 
