@@ -1,4 +1,4 @@
-"""Scans seeded rewrites of inert specimens, and counts those that escape. docs/scorecard.md has the method."""
+"""Scans seeded rewrites of inert specimens, and counts those that escape. docs/measurements.md has the method."""
 
 import argparse
 import sys

@@ -1,4 +1,4 @@
-"""Scores Fumehood on the zoo, beside the installed peers, in Markdown. docs/scorecard.md has the method."""
+"""Scores Fumehood on the zoo, beside the installed peers, in Markdown. docs/measurements.md has the method."""
 
 import argparse
 import sys
