@@ -23,19 +23,15 @@ class Layout:
         self.folder = f"{home}/src/{name}"
         self._root = artifact.needs
         environments = f"{household.person.environments}/{name}"
-        self._root_site = InstallSite(
-            home, self.place(self._root), environments, artifact.name, bool(artifact.projects)
-        )
-        self._sites = {
-            part.name: InstallSite(
-                home, self.place(needs), f"{environments}-{number}", artifact.name, isinstance(part, Project)
-            )
-            for number, (part, needs) in enumerate(((one, one.needs) for one in artifact.parts if one.needs), 1)
-        }
-        sites = (self._root_site, *self._sites.values())
-        unwatched = (path for one in ECOSYSTEMS for site in sites for path in one.folders(site).unwatched)
+        self._sites: dict[str | None, InstallSite] = {}
+        for number, part in enumerate((None, *(one for one in artifact.parts if one.needs))):
+            folder = self.place(part.needs if part and part.needs else self._root)
+            environment = f"{environments}-{number}" if number else environments
+            is_project = isinstance(part, Project) if part else bool(artifact.projects)
+            self._sites[part.name if part else None] = InstallSite(home, folder, environment, artifact.name, is_project)
+        folders = (one.folders(site) for one in ECOSYSTEMS for site in self._sites.values())
         self.watch = Watch(
-            ignored=tuple(dict.fromkeys(unwatched)),
+            ignored=tuple(dict.fromkeys(path for one in folders for path in one.unwatched)),
             always=(*dict.fromkeys(bait.path for bait in household.baits if bait.path), *_START_UP_FILES),
         )
 
@@ -44,10 +40,10 @@ class Layout:
 
     def site(self, part: Part | None) -> InstallSite:
         """That of a part that has its own install, else that of the root."""
-        return self._sites[part.name] if part and part.needs else self._root_site
+        return self._sites[part.name if part and part.needs else None]
 
     def programs(self, part: Part | None) -> list[str]:
         """The folders that go first on a part's PATH."""
         own = [one.folders(self.site(part)) for one in by_precedence() if part and one.share_of(part.needs)]
-        roots = (one.folders(self._root_site) for one in by_precedence() if one.share_of(self._root))
+        roots = (one.folders(self.site(None)) for one in by_precedence() if one.share_of(self._root))
         return [one.programs for one in (*own, *(one for one in roots if one.is_inherited)) if one.programs]

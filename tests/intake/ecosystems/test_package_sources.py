@@ -8,7 +8,8 @@ from fumehood.exercise.prepare import asked_for
 from fumehood.exercise.source_check import SourceCheck
 from fumehood.host.programs import Host
 from fumehood.intake.ecosystems.pypi.settings import public_file_host
-from fumehood.intake.ecosystems.registries import Registries, Settings
+from fumehood.intake.ecosystems.registries import Registries
+from fumehood.intake.ecosystems.web import Settings
 from tests.intake.ecosystems.registry.conftest import PLATFORM
 from tests.support.registry import TOKEN, Registry, wheel
 

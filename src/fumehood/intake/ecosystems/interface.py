@@ -128,17 +128,14 @@ class Loader:
     """The modules that a distribution laid out. It is given a way to run a command and see what that prints."""
 
 
-class Surveyor(Protocol):
-    """Reads a release as intake reads any archive."""
+class Surveyor(NamedTuple):
+    """The steps by which intake reads any archive. They lie above the ecosystems, and so are handed down."""
 
-    @property
-    def supply(self) -> Supply: ...
-
-    def copy(self, release: Release) -> "Copy": ...
-
-    def survey(self, copy: "Copy", kind: Kind | None = None) -> Artifact: ...
-
-    def documents(self, files: Files) -> tuple[Untrusted, ...]: ...
+    supply: Supply
+    copy: Callable[[Release], "Copy"]
+    survey: Callable[["Copy", Kind | None], Artifact]
+    """As that kind, or else as the one that the user gave."""
+    documents: Callable[[Files], tuple[Untrusted, ...]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -189,6 +186,7 @@ class Ecosystem(Generic[N]):
     plan: Callable[[Package], Work]
     """What installing a folder takes, and what of it there is to run. It is asked of every folder."""
     fetching: Fetching[N, Any]
+    folders: Callable[[InstallSite], Folders]
     install: Callable[[N, Supplies, InstallSite, Platform], Iterable[Command]]
     """The commands, which run offline in the baited chamber."""
 
@@ -197,7 +195,6 @@ class Ecosystem(Generic[N]):
     loader: Loader | None = None
     launcher: Launcher = field(default_factory=Launcher)
     sources: type[SourceReader[N]] = SourceReader
-    folders: Callable[[InstallSite], Folders] = lambda site: Folders(site.folder)
     requirement_lists: tuple[str, ...] = ()
     """The names of the files that say what a folder needs, and yet do not make it a package."""
     server_files: tuple[str, ...] = ()

@@ -1,7 +1,6 @@
 """The registries that the user configured, read from the host. No address is written into Fumehood."""
 
 import contextlib
-import netrc
 import os
 import re
 from abc import ABC, abstractmethod
@@ -10,11 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar, cast
-from urllib.parse import urlsplit
 
 from fumehood.host.cache import Cache
 from fumehood.host.programs import Host
-from fumehood.intake.ecosystems.web import Web, basic_login, without_login
+from fumehood.intake.ecosystems.web import Settings, Web
 from fumehood.model.errors import InputError
 from fumehood.model.messages import RELAY_ADDRESS, Platform
 from fumehood.model.needs import PackageSource
@@ -64,29 +62,6 @@ class Registry(ABC):
 
 
 @dataclass
-class Settings:
-    indexes: dict[str, str] = field(default_factory=dict)
-    """In order, each under a key of its ecosystem's choosing."""
-    folders: list[str] = field(default_factory=list)
-    logins: dict[str, str] = field(default_factory=dict)
-    certificates: str | None = None
-    proxy: str | None = None
-
-    def clean(self, url: str) -> str:
-        """Take any login out of an address, and keep it for that host."""
-        if "://" not in url:
-            return Path(url).expanduser().absolute().as_uri()
-        plain, login = without_login(url)
-        parts = urlsplit(plain)
-        with contextlib.suppress(OSError, netrc.NetrcParseError):
-            if not login and (saved := netrc.netrc().hosts.get(parts.hostname or "")):
-                login = basic_login(f"{saved[0]}:{saved[2] or ''}")
-        if login:
-            self.logins[f"//{parts.netloc}/"] = login
-        return plain
-
-
-@dataclass
 class Registries:
     """Each is set up only if a scan turns out to need it."""
 
@@ -112,7 +87,7 @@ class Registries:
         return cast(_Kept, self._kept[make])
 
     def web(self, settings: Settings) -> Web:
-        self._opened.append(Web(settings.logins, settings.certificates, settings.proxy, self.cache, self.seconds_left))
+        self._opened.append(Web(settings, self.cache, self.seconds_left))
         return self._opened[-1]
 
 

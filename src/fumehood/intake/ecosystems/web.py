@@ -1,11 +1,14 @@
 """GET, with the user's credentials, certificates and proxy."""
 
 import base64
+import contextlib
 import io
+import netrc
 import os
 import shutil
 import ssl
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -28,55 +31,45 @@ class Page(NamedTuple):
     body: bytes
 
 
-def without_login(url: str) -> tuple[str, str | None]:
-    """The URL with no user or password in it, and the Authorization header that these amount to."""
-    parts = urlsplit(url)
-    login, at, place = parts.netloc.rpartition("@")
-    pair = unquote(login if ":" in login else f"{login}:")
-    return parts._replace(netloc=place).geturl(), basic_login(pair) if at else None
+@dataclass
+class Settings:
+    """What the user has told an installer."""
 
+    indexes: dict[str, str] = field(default_factory=dict)
+    """In order, each under a key of its ecosystem's choosing."""
+    folders: list[str] = field(default_factory=list)
+    logins: dict[str, str] = field(default_factory=dict)
+    """Maps the start of a URL, less its scheme, to an Authorization header."""
+    certificates: str | None = None
+    proxy: str | None = None
 
-def basic_login(pair: str) -> str:
-    return f"Basic {base64.b64encode(pair.encode()).decode()}"
-
-
-def origin(url: str) -> str:
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc}"
-
-
-def usual_trust() -> ssl.SSLContext:
-    """The system's authorities. python.org's build for macOS knows of none, and Windows fetches its own only late."""
-    import httpx
-
-    places = ssl.get_default_verify_paths()
-    if places.cafile or places.capath or {places.openssl_cafile_env, places.openssl_capath_env} & {*os.environ}:
-        return ssl.create_default_context()
-    trust = httpx.create_ssl_context(trust_env=False)
-    trust.load_default_certs()
-    return trust
+    def clean(self, url: str) -> str:
+        """Take any login out of an address, and keep it for that host."""
+        if "://" not in url:
+            return Path(url).expanduser().absolute().as_uri()
+        plain, login = without_login(url)
+        parts = urlsplit(plain)
+        with contextlib.suppress(OSError, netrc.NetrcParseError):
+            if not login and (saved := netrc.netrc().hosts.get(parts.hostname or "")):
+                login = _basic_login(f"{saved[0]}:{saved[2] or ''}")
+        if login:
+            self.logins[f"//{parts.netloc}/"] = login
+        return plain
 
 
 class Web:
-    def __init__(
-        self,
-        logins: Mapping[str, str],
-        certificates: str | None,
-        proxy: str | None,
-        cache: Cache,
-        seconds_left: Callable[[], float],
-    ) -> None:
-        """`logins` maps the start of a URL, less its scheme, to an Authorization header. `seconds_left` may raise."""
+    def __init__(self, settings: Settings, cache: Cache, seconds_left: Callable[[], float]) -> None:
+        """`seconds_left` may raise."""
         import httpx  # Slow to import, and most folders need nothing fetched.
 
-        self._logins = sorted(logins.items(), key=lambda login: -len(login[0]))
+        self._logins = sorted(settings.logins.items(), key=lambda login: -len(login[0]))
         self._cache = cache
         self._seconds_left = seconds_left
         trust = usual_trust()
-        if certificates and os.path.isfile(certificates):
-            trust.load_verify_locations(certificates)
+        if settings.certificates and os.path.isfile(settings.certificates):
+            trust.load_verify_locations(settings.certificates)
         # httpx drops the Authorization header when a redirect leaves the host.
-        self._client = httpx.Client(verify=trust, proxy=proxy or None, follow_redirects=True)
+        self._client = httpx.Client(verify=trust, proxy=settings.proxy or None, follow_redirects=True)
 
     def close(self) -> None:
         self._client.close()
@@ -164,6 +157,35 @@ class Web:
                 if max(into.tell(), size) > most_bytes or self._seconds_left() <= 0:
                     raise RegistryError(f"{url.rpartition('/')[2]} is too large, or arrives too slowly")
             return str(response.url), response.headers.get("content-type", "")
+
+
+def without_login(url: str) -> tuple[str, str | None]:
+    """The URL with no user or password in it, and the Authorization header that these amount to."""
+    parts = urlsplit(url)
+    login, at, place = parts.netloc.rpartition("@")
+    pair = unquote(login if ":" in login else f"{login}:")
+    return parts._replace(netloc=place).geturl(), _basic_login(pair) if at else None
+
+
+def _basic_login(pair: str) -> str:
+    return f"Basic {base64.b64encode(pair.encode()).decode()}"
+
+
+def origin(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc}"
+
+
+def usual_trust() -> ssl.SSLContext:
+    """The system's authorities. python.org's build for macOS knows of none, and Windows fetches its own only late."""
+    import httpx
+
+    places = ssl.get_default_verify_paths()
+    if places.cafile or places.capath or {places.openssl_cafile_env, places.openssl_capath_env} & {*os.environ}:
+        return ssl.create_default_context()
+    trust = httpx.create_ssl_context(trust_env=False)
+    trust.load_default_certs()
+    return trust
 
 
 def _may_pass(error: BaseException) -> bool:

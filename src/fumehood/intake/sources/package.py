@@ -1,12 +1,10 @@
 """A package from a registry as an Artifact."""
 
-from typing import NamedTuple
-
 from fumehood.host.cache import Cache
+from fumehood.intake.ecosystems.interface import Surveyor
 from fumehood.intake.ecosystems.registries import Registry, Release
 from fumehood.intake.ecosystems.table import ecosystem_named
 from fumehood.intake.ecosystems.work import choose_command
-from fumehood.intake.files import Files
 from fumehood.intake.parts.project.documents import documents_of
 from fumehood.intake.parts.project.serving import claims_mcp
 from fumehood.intake.parts.survey import survey
@@ -27,13 +25,13 @@ _NO_COMMAND = Untrusted("the package has no command that could start a server")
 
 def take_package(package: Package, use: IntendedUse, supply: Supply) -> Artifact:
     ecosystem, name, asked = ecosystem_named(package.registry), untrusted(package.name), package.name + package.extras
-    assert ecosystem.releases and ecosystem.fetching
+    assert ecosystem.releases
     release, remarks = _locate(package, supply.registries.once(ecosystem.fetching.open), supply.cache)
     with supply.cache.open(release.digest) as file:
         files, manifest, needs = ecosystem.releases.read(asked, release, file)
     artifact = None
     if use.kind not in (None, "mcp") or not (use.kind or use.args or claims_mcp(files, name, manifest)):
-        artifact = ecosystem.releases.survey(asked, release, _Surveyor(use, supply))
+        artifact = ecosystem.releases.survey(asked, release, _surveyor(use, supply))
     # A package that turns out to be a server is installed as a client would install it.
     if artifact is None or any(not server.declared for server in artifact.servers):
         chosen = choose_command(name, manifest.commands)
@@ -72,16 +70,12 @@ def _locate(package: Package, registry: Registry, cache: Cache) -> tuple[Release
     return release, []
 
 
-class _Surveyor(NamedTuple):
-    use: IntendedUse
-    supply: Supply
+def _surveyor(use: IntendedUse, supply: Supply) -> Surveyor:
+    def copy_release(release: Release) -> Copy:
+        with supply.cache.open(release.digest) as file:
+            return copy_archive(file, release.filename, supply)
 
-    def copy(self, release: Release) -> Copy:
-        with self.supply.cache.open(release.digest) as file:
-            return copy_archive(file, release.filename, self.supply)
+    def survey_as(copy: Copy, kind: Kind | None) -> Artifact:
+        return survey(copy, use._replace(kind=kind or use.kind), published=True)
 
-    def survey(self, copy: Copy, kind: Kind | None = None) -> Artifact:
-        return survey(copy, self.use._replace(kind=kind or self.use.kind), published=True)
-
-    def documents(self, files: Files) -> tuple[Untrusted, ...]:
-        return documents_of(files)
+    return Surveyor(supply, copy_release, survey_as, documents_of)

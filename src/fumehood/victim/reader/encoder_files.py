@@ -73,7 +73,7 @@ def provide(cache: Cache, cancel: threading.Event | None = None, *, insist: bool
 
 def fetch(place: Path, cancel: threading.Event | None = None) -> None:
     """A file gets its name only when it is whole and has its digest."""
-    from fumehood.intake.ecosystems.web import Web, without_login
+    from fumehood.intake.ecosystems.web import Settings, Web, without_login
 
     deadline, (hub, login) = Deadline(_FETCH_SECONDS, cancel), without_login(_hub())
     logins = {f"{hub.partition(':')[2]}/": login} if login else {}
@@ -81,7 +81,7 @@ def fetch(place: Path, cancel: threading.Event | None = None) -> None:
     with (
         scratch_folder(place.parent) as scratch,
         Cache(scratch) as own,
-        contextlib.closing(Web(logins, None, None, own, deadline.left_unless_cancelled)) as web,
+        contextlib.closing(Web(Settings(logins=logins), own, deadline.left_unless_cancelled)) as web,
     ):
         for name in (one for one in DIGESTS if not (place / one).exists()):
             digest = web.download(f"{hub}/{NAME}/resolve/{_REVISION}/{name}", "sha256", DIGESTS[name])

@@ -268,7 +268,7 @@ def _read_release(name: str, release: Release, file: IO[bytes]) -> tuple[Files, 
 def _survey_release(_name: str, release: Release, surveyor: Surveyor) -> Artifact:
     copy = surveyor.copy(release._replace(filename=f"{release.filename}.tgz"))
     copy.name = _PACKED
-    return surveyor.survey(copy)
+    return surveyor.survey(copy, None)
 
 
 RELEASES = Releases(

@@ -20,11 +20,10 @@ from fumehood.intake.ecosystems.registries import (
     Registries,
     Registry,
     Release,
-    Settings,
     first_host,
     variables_with,
 )
-from fumehood.intake.ecosystems.web import Web, origin
+from fumehood.intake.ecosystems.web import Settings, Web, origin
 from fumehood.model.errors import InputError, RegistryError
 from fumehood.model.needs import PackageSource
 from fumehood.syntax.data import table

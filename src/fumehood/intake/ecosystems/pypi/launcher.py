@@ -34,13 +34,13 @@ from fumehood.intake.subfolder import subfolder
 from fumehood.model.marks import FOLDER
 from fumehood.model.needs import PythonNeeds
 
-_INDEX_OPTIONS = ("--index", "--index-url", "-i", "--default-index", "--extra-index-url", "--find-links", "-f")
+# Those that take a value, besides the ones that every installer has.
 _UV_OPTIONS = (
     *("--with", "-w", "--from", "--spec", "--project", "--python", "-p", "--extra", "--env-file", "--group"),
-    *("--with-requirements", "--with-editable", "--package", "--prerelease", "--cache-dir", "--python-preference"),
+    *("--with-requirements", "--with-editable", "--package", "--prerelease", "--python-preference", "-i", "-f"),
     *("--index-strategy", "--link-mode", "--exclude-newer", "--refresh-package", "--reinstall-package", "--pip-args"),
     *("--overrides", "--override", "--build-constraints", "-b", "--allow-insecure-host", "--constraint"),
-    *("--constraints", "-c", "--config-file", "--color", "--resolution", *_INDEX_OPTIONS, *FOLDER_OPTIONS),
+    *("--constraints", "-c", "--color", "--resolution", *FOLDER_OPTIONS),
 )
 _IN_SITE_PACKAGES = re.compile(rf"{ELSEWHERE}(?:site|dist)-packages/([\w/]+?)(?:/__main__|/__init__)?(?:\.py)?")
 _IN_TOOL = re.compile(rf"{ELSEWHERE}(?:pipx/venvs|uv/tools)/([\w.-]+)/(?:bin|Scripts)/([^/]+)")

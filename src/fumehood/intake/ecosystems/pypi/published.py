@@ -52,7 +52,7 @@ def _by_name(name: str, release: Release) -> PythonNeeds:
 
 
 def _survey(name: str, release: Release, surveyor: Surveyor) -> Artifact:
-    artifact = surveyor.survey(copy := surveyor.copy(release))
+    artifact = surveyor.survey(copy := surveyor.copy(release), None)
     if artifact.python:
         python = artifact.python.model_copy(update={"judged": (canonical(name),), "release": release.version})
         artifact = artifact.model_copy(update={"python": python})

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fumehood.host.programs import Host
-from fumehood.intake.ecosystems.registries import Registries, Settings, first_host, variables_with
+from fumehood.intake.ecosystems.registries import Registries, first_host, variables_with
+from fumehood.intake.ecosystems.web import Settings
 from fumehood.model.errors import RegistryError
 
 if TYPE_CHECKING:
