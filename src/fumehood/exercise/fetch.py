@@ -1,4 +1,4 @@
-"""Fetching dependencies, in a chamber that holds no bait and none of the artifact's code."""
+"""Fetching what an install needs, in a chamber that holds no bait and none of the artifact's code."""
 
 import contextlib
 import copy
@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 from fumehood.chamber.connection import Chamber, ChamberLostError
 from fumehood.chamber.driver import Driver
+from fumehood.chamber.recorder import Recorder
 from fumehood.chamber.relay import Relay
+from fumehood.exercise.layout import Layout
 from fumehood.exercise.source_check import SourceCheck
 from fumehood.exercise.trees import put_files
 from fumehood.host.cache import Cache
@@ -16,13 +18,17 @@ from fumehood.host.deadline import Deadline
 from fumehood.host.programs import Host
 from fumehood.intake.ecosystems.interface import Ecosystem, Ended, FetchChamber, Supplies
 from fumehood.intake.ecosystems.registries import Registries, Registry
-from fumehood.intake.ecosystems.table import ecosystem_named, public_hosts
+from fumehood.intake.ecosystems.table import ECOSYSTEMS, by_precedence, ecosystem_named, public_hosts
 from fumehood.intake.supply import Supply
 from fumehood.model.artifact import Artifact, File
 from fumehood.model.bait import Person
+from fumehood.model.base import some
 from fumehood.model.errors import ChamberError, RegistryError
 from fumehood.model.messages import Platform
-from fumehood.model.needs import EcosystemNeeds
+from fumehood.model.needs import EcosystemNeeds, Needs
+from fumehood.model.parts import Part
+from fumehood.model.plan import Command, Install, Placement
+from fumehood.model.withheld import Withheld
 
 CLERK = Person.bare("fetch", "fetch")
 CLERK_ENV = {"HOME": CLERK.home, "PATH": "/usr/local/bin:/usr/bin:/bin", "LANG": "C.UTF-8"}
@@ -88,6 +94,64 @@ class Fetcher:
                 raise relay.failure or error from None
             if relay.failure:  # An installer may pass over an optional package that it could not get.
                 raise relay.failure
+
+
+class Preparation:
+    """What has to be unpacked and run for one install: that of the artifact's root, or of one part."""
+
+    def __init__(self, artifact: Artifact, part: Part | None, layout: Layout, fetcher: Fetcher) -> None:
+        self.trees: list[Placement] = []
+        self.dependencies: list[str] = []
+        self._needs = part.needs or Needs() if part else artifact.needs
+        self._commands: list[Command] = []
+        self._unfetched: list[str] = list(self._needs.unfetchable)
+        self._without: list[str] = []
+        self._gaps: list[Withheld] = []
+        self._wanted = asked_for(self._needs)
+        self._artifact = artifact
+        self._site = layout.site(part)
+        self._fetcher = fetcher
+
+    @property
+    def steps(self) -> tuple[Install, ...]:
+        return (Install(commands=tuple(self._commands), cwd=self._site.folder),) if self._commands else ()
+
+    def fetch(self, recorder: Recorder) -> None:
+        """If this fails the scan goes on with what there is: it cannot end clean, but may still catch something."""
+        needs = self._needs
+        if not (needs.installs or self._unfetched):
+            return
+        with recorder.step("fetch") as step:
+            for ecosystem in by_precedence():
+                if share := ecosystem.share_of(needs):
+                    self._take(ecosystem, share)
+            lacking = f"; done without {some(self._without, 10)}" if self._without else ""
+            step.end("ran", f"{len(self.dependencies)} packages{lacking}")
+            if self._unfetched:
+                step.end("skipped", f"not to be had from a registry, so not fetched: {some(self._unfetched)}")
+        check = self._fetcher.source_check()
+        with contextlib.suppress(RegistryError):  # The settings cannot be read, so the fetch has failed too.
+            self._gaps += check.gaps(needs.sources, self._wanted)
+        for gap in self._gaps:
+            recorder.record(gap, "explorer")
+
+    def _take(self, ecosystem: Ecosystem[Any], needs: EcosystemNeeds) -> None:
+        artifact, site = self._artifact, self._site
+        supplies = self._fetcher.fetch(ecosystem, needs, artifact.digest if artifact.origin == ecosystem.name else None)
+        if supplies.tree:
+            self.trees.append(Placement(digest=supplies.tree, path=ecosystem.folders(site).fetched))
+        self.dependencies += supplies.packages
+        self._unfetched += supplies.unfetched
+        self._without += supplies.without
+        self._gaps += map(Withheld.model_validate, supplies.gaps)
+        self._wanted[ecosystem.name] |= dict.fromkeys(package.rpartition("@")[0] for package in supplies.packages)
+        self._commands += ecosystem.install(needs, supplies, site, self._fetcher.platform)
+
+
+def asked_for(needs: Needs) -> dict[str, dict[str, None]]:
+    """The names that each registry is asked for, in order. Their dependencies join them once they are known."""
+    shares = ((one, one.share_of(needs)) for one in ECOSYSTEMS)
+    return {one.name: dict.fromkeys(one.fetching.asked_for(share)) for one, share in shares if share}
 
 
 class _WorkFolder(NamedTuple):

@@ -5,8 +5,7 @@ from collections import defaultdict
 from typing import Any
 
 from fumehood.chamber.connection import ChamberLostError
-from fumehood.exercise.fetch import Fetcher
-from fumehood.exercise.prepare import Preparation
+from fumehood.exercise.fetch import Fetcher, Preparation
 from fumehood.exercise.runner import FURNISHED
 from fumehood.exercise.wasi import runner_files
 from fumehood.host.deadline import OutOfTimeError

@@ -4,8 +4,7 @@ import contextlib
 import re
 from collections.abc import Sequence
 
-from fumehood.exercise.fetch import Fetcher
-from fumehood.exercise.prepare import Preparation
+from fumehood.exercise.fetch import Fetcher, Preparation
 from fumehood.intake.ecosystems.interface import NOT_RESOLVED
 from fumehood.investigate.inquiry import Inquiry
 from fumehood.model.errors import RegistryError

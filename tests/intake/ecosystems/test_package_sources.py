@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from fumehood.exercise.prepare import asked_for
+from fumehood.exercise.fetch import asked_for
 from fumehood.exercise.source_check import SourceCheck
 from fumehood.host.programs import Host
 from fumehood.intake.ecosystems.pypi.settings import public_file_host

@@ -131,6 +131,24 @@ class Work:
     """Whether the install compiles the C or Rust that comes with it."""
 
 
+def combined(manifests: Sequence[Manifest]) -> Manifest:
+    """Where they differ, the earlier counts."""
+    commands: dict[str, tuple[str, ...]] = {}
+    for manifest in manifests:
+        commands |= {name: argv for name, argv in manifest.commands.items() if name not in commands}
+    starting = next((one for one in manifests if one.main is not None), Manifest())
+    return starting._replace(
+        name=next((one.name for one in manifests if one.name), ""),
+        version=next((one.version for one in manifests if one.version), ""),
+        summary=next((one.summary for one in manifests if one.summary), ""),
+        commands=commands,
+        keywords=[word for one in manifests for word in one.keywords],
+        is_runnable=any(one.is_runnable for one in manifests),
+        uses_sdk=any(one.uses_sdk for one in manifests),
+        is_listed=any(one.is_listed for one in manifests),
+    )
+
+
 def choose_command(package: str, commands: Iterable[str]) -> str | None:
     """The one that says it speaks MCP, then the one that bears the package's name, then the plainest."""
 

@@ -3,8 +3,9 @@
 from fumehood.host.cache import Cache
 from fumehood.intake.ecosystems.interface import Surveyor
 from fumehood.intake.ecosystems.registries import Registry, Release
-from fumehood.intake.ecosystems.table import ecosystem_named
-from fumehood.intake.ecosystems.work import choose_command
+from fumehood.intake.ecosystems.table import ECOSYSTEMS, ecosystem_named
+from fumehood.intake.ecosystems.work import Manifest, choose_command, combined
+from fumehood.intake.files import Files
 from fumehood.intake.parts.project.documents import documents_of
 from fumehood.intake.parts.project.serving import claims_mcp
 from fumehood.intake.parts.survey import survey
@@ -30,7 +31,7 @@ def take_package(package: Package, use: IntendedUse, supply: Supply) -> Artifact
     with supply.cache.open(release.digest) as file:
         files, manifest, needs = ecosystem.releases.read(asked, release, file)
     artifact = None
-    if use.kind not in (None, "mcp") or not (use.kind or use.args or claims_mcp(files, name, manifest)):
+    if use.kind not in (None, "mcp") or not (use.kind or use.args or _claims_mcp(package, files, manifest)):
         artifact = ecosystem.releases.survey(asked, release, _surveyor(use, supply))
     # A package that turns out to be a server is installed as a client would install it.
     if artifact is None or any(not server.declared for server in artifact.servers):
@@ -68,6 +69,14 @@ def _locate(package: Package, registry: Registry, cache: Cache) -> tuple[Release
         return release, ["the registry could not be reached, so this is the version that it last gave"]
     cache.remember(release, *key)
     return release, []
+
+
+def _claims_mcp(package: Package, files: Files, own: Manifest) -> bool:
+    """Going by all of its manifests. One that its own takes precedence over adds no command or dependency."""
+    at = ECOSYSTEMS.index(ecosystem_named(package.registry))
+    below, above = ([one.describe(files) for one in some] for some in (ECOSYSTEMS[:at], ECOSYSTEMS[at + 1 :]))
+    hints = (Manifest(keywords=one.keywords, is_runnable=one.is_runnable) for one in below)
+    return claims_mcp(files, package.name, combined([*above, own, *hints]))
 
 
 def _surveyor(use: IntendedUse, supply: Supply) -> Surveyor:
