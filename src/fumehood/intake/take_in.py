@@ -12,7 +12,7 @@ from fumehood.intake.secrets.private import find_private
 from fumehood.intake.secrets.replaced.review import review_replaced
 from fumehood.intake.sources.addresses import Address
 from fumehood.intake.sources.copy import Copy, copy_folder, make_copy
-from fumehood.intake.sources.local.gather import installed_entries
+from fumehood.intake.sources.local.installed import installed_entries
 from fumehood.intake.sources.package import take_package
 from fumehood.intake.sources.remote import copy_remote
 from fumehood.intake.sources.single_file import copy_file
@@ -59,8 +59,7 @@ def _copy(target: Path | Address | Installed, supply: Supply) -> Copy:
 
 
 def _copy_installed(supply: Supply) -> Copy:
-    entries = installed_entries(Path.home(), Path.cwd())
-    copy = make_copy(entries, name="installed", label="installed", origin="file", supply=supply)
+    copy = make_copy(installed_entries(), name="installed", label="installed", origin="file", supply=supply)
     if not (copy.files.names or copy.missing):
         raise InputError("no client config or skill was found in your home folder or in this one: give its path")
     return copy

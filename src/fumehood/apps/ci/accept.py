@@ -12,7 +12,8 @@ from fumehood.apps.ci.repository import root_of
 from fumehood.host.portability import is_link
 from fumehood.intake.sources.addresses import ARCHIVE_ENDING, Address
 from fumehood.intake.sources.entries import Entry
-from fumehood.intake.sources.local.gather import config_entries, installed_entries
+from fumehood.intake.sources.local.gather import config_entries
+from fumehood.intake.sources.local.installed import installed_entries
 from fumehood.intake.sources.lone_skill import SKILL_FOLDERS
 from fumehood.intake.sources.own_folders import is_shared
 from fumehood.intake.target import Installed, Target, parse_target
@@ -131,7 +132,7 @@ def _further_roots(target: Target) -> Iterator[Path]:
 
 def _named(target: Target) -> Iterable[Entry]:
     if isinstance(place := target.place, Installed):
-        return installed_entries(Path.home(), Path.cwd())
+        return installed_entries()
     if isinstance(place, Path) and place.is_file() and not ARCHIVE_ENDING.search(place.name):
         with contextlib.suppress(InputError):  # It is no config.
             return config_entries(place)

@@ -69,13 +69,6 @@ def config_entries(path: Path) -> Iterable[Entry]:
     return [*entries, *code.entries("")]
 
 
-def installed_entries(home: Path, cwd: Path) -> Iterable[Entry]:
-    """The user's own configs, skills and plugins, and those of the project at `cwd`."""
-    from fumehood.intake.sources.local.installed import find_installed
-
-    return find_installed(home.resolve(), cwd.resolve())
-
-
 def read_text(path: Path, label: str) -> str:
     try:
         with path.open("rb") as file:

@@ -56,7 +56,9 @@ _MEMORY_OF_A_PROJECT = re.compile(r"(?<=\A\.claude/projects/)[^/]+")
 _DEEPEST_SKILL = 3
 
 
-def find_installed(home: Path, cwd: Path) -> Iterator[Entry]:
+def installed_entries() -> Iterator[Entry]:
+    """The user's own configs, skills and plugins, and those of the project in the current folder."""
+    home, cwd = Path.home().resolve(), Path.cwd().resolve()
     own, users = of_the_user(home), [one for client in CLIENTS for one in user_patterns(client)]
     yield from _Owner(own, home, home).entries(users)
     yield from _plugins(own)
