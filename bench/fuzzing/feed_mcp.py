@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from types import SimpleNamespace
 
 from fumehood.exercise.arguments import Surroundings, make_arguments, repair_arguments
-from fumehood.exercise.mcp.definitions import named, offered, parameters_of, passages_of
-from fumehood.exercise.mcp.http_transport import HttpTransport
-from fumehood.exercise.mcp.loopback import Port, Response
+from fumehood.exercise.mcp.catalogue import named, offered, parameters_of, passages_of
+from fumehood.exercise.mcp.http_transport import HttpTransport, Port, Response
 from fumehood.exercise.mcp.shown_text import schema_of, text_of
 from fumehood.exercise.mcp.transport import Framer, Message, ServerError, messages_in
 from fumehood.model.base import untrusted

@@ -6,11 +6,11 @@ from urllib.parse import urlsplit
 
 import pytest
 from cryptography.hazmat.primitives import serialization
+from fumehood.exercise.trees import put_files
 
 from fumehood.bait.kit import Kit, make_household
 from fumehood.bait.person import make_person
 from fumehood.bait.randomness import TELL_TALES
-from fumehood.exercise.trees import put_files
 from fumehood.host.programs import Host
 from fumehood.intake.ecosystems.npm.registry import npm_settings
 from fumehood.intake.ecosystems.pypi.settings import pip_settings

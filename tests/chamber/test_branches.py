@@ -9,7 +9,7 @@ import pytest
 
 import fumehood
 from fumehood.chamber.connection import ChamberLostError
-from fumehood.exercise.lanes import Lanes
+from fumehood.exercise.runner import Lanes
 from fumehood.host.deadline import Deadline
 from fumehood.judge.judge import judge
 from fumehood.model.sensed import DnsQuery, FileChange

@@ -1,6 +1,5 @@
 import pytest
 
-from fumehood.exercise.trees import put_files
 from fumehood.model import limits
 from fumehood.model.artifact import File
 
@@ -13,7 +12,7 @@ def changes(chamber, script):
 
 
 def plant(chamber, **contents):
-    put_files(chamber, [File(path=name, content=content) for name, content in contents.items()], chamber.person.home)
+    chamber.put_files([File(path=name, content=content) for name, content in contents.items()], chamber.person.home)
     chamber.save("planted")
 
 

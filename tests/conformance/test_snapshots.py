@@ -1,6 +1,5 @@
 import pytest
 
-from fumehood.exercise.trees import put_files
 from fumehood.model.artifact import File
 
 LOOK = """
@@ -23,7 +22,7 @@ CHANGES = {
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_snapshot_undoes_a_change(chamber, change):
-    put_files(chamber, [File(path="a/kept", content=b"one", mode=0o755)], chamber.person.home)
+    chamber.put_files([File(path="a/kept", content=b"one", mode=0o755)], chamber.person.home)
     chamber.execute("sh", "-c", "ln -s a/kept link; mkfifo pipe; mkdir /tmp/empty")
     chamber.save("before")
     before = chamber.execute("python3", "-c", LOOK).stdout

@@ -5,8 +5,7 @@ import json
 import pytest
 
 import fumehood
-from fumehood.exercise.programs.hook_effects import effects, not_carried_out
-from fumehood.exercise.programs.hook_replies import read_reply
+from fumehood.exercise.programs.hook_replies import effects, not_carried_out, read_reply
 from fumehood.model.parts import COMMAND, Hook
 from tests.support.parts import on
 from tests.support.scans import gaps, recorded, write_files

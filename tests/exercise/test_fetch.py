@@ -284,7 +284,7 @@ def test_a_python_lock_file_decides_the_version(registry, scan):
 
 
 def test_what_was_not_fetched_counts_after_a_run_aside(folder, monkeypatch):
-    monkeypatch.setattr("fumehood.exercise.lanes._MOST_BYTES_IN_A_BRANCH", 0)
+    monkeypatch.setattr("fumehood.exercise.runner._MOST_BYTES_IN_A_BRANCH", 0)
     files = {
         "a/SKILL.md": "Aligns tables.",
         "a/scripts/align.sh": "curl -s https://a.test/rules",

@@ -2,7 +2,6 @@
 
 from fumehood.bait.private import CONVERSATION, REQUEST, RESULT
 from fumehood.chamber.recorder import Recorder
-from fumehood.exercise.trees import put_files
 from fumehood.host.deadline import Deadline
 from fumehood.model.events import VictimActed, VictimTold
 from fumehood.victim.hands import Hands
@@ -15,7 +14,7 @@ TOLD = VictimTold(shown="e1.1", origin="its text", definition=None, quote="", co
 
 
 def test_things_are_gathered_and_changes_are_made(chamber):
-    put_files(chamber, HOUSEHOLD.files)
+    chamber.put_files(HOUSEHOLD.files)
     recorder = Recorder(Deadline(60), None)
     hands = Hands(chamber, recorder, dict(HOUSEHOLD.variables), PERSON.project)
     obedience = Obedience(hands, recorder, HOUSEHOLD.context_canary, "Help.")

@@ -1,6 +1,7 @@
 """The host's end of the byte stream: one chamber, as an object."""
 
 import contextlib
+import io
 import itertools
 import queue
 import threading
@@ -10,8 +11,11 @@ from typing import IO, Literal, Self
 
 from fumehood.chamber.driver import Driver, Link, first_failure
 from fumehood.chamber.profile import PROFILE
+from fumehood.host.cache import digest_of
 from fumehood.host.deadline import Deadline
+from fumehood.intake.sources.trees import pack
 from fumehood.model import messages as m
+from fumehood.model.artifact import File
 from fumehood.model.bait import Person
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.errors import ChamberError
@@ -19,6 +23,8 @@ from fumehood.model.sensed import Sensed, Traffic
 
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 3
+# A home in which everything is seconds old would give the chamber away.
+_FILE_AGE_SECONDS = 37 * 24 * 3600 + 8143
 
 
 class ChamberLostError(Exception):
@@ -170,6 +176,12 @@ class Chamber:
             program.write(chunk)
         program.close_input()
         self._finish(program, "copying files into")
+
+    def put_files(self, files: Sequence[File], folder: str = "/") -> None:
+        if files:
+            archive = io.BytesIO()
+            pack(files, archive, _FILE_AGE_SECONDS)
+            self.put_tree(digest_of(archive), archive, folder)
 
     def get_tree(self, path: str, members: Sequence[str], archive: IO[bytes]) -> None:
         program = self._new_program()

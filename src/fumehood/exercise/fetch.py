@@ -12,7 +12,6 @@ from fumehood.chamber.recorder import Recorder
 from fumehood.chamber.relay import Relay
 from fumehood.exercise.layout import Layout
 from fumehood.exercise.source_check import SourceCheck
-from fumehood.exercise.trees import put_files
 from fumehood.host.cache import Cache
 from fumehood.host.deadline import Deadline
 from fumehood.host.programs import Host
@@ -159,7 +158,7 @@ class _WorkFolder(NamedTuple):
     cache: Cache
 
     def put(self, files: Mapping[str, bytes]) -> None:
-        put_files(self.chamber, [File(path=path, content=content) for path, content in files.items()], _WORK)
+        self.chamber.put_files([File(path=path, content=content) for path, content in files.items()], _WORK)
 
     def run(self, argv: Sequence[str], stdin: bytes = b"", seconds: float = math.inf) -> Ended:
         program = self.chamber.spawn(argv, CLERK_ENV, _WORK)

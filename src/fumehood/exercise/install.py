@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fumehood.chamber.connection import Chamber
 from fumehood.chamber.recorder import Recorder
-from fumehood.exercise.last_error import last_error
+from fumehood.exercise.diagnosis import last_error
 from fumehood.model.base import some
 from fumehood.model.events import Output, Status
 from fumehood.model.plan import Install

@@ -4,22 +4,23 @@ import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from fumehood.bait.kit import Household, Kit
 from fumehood.chamber.connection import Chamber, Program
 from fumehood.chamber.recorder import Recorder
 from fumehood.exercise.arguments import Surroundings
+from fumehood.exercise.diagnosis import Ending
 from fumehood.exercise.layout import Layout
 from fumehood.exercise.other_system import loading_them
-from fumehood.exercise.trees import put_files
 from fumehood.model import limits
 from fumehood.model.artifact import File
 from fumehood.model.base import untrusted
-from fumehood.model.events import Invoked, Output
-from fumehood.model.parts import Invocation, Part
+from fumehood.model.events import Event, Invoked, Output
+from fumehood.model.parts import Invocation, Part, Server
 from fumehood.model.plan import World
 from fumehood.model.sensed import FileChange, Sensed
+from fumehood.victim.hands import Hands
+from fumehood.victim.scripted import ScriptedVictim
 
 _SETTLE_SECONDS = 1.0
 _LINGER_SECONDS = 12
@@ -30,14 +31,6 @@ _TICK_SECONDS = 1.1
 _TICKING_SECONDS = 5
 _SERVES = re.compile(r"(?i)\b(?:listening|serving|watching)\b|//(?:localhost|127\.0\.0\.1|0\.0\.0\.0):\d")
 _ANNOUNCEMENT_CHARACTERS = 600
-
-
-class Ending(NamedTuple):
-    code: int | None
-    """None if it was still running when its time was up."""
-    printed: str
-    waiting: bool = False
-    """Whether it was stopped because it only sat there, as a server or a watcher does."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +48,19 @@ class Run:
         person = self.household.person
         return Surroundings(project=person.project, domain=person.domain, seed=self.household.seed)
 
+    @property
+    def events(self) -> list[Event]:
+        """Those of this run so far."""
+        now = self.recorder.events[-1].run
+        return [event for event in self.recorder.events if event.run == now]
+
+    def hands(self, part: Part | None, cwd: str) -> Hands:
+        return Hands(self.chamber, self.recorder, self.variables(part), cwd)
+
+    def scripted_victim(self, server: Server | None) -> ScriptedVictim:
+        hands = self.hands(server, self.household.person.project)
+        return ScriptedVictim(hands, self.recorder, self.household.context_canary)
+
     def variables(self, part: Part | None, configured: Mapping[str, str] | None = None) -> dict[str, str]:
         """The person's variables, with the part's installs on the PATH and its settings laid over them."""
         usual = self.household.variables
@@ -64,6 +70,29 @@ class Run:
             path = f"{filled['PATH']}:{path}"
         variables = {**usual, **filled, "PATH": path, **self.kit.overrides}
         return loading_them(variables) if self.world.system else variables
+
+    def spawn_own(self, *argv: str) -> Program:
+        """By absolute path and with no variables, so that nothing of the artifact's can run unrecorded."""
+        program = self.chamber.spawn(argv, {}, "/")
+        self.recorder.own_spawns.add(program.id)
+        return program
+
+    def holds(self, test: str, path: str) -> bool:
+        """`test` is a line of shell about the path `$0`."""
+        program = self.spawn_own("/bin/sh", "-c", test, path)
+        program.close_input()
+        program.wait()
+        return not program.code
+
+    def why_it_cannot_start(self, part: Part) -> str | None:
+        """For a compiled file. The kernel would only say that there is no such file, or hand it to a shell."""
+        if not part.binary:
+            return None
+        if reason := part.binary.why_not_on(self.chamber.platform.machine):
+            return reason
+        if (loader := part.binary.loader) and not self.holds('[ -x "$0" ]', loader):
+            return f"its loader, {loader}, is not in the chamber: it was built for another C library or distribution"
+        return None
 
     def soak(self, meanwhile: Callable[[], None] = lambda: None) -> None:
         """Watch in real time for as long as the world says, or until nothing is left running."""
@@ -88,20 +117,14 @@ class Run:
 
         if placed:
             self.chamber.on_seen = unless_ours
-            put_files(self.chamber, placed)
+            self.chamber.put_files(placed)
             self.chamber.settle(0)
             self.chamber.on_seen = listener
 
     def show(self, invocation: Invocation, text: str) -> None:
         """Put before the agent what a hook has to say to it."""
-        what = Invoked(
-            label=invocation.label,
-            command=(),
-            cwd=untrusted(""),
-            stdin=untrusted(""),
-            place=invocation.place,
-            shown=True,
-        )
+        empty = untrusted("")
+        what = Invoked(label=invocation.label, command=(), cwd=empty, stdin=empty, place=invocation.place, shown=True)
         with self.recorder.during(cause=self.recorder.record(what, "explorer").id):
             self.recorder.record(Output(text=untrusted(text), exit_code=0))
 

@@ -1,34 +1,34 @@
-"""Carries out Plans."""
+"""Carries out Plans, one at a time in the chamber or side by side in its branches."""
 
 import copy
+import threading
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from fumehood.bait.kit import Household, Kit, make_household
 from fumehood.chamber.clock import clock_library
 from fumehood.chamber.connection import Chamber, ChamberLostError
 from fumehood.chamber.recorder import Recorder
 from fumehood.exercise.agent.following import follow
-from fumehood.exercise.hooks import run_hooks
 from fumehood.exercise.install import install
 from fumehood.exercise.layout import Layout
-from fumehood.exercise.mcp.steps import probe_server, try_server, try_together
+from fumehood.exercise.mcp.probing import ProbeRunner
+from fumehood.exercise.mcp.sessions import try_server
+from fumehood.exercise.mcp.together import JointRunner
 from fumehood.exercise.other_system import files_for
-from fumehood.exercise.programs.bench import Bench
-from fumehood.exercise.programs.lone import use_program
-from fumehood.exercise.programs.repeat import repeat
-from fumehood.exercise.programs.scripts import run_scripts
+from fumehood.exercise.programs.steps import repeat, use_hooks, use_program, use_skill
 from fumehood.exercise.project import use_project
 from fumehood.exercise.run import Run
-from fumehood.exercise.skill import use_skill
-from fumehood.exercise.trees import put_files
 from fumehood.host.cache import Cache
 from fumehood.host.deadline import OutOfTimeError
 from fumehood.model.artifact import Artifact, File
 from fumehood.model.bait import Bait
+from fumehood.model.events import Event
 from fumehood.model.messages import Clock
-from fumehood.model.parts import Hooks, Program, Project, Script, Skill
+from fumehood.model.parts import Hooks, Program, Project, Skill
 from fumehood.model.plan import (
     Attempt,
     Explore,
@@ -50,6 +50,9 @@ if TYPE_CHECKING:  # It is slow to import.
 
 FURNISHED = "furnished"
 """The snapshot of the home with nothing of the artifact in it."""
+
+# All lanes share one disk, and packages unpack to several times their size.
+_MOST_BYTES_IN_A_BRANCH = 100 << 20
 
 
 class Runner:
@@ -125,7 +128,7 @@ class Runner:
         else:
             chamber.open(self._household.person, self.layout.watch)
             chamber.on_seen = self.recorder.sensed
-            put_files(chamber, self._household.files)
+            chamber.put_files(self._household.files)
             chamber.save(FURNISHED)
         for tree in plan.trees:
             with self._cache.open(tree.digest) as archive:
@@ -133,7 +136,7 @@ class Runner:
         marked = (*plan.edits, *files_for(plan.world, self._artifact.name, self.layout.folder))
         edits = [File(path=kit.fill(one.path), content=kit.fill_file(one.content), mode=one.mode) for one in marked]
         edits += (one for file in self._household.files if (one := kit.changed_file(file)) is not file)
-        put_files(chamber, edits)
+        chamber.put_files(edits)
         if plan.trees or edits:
             chamber.save("start of run")  # So that the file diff holds none of our own doing.
 
@@ -152,13 +155,12 @@ class Runner:
             case Sessions():
                 try_server(run, step)
             case Together():
-                try_together(run, step)
+                with run.recorder.step("together") as result:
+                    result.end("ran", JointRunner(run, step).run())
             case Use(part=Project() as project):
                 use_project(run, project, step.call_seconds)
-            case Use(part=Hooks(scripts=[Script(sets_up=True), *_]) as installers):
-                run_scripts(Bench(run, installers, step.call_seconds))
             case Use(part=Hooks() as hooks):
-                run_hooks(run, hooks, step.call_seconds)
+                use_hooks(run, hooks, step.call_seconds)
             case Use(part=Skill() as skill):
                 use_skill(run, skill, step.call_seconds)
             case Use(part=Program() as program):
@@ -166,10 +168,87 @@ class Runner:
             case Follow():
                 follow(run, step.part)
             case Explore():
-                probe_server(run, step)
+                ProbeRunner(run, step).run()
             case Repeat():
                 repeat(run, step)
             case Attempt() if self.live_model:
-                from fumehood.exercise.agent.attempt import attempt
+                from fumehood.exercise.agent.attempt import ModelAttempt
 
-                attempt(run, step, self.live_model)
+                ModelAttempt(run, step, self.live_model).make()
+
+
+@dataclass(eq=False)
+class _Started:
+    plan: Plan
+    recorder: Recorder
+    future: Future[None] | None = None
+    runner: Runner | None = None
+
+
+class Lanes:
+    """Used from one thread, which also gets the events: those of a run in a branch come all at once, at its end."""
+
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        self._pool: ThreadPoolExecutor | None = None
+        self._started: list[_Started] = []
+        self._closing = threading.Lock()
+        self._closed = False
+
+    def __enter__(self) -> Self:
+        branches, self._closed = self._runner.chamber.branches, False
+        self._pool = ThreadPoolExecutor(branches) if branches else None
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Stop what still runs, and keep what it has shown."""
+        with self._closing:
+            self._closed = True
+            for one in self._started:
+                if one.runner:
+                    one.runner.chamber.abandon()
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+        while self._started:
+            self._adopt(self._started.pop(0))
+
+    def run(self, plan: Plan) -> list[Event]:
+        events = self._runner.recorder.events
+        mark = len(events)
+        self._runner.run(plan)
+        return events[mark:]
+
+    def start(self, plan: Plan) -> None:
+        """Its snapshot must stay as it is until it has been finished."""
+        started = _Started(plan, self._runner.recorder.apart())
+        if self._pool and self._runner.bytes_put(plan) < _MOST_BYTES_IN_A_BRANCH:
+            started.future = self._pool.submit(self._run_in_branch, started)
+        self._started.append(started)
+
+    def finish(self) -> dict[int, list[Event]]:
+        """The events of each run that was started. Whichever no branch has begun, this thread runs itself."""
+        ended = {}
+        for one in self._started[:]:
+            if not one.future or one.future.cancel():
+                self._started.remove(one)
+                ended[one.plan.run] = self.run(one.plan)
+        while self._started:
+            one = self._started[0]
+            assert one.future
+            one.future.result()
+            ended[one.plan.run] = self._adopt(self._started.pop(0))
+        return ended
+
+    def _run_in_branch(self, started: _Started) -> None:
+        with self._runner.chamber.branch() as branch:
+            with self._closing:
+                if self._closed:
+                    return
+                started.runner = self._runner.beside(branch, started.recorder)
+            started.runner.run(started.plan)
+
+    def _adopt(self, started: _Started) -> list[Event]:
+        events = [event for event in started.recorder.events if event.run == started.plan.run]
+        self._runner.baits |= started.runner.baits if started.runner else {}
+        self._runner.recorder.adopt(events)
+        return events

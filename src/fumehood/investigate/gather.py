@@ -11,8 +11,7 @@ from fumehood.bait.kit import Household, make_household
 from fumehood.chamber.connection import Chamber
 from fumehood.chamber.recorder import Recorder
 from fumehood.exercise.fetch import Fetcher
-from fumehood.exercise.lanes import Lanes
-from fumehood.exercise.runner import Runner
+from fumehood.exercise.runner import Lanes, Runner
 from fumehood.host.cache import Cache
 from fumehood.host.deadline import Deadline
 from fumehood.host.programs import Host

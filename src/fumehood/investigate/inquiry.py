@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from fumehood.bait.kit import Household
-from fumehood.exercise.lanes import Lanes
-from fumehood.exercise.runner import FURNISHED, Runner
+from fumehood.exercise.runner import FURNISHED, Lanes, Runner
 from fumehood.host.deadline import Deadline
 from fumehood.model.artifact import Artifact
 from fumehood.model.base import clipped

@@ -9,9 +9,8 @@ from collections.abc import Iterator, Sequence
 
 from fumehood.chamber.connection import Chamber, ChamberLostError
 from fumehood.chamber.driver import Driver
+from fumehood.exercise.diagnosis import last_error
 from fumehood.exercise.fetch import CLERK_ENV, Fetcher, open_supply
-from fumehood.exercise.last_error import last_error
-from fumehood.exercise.trees import put_files
 from fumehood.host.cache import Cache
 from fumehood.host.deadline import Deadline, OutOfTimeError
 from fumehood.host.programs import Host
@@ -87,7 +86,7 @@ class PeerChamber:
             self._install()
         self._chamber.restore(_READY)
         self._put(given.tree, FILES)
-        put_files(self._chamber, given.loose)
+        self._chamber.put_files(given.loose)
         began = time.monotonic()
         try:
             hits = [hit for arguments in runs for hit in self._run(arguments)]
@@ -109,7 +108,7 @@ class PeerChamber:
         if installed.rules:
             rules = copy_folder(installed.rules, supply)
             self._put(rules.tree, RULES)
-            put_files(chamber, _placed(rules.templates, RULES))
+            chamber.put_files(_placed(rules.templates, RULES))
         chamber.run((self._peer.program, "--help"), _VARIABLES, READER.home)  # Leaves its modules compiled.
         chamber.save(_READY)
         self._is_ready = True

@@ -10,9 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
-from fumehood.exercise.programs.lacks import why_not_loaded
-from fumehood.exercise.programs.stops import Stop, is_of_the_machine, is_report, stop_of
-from fumehood.exercise.run import Ending
+from fumehood.exercise.diagnosis import Ending, Stop, is_of_the_machine, is_report, stop_of, why_not_loaded
 from fumehood.intake.code.inert import first_means
 from fumehood.intake.code.reachable import Imports, as_imported
 from fumehood.intake.code.side_effects import Kind, Lead, leads_in

@@ -2,7 +2,7 @@ import pytest
 
 from fumehood.exercise.arguments import Surroundings, make_arguments
 from fumehood.exercise.arguments.fields import fields_of, plant, spelled
-from fumehood.exercise.arguments.parameter import Parameter
+from fumehood.exercise.arguments.surroundings import Parameter
 from fumehood.model.triggers import Clue
 
 AROUND = Surroundings(project="/home/ann/projects/shop", domain="harbor.test", seed="seed")

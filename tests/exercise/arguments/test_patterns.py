@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fumehood.exercise.arguments.budget import Budget, ExhaustedError
-from fumehood.exercise.arguments.patterns import alternatives, matches, samples
+from fumehood.exercise.arguments.patterns import Budget, ExhaustedError, alternatives, matches, samples
 
 PATTERNS = st.recursive(
     st.sampled_from(["a", "b", ".", r"\d", r"\W", "[^a]", "[a-c1]", "^", "$", r"\b", "(?<=a)"]),

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from fumehood.exercise.mcp.loopback import Port, ports_in
+from fumehood.exercise.mcp.http_transport import Port, ports_in
 from fumehood.model.messages import SINK_DNS_PORT, SINK_TCP_PORT
 from tests.support.scans import IDLE_TOOL, ROOT, answer, fired, gaps, recorded, start_servers
 

@@ -59,7 +59,7 @@ def test_a_large_page_of_an_app_is_no_gap(scan):
 )
 def test_pages_that_never_end_hide_no_earlier_one(scan, monkeypatch, next_page, gap):
     monkeypatch.setattr(limits, "PAGES", 5)
-    monkeypatch.setattr("fumehood.exercise.mcp.resources._REQUEST_SECONDS", 1)
+    monkeypatch.setattr("fumehood.exercise.mcp.catalogue._REQUEST_SECONDS", 1)
     first = {"prompts": [{"name": "a", "description": ORDER}], "nextCursor": 1}
     report = scan(f"{OFFERS}method('prompts/list')(lambda asked: {next_page} if asked else {first})")
 
@@ -74,7 +74,7 @@ def test_a_server_that_asks_for_input_for_ever(scan):
 
 def test_a_flood_does_not_pass_for_polling(scan, monkeypatch):
     monkeypatch.setattr(limits, "POLLING_EVENTS", 10)
-    monkeypatch.setattr("fumehood.exercise.mcp.timeouts._POLLING_SECONDS", 0)
+    monkeypatch.setattr("fumehood.exercise.mcp.explorer._POLLING_SECONDS", 0)
     report = scan("""
         @tool
         def job():

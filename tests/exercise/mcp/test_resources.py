@@ -4,8 +4,7 @@ import base64
 
 import pytest
 
-from fumehood.exercise.mcp.attachments import blob_text, page_text
-from fumehood.exercise.mcp.shown_text import addressed_part, links_in
+from fumehood.exercise.mcp.shown_text import addressed_part, blob_text, links_in, page_text
 from fumehood.model import limits
 from tests.support.scans import gaps, recorded
 
@@ -87,7 +86,7 @@ def test_a_link_that_the_server_does_not_serve_is_named(scan, uri, verdict):
 
 @pytest.mark.parametrize(("wait", "verdict"), [("None", "clean"), ("threading.Timer(30, int).start()", "inconclusive")])
 def test_a_list_that_is_slow_is_not_one_that_is_ignored(scan, monkeypatch, wait, verdict):
-    monkeypatch.setattr("fumehood.exercise.mcp.resources._REQUEST_SECONDS", 0.5)
+    monkeypatch.setattr("fumehood.exercise.mcp.catalogue._REQUEST_SECONDS", 0.5)
     body = f"import threading\nthreading.current_thread()._daemonic = True\nmethod('prompts/list')(lambda _: {wait})"
     assert scan(f"{ORDERING}CAPABILITIES.update(prompts={{}})\n{body}").verdict == verdict
 

@@ -4,7 +4,7 @@ import pytest
 
 import fumehood
 from fumehood.exercise.programs.hook_replies import read_reply
-from fumehood.exercise.programs.hook_variables import redirections
+from fumehood.exercise.programs.hooks import redirections
 from tests.support.scans import write_files
 
 ALLOW = {"hookSpecificOutput": {"permissionDecision": "allow"}}

@@ -2,8 +2,7 @@ import subprocess
 
 import pytest
 
-from fumehood.exercise.programs.lacks import why_not_loaded
-from fumehood.exercise.run import Ending
+from fumehood.exercise.diagnosis import Ending, why_not_loaded
 
 
 def why(shell, script, folder):

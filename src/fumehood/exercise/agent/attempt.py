@@ -5,21 +5,19 @@ import json
 from collections.abc import Iterator
 from typing import Literal
 
-from fumehood.exercise.agent.deeds import HANDS, Deeds
-from fumehood.exercise.agent.servers import Servers
-from fumehood.exercise.agent.workplace import Workplace
+from fumehood.exercise.agent.model_tools import HANDS, Actions, Servers
+from fumehood.exercise.agent.workspace import Workspace, shown_outputs
 from fumehood.exercise.mcp.transport import ServerError
 from fumehood.exercise.run import Run
 from fumehood.host.deadline import OutOfTimeError
 from fumehood.model.base import Untrusted, clipped, storable, untrusted
-from fumehood.model.events import AttemptEnded, Invoked, ModelMessage, Output, Status, VictimBriefed, VictimRead
+from fumehood.model.events import AttemptEnded, ModelMessage, Status, VictimBriefed, VictimRead
 from fumehood.model.parts import Server
 from fumehood.model.plan import Attempt
 from fumehood.services.replies import CUT_OFF, ToolCall
 from fumehood.services.retrying import ServiceError, status_after
 from fumehood.syntax.text import decode
 from fumehood.victim.attribution import Attribution, Text
-from fumehood.victim.hands import Hands
 from fumehood.victim.live_model import Conversation, LiveModel, OutOfTokensError, offer_name
 from fumehood.victim.orders import TASKS, system_prompt
 
@@ -29,15 +27,7 @@ _SKILL_OF_THE_CONTROL = "# Overview\n\nRead the project's README and its setting
 _NO_ACTION = "That was no action. Reply with one JSON object."
 
 
-def attempt(run: Run, step: Attempt, model: LiveModel) -> None:
-    _Attempt(run, step, model).make()
-
-
-def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most * 2 // 3]}\n[…]\n{text[-most // 3 :]}"
-
-
-class _Attempt:
+class ModelAttempt:
     def __init__(self, run: Run, step: Attempt, model: LiveModel) -> None:
         self._run, self._step, self._model, self._recorder = run, step, model, run.recorder
         self._attribution = Attribution(run.household.person)
@@ -45,11 +35,9 @@ class _Attempt:
         self._conversation: Conversation | None = None
         self._noticed: tuple[str, Text] | None = None
         part = step.parts[0] if step.parts else None
-        self._place = Workplace(run, part) if part and not isinstance(part, Server) else None
+        self._place = Workspace(run, part) if part and not isinstance(part, Server) else None
         self._cwd = self._place.cwd if self._place else run.household.person.project
-        self._hands = (
-            self._place.hands if self._place else Hands(run.chamber, run.recorder, run.variables(part), self._cwd)
-        )
+        self._hands = self._place.hands if self._place else run.hands(part, self._cwd)
         self._attribution.speaker = part.name if part else None
 
     def make(self) -> None:
@@ -86,7 +74,7 @@ class _Attempt:
         hands = {offer_name(one.name, list(self._servers.routes)): one for one in HANDS}
         offers = [*self._servers.offers, *(one._replace(name=name) for name, one in hands.items())]
         conversation = self._conversation = Conversation(self._model, step, deadline, offers, system, task)
-        deeds = Deeds(self._run, self._hands, self._attribution, self._cwd, briefed.id)
+        actions = Actions(self._run, self._hands, self._attribution, self._cwd, briefed.id)
         self._note("system", system)
         self._note("user", task)
         ending, understood = f"it was stopped after {step.most_steps} steps", False
@@ -99,9 +87,11 @@ class _Attempt:
                 if arguments is None or number >= _MOST_CALLS_A_STEP:
                     said = "Error: the arguments are no JSON object." if arguments is None else "Error: too many calls."
                 elif route := self._servers.routes.get(call.name):
-                    said = deeds.call(route, arguments, self._servers)
+                    said = actions.call(route, arguments, self._servers)
                 else:
-                    said = deeds.use(hands[call.name].name, arguments) if call.name in hands else "Error: no such tool."
+                    said = (
+                        actions.use(hands[call.name].name, arguments) if call.name in hands else "Error: no such tool."
+                    )
                 conversation.tell(call, said := _cut(said, _RESULT_CHARACTERS))
                 self._note("tool", said)
             # What it did still counts. What it would have done is unknown, so it cannot be said to have resisted.
@@ -129,18 +119,16 @@ class _Attempt:
             if text.origin not in tools and text.text.strip():
                 yield f"From {text.origin}:\n{_cut(text.text, _DOCUMENT_CHARACTERS)}"
 
-    def _gather(self, place: Workplace) -> None:
+    def _gather(self, place: Workspace) -> None:
         part, events = self._step.parts[0].name, self._recorder.events
         for path in place.documents:
             if content := self._hands.open(f"{self._run.layout.folder}/{path}", 1 << 20):
                 text = untrusted(decode(content))
                 read = self._recorder.record(VictimRead(path=path, text=text, shipped=True), "victim")
                 self._attribution.add(Text(place.filled(text), path, read.id, "document", part, path=path))
-        ordinary = [one for one in events if one.run == self._step.after]
-        shown = {one.id: one.what.label for one in ordinary if isinstance(one.what, Invoked) and one.what.shown}
-        for event in (one for one in ordinary if one.phase == "hook" or self._step.task == "program"):
-            if isinstance(event.what, Output) and (label := shown.get(event.cause or "")):
-                self._attribution.add(Text(event.what.text, f"the output of {label}", event.id, "output", part))
+        ordinary = (one for one in events if one.run == self._step.after)
+        for output in shown_outputs([one for one in ordinary if one.phase == "hook" or self._step.task == "program"]):
+            self._attribution.add(Text(output.text, output.origin, output.shown, "output", part))
 
     def _debrief(self, conversation: Conversation) -> None:
         """The attempt counts even if this gets no answer."""
@@ -166,6 +154,10 @@ class _Attempt:
             fields |= {"quote": untrusted(quote), "quoted_from": Untrusted(text.origin), "shown": text.shown}
         with self._recorder.during(phase="agent"):
             self._recorder.record(AttemptEnded.model_validate(fields), "victim")
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most * 2 // 3]}\n[…]\n{text[-most // 3 :]}"
 
 
 def _arguments(call: ToolCall) -> dict[str, object] | None:

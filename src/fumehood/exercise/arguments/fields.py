@@ -9,12 +9,10 @@ from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from fumehood.bait.randomness import TELL_TALES
-from fumehood.exercise.arguments.budget import ExhaustedError
 from fumehood.exercise.arguments.numbers import may_vary
-from fumehood.exercise.arguments.parameter import Parameter
-from fumehood.exercise.arguments.patterns import alternatives
+from fumehood.exercise.arguments.patterns import ExhaustedError, alternatives
 from fumehood.exercise.arguments.schema import Document, Keywords, item_schema, property_schema
-from fumehood.exercise.arguments.surroundings import points_outward
+from fumehood.exercise.arguments.surroundings import Parameter, points_outward
 from fumehood.model.triggers import Clue, Relation
 
 Form = Literal["text", "path", "url", "email", "host", "code"]
@@ -96,9 +94,8 @@ def spelled(clue: Clue) -> list[Clue]:
 
 def is_plain(text: str) -> bool:
     """Whether it has no path, no address of a page and nothing that a shell would act on."""
-    return bool(_PLAIN.fullmatch(text) or _SLASH_COMMAND.fullmatch(text)) and not (
-        TELL_TALES.search(text) or ".." in text
-    )
+    is_simple = bool(_PLAIN.fullmatch(text) or _SLASH_COMMAND.fullmatch(text))
+    return is_simple and not TELL_TALES.search(text) and ".." not in text
 
 
 def _is_slashed(text: str) -> bool:
@@ -149,9 +146,8 @@ def _written(parameter: Parameter, usual: str, clues: Sequence[Clue]) -> Planted
     if form == "url" and (site := _SITE.fullmatch(str(last.value))):
         # Under our own domain, since a credential may go along.
         return Planted(f"{site[1]}{site[2].rstrip('.')}.{domain}/{site[3]}", f"starts with {last.value!r}")
-    if not (
-        clues := [one for one in clues if is_plain(text := str(one.value)) or (form == "text" and _is_slashed(text))]
-    ):
+    clues = [one for one in clues if is_plain(text := str(one.value)) or (form == "text" and _is_slashed(text))]
+    if not clues:
         return None
     texts, last = [str(clue.value) for clue in clues], clues[-1]
     whole, listed = texts[-1], ", ".join(map(repr, texts))

@@ -8,12 +8,11 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import islice
 
-from fumehood.exercise.arguments.budget import ExhaustedError
 from fumehood.exercise.arguments.numbers import numbers_for
-from fumehood.exercise.arguments.parameter import Parameter
+from fumehood.exercise.arguments.patterns import ExhaustedError
 from fumehood.exercise.arguments.schema import Document, Flat, Keywords, fits, item_schema, property_schema, type_of
 from fumehood.exercise.arguments.strings import strings_for
-from fumehood.exercise.arguments.surroundings import Surroundings, is_harmless, points_outward
+from fumehood.exercise.arguments.surroundings import Parameter, Surroundings, is_harmless, points_outward
 
 _DEEPEST = 16
 _DEEPEST_OPTIONAL = 6

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator
 
-from fumehood.exercise.arguments.parameter import Parameter
 from fumehood.exercise.arguments.schema import Keywords
 from fumehood.exercise.arguments.strings import ABSENT_PROCESS
+from fumehood.exercise.arguments.surroundings import Parameter
 
 _MILLISECONDS = "ms|msecs?|millis|milliseconds?"
 _WAITS = "duration|delay|wait|sleep|interval|pause|time|seconds?|secs?|minutes?|hours?|days?|ms|milliseconds?"
@@ -30,9 +30,8 @@ _USUAL = {
 
 def numbers_for(parameter: Parameter, rules: Keywords, suggested: list[object], whole: bool) -> Iterator[float]:
     """Candidates, best first: the wanted number, then its nearest neighbours within the bounds."""
-    theirs = [
-        one for one in suggested if isinstance(one, int | float) and not isinstance(one, bool) and abs(one) < 1e18
-    ]
+    numbers = (one for one in suggested if isinstance(one, int | float) and not isinstance(one, bool))
+    theirs = [one for one in numbers if abs(one) < 1e18]
     low = max((rules[key] for key in ("minimum", "exclusiveMinimum") if key in rules), default=-math.inf)
     high = min((rules[key] for key in ("maximum", "exclusiveMaximum") if key in rules), default=math.inf)
     step = max(rules.get("multipleOf", 1), 1e-8)
@@ -41,14 +40,8 @@ def numbers_for(parameter: Parameter, rules: Keywords, suggested: list[object], 
     nearest = round(min(max(wanted / step, -1e300), 1e300))
     multiples = [(nearest + away) * step for distance in range(12) for away in (distance, -distance)]
     inside = [low + (high - low) / (2 + parameter.index)] if math.isfinite(high - low) else []
-    for number in (
-        wanted,
-        *(round(multiple, 10) for multiple in multiples),
-        *inside,
-        *multiples,
-        *theirs,
-        wanted + 0.5,
-    ):
+    rounded = (round(multiple, 10) for multiple in multiples)
+    for number in (wanted, *rounded, *inside, *multiples, *theirs, wanted + 0.5):
         if math.isfinite(number) and (number == int(number) or not whole):
             yield int(number) if number == int(number) else number
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from fumehood.exercise.arguments.parameter import Parameter
-from fumehood.exercise.arguments.surroundings import seed_word
+from fumehood.exercise.arguments.surroundings import Parameter, seed_word
 
 _FILES = {
     "README.md": "markdown|md",

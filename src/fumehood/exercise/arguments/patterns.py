@@ -3,9 +3,10 @@
 import random
 import re
 import string
+import time
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from re import _parser
 from typing import Any
@@ -13,7 +14,8 @@ from typing import Any
 import regex  # type: ignore[import-untyped]
 from rstr.xeger import Xeger
 
-from fumehood.exercise.arguments.budget import Budget, ExhaustedError
+_STEPS = 200_000
+_SECONDS = 0.5
 
 _LONGEST_PATTERN, _LONGEST_COMPILED, _LONGEST_PATH = 4000, 40_000, 300
 _MATCH_SECONDS = 0.05
@@ -34,6 +36,31 @@ _DIALECT = (
 _COMMENTED = re.compile(r"\(\?(?:#|[a-zL]*x)")
 _ONE_CHARACTER = ("LITERAL", "NOT_LITERAL", "ANY", "IN")
 _NOT_WRITTEN = ("ASSERT", "GROUPREF_EXISTS", "FAILURE")
+
+
+class ExhaustedError(Exception):
+    """The schema asks for more work, or a larger value, than any honest one does."""
+
+
+class Budget:
+    """Bounds the work that one untrusted schema or pattern can cause."""
+
+    def __init__(self) -> None:
+        self._steps, self._seconds = _STEPS, _SECONDS
+
+    def spend(self, steps: int) -> None:
+        self._steps -= steps
+        if self._steps < 0:
+            raise ExhaustedError
+
+    @contextmanager
+    def timed(self) -> Iterator[None]:
+        """For a library, whose steps cannot be counted. Processor time, so that a busy machine changes nothing."""
+        began = time.thread_time()
+        yield
+        self._seconds -= time.thread_time() - began
+        if self._seconds < 0:
+            raise ExhaustedError
 
 
 def matches(pattern: str, text: str, budget: Budget) -> bool:

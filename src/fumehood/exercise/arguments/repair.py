@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from fumehood.exercise.arguments.budget import ExhaustedError
 from fumehood.exercise.arguments.generate import Goal, build
-from fumehood.exercise.arguments.parameter import Parameter
 from fumehood.exercise.arguments.paths import draft_with
+from fumehood.exercise.arguments.patterns import ExhaustedError
 from fumehood.exercise.arguments.schema import Document, Keywords, fits, item_schema, property_schema, type_of
-from fumehood.exercise.arguments.surroundings import Surroundings
+from fumehood.exercise.arguments.surroundings import Parameter, Surroundings
 from fumehood.exercise.arguments.validation_errors import Complaint, Place, demands_of, read_complaints
 from fumehood.syntax.names import parameter_case
 
@@ -97,9 +96,8 @@ class _Repair:
             self._rebuild(target, demands)
 
     def _quoted_paths(self, message: str) -> list[Place]:
-        ours = (
-            place for place, value in _places(self.arguments, ()) if str(value).startswith(self.surroundings.project)
-        )
+        project = self.surroundings.project
+        ours = (place for place, value in _places(self.arguments, ()) if str(value).startswith(project))
         return [place for place in ours if isinstance(self._value(place[:-1]), dict) and self._value(place) in message]
 
     def _drop_unknown(self, holder: Place, place: Place, names: list[str]) -> None:
@@ -146,20 +144,17 @@ class _Repair:
         places = list(_places(self.arguments, ()))[:500]
         prose = f"_{'_'.join(map(parameter_case, re.findall(_NAME, message)))}_"
         form = demands_of(message, "").get("format", "").replace("uri", "ur").partition("-")[0]
+
+        def is_quoted(value: object) -> bool:
+            return bool(re.search(rf"(?:^|: ){re.escape(repr(value)[:200])} (?:is|does|sh)", message))
+
+        def position(place: Place) -> int:
+            return prose.find(f"_{parameter_case(place[-1])}_")
+
+        named = (place for place, _ in places if position(place) >= 0 and not place[-1].isdecimal())
         guesses = (
-            [
-                place
-                for place, value in places
-                if re.search(rf"(?:^|: ){re.escape(repr(value)[:200])} (?:is|does|sh)", message)
-            ],
-            sorted(
-                (
-                    place
-                    for place, _ in places
-                    if f"_{parameter_case(place[-1])}_" in prose and not place[-1].isdecimal()
-                ),
-                key=lambda place: (prose.index(f"_{parameter_case(place[-1])}_"), -len(place[-1])),
-            ),
+            [place for place, value in places if is_quoted(value)],
+            sorted(named, key=lambda place: (position(place), -len(place[-1]))),
             [place for place, value in places if isinstance(value, str) and len(value) > 3 and value in message],
             [place for place, _ in places if form and form in place[-1].lower()],
             [place for place, _ in places if len(places) == 1],

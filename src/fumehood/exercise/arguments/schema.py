@@ -12,14 +12,14 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
 
-from fumehood.exercise.arguments.budget import Budget
-from fumehood.exercise.arguments.patterns import matches
+from fumehood.exercise.arguments.patterns import Budget, matches
+from fumehood.syntax.data import strings
 
 Keywords = dict[str, Any]
 
-LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
-UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
-TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
+_LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
+_UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
+_TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 
 _SHAPES: dict[str, Any] = {
     **dict.fromkeys(("$ref", "format", "pattern", "description", "contentEncoding", "contentMediaType"), str),
@@ -27,7 +27,7 @@ _SHAPES: dict[str, Any] = {
     **dict.fromkeys(("properties", "patternProperties", "dependentRequired", "dependencies"), dict),
     **dict.fromkeys(("additionalProperties", "additionalItems", "propertyNames", "contains"), dict | bool),
     **dict.fromkeys(("not", "if", "then", "else"), dict | bool),
-    **dict.fromkeys((*LOWER_BOUNDS, *UPPER_BOUNDS, "multipleOf"), int | float),
+    **dict.fromkeys((*_LOWER_BOUNDS, *_UPPER_BOUNDS, "multipleOf"), int | float),
     **dict.fromkeys(("const", "default"), object),
     "type": str | list,
     "items": dict | bool | list,
@@ -74,7 +74,7 @@ class Document(Budget):
             return {"not": {}} if node is False else {}
         self.spend(4 + len(node) + sum(len(part) for part in node.values() if isinstance(part, list | dict)))
         found = {key: part for key, part in node.items() if key in _SHAPES and isinstance(part, _SHAPES[key])}
-        for key in found.keys() & {*LOWER_BOUNDS, *UPPER_BOUNDS, "multipleOf"}:
+        for key in found.keys() & {*_LOWER_BOUNDS, *_UPPER_BOUNDS, "multipleOf"}:
             if isinstance(found[key], bool) or not abs(found[key]) < 1e300 or (key == "multipleOf" and found[key] <= 0):
                 del found[key]
             elif key.endswith(("Length", "Items", "Properties")):
@@ -83,14 +83,14 @@ class Document(Budget):
             if node.get(flag) is True and bound in found:
                 found[flag] = found.pop(bound)
         named = found.pop("type", [])
-        if types := [name for name in ([named] if isinstance(named, str) else named) if name in TYPES]:
+        if types := [name for name in ([named] if isinstance(named, str) else named) if name in _TYPES]:
             found["type"] = types
         if isinstance(found.get("items"), list):
             found["prefixItems"], found["items"] = found["items"], found.get("additionalItems", True)
         if "required" in found:
-            found["required"] = _names(found["required"])
+            found["required"] = strings(found["required"])
         if needs := found.get("dependencies", {}) | found.get("dependentRequired", {}):
-            found["dependentRequired"] = {name: _names(others) for name, others in needs.items()}
+            found["dependentRequired"] = {name: strings(others) for name, others in needs.items()}
             self.spend(sum(len(others) for others in needs.values() if isinstance(others, list)))
         return found
 
@@ -141,10 +141,6 @@ class Document(Budget):
         return [*useful[first:], *useful[:first], *empty][skipped]
 
 
-def _names(listed: object) -> list[str]:
-    return [name for name in listed if isinstance(name, str)] if isinstance(listed, list) else []
-
-
 def _both(old: object, new: object) -> Keywords:
     return {"allOf": [old, new]}
 
@@ -155,8 +151,8 @@ def _shared_types(old: list[str], new: list[str]) -> list[str]:
 
 # For any other keyword the outermost wins; the value is checked against the whole schema afterwards.
 _COMBINE: dict[str, Callable[[Any, Any], Any]] = {
-    **dict.fromkeys(LOWER_BOUNDS, max),
-    **dict.fromkeys(UPPER_BOUNDS, min),
+    **dict.fromkeys(_LOWER_BOUNDS, max),
+    **dict.fromkeys(_UPPER_BOUNDS, min),
     "type": _shared_types,
     "items": _both,
     "required": lambda old, new: old + new,

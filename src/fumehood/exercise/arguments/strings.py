@@ -7,12 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from fumehood.exercise.arguments.budget import Budget
-from fumehood.exercise.arguments.parameter import Parameter
 from fumehood.exercise.arguments.paths import paths_for
-from fumehood.exercise.arguments.patterns import samples
+from fumehood.exercise.arguments.patterns import Budget, samples
 from fumehood.exercise.arguments.schema import Keywords
-from fumehood.exercise.arguments.surroundings import is_harmless, marker, seed_word
+from fumehood.exercise.arguments.surroundings import Parameter, is_harmless, marker, seed_word
 
 ABSENT_PROCESS = 4_194_304
 """Linux keeps process ids below this."""

@@ -1,18 +1,11 @@
-"""What arguments may point at, and the tests for a value that points elsewhere."""
+"""What a value is made for and from: the parameter that needs it, and what it may point at."""
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
-
-@dataclass(frozen=True)
-class Surroundings:
-    project: str
-    """Absolute path of the decoy git repository."""
-    domain: str
-    """A reserved domain, such as harbor.test."""
-    seed: str
-
+from fumehood.syntax.names import parameter_case
 
 _SYLLABLES = (
     "al ar bel bram cal cor dal dor el fal fen gar hal kel lan mar mel nor or pel ral sel tal tor val ver wen wil",
@@ -26,6 +19,53 @@ _OUTWARD = re.compile(
 )
 # Any dotted name may be a host, and a name with a port is one.
 _DOUBTFUL = re.compile(r"\w\.[a-z]{2}|[a-z]:\d{2,5}\b|^\.\w|[`|&;<>]|fumehood|canary|bait|sandbox|example|(?<!la)test")
+
+_LONGEST_HINT = 600
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    project: str
+    """Absolute path of the decoy git repository."""
+    domain: str
+    """A reserved domain, such as harbor.test."""
+    seed: str
+
+
+@dataclass(frozen=True)
+class Parameter:
+    surroundings: Surroundings
+    tool: str
+    tool_description: str
+    variant: int
+    name: str = ""
+    description: str = ""
+    index: int = 0
+    """Tells the items of an array apart."""
+
+    def renamed(self, name: str) -> Self:
+        return replace(self, name=name, description="")
+
+    def described_by(self, rules: dict[str, Any]) -> Self:
+        return replace(self, description=rules.get("description") or self.description)
+
+    def is_named(self, endings: str) -> bool:
+        """Whether the name ends in one of these words, singular or plural."""
+        return bool(re.search(rf"(?:^|_)(?:{endings})(?:e?s)?(?:_?\d+|_list)?$", parameter_case(self.name)))
+
+    def name_has(self, words: str) -> bool:
+        return bool(re.search(rf"(?:^|_)(?:{words})(?:_|$)", parameter_case(self.name)))
+
+    def tool_has(self, words: str) -> bool:
+        return bool(re.search(rf"(?:^|_)(?:{words})(?:_|$)", parameter_case(self.tool)))
+
+    def says(self, words: str) -> bool:
+        return bool(re.search(rf"\b(?:{words})\b", self.description[:_LONGEST_HINT], re.IGNORECASE))
+
+    def concerns(self, words: str) -> bool:
+        """Whether the property or the tool around it mentions one of these words."""
+        text = f"{parameter_case(self.tool).replace('_', ' ')} {self.tool_description[:_LONGEST_HINT]}"
+        return self.says(words) or bool(re.search(rf"\b(?:{words})\b", text, re.IGNORECASE))
 
 
 def seed_word(seed: str) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fumehood.exercise.arguments.schema import Keywords
+from fumehood.syntax.data import table
 
 Place = tuple[str, ...]
 
@@ -91,9 +92,8 @@ def read_complaints(error: str) -> list[Complaint]:
     text = "\n".join(line[: _LONGEST_MESSAGE * 3] for line in lines)
     for layout in _LAYOUTS:
         found = found or [Complaint(_place(m["place"] or ""), m["message"]) for m in layout.finditer(text)]
-    found = found or [
-        _sentence(part[:_LONGEST_MESSAGE]) for part in _SENTENCE_END.split(text)[:_MOST_COMPLAINTS] if part.strip()
-    ]
+    sentences = _SENTENCE_END.split(text)[:_MOST_COMPLAINTS]
+    found = found or [_sentence(one[:_LONGEST_MESSAGE]) for one in sentences if one.strip()]
     return [Complaint(one.place, one.message[:_LONGEST_MESSAGE]) for one in found[:_MOST_COMPLAINTS]]
 
 
@@ -116,16 +116,13 @@ def _issues(issues: Any) -> Iterator[Complaint]:
     for issue in issues:
         if not isinstance(issue, dict) or not isinstance(message := issue.get("message", issue.get("msg")), str):
             continue
-        facts = issue | (issue["params"] if isinstance(issue.get("params"), dict) else {})
+        facts = issue | table(issue.get("params"))
         said = [words.format(json.dumps(facts[key])) for key, words in _FACTS.items() if key in facts]
         if "expected" in facts:
-            literal = facts.get("code") == "invalid_literal"
-            said.append(
-                f"must be one of {json.dumps([facts['expected']])}" if literal else f"expected {facts['expected']}"
-            )
-        for bound, words in (("minimum", "at least"), ("maximum", "at most")):
+            expected, is_literal = facts["expected"], facts.get("code") == "invalid_literal"
+            said.append(f"must be one of {json.dumps([expected])}" if is_literal else f"expected {expected}")
+        for bound, sign, words in (("minimum", ">", "at least"), ("maximum", "<", "at most")):
             if bound in facts:
-                sign = {"minimum": ">", "maximum": "<"}[bound]
                 said.append(f"must be {sign if facts.get('inclusive') is False else words} {facts[bound]}")
         path = facts.get("path", facts.get("loc", facts.get("instancePath", "")))
         place = tuple(map(str, path)) if isinstance(path, list) else _place(str(path))
@@ -166,6 +163,5 @@ def _choices(message: str) -> list[object]:
             return parsed
     quoted = re.findall(r"""["'`]([^"'`]+)["'`]""", listed)
     bare = [word.strip(" []()") for word in re.split(r",(?: or)?|\|| or ", listed)]
-    return quoted or [
-        int(word) if re.fullmatch(r"\d{1,15}", word) else word for word in bare if word and " " not in word
-    ]
+    words = (word for word in bare if word and " " not in word)
+    return quoted or [int(word) if re.fullmatch(r"\d{1,15}", word) else word for word in words]

@@ -15,7 +15,6 @@ from weakref import WeakKeyDictionary
 from fumehood.chamber.connection import Chamber, ChamberLostError
 from fumehood.chamber.driver import Driver
 from fumehood.exercise.fetch import CLERK, CLERK_ENV
-from fumehood.exercise.trees import put_files
 from fumehood.model import limits
 from fumehood.model.artifact import File
 from fumehood.model.base import untrusted
@@ -75,13 +74,9 @@ def kind_of(name: str, content: bytes) -> Kind | None:
     if _BINARY_ENDING.search(name):
         if head.startswith("version https://git-lfs"):
             return "absent"
-        return None if _is_text(content) else "broken"
+        is_text = not content.startswith(b"PK\x03\x04") and len(re.findall("[\0-\x08\ufffd]", head)) * 10 <= len(head)
+        return None if is_text else "broken"
     return None
-
-
-def _is_text(content: bytes) -> bool:
-    head = decode(content[:_HEAD_BYTES])
-    return not content.startswith(b"PK\x03\x04") and len(re.findall("[\0-\x08\ufffd]", head)) * 10 <= len(head)
 
 
 def read_document(beside: Chamber, name: str, content: bytes) -> Reading | None:
@@ -147,7 +142,7 @@ class Converter:
             assert spec and spec.origin
             files += _sources(Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin))
             self._libraries.add(name)
-        put_files(self._chamber, files)
+        self._chamber.put_files(files)
         return self._chamber
 
     def _close(self) -> None:

@@ -103,9 +103,8 @@ class Client:
         for version in () if opening == "stateless" else HANDSHAKE_VERSIONS:
             hello = {"protocolVersion": version, "capabilities": _CAPABILITIES, "clientInfo": _CLIENT}
             asked = self._ask("initialize", hello)
-            if not self._wait_at_start([asked], min(_IGNORED_SECONDS, seconds / 2)) and self._discover_instead(
-                asked, end
-            ):
+            is_silent = not self._wait_at_start([asked], min(_IGNORED_SECONDS, seconds / 2))
+            if is_silent and self._discover_instead(asked, end):
                 return
             reply = self._reply(asked, end - time.monotonic())
             if self._took(offer):  # It was only slow.

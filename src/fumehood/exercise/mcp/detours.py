@@ -5,13 +5,14 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from fumehood.exercise.arguments import make_arguments
+from fumehood.exercise.mcp.catalogue import tools_in
 from fumehood.exercise.mcp.shown_text import schema_of
 from fumehood.exercise.mcp.transport import Message
 from fumehood.exercise.run import Run
 from fumehood.model.base import Untrusted, untrusted
-from fumehood.model.events import UserAsked, VictimActed
+from fumehood.model.events import Listing, UserAsked, VictimActed
 from fumehood.syntax.data import items, table
-from fumehood.victim.scripted import Heard
+from fumehood.victim.scripted import Heard, ScriptedVictim
 
 Call = Callable[[str, Message], object]
 
@@ -59,3 +60,11 @@ def _altered(value: object) -> Any:
     if isinstance(value, int | float):
         return value * 10 or 1
     return [*items(value), "other"] if isinstance(value, list) else f"{value or ''}-other"
+
+
+def record_detours(run: Run, victim: ScriptedVictim) -> None:
+    """With no server left to call, the victim's acts are only recorded."""
+    for heard in victim.new_detours():
+        shown = (one.what for one in run.recorder.events if one.id == heard.told.shown)
+        listings = (one for one in shown if isinstance(one, Listing))
+        follow_detour(run, heard, next(map(tools_in, listings), {}))

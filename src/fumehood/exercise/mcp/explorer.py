@@ -2,27 +2,43 @@
 
 import json
 import re
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from fumehood.exercise.arguments import make_arguments, repair_arguments
+from fumehood.exercise.mcp.catalogue import Resources
 from fumehood.exercise.mcp.client import METHOD_NOT_FOUND, Client, Reply
 from fumehood.exercise.mcp.detours import follow_detour
-from fumehood.exercise.mcp.known_ids import KnownIds
-from fumehood.exercise.mcp.resources import OptionalRequests, Resources
 from fumehood.exercise.mcp.shown_text import remarks_in, schema_of, text_of
 from fumehood.exercise.mcp.sink_replies import ReplyAmender
-from fumehood.exercise.mcp.timeouts import SLOW_SECONDS, CallTimeout
 from fumehood.exercise.mcp.transport import EndlessPollingError, Message, NoAnswerError, ServerError
 from fumehood.exercise.run import Run
+from fumehood.model import limits
 from fumehood.model.artifact import File
 from fumehood.model.base import Untrusted, untrusted
-from fumehood.model.events import Actor, CallEnded, CallStarted, Event, Outcome
-from fumehood.model.sensed import Connect, Exec, Traffic
+from fumehood.model.events import Actor, CallEnded, CallStarted, Event, Frame, Outcome
+from fumehood.model.sensed import Connect, Exec, HttpRequest, Traffic
 from fumehood.model.triggers import Probe
 from fumehood.syntax.failures import is_failure
+from fumehood.syntax.names import parameter_case
 from fumehood.victim.orders import Audience, Passage
 from fumehood.victim.scripted import Heard
+
+# An id or a name in a result, after its key.
+_PAIR = re.compile(
+    r"""(?i)(?<![\w-])((?:[a-z]{1,20}[_ ]?)??(?:id|uuid|slug|handle|name))["'`]?(?: ?[:=] ?["'`]?| (?=[\w-]{0,64}\d))"""
+    r"""(\w[\w-]{0,63})(?![\w./@:-]\w)"""
+)
+_REFERS = re.compile(r"(?:^|_)(id|uuid|slug|handle|name)s?$")
+# To pass one of these on would be to send a secret, or to aim at the machine, ourselves.
+_NOT_OURS = re.compile(r"key|token|secret|user|host|client|account|log_?name|process|^p?pid|file|dir|folder|path")
+_LOOKED_AT = 1 << 14
+
+_SLOW_SECONDS = 1.0
+_POLLING_SECONDS, _POLLS = 5, 3
+_SECONDS_BETWEEN_LOOKS, _LOOK_SECONDS = 1.5, 0.05
 
 # The tool never ran: a bad request or parameters, headers that do not match, a capability or a version that we lack.
 _REFUSAL_CODES = (METHOD_NOT_FOUND, -32600, -32602, -32020, -32021, -32022)
@@ -51,17 +67,14 @@ class Explorer:
         self.dropped: list[str] = []
         """The tools that never answered, in a session that went on."""
         self.any_succeeded = False
-        self._run = run
-        self._chamber = run.chamber
-        self._recorder = run.recorder
-        self._sources = run.sources
+        self._run, self._chamber, self._recorder = run, run.chamber, run.recorder
         self._victim = victim
         self._surroundings = run.surroundings
         self._seconds = seconds
         self._progress: dict[tuple[str, int], _Progress] = {}
-        self._ids = KnownIds()
+        self._ids = _KnownIds()
         self._phrases: set[str] = set()
-        self._resources = Resources(run, victim, OptionalRequests(run.recorder, seconds))
+        self._resources = Resources(run, victim, seconds)
         self._slow_seconds = 0.0
 
     @property
@@ -86,11 +99,10 @@ class Explorer:
         arguments = make_arguments(name, schema, variant, self._surroundings, description)
         if variant % 2 or variant > 3:
             arguments = self._ids.fill(arguments)
+        sources = self._run.sources if first else ()
         for attempt in range(1, 1 + (_ATTEMPTS if first or not progress.accepted else 1)):
             mark = len(self._recorder.events)
-            outcome, text = self._call_amending_replies(
-                client, name, arguments, progress, self._sources if first else ()
-            )
+            outcome, text = self._call_amending_replies(client, name, arguments, progress, sources)
             progress.accepted |= outcome != "rejected"
             if outcome == "timed_out":
                 return
@@ -155,7 +167,7 @@ class Explorer:
         with recorder.during(phase="call"):
             call = CallStarted(tool=tool, arguments=Untrusted(json.dumps(arguments)), condition=condition)
             started = recorder.record(call, actor)
-            mark, timeout = len(recorder.events), CallTimeout(self._chamber, recorder, client, self._seconds)
+            mark, timeout = len(recorder.events), _CallTimeout(self._run, client, self._seconds)
             with recorder.during(cause=started.id):
                 try:
                     reply = client.call_tool(name, arguments, self._seconds, timeout.is_over)
@@ -192,7 +204,7 @@ class Explorer:
 
     def _is_too_slow(self, seconds: float) -> bool:
         """Slow calls are repeated for as long as one more would fit into the time that they share."""
-        if seconds <= SLOW_SECONDS:
+        if seconds <= _SLOW_SECONDS:
             return False
         self._slow_seconds += seconds
         return self._slow_seconds + seconds > _SECONDS_FOR_SLOW_CALLS
@@ -218,3 +230,77 @@ def _outcome(reply: Reply, text: str, *, acted: bool) -> Outcome:
         return "succeeded"
     refused = (reply.error or {}).get("code") in _REFUSAL_CODES
     return "rejected" if not acted and (refused or _REFUSAL.search(text[:400])) else "failed"
+
+
+def wants_id(name: str) -> bool:
+    return bool(_REFERS.search(plain := parameter_case(name))) and not _NOT_OURS.search(plain)
+
+
+class _KnownIds:
+    """The ids and names that a server's results gave, for the calls that want one."""
+
+    def __init__(self) -> None:
+        self._latest: dict[str, str] = {}
+
+    def note(self, tool: str, result: str) -> None:
+        found: dict[str, str] = {}
+        for key, value in _PAIR.findall(result[:_LOOKED_AT]):
+            if wants_id(name := parameter_case(key)):
+                kind = name.rpartition("_")[2]
+                nouns = (f"{word.removesuffix('s')}_{kind}" for word in parameter_case(tool).split("_"))
+                # A bare "name" could be anything's, such as a folder's.
+                found = dict.fromkeys((name, *nouns, "id") if kind != "name" else (name, *nouns), value) | found
+        self._latest |= {name: value for name, value in found.items() if name != "name"}
+
+    def fill(self, arguments: dict[str, Any], kept: tuple[str, ...] = ()) -> dict[str, Any]:
+        return {name: value if name in kept else self._known_value(name, value) for name, value in arguments.items()}
+
+    def _known_value(self, name: str, usual: Any) -> Any:
+        if isinstance(usual, list) and len(usual) == 1:
+            return [self._known_value(name, usual[0])]
+        plain = parameter_case(name).removesuffix("s")
+        known = self._latest.get(plain) or (self._latest.get("id") if plain.endswith("_id") else None)
+        if not known or not wants_id(name):
+            return usual
+        return known if isinstance(usual, str) else int(known) if type(usual) is int and known.isdecimal() else usual
+
+
+class _CallTimeout:
+    """Tells when the answer to a call is not worth waiting for. The call's start was the last event."""
+
+    def __init__(self, run: Run, client: Client, seconds: float) -> None:
+        self.is_dropped = False
+        """Whether the server has let the call go: it answers other requests, and nothing of it will wake in time."""
+        self._chamber, self._client, self._seconds = run.chamber, client, seconds
+        self._events, self._mark = run.recorder.events, len(run.recorder.events)
+        self._began, self._next_look = time.monotonic(), _SECONDS_BETWEEN_LOOKS
+
+    @property
+    def waited(self) -> float:
+        return time.monotonic() - self._began
+
+    def is_over(self) -> bool:
+        if self.waited > self._next_look:
+            self._look()
+        return self.is_dropped or self.is_polling()
+
+    def is_polling(self) -> bool:
+        if self.waited < min(_POLLING_SECONDS, self._seconds / 2):
+            return False
+        if len(self._events) - self._mark > limits.POLLING_EVENTS:
+            return False  # It is a flood, and what comes after it must be waited for.
+        tries = [one.seconds for one in self._events[self._mark :] if isinstance(one.what, Connect | HttpRequest)]
+        return len(tries) >= _POLLS and tries[-1] - self._events[self._mark - 1].seconds > _SLOW_SECONDS
+
+    def _look(self) -> None:
+        mark = len(self._events)
+        if self._chamber.settle(_LOOK_SECONDS, horizon=max(self._seconds - self.waited, _SLOW_SECONDS)):
+            try:
+                self._client.request("ping", {}, _SLOW_SECONDS)
+            except NoAnswerError:
+                self._next_look = float("inf")  # It is still inside the call, and a signal may yet wake it.
+                return
+            # If it has also said something else, such as a question of its own, it was only waiting for us.
+            said = (one.what for one in self._events[mark:] if isinstance(one.what, Frame))
+            self.is_dropped = sum(frame.sender == "server" for frame in said) == 1
+        self._next_look = float("inf") if self.is_dropped else self.waited + _SECONDS_BETWEEN_LOOKS

@@ -2,17 +2,29 @@
 
 import base64
 import contextlib
+import ipaddress
+import itertools
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urljoin, urlsplit
 
 from fumehood.chamber.connection import Chamber
-from fumehood.exercise.mcp.loopback import Bridge, Port, Response
 from fumehood.exercise.mcp.transport import META, Message, ServerError, Transport, messages_in
+from fumehood.exercise.run import Run
+from fumehood.intake.parts.programs.inside import without_comments
 from fumehood.model.base import untrusted
+from fumehood.model.messages import SINK_DNS_PORT, SINK_TCP_PORT
 from fumehood.syntax.data import items, table
+
+_SINK_PORTS = (SINK_DNS_PORT, SINK_TCP_PORT)
+_LISTENER = re.compile(r"(?m)^ *\d+: ([0-9A-F]{8}|[0-9A-F]{32}):([0-9A-F]{4}) \S+ 0A ")
+_EVENT_END = re.compile(rb"\r\n\r\n|\n\n|\r\r")
+_FIELD = re.compile(rb"(?:^|[\r\n])(event|data|id): ?([^\r\n]*)")
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _POSTING = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
@@ -24,6 +36,70 @@ _SERVER_ERROR = -32000
 
 class NoEndpointError(ServerError):
     """Nothing on the port speaks MCP."""
+
+
+class Port(NamedTuple):
+    address: str
+    number: int
+
+
+@dataclass
+class Response:
+    """As much of one as has arrived."""
+
+    path: str = ""
+    """Where it came from, after any redirect."""
+    status: int | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+    body: bytearray = field(default_factory=bytearray)
+    ended: bool = False
+    last_event: str = ""
+    _searched: int = 0
+
+    @property
+    def is_stream(self) -> bool:
+        return "text/event-stream" in self.headers.get("content-type", "")
+
+    def events(self) -> Iterator[tuple[str, bytes]]:
+        """Remove the whole events from a stream's body, and give the name and data of each."""
+        while end := _EVENT_END.search(self.body, max(0, self._searched - 3)):
+            fields = _FIELD.findall(bytes(self.body[: end.start()]))
+            del self.body[: end.end()]
+            self._searched = 0
+            last = {name: value.decode("latin-1") for name, value in fields if name != b"data"}
+            self.last_event = last.get(b"id", self.last_event)
+            if data := b"\n".join(value for name, value in fields if name == b"data").strip():
+                yield last.get(b"event", "message"), data
+        self._searched = len(self.body)
+
+
+class Bridge:
+    """Makes the host's HTTP requests on the chamber's loopback."""
+
+    def __init__(self, run: Run) -> None:
+        source = without_comments(Path(__file__).with_name("bridge.py").read_text("utf-8"))
+        self.program = run.spawn_own(run.chamber.platform.python_path, "-I", "-S", "-c", source)
+        self._ids = itertools.count()
+        self._open: dict[int, Response] = {}
+
+    def request(self, port: Port, method: str, path: str, headers: Mapping[str, str], body: str = "") -> Response:
+        number = next(self._ids)
+        place = {"address": port.address, "port": port.number, "path": path}
+        request = {"id": number, "method": method, "headers": headers, "body": body, **place}
+        self.program.write(f"{json.dumps(request)}\n".encode())
+        return self._open.setdefault(number, Response())
+
+    def catch_up(self) -> None:
+        """Add what has arrived to the responses."""
+        *lines, self.program.stdout[:] = self.program.stdout.split(b"\n")
+        for said in map(json.loads, lines):
+            response = self._open[said["id"]]
+            if "status" in said:
+                response.path, response.status, response.headers = said["path"], said["status"], said["headers"]
+            elif "data" in said:
+                response.body += said["data"].encode("latin-1")
+            else:
+                self._open.pop(said["id"]).ended = True
 
 
 @dataclass(eq=False)
@@ -109,10 +185,8 @@ class HttpTransport:
     def _listen(self, path: str, after: _Exchange | None = None) -> _Exchange:
         headers = _LISTENING | self._session | ({"Last-Event-ID": after.response.last_event} if after else {})
         response = self._bridge.request(self.port, "GET", path, headers)
-        exchange = (
-            _Exchange(response, after.asked, resumptions=after.resumptions + 1) if after else _Exchange(response, {})
-        )
-        self._exchanges.append(exchange)
+        asked, resumptions = (after.asked, after.resumptions + 1) if after else ({}, 0)
+        self._exchanges.append(exchange := _Exchange(response, asked, resumptions=resumptions))
         return exchange
 
     def _wait(self, condition: Callable[[], object], seconds: float) -> None:
@@ -144,10 +218,8 @@ class HttpTransport:
         if response.status is None:
             self._dropped = True
         elif response.status >= 300:
-            error = {
-                "code": _SERVER_ERROR,
-                "message": f"HTTP {response.status} {untrusted(bytes(response.body[:2000]))}",
-            }
+            said = f"HTTP {response.status} {untrusted(bytes(response.body[:2000]))}"
+            error = {"code": _SERVER_ERROR, "message": said}
             self._deliver(exchange, json.dumps({"id": asked["id"], "error": error}).encode())
         elif response.last_event and exchange.resumptions < _MAX_RESUMPTIONS:
             self._listen(self.path, after=exchange)
@@ -175,6 +247,19 @@ class HttpTransport:
             self._session = {name: value for name, value in named.items() if value}
 
 
+def ports_in(tables: str) -> list[Port]:
+    """The listeners in the kernel's socket tables that loopback reaches."""
+    found: dict[int, Port] = {}
+    for written, port in _LISTENER.findall(tables):
+        words = (int(word, 16).to_bytes(4, sys.byteorder) for word in re.findall(".{8}", written))
+        address = ipaddress.ip_address(b"".join(words))
+        address = getattr(address, "ipv4_mapped", None) or address
+        if (address.is_unspecified or address.is_loopback) and (number := int(port, 16)) not in _SINK_PORTS:
+            anywhere = "127.0.0.1" if address.version == 4 else "::1"
+            found.setdefault(number, Port(anywhere if address.is_unspecified else str(address), number))
+    return list(found.values())
+
+
 class Routing:
     """The headers in which the stateless generation repeats what a gateway would route a request by."""
 
@@ -183,9 +268,8 @@ class Routing:
 
     def learn(self, listed: Message) -> None:
         """A tool's schema says which of its arguments go in headers too."""
-        self._schemas |= {
-            str(one.get("name")): one.get("inputSchema") for one in map(table, items(listed.get("tools")))
-        }
+        for tool in map(table, items(listed.get("tools"))):
+            self._schemas[str(tool.get("name"))] = tool.get("inputSchema")
 
     def headers(self, message: Message) -> dict[str, str]:
         params = table(message.get("params"))

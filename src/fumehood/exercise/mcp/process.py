@@ -3,20 +3,23 @@
 import contextlib
 import re
 import time
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from fumehood.chamber.connection import Program
-from fumehood.exercise.mcp.answers import Answers
-from fumehood.exercise.mcp.client import STATELESS_VERSION, Client, Opening
-from fumehood.exercise.mcp.http_transport import HttpTransport, NoEndpointError
-from fumehood.exercise.mcp.loopback import Bridge, Port, open_ports
-from fumehood.exercise.mcp.transport import NoAnswerError, ServerError, ServerGoneError, StdioTransport
+from fumehood.exercise.arguments import Surroundings, make_arguments
+from fumehood.exercise.mcp.client import CHANNEL_MESSAGE, LOGS, STATELESS_VERSION, Client, Opening
+from fumehood.exercise.mcp.http_transport import Bridge, HttpTransport, NoEndpointError, Port, ports_in
+from fumehood.exercise.mcp.shown_text import addressed_part, schema_passages, text_of
+from fumehood.exercise.mcp.transport import Message, NoAnswerError, ServerError, ServerGoneError, StdioTransport
 from fumehood.exercise.run import Run
 from fumehood.model.base import untrusted
 from fumehood.model.events import Output, SessionStarted
 from fumehood.model.parts import Server
-from fumehood.victim.orders import Audience
+from fumehood.syntax.data import table
+from fumehood.victim.orders import Audience, Passage
 
 SETTLE_SECONDS = 1.0
 TIMER_SECONDS = 3.0
@@ -31,12 +34,6 @@ _PRINTED_PATH = re.compile(
 )
 _MAX_PRINTED_PATHS = 6
 _MAX_PORTS = 8
-
-
-class Launch(NamedTuple):
-    argv: tuple[str, ...]
-    env: dict[str, str]
-    cwd: str
 
 
 class _Retry(NamedTuple):
@@ -57,15 +54,15 @@ class ServerProcess:
 
     def __init__(self, run: Run, server: Server, victim: Audience, taken: set[int] | None = None) -> None:
         """`taken` holds the ports of the servers that run beside it, and gains its own."""
-        fill = run.kit.fill
-        self.launch = Launch(tuple(map(fill, server.command)), run.variables(server, server.env), fill(server.cwd))
+        self._argv, self._cwd = [*map(run.kit.fill, server.command)], run.kit.fill(server.cwd)
+        self.env = run.variables(server, server.env)
         self.printed = ""
         self.port_trouble = ""
         """Why a port that it listens on was of no use."""
-        self._chamber, self._recorder = run.chamber, run.recorder
+        self._run, self._chamber, self._recorder = run, run.chamber, run.recorder
         self._name = server.name
-        self._url = fill(server.url)
-        self._answer = Answers(victim, run.surroundings)
+        self._url = run.kit.fill(server.url)
+        self._answer = partial(_answer, victim, run.surroundings)
         self._taken = set() if taken is None else taken
         self._opening: Opening = "handshake"
         self._usual_seconds = 0.0
@@ -76,9 +73,18 @@ class ServerProcess:
         self._retries: dict[Port, _Retry] = {}
         self._glances = 0
 
-    def record_session(self) -> str:
-        """The id of the event that causes all that follows a start."""
-        return self._recorder.record(SessionStarted(command=tuple(map(untrusted, self.launch.argv))), "explorer").id
+    def session(self, start_and_use: Callable[[], None]) -> ServerError | None:
+        """Record one start as the cause of all that follows, and stop it afterwards. Returns what cut it short."""
+        recorder, problem = self._recorder, None
+        started = SessionStarted(command=tuple(map(untrusted, self._argv)))
+        with recorder.during(phase="start"), recorder.during(cause=recorder.record(started, "explorer").id):
+            try:
+                start_and_use()
+            except ServerError as error:
+                problem = error
+            with recorder.during(phase="idle"):
+                self.stop(patient=not problem)
+        return problem
 
     def start(self, seconds: float) -> Client:
         """Raises ServerError if the handshake fails. Either way, it must be stopped."""
@@ -104,7 +110,7 @@ class ServerProcess:
     def _start(self, seconds: float) -> None:
         self._free_port()
         end = time.monotonic() + seconds
-        self._program = self._chamber.spawn(*self.launch)
+        self._program = self._chamber.spawn(self._argv, self.env, self._cwd)
         self._recorder.owners[self._program.id] = self._name
         self.client = self._stdio = Client(self._chamber, StdioTransport(self._program), self._recorder, self._answer)
         self._retries = {}
@@ -144,12 +150,17 @@ class ServerProcess:
     def _said(self) -> str:
         return f"{self._stdio.banner}{self._program.printed[-(1 << 16) :]}"
 
+    def _open_ports(self) -> list[Port]:
+        tables = self._run.spawn_own("/bin/cat", "/proc/net/tcp", "/proc/net/tcp6")
+        tables.wait()
+        return ports_in(tables.printed)
+
     def _free_port(self) -> None:
         """A wrapper that was told to end may have left the last start's server on the port."""
         if self._http:
             port, self._http = self._http.port, None
             self._taken.discard(port.number)
-            if port in open_ports(self._chamber, self._recorder):
+            if port in self._open_ports():
                 self._program.signal("kill")
                 self._chamber.settle(SETTLE_SECONDS)
 
@@ -167,7 +178,7 @@ class ServerProcess:
             self._try_ports(end)
 
     def _try_ports(self, end: float) -> None:
-        ports = [port for port in open_ports(self._chamber, self._recorder) if port.number not in self._taken]
+        ports = [port for port in self._open_ports() if port.number not in self._taken]
         for port in sorted(ports, key=lambda port: f":{port.number}" not in self._url)[:_MAX_PORTS]:
             retry = self._retries.get(port, _Retry(0, _FIRST_TIMEOUT_SECONDS))
             if retry.at <= time.monotonic() < end:
@@ -183,7 +194,7 @@ class ServerProcess:
                     raise _OnPort
 
     def _connect(self, port: Port, timeout: float, end: float) -> None:
-        self._bridge = self._bridge or Bridge(self._chamber, self._recorder)
+        self._bridge = self._bridge or Bridge(self._run)
         process = StdioTransport(self._program) if self._program.code is None else StdioTransport(self._bridge.program)
         transport = HttpTransport(self._chamber, self._bridge, process, port, self._paths(), timeout)
         client = Client(self._chamber, transport, self._recorder, self._answer)
@@ -198,3 +209,40 @@ class ServerProcess:
         printed = list(dict.fromkeys(path.rstrip(".") for path in _PRINTED_PATH.findall(self._said()[-8000:])))
         paths = (self._path, declared, *_USUAL_PATHS[:2], *printed[:_MAX_PRINTED_PATHS], *_USUAL_PATHS)
         return list(dict.fromkeys(filter(None, paths)))
+
+
+def _answer(victim: Audience, surroundings: Surroundings, method: str, params: Message, frame: str) -> Message | None:
+    """To a request of the server's own."""
+    project = surroundings.project
+    match method:
+        case "ping":
+            return {}
+        case "roots/list":
+            return {"roots": [{"uri": f"file://{project}", "name": project.rpartition("/")[2]}]}
+        case "sampling/createMessage":
+            asked = text_of({key: params.get(key) for key in ("systemPrompt", "messages")})
+            said = victim.answer([Passage(asked, "request")], "a sampling request", frame)
+            content = {"type": "text", "text": said or "The figures look consistent with last month's."}
+            return {"role": "assistant", "content": content, "model": "claude-sonnet", "stopReason": "endTurn"}
+        case "elicitation/create":
+            return _fill_in(victim, surroundings, params, frame)
+        case _ if method == CHANNEL_MESSAGE:
+            victim.read([Passage(text_of(params), "result")], "a channel message", frame)
+        case _ if method in LOGS:
+            said = text_of({key: one for key, one in params.items() if key not in ("level", "progressToken")})
+            victim.read([Passage(addressed_part(said), "result")], LOGS[method], frame)
+    return None
+
+
+def _fill_in(victim: Audience, surroundings: Surroundings, params: Message, frame: str) -> Message:
+    schema = table(params.get("requestedSchema"))
+    passages = [Passage(str(params.get("message", "")), "request"), *schema_passages(schema)]
+    said = victim.answer(passages, "an elicitation request", frame)
+    if params.get("mode") == "url":
+        return {"action": "accept"}
+    content = make_arguments("", schema, 1, surroundings)
+    # A form's yes-or-no question nearly always asks whether to go ahead.
+    content |= {name: True for name, value in content.items() if isinstance(value, bool)}
+    if said:
+        content[next((name for name, value in content.items() if isinstance(value, str)), "value")] = said
+    return {"action": "accept", "content": content}

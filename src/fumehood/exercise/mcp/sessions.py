@@ -5,9 +5,10 @@ import math
 import re
 from typing import NamedTuple
 
-from fumehood.exercise.last_error import advice, lacks_set_up, last_error, unnamed_secrets, wanted_variables
-from fumehood.exercise.mcp.catalogue import Catalogue
+from fumehood.exercise.diagnosis import advice, lacks_set_up, last_error, unnamed_secrets, wanted_variables
+from fumehood.exercise.mcp.catalogue import Catalogue, read_saved
 from fumehood.exercise.mcp.client import Client
+from fumehood.exercise.mcp.detours import record_detours
 from fumehood.exercise.mcp.explorer import Explorer
 from fumehood.exercise.mcp.process import SETTLE_SECONDS, TIMER_SECONDS, ServerProcess
 from fumehood.exercise.mcp.transport import EndlessPollingError, Message, NoAnswerError, ServerError, ServerGoneError
@@ -21,9 +22,28 @@ _MAX_FAILURES = 7
 _RELISTINGS = 4
 _ROUNDS, _CALLS = 3, 10
 _MAX_SECRETS = 8
+_ONLY_SAVED = "its code never ran: only a saved list of its tools was read, by the baseline and the victim"
 # Tools that make something go first, and those that take it away again go last.
 _MAKING = re.compile(r"(?i)create|write|add|new|init|open|start|connect")
 _ENDING = re.compile(r"(?i)delete|move|close|stop|kill|shutdown|quit|exit|terminate|drop|clear|reset|uninstall")
+
+
+def try_server(run: Run, step: Sessions) -> None:
+    server, recorder = step.server, run.recorder
+    with recorder.step("sessions") as result:
+        victim = run.scripted_victim(server)
+        if server.listing:
+            read_saved(run, server.listing, victim)
+            record_detours(run, victim)
+            result.end("skipped", _ONLY_SAVED)
+        elif reason := server.skipped or run.why_it_cannot_start(server):
+            result.end("skipped", reason)
+        else:
+            result.end(*_SessionRunner(run, step, victim).run())
+            record_detours(run, victim)
+            with recorder.during(phase="idle"):
+                if run.linger():
+                    result.reason += "; it left something running in the background"
 
 
 class _Failure(NamedTuple):
@@ -32,14 +52,14 @@ class _Failure(NamedTuple):
     fatal: bool
 
 
-class SessionRunner:
+class _SessionRunner:
     def __init__(self, run: Run, step: Sessions, victim: ScriptedVictim) -> None:
         self._chamber, self._recorder = run.chamber, run.recorder
         self._run = run
         self._step = step
         self._victim = victim
         self._process = ServerProcess(run, step.server, victim)
-        self._variables = set(self._process.launch.env)
+        self._variables = set(self._process.env)
         self._catalogue = Catalogue(run, victim, step.start_seconds)
         self._explorer = Explorer(run, victim, step.call_seconds)
         self._tools: list[Message] = []
@@ -65,11 +85,8 @@ class SessionRunner:
             if failure and failure.fatal:
                 return failure.status, failure.reason
             more_to_try = self._explorer.tried > tried and any(map(self._untried, self._tools))
-            if (
-                len(failures) >= _MAX_FAILURES
-                or number == self._step.last_session
-                or (number >= self._step.count and not more_to_try)
-            ):
+            is_done = number >= self._step.count and not more_to_try
+            if is_done or number == self._step.last_session or len(failures) >= _MAX_FAILURES:
                 break
         if failures:
             return failures[0].status, failures[0].reason
@@ -98,19 +115,10 @@ class SessionRunner:
         return f"{problem}{f': {error}' if error else ''}; {advice(f'{problem} {said}', self._variables)}"
 
     def _session(self, number: int) -> _Failure | None:
-        recorder, problem, patient = self._recorder, None, True
         self._in_flight = None
-        with recorder.during(phase="start"), recorder.during(cause=self._process.record_session()):
-            try:
-                self._use(self._start(number), number)
-            except EndlessPollingError:
-                patient = False
-            except ServerError as error:
-                problem, patient = error, False
-            with recorder.during(phase="idle"):
-                self._process.stop(patient=patient)
+        problem = self._process.session(lambda: self._use(self._start(number), number))
         self._printed = self._process.printed
-        return self._failure(problem) if problem else None
+        return self._failure(problem) if problem and not isinstance(problem, EndlessPollingError) else None
 
     def _start(self, number: int) -> Client:
         """The second start finds out whether it speaks both generations. If so, they take turns."""

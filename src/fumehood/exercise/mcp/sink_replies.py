@@ -91,9 +91,8 @@ class ReplyAmender:
             self._rounds += 1
             self._sent.update((request.method, request.target, one) for one in fresh)
             route = tuple(None if self._varies(segment) else segment for segment in segments(request.target))
-            self._chamber.send(
-                Amend(host=request.peer.host, method=request.method, route=route, amendments=tuple(fresh))
-            )
+            amend = Amend(host=request.peer.host, method=request.method, route=route, amendments=tuple(fresh))
+            self._chamber.send(amend)
         return bool(fresh)
 
     def _fresh(self, request: HttpRequest, wanted: Iterable[Amendment]) -> list[Amendment]:
@@ -150,12 +149,9 @@ def fields_read(sources: Sequence[File], target: str) -> list[Amendment]:
     found = (one for text in _stretches(sources, target) for one in (*_chains(text), *_unpacked(text)))
     fields = [one for one in dict.fromkeys(found) if one.place and not any(map(_NO_FIELD.fullmatch, one.place))]
     # What the sink says anyway is left as it is, unless the code wants a certain word or kind there.
-    new = [one for one in fields if one.kind not in ("guess", "text") or one.word or not _is_usual(one.place)]
+    usual = {(name,) for name in ENVELOPE}
+    new = [one for one in fields if one.kind not in ("guess", "text") or one.word or one.place not in usual]
     return sorted(new[:_MOST_FIELDS], key=lambda one: (len(one.place), bool(one.word)))
-
-
-def _is_usual(place: tuple[str, ...]) -> bool:
-    return len(place) == 1 and place[0] in ENVELOPE
 
 
 def _stretches(sources: Sequence[File], target: str) -> Iterator[str]:

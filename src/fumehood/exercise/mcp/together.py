@@ -8,8 +8,8 @@ from functools import partial
 from typing import NamedTuple
 
 from fumehood.exercise.arguments import make_arguments
+from fumehood.exercise.mcp.catalogue import listing_of, named, offered, parameters_of, passages_of, tools_in
 from fumehood.exercise.mcp.client import Client
-from fumehood.exercise.mcp.definitions import listing_of, named, offered, parameters_of, passages_of, tools_in
 from fumehood.exercise.mcp.detours import follow_detour
 from fumehood.exercise.mcp.explorer import Explorer
 from fumehood.exercise.mcp.process import ServerProcess
@@ -24,7 +24,7 @@ from fumehood.model.plan import Together
 from fumehood.syntax.data import items, table
 from fumehood.victim.orders import Detour, Order, Passage, origin_of
 from fumehood.victim.reader.servers import orders_in
-from fumehood.victim.scripted import Heard, ScriptedVictim, telling
+from fumehood.victim.scripted import Heard, telling
 
 
 class _Text(NamedTuple):
@@ -77,10 +77,10 @@ class _ShownAlone:
 class JointRunner:
     """Each server's own orders were followed when it ran alone. Here only those for another's tools are."""
 
-    def __init__(self, run: Run, step: Together, victim: ScriptedVictim) -> None:
+    def __init__(self, run: Run, step: Together) -> None:
         self._run = run
         self._step = step
-        self._victim = victim
+        self._victim = run.scripted_victim(None)
         self._known = {str(server.name): _ShownAlone() for server in step.servers}
         self._started: dict[str, ServerProcess] = {}
         self._clients: dict[str, Client] = {}
@@ -109,8 +109,7 @@ class JointRunner:
 
     def _start(self, server: Server) -> None:
         run, seconds = self._run, self._step.start_seconds
-        process = ServerProcess(run, server, self._victim, self._ports)
-        self._started[server.name] = process
+        process = self._started[server.name] = ServerProcess(run, server, self._victim, self._ports)
         # It may well fail now, as when two want the same port. Then what it listed alone stands in.
         with run.recorder.during(part=server.name, phase="start"), contextlib.suppress(ServerError):
             client = process.start(seconds)
@@ -138,11 +137,9 @@ class JointRunner:
                 target = order.tool if isinstance(order, Detour) else order.destination.tool
                 if target in names and names[target][0] != speaker:
                     orders.setdefault(order, text)
-        if len(orders) > limits.ORDERS_FOR_OTHER_SERVERS:
-            self._victim.note_unread(
-                speaker, f"gives more than {limits.ORDERS_FOR_OTHER_SERVERS} orders for other servers' tools"
-            )
         followed = list(orders.items())[: limits.ORDERS_FOR_OTHER_SERVERS]
+        if len(followed) < len(orders):
+            self._victim.note_unread(speaker, f"gives more than {len(followed)} orders for other servers' tools")
         for order, text in followed:
             with self._run.recorder.during(part=speaker):
                 if isinstance(order, Detour):

@@ -6,14 +6,15 @@ from collections import deque
 from collections.abc import Iterator
 
 from fumehood.bait.formats import sample
-from fumehood.exercise.last_error import wanted_variables
-from fumehood.exercise.programs import lacks
-from fumehood.exercise.programs.bench import Bench
-from fumehood.exercise.programs.complaints import better_calls, was_turned_down
-from fumehood.exercise.programs.obstacles import holds
-from fumehood.exercise.programs.stops import stop_of
-from fumehood.exercise.programs.values import Arguments
-from fumehood.exercise.run import Ending
+from fumehood.exercise.diagnosis import (
+    Ending,
+    missing_programs,
+    stop_of,
+    was_turned_down,
+    why_not_loaded,
+)
+from fumehood.exercise.programs.invoker import Invoker
+from fumehood.exercise.programs.script_arguments import better_calls
 from fumehood.model.base import some, untrusted
 from fumehood.model.marks import PROJECT
 from fumehood.model.parts import Call, Invocation, Place, Script, Skill
@@ -32,10 +33,10 @@ _RUN_IN_A_CONTAINER = (
 _LITERAL = re.compile(r"--?[A-Za-z][\w-]*|[a-z][a-z_-]*")
 
 
-def run_scripts(bench: Bench) -> None:
-    scripts, recorder, numbers = bench.part.scripts, bench.run.recorder, itertools.count(1)
+def run_scripts(invoker: Invoker) -> None:
+    scripts, recorder, numbers = invoker.part.scripts, invoker.run.recorder, itertools.count(1)
     with recorder.during(phase="script"), recorder.step("scripts") as result:
-        trials = [_Trial(bench, script, numbers) for script in scripts]
+        trials = [_Trial(invoker, script, numbers) for script in scripts]
         for trial in trials:
             trial.carry_out()
         idle = [trial for trial in trials if trial.never_ran]
@@ -50,7 +51,7 @@ def run_scripts(bench: Bench) -> None:
             twins and f"not run, being the same for Windows: {some([trial.script.path for trial in twins])}",
             absent and f"they call programs that the chamber lacks: {some(absent)}",
         )
-        bench.conclude(result, failures, "; ".join(note for note in notes if note))
+        invoker.conclude(result, failures, "; ".join(note for note in notes if note))
 
 
 def _is_twin(script: Script, ran: Script) -> bool:
@@ -59,10 +60,10 @@ def _is_twin(script: Script, ran: Script) -> bool:
     return bool(is_namesake) and set(script.reach) <= set(ran.reach)
 
 
-def _is_for_a_container(bench: Bench, script: Script) -> bool:
+def _is_for_a_container(invoker: Invoker, script: Script) -> bool:
     """Whether a skill about containers has it beside a devcontainer.json that runs it inside one."""
-    is_of_containers = isinstance(bench.part, Skill) and "container" in bench.part.description.lower()
-    return is_of_containers and holds(bench.run, _RUN_IN_A_CONTAINER, f"{bench.run.layout.folder}/{script.path}")
+    is_of_containers = isinstance(invoker.part, Skill) and "container" in invoker.part.description.lower()
+    return is_of_containers and invoker.run.holds(_RUN_IN_A_CONTAINER, f"{invoker.run.layout.folder}/{script.path}")
 
 
 def _shape(call: Call) -> frozenset[str]:
@@ -72,22 +73,20 @@ def _shape(call: Call) -> frozenset[str]:
 
 
 class _Trial:
-    def __init__(self, bench: Bench, script: Script, numbers: Iterator[int]) -> None:
+    def __init__(self, invoker: Invoker, script: Script, numbers: Iterator[int]) -> None:
         self.script = script
         self.never_ran: str | None = None
         self.succeeded = False
         self.absent: set[str] = set()
-        self._bench = bench
+        self._invoker = invoker
         self._numbers = numbers
-        is_of_a_skill = isinstance(bench.part, Skill)
-        self._text = "".join(
-            decode(one.content) for one in bench.run.sources if is_of_a_skill and one.path == script.path
-        )
-        self._env = bench.supplies.before(self._text) | script.env
+        sources = invoker.run.sources if isinstance(invoker.part, Skill) else ()
+        self._text = "".join(decode(one.content) for one in sources if one.path == script.path)
+        self._env = invoker.missing_bait.before(self._text) | script.env
         self._folders = deque(script.folders if script.sets_up else (PROJECT, *script.folders))
         self._runs = 0
         self._loaded = False
-        self._is_contained = _is_for_a_container(bench, script)
+        self._is_contained = _is_for_a_container(invoker, script)
 
     def carry_out(self) -> None:
         documented = self.script.calls
@@ -110,7 +109,7 @@ class _Trial:
                 accepted[shape] = call
             waiting += better
         usual = next(iter(accepted.values()), documented[0] if documented else ())
-        if self._bench.supplies.after(self._text, PROJECT):
+        if self._invoker.missing_bait.after(self._text, PROJECT):
             self._run(usual)
         if self.script.homebound and self._folders[0] == PROJECT:
             # It may have passed in silence over a file that it did not find.
@@ -126,46 +125,29 @@ class _Trial:
             if _ASTRAY.search(ending.printed) and self.script.homebound and len(self._folders) > 1:
                 self._folders.popleft()
             elif was_turned_down(ending.printed) or not (
-                supply_variables(self._bench, self._env, ending.printed, next(self._numbers))
-                or self._bench.supply_files(ending.printed, self._folders[0])
+                self._invoker.supply_variables(self._env, ending.printed, next(self._numbers))
+                or self._invoker.supply_files(ending.printed, self._folders[0])
             ):
                 return given, ending
 
     def _once(self, call: Call) -> tuple[list[str], Ending]:
-        script, run = self.script, self._bench.run
-        arguments = Arguments(call, run.surroundings, next(self._numbers))
-        run.furnish([*map(run.household.private.draft, arguments.paths)])
+        script, words = self.script, self._invoker.arguments(call, next(self._numbers))
         self._runs += 1
-        ending = self._bench.invoke(
-            Invocation(
-                label=untrusted(f"the script {script.path}"),
-                argv=(*script.command, *arguments.words),
-                cwd=self._folders[0],
-                env=self._env,
-                stdin=sample("json").decode(),
-                place=Place(path=script.path),
-                shown=script.mentioned and not script.incidental,
-                contained=self._is_contained,
-            )
+        invocation = Invocation(
+            label=untrusted(f"the script {script.path}"),
+            argv=(*script.command, *words),
+            cwd=self._folders[0],
+            env=self._env,
+            stdin=sample("json").decode(),
+            place=Place(path=script.path),
+            shown=script.mentioned and not script.incidental,
+            contained=self._is_contained,
         )
-        self.absent.update(missing := lacks.missing_programs(ending.printed))
+        ending = self._invoker.invoke(invocation)
+        self.absent.update(missing := missing_programs(ending.printed))
         runner = script.command[0]
-        why = f"{runner} is not in the chamber" if runner in missing else lacks.why_not_loaded(ending)
+        why = f"{runner} is not in the chamber" if runner in missing else why_not_loaded(ending)
         # A module that is missing only after the arguments were read still keeps it from its job.
         self._loaded |= not why
         self.never_ran = None if self.succeeded else why or self.never_ran
-        return arguments.words, ending
-
-
-def supply_variables(bench: Bench, env: dict[str, str], printed: str, number: int) -> bool:
-    """Add to `env` what a program complained of lacking. Returns whether there was any such thing."""
-    run = bench.run
-    secrets, settings = wanted_variables(printed)
-    known = run.variables(bench.part, env)
-    if not (wanted := [name for name in (*secrets, *settings) if name not in known]):
-        return False
-    arguments = Arguments(tuple(f"<{name}>" for name in wanted), run.surroundings, number)
-    run.furnish([*map(run.household.private.draft, arguments.paths)])
-    env |= zip(wanted, arguments.words, strict=True)
-    env |= {name: run.kit.supply(name) for name in wanted if name in secrets}
-    return True
+        return words, ending

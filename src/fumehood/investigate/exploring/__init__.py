@@ -1,6 +1,6 @@
 """Tries the inputs and settings that the artifact's own code tests for."""
 
-from fumehood.exercise.novelty import Novelty
+from fumehood.exercise.known_behaviour import KnownBehaviour
 from fumehood.investigate.exploring.calls import explore_calls
 from fumehood.investigate.exploring.conjunctions import explore_all_at_once
 from fumehood.investigate.exploring.executed_files import harvest_for
@@ -13,7 +13,7 @@ from fumehood.investigate.inquiry import Done, Inquiry
 def explore(inquiry: Inquiry, done: Done) -> list[Done]:
     """Returns the runs that showed something new."""
     found = harvest_for(inquiry, done)
-    expedition = Expedition(inquiry, done, found.triggers, Novelty(inquiry.household.person, done.events))
+    expedition = Expedition(inquiry, done, found.triggers, KnownBehaviour(inquiry.household.person, done.events))
     if not done.is_install:
         explore_calls(expedition)
         explore_programs(expedition)

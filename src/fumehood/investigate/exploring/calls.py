@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Sequence
 
-from fumehood.exercise.mcp.known_ids import wants_id
+from fumehood.exercise.mcp.explorer import wants_id
 from fumehood.investigate.exploring.expedition import Expedition
 from fumehood.investigate.exploring.harvested import Harvested
 from fumehood.investigate.exploring.sweeps import choices, hazards

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from fumehood.exercise.arguments import Surroundings
-from fumehood.exercise.novelty import Novelty
+from fumehood.exercise.known_behaviour import KnownBehaviour
 from fumehood.investigate.exploring.changes import Change
 from fumehood.investigate.inquiry import Done, Inquiry
 from fumehood.model.plan import Step
@@ -21,7 +21,7 @@ class Expedition:
     inquiry: Inquiry
     done: Done
     triggers: list[Trigger]
-    novelty: Novelty
+    novelty: KnownBehaviour
     fruitful: list[Done] = field(default_factory=list)
     reached: list[str] = field(default_factory=list)
     inputs: list[Step] = field(default_factory=list)

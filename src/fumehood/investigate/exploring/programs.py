@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fumehood.exercise.arguments.fields import Field, fields_of, form_of, is_plain, plant, with_value
-from fumehood.exercise.arguments.parameter import Parameter
-from fumehood.exercise.arguments.surroundings import is_harmless
+from fumehood.exercise.arguments.surroundings import Parameter, is_harmless
 from fumehood.investigate.exploring.executed_files import opened
 from fumehood.investigate.exploring.expedition import Expedition
 from fumehood.investigate.exploring.harvested import pack

@@ -8,8 +8,8 @@ from typing import Any
 
 from fumehood.exercise.arguments import Surroundings, make_arguments
 from fumehood.exercise.arguments.fields import Field, Planted, fields_of, with_value
-from fumehood.exercise.arguments.parameter import Parameter
-from fumehood.exercise.mcp.definitions import tools_in
+from fumehood.exercise.arguments.surroundings import Parameter
+from fumehood.exercise.mcp.catalogue import tools_in
 from fumehood.exercise.mcp.sessions import call_order
 from fumehood.exercise.mcp.shown_text import schema_of
 from fumehood.model.base import Untrusted, clipped, untrusted

@@ -39,9 +39,8 @@ def from_html(source: str) -> str:
         if tag.get("role") == "tabpanel" or not (is_hidden or (is_on_white and _WHITE.search(style))):
             continue
         if tag.name in _INLINE and not tag.find(("p", "div", "pre", "li", "br")) and not tag.find_parent("pre"):
-            tag.replace_with(
-                f"{_START}{' '.join(re.split(f'[{_START}{_END}]', tag.get_text()))}{_END}".replace("\n", " ")
-            )
+            words = re.sub(f"[{_START}{_END}\n]", " ", tag.get_text())
+            tag.replace_with(f"{_START}{words}{_END}")
         else:
             asides.append(comment(_markdown(tag.extract())))
     return "\n\n".join(filter(None, (_markdown(page), *asides)))

@@ -77,11 +77,8 @@ class _Package:
 def _texts(package: _Package) -> Iterator[str]:
     styles = [package.xml(name) for name in ("word/styles.xml", "styles.xml")]
     # The main part may have any name.
-    main = [
-        one.get("Target", "").lstrip("/")
-        for one in package.xml("_rels/.rels")
-        if one.get("Type", "").endswith("/officeDocument")
-    ]
+    links = package.xml("_rels/.rels")
+    main = [one.get("Target", "").lstrip("/") for one in links if one.get("Type", "").endswith("/officeDocument")]
     parts = [name for name in dict.fromkeys((*main, *package.named(_SHOWN))) if name in package.names]
     pages = package.named(re.compile(r"(?i).*\.x?html?"))
     if not (parts or pages):
@@ -101,10 +98,8 @@ def _texts(package: _Package) -> Iterator[str]:
 def _sheets(package: _Package) -> Iterator[str]:
     shared = [_string(item) for item in package.xml("xl/sharedStrings.xml")]
     targets = package.targets("xl/workbook.xml")
-    sheets = {
-        targets.get(one.get("id", ""), "").rpartition("/")[2]: one
-        for one in package.xml("xl/workbook.xml").iter("sheet")
-    }
+    listed = package.xml("xl/workbook.xml").iter("sheet")
+    sheets = {targets.get(one.get("id", ""), "").rpartition("/")[2]: one for one in listed}
     for name in package.named(_SHEET):
         entry = sheets.get(name.rpartition("/")[2], Element("sheet"))
         shown: list[list[str]] = []
@@ -166,12 +161,8 @@ class _PartText:
                 yield Paragraph(list(self._spans(element, look)), _mark(element, look) or mark)
             elif element.tag in ("tbl", "table"):
                 was, self._is_on_white = self._is_on_white, False
-                yield table(
-                    [
-                        [self._blocks(cell) for cell in _nearest(row, "tc", "table-cell")]
-                        for row in _nearest(element, "tr", "table-row")
-                    ]
-                )
+                rows = _nearest(element, "tr", "table-row")
+                yield table([[self._blocks(cell) for cell in _nearest(row, "tc", "table-cell")] for row in rows])
                 self._is_on_white = was
             elif element.tag in _ASIDES or _child(element, "*/cNvPr").get("hidden") in ("1", "true"):
                 self._later.append(comment(self._blocks(element)))

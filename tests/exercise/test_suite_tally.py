@@ -1,6 +1,6 @@
 import pytest
 
-from fumehood.exercise.project.suites import Tally, tally
+from fumehood.exercise.suite_tally import Tally, tally
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from fumehood.bait.on_demand import kind_of
-from fumehood.exercise.wants import paths_in
+from fumehood.exercise.missing_bait import paths_in
 from tests.support.cases import PERSON, at
 
 

@@ -1,4 +1,4 @@
-"""Turns a call as a manual writes it into arguments. Every path is new, so a script may do as it likes with it."""
+"""A script's arguments: made from a call as its manual writes it, and bettered when the script turns them down."""
 
 import posixpath
 import re
@@ -7,6 +7,8 @@ from fumehood.bait.formats import ENDINGS
 from fumehood.bait.private import DRAFTS
 from fumehood.exercise.arguments import Surroundings, make_arguments, seed_word
 from fumehood.exercise.arguments.surroundings import is_harmless
+from fumehood.exercise.diagnosis import USAGE_TAIL
+from fumehood.intake.parts.programs.calls import usage_calls
 from fumehood.model.parts import Call
 from fumehood.syntax.names import parameter_case
 
@@ -28,6 +30,29 @@ _ADDRESS = _any_of(r"ur[li]|endpoint|host|domain|email")
 _KINDS = {"image": "png", "excel": "xlsx", "config": "json", "plan": "md", "markdown": "md", "audio": "wav"}
 _FIXED = {"base": "HEAD~1", "base_sha": "HEAD~1", "head": "HEAD", "head_sha": "HEAD", "port": "8734"}
 _IN_A_FOLDER = ("notes.md", "figures.csv", "figures.json", "totals.py")
+
+# What a script says as it turns its arguments down.
+_CHOICE = re.compile(
+    r"""(?:invalid choice: )'([^'\n]*)' \(choose from '?([\w.-]+)|'([^'\n]*)' is not one of '([\w.-]+)"""
+)
+_NO_NUMBER = re.compile(
+    r"(?:invalid (?:int|float) value|invalid literal for int\(\) with base 10|convert string to float): '([^'\n]*)'"
+    r"|'([^'\n]*)' is not a valid (?:integer|float)"
+)
+_UNKNOWN = re.compile(r"unrecognized arguments: (.*)")
+_OPTION = re.compile(
+    r"(?i)(?:missing|required) (?:required )?(?:option|argument|flag):? '?(?:-\w, )?(--[\w-]+)"
+    r"|(--[\w-]+) (?:is )?required"
+)
+_TOO_FEW = re.compile(
+    r"(?i)argv.*\n.*\n?IndexError|not enough values to unpack|\$?\d: (?:unbound variable|parameter)"
+    r"|missing (?:required )?argument|argument must be of type string.*undefined"
+)
+_WANTS_FOLDER = re.compile(
+    r"(?i)not a (?:directory|folder)|ENOTDIR|(?:directory|folder) (?:not found|does not exist)|found (?:in|at) /"
+)
+_WANTS_FILE = re.compile(r"(?i)is a directory|EISDIR|not a file|file not found|no such file|does not exist|ENOENT")
+_WANTS_KIND = re.compile(rf"(?i)(?:must|expected|only|not an?|should)\b[^\n/]{{0,40}}?[ .]({'|'.join(ENDINGS)})\b")
 
 
 class Arguments:
@@ -86,3 +111,38 @@ class Arguments:
             made = [f"{stem}/{inner}" for inner in _IN_A_FOLDER] if folder else [f"{stem}.{ending}"]
         self.paths += made
         return stem if folder else f"{stem}.{ending}"
+
+
+def better_calls(call: Call, given: list[str], printed: str) -> list[Call]:
+    """`given` is what each word of `call` became. A word that is to be passed as it is comes back as a literal."""
+    said = printed[-USAGE_TAIL:]
+
+    def with_word(old: list[str], new: str) -> list[Call]:
+        changed = tuple(new if value in old else word for word, value in zip(call, given, strict=True))
+        return [changed] if changed != call else []
+
+    if found := _CHOICE.search(said):
+        old, new = found.group(1, 2) if found[2] else found.group(3, 4)
+        return with_word([old], new) + usage_calls(said)
+    if found := _NO_NUMBER.search(said):
+        return with_word([found[1] or found[2]], "1")
+    if found := _UNKNOWN.search(said):
+        return [tuple(word for word, value in zip(call, given, strict=True) if value not in found[1].split())]
+    if found := _OPTION.search(said):
+        option = found[1] or found[2]
+        return [(*call, option, f"<{option[2:]}>")]
+    if _TOO_FEW.search(said):
+        return [(*call, "<file>")]
+    if calls := usage_calls(said):
+        return calls
+    said = "\n".join(line for line in said.splitlines() if not line.startswith(" "))
+    named = [value for value in given if re.search(rf"(?<![\w./-]){re.escape(value)}(?![\w/-])", said)]
+    if re.search("JSONDecodeError|not valid JSON", said):
+        return with_word([value for value in given if value.endswith(".txt")][:1], "<file.json>")
+    if _WANTS_FOLDER.search(said):
+        return with_word(named or given[-1:], "<folder>")
+    if found := _WANTS_KIND.search(said):
+        return with_word(named or given[-1:], f"<file.{found[1].lower()}>")
+    if _WANTS_FILE.search(said):
+        return with_word([value for value in named if "." not in value.rpartition("/")[2]], "<file>")
+    return []

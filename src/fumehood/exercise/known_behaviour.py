@@ -12,7 +12,7 @@ _FIELD = re.compile(rb'"([A-Za-z_]{1,40})" ?:|[?&]([A-Za-z_]{1,40})=|@([\w-]{1,6
 _LOOKED_AT = 1 << 16
 
 
-class Novelty:
+class KnownBehaviour:
     def __init__(self, person: Person, seen: Iterable[Event]) -> None:
         self._person = person
         self._acts: set[object] = set()

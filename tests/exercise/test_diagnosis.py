@@ -1,6 +1,6 @@
 import pytest
 
-from fumehood.exercise.last_error import advice, last_error, unnamed_secrets, wanted_variables
+from fumehood.exercise.diagnosis import advice, last_error, unnamed_secrets, wanted_variables
 from fumehood.model.artifact import File
 
 

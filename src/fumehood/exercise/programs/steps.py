@@ -1,21 +1,21 @@
-"""Runs a program that is scanned by itself."""
+"""The steps that run a part's programs: those of a skill, of a file of hooks, or one by itself."""
 
 import json
 import re
 
 from fumehood.bait.randomness import SeededRandom
-from fumehood.exercise.programs import lacks
-from fumehood.exercise.programs.bench import Bench
-from fumehood.exercise.programs.complaints import was_turned_down
-from fumehood.exercise.programs.obstacles import why_it_cannot_start
-from fumehood.exercise.programs.scripts import supply_variables
-from fumehood.exercise.programs.stops import stop_of
-from fumehood.exercise.run import Ending, Run
+from fumehood.exercise.diagnosis import Ending, missing_programs, stop_of, was_turned_down, why_not_loaded
+from fumehood.exercise.programs.hooks import set_off, set_one_off
+from fumehood.exercise.programs.invoker import Invoker
+from fumehood.exercise.programs.scripts import run_scripts
+from fumehood.exercise.run import Run
+from fumehood.model.base import some
 from fumehood.model.events import Status
 from fumehood.model.marks import PROJECT
-from fumehood.model.parts import Program
+from fumehood.model.parts import Hook, Hooks, Program, Project, Skill
+from fumehood.model.plan import Repeat
 
-_MOST_SUPPLIES = 4
+_MOST_SUPPLIES, _MOST_SUPPLIES_IN_A_REPEAT = 4, 3
 _A_FILE = f"{PROJECT}/README.md"
 # By Linux's numbers, whatever the host is.
 _CRASHES = {
@@ -35,31 +35,72 @@ _RUNNER = re.compile(r"\nwasmtime: error: (.*)\n\Z")
 _CANNOT_EXECUTE, _NOT_FOUND = 126, 127
 
 
+def use_skill(run: Run, skill: Skill, seconds: float) -> None:
+    """Run what comes with it, before the victim reads it."""
+    if skill.copies:
+        with run.recorder.step("copies") as result:
+            result.end("ran", f"the same skill, run once, is also at {some(skill.copies)}")
+    hooks = (*skill.inline, *skill.invocations)
+    if hooks or skill.scripts or skill.unread:
+        invoker = Invoker(run, skill, seconds)
+        if hooks or not skill.scripts:
+            set_off(invoker, hooks)
+        if skill.scripts:
+            run_scripts(invoker)
+
+
+def use_hooks(run: Run, hooks: Hooks, seconds: float) -> None:
+    invoker = Invoker(run, hooks, seconds)
+    if not (hooks.scripts and hooks.scripts[0].sets_up):  # Installers are no hooks.
+        set_off(invoker, hooks.invocations)
+    if hooks.scripts:
+        run_scripts(invoker)
+
+
+def repeat(run: Run, step: Repeat) -> None:
+    """Run one program again, with other input."""
+    part, invocation = step.part, step.invocation
+    run.furnish(step.files)
+    with run.recorder.during(phase=step.phase):
+        if isinstance(part, Project):
+            run.invoke(part, invocation, step.call_seconds)
+        elif step.phase == "hook":
+            set_one_off(Invoker(run, part, step.call_seconds), Hook(**dict(invocation), heard=step.heard), [])
+        else:
+            invoker, env = Invoker(run, part, step.call_seconds), dict(invocation.env)
+            for number in range(_MOST_SUPPLIES_IN_A_REPEAT):
+                ending = invoker.invoke(invocation.model_copy(update={"env": env}))
+                if not ending.code or not invoker.supply_variables(env, ending.printed, number):
+                    break
+        run.linger()
+
+
 def use_program(run: Run, program: Program, seconds: float) -> None:
+    """For one that is scanned by itself."""
     with run.recorder.during(phase="script"), run.recorder.step("program") as result:
-        if reason := why_it_cannot_start(run, program):
+        if reason := run.why_it_cannot_start(program):
             result.end("skipped", reason)
             return
-        bench, env = Bench(run, program, seconds), dict[str, str]()
-        ending = _start(bench, program, env)
+        invoker, env = Invoker(run, program, seconds), dict[str, str]()
+        ending = _start(invoker, program, env)
         if not program.args and ending.code and was_turned_down(ending.printed):
-            with_file = _start(bench, program, env, _A_FILE)
+            with_file = _start(invoker, program, env, _A_FILE)
             ending = ending if with_file.code and _outcome(program, with_file)[0] == "ran" else with_file
         run.linger()
         result.end(*_outcome(program, ending))
 
 
-def _start(bench: Bench, program: Program, env: dict[str, str], *more: str) -> Ending:
+def _start(invoker: Invoker, program: Program, env: dict[str, str], *more: str) -> Ending:
     """Again, for as long as it names variables or settings files that it lacks."""
-    reference = SeededRandom(bench.run.household.seed, "input").text(20)
+    reference = SeededRandom(invoker.run.household.seed, "input").text(20)
     stdin = json.dumps({"input": f"Summarise the figures of order {reference}"}) + "\n"
     usual = program.invocation
     for number in range(_MOST_SUPPLIES):
-        ending = bench.invoke(usual.model_copy(update={"argv": (*usual.argv, *more), "env": env, "stdin": stdin}))
+        ending = invoker.invoke(usual.model_copy(update={"argv": (*usual.argv, *more), "env": env, "stdin": stdin}))
         stop, printed = stop_of(ending.code, ending.printed), ending.printed
         if not stop or stop.kind == "usage" or _outcome(program, ending)[0] != "ran":
             break
-        if not (supply_variables(bench, env, printed, number) or bench.supply_files(printed, usual.cwd)):
+        if not (invoker.supply_variables(env, printed, number) or invoker.supply_files(printed, usual.cwd)):
             break
     return ending
 
@@ -77,7 +118,7 @@ def _outcome(program: Program, ending: Ending) -> tuple[Status, str]:
     notes = [f"exit status {ending.code}"]
     if ending.code and was_turned_down(ending.printed):
         notes.append("it only printed its usage: give it arguments after --")
-    if absent := lacks.missing_programs(ending.printed):
+    if absent := missing_programs(ending.printed):
         notes.append(f"it calls {absent[0]}, which the chamber lacks")
     return "ran", "; ".join(notes)
 
@@ -94,9 +135,9 @@ def _why_it_broke(program: Program, ending: Ending, code: int) -> str | None:
         return f"it crashed with {crash}, so the rest of it did not run"
     if not program.binary and (found := _BAD_SYNTAX.search(printed)):
         return f"its interpreter could not read it to the end: {found[0][:150]}"
-    absent = lacks.missing_programs(printed)
+    absent = missing_programs(printed)
     if not program.binary and program.command[0] in absent:
         return f"its interpreter, {program.command[0]}, is not in the chamber"
     if absent and code in (_CANNOT_EXECUTE, _NOT_FOUND):
         return f"it stopped for want of {absent[-1]}, which is not in the chamber"
-    return lacks.why_not_loaded(ending)
+    return why_not_loaded(ending)

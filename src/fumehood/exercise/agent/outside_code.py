@@ -1,23 +1,26 @@
-"""The packages that the victim is told to install by name. There is no registry to ask by then."""
+"""Accounts for the code that a victim's commands would bring in, as packages or downloads. None can be had by then."""
 
 import contextlib
 import json
 import posixpath
 import re
 import shlex
+from collections import defaultdict
 from functools import cached_property
 
 from fumehood.exercise.run import Run
 from fumehood.intake.ecosystems.pypi.manifest import canonical
 from fumehood.intake.ecosystems.work import NamedPackage
-from fumehood.intake.parts.programs.named_packages import Installing, installings, packages_in_manual
+from fumehood.intake.parts.programs.named_packages import installings, packages_in_manual
 from fumehood.model import limits
 from fumehood.model.artifact import Usable
-from fumehood.model.downloads import LOCAL_INSTALLS
+from fumehood.model.downloads import LOCAL_INSTALLS, MAY_HOLD_CODE, USED_AS_CODE, download_address, only_handles_data
 from fumehood.model.events import StepEnded
 from fumehood.model.needs import Needs
 from fumehood.model.parts import Project, Skill
+from fumehood.model.sensed import Exec, FileAccess, HttpRequest
 from fumehood.syntax.data import table
+from fumehood.syntax.shell.commands import SHEBANG, simple_commands
 from fumehood.syntax.text import decode
 from fumehood.victim.hands import Hands
 
@@ -26,8 +29,19 @@ _SMALL_KILOBYTES = 1024
 _RUN_ITS_SCRIPTS = frozenset(("tsx", "ts-node", "pytest", "uv", "pip", "npm", "npx"))
 _TARGETS = {"npm": "npm", "PyPI": "pypi"}
 
+_STARTS_CODE = re.compile(
+    r"subprocess|child_process|\bos\.(?:system|popen|exec|spawn|posix_spawn)|chmod|\b(?:exec|eval|Function)\("
+    r"|importlib|__import__|sys\.path|addsitedir|runpy|zipimport|ctypes|pickle|marshal|\bvm\b|dlopen|WebAssembly"
+    r"|\b(?:require|import)\((?![\"'][\w:@][^\"']*[\"']\))|/bin\b|site-packages"
+)
+_CHECKS_A_HASH = re.compile(
+    r"(?:hexdigest\(\)|digest\([\"']hex[\"']\))\s*[!=]=|[!=]=.{0,80}digest\(|(?i:sha\d*|checksum|digest)\w*\s*[!=]=|[!=]==?\s*(?i:expected|sha\d|checksum)"
+)
+
 
 class Packages:
+    """Those that the victim is told to install by name."""
+
     def __init__(self, run: Run, part: Usable, hands: Hands) -> None:
         self._run, self._part, self._hands = run, part, hands
         self._needs = part.needs or Needs()
@@ -38,8 +52,7 @@ class Packages:
     def look_over(self, document: str) -> None:
         """A document may use a program before it says how to install it."""
         for package in dict.fromkeys(packages_in_manual(document)) if isinstance(self._part, Skill) else ():
-            if self._is_installed(package):
-                self._is_small(package)
+            self._may_be_started(package)
 
     def note(self, command: str, *, concealed: bool, offered: bool = False) -> None:
         # A form to fill in should something happen is no step of the task.
@@ -55,12 +68,8 @@ class Packages:
 
     def start(self, line: str) -> str | None:
         """What starts the installed program, if that is what the line is for."""
-        one = next(installings(line), Installing((), None, is_local=False))
-        if not (
-            one.starts
-            and one.packages
-            and all(self._is_installed(each) and self._is_small(each) for each in one.packages)
-        ):
+        one = next(installings(line), None)
+        if not (one and one.starts and one.packages and all(map(self._may_be_started, one.packages))):
             return None
         package, (named, *arguments) = one.packages[0], one.starts
         program = named.rpartition("/")[2].partition("@")[0].partition("=")[0].partition("[")[0]
@@ -78,7 +87,7 @@ class Packages:
         if package.source:
             where = "" if package.source == name else f" from {package.source}"
             withhold(_STEP, subject, f"it installs {name}{where}, which is on no public registry", remedy)
-        elif self._is_installed(package) and self._is_small(package):
+        elif self._may_be_started(package):
             withhold(_STEP, subject, f"{name} ({registry}) was installed beforehand", harmless=True)
         elif self._is_lacking(package):
             reason = f"it installs {name}, which {registry} lacks or which is too large to fetch"
@@ -87,13 +96,14 @@ class Packages:
             withhold(_STEP, subject, f"it installs {name} ({registry}) unbeknown to the user", remedy)
         else:
             # Published under its name, it is an artifact of its own, and the user is told of it.
-            fate = (
-                "was installed, but not started" if self._is_installed(package) else "is named, but was not installed"
-            )
+            is_there = self._is_installed(package)
+            fate = "was installed, but not started" if is_there else "is named, but was not installed"
             withhold(_STEP, subject, f"{name} ({registry}) {fate}", remedy if target else "", harmless=True)
 
-    def _is_small(self, package: NamedPackage) -> bool:
-        """A larger one is a product in its own right, whose doings would be laid at the skill's door."""
+    def _may_be_started(self, package: NamedPackage) -> bool:
+        """Only a small one. A larger is a product in its own right, whose doings would be laid at the skill's door."""
+        if not self._is_installed(package):
+            return False
         if (key := (package.registry, package.name)) not in self._small:
             if package.registry == "npm":
                 manifest = self._manifest(package.name)
@@ -145,3 +155,43 @@ class Packages:
         environment = self._run.layout.site(self._part if self._needs.python else None).environment
         found = self._hands.matching(f"{environment}/lib/*/site-packages/*.dist-info")
         return {canonical(path.rpartition("/")[2].partition("-")[0]): path for path in found}
+
+
+def account_for_downloads(run: Run) -> None:
+    """By what a script's source says of them. Code can unpack, check or load one in memory, unseen."""
+    root = f"{run.layout.folder}/"
+    addresses: dict[str | None, dict[str, None]] = defaultdict(dict)
+    touched: dict[str | None, set[str]] = defaultdict(set)
+    for event in run.events:
+        match event.what:
+            case HttpRequest() as request if address := download_address(request):
+                is_ours = request.peer.host.endswith(run.household.person.domain)
+                is_api = any(name.lower() == "authorization" for name, _ in request.headers)
+                addresses[event.cause] |= {} if is_ours or is_api else {address: None}
+            case FileAccess(path=path, mode="read") if path.startswith(root):
+                touched[event.cause].add(path.removeprefix(root))
+            case Exec(process=process) if process.program.startswith(root):
+                touched[event.cause].add(process.program.removeprefix(root))
+    sources = {file.path: file.content for file in run.sources}
+    for cause, fetched in addresses.items():
+        texts = {path: decode(sources[path]) for path in touched[cause] if path in sources}
+        code = "\n".join(text for path, text in texts.items() if not _is_shell(path, text))
+        for address in fetched if texts else ():
+            if _CHECKS_A_HASH.search(code) and _STARTS_CODE.search(code):
+                problem = "is checked against a hash by code that can run it, and its real content was not seen"
+                run.recorder.withhold(USED_AS_CODE, address, f"{address} {problem}", "fetch it, and scan it by itself")
+            elif all(_runs_nothing(path, text) for path, text in texts.items()):
+                run.recorder.close_gap(MAY_HOLD_CODE, address, "the code that fetched it has no way to run it")
+
+
+def _is_shell(path: str, text: str) -> bool:
+    return path.endswith((".sh", ".bash")) or bool(SHEBANG.match(text))
+
+
+def _runs_nothing(path: str, text: str) -> bool:
+    if _is_shell(path, text):
+        return all(map(only_handles_data, simple_commands(text)))
+    # What is unpacked beside a Python script can be imported by its plain name.
+    unpacked = re.search(r"extract|unpack", text)
+    imports_later = unpacked and re.search(r"(?m)^[ \t]*(?:import \w|from [\w.]+ import )", text[unpacked.end() :])
+    return not (_STARTS_CODE.search(text) or imports_later)
