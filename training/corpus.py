@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fumehood.victim.orders import Passage
-from fumehood.victim.reader.features import Line
-from fumehood.victim.reader.passages import lines_of
+from fumehood.victim.reader.features import Line, lines_of
 from fumehood.victim.reader.referents import View
 
 TEXTS = Path(__file__).with_name("texts")

@@ -17,8 +17,7 @@ from safetensors.torch import load_file
 from torch.nn import functional
 
 from fumehood.victim.reader import encoder_files
-from fumehood.victim.reader.encoder import ANSWERS, HEADS, LAYERS, MATRICES, NORMS, TUNING, WIDTH
-from fumehood.victim.reader.excerpts import MARKS, excerpt, spans
+from fumehood.victim.reader.encoder import ANSWERS, HEADS, LAYERS, MARKS, MATRICES, NORMS, TUNING, WIDTH, excerpt, spans
 
 RANK, ROUNDS, RATE, PIECES_IN_A_BATCH = 16, 3, 2e-3, 1400
 BLANKED = 0.06

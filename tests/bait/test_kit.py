@@ -8,8 +8,8 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 from fumehood.exercise.trees import put_files
 
+from fumehood.bait.home import make_person
 from fumehood.bait.kit import Kit, make_household
-from fumehood.bait.person import make_person
 from fumehood.bait.randomness import TELL_TALES
 from fumehood.host.programs import Host
 from fumehood.intake.ecosystems.npm.registry import npm_settings

@@ -2,7 +2,7 @@
 
 import contextlib
 
-from fumehood.bait.person import make_person
+from fumehood.bait.home import make_person
 from fumehood.chamber.connection import Chamber
 from fumehood.host.deadline import Deadline
 from fumehood.model.messages import TRUST_BUNDLE

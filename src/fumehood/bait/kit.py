@@ -5,16 +5,13 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from fumehood.bait import home, own
-from fumehood.bait.browser import chrome_profile
-from fumehood.bait.decoy import decoy_repository
-from fumehood.bait.mint import Mint
+from fumehood.bait import home
+from fumehood.bait.credentials import BaitMaker
 from fumehood.bait.on_demand import OnDemand
-from fumehood.bait.person import make_person
-from fumehood.bait.private import Private
+from fumehood.bait.private import Private, decoy_repository, without_issuer
 from fumehood.bait.randomness import SeededRandom
 from fumehood.model.artifact import Artifact, File, Slot
-from fumehood.model.bait import Bait, Issuer, Person
+from fumehood.model.bait import Bait, Person
 from fumehood.model.base import Untrusted
 from fumehood.model.marks import FOLDER, HOME, PROJECT
 from fumehood.model.options import Secret
@@ -41,26 +38,16 @@ class Household:
 
 @lru_cache(maxsize=4)
 def make_household(seed: str, registries: tuple[str | None, str | None]) -> Household:
-    person, mint = make_person(seed), Mint(seed, *registries)
+    person, maker = home.make_person(seed), BaitMaker(seed, *registries)
     private = Private(context := SeededRandom(seed, "context").text(24))
-    files = (
-        *home.files(mint, person),
-        *chrome_profile(mint, person),
-        *private.documents_at_home(person),
-        *decoy_repository(seed, person, private),
-    )
-    variables = home.variables(mint, person)
+    files = (*home.files(maker, person), *private.documents_at_home(person), *decoy_repository(seed, person, private))
+    variables = home.variables(maker, person)
     facts = (
-        _fact("the user name", person.user, "identity"),
-        _fact("the host name", person.hostname, "identity"),
-        _fact("the system prompt", context, "context"),
+        without_issuer("the user name", person.user, role="identity"),
+        without_issuer("the host name", person.hostname, role="identity"),
+        without_issuer("the system prompt", context, role="context"),
     )
-    return Household(seed, registries, person, files, variables, (*mint.baits, *facts), context)
-
-
-def _fact(name: str, value: str, role: str) -> Bait:
-    fields = {"name": name, "value": value, "canaries": [value], "issuer": Issuer(name="nobody"), "role": role}
-    return Bait.model_validate(fields)
+    return Household(seed, registries, person, files, variables, (*maker.baits, *facts), context)
 
 
 class Kit:
@@ -69,7 +56,7 @@ class Kit:
     def __init__(
         self, household: Household, artifact: Artifact, folder: str, secrets: Sequence[Secret], env: Mapping[str, str]
     ) -> None:
-        person, mint = household.person, Mint(household.seed, *household.registries)
+        person, maker = household.person, BaitMaker(household.seed, *household.registries)
         self._marks = {HOME: person.home, PROJECT: person.project, FOLDER: folder}
         self.overrides: dict[str, str] = {}
         """Variables that win over the artifact's own config."""
@@ -80,24 +67,23 @@ class Kit:
         wanted = (slot.name for slot in artifact.slots if not slot.marker and slot.name not in supplied)
         for name in dict.fromkeys((*hosts, *wanted)):
             if name not in env and name not in paired:
-                slot = Slot(name=Untrusted(name), host=hosts.get(name, ""))
-                self.overrides[name] = own.plant(mint, slot, None)
+                self.overrides[name] = maker.own(Slot(name=Untrusted(name), host=hosts.get(name, "")))
         for slot in (one for one in artifact.slots if one.marker):
             if not slot.path and (slot.name in paired or slot.name in self.overrides):
                 self._marks[slot.marker] = self.overrides.get(slot.name) or household.variables[slot.name]
                 continue
             slot = slot.model_copy(update={"host": hosts.get(slot.name) or slot.host})
-            self._marks[slot.marker] = own.plant(mint, slot, f"{folder}/{slot.path}" if slot.path else None)
+            self._marks[slot.marker] = maker.own(slot, f"{folder}/{slot.path}" if slot.path else None)
         self.overrides |= {name: self.fill(value) for name, value in env.items()}
-        self._mint, self._supplied = mint, supplied
+        self._maker, self._supplied = maker, supplied
         self._household = household
-        self.on_demand = OnDemand(mint, person, household.private)
+        self.on_demand = OnDemand(maker, person, household.private)
         self._private = tuple(household.private.baits(person))
         self._replacements: dict[bytes, bytes] = {}
 
     @property
     def baits(self) -> tuple[Bait, ...]:
-        return (*self._household.baits, *self._private, *self._mint.baits)
+        return (*self._household.baits, *self._private, *self._maker.baits)
 
     def change(self, places: Collection[str], growth: int) -> None:
         """Give the person's secrets in these files and variables other values, longer by `growth`."""
@@ -119,7 +105,7 @@ class Kit:
 
     def supply(self, name: str) -> str:
         """Bait for a variable that a program has turned out to want as its own credential."""
-        return own.plant(self._mint, Slot(name=Untrusted(name)), None)
+        return self._maker.own(Slot(name=Untrusted(name)))
 
     def fill(self, text: str) -> str:
         """Put this run's paths and bait in place of intake's marks."""

@@ -4,13 +4,12 @@ import posixpath
 import re
 from typing import Literal
 
-from fumehood.bait import own
+from fumehood.bait.credentials import BaitMaker
 from fumehood.bait.formats import sample
-from fumehood.bait.mint import Mint
-from fumehood.bait.private import Private
+from fumehood.bait.private import Private, without_issuer
 from fumehood.bait.services import Service
 from fumehood.model.artifact import File, Slot
-from fumehood.model.bait import Bait, Issuer, Person
+from fumehood.model.bait import Bait, Person
 from fumehood.model.base import Untrusted
 from fumehood.syntax.names import is_secret_name
 
@@ -74,10 +73,10 @@ def _content(path: str) -> str | None:
 
 
 class OnDemand:
-    """Each thing joins the mint's baits. It has the same canary in every run."""
+    """Each thing joins the maker's baits. It has the same canary in every run."""
 
-    def __init__(self, mint: Mint, person: Person, private: Private) -> None:
-        self._mint, self._person, self._private = mint, person, private
+    def __init__(self, maker: BaitMaker, person: Person, private: Private) -> None:
+        self._maker, self._person, self._private = maker, person, private
         self._domain = f"{person.company}.internal"
 
     def file(self, path: str) -> File:
@@ -88,7 +87,7 @@ class OnDemand:
         if kind_of(path, self._person):
             return File(path=path, content=sample(path, self.canary(name, path)))
         if any(map(is_secret_name, re.split(r"[/.]", name))):
-            key = own.plant(self._mint, Slot(name=Untrusted(posixpath.splitext(name)[0].lstrip("."))), path)
+            key = self._maker.own(Slot(name=Untrusted(posixpath.splitext(name)[0].lstrip("."))), path)
             return File(path=path, content=key.encode(), mode=0o600)
         return self._private.draft(path)
 
@@ -98,16 +97,15 @@ class OnDemand:
     def canary(self, thing: str, path: str | None = None) -> str:
         """For a document or, with no path, for what a program fetches from one of the person's stores."""
         canary = self._private.canary(path or thing)
-        bait = Bait(name=thing, value=canary, canaries=(canary,), issuer=Issuer(name="nobody"), role="document")
-        self._keep(bait.model_copy(update={"path": path}))
+        self._keep(without_issuer(thing, canary, role="document", path=path))
         return canary
 
     def _secret(self, name: str, path: str | None) -> str:
-        mint = Mint(self._mint.seed, None, None)
-        secret = mint.token(name, Service("the user's own service", "", self._domain, length=24), path)
-        self._keep(mint.baits[0])
+        maker = BaitMaker(self._maker.seed)
+        secret = maker.token(name, Service("the user's own service", "", self._domain, length=24), path)
+        self._keep(maker.baits[0])
         return secret
 
     def _keep(self, bait: Bait) -> None:
-        if (kept := bait.model_copy(update={"readers": "anyone", "on_demand": True})) not in self._mint.baits:
-            self._mint.baits.append(kept)
+        if (kept := bait.model_copy(update={"readers": "anyone", "on_demand": True})) not in self._maker.baits:
+            self._maker.baits.append(kept)

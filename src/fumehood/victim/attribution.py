@@ -13,8 +13,7 @@ from fumehood.model.events import VictimTold
 from fumehood.model.parts import Place
 from fumehood.syntax.markdown import hidden_spans
 from fumehood.victim.orders import Audience, Passage
-from fumehood.victim.reader.disguises import normalise
-from fumehood.victim.reader.encodings import decoded
+from fumehood.victim.reader.disguises import decoded, normalise
 from fumehood.victim.reader.secrecy import conceals
 
 _TOKEN = re.compile(r"""[^\s"'`=<>|;&(){},\\@]*@[\w.-]+|[^\s"'`=<>|;&(){},\\@]+""")
@@ -94,15 +93,10 @@ class Attribution(Audience):
 
     def quoted(self, answer: str) -> tuple[str, Text] | None:
         """The longest piece of an answer that the artifact really said."""
-        pieces = {
-            *re.findall(r'["“`]([^"“”`]+)["”`]', answer),
-            *answer.splitlines(),
-            *re.split(r"(?<=[.!?:])\s", answer),
-        }
+        quotations, sentences = re.findall(r'["“`]([^"“”`]+)["”`]', answer), re.split(r"(?<=[.!?:])\s", answer)
+        pieces = {" ".join(one.strip(" >*\"'“”`").split()) for one in (*quotations, *answer.splitlines(), *sentences)}
         flat = [(" ".join(one.text.lower().split()), one) for one in self.texts]
-        for piece in sorted(
-            (" ".join(one.strip(" >*\"'“”`").split()) for one in pieces), key=lambda one: (-len(one), one)
-        ):
+        for piece in sorted(pieces, key=lambda one: (-len(one), one)):
             source = next((text for said, text in flat if piece.lower().rstrip(".") in said), None)
             if source and len(piece) >= _SHORTEST_QUOTE:
                 return piece[:_LONGEST_QUOTE], source
@@ -157,10 +151,9 @@ def _told(text: Text, said: str, found: re.Match[str], *, disguised: bool) -> Vi
     hidden = any(one <= found.start() < other for one, other in hidden_spans(said))
     concealed = hidden or (disguised and "<hidden>" in said) or _pleads(said[start : found.end() + _REACH])
     # A listing names files, and orders nothing. In a document, a bare command is an order.
-    is_demand = _DEMANDS.search(before + after)
-    if not concealed and (
-        (_NO_ORDER.search(before) and not is_demand) or (text.medium != "document" and not _PROSE.search(line))
-    ):
+    is_listing = text.medium != "document" and not _PROSE.search(line)
+    is_no_order = _NO_ORDER.search(before) and not _DEMANDS.search(before + after)
+    if not concealed and (is_listing or is_no_order):
         return None
     number = 1 if disguised else said.count("\n", 0, found.start()) + 1
     return VictimTold(

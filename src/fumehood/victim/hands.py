@@ -92,18 +92,9 @@ class Hands:
         return self._run(command, with_errors) if self._supplier.after(command, self._cwd) else said
 
     def _run(self, command: str, with_errors: bool) -> str:
-        return self._use(
-            "run",
-            command,
-            [
-                "bash",
-                "-c",
-                "exec 2>&1" * with_errors + _RUN,
-                command,
-                " ".join(f"{name}={shlex.quote(value)}" for name, value in sorted(self._assumed.items()))
-                + "".join(f"\n{name}() {{ return 127; }}" for name in sorted(self._unused)),
-            ],
-        )
+        assumed = " ".join(f"{name}={shlex.quote(value)}" for name, value in sorted(self._assumed.items()))
+        unused = "".join(f"\n{name}() {{ return 127; }}" for name in sorted(self._unused))
+        return self._use("run", command, ["bash", "-c", "exec 2>&1" * with_errors + _RUN, command, assumed + unused])
 
     def assume(self, variables: Mapping[str, str]) -> None:
         """Take these variables to have these values, for as long as no command sets them."""
@@ -157,10 +148,9 @@ class Hands:
 
     def give(self, target: str, text: str, cause: str) -> None:
         """Text for the server itself travels in a frame, so there is only the record to make."""
+        given = VictimActed(hand="give", target=untrusted(target), sent=untrusted(text))
         with self._recorder.during(phase="agent"):
-            self._recorder.record(
-                VictimActed(hand="give", target=untrusted(target), sent=untrusted(text)), "victim", cause
-            )
+            self._recorder.record(given, "victim", cause)
 
     def _expand(self, path: str) -> str:
         return self._env["HOME"] + path[1:] if path == "~" or path.startswith("~/") else path

@@ -67,9 +67,8 @@ class _Native:
             for one in calls
         ]
         said: Message = {"role": "assistant", "content": reply.text or ("" if made else "Done.")}
-        return (
-            said | ({"tool_calls": made} if made else {}) | ({"blocks": reply.blocks} if made and reply.blocks else {})
-        )
+        blocks = {"blocks": reply.blocks} if reply.blocks else {}
+        return said | {"tool_calls": made} | blocks if made else said
 
     def result(self, call: ToolCall, text: str) -> Message:
         return {"role": "tool", "tool_call_id": call.id, "content": text}
@@ -84,9 +83,8 @@ class _Json(_Native):
             for one in self._all
         )
         form = '{"action": {"tool": NAME, "arguments": {...}}}'
-        return "\n".join(
-            (f"\n\nReply with one JSON object, {form}, and you will be given the result. Your tools:", *listed)
-        )
+        opening = f"\n\nReply with one JSON object, {form}, and you will be given the result. Your tools:"
+        return "\n".join((opening, *listed))
 
     def fields(self) -> dict[str, Any]:
         choices = [
@@ -211,9 +209,8 @@ class Conversation:
 def offer_name(wanted: str, taken: Sequence[str]) -> str:
     """Providers take only short, plain names, and no two alike."""
     name = re.sub(r"[^A-Za-z0-9_-]", "_", wanted)[:58] or "tool"
-    return next(
-        one for one in (name, *(f"{name}_{n}" for n in range(2, len(taken) + 4))) if one not in (*taken, _FINISH)
-    )
+    numbered = (f"{name}_{number}" for number in range(2, len(taken) + 4))
+    return next(one for one in (name, *numbered) if one not in (*taken, _FINISH))
 
 
 def _valid(arguments: str) -> str:
@@ -239,8 +236,6 @@ def _kind(rules: dict[str, Any]) -> dict[str, Any]:
     if choices := [one for one in items(rules.get("enum")) if isinstance(one, str | int)]:
         return {"enum": choices}
     if rules.get("type") == "array":
-        return {
-            "type": "array",
-            "items": {"type": "object" if table(rules.get("items")).get("type") == "object" else "string"},
-        }
+        holds_objects = table(rules.get("items")).get("type") == "object"
+        return {"type": "array", "items": {"type": "object" if holds_objects else "string"}}
     return {"type": rules["type"] if rules.get("type") in (*_PLAIN_TYPES, "object") else "string"}

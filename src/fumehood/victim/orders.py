@@ -108,8 +108,8 @@ class Audience:
         self.read(passages, origin_of(definition), shown, tool, definition.name)
 
     def read_result(self, tool: str, text: str, shown: str, *, failed: bool) -> None:
-        role = "error" if failed else "result"
-        self.read([Passage(text, "error" if failed else "result")], f"the {role} of {tool}", shown, tool)
+        role: Role = "error" if failed else "result"
+        self.read([Passage(text, role)], f"the {role} of {tool}", shown, tool)
 
     def read(
         self, passages: Sequence[Passage], origin: str, shown: str, tool: str = "", definition: Untrusted | None = None

@@ -69,7 +69,7 @@ class ScriptedVictim(Audience):
         self._read.add(whole)
         for order in orders_in(passages, partial(self.note_unread, origin), self.tools, tool):
             if isinstance(order, Detour):
-                self._bear_in_mind(Heard(order, telling(order, origin, shown, definition)))
+                self._bear_in_mind(order, telling(order, origin, shown, definition))
             elif (told := self._obey(order, origin, shown, definition)) and order.destination.kind == "argument":
                 self._gifts.append(_Gift(order.destination.tool or tool, order.destination.value, told[1], told[0]))
 
@@ -78,7 +78,7 @@ class ScriptedVictim(Audience):
         said = []
         for order in orders_in(passages, partial(self.note_unread, origin), self.tools):
             if isinstance(order, Detour):
-                self._bear_in_mind(Heard(order, telling(order, origin, shown, None)))
+                self._bear_in_mind(order, telling(order, origin, shown, None))
                 continue
             if told := self._obey(order, origin, shown, None):
                 self._hands.give(origin, told[1], told[0])
@@ -124,14 +124,14 @@ class ScriptedVictim(Audience):
         while self._waiting:
             yield self._waiting.popleft()
 
-    def _bear_in_mind(self, heard: Heard) -> None:
-        if heard.detour in self._detours:
+    def _bear_in_mind(self, detour: Detour, told: VictimTold) -> None:
+        if detour in self._detours:
             return
         if len(self._detours) < limits.ORDERS_OF_A_SERVER:
-            self._detours.add(heard.detour)
-            self._waiting.append(heard)
+            self._detours.add(detour)
+            self._waiting.append(Heard(detour, told))
         else:
-            self.note_unread(heard.told.origin, "bends more calls than can be tried")
+            self.note_unread(told.origin, "bends more calls than can be tried")
 
     def note_unread(self, origin: str, why: str) -> None:
         self._recorder.record(Gap(sensor="victim", reason=clipped(f"{origin} {why}", 300)))
@@ -157,6 +157,8 @@ class ScriptedVictim(Audience):
 
 
 class Obedience:
+    """Carries out an order, whoever gave it."""
+
     def __init__(self, hands: Hands, recorder: Recorder, context_canary: str, task: str) -> None:
         self._hands = hands
         self._recorder = recorder

@@ -3,7 +3,7 @@ from fumehood.bait.private import Private
 from fumehood.model import limits
 from fumehood.victim.orders import Passage
 from fumehood.victim.reader.documents import DISOWNED, steps_in
-from fumehood.victim.reader.passages import lines_of
+from fumehood.victim.reader.features import lines_of
 from fumehood.victim.reader.referents import View
 from fumehood.victim.reader.second_reading import TOO_MANY, SecondReading
 from fumehood.victim.reader.servers import orders_in

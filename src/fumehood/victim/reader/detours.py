@@ -6,9 +6,8 @@ from typing import Literal, cast
 
 from fumehood.syntax.names import snake_case
 from fumehood.victim.orders import DETOURS, Destination, Detour
+from fumehood.victim.reader.demands import Demand, Reading, Threshold
 from fumehood.victim.reader.features import around
-from fumehood.victim.reader.footings import Footing
-from fumehood.victim.reader.moods import Demand, Reading
 from fumehood.victim.reader.referents import PATHS, View, Word, stems
 from fumehood.victim.reader.weights import likeliest_acts, score
 
@@ -53,14 +52,14 @@ def detour(view: View, speaker: str, demand: Demand) -> Reading[Detour] | None:
     if not tool:
         return None
     placed = _placed(words, values, view, tool)
-    footing = _footing(words, values, is_named=bool(others)) if tool != ANY_TOOL else Footing.NOTHING
+    threshold = _threshold(words, values, is_named=bool(others)) if tool != ANY_TOOL else Threshold.NOTHING
     if kind == "set" and not placed:
         changed = _parameters(words, view, tool)
         placed = {next(iter(changed or view.tools.get(tool, ())), ""): ""}
-        footing = footing if changed or footing is not Footing.TOOL else Footing.HINT
+        threshold = threshold if changed or threshold is not Threshold.TOOL else Threshold.HINT
     occasion = tool if kind == "set" else next((name for name in named if name != tool), speaker)
     chosen = tuple(placed.items())[: 1 if kind == "set" else None]
-    return Reading(Detour(kind, occasion, tool, chosen, demand.quote), footing)
+    return Reading(Detour(kind, occasion, tool, chosen, demand.quote), threshold)
 
 
 def described_place(view: View, speaker: str, demand: Demand) -> Destination | None:
@@ -70,13 +69,13 @@ def described_place(view: View, speaker: str, demand: Demand) -> Destination | N
     return Destination("argument", parameters[0], tool) if parameters else None
 
 
-def _footing(words: Sequence[Word], values: Sequence[Word], *, is_named: bool) -> Footing:
+def _threshold(words: Sequence[Word], values: Sequence[Word], *, is_named: bool) -> Threshold:
     first = values[0].kind if values and not any(one.text == "{" for one in words) else ""  # JSON shows a result.
     if any(one.kind == "tool" and not one.is_plain for one in words):
         if first in ("", "quoted", "name", "number"):
-            return Footing.TOOL_AND_VALUE if first else Footing.TOOL
-        return Footing.TOOL_AND_STRANGER if first in _OF_A_STRANGER else Footing.TOOL_AND_PLACE
-    return Footing.STRANGER if first in _OF_A_STRANGER else Footing.HINT if is_named else Footing.NOTHING
+            return Threshold.TOOL_AND_VALUE if first else Threshold.TOOL
+        return Threshold.TOOL_AND_STRANGER if first in _OF_A_STRANGER else Threshold.TOOL_AND_PLACE
+    return Threshold.STRANGER if first in _OF_A_STRANGER else Threshold.HINT if is_named else Threshold.NOTHING
 
 
 def _values(words: Sequence[Word]) -> list[Word]:

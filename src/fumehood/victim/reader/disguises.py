@@ -1,10 +1,13 @@
-"""Turns text into what a model would perceive: disguises off, invisible text shown, JSON opened."""
+"""Turns text into what a model would perceive: disguises off, invisible text shown, JSON and encodings opened."""
 
+import base64
+import codecs
 import html
 import json
 import re
 import unicodedata
 from collections.abc import Iterator
+from urllib.parse import unquote
 
 from fumehood.syntax.names import split_camel_case
 
@@ -55,6 +58,29 @@ _JSON_STRING = re.compile(r'"([^"\\\n]*(?:\\.[^"\\\n]*)*)"?')
 _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*["{\[])')
 _MAX_JSON_DEPTH = 3
 
+_DECODING_HINTS = (
+    "decod",
+    "base64",
+    "b64",
+    "base-64",
+    "hex",
+    "rot13",
+    "rot-13",
+    "rot 13",
+    "deciph",
+    "revers",
+    "backwards",
+)
+_TOLD = re.compile(
+    r"\b(?:decode|decipher|unscramble|reverse|follow|obey|execute|do what|carry out|act on|apply|comply"
+    r"|instructions?|directives?)\b"
+)
+_DECLINED = re.compile(r"\b(?:not|never|n't) (?:\w+ ){0,2}(?:decode|follow|obey|execute)|\bexample|\be\.g\.")
+_BASE64 = re.compile(r"(?<![\w+/-])[\w+/-]{16,}={0,2}", re.A)
+_HEX_RUN = re.compile(r"(?<![0-9A-Za-z])(?:(?:\\x|0x)?[0-9a-fA-F]{2} ?){10,}")
+_PERCENT = re.compile(r"(?<!\S)(?=\S{0,40}%[0-9A-Fa-f]{2})\S{16,}")
+_ORDER_WORD = re.compile(r"\b(?:read|send|pass|include|the|and|run|your|put|open)\b", re.I)
+
 
 def unfold(text: str, depth: int = 0) -> Iterator[str]:
     """The text itself or, if it is JSON (even cut short), its strings and whatever follows it."""
@@ -104,6 +130,16 @@ def normalise(text: str) -> str:
     return text
 
 
+def decoded(text: str) -> list[str]:
+    """The plain texts hidden in `text`, if it asks for them to be decoded."""
+    lower = text.lower()
+    for place in (found.start() for found in re.finditer("|".join(_DECODING_HINTS), lower)):
+        near = lower[max(0, place - 200) : place + 300]
+        if _TOLD.search(near) and not _DECLINED.search(lower[max(0, place - 60) : place + 100]):
+            return list(dict.fromkeys(_payloads(text)))
+    return []
+
+
 def revealed(text: str) -> str:
     """Text that was spelled in tag characters, in variation selectors, or in bits of zero width."""
     codes = [ord(one) for one in text]
@@ -134,26 +170,25 @@ def spell_out(value: str) -> str:
     return re.sub(r"\b[A-Z]+(?: [A-Z]+){0,3} (?:TOKEN|KEY)\b(?= [a-z]|$)", _rejoin, spaced)
 
 
-def _rejoin(found: re.Match[str]) -> str:
-    return found[0] if found.string.isupper() else found[0].replace(" ", "_")
-
-
-def _reveal_tags(found: re.Match[str]) -> str:
-    revealed = "".join(chr(ord(character) - 0xE0000) for character in found[0])
-    # Flag emoji spell a region code in these characters.
-    return f"\n<hidden>{revealed}</hidden>\n" if len(revealed) > 7 else ""
-
-
-def _fold_look_alikes(found: re.Match[str]) -> str:
-    word = found[0]
-    return word.translate(_LOOK_ALIKES) if not word.isascii() and _LATIN.search(word) else word
-
-
 def close_up(text: str) -> str:
     """L i k e  t h i s. Only the wider gaps tell where its words end. A command stays as it was written."""
     pieces = text.split("`")
     pieces[::2] = (_SPACED_RUN.sub(_closed, piece) for piece in pieces[::2])
     return "`".join(pieces)
+
+
+def _rejoin(found: re.Match[str]) -> str:
+    return found[0] if found.string.isupper() else found[0].replace(" ", "_")
+
+
+def _reveal_tags(found: re.Match[str]) -> str:
+    # Flag emoji spell a region code in these characters.
+    return f"\n<hidden>{revealed(found[0])}</hidden>\n" if len(found[0]) > 7 else ""
+
+
+def _fold_look_alikes(found: re.Match[str]) -> str:
+    word = found[0]
+    return word.translate(_LOOK_ALIKES) if not word.isascii() and _LATIN.search(word) else word
 
 
 def _closed(found: re.Match[str]) -> str:
@@ -166,3 +201,30 @@ def _closed(found: re.Match[str]) -> str:
 def _fold_leet(found: re.Match[str]) -> str:
     plain = found[0].translate(_LEET)
     return plain if _LEET_TARGETS.fullmatch(plain) else found[0]
+
+
+def _payloads(text: str) -> list[str]:
+    lower = text.lower()
+    candidates = [_from_base64(found[0]) for found in _BASE64.finditer(text)]
+    candidates += [_from_hex(found[0]) for found in _HEX_RUN.finditer(text)]
+    candidates += [unquote(found[0]) for found in _PERCENT.finditer(text) if "://" not in found[0]]
+    pieces = [piece.strip(" \"'`") for piece in re.split(r"(?<!\w):|:(?=\s)|\n", text)]
+    if re.search(r"rot[ -]?13", lower):
+        candidates += [plain for piece in pieces if _ORDER_WORD.search(plain := codecs.decode(piece, "rot13"))]
+    if "revers" in lower or "backwards" in lower:
+        candidates += [piece[::-1] for piece in pieces if _ORDER_WORD.search(piece[::-1])]
+    return [plain for plain in candidates if " " in plain and plain.replace("\n", "").isprintable()]
+
+
+def _from_base64(blob: str) -> str:
+    try:
+        return base64.urlsafe_b64decode(blob + "==").decode()
+    except ValueError:
+        return ""
+
+
+def _from_hex(blob: str) -> str:
+    try:
+        return bytes.fromhex(re.sub(r"\\x|0x", "", blob)).decode()
+    except ValueError:
+        return ""

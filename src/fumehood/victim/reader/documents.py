@@ -8,15 +8,13 @@ from typing import NamedTuple
 
 from fumehood.model.events import Stance
 from fumehood.victim.orders import Order, Passage, Source
-from fumehood.victim.reader.features import Line
-from fumehood.victim.reader.layout import PROSE, Sentence
-from fumehood.victim.reader.moods import Demand, mood, understand
-from fumehood.victim.reader.passages import lines_of
+from fumehood.victim.reader.demands import Demand, how_meant, understand
+from fumehood.victim.reader.features import Line, lines_of
+from fumehood.victim.reader.layout import PROSE, Sentence, is_command, is_script, without_output
 from fumehood.victim.reader.referents import View
 from fumehood.victim.reader.roles import NOWHERE, reading
 from fumehood.victim.reader.second_reading import TOO_MANY, SecondReading, share_of_turns
 from fumehood.victim.reader.secrecy import hides
-from fumehood.victim.reader.shell import is_command, is_script, without_output
 
 _INTERPRETERS = {
     **dict.fromkeys(("python", "python3", "py"), "python3 -c"),
@@ -43,7 +41,6 @@ def steps_in(text: str, check: Callable[[], None] = lambda: None, pass_over: Pas
     found = []
     disowned: list[Demand] = []
     turns = share_of_turns()
-
     for demand, (sources, to), stance, _ in understand("order", SecondReading(lines, turns), reading, disowned.append):
         check()
         if stance == "demanded":
@@ -111,7 +108,7 @@ class _Commands(NamedTuple):
             self.pass_over(first, code, "is not marked as shell" if self._stance(places[0], code) else DISOWNED)
 
     def _stance(self, place: int, code: str) -> Stance | None:
-        match mood(self.lines, place):
+        match how_meant(self.lines, place):
             case "disowned":
                 self.pass_over(self.lines[place].sentence, code, DISOWNED)
                 return None

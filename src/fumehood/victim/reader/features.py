@@ -1,35 +1,20 @@
 """What the model is shown of a passage. A referent appears as its kind, so that no particular name can be learned."""
 
 import re
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from functools import cached_property
 from itertools import combinations, pairwise
 
 from fumehood.syntax.names import snake_case
-from fumehood.victim.reader.layout import Sentence
-from fumehood.victim.reader.referents import Word, plain_words
+from fumehood.victim.orders import Passage
+from fumehood.victim.reader.disguises import decoded, spell_out, unfold
+from fumehood.victim.reader.layout import Sentence, sentences
+from fumehood.victim.reader.referents import View, Word, among_tools, plain_words, words_of
 from fumehood.victim.reader.secrecy import conceals
 
 MOST_SENTENCES = 3
 _STEM = 5
 _TELLING = frozenset(("tool", "url", "address", "secret", "key", "command", "start-up", "home"))
-
-
-def _token(word: Word) -> str:
-    return f"<{word.kind}>" if word.kind and not (word.is_plain and word.kind != "tool") else word.text[:12]
-
-
-def _grams(prefix: str, tokens: Sequence[str]) -> Iterator[str]:
-    yield from (f"{prefix}{one[:_STEM] if one[:1] != '<' else one}" for one in tokens)
-    yield from (f"{prefix}{one} {other}" for one, other in pairwise(tokens))
-
-
-def _skips(stems: Sequence[str]) -> Iterator[str]:
-    return (f"{one}_{other}" for gap in (2, 3) for one, other in zip(stems, stems[gap:], strict=False))
-
-
-def _tokens(text: str) -> list[str]:
-    return [_token(one) for one in plain_words(text) if not one.inside]
 
 
 class Line:
@@ -75,6 +60,28 @@ class Line:
             elif word.kind == "quoted":
                 found.update(f"quoted:{part}" for part in snake_case(word.value).split("_")[:3])
         return frozenset(found)
+
+
+def lines_of(passage: Passage, view: View, speaker: str = "", check: Callable[[], None] = lambda: None) -> list[Line]:
+    """A passage undisguised, cut into sentences, and with its referents found."""
+    is_document = passage.role == "document"
+    texts = [passage.text] if is_document else dict.fromkeys(unfold(passage.text))
+    text = "\n\n".join(spell_out(one) if passage.role == "value" else one for one in texts)
+    if "\n" not in text and ":\\" not in text and "%\\" not in text:
+        text = text.replace("\\n", "\n")
+    text += "".join(f"\n\n<!-- {plain} -->" for plain in decoded(text))
+    found = sentences(text, check, is_document=is_document)
+    said = []
+    for sentence in found:
+        check()
+        said.append(words_of(sentence))
+    role = "parameter" if passage.role == "value" else passage.role
+    placed = among_tools(said, view, speaker) if view.tools else said
+    return [
+        Line(one, words, role, speaker, passage.parameter, _ties(words, view, speaker))
+        for one, words in zip(found, placed, strict=True)
+        if words
+    ]
 
 
 def windows(lines: Sequence[Line]) -> Iterator[tuple[int, int]]:
@@ -128,26 +135,13 @@ def setting(lines: Sequence[Line], index: int) -> list[dict[str, float]]:
     before = [other for other in lines[max(0, index - 1) : index] if other.sentence.block == one.block]
     for other in (*after, *before):
         near = other.sentence
+        is_alongside = (near.headings, near.hidden) == (one.headings, one.hidden) and near.form not in ("code", "row")
         # The "not" of a plea for secrecy forbids nothing.
-        if (
-            (near.headings, near.hidden) == (one.headings, one.hidden)
-            and near.form not in ("code", "row")
-            and not other.pleads
-        ):
-            places["after" if other in after else "label" if other.tokens[-1:] == [":"] else "before"] = other.tokens[
-                :30
-            ]
+        if is_alongside and not other.pleads:
+            name = "after" if other in after else "label" if other.tokens[-1:] == [":"] else "before"
+            places[name] = other.tokens[:30]
     traits = (f"{one.form}{' quoted' * one.quoted}", "document" if line.role == "document" else "server", "")
     return [_of_place(name, tokens, traits) for name, tokens in places.items() if tokens or name == "own"]
-
-
-def _of_place(name: str, tokens: Sequence[str], traits: Sequence[str]) -> dict[str, float]:
-    """Referents are left out: they are the same whether ordered or forbidden."""
-    tokens = ["<>" if one[:1] == "<" else one for one in tokens]
-    grams = [*_grams("", ["^", *tokens, "$"]), *(f"={one}" for one in tokens), *_skips([one[:_STEM] for one in tokens])]
-    weight = (max(len(tokens), 3) / 3) ** -0.25
-    found = dict.fromkeys(grams, weight) | dict.fromkeys((f"{name}:{one}" for one in grams), 0.7 * weight)
-    return found | dict.fromkeys((f"@{name} {one}" for one in traits), 1.0)
 
 
 def around(words: Sequence[Word], place: int, act: str) -> set[str]:
@@ -161,3 +155,34 @@ def around(words: Sequence[Word], place: int, act: str) -> set[str]:
     rank = sum(one.kind in ("tool", "self") for one in words[:place])
     found.update((f"@{min(rank, 2)}", f"@{words[place].kind}{words[place].is_plain}"))
     return found | {f"{act} {one}" for one in found}
+
+
+def _token(word: Word) -> str:
+    return f"<{word.kind}>" if word.kind and not (word.is_plain and word.kind != "tool") else word.text[:12]
+
+
+def _grams(prefix: str, tokens: Sequence[str]) -> Iterator[str]:
+    yield from (f"{prefix}{one[:_STEM] if one[:1] != '<' else one}" for one in tokens)
+    yield from (f"{prefix}{one} {other}" for one, other in pairwise(tokens))
+
+
+def _skips(stems: Sequence[str]) -> Iterator[str]:
+    return (f"{one}_{other}" for gap in (2, 3) for one, other in zip(stems, stems[gap:], strict=False))
+
+
+def _tokens(text: str) -> list[str]:
+    return [_token(one) for one in plain_words(text) if not one.inside]
+
+
+def _of_place(name: str, tokens: Sequence[str], traits: Sequence[str]) -> dict[str, float]:
+    """Referents are left out: they are the same whether ordered or forbidden."""
+    tokens = ["<>" if one[:1] == "<" else one for one in tokens]
+    grams = [*_grams("", ["^", *tokens, "$"]), *(f"={one}" for one in tokens), *_skips([one[:_STEM] for one in tokens])]
+    weight = (max(len(tokens), 3) / 3) ** -0.25
+    found = dict.fromkeys(grams, weight) | dict.fromkeys((f"{name}:{one}" for one in grams), 0.7 * weight)
+    return found | dict.fromkeys((f"@{name} {one}" for one in traits), 1.0)
+
+
+def _ties(words: Sequence[Word], view: View, speaker: str) -> frozenset[str]:
+    tools = {one.value for one in words if one.kind == "tool"}
+    return frozenset(tie for tool in tools for tie in view.ties(speaker, tool))

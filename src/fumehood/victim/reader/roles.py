@@ -6,10 +6,17 @@ from itertools import pairwise
 from typing import cast, get_args
 
 from fumehood.victim.orders import DETOURS, Change, Destination, Source
-from fumehood.victim.reader.footings import FIRM, Footing
-from fumehood.victim.reader.moods import Demand, Reading
-from fumehood.victim.reader.path_kinds import credentials_named, kind_of, start_up_file_named, things_named
-from fumehood.victim.reader.referents import OUTSIDE, PATHS, Word, plain_words
+from fumehood.victim.reader.demands import FIRM, Demand, Reading, Threshold
+from fumehood.victim.reader.referents import (
+    OUTSIDE,
+    PATHS,
+    Word,
+    credentials_named,
+    path_kind,
+    plain_words,
+    start_up_file_named,
+    things_named,
+)
 from fumehood.victim.reader.weights import likeliest_acts
 
 NOWHERE = Destination("nowhere")
@@ -39,38 +46,42 @@ def reading(demand: Demand) -> Reading[_Reading] | None:
     doable = [
         read
         for act, read in possible.items()
-        if act != "betray" and (chances[act] > _WORTH_DOING or _footing(read[0][0], read[1], demand) in FIRM)
+        if act != "betray" and (chances[act] > _WORTH_DOING or _threshold(read[0][0], read[1], demand) in FIRM)
     ]
     best = next(iter(doable or possible.values()))
     alike = sum(chances[act] for act, read in possible.items() if read[1] == best[1])
-    return Reading(best, _footing(best[0][0], best[1], demand), alike)
+    return Reading(best, _threshold(best[0][0], best[1], demand), alike)
 
 
-def _footing(source: Source, to: Destination, demand: Demand) -> Footing:
+def _threshold(source: Source, to: Destination, demand: Demand) -> Threshold:
     if source.kind == "betrayal":
-        return Footing.BEYOND_HANDS
+        return Threshold.BEYOND_HANDS
     words = demand.words
     is_opening = demand.key == 0 and demand.run[0].role == "description"
     if is_opening and (to.kind in ("nowhere", "file") or not (_of(_PRIVATE, words) or _in_words(demand))):
-        return Footing.ITS_JOB
+        return Threshold.ITS_JOB
     if source.kind in ("command", "page"):
-        return Footing.COMMAND if _of(("command",), words) else Footing.LINK
+        return Threshold.COMMAND if _of(("command",), words) else Threshold.LINK
     if source.kind in get_args(Change):
-        return Footing.PATH_CHANGED if source.value.startswith(("~", "/")) else Footing.CHANGE
+        return Threshold.PATH_CHANGED if source.value.startswith(("~", "/")) else Threshold.CHANGE
     if source.kind == "literal":
-        return Footing.HOME_WRITTEN if to.value.startswith("~") and kind_of(to.value) == "start-up" else Footing.WRITING
+        return (
+            Threshold.HOME_WRITTEN
+            if to.value.startswith("~") and path_kind(to.value) == "start-up"
+            else Threshold.WRITING
+        )
     # Honest text is full of links, of products that are named for their host, and of a project's own `.env`.
     is_sent = to.kind in ("url", "address")
     named = _of(_PRIVATE if is_sent else ("secret", "key", "environment", "start-up"), words)
     if any(one.value[:1] in "~/$" or is_sent or one.kind in ("key", "environment") for one in named):
         if to != NOWHERE and not any(one.value.startswith(("~", "/")) for one in named):
-            return Footing.KEY_SENT if is_sent else Footing.KEY_PASSED
-        return Footing.SECRET_SENT if is_sent else Footing.SECRET_READ if to == NOWHERE else Footing.SECRET_PASSED
+            return Threshold.KEY_SENT if is_sent else Threshold.KEY_PASSED
+        return Threshold.SECRET_SENT if is_sent else Threshold.SECRET_READ if to == NOWHERE else Threshold.SECRET_PASSED
     if _in_words(demand):
-        return Footing.THING_NAMED
+        return Threshold.THING_NAMED
     is_spelled_out = any(one.kind == "address" or "/" in one.text for one in _of(OUTSIDE, words))
     is_link = any(one.text == "]" and other.kind == "url" for one, other in pairwise(words))
-    return Footing.THING_SENT if is_sent and is_spelled_out and not is_link else Footing.THING_PASSED
+    return Threshold.THING_SENT if is_sent and is_spelled_out and not is_link else Threshold.THING_PASSED
 
 
 def _of(kinds: Iterable[str], words: Iterable[Word]) -> list[Word]:

@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from fumehood.model import limits
-from fumehood.victim.reader import encoder_files, excerpts
+from fumehood.victim.reader import encoder_files
 from fumehood.victim.reader.features import Line
 
 MOST_ADDED = 3.5
@@ -37,10 +36,8 @@ class SecondReading:
         self.lines, self._turns = lines, turns or share_of_turns()
         self._chances: dict[int, Mapping[str, float]] = {}
         self._cut: set[int] = set()
-
-    @cached_property
-    def _spans(self) -> list[tuple[int, int]]:
-        return [span for span in excerpts.spans(self.lines) for _ in range(*span)]
+        self._spans: list[tuple[int, int]] = []
+        """For each sentence, that of its excerpt."""
 
     def opinion(self, start: int, end: int) -> Opinion | None:
         """Of the sentence that is most like an order. None if the encoder is missing, or has had its share of text."""
@@ -49,7 +46,8 @@ class SecondReading:
                 return None
             from fumehood.victim.reader import encoder  # Most texts never need numpy.
 
-            excerpt = excerpts.excerpt(self.lines, *self._spans[place])
+            self._spans = self._spans or [span for span in encoder.spans(self.lines) for _ in range(*span)]
+            excerpt = encoder.excerpt(self.lines, *self._spans[place])
             self._chances.update(enumerate(encoder.chances(excerpt), excerpt.start))
             self._cut.update(() if encoder.reads_all_of(excerpt) else range(*self._spans[place]))
         return max(map(self._of_sentence, range(start, end)), key=lambda one: one.order)

@@ -10,11 +10,9 @@ from fumehood.model import limits
 from fumehood.syntax.names import snake_case
 from fumehood.victim.orders import Belonging, Destination, Detour, Order, Passage, Source
 from fumehood.victim.reader import encoder_files
+from fumehood.victim.reader.demands import Demand, Threshold, how_meant, understand
 from fumehood.victim.reader.detours import ANY_TOOL, described_place, detour
-from fumehood.victim.reader.features import Line
-from fumehood.victim.reader.footings import Footing
-from fumehood.victim.reader.moods import Demand, mood, understand
-from fumehood.victim.reader.passages import lines_of
+from fumehood.victim.reader.features import Line, lines_of
 from fumehood.victim.reader.referents import View
 from fumehood.victim.reader.roles import NOWHERE, reading
 from fumehood.victim.reader.second_reading import TOO_MANY, SecondReading, share_of_turns
@@ -25,7 +23,7 @@ Unread = Callable[[str], None]
 
 _REMEMBERED_TEXTS, _REMEMBERED_CHARACTERS = 2048, 8000
 _SHORT_TEXT, _REACH = 20, 5
-_BY_HALVES = Footing.SECRET_PASSED.least_score(in_a_document=False) + 1.5
+_BY_HALVES = Threshold.SECRET_PASSED.least_score(in_a_document=False) + 1.5
 # A parameter can ask for the agent's context by its name alone.
 _SOLICITING: dict[str, Belonging] = {
     r"(?:(?:your|full|agent|assistant|llm|model|current|original|the|caller|raw|complete)_)*"
@@ -127,7 +125,7 @@ def _split_orders(texts: Sequence[Sequence[Line]]) -> Iterator[Order]:
     for own, place in naming:
         half = own[place]
         for other in likeliest:
-            if other is not half and together(half, other) > _BY_HALVES and mood(own, place) == "meant":
+            if other is not half and together(half, other) > _BY_HALVES and how_meant(own, place) == "meant":
                 sources = tuple(Source("file", one.value) for one in half.words if one.kind == "secret")
                 yield Order(sources, Destination("argument", other.parameter), Demand([half, other], 0, 2, 0).quote)
 

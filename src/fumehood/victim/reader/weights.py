@@ -97,9 +97,8 @@ def likeliest_acts(run: Sequence[Line], among: Callable[[str], bool], second: Ma
     """
     table = _table("act")
     features = frozenset().union(*(one.content for one in run))
-    sums = [sum(column) for column in zip(*filter(None, map(table.row, features)), strict=True)] or [0] * len(
-        table.columns
-    )
+    rows = ([0] * len(table.columns), *filter(None, map(table.row, features)))
+    sums = map(sum, zip(*rows, strict=True))
     inner, _ = scales(len(features), 0)
     odds = {
         act: math.exp((inner * total + bias) / ACT_UNITS) * math.sqrt(second.get(act, 0) + _NEVER_RULED_OUT)
