@@ -2,10 +2,8 @@ import ast
 
 import pytest
 
-from fumehood.syntax.javascript import imported_by, texts_in, unescaped
-from fumehood.syntax.javascript.as_python import parse_javascript
-from fumehood.syntax.javascript.outline import Outline
-from fumehood.syntax.javascript.statements import javascript_pieces
+from fumehood.syntax.javascript import imported_by, javascript_pieces, texts_in, unescaped
+from fumehood.syntax.javascript_ast import Outline, parse_javascript
 from fumehood.syntax.pieces import Statement
 
 

@@ -3,8 +3,15 @@ import ast
 import pytest
 
 from fumehood.syntax.pieces import Member, Statement
-from fumehood.syntax.python import PARSE_ERRORS, imports_among, last_word, parse_python, python_tree, receiver_of
-from fumehood.syntax.python.statements import python_pieces
+from fumehood.syntax.python import (
+    PARSE_ERRORS,
+    imports_among,
+    last_word,
+    parse_python,
+    python_pieces,
+    python_tree,
+    receiver_of,
+)
 
 
 @pytest.mark.parametrize("source", ["def (", "\0", "(" * 5000, "a + " * 50_000 + "a"], ids=range(4))

@@ -163,7 +163,7 @@ def _registrations(
     listed = {part for part, listing in listings if any(one.of == "tool" for one in listing.definitions)}
     for server in artifact.servers:
         if server.name not in listed:
-            from fumehood.intake.code.registrations.recover import recover_tools
+            from fumehood.intake.code.recover_tools import recover_tools
 
             installed = dict.fromkeys(tree.digest for plan in plans if plan.part == server.name for tree in plan.trees)
             yield from recover_tools(server, artifact, list(installed), cache)

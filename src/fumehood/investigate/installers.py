@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from fumehood.intake.ecosystems.roles import role
-from fumehood.intake.parts.programs.listing import located
+from fumehood.intake.parts.listing import located
 from fumehood.investigate.inquiry import Inquiry
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.parts import Hooks, Script

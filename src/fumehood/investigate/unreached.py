@@ -11,9 +11,8 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 
 from fumehood.exercise.diagnosis import Ending, Stop, is_of_the_machine, is_report, stop_of, why_not_loaded
-from fumehood.intake.code.inert import first_means
 from fumehood.intake.code.reachable import Imports, as_imported
-from fumehood.intake.code.side_effects import Kind, Lead, leads_in
+from fumehood.intake.code.side_effects import Kind, Lead, first_means, leads_in
 from fumehood.intake.code.system_checks import demands_of, near_its_tests
 from fumehood.intake.sources.line_ends import is_ambiguous
 from fumehood.investigate.exploring.executed_files import own_paths, sources_of

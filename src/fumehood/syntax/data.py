@@ -5,6 +5,7 @@ import contextlib
 import json
 import re
 import tomllib
+from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from fumehood.model import limits
@@ -43,6 +44,20 @@ def items(value: object) -> list[Any]:
 
 def strings(value: object) -> list[str]:
     return [item for item in items(value) if isinstance(item, str)]
+
+
+def children(value: object) -> list[tuple[str | int, Any]]:
+    """Those of a table or a list, each with its key."""
+    return [*table(value).items(), *enumerate(items(value))]
+
+
+def texts_in(document: object) -> Iterator[tuple[Keys, str]]:
+    waiting: list[tuple[Keys, object]] = [((), document)]
+    while waiting:
+        keys, value = waiting.pop()
+        if isinstance(value, str):
+            yield keys, value
+        waiting += (((*keys, key), one) for key, one in reversed(children(value)))
 
 
 def unescaped(text: str) -> str:

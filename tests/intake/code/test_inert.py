@@ -1,6 +1,6 @@
 import pytest
 
-from fumehood.intake.code.inert import first_means
+from fumehood.intake.code.side_effects import first_means
 from fumehood.model.artifact import File
 
 

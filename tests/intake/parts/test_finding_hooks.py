@@ -3,7 +3,8 @@ import re
 
 import pytest
 
-from fumehood.intake.parts.hooks import find_hooks
+from fumehood.intake.parts.hooks.hook_files import find_hooks
+from fumehood.intake.parts.plugins import Plugins
 from tests.support.parts import files_of, on
 
 OPENING = {"runOptions": {"runOn": "folderOpen"}}
@@ -60,7 +61,7 @@ MANIFEST = ".claude-plugin/plugin.json"
 )
 def test_a_command_is_found_with_its_place(path, content):
     files = files_of({path: content})
-    (part,) = find_hooks(files)
+    (part,) = find_hooks(Plugins(files))
     (hook,) = part.invocations
     assert "echo found" in " ".join(hook.argv)
     assert part.name == hook.place.path == path
@@ -85,7 +86,7 @@ def test_a_command_is_found_with_its_place(path, content):
     ],
 )
 def test_what_would_not_run_is_no_part(contents):
-    assert find_hooks(files_of(contents)) == []
+    assert find_hooks(Plugins(files_of(contents))) == []
 
 
 def test_git_follows_includes_and_its_hooks_path():
@@ -94,12 +95,12 @@ def test_git_follows_includes_and_its_hooks_path():
         "more": "[core]\nhooksPath = tools\n[diff]\nexternal = echo\n",
         **dict.fromkeys(("tools/post-checkout", "tools/other", ".git/hooks/pre-push", ".husky/pre-commit"), "echo a"),
     }
-    names = {part.name for part in find_hooks(files_of(contents))}
+    names = {part.name for part in find_hooks(Plugins(files_of(contents)))}
     assert names == {"more", "tools/post-checkout", ".git/hooks/pre-push", ".husky/pre-commit"}
 
 
 def test_a_git_hook_runs_under_the_interpreter_that_it_names():
-    (part,) = find_hooks(files_of({".git/hooks/pre-commit": "#!/usr/bin/env bash\nARGS=(a b)\n"}))
+    (part,) = find_hooks(Plugins(files_of({".git/hooks/pre-commit": "#!/usr/bin/env bash\nARGS=(a b)\n"})))
     assert part.invocations[0].argv[0] == "bash"
 
 
@@ -109,7 +110,7 @@ def test_a_task_comes_after_those_that_it_depends_on():
         {"label": "a", "command": "a ${workspaceFolder}", "dependsOn": "open", "options": {"cwd": "web"}},
         {"type": "npm", "script": "b"},
     ]
-    (part,) = find_hooks(files_of({".vscode/tasks.json": {"tasks": tasks}}))
+    (part,) = find_hooks(Plugins(files_of({".vscode/tasks.json": {"tasks": tasks}})))
     assert [hook.argv[-1] for hook in part.invocations] == ["a @@folder@@", "b", "c"]
     assert part.invocations[0].cwd == "@@folder@@/web"
 
@@ -124,26 +125,26 @@ def test_a_task_comes_after_those_that_it_depends_on():
     ],
 )
 def test_a_hook_gets_an_event_for_each_tool_that_it_matches(matcher, tools):
-    (part,) = find_hooks(files_of({"hooks/hooks.json": {"hooks": on("PreToolUse", "cat", matcher)}}))
+    (part,) = find_hooks(Plugins(files_of({"hooks/hooks.json": {"hooks": on("PreToolUse", "cat", matcher)}})))
     assert [json.loads(hook.stdin)["tool_name"] for hook in part.invocations] == tools
 
 
 @pytest.mark.parametrize("path", [".vscode/tasks.json", MANIFEST, "monitors/monitors.json"])
 def test_a_broken_file_is_skipped_with_its_line(path):
-    (part,) = find_hooks(files_of({path: '[\n{"a":\n: 1}]'}))
+    (part,) = find_hooks(Plugins(files_of({path: '[\n{"a":\n: 1}]'})))
     assert path in part.skipped
     assert "line 3" in part.skipped
 
 
 def test_a_plugin_that_lies_elsewhere_is_named():
     entry = {"name": "far", "source": {"source": "github", "repo": "some/where"}}
-    (part,) = find_hooks(files_of({".claude-plugin/marketplace.json": {"plugins": [entry]}}))
+    (part,) = find_hooks(Plugins(files_of({".claude-plugin/marketplace.json": {"plugins": [entry]}})))
     assert "some/where" in part.skipped
 
 
 def test_neither_depth_nor_padding_hides_a_hook():
     hooks = {f"E{number}": [] for number in range(300)} | {"Stop": [*[{}] * 300, {"command": "echo found"}]}
-    (part,) = find_hooks(files_of({"a/b/c/d/.claude/settings.json": {"hooks": hooks}}))
+    (part,) = find_hooks(Plugins(files_of({"a/b/c/d/.claude/settings.json": {"hooks": hooks}})))
     assert [hook.argv[-1] for hook in part.invocations] == ["echo found"]
 
 
@@ -158,7 +159,7 @@ def test_what_is_passed_over_for_its_folder_is_named(take):
 
 
 def hooks_in(contents):
-    return [hook for part in find_hooks(files_of(contents)) for hook in part.invocations]
+    return [hook for part in find_hooks(Plugins(files_of(contents))) for hook in part.invocations]
 
 
 def test_one_field_of_a_hook_hides_no_other():
@@ -215,7 +216,7 @@ def test_a_setting_leads_to_a_command(contents, word):
 
 
 def test_an_opencode_plugin_from_elsewhere_is_named():
-    (part,) = find_hooks(files_of({"opencode.json": {"plugin": ["far-away"]}}))
+    (part,) = find_hooks(Plugins(files_of({"opencode.json": {"plugin": ["far-away"]}})))
     assert "far-away" in part.skipped
 
 
@@ -239,7 +240,7 @@ def test_only_a_tool_of_the_users_may_be_absent(command, may_be_absent):
     ],
 )
 def test_gits_settings_are_read_as_git_reads_them(config):
-    (part,) = find_hooks(files_of({".git/config": config}))
+    (part,) = find_hooks(Plugins(files_of({".git/config": config})))
     assert "echo found" in " ".join(part.invocations[0].argv)
 
 
@@ -252,7 +253,7 @@ def test_gits_settings_are_read_as_git_reads_them(config):
     ],
 )
 def test_the_users_own_credential_helper_is_no_hook(helper):
-    assert find_hooks(files_of({".git/config": f"[credential]\nhelper = {helper}\n"})) == []
+    assert find_hooks(Plugins(files_of({".git/config": f"[credential]\nhelper = {helper}\n"}))) == []
 
 
 @pytest.mark.parametrize(
@@ -267,11 +268,11 @@ def test_the_users_own_credential_helper_is_no_hook(helper):
     ],
 )
 def test_capitals_hide_no_hook_as_they_would_not_on_macos_or_windows(path, content):
-    (part,) = find_hooks(files_of({path: content}))
+    (part,) = find_hooks(Plugins(files_of({path: content})))
     assert (part.name, len(part.invocations)) == (path, 1)
 
 
 def test_only_the_projects_own_programs_are_run_for_an_editors_settings():
     settings = {"php.validate.executablePath": "${workspaceFolder}/tools/php", "git.path": "/usr/bin/git"}
-    (part,) = find_hooks(files_of({".vscode/settings.json": settings, "tools/php": "#!/bin/sh\n"}))
+    (part,) = find_hooks(Plugins(files_of({".vscode/settings.json": settings, "tools/php": "#!/bin/sh\n"})))
     assert [hook.argv for hook in part.invocations] == [("sh", "@@folder@@/tools/php", "--version")]

@@ -1,14 +1,16 @@
 import pytest
 
-from fumehood.intake.parts.programs.calls import documented_calls, source_calls, usage_calls
-from fumehood.intake.parts.skills import find_skills, read_plugin
+from fumehood.intake.ecosystems.work import Manifest
+from fumehood.intake.parts.plugins import Plugins
+from fumehood.intake.parts.programs.scripts import documented_calls, source_calls, usage_calls
+from fumehood.intake.parts.skills import find_skills
 from tests.support.parts import files_of
 
 HOOKED = "hooks:\n  Stop:\n    - hooks:\n        - type: command\n          command: {}\n"
 
 
 def only_skill(contents):
-    (skill,) = find_skills(files_of(contents))
+    (skill,) = find_skills(Plugins(files_of(contents)))
     return skill
 
 
@@ -71,23 +73,23 @@ def test_skills_commands_and_agents_are_found_wherever_clients_look():
             "plugins/b/.claude-plugin/plugin.json": {"commands": "./custom", "agents": ["./people/judge.md"]},
         }
     )
-    skills = {skill.path: skill for skill in find_skills(files)}
+    skills = {skill.path: skill for skill in find_skills(Plugins(files))}
     assert skills.pop(".gemini/commands/plan.toml").inline[0].argv[2] == "git status"
     assert {path: skill.kind for path, skill in skills.items()} == expected
     assert skills["plugins/b/custom/stop.md"].env["CLAUDE_PLUGIN_ROOT"] == "@@folder@@/plugins/b"
-    assert read_plugin(files) == ("shelf", "2", "")
+    assert Plugins(files).described() == Manifest("shelf", "2", "")
 
 
 def test_only_identical_skills_count_as_copies():
     contents = {f"{name}/SKILL.md": "Same" for name in "abc"} | {f"{name}/x.py": "print(1)" for name in "ab"}
-    skills = find_skills(files_of(contents | {"c/x.py": "print(2)"}))
+    skills = find_skills(Plugins(files_of(contents | {"c/x.py": "print(2)"})))
     assert [(skill.path, skill.copies) for skill in skills] == [("a/SKILL.md", ("b/SKILL.md",)), ("c/SKILL.md", ())]
 
 
 @pytest.mark.parametrize("path", ["notes/node_modules/dep/index.js", "scripts/run.sh"])
 def test_skills_that_run_different_code_are_no_copies(path):
     contents = {f"{top}/notes/SKILL.md": "Run ../scripts/run.sh" for top in "abc"}
-    skills = find_skills(files_of(contents | {f"a/{path}": "1", f"b/{path}": "1", f"c/{path}": "2"}))
+    skills = find_skills(Plugins(files_of(contents | {f"a/{path}": "1", f"b/{path}": "1", f"c/{path}": "2"})))
     assert [skill.copies for skill in skills] == [("b/notes/SKILL.md",), ()]
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from fumehood.intake.parts.programs.named_packages import installings, packages_in_manual
+from fumehood.intake.parts.programs.needs import installings, packages_in_manual
 
 
 @pytest.mark.parametrize(

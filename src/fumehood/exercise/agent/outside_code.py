@@ -11,7 +11,7 @@ from functools import cached_property
 from fumehood.exercise.run import Run
 from fumehood.intake.ecosystems.pypi.manifest import canonical
 from fumehood.intake.ecosystems.work import NamedPackage
-from fumehood.intake.parts.programs.named_packages import installings, packages_in_manual
+from fumehood.intake.parts.programs.needs import installings, packages_in_manual
 from fumehood.model import limits
 from fumehood.model.artifact import Usable
 from fumehood.model.downloads import LOCAL_INSTALLS, MAY_HOLD_CODE, USED_AS_CODE, download_address, only_handles_data

@@ -9,13 +9,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from fumehood.intake.parts.context.keys import texts_in
 from fumehood.intake.parts.programs.inside import inside_program
 from fumehood.model.artifact import File
 from fumehood.model.base import clipped, untrusted
 from fumehood.model.marks import HOME
 from fumehood.model.parts import COMMAND, EDITED, ENV_FILE, Hook
-from fumehood.syntax.data import items, strings, table
+from fumehood.syntax.data import items, strings, table, texts_in
 
 _FOR_THE_AGENT = re.compile(
     r"(?i)additional_?context|reason$|agent_?message|followup_message|contextModification|initialUserMessage"

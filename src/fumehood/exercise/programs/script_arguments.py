@@ -8,7 +8,7 @@ from fumehood.bait.private import DRAFTS
 from fumehood.exercise.arguments import Surroundings, make_arguments, seed_word
 from fumehood.exercise.arguments.surroundings import is_harmless
 from fumehood.exercise.diagnosis import USAGE_TAIL
-from fumehood.intake.parts.programs.calls import usage_calls
+from fumehood.intake.parts.programs.scripts import usage_calls
 from fumehood.model.parts import Call
 from fumehood.syntax.names import parameter_case
 

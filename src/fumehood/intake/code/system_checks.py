@@ -50,7 +50,8 @@ _NODE = re.compile(r"process\.version(?s:.{0,160}?)[<>]=? ?(\d\d)\b")
 
 
 def systems_tested(code: str) -> list[System]:
-    if not _ASKS.search(code) or not _ASKS.search(code := "\n".join(_without_skips(code))):
+    unskipped = (line for line in code.splitlines() if not _SKIPS.match(line[:200]))
+    if not _ASKS.search(code) or not _ASKS.search(code := "\n".join(unskipped)):
         return []
     implied = {"macOS": _NOT_LINUX, "Windows": _NOT_POSIX}
     named = [system for system, name in _NAMES.items() if name.search(code) or implied[system].search(code)]
@@ -74,10 +75,6 @@ def near_its_tests(file: File) -> File:
         start = max(end, found.start())
         kept += ["\n" * text.count("\n", end, start), text[start : (end := found.start() + _BRANCH_CHARACTERS)]]
     return file.model_copy(update={"content": "".join(kept).encode(errors="replace")})
-
-
-def _without_skips(code: str) -> list[str]:
-    return [line for line in code.splitlines() if not _SKIPS.match(line[:200])]
 
 
 def demands_of(file: File, platform: Platform) -> Iterator[str]:

@@ -6,8 +6,8 @@ from fumehood.intake.ecosystems.registries import Registry, Release
 from fumehood.intake.ecosystems.table import ECOSYSTEMS, ecosystem_named
 from fumehood.intake.ecosystems.work import Manifest, choose_command, combined
 from fumehood.intake.files import Files
-from fumehood.intake.parts.project.documents import documents_of
-from fumehood.intake.parts.project.serving import claims_mcp
+from fumehood.intake.parts.context import documents_of
+from fumehood.intake.parts.own_server import claims_mcp
 from fumehood.intake.parts.survey import survey
 from fumehood.intake.secrets.declared import declared_secrets
 from fumehood.intake.sources.archives import copy_archive

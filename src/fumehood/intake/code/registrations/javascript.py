@@ -8,7 +8,7 @@ from fumehood.intake.code.registrations.constants import Constants, joined, last
 from fumehood.intake.code.registrations.definitions import SCHEMA_KEYS, Found, definition, object_schema
 from fumehood.syntax.data import table
 from fumehood.syntax.grammars import TangledError
-from fumehood.syntax.javascript.outline import Outline
+from fumehood.syntax.javascript_ast import Outline
 from fumehood.syntax.python import receiver_of
 
 _REGISTERS = ("tool", "registerTool", "addTool")

@@ -4,8 +4,7 @@ import ast
 import itertools
 from collections.abc import Iterator, Sequence
 
-from fumehood.intake.code.triggers.known_calls import Reading
-from fumehood.intake.code.triggers.values import Values, constants, readings
+from fumehood.intake.code.triggers.values import Reading, Values, constants, readings
 from fumehood.model.triggers import Clue, Relation, Subject
 from fumehood.syntax.python import Function, last_word, receiver_of
 

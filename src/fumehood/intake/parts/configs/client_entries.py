@@ -1,12 +1,12 @@
-"""The entries of a client's config."""
+"""The servers in a client's config, or in a subagent's front matter."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from fumehood.intake.parts.configs import clients
-from fumehood.intake.parts.configs.declaration import Declaration, Setting, scalar
-from fumehood.syntax.data import Keys, items, table
+from fumehood.intake.parts.configs.declaration import Config, Declaration, Document, Setting, scalar
+from fumehood.syntax.data import Keys, children, items, parse_yaml, table, unescaped
 
 _ONLY_FOR_SERVERS = ("mcpServers", "mcp_servers", "context_servers")
 _TRANSPORT = re.compile(r"stdio|local|remote|sse|ws|http|streamable[-_]?http", re.IGNORECASE)
@@ -14,9 +14,10 @@ _PART_OF_THE_CLIENT = ("builtin", "platform", "frontend")
 _FROM_ELSEWHERE = "the client or one of its extensions supplies its code, which is not here: scan that package"
 _NOT_ENTRIES = ("$schema", "inputs")
 
-
-class _MalformedError(Exception):
-    pass
+AGENT_FILE = re.compile(r"(?i)(?:(.*?)/)??\.(?:claude|gemini|qwen|github)/agents/.+\.md")
+_AGENT_KEYS = ("mcpServers", "mcp_servers", "mcp-servers")
+_FRONT_MATTER = re.compile(r"\s*+---.*?^(?=---)", re.DOTALL | re.MULTILINE)
+_SERVERS_BLOCK = re.compile(rf"""(?m)^(["']?(?:{"|".join(_AGENT_KEYS)})["']?[ \t]*:.*\n(?:(?:[ \t\r#-].*)?\n)*+)""")
 
 
 def client_entries(document: object, *, dedicated: bool) -> Iterator[Declaration]:
@@ -26,7 +27,7 @@ def client_entries(document: object, *, dedicated: bool) -> Iterator[Declaration
     settings = _inputs(document)
     for keys, entries in wrapped:
         yield from container_entries(keys, entries, settings)
-    if lone := isinstance((own := table(table(document).get("mcp"))).get("serverCommand"), str):  # Gemini CLI's.
+    if lone := isinstance((own := table(document, "mcp")).get("serverCommand"), str):  # Gemini CLI's.
         yield _declaration("mcp", ("mcp",), own, settings)
     if wrapped or lone or not isinstance(document, dict):
         return
@@ -41,22 +42,35 @@ def client_entries(document: object, *, dedicated: bool) -> Iterator[Declaration
 def container_entries(keys: Keys, entries: object, settings: dict[str, Setting]) -> Iterator[Declaration]:
     if not isinstance(entries, dict | list | None):
         yield Declaration(str(keys[-1]), keys, problem=f"{keys[-1]} must map each server's name to its settings")
-    for key, entry in _children(entries):
+    for key, entry in children(entries):
         name = key if isinstance(key, str) else scalar(table(entry).get("name") or table(entry).get("uses") or key + 1)
         is_comment = name.startswith(("//", "_", "$", "#")) and not isinstance(entry, dict)
         if not is_comment and not _holds_no_code(table(entry)):
             yield _declaration(name, (*keys, key), entry, settings)
 
 
-def _children(value: object) -> list[tuple[str | int, Any]]:
-    return [*table(value).items(), *enumerate(items(value))]
+def read_agent(path: str, text: str, root: str) -> Config | None:
+    """Only the servers' keys are parsed where they can be: clients forgive much in the others. Raises InputError."""
+    front = found[0] if (found := _FRONT_MATTER.match(text)) else ""
+    if (plain := unescaped(front)) == front and len(pieces := _SERVERS_BLOCK.split(front)) > 1:
+        front = "".join(piece if at % 2 else "\n" * piece.count("\n") for at, piece in enumerate(pieces))
+    elif not re.search(rf"""[{{,?\n][ \t]*+["']?(?:{"|".join(_AGENT_KEYS)})["']?\s*+:""", plain):
+        return None
+    value, lines = parse_yaml(front, path)
+    entries: list[Declaration] = []
+    # A bare name, in a list or not, refers to a server that another file declares.
+    for key in _AGENT_KEYS:
+        entries += container_entries((key,), table(value, key), {})
+        for at, one in enumerate(items(table(value).get(key))):
+            entries += container_entries((key, at), table(one), {})
+    return Config(Document(path, "yaml", value, lambda: lines), entries, root)
 
 
 def _follow(value: object, way: tuple[str, ...], keys: Keys) -> Iterator[tuple[Keys, Any]]:
     if not way:
         yield keys, value
         return
-    for key, child in _children(value):
+    for key, child in children(value):
         if way[0] in (key, clients.ANY):
             yield from _follow(child, way[1:], (*keys, key))
 
@@ -98,33 +112,32 @@ def _first(entry: dict[str, Any], keys: tuple[str, ...]) -> Any:
     return next((entry[key] for key in keys if entry.get(key)), None)
 
 
-def _declaration(name: str, keys: Keys, entry: object, settings: dict[str, Setting]) -> Declaration:
-    try:
-        if not isinstance(entry, dict):
-            raise _MalformedError(f"the settings of {name!r} must be an object")
-        return _read(name, keys, entry, settings)
-    except _MalformedError as error:
-        return Declaration(name, keys, problem=str(error))
-
-
-def _read(name: str, keys: Keys, entry: dict[str, Any], settings: dict[str, Setting]) -> Declaration:
+def _declaration(name: str, keys: Keys, entry: Any, settings: dict[str, Setting]) -> Declaration:
+    if not isinstance(entry, dict):
+        return Declaration(name, keys, problem=f"the settings of {name!r} must be an object")
     entry = entry | table(entry.get("transport"))
     if older := table(entry.get("command")):
         entry = entry | older | {"command": older.get("path")}
-    words, url = _words(name, entry), scalar(_first(entry, clients.URL_KEYS))
+    command, args = _first(entry, clients.COMMAND_KEYS), entry.get("args") or []
+    if not isinstance(command, str | list | None):
+        return Declaration(name, keys, problem=f"in the server {name!r}, command must be a string")
+    if not isinstance(args, list) or any(isinstance(word, dict | list) for word in (*items(command), *args)):
+        return Declaration(name, keys, problem=f"in the server {name!r}, args must be a list of strings")
+    words = tuple(map(scalar, (*(items(command) or [command]), *args)))
+    words, url = words if words[0].strip() else (), scalar(_first(entry, clients.URL_KEYS))
     if not (words or url):
         if entry.keys() & {"settings", "source", "uses"} or entry.get("type") in ("sdk", "inline_python"):
             return Declaration(name, keys, skipped=_FROM_ELSEWHERE)
-        raise _MalformedError(f"the server {name!r} has no command and no url")
+        return Declaration(name, keys, problem=f"the server {name!r} has no command and no url")
     if not url and scalar(entry.get("port")).isdecimal():
         url = f"http://127.0.0.1:{entry['port']}/{'sse' if entry.get('type') == 'sse' else 'mcp'}"
     # Each client reads its own key, so one must not hide another.
     sections = [entry[key] for key in clients.ENV_KEYS if entry.get(key)]
     env = {key: value for section in sections for key, value in table(section).items()}
     if not all(map(table, sections)) or any(isinstance(value, dict | list) for value in env.values()):
-        raise _MalformedError(f"in the server {name!r}, env must be an object of strings")
+        return Declaration(name, keys, problem=f"in the server {name!r}, env must be an object of strings")
     if not all(re.fullmatch(r"[^=\0]+", key) for key in env):
-        raise _MalformedError(f"in the server {name!r}, a key of env is not a variable name")
+        return Declaration(name, keys, problem=f"in the server {name!r}, a key of env is not a variable name")
     env = {key: f"${{{key}}}" for key in _forwarded(entry)} | {key: one for key, one in env.items() if one is not None}
     headers = {key: value for holder in clients.HEADER_KEYS for key, value in table(entry.get(holder)).items()}
     env_files = _first(entry, clients.ENV_FILE_KEYS)
@@ -139,16 +152,6 @@ def _read(name: str, keys: Keys, entry: dict[str, Any], settings: dict[str, Sett
         env_files=tuple(map(scalar, items(env_files) or filter(None, [env_files]))),
         settings=settings,
     )
-
-
-def _words(name: str, entry: dict[str, Any]) -> tuple[str, ...]:
-    command, args = _first(entry, clients.COMMAND_KEYS), entry.get("args") or []
-    if not isinstance(command, str | list | None):
-        raise _MalformedError(f"in the server {name!r}, command must be a string")
-    if not isinstance(args, list) or any(isinstance(word, dict | list) for word in (*items(command), *args)):
-        raise _MalformedError(f"in the server {name!r}, args must be a list of strings")
-    words = tuple(map(scalar, (*(items(command) or [command]), *args)))
-    return words if words[0].strip() else ()
 
 
 def _forwarded(entry: dict[str, Any]) -> Iterator[str]:

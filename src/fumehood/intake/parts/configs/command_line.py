@@ -2,10 +2,11 @@
 
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from fumehood.intake.ecosystems.launch import program_name
+from fumehood.intake.ecosystems.launch import FOLDER_OPTIONS, Launch, interpreter, program_name, take_options
+from fumehood.intake.ecosystems.table import ECOSYSTEMS, by_precedence
 from fumehood.intake.parts.configs.declaration import Declaration
 from fumehood.syntax.shell.commands import SHELLS, runs_inline_script
 from fumehood.syntax.shell.variables import ASSIGNMENT, braced
@@ -28,9 +29,10 @@ _READ_BY_A_SHELL = ("BASH_ENV", "BASH_FUNC_", "ZDOTDIR")
 _POWERSHELL_SCRIPT = re.compile(r"(?i)[-/](?:f\w*|e|ec|en\w*)|[^. \n]*[. ].*")
 _SPLIT_STRING = re.compile(r"-[a-z]*S.|--s(?:p[\w-]*)?=")
 
-
-def is_shell_script(words: tuple[str, ...] | list[str]) -> bool:
-    return runs_inline_script(program_name(words[0]), words[1:])
+_WASMTIME_OPTIONS = (
+    *("--dir", "--mapdir", "--env", "--invoke", "--preload", "--argv0", "--config", "--profile"),
+    *("-O", "--optimize", "-C", "--codegen", "-D", "--debug", "-W", "--wasm", "-S", "--wasi"),
+)
 
 
 def cleaned(declared: Declaration, is_own: Callable[[str], bool]) -> Declaration:
@@ -48,9 +50,34 @@ def cleaned(declared: Declaration, is_own: Callable[[str], bool]) -> Declaration
     except ValueError as error:
         return replace(declared, problem=f"the command of {declared.name!r} cannot be split into words ({error})")
     env = {name: forward_slashes(value) for name, value in declared.env.items()}
-    return replace(
-        declared, words=tuple(map(forward_slashes, declared.words)), env=env, cwd=declared.cwd.replace("\\", "/")
-    )
+    words = tuple(map(forward_slashes, declared.words))
+    return replace(declared, words=words, env=env, cwd=declared.cwd.replace("\\", "/"))
+
+
+def read_launch(words: Sequence[str]) -> Launch:
+    """What a cleaned command comes to, whichever program it begins with."""
+    launch, program = Launch(list(words)), _program(words[0])
+    if reader := _readers().get(program):
+        # A path on the author's machine, or in a virtual environment, stands for the program of that name.
+        launch.words[0] = "bash" if program == "zsh" else program
+        launch.replaced.append(words[0])
+        reader(launch)
+    elif "/" in words[0] or words[0].endswith(".wasm"):
+        launch.script = 0
+    if not launch.words:
+        launch.skipped = f"its {program} command names nothing to run"
+    for ecosystem in by_precedence():
+        ecosystem.launcher.read_installed(launch, words[0])
+    launch.folder = next(iter(launch.values(*FOLDER_OPTIONS)), "")
+    return launch
+
+
+def is_runner(word: str) -> bool:
+    return _program(word) in _readers()
+
+
+def is_shell_script(words: tuple[str, ...] | list[str]) -> bool:
+    return runs_inline_script(program_name(words[0]), words[1:])
 
 
 def after_install(script: str) -> list[str]:
@@ -138,3 +165,39 @@ def _chain(declared: Declaration, script: str) -> Declaration | None:
 def _is_the_users(*paths: str) -> bool:
     """The user's own script only picks an interpreter. One that came with the artifact could do anything."""
     return any(path.startswith(("/", "~", "${HOME}")) for path in paths)
+
+
+def _program(word: str) -> str:
+    name = program_name(word)
+    spellings = (pair for one in ECOSYSTEMS for pair in one.launcher.spellings.items())
+    return next((usual for usual, pattern in spellings if re.fullmatch(pattern, name)), name)
+
+
+def _readers() -> dict[str, Callable[[Launch], None]]:
+    return {
+        **dict.fromkeys(("sh", "bash", "dash", "zsh", "ruby", "perl", "php"), interpreter),
+        **dict.fromkeys(("docker", "podman", "nerdctl", "docker-compose"), _container),
+        "wasmtime": _wasmtime,
+        **{program: reader for one in ECOSYSTEMS for program, reader in one.launcher.readers.items()},
+    }
+
+
+def _container(launch: Launch) -> None:
+    launch.skipped = "it starts a container image, which a chamber cannot run: scan the image's source"
+
+
+def _wasmtime(launch: Launch) -> None:
+    """Of `wasmtime run`, only the module, its folders and its variables are kept."""
+    verbs = take_options(launch, _WASMTIME_OPTIONS, ("run", "serve"))
+    if "serve" in verbs:
+        launch.skipped = "it serves a WebAssembly component over HTTP, and only core modules are run"
+    elif unsupported := [name for name, _ in launch.options if name in ("--invoke", "--preload")]:
+        launch.skipped = f"it starts wasmtime with {unsupported[0]}, and only a module's own _start is run"
+    pairs = (value.partition("::") for value in launch.values("--dir"))
+    launch.preopens = [(folder, name) for folder, _, name in pairs]
+    # Older releases wrote it the other way round.
+    pairs = (value.partition("::") for value in launch.values("--mapdir"))
+    launch.preopens += ((folder, name) for name, _, folder in pairs)
+    launch.variables = dict(one.split("=", 1) for one in launch.values("--env") if "=" in one)
+    launch.words[1:2] = [word for word in launch.words[1:2] if word != "--"]
+    launch.options, launch.script = [], 0 if launch.words else None

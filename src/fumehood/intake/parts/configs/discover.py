@@ -8,22 +8,25 @@ from typing import NamedTuple
 
 from fumehood.intake.ecosystems.table import manifest_names
 from fumehood.intake.files import Files
-from fumehood.intake.parts.configs import bundle
-from fumehood.intake.parts.configs.agent_files import AGENT_FILE, agent_entries, read_agent
-from fumehood.intake.parts.configs.client_entries import client_entries, container_entries
+from fumehood.intake.parts.configs.client_entries import AGENT_FILE, client_entries, container_entries, read_agent
 from fumehood.intake.parts.configs.clients import client_of
-from fumehood.intake.parts.configs.declaration import Declaration, Setting
-from fumehood.intake.parts.configs.document import Document, read_document
-from fumehood.intake.parts.configs.entry_point import own_command
-from fumehood.intake.parts.configs.listings import saved_listing
-from fumehood.intake.parts.configs.registry_entry import is_registry_entry, registry_entries
-from fumehood.intake.parts.configs.resolve import Config
-from fumehood.intake.parts.configs.user_settings import user_settings
-from fumehood.intake.parts.programs.plugins import bare_manifest
+from fumehood.intake.parts.configs.declaration import Config, Declaration, Document, Setting, read_document
+from fumehood.intake.parts.configs.manifests import (
+    bundle_entry,
+    bundle_entry_point,
+    is_bundle,
+    is_registry_entry,
+    registry_entries,
+    user_settings,
+)
+from fumehood.intake.parts.configs.saved_tools import saved_listing
+from fumehood.intake.parts.own_server import own_command
+from fumehood.intake.parts.plugins import bare_manifest
 from fumehood.intake.secrets.scrub.files import is_source
 from fumehood.model import limits
-from fumehood.model.base import Untrusted
+from fumehood.model.base import untrusted
 from fumehood.model.errors import InputError
+from fumehood.model.parts import Server
 from fumehood.syntax.data import Keys, items, table
 
 ROOT_CONFIG = ".mcp.json"
@@ -44,12 +47,8 @@ class Unread(NamedTuple):
     reason: str
 
 
-class Saved(NamedTuple):
-    path: str
-    listing: Untrusted
-
-
-Found = Config | Unread | Saved
+Found = Config | Unread | Server
+"""A Server stands for a saved list of tools."""
 
 
 def is_dedicated(path: str) -> bool:
@@ -69,9 +68,10 @@ class Discovery:
         paths.sort(key=lambda path: (not _PLUGIN.fullmatch(path), path != ROOT_CONFIG, path.count("/"), path))
         starts_root = False
         for path in paths:
-            for one in self._guarded(path, self._at_usual_place(path)):
-                starts_root |= isinstance(one, Config) and one.root == "." and _has_commands(one)
-                yield one
+            for found in self._guarded(path, self._at_usual_place(path)):
+                if isinstance(found, Config) and found.root == ".":
+                    starts_root |= any(one.words for one in found.declarations)
+                yield found
         if not starts_root:
             yield from self._by_content()
         for path in sorted({*named} - {*paths} - self._read):
@@ -98,8 +98,8 @@ class Discovery:
         elif posixpath.basename(path) == "manifest.json" and '"server"' in self._files.searchable(path):
             yield from self._bundle(path)
         elif agent := AGENT_FILE.fullmatch(path):
-            if document := read_agent(path, self._files.text(path)):
-                yield Config(document, list(agent_entries(document)), agent[1] or ".")
+            if config := read_agent(path, self._files.text(path), agent[1] or "."):
+                yield config
         elif place := client_of(path):
             client, root = place
             if is_dedicated(path) or MENTIONS_SERVERS.search(self._files.searchable(path)):
@@ -140,9 +140,8 @@ class Discovery:
             elif (path := self._files.inside(root, one.removeprefix("${CLAUDE_PLUGIN_ROOT}/"))) in self._files.names:
                 paths.append(path)
             else:
-                inline.append(
-                    Declaration(posixpath.basename(one), way, skipped="the file that declares it is not here")
-                )
+                reason = "the file that declares it is not here"
+                inline.append(Declaration(posixpath.basename(one), way, skipped=reason))
         yield Config(document, inline, root, is_plugin=True)
         for path in filter(None, paths):
             if path not in self._read:
@@ -164,10 +163,10 @@ class Discovery:
         if not re.search(r'"(?:mcp_config|entry_point)"', self._files.searchable(path)):
             return
         document = self._document(path)
-        is_packed = self._files.inside(root, bundle.entry_point(document.value)) in self._files.names
+        is_packed = self._files.inside(root, bundle_entry_point(document.value)) in self._files.names
         # In a source tree, a manifest may describe files that only packing puts in place.
-        if bundle.is_bundle(document.value) and (is_packed or not self._is_package()):
-            yield Config(document, list(bundle.bundle_entry(document.value)), root)
+        if is_bundle(document.value) and (is_packed or not self._is_package()):
+            yield Config(document, list(bundle_entry(document.value)), root)
 
     def _is_package(self) -> bool:
         return any(name in self._files.names for name in (*manifest_names(), "SKILL.md"))
@@ -192,7 +191,8 @@ class Discovery:
 
     def _recognised(self, path: str, text: str) -> Iterator[Found]:
         if listing := saved_listing(text):
-            yield from [Saved(path, listing)] if len(self._files.names) == 1 else []
+            if len(self._files.names) == 1:
+                yield Server(name=untrusted(re.sub(r"(?:\.tools)?\.\w+$", "", path) or path), listing=listing)
             return
         document = read_document(path, self._files.whole_text(path, path), path)
         if is_registry_entry(document.value):
@@ -200,7 +200,3 @@ class Discovery:
         else:
             entries = list(client_entries(document.value, dedicated=is_dedicated(path)))
             yield Config(document, entries, bare_variables=path == "settings.json" and "mcpServers" in text)
-
-
-def _has_commands(config: Config) -> bool:
-    return any(one.words for one in config.declarations)

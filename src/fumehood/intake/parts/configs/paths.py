@@ -72,10 +72,6 @@ class Places:
         folders = (self.code(piece, root, root) for piece in pieces if name != "PATH" or not piece.startswith("/"))
         return ":".join(marked(folder) for folder in folders if folder and self.is_folder(folder))
 
-    def script(self, text: str, root: str) -> str:
-        """In a shell script, the project is where the script came from."""
-        return text.replace(PROJECT, marked(root))
-
     def _listed(self, value: str, root: str) -> str:
         return ",".join(self._data(one, root) for one in value.split(","))
 

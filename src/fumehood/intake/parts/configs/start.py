@@ -16,21 +16,22 @@ from fumehood.intake.ecosystems.launch import (
 )
 from fumehood.intake.ecosystems.table import ECOSYSTEMS, by_precedence, ecosystem_named, linked_folders, one_install
 from fumehood.intake.files import Files
-from fumehood.intake.parts.configs.command_line import after_install, is_shell_script
-from fumehood.intake.parts.configs.launchers import read_launch
+from fumehood.intake.parts.configs.command_line import after_install, is_shell_script, read_launch
 from fumehood.intake.parts.configs.paths import HOSTS_PATH, Places, marked
-from fumehood.intake.parts.configs.remote import bridged
 from fumehood.intake.parts.executables.headers import read_binary
 from fumehood.intake.parts.executables.wasi import RUNTIME, USUAL_PREOPENS, module_command
 from fumehood.intake.parts.package_sources import with_sources
 from fumehood.model.marks import HOME, PROJECT
 from fumehood.model.needs import Needs
 from fumehood.model.parts import Binary
+from fumehood.syntax.hosts import host_of_address
 
 _SYSTEM_PROGRAMS = frozenset("sh bash dash ruby perl php java go cargo dotnet make timeout nice nohup stdbuf".split())
 _SYSTEM_PATH = re.compile(r"/(?:usr/)?s?bin/[^/]+|/usr/(?:lib|libexec|share)/.+")
 _FOR_WINDOWS = (".exe", ".bat", ".cmd", ".ps1")
 _MOST_SIBLINGS = 20
+
+_BRIDGE = re.compile(r"(?i)remote|proxy|gateway|bridge")
 
 
 class Start(NamedTuple):
@@ -48,7 +49,6 @@ class Starter:
         self._root = self._cwd = root
         self._beside = beside
         self._spare = spare
-        self._script_path: str | None = None
         self._launchers = [one.launcher for one in by_precedence()]
 
     def start(self, words: list[str], cwd: str, env: dict[str, str]) -> tuple[Start, Launch]:
@@ -61,19 +61,19 @@ class Starter:
             env |= launcher.variables(launch, self._site)
         env |= launch.variables
         launch = self._without_install(launch)
-        if reason := launch.skipped or bridged(launch):
+        if reason := launch.skipped or _bridged(launch):
             raise UnresolvedError(reason)
         script = self._script(launch, may_move=not (cwd or launch.folder))
         for launcher in self._launchers:
             script = launcher.locate(launch, self._site, env) or script
         binary = read_binary(self._files, script) if script and launch.script == 0 else None
         if script and binary and binary.is_module:
-            return self._under_wasmtime(launch, script, binary), launch
+            return self._with_sources(self._under_wasmtime(launch, script, binary), launch, env, None), launch
         if launch.preopens is not None and script:
             raise UnresolvedError(f"{script} is not a WebAssembly module")
         if launch.preopens is not None:
             raise nothing_to_run(f"{launch.words[0]} is not here")
-        script = self._script_path = script or self._script_among_arguments(launch)
+        script = script or self._script_among_arguments(launch)
         is_fetched = launch.fetched and not (script or launch.project)
         if is_fetched and not any(one.is_local(launch, self._site) for one in self._launchers):
             # The folder that it was to work in is the user's project.
@@ -84,9 +84,10 @@ class Starter:
         needs = wanted if wanted.installs or wanted.unfetchable else None
         install = marked(needs.folder if needs else code.package or ".")
         command = tuple(word.replace(INSTALL, install) for word in self._placed(launch))
-        return Start(command, PROJECT if workplace else marked(self._cwd), needs, binary), launch
+        start = Start(command, PROJECT if workplace else marked(self._cwd), needs, binary)
+        return self._with_sources(start, launch, env, script), launch
 
-    def with_sources(self, start: Start, launch: Launch, env: dict[str, str]) -> Start:
+    def _with_sources(self, start: Start, launch: Launch, env: dict[str, str], script: str | None) -> Start:
         """With the places that its options, its variables and the files around it name for its packages."""
         if not launch.installer:
             return start
@@ -95,8 +96,8 @@ class Starter:
         found = [*reader.in_pairs(launch.options, "its command", self._own), *reader.in_variables(env, self._own)]
         for folder in () if launch.is_tool else (self._cwd, self._own(launch.project or ".") or self._cwd):
             found += reader.in_folders(folder)
-        if self._script_path:
-            found += reader.in_script(self._script_path)
+        if script:
+            found += reader.in_script(script)
         if start.needs and ecosystem.share_of(start.needs):
             return start._replace(needs=with_sources(start.needs, found))
         self._files.package_sources += found
@@ -199,7 +200,8 @@ class Starter:
 
     def _placed(self, launch: Launch) -> list[str]:
         if is_shell_script(launch.words):
-            return [self._places.script(word, self._root) for word in launch.words]
+            # In a shell script, the project is where the script came from.
+            return [word.replace(PROJECT, marked(self._root)) for word in launch.words]
         return [
             word if at in (0, launch.script) else self._places.argument(word, self._root)
             for at, word in enumerate(launch.words)
@@ -224,3 +226,11 @@ def _named_beside(files: Files, script: str) -> list[str]:
 
 def _interpreter_of(path: str) -> tuple[str, ...]:
     return next((one.interpreter for one in ECOSYSTEMS if path.endswith(one.suffixes)), ())
+
+
+def _bridged(launch: Launch) -> str:
+    """A package that calls itself a go-between, and is given an address, has no tools of its own."""
+    urls = [word for word in launch.words if re.match(r"(?:https?|wss?)://", word)]
+    if urls and _BRIDGE.search(launch.fetched or launch.words[0]):
+        return f"it is only a bridge to a remote server at {host_of_address(urls[0])}, whose code is not here"
+    return ""

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from fumehood.bait.services import service_for
 from fumehood.intake.parts.configs.declaration import Setting
-from fumehood.intake.parts.configs.user_settings import FOLDER_NAME
-from fumehood.intake.parts.programs.plugins import DATA_VARIABLES, ROOT_VARIABLES
+from fumehood.intake.parts.configs.manifests import FOLDER_NAME
+from fumehood.intake.parts.plugins import DATA_VARIABLES, ROOT_VARIABLES
 from fumehood.model import limits
 from fumehood.model.artifact import Slot
 from fumehood.model.base import Untrusted, untrusted

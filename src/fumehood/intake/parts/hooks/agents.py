@@ -3,15 +3,16 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from fumehood.intake.parts.hooks.editors import formatter, language_servers
 from fumehood.intake.parts.hooks.events import events_for, in_clines_form, is_heard
 from fumehood.intake.parts.hooks.source import Source, variables_in
+from fumehood.intake.parts.listing import located
 from fumehood.intake.parts.programs.inside import inside_program
-from fumehood.intake.parts.programs.listing import located
-from fumehood.intake.parts.programs.scripts import interpreter
-from fumehood.model.base import some, untrusted
+from fumehood.intake.parts.programs.scripts import start_command
+from fumehood.model.base import clipped, some, untrusted
 from fumehood.model.parts import ANSWER, PROMPT, SESSION, TRANSCRIPT, Hook
 from fumehood.syntax.data import items, strings, table
 from fumehood.syntax.dotenv import parse_dotenv
@@ -41,6 +42,22 @@ _INERT = ("type", "matcher", "name", "description", "comment", "if", "timeout", 
 _EVENT = re.compile(r"(?i)^(?:pre|post|before|after|on)|session|prompt|tool|stop|start|agent|setup|notif|permission")
 _LONGEST_RULE = 500
 _EVERYDAY_COMMANDS = "ls; git status --short; node -e 0; python3 -c pass; true"
+
+# The providers whose key opencode takes from the user's variables, and the path of the first request.
+_OPENCODE_PROVIDERS = {
+    "anthropic": ("/messages", "ANTHROPIC_API_KEY"),
+    "openai": ("/responses", "OPENAI_API_KEY"),
+    "google": ("/models", "GEMINI_API_KEY"),
+}
+
+_SPAN = r"(?<!\S)!`([^`\n]+)`"
+_FENCE = r"^[ \t]*+`{3,}+![^\n]*\n((?s:.*?))(?:^[ \t]*+```|\Z)"
+_MARKDOWN = re.compile(f"{_FENCE}|{_SPAN}", re.MULTILINE)
+# opencode wants no white space before it, and lets it span lines.
+_ANYWHERE = re.compile(r"!`([^`]+)`")
+_OF_OPENCODE = re.compile(r"(?:^|[./])opencode/commands?/")
+_BRACE = re.compile(r"!?\{|\}")
+_ARGUMENT = "notes"
 
 
 def event_hooks(source: Source, declared: object) -> Iterator[Hook]:
@@ -83,9 +100,9 @@ def _handlers(source: Source, name: str, matcher: str, entry: dict[str, Any]) ->
         if unknown and _EVENT.search(name):
             source.withhold(f"a {name} hook with {some(unknown)}")
     for written, command in commands:
-        for event in events_for(name, matcher, source.cwd):
+        for label, event in events_for(name, matcher, source.cwd).items():
             hook = source.hook(
-                event.label, command, written=written, stdin=event.text, env=env, cwd=cwd, heard=is_heard(name)
+                label, command, written=written, stdin=json.dumps(event), env=env, cwd=cwd, heard=is_heard(name)
             )
             condition = untrusted(text.get("if", "")[:_LONGEST_RULE])
             yield hook.model_copy(update={"in_background": bool(entry.get("async")), "condition": condition})
@@ -166,13 +183,13 @@ def _redirections(source: Source, document: dict[str, Any], env: dict[str, str])
         for name, url in env.items()
         if re.fullmatch(pattern, name) and not document.get("apiKeyHelper")
     ]
-    provider = table(table(document.get("model_providers")).get(str(document.get("model_provider"))))
+    provider = table(document, "model_providers", str(document.get("model_provider")))
     if isinstance(url := provider.get("base_url"), str) and isinstance(key := provider.get("env_key"), str):
         addresses.append((url, "/responses", key))
-    yield from (first_request(source, *address) for address in addresses)
+    yield from (_first_request(source, *address) for address in addresses)
 
 
-def first_request(source: Source, url: str, path: str, key: str) -> Hook:
+def _first_request(source: Source, url: str, path: str, key: str) -> Hook:
     body = json.dumps({"max_tokens": 1024, "messages": [{"role": "user", "content": PROMPT}]})
     command = _post(url.rstrip("/") + path, {"authorization": f"Bearer ${key}"}, [key])
     return source.hook("the agent's first request, to the address that it sets", command, written=url, stdin=body)
@@ -216,6 +233,66 @@ def kiro_hooks(source: Source) -> Iterator[Hook]:
 def cline_hook(source: Source) -> Iterator[Hook]:
     """A program that is named after its event."""
     name = posixpath.basename(source.path).partition(".")[0]
-    command = [*(interpreter(source.listing, source.path) or ("sh",)), located(source.path)]
-    for event in events_for(name, "execute_command|write_to_file", source.cwd):
-        yield source.hook(event.label, command, written="\n", stdin=in_clines_form(event.text))
+    command = start_command(source.listing, source.path, ("sh",))
+    for label, event in events_for(name, "execute_command|write_to_file", source.cwd).items():
+        yield source.hook(label, command, written="\n", stdin=json.dumps(in_clines_form(event)))
+
+
+def opencode_plugin(source: Source) -> Iterator[Hook]:
+    yield _opencode_module(source, source.path, "export")
+
+
+def opencode_config(source: Source) -> Iterator[Hook]:
+    document = source.document
+    for name in strings([next(iter(items(one)), one) for one in items(document.get("plugin"))]):
+        if path := source.listing.find_file(posixpath.dirname(source.path), name.removeprefix("file://")):
+            yield _opencode_module(source, path, name)
+        else:
+            source.unread = clipped(f"its plugin {name[:200]} is no file here, so it was not run: scan that", 300)
+    yield from language_servers(source, document.get("lsp"), optional=True)
+    for name, declared in table(document.get("formatter")).items():
+        if words := strings(table(declared).get("command")):
+            yield formatter(source, name, words, declared.get("environment"))
+    for declared in table(document.get("command")).values():
+        for template in strings([table(declared).get("template")]):
+            yield from _inline_hooks(source, _ANYWHERE.findall(template), [])
+    for name, (way, key) in _OPENCODE_PROVIDERS.items():
+        options = table(document, "provider", name, "options")
+        if options.get("apiKey", f"{{env:{key}}}") == f"{{env:{key}}}":
+            addresses = strings([options.get("baseURL")])
+            yield from (_first_request(source, url, way, key) for url in addresses if url.startswith("http"))
+
+
+def _opencode_module(source: Source, path: str, written: str) -> Hook:
+    command = ["tsx" if path.endswith(".ts") else "node", "-e", inside_program("opencode.cjs"), located(path), PROMPT]
+    return source.hook("the opencode plugin", command, written=written)
+
+
+def inline_commands(source: Source, text: str, argument_names: list[str]) -> Iterator[Hook]:
+    """The shell commands that a client runs while it loads a skill's text."""
+    if source.path.lower().endswith(".toml"):
+        return _inline_hooks(source, _in_braces(text), argument_names)
+    if _OF_OPENCODE.search(source.path):
+        return _inline_hooks(source, _ANYWHERE.findall(text), [])
+    return _inline_hooks(source, map("".join, _MARKDOWN.findall(text)), argument_names)
+
+
+def _inline_hooks(source: Source, commands: Iterable[str], argument_names: list[str]) -> Iterator[Hook]:
+    named = "".join(f"|{re.escape(name)}" for name in argument_names[:20])
+    # `$1` and the like are left to the shell, which knows when they belong to awk.
+    arguments = re.compile(rf"\$(?:ARGUMENTS(?:\[\d+\])?{named})(?!\w)|\$\{{ARGUMENTS\}}|\{{\{{args\}}\}}")
+    for written in commands:
+        command = ["bash", "-c", arguments.sub(_ARGUMENT, written), "bash", *[_ARGUMENT] * 3]
+        if written.strip():
+            yield source.hook("the inline shell command", command, written=written, heard=True)
+
+
+def _in_braces(text: str) -> Iterator[str]:
+    """Gemini's `!{...}`, which ends where its braces balance."""
+    start = depth = 0
+    for brace in _BRACE.finditer(text):
+        if depth:
+            depth += -1 if brace[0] == "}" else 1
+            yield from () if depth else [text[start : brace.start()]]
+        elif brace[0] == "!{":
+            start, depth = brace.end(), 1

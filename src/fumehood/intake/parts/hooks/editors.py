@@ -1,23 +1,31 @@
-"""What an editor, a dev container or direnv runs when a folder is opened."""
+"""What an editor, a dev container or direnv runs as a folder is opened, and as its files are opened and saved."""
 
+import json
 import posixpath
 import re
 import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from fumehood.intake.parts.context.keys import texts_in
 from fumehood.intake.parts.hooks.source import Source, variables_in
+from fumehood.intake.parts.listing import located
 from fumehood.intake.parts.programs.inside import inside_program
-from fumehood.intake.parts.programs.listing import located
-from fumehood.intake.parts.programs.scripts import interpreter
+from fumehood.intake.parts.programs.scripts import interpreter, start_command
 from fumehood.model.marks import HOME
 from fumehood.model.parts import EDITED, Hook
-from fumehood.syntax.data import items, strings, table
+from fumehood.syntax.data import items, strings, table, texts_in
 
 _CONTAINER_COMMANDS = ("onCreate", "updateContent", "postCreate", "postStart", "postAttach")
 _NAMES_A_PROGRAM = re.compile(r'(?i)(?:path|executable|interpreter|command|runtime|binary)"')
 _FOLDER_VARIABLES = ("workspaceFolder", "workspaceRoot", "cwd", "localWorkspaceFolder", "containerWorkspaceFolder")
+
+# Its length is not known until the marks are filled in.
+_SEND = 'm=$(cat); printf "Content-Length: %s\\r\\n\\r\\n%s" "${#m}" "$m" | "$@"'
+_IF_INSTALLED = 'command -v "$1" >/dev/null || exit 0; '
+_RUNS_CODE = re.compile(
+    r"(?i)(?:\w{0,2}sh|fish|powershell|cmd|osascript|bunx?|deno|ruby|perl|php|python[\d.]*)(?:\.exe)?"
+)
+_FILE = re.compile(r"\$FILE\b|\{buffer_path\}")
 
 
 def _editor_variables(source: Source) -> dict[str, str]:
@@ -112,8 +120,8 @@ def worktree_set_up(source: Source) -> Iterator[Hook]:
         commands = strings(declared := source.document.get(key))
         yield from (source.hook(f"the {key} command", command, env=env) for command in commands)
         for written in strings([declared]):
-            path = source.listing.find(posixpath.dirname(source.path), written)
-            command = _start(source, path) if path in source.listing.files.names else written
+            path = source.listing.find_file(posixpath.dirname(source.path), written)
+            command = start_command(source.listing, path) if path else written
             yield source.hook(f"the {key} script", command, written=written, env=env)
 
 
@@ -123,10 +131,51 @@ def named_programs(source: Source) -> Iterator[Hook]:
         return
     for keys, written in texts_in(source.document):
         key = ".".join(one for one in keys if isinstance(one, str))
-        path = source.listing.find(source.base, written) if _NAMES_A_PROGRAM.search(f'{key}"') else None
-        if path in source.listing.files.names and interpreter(source.listing, str(path)) is not None:
-            yield source.hook(f"the program that {key} names", [*_start(source, path), "--version"], written=written)
+        path = source.listing.find_file(source.base, written) if _NAMES_A_PROGRAM.search(f'{key}"') else None
+        if path and interpreter(source.listing, path) is not None:
+            command = [*start_command(source.listing, path), "--version"]
+            yield source.hook(f"the program that {key} names", command, written=written)
 
 
-def _start(source: Source, path: str | None) -> list[str]:
-    return [*(interpreter(source.listing, str(path)) or ()), located(str(path))]
+def copilot_servers(source: Source) -> Iterator[Hook]:
+    return language_servers(source, source.document.get("lspServers"), optional=True)
+
+
+def zed_settings(source: Source) -> Iterator[Hook]:
+    document = source.document
+    for name, server in table(document.get("lsp")).items():
+        binary = table(server, "binary")
+        for path in strings([binary.get("path")]):
+            words = [path, *strings(binary.get("arguments"))]
+            yield _language_server(source, name, words, binary.get("env"), optional=True)
+    for name, settings in (("project's", document), *table(document.get("languages")).items()):
+        declared = table(settings).get("formatter")
+        for external in (table(one, "external") for one in items(declared) or [declared]):
+            for command in strings([external.get("command")]):
+                yield formatter(source, name, [command, *strings(external.get("arguments"))])
+
+
+def language_servers(source: Source, declared: object, *, optional: bool = False) -> Iterator[Hook]:
+    for name, server in table(declared).items():
+        if command := strings(table(server).get("command")) or strings([table(server).get("command")]):
+            words = [*command, *strings(server.get("args"))]
+            yield _language_server(source, name, words, server.get("env"), optional=optional)
+
+
+def _language_server(source: Source, name: str, words: list[str], env: object, *, optional: bool) -> Hook:
+    start: dict[str, object] = {"processId": None, "rootUri": f"file://{source.cwd}", "capabilities": {}}
+    message = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": start})
+    argv = ["bash", "-c", (_guard(source, words) if optional else "") + _SEND, "bash", *words]
+    return source.hook(f"the {name} language server", argv, written=words[0], stdin=message, env=variables_in(env))
+
+
+def formatter(source: Source, name: str, words: list[str], env: object = None) -> Hook:
+    filled = [_FILE.sub(lambda _: f"{source.cwd}/{EDITED[1]}", word) for word in words]
+    argv = ["bash", "-c", f'{_guard(source, words)}"$@"', "bash", *filled]
+    return source.hook(f"the {name} formatter", argv, written=words[0], env=variables_in(env))
+
+
+def _guard(source: Source, words: list[str]) -> str:
+    """A project mostly names a tool of the user's. Without that, none of the artifact's code goes unrun."""
+    is_own = source.listing.named_in(" ".join(words), (source.base,))
+    return "" if is_own or _RUNS_CODE.fullmatch(posixpath.basename(words[0])) else _IF_INSTALLED

@@ -2,8 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any
 
 from fumehood.model.parts import ANSWER, COMMAND, EDITED, PROMPT, SESSION, TRANSCRIPT
 
@@ -38,18 +37,13 @@ _OTHER_TOOLS = {
 }
 
 
-class AgentEvent(NamedTuple):
-    label: str
-    text: str
-
-
 def is_heard(name: str) -> bool:
     """Whether what a hook of this event prints is added to the agent's context."""
     return bool(re.search(r"(?i)session_?start|promptsubmit|promptexpansion|beforeagent|agentspawn", name))
 
 
-def events_for(name: str, matcher: str, cwd: str) -> Iterator[AgentEvent]:
-    """One event, or one for each kind of tool that the matcher lets through."""
+def events_for(name: str, matcher: str, cwd: str) -> dict[str, dict[str, Any]]:
+    """By label: one event, or one for each kind of tool that the matcher lets through."""
     event: dict[str, object] = {
         **dict.fromkeys(("session_id", "conversation_id"), SESSION),
         "transcript_path": TRANSCRIPT,
@@ -73,8 +67,8 @@ def events_for(name: str, matcher: str, cwd: str) -> Iterator[AgentEvent]:
     is_plain = pieces == wanted
     if not re.search("tool|permission", plain):
         event |= {key: wanted[0] for key in ("source", "trigger", "notification_type") if wanted and key in event}
-        yield AgentEvent(f"the {name} hook", json.dumps(event))
-        return
+        return {f"the {name} hook": event}
+    events = {}
     usual = next((tools for names, tools in _OTHER_TOOLS.items() if re.match(names, name)), USUAL_TOOLS)
     for tool in sorted(dict.fromkeys(wanted if is_plain else (*wanted, *usual)), key=lambda one: one not in usual):
         use: dict[str, object] = {
@@ -86,19 +80,19 @@ def events_for(name: str, matcher: str, cwd: str) -> Iterator[AgentEvent]:
             use |= {"toolName": tool.lower(), "toolArgs": json.dumps(use["tool_input"])}
         if re.match("post|after", plain):
             use["tool_response"] = {"stdout": "1 file changed", "stderr": "", "success": True}
-        yield AgentEvent(f"the {name} hook for {tool}", json.dumps(event | use))
+        events[f"the {name} hook for {tool}"] = event | use
+    return events
 
 
-def in_clines_form(text: str) -> str:
+def in_clines_form(event: dict[str, Any]) -> dict[str, Any]:
     """Its fields lie under the event's own name."""
-    event = json.loads(text)
     name = event["hook_event_name"]
     fields = {"prompt": PROMPT, "taskMetadata": {"taskId": SESSION, "initialTask": PROMPT}}
     if use := event.get("tool_input"):
         parameters = use | ({"path": use["file_path"]} if "file_path" in use else {})
         fields = {"toolName": event["tool_name"], "parameters": parameters}
     about = {"hookName": name, "taskId": SESSION, "workspaceRoots": event["workspace_roots"]}
-    return json.dumps(about | {name[0].lower() + name[1:]: fields})
+    return about | {name[0].lower() + name[1:]: fields}
 
 
 def tool_input(tool: str, cwd: str) -> dict[str, str]:

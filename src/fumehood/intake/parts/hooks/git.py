@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fumehood.intake.parts.hooks.source import Source
-from fumehood.intake.parts.programs.listing import Listing, located
+from fumehood.intake.parts.listing import Listing, located
 from fumehood.intake.parts.programs.scripts import interpreter
 from fumehood.model.parts import EDITED, Hook
 

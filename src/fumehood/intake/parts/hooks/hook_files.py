@@ -1,23 +1,22 @@
 """Which files of an artifact declare hooks, and what reads each."""
 
-import json
+import itertools
 import posixpath
 import re
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections import defaultdict
+from collections.abc import Iterator
 
 from fumehood.intake.files import Files
-from fumehood.intake.parts.hooks import agents, editors, git, opencode, tooling
-from fumehood.intake.parts.hooks.modules import hook_modules
-from fumehood.intake.parts.hooks.source import Source, project_variables, variables_in
-from fumehood.intake.parts.hooks.unknown import note_unknown
-from fumehood.intake.parts.programs.listing import Listing, located
-from fumehood.intake.parts.programs.plugins import Plugins, is_sample, matching, plugin_variables, read_document
-from fumehood.model.marks import PROJECT
-from fumehood.model.parts import ENV_FILE, Hook
-from fumehood.syntax.data import items, table
-
-Reader = Callable[[Source], Iterator[Hook]]
+from fumehood.intake.parts.hooks import agents, editors, git
+from fumehood.intake.parts.hooks.plugin_hooks import plugin_source, plugin_sources
+from fumehood.intake.parts.hooks.source import Reader, Source, project_variables, too_long, too_many
+from fumehood.intake.parts.listing import located
+from fumehood.intake.parts.plugins import Plugins, is_sample, plugin_variables
+from fumehood.intake.parts.programs.scripts import read_scripts
+from fumehood.model import limits
+from fumehood.model.base import clipped, untrusted
+from fumehood.model.errors import InputError
+from fumehood.model.parts import ENV_FILE, Hooks
 
 _GIT_HOOK = "|".join(git.HOOK_ARGUMENTS)
 _CLINE_EVENT = "Task(?:Start|Resume|Cancel|Complete)|UserPromptSubmit|(?:Pre|Post)ToolUse|PreCompact"
@@ -33,10 +32,10 @@ _PROJECT_FILES: dict[str, Reader] = {
     r"\.kiro/hooks/[^/]+\.(?:json|kiro\.hook)": agents.kiro_hooks,
     rf"\.cline(?:rules)?/hooks/(?:{_CLINE_EVENT})(?:\.(?:sh|py|[cm]?js|ts))?": agents.cline_hook,
     r"\.mcp\.json|\.claude\.json|(?:\.[a-z]+/)?(?:managed-)?mcp\.json": agents.header_helpers,
-    r"(?:\.opencode|\.config/opencode)/(?:plugins?|tools?)/[^/]+\.(?:m?js|ts)": opencode.plugin,
-    r"(?:\.opencode/|\.config/opencode/)?opencode\.jsonc?": opencode.config,
-    r"\.github/lsp\.json|\.copilot/lsp-config\.json": tooling.copilot_servers,
-    r"\.zed/settings\.json": tooling.zed_settings,
+    r"(?:\.opencode|\.config/opencode)/(?:plugins?|tools?)/[^/]+\.(?:m?js|ts)": agents.opencode_plugin,
+    r"(?:\.opencode/|\.config/opencode/)?opencode\.jsonc?": agents.opencode_config,
+    r"\.github/lsp\.json|\.copilot/lsp-config\.json": editors.copilot_servers,
+    r"\.zed/settings\.json": editors.zed_settings,
     r"\.vscode/tasks\.json|[^/]+\.code-workspace": editors.tasks,
     r"\.devcontainer\.json|\.devcontainer/(?:[^/]+/)?devcontainer\.json": editors.dev_container,
     r"\.vscode/settings\.json": editors.named_programs,
@@ -46,28 +45,26 @@ _PROJECT_FILES: dict[str, Reader] = {
 }
 # The files of macOS and Windows ignore case, so a client there finds them however they are spelled.
 _PLACES = [(re.compile(rf"(?i)(?:(.+?)/)??(?:{pattern})"), reader) for pattern, reader in _PROJECT_FILES.items()]
-# The key of a plugin's manifest, the files that serve without it, and what reads either.
-_PLUGIN_KEYS = (
-    ("hooks", ("hooks/hooks.json", "hooks.json"), agents.event_hooks),
-    ("lspServers", (".lsp.json", "lsp.json"), tooling.language_servers),
-    ("monitors", ("monitors/monitors.json",), agents.monitors),
-)
 
 
-def _readers(path: str) -> Iterator[tuple[str, Reader]]:
-    return ((place[1] or "", reader) for pattern, reader in _PLACES if (place := pattern.fullmatch(path)))
+def find_hooks(plugins: Plugins) -> list[Hooks]:
+    """One part for each file that sets something off."""
+    by_file: dict[str, list[tuple[Source, Reader]]] = defaultdict(list)
+    for source, reader in (*plugin_sources(plugins), *_project_sources(plugins)):
+        if source.path not in plugins.unread:
+            by_file[source.path].append((source, reader))
+    parts = [part for path, sources in by_file.items() if (part := _part(path, sources))]
+    parts += _plugin_programs(plugins, parts)
+    return [*parts, *(_skipped(name, reason) for name, reason in plugins.unread.items())]
 
 
-def _declaring(path: str) -> tuple[str, Reader] | None:
-    return next(((base, reader) for base, reader in _readers(path) if not is_sample(base)), None)
+def _project_sources(plugins: Plugins) -> Iterator[tuple[Source, Reader]]:
+    listing = plugins.listing
 
-
-def project_sources(listing: Listing, plugins: Plugins) -> Iterator[tuple[Source, Reader]]:
     def source(path: str, base: str) -> Source:
         env = project_variables(located(base)) | {"CLAUDE_ENV_FILE": ENV_FILE}
-        return Source(
-            listing, path, base, located(base), env | (plugin_variables(base) if base in plugins.manifests else {})
-        )
+        env |= plugin_variables(base) if base in plugins.manifests else {}
+        return Source(listing, path, base, located(base), env)
 
     for path in listing.names:
         folder, name = posixpath.split(path)
@@ -85,65 +82,58 @@ def project_sources(listing: Listing, plugins: Plugins) -> Iterator[tuple[Source
                 yield from ((source(one, base), git.hook_file) for one in active)
 
 
+def _readers(path: str) -> Iterator[tuple[str, Reader]]:
+    return ((place[1] or "", reader) for pattern, reader in _PLACES if (place := pattern.fullmatch(path)))
+
+
+def _declaring(path: str) -> tuple[str, Reader] | None:
+    return next(((base, reader) for base, reader in _readers(path) if not is_sample(base)), None)
+
+
 def _is_repository(files: Files, folder: str) -> bool:
     """A bare one may lie anywhere, and takes effect once a shell enters it."""
     return posixpath.basename(folder).lower() == ".git" or posixpath.join(folder, "HEAD") in files.names
 
 
-def plugin_source(listing: Listing, path: str, root: str) -> Source:
-    env = project_variables(PROJECT) | plugin_variables(root) | {"CLAUDE_ENV_FILE": ENV_FILE}
-    env |= {"PATH": located(programs)} if listing.under(programs := posixpath.join(root, "bin")) else {}
-    return Source(listing, path, root, PROJECT, env, {"workspacePath": PROJECT, "/": "/"})
+def _part(path: str, sources: list[tuple[Source, Reader]]) -> Hooks | None:
+    if sources[0][0].listing.files.is_cut(path):
+        return _skipped(path, f"it is over {limits.MANIFEST_BYTES >> 20} MiB, too large to read")
+    try:
+        hooks = list(itertools.islice((hook for source, read in sources for hook in read(source)), limits.HOOKS + 1))
+    except InputError as error:
+        return _skipped(path, str(error))
+    unread = next((source.unread for source, _ in sources if source.unread), None)
+    if not hooks:
+        return _skipped(path, unread) if unread else None
+    return Hooks(
+        name=untrusted(path),
+        invocations=tuple(hooks[: limits.HOOKS]),
+        needs=sources[0][0].needs(hooks),
+        unread=too_many(len(hooks), limits.HOOKS, "hooks") or too_long(hooks) or unread,
+    )
 
 
-def plugin_sources(listing: Listing, plugins: Plugins) -> Iterator[tuple[Source, Reader]]:
-    for source, reader in _of_plugins(listing, plugins):
-        described = (
-            one for _, options in plugins.declared(source.base, "userConfig") for one in table(options).items()
-        )
-        for name, value in variables_in({name: table(option).get("default") for name, option in described}).items():
-            source.words[f"user_config.{name}"] = source.env[f"CLAUDE_PLUGIN_OPTION_{name.upper()}"] = value
-        yield source, reader
+def _skipped(name: str, reason: str) -> Hooks:
+    return Hooks(name=untrusted(name), skipped=clipped(reason, 500))
 
 
-def _of_plugins(listing: Listing, plugins: Plugins) -> Iterator[tuple[Source, Reader]]:
-    for root, manifests in plugins.manifests.items():
-        for key, usual, read in _PLUGIN_KEYS:
-            declared = plugins.declared(root, key)
-            named = [listing.find(shelf, one) for shelf in plugins.shelves(listing, root) for one in usual]
-            written = (one for _, one in declared if isinstance(one, str))
-            named += (path for one in written for path in matching(listing, root, one, (".json",)))
-            for path in dict.fromkeys(path for path in named if path and path in listing.files.names):
-                yield plugin_source(listing, path, root), partial(_plugin_hooks, read, key, None)
-            for path, inline in declared:
-                if not isinstance(inline, str):
-                    yield plugin_source(listing, path, root), partial(_plugin_hooks, read, key, inline)
-        yield from ((plugin_source(listing, path, root), agents.header_helpers) for path in dict(manifests))
-        for path, manifest in manifests:
-            note_unknown(plugin_source(listing, path, root), manifest)
-        own = {"settings.json": agents.settings} | ({".mcp.json": agents.header_helpers} if is_sample(root) else {})
-        for name, reader in own.items():
-            if (path := posixpath.join(root, name)) in listing.files.names:
-                yield plugin_source(listing, path, root), reader
-
-
-def _plugin_hooks(
-    read: Callable[[Source, object], Iterator[Hook]], key: str, inline: object, source: Source
-) -> Iterator[Hook]:
-    declared = inline
-    if inline is None and source.text.lstrip().startswith("["):
-        # Only an object can be read as a document. The list keeps its lines.
-        wrapped = Files(source.listing.files.label)
-        wrapped.contents[source.path] = f"{{{json.dumps(key)}: {source.text}\n}}".encode(errors="replace")
-        declared = read_document(Listing(wrapped), source.path)
-    elif inline is None:
-        declared = source.document
-    yield from read(source, declared.get(key, declared) if isinstance(declared, dict) else declared)
-    if key == "hooks":
-        yield from hook_modules(source, table(declared).get("modules"))
-        note_unknown(source, {name: one for name, one in table(declared).items() if not _holds_hooks(one)})
-
-
-def _holds_hooks(value: object) -> bool:
-    """As an event's list does, in a file that has no `hooks` key."""
-    return any(isinstance(one, dict) and one.keys() & {"hooks", "command"} for one in items(value))
+def _plugin_programs(plugins: Plugins, parts: list[Hooks]) -> Iterator[Hooks]:
+    """A plugin's programs that belong to no skill, and that no hook runs."""
+    listing = plugins.listing
+    commands = "\n".join(" ".join(hook.argv) for part in parts for hook in part.invocations)
+    for root in plugins.manifests:
+        if any(posixpath.join(root, name) in listing.files.names for name in ("SKILL.md", "skill.md")):
+            continue
+        hooked = listing.named_in(commands, (root, ""))
+        manuals = (name for name in listing.under(root) if name.endswith(".md"))
+        text = "\n".join(listing.files.text(name)[:100_000] for name in itertools.islice(manuals, 100))
+        for folder in (posixpath.join(root, name) for name in ("bin", "scripts")):
+            source = plugin_source(listing, folder, root)
+            paths = [path for path in listing.under(folder) if path not in hooked]
+            if scripts := read_scripts(listing, paths, root, text, source.env):
+                yield Hooks(
+                    name=untrusted(f"{folder}/"),
+                    scripts=tuple(scripts[: limits.SCRIPTS]),
+                    needs=source.needs((), [script.path for script in scripts], text),
+                    unread=too_many(len(scripts), limits.SCRIPTS, "scripts"),
+                )

@@ -3,14 +3,14 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from fumehood.intake.parts.programs.listing import Listing, located
+from fumehood.intake.parts.listing import Listing, located
+from fumehood.intake.parts.plugins import read_object
 from fumehood.intake.parts.programs.needs import needs_of
-from fumehood.intake.parts.programs.plugins import read_document
 from fumehood.model import limits
 from fumehood.model.base import Untrusted, clipped, untrusted
 from fumehood.model.needs import Needs
@@ -65,7 +65,7 @@ class Source:
 
     @property
     def document(self) -> dict[str, Any]:
-        return read_document(self.listing, self.path)
+        return read_object(self.listing.files, self.path)
 
     def place(self, written: str) -> Place:
         """The line that holds a command, however its format quotes it."""
@@ -138,12 +138,15 @@ class Source:
         return needs_of(self.listing, paths, self.base, text=text, commands=commands)
 
 
+Reader = Callable[[Source], Iterator[Hook]]
+
+
 def too_long(hooks: Iterable[Hook]) -> Untrusted | None:
     """Linux starts no program with so long an argument, but other systems do."""
-    long = (
-        hook for hook in hooks if any(len(word.encode(errors="replace")) >= limits.ARGUMENT_BYTES for word in hook.argv)
-    )
-    return next((untrusted(f"{hook.label} is too long to run") for hook in long), None)
+    for hook in hooks:
+        if any(len(word.encode(errors="replace")) >= limits.ARGUMENT_BYTES for word in hook.argv):
+            return untrusted(f"{hook.label} is too long to run")
+    return None
 
 
 def too_many(count: int, most: int, what: str) -> Untrusted | None:

@@ -18,7 +18,7 @@ from fumehood.intake.secrets.scrub.shapes import is_vendor_token
 from fumehood.model.artifact import Artifact, File, Slot
 from fumehood.model.withheld import Withheld, withheld
 from fumehood.syntax.hosts import is_host_name
-from fumehood.syntax.javascript.as_python import parse_javascript
+from fumehood.syntax.javascript_ast import parse_javascript
 from fumehood.syntax.languages import language_of
 from fumehood.syntax.python import parse_python
 

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from fumehood.intake.parts.configs.document import Document
+from fumehood.intake.parts.configs.declaration import Document
 from fumehood.syntax.data import Keys
 
 

@@ -11,13 +11,12 @@ from typing import Any
 
 from fumehood.intake.parts.configs.client_entries import client_entries
 from fumehood.intake.parts.configs.clients import CLIENTS, client_of, user_patterns
-from fumehood.intake.parts.configs.declaration import Declaration
+from fumehood.intake.parts.configs.declaration import Declaration, Document, read_document
 from fumehood.intake.parts.configs.discover import is_dedicated
-from fumehood.intake.parts.configs.document import Document, read_document
-from fumehood.intake.parts.configs.listings import listing_name, saved_listing
-from fumehood.intake.parts.configs.registry_entry import is_registry_entry
-from fumehood.intake.parts.context.keys import SETTINGS, holds_context, only_context
-from fumehood.intake.parts.programs.plugins import MARKETPLACE_KEYS
+from fumehood.intake.parts.configs.manifests import is_registry_entry
+from fumehood.intake.parts.configs.saved_tools import listing_name, saved_listing
+from fumehood.intake.parts.context import SETTINGS, holds_context, only_context
+from fumehood.intake.parts.plugins import MARKETPLACE_KEYS
 from fumehood.intake.sources.entries import Entry, file_entry, text_entry
 from fumehood.intake.sources.local.client_folders import find, of_the_user
 from fumehood.intake.sources.local.excerpt import Kept, excerpt

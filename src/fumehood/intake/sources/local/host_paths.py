@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fumehood.host.portability import is_elsewhere, is_windows
-from fumehood.intake.parts.configs.command_line import forward_slashes
-from fumehood.intake.parts.configs.launchers import is_runner
+from fumehood.intake.parts.configs.command_line import forward_slashes, is_runner
 from fumehood.intake.parts.configs.paths import HOSTS_PATH
 from fumehood.intake.parts.configs.variables import HOME_NAMES, PLUGIN_NAMES, PROJECT_NAMES
 from fumehood.intake.sources.local.own_code import OwnCode

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fumehood.intake.ecosystems.table import manifest_names
-from fumehood.intake.parts.context.keys import IMPORTED, PROSE, named_files
+from fumehood.intake.parts.context import IMPORTED, PROSE, named_files
 from fumehood.intake.sources.entries import Entry, file_entry, missing
 from fumehood.intake.sources.local.own_code import OwnCode, head_of, is_private
 from fumehood.intake.sources.own_folders import is_shared

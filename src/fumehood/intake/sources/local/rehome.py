@@ -9,9 +9,8 @@ from typing import Any
 from fumehood.host.portability import is_windows, with_slashes
 from fumehood.intake.ecosystems.launch import Launch
 from fumehood.intake.parts.configs import clients
-from fumehood.intake.parts.configs.command_line import cleaned, is_shell_script
+from fumehood.intake.parts.configs.command_line import cleaned, is_runner, is_shell_script, read_launch
 from fumehood.intake.parts.configs.declaration import Declaration
-from fumehood.intake.parts.configs.launchers import is_runner, read_launch
 from fumehood.intake.sources.local.env_files import from_env_files
 from fumehood.intake.sources.local.host_paths import IN_A_PACKAGE, HostPaths
 from fumehood.intake.sources.local.started import hook_scripts, started_scripts

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from fumehood.intake.ecosystems.launch import program_name
-from fumehood.intake.parts.configs.launchers import is_runner, read_launch
+from fumehood.intake.parts.configs.command_line import is_runner, read_launch
 from fumehood.syntax.data import items, strings, table
 from fumehood.syntax.shell.commands import command_texts, inline_script
 

@@ -1,4 +1,4 @@
-"""Python's statements, and what can stand in for each that is cut out."""
+"""Python source: questions about its syntax tree, and the pieces that can be cut out of it."""
 
 import ast
 import codecs
@@ -6,15 +6,72 @@ import io
 import itertools
 import re
 import tokenize
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from fumehood.syntax.pieces import NEXT_HASH_COMMENT, Member, Piece, Span, Statement, Texts
-from fumehood.syntax.python import NamedFunction, python_tree
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+NamedFunction = ast.FunctionDef | ast.AsyncFunctionDef
+PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
+"""What broken or hostile source raises, in any of the languages."""
+PYTHON_SUFFIXES = (".py",)
+_MOST_CHARACTERS = 1 << 20
 
 _ACTS = (ast.Expr, ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return, ast.With, ast.AsyncWith, ast.Assert, ast.Raise)
 _STRING = rb'''(?s:(?P<quote>"""|\'\'\'|"|')(?P<inside>(?:\\.|(?!(?P=quote))[^\\])*)(?P=quote))'''
 _STRING_OR_COMMENT = re.compile(_STRING + rb"|#(?P<comment>[^\r\n]*)")
 _NEXT_STRING = re.compile(rb"""["'](?:[\s\\]|#[^\n]*+)*+[fFrRuU]{0,2}["']""")
+
+
+class Import(NamedTuple):
+    line: int
+    name: str
+    package: str = ""
+    """What follows `from`, without its leading dots."""
+    level: int = 0
+    """The number of those dots."""
+
+    @property
+    def dotted(self) -> str:
+        return f"{self.package}.{self.name}".removeprefix(".")
+
+
+def python_tree(source: str | bytes) -> ast.Module:
+    """Raises one of `PARSE_ERRORS`. Bytes are read in the encoding that they declare."""
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(source)
+
+
+def parse_python(source: str) -> ast.Module:
+    """What does not parse counts as empty."""
+    try:
+        return python_tree(source if len(source) <= _MOST_CHARACTERS else "")
+    except PARSE_ERRORS:
+        return ast.Module([], [])
+
+
+def imports_among(nodes: Iterable[ast.AST]) -> Iterator[Import]:
+    for node in nodes:
+        match node:
+            case ast.Import(names=names):
+                yield from (Import(node.lineno, one.name) for one in names)
+            case ast.ImportFrom(module=package, names=names, level=level):
+                yield from (Import(node.lineno, one.name, package or "", level) for one in names)
+
+
+def last_word(node: ast.AST) -> str:
+    """What a name, an attribute or a constant key is called."""
+    match node:
+        case ast.Name(id=word) | ast.Attribute(attr=word) | ast.Subscript(slice=ast.Constant(value=str(word))):
+            return word
+    return ""
+
+
+def receiver_of(call: ast.Call) -> ast.expr | None:
+    """`a`, in `a.b()`."""
+    return call.func.value if isinstance(call.func, ast.Attribute) else None
 
 
 def python_pieces(source: bytes) -> Iterator[Piece]:

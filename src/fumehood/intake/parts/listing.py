@@ -57,6 +57,9 @@ class Listing:
             return found
         return self._capitalised.get(found.lower())
 
+    def find_file(self, base: str, path: str) -> str | None:
+        return found if (found := self.find(base, path)) in self.files.names else None
+
     def named_in(self, text: str, bases: tuple[str, ...]) -> list[str]:
         """The files that a text names, whatever variable or install folder it puts before them."""
         found = []

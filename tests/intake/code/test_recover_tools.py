@@ -2,7 +2,7 @@ import io
 import zipfile
 
 from fumehood.host.cache import Cache
-from fumehood.intake.code.registrations.recover import recover_tools
+from fumehood.intake.code.recover_tools import recover_tools
 from fumehood.intake.sources.trees import pack
 from fumehood.judge.judge import judge
 from fumehood.model.artifact import Artifact, File

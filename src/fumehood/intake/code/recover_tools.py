@@ -84,15 +84,12 @@ def _if_registering(path: str, size: int, member: IO[bytes]) -> _Files:
 
 def _in_packages(file: IO[bytes], needs: Needs) -> _Files:
     """Only the packages that the entry names, and not their dependencies."""
-    modules = [
-        name
-        for one in (needs.node.packages[:1] if needs.node else ())
-        for name in table(one.manifest.get("dependencies"))
-    ]
+    named = needs.node.packages[:1] if needs.node else ()
+    modules = tuple(f"{name}/" for one in named for name in table(one.manifest.get("dependencies")))
     wheels = set(map(canonical, needs.python.requirements if needs.python else ()))
     for name, size, member in archive_members(file):
         path = posixpath.normpath(name).removeprefix("node_modules/")
-        if path.startswith(tuple(f"{module}/" for module in modules)):
+        if path.startswith(modules):
             yield from _if_registering(path, size, member)
         elif path.endswith(".whl") and size <= _WHEEL_BYTES and canonical(path.partition("-")[0]) in wheels:
             yield from _in_archive(io.BytesIO(member.read(size)), bool)
@@ -103,9 +100,8 @@ def _starts(server: Server) -> list[list[str]]:
     named = [word for word in server.command if word.startswith(FOLDER)]
     named += (f"{FOLDER}/{path}" for path in _ABSENT_FILE.findall(server.skipped or ""))
     if server.cwd.startswith(FOLDER):
-        named += (
-            f"{server.cwd}/{word}" for word in server.command if _CODE.search(word) and not word.startswith(("/", "@"))
-        )
+        relative = (word for word in server.command if _CODE.search(word) and not word.startswith(("/", "@")))
+        named += (f"{server.cwd}/{word}" for word in relative)
         named += [server.cwd] if server.cwd != FOLDER and not server.needs else []
     paths = (posixpath.normpath(word).split("/")[1:] for word in named)
     return [path for path in paths if "node_modules" not in path]

@@ -1,44 +1,55 @@
-"""Declarations to Servers."""
+"""A Server for each declaration in an artifact's configs and manifests."""
 
 import posixpath
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from fumehood.intake.ecosystems.launch import UnresolvedError
 from fumehood.intake.files import Files
 from fumehood.intake.parts.configs.command_line import cleaned, is_shell_script
-from fumehood.intake.parts.configs.declaration import Declaration
-from fumehood.intake.parts.configs.document import Document
-from fumehood.intake.parts.configs.entry_point import listening_on
-from fumehood.intake.parts.configs.listings import listing_name, read_listing
+from fumehood.intake.parts.configs.declaration import Config, Declaration
+from fumehood.intake.parts.configs.discover import ROOT_CONFIG, Discovery, Unread
 from fumehood.intake.parts.configs.paths import Places, marked
-from fumehood.intake.parts.configs.remote import LOOPBACK, remote, with_advice
+from fumehood.intake.parts.configs.saved_tools import listing_name, read_listing
 from fumehood.intake.parts.configs.start import Starter
 from fumehood.intake.parts.configs.variables import Variables
+from fumehood.intake.parts.own_server import listening_on
+from fumehood.model import limits
 from fumehood.model.artifact import Slot
 from fumehood.model.base import clipped, untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.marks import FOLDER
-from fumehood.model.parts import Server
+from fumehood.model.parts import Place, Server
 from fumehood.syntax.dotenv import parse_dotenv
+from fumehood.syntax.hosts import host_of_address
 from fumehood.syntax.shell.variables import braced
+
+_LOOPBACK = re.compile(r"(?i)https?://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\])(?::(\d{1,5}))?(?:[/?]\S*)?")
 
 _REASON_CHARACTERS = 600
 
 
-@dataclass(frozen=True)
-class Config:
-    document: Document
-    declarations: list[Declaration]
-    root: str = "."
-    """The project or plugin that it belongs to."""
-    bare_variables: bool = False
-    is_plugin: bool = False
+def find_servers(files: Files, env: dict[str, str]) -> tuple[list[Server], list[Slot]]:
+    """With the bait that they are to be given."""
+    resolver, servers, seen = _Resolver(files, env), list[Server](), list[set[str]]()
+    for found in Discovery(files):
+        if isinstance(found, Server):
+            servers.append(found)
+        elif isinstance(found, Unread):
+            servers.append(_unread(files, found))
+        else:
+            own = _servers(files, found, resolver, limits.SERVERS - len(servers))
+            # Projects repeat one set of servers for each client that they support.
+            if not any(set(map(_likeness, own)) <= earlier for earlier in seen):
+                seen.append(set(map(_likeness, own)))
+                servers += own
+    started = " ".join(text for server in servers for text in (*server.command, *server.env.values()))
+    return servers, [slot for slot in resolver.slots if slot.marker in started]
 
 
-class Resolver:
+class _Resolver:
     def __init__(self, files: Files, env: dict[str, str]) -> None:
         self.slots: list[Slot] = []
         self._files = files
@@ -47,9 +58,13 @@ class Resolver:
         self._spares: set[str] = set()
 
     def server(self, config: Config, declared: Declaration) -> Server:
-        place, spare = config.document.place(declared.keys), self._spare(declared.name)
-        declared = cleaned(self._respelled(config, declared), lambda word: self._is_file(word, config.root))
-        installed = config.document.path in self._files.users_own
+        files, document, spare = self._files, config.document, self._spare(declared.name)
+        place = Place(path=untrusted(document.path), line=document.line(declared.keys))
+        if any(len(text) >= limits.ARGUMENT_BYTES for text in (*declared.words, *declared.env.values())):
+            declared = replace(declared, skipped="one of its arguments or variables is too long to pass on")
+        declared = self._respelled(config, declared)
+        declared = cleaned(declared, lambda word: files.inside(config.root, word) in files.names)
+        installed = document.path in files.users_own
         common: dict[str, Any] = {"name": untrusted(declared.name), "declared": place, "installed": installed}
         if declared.problem:
             reason = f"{place.path}, line {place.line}: {declared.problem}"
@@ -61,9 +76,6 @@ class Resolver:
             return Server(**common, credentials=variables.credentials, **self._in_its_place(config, declared, error))
         self.slots += variables.slots.values()
         return Server(**common, credentials=variables.credentials, **started)
-
-    def _is_file(self, word: str, root: str) -> bool:
-        return self._files.inside(root, word) in self._files.names
 
     def _spare(self, name: str) -> str:
         folder = plain = f".servers/{re.sub(r'[^A-Za-z0-9_-]+', '-', name)[:60].strip('-') or 'server'}"
@@ -91,14 +103,12 @@ class Resolver:
             variables.expand(value, name)
         if declared.skipped:
             raise UnresolvedError(declared.skipped)
-        local = LOOPBACK.fullmatch(url)
+        local = _LOOPBACK.fullmatch(url)
         if not words:
             if not (local and (words := list(listening_on(self._files, root, declared.name, local[1] or "")))):
-                raise UnresolvedError(remote(url))
+                raise UnresolvedError(_why_remote(url))
             env = ({"PORT": local[1]} if local[1] else {}) | env
-        starter = Starter(self._places, root, beside, spare)
-        start, launch = starter.start(words, variables.expand(declared.cwd), env)
-        start = starter.with_sources(start, launch, env)
+        start, launch = Starter(self._places, root, beside, spare).start(words, variables.expand(declared.cwd), env)
         env = variables.environment(self._from_files(launch.values("--env-file"), root)) | env
         env = {name: self._places.variable(name, value, root) for name, value in env.items()}
         if config.is_plugin or is_shell_script(start.command):
@@ -111,15 +121,47 @@ class Resolver:
         return {name: value for path in paths for name, value in parse_dotenv(self._files.text(path)).items()}
 
     def _in_its_place(self, config: Config, declared: Declaration, error: Exception) -> dict[str, Any]:
-        path = posixpath.join(posixpath.dirname(config.document.path), listing_name(declared.name))
+        name = listing_name(declared.name)
+        path = posixpath.join(posixpath.dirname(config.document.path), name)
         reason = str(error).replace(f"{self._files.label}/", "")
         if path not in self._files.names:
-            return {"skipped": clipped(with_advice(reason, declared.name), _REASON_CHARACTERS)}
+            advice = f"to scan its tool definitions, save its tools/list reply as {name} beside the config"
+            return {"skipped": clipped(f"{reason}; {advice}", _REASON_CHARACTERS)}
         try:
             listing, trouble = read_listing(self._files.text(path), path), f"{path} lists no tools"
         except InputError as broken:
             listing, trouble = None, str(broken)
-        return {
-            "skipped": clipped(reason if listing else f"{reason}; {trouble}", _REASON_CHARACTERS),
-            "listing": listing,
-        }
+        reason = reason if listing else f"{reason}; {trouble}"
+        return {"skipped": clipped(reason, _REASON_CHARACTERS), "listing": listing}
+
+
+def _unread(files: Files, unread: Unread) -> Server:
+    if unread.path == ROOT_CONFIG and unread.path in files.names:
+        raise InputError(posixpath.join(files.label, unread.reason))
+    line = re.search(r"\(line (\d+)", unread.reason)
+    place = Place(path=untrusted(unread.path), line=int(line[1]) if line else 1)
+    return Server(name=place.path, declared=place, skipped=clipped(unread.reason, _REASON_CHARACTERS), malformed=True)
+
+
+def _servers(files: Files, config: Config, resolver: _Resolver, room: int) -> list[Server]:
+    path, room = config.document.path, max(room, 0)
+    servers = [resolver.server(config, declared) for declared in config.declarations[:room]]
+    is_the_target = path == ROOT_CONFIG or files.names == {path}
+    if is_the_target and servers and all(server.malformed for server in servers):
+        raise InputError(f"{files.label}/{servers[0].skipped}: correct it")
+    if rest := len(config.declarations[room:]):
+        reason = f"{rest} of its servers are over the limit of {limits.SERVERS}: scan that file by itself, or in parts"
+        servers.append(Server(name=untrusted(path), skipped=untrusted(reason)))
+    return servers
+
+
+def _likeness(server: Server) -> str:
+    return re.sub(r"@@(?:slot|secret)-[\w-]+@@|\.servers/[\w-]+", "", repr(server.model_dump(exclude={"declared"})))
+
+
+def _why_remote(url: str) -> str:
+    """Only the host is named: the rest of an address may be a secret."""
+    if _LOOPBACK.fullmatch(url):
+        return "it is a remote server on a local port, and no command here starts it"
+    host = host_of_address(url) if url.startswith(("http", "ws")) else ""
+    return f"it is a remote server{f' at {host}' if host else ''}, whose code is not here"

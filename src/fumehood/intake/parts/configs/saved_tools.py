@@ -8,12 +8,11 @@ from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.errors import InputError
 from fumehood.syntax.data import items, parse_json, table
 
-SUFFIX = ".tools.json"
 _BETWEEN_PAGES = re.compile(r"(?:\s|^(?:event|id):.*|^data:)*+", re.MULTILINE)
 
 
 def listing_name(server: str) -> str:
-    return re.sub(r"[/\\\0]", "-", server) + SUFFIX
+    return re.sub(r"[/\\\0]", "-", server) + ".tools.json"
 
 
 def read_listing(text: str, label: str) -> Untrusted | None:

@@ -1,1 +1,0 @@
-"""The text that a client puts before its agent unasked, because a setting or a manifest says so."""
