@@ -39,6 +39,15 @@ def test_a_server_with_extras_reports_what_its_package_cannot_fetch(take):
     assert NPM.share_of(server.needs) is None
 
 
+def test_a_python_package_in_an_npm_workspace_reports_what_it_cannot_fetch(take):
+    member = {"a/package.json": {"dependencies": {"other": FROM_GIT}}, "a/pyproject.toml": PYPROJECT, "a/lib.py": ""}
+
+    artifact = take({"package.json": {"workspaces": ["a"]}, **member})
+
+    assert artifact.needs.unfetchable == (f"other@{FROM_GIT}",)
+    assert artifact.projects[1].needs.unfetchable == (f"dep @ {FROM_GIT}",)
+
+
 @pytest.fixture
 def release(registry, take):
     with Registries(Host(), take.cache, lambda: PLATFORM, lambda: 60) as registries:

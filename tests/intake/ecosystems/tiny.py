@@ -62,6 +62,7 @@ def tinyx(launch):
 
 
 class TinyLauncher(Launcher):
+    runner = ("sh",)
     readers: ClassVar = {"tinyx": tinyx}
 
     def needs(self, launch, code):
@@ -73,7 +74,6 @@ TINY = Ecosystem(
     name="tiny",
     language="Tiny",
     suffixes=(".tn",),
-    interpreter=("sh",),
     manifests=("tiny.json",),
     needs=TinyNeeds,
     describe=describe,

@@ -177,8 +177,6 @@ class Ecosystem(Generic[N]):
     name: str
     language: str
     suffixes: tuple[str, ...]
-    interpreter: tuple[str, ...]
-    """What starts a file with one of those suffixes."""
     manifests: tuple[str, ...]
     """The names of the files that make a folder a package."""
     needs: type[N]
@@ -195,10 +193,6 @@ class Ecosystem(Generic[N]):
     loader: Loader | None = None
     launcher: Launcher = field(default_factory=Launcher)
     sources: type[SourceReader[N]] = SourceReader
-    requirement_lists: tuple[str, ...] = ()
-    """The names of the files that say what a folder needs, and yet do not make it a package."""
-    server_files: tuple[str, ...] = ()
-    """Where a server usually starts, if no manifest says."""
     is_manifest: Callable[[Files, str], bool] = lambda _files, _path: True
     """Whether a file with one of the names in `manifests` really is one."""
     workspaces: Callable[[Files], Iterable[str]] = lambda _: ()

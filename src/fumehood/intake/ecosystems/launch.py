@@ -87,6 +87,12 @@ class StartedCode(NamedTuple):
 class Launcher:
     """What an ecosystem makes of a server's command. The methods are called in this order, on every command."""
 
+    runner: ClassVar[tuple[str, ...]] = ()
+    """What starts a file with one of the ecosystem's suffixes."""
+    server_files: ClassVar[tuple[str, ...]] = ()
+    """Where a server usually starts, if no manifest says."""
+    requirement_lists: ClassVar[tuple[str, ...]] = ()
+    """The names of the files that say what a folder needs, and yet do not make it a package."""
     spellings: ClassVar[Mapping[str, str]] = {}
     """Patterns for the other names of its programs."""
     readers: ClassVar[Mapping[str, Callable[[Launch], None]]] = {}

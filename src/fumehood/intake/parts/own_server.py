@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from fumehood.intake.ecosystems.roles import role
 from fumehood.intake.ecosystems.table import ECOSYSTEMS, by_precedence, is_code
-from fumehood.intake.ecosystems.work import Manifest, choose_command
+from fumehood.intake.ecosystems.work import Manifest, choose_command, combined
 from fumehood.intake.files import Files
 from fumehood.intake.subfolder import subfolder
 from fumehood.model.base import Untrusted, untrusted
@@ -30,21 +30,7 @@ _MOST_SOURCES = 200
 
 def described(files: Files) -> Manifest:
     """What a folder's manifests say, taken together."""
-    manifests = [one.describe(files) for one in by_precedence()]
-    commands: dict[str, tuple[str, ...]] = {}
-    for manifest in manifests:
-        commands |= {name: argv for name, argv in manifest.commands.items() if name not in commands}
-    starting = next((one for one in manifests if one.main is not None), Manifest())
-    return starting._replace(
-        name=next((one.name for one in manifests if one.name), ""),
-        version=next((one.version for one in manifests if one.version), ""),
-        summary=next((one.summary for one in manifests if one.summary), ""),
-        commands=commands,
-        keywords=[word for one in manifests for word in one.keywords],
-        is_runnable=any(one.is_runnable for one in manifests),
-        uses_sdk=any(one.uses_sdk for one in manifests),
-        is_listed=any(one.is_listed for one in manifests),
-    )
+    return combined([one.describe(files) for one in by_precedence()])
 
 
 def own_server(files: Files, name: str, manifest: Manifest, use: IntendedUse, others: Sequence[Part]) -> list[Server]:
@@ -93,9 +79,9 @@ def _entry_point(name: Untrusted, files: Files, manifest: Manifest) -> Server:
         return Server(name=name, command=manifest.commands[chosen])
     if manifest.main:
         return Server(name=name, command=manifest.main, cwd=manifest.main_cwd)
-    usual = ((one, path) for one in ECOSYSTEMS for path in one.server_files if path in files.names)
+    usual = ((one.launcher, path) for one in ECOSYSTEMS for path in one.launcher.server_files if path in files.names)
     if manifest.main is None and (found := next(usual, None)):
-        return Server(name=name, command=(*found[0].interpreter, f"{FOLDER}/{found[1]}"))
+        return Server(name=name, command=(*found[0].runner, f"{FOLDER}/{found[1]}"))
     return Server(name=name, skipped=Untrusted(_NOTHING_TO_START))
 
 

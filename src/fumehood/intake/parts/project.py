@@ -166,8 +166,6 @@ def _nested(
         except InputError as error:
             yield Project(name=untrusted(folder), folder=folder, skipped=untrusted(str(error)))
             continue
-        if folder in linked:  # The root's install has met these.
-            needs = needs.model_copy(update={"unfetchable": ()})
         documents = tuple(untrusted(f"{folder}/{path}") for path in readmes(inner))
         if project.steps or project.unrun or needs.installs:
             yield project.model_copy(update={"documents": documents, "needs": needs if needs.installs else None})

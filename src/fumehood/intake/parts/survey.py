@@ -147,7 +147,7 @@ def _lone_part(copy: Copy, use: IntendedUse) -> tuple[Program | Server, Needs] |
     name, binary = clipped(copy.name, 214), read_binary(files, path)
     serves = use.kind == "mcp" or (not use.kind and _serves(files, path, binary, use))
     is_plain_source = not binary and is_code(path) and not files.read(path).startswith(b"#!")
-    is_usual_server = serves and not binary and any(path in one.server_files for one in ECOSYSTEMS)
+    is_usual_server = serves and not binary and any(path in one.launcher.server_files for one in ECOSYSTEMS)
     if is_usual_server or (is_plain_source and not (serves or use.args or use.kind)):
         return None
     words, needs = _start(files, path, binary, serves=serves)

@@ -100,6 +100,8 @@ def _runtime_from_npm(launch: Launch) -> None:
 
 
 class NodeLauncher(Launcher):
+    runner = ("node",)
+    server_files = ("server.js", "server.mjs", "index.js", "index.mjs", "src/server.js", "src/index.js")
     spellings: ClassVar = {"node": "nodejs"}
     readers: ClassVar = {
         **dict.fromkeys(("npx", "bunx", "pnpx"), _npx),

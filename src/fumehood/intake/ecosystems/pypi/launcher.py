@@ -95,6 +95,9 @@ def _ask_for(launch: Launch, *requirements: str) -> None:
 
 
 class PythonLauncher(Launcher):
+    runner = ("python3",)
+    requirement_lists = ("requirements.txt",)
+    server_files = ("server.py", "mcp_server.py", "main.py", "__main__.py", "src/server.py", "src/main.py")
     spellings: ClassVar = {"python3": r"python[\d.]*w?|pyw?"}
     readers: ClassVar = {**dict.fromkeys(("uv", "uvx", "pipx", "poetry", "pdm", "pipenv"), _runner), "python3": _python}
 

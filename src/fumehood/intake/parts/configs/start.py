@@ -210,7 +210,7 @@ class Starter:
 
 def _package_of(files: Files, path: str) -> str | None:
     """The nearest folder, at or above `path`, that says what its code needs."""
-    names = [name for one in ECOSYSTEMS for name in (*one.manifests, *one.requirement_lists)]
+    names = [name for one in ECOSYSTEMS for name in (*one.manifests, *one.launcher.requirement_lists)]
     while not any(files.inside(path, name) in files.names for name in names):
         if path == ".":
             return None
@@ -225,7 +225,7 @@ def _named_beside(files: Files, script: str) -> list[str]:
 
 
 def _interpreter_of(path: str) -> tuple[str, ...]:
-    return next((one.interpreter for one in ECOSYSTEMS if path.endswith(one.suffixes)), ())
+    return next((one.launcher.runner for one in ECOSYSTEMS if path.endswith(one.suffixes)), ())
 
 
 def _bridged(launch: Launch) -> str:
