@@ -24,9 +24,8 @@ from fumehood.model.errors import RegistryError
 from fumehood.model.messages import Watch
 from fumehood.model.options import IntendedUse
 from fumehood.model.sensed import Peer
-from fumehood.supervisor.sink.dns import Resolver
 from fumehood.supervisor.sink.http1 import Http1
-from fumehood.supervisor.sink.protocols import Channel
+from fumehood.supervisor.sink.protocols import Channel, Resolver
 from fumehood.supervisor.trace import Trace
 from fumehood.syntax import grammars
 from fumehood.victim.reader.layout import sentences

@@ -8,12 +8,10 @@ from fumehood.model.base import untrusted
 from fumehood.model.messages import Amend, Watch
 from fumehood.model.replies import segments
 from fumehood.model.sensed import HttpRequest, Peer, Sensed
-from fumehood.supervisor.sink.authority import Authority
-from fumehood.supervisor.sink.dns import Resolver
 from fumehood.supervisor.sink.graphql import answer
-from fumehood.supervisor.sink.protocols import Channel
+from fumehood.supervisor.sink.protocols import Channel, Resolver
 from fumehood.supervisor.sink.replies import reply_to
-from fumehood.supervisor.sink.stream import Stream
+from fumehood.supervisor.sink.stream import Authority, Stream
 from fumehood.supervisor.trace import Trace
 from fuzzing.reading import json_object, pieces
 from fuzzing.seeds_traffic import UPGRADE

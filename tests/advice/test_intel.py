@@ -78,7 +78,7 @@ def test_osv_may_send_pages_that_hold_only_a_token(web):
 
 def test_osv_is_given_longer_than_it_takes_to_cut_a_page(monkeypatch):
     waits = []
-    monkeypatch.setattr(lookups, "with_retries", lambda _attempt, _deadline, seconds: waits.append(seconds) or {})
+    monkeypatch.setattr(lookups, "time_limited", lambda _attempt, _deadline, seconds: waits.append(seconds) or {})
     lookups.advisories("npm", "notes", "1.0.0", Deadline(60))
     assert waits[0] > 20
 

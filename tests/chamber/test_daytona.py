@@ -35,7 +35,7 @@ def cloud(monkeypatch, tmp_path):
     # Each of the SDK's HTTP clients would otherwise parse every public root certificate.
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)
     monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
-    monkeypatch.setattr("fumehood.chamber.daytona.client._PAUSES", (0, 0))
+    monkeypatch.setattr("fumehood.chamber.daytona.box._PAUSES", (0, 0))
     monkeypatch.setattr("fumehood.chamber.daytona.box._POLICY_POLL_SECONDS", 0)
     monkeypatch.setattr(recipe, "build_context", lambda: {"Dockerfile": b"FROM scratch\n", "app/main.py": b"pass\n"})
     with daytona_service() as service:

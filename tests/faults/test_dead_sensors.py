@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 import fumehood
-from fumehood.chamber import bwrap, links
+from fumehood.chamber import bwrap
 from fumehood.chamber.connection import Chamber
 from tests.support.processes import have_ended
 from tests.support.scans import gaps
@@ -27,7 +27,7 @@ runpy.run_path({boot!r}, run_name="__main__")
 
 @pytest.fixture
 def own_starter(monkeypatch):
-    monkeypatch.setattr(links, "_starters", started := {})
+    monkeypatch.setattr(bwrap, "_starters", started := {})
     yield lambda: next(iter(started.values())).process
     for one in started.values():
         one.close()

@@ -11,8 +11,8 @@ import pytest
 from fumehood.advice.view import Oracle
 from fumehood.apps.ci.accept import with_acceptances
 from fumehood.model.report import Acceptance, Entry, Location, Part
-from fumehood.render.escape import visible
 from fumehood.render.sarif import render_runs, render_sarif
+from fumehood.render.style import visible
 from tests.support.gate import GAP, HOSTILE, LOUD, NOTE, THEFT, markdown_tokens, report_of
 
 # The standard's schema, as Microsoft's package carries it.

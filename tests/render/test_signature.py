@@ -6,17 +6,16 @@ import json
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from fumehood.render.signature import Keys, MismatchError, open_envelope, sign
+from fumehood.render.signature import MismatchError, open_envelope, sign
 from tests.support.gate import report_of
 
 OURS, OTHER = (Ed25519PrivateKey.from_private_bytes(seed * 32) for seed in (b"a", b"b"))
-KEYS = Keys(OURS.public_key(), OURS)
 KIND = "application/vnd.in-toto+json"
 
 
 @pytest.fixture
 def statement():
-    made = json.loads(base64.b64decode(json.loads(sign(report_of(), ("r.json", b"{}"), None, KEYS))["payload"]))
+    made = json.loads(base64.b64decode(json.loads(sign(report_of(), ("r.json", b"{}"), None, OURS))["payload"]))
     return made | {"later": "???>>>???>>>"}  # The two alphabets spell this differently.
 
 
@@ -37,23 +36,23 @@ def envelope(statement, *signers, encode=base64.b64encode):
     ],
 )
 def test_a_keyid_is_only_a_hint_and_one_good_signature_is_enough(statement, signers):
-    assert open_envelope(envelope(statement, *signers), KEYS).predicate.verdict == "clean"
+    assert open_envelope(envelope(statement, *signers), OURS.public_key()).predicate.verdict == "clean"
 
 
 @pytest.mark.parametrize("encode", [base64.urlsafe_b64encode, lambda data: base64.urlsafe_b64encode(data).strip(b"=")])
 def test_base64_may_be_url_safe(statement, encode):
-    assert open_envelope(envelope(statement, (OURS, {}), encode=encode), KEYS).predicate.verdict == "clean"
+    assert open_envelope(envelope(statement, (OURS, {}), encode=encode), OURS.public_key()).predicate.verdict == "clean"
 
 
 def test_only_the_key_decides(statement):
-    hint = json.loads(sign(report_of(), ("r.json", b""), None, KEYS))["signatures"][0]["keyid"]
+    hint = json.loads(sign(report_of(), ("r.json", b""), None, OURS))["signatures"][0]["keyid"]
     for signers in ([], [(OTHER, {})], [(OTHER, {"keyid": hint})], [(OURS, {"sig": ""})], [(OURS, {"sig": None})]):
         with pytest.raises(MismatchError):
-            open_envelope(envelope(statement, *signers), KEYS)
+            open_envelope(envelope(statement, *signers), OURS.public_key())
 
 
 @pytest.mark.parametrize("field", ["_type", "predicateType", "subject"])
 def test_a_statement_needs_its_required_fields(statement, field):
     del statement[field]
     with pytest.raises(MismatchError, match="something other than a scan"):
-        open_envelope(envelope(statement, (OURS, {})), KEYS)
+        open_envelope(envelope(statement, (OURS, {})), OURS.public_key())

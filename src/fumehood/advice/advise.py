@@ -2,9 +2,9 @@
 
 import contextlib
 
-from fumehood.advice import analyst, template
+from fumehood.advice import analyst
+from fumehood.advice.analyst import Draft
 from fumehood.advice.redaction import Redacted, redact
-from fumehood.advice.template import Draft
 from fumehood.host.deadline import Deadline, OutOfTimeError
 from fumehood.model.advice import Analysis
 from fumehood.model.attempts import Usage
@@ -22,7 +22,7 @@ def advise(
     judgement: Judgement, evidence: Evidence, access: Access | None, deadline: Deadline, *, with_intel: bool = False
 ) -> Advice:
     redacted = redact(judgement, evidence)
-    draft = template.write(redacted.view)
+    draft = analyst.from_template(redacted.view)
     analysis, lines = _ask(redacted, draft, access, deadline) if access else (_analysis(redacted, draft), [])
     intel = None
     if with_intel:

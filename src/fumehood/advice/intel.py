@@ -3,8 +3,7 @@
 import base64
 import os
 import re
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Collection, Iterator
 from typing import Literal, NamedTuple
 
 from packaging.requirements import Requirement
@@ -39,47 +38,38 @@ class Package(NamedTuple):
 
 
 def gather_intel(judgement: Judgement, evidence: Evidence, deadline: Deadline) -> tuple[Intel, list[Coverage]]:
-    packages = list(dict.fromkeys(_packages(evidence)))[:_MOST_PACKAGES]
-    key = os.environ.get(lookups.TAVILY_KEY, "").strip()
-    searches = {f"{one.name} {one.version}": f'{one.ecosystem} package "{one.name}" {one.version}' for one in packages}
+    packages = {f"{one.name} {one.version}": one for one in list(dict.fromkeys(_packages(evidence)))[:_MOST_PACKAGES]}
+    searches = {subject: f'{one.ecosystem} package "{one.name}" {one.version}' for subject, one in packages.items()}
     searches |= {name: f'domain "{name}"' for name in _sites(judgement, evidence)}
-    asked = _Asked()
-    asked.ask("osv", {f"{one.name} {one.version}": partial(lookups.advisories, *one, deadline) for one in packages})
-    if key and key.isascii() and key.isprintable():
-        queries = {subject: f"{words} malware OR vulnerability" for subject, words in searches.items()}
-        asked.ask(
-            "tavily", {name: partial(lookups.search, name, query, key, deadline) for name, query in queries.items()}
-        )
-    else:
-        asked.end("tavily", "skipped", f"nothing was searched for: set {lookups.TAVILY_KEY}")
-    return Intel(sent=tuple(asked.sent), leads=tuple(asked.leads)), asked.coverage
+    key = os.environ.get(lookups.TAVILY_KEY, "").strip()
+    sent, leads = list[Sent](), list[Lead]()
 
-
-class _Asked:
-    def __init__(self) -> None:
-        self.sent: list[Sent] = []
-        self.leads: list[Lead] = []
-        self.coverage: list[Coverage] = []
-
-    def ask(self, source: Literal["osv", "tavily"], questions: dict[str, Callable[[], list[Lead]]]) -> None:
+    def ask(source: Literal["osv", "tavily"], subjects: Collection[str], find: Callable[[str], list[Lead]]) -> Coverage:
         """After a failure, the service is left alone."""
-        before = len(self.leads)
+        if not subjects:
+            return _coverage(source, "skipped", "it has no public name to ask about")
+        before = len(leads)
         try:
-            for subject, question in questions.items():
-                self.sent.append(Sent(source=source, subject=Untrusted(subject)))
-                self.leads += question()
+            for subject in subjects:
+                sent.append(Sent(source=source, subject=Untrusted(subject)))
+                leads.extend(find(subject))
         except (ServiceError, OutOfTimeError) as error:
-            self.end(source, status_after(error), str(error))
-        else:
-            found = f"names sent: {len(questions)}; results: {len(self.leads) - before}"
-            self.end(
-                source, "ran" if questions else "skipped", found if questions else "it has no public name to ask about"
-            )
+            return _coverage(source, status_after(error), str(error))
+        return _coverage(source, "ran", f"names sent: {len(subjects)}; results: {len(leads) - before}")
 
-    def end(self, source: str, status: Status, reason: str) -> None:
-        self.coverage.append(
-            Coverage(step="intel", status=status, reason=clipped(f"{source}: {reason}", 700), advisory=True)
-        )
+    def search(subject: str) -> list[Lead]:
+        return lookups.search(subject, f"{searches[subject]} malware OR vulnerability", key, deadline)
+
+    osv = ask("osv", packages, lambda subject: lookups.advisories(*packages[subject], deadline))
+    if key and key.isascii() and key.isprintable():
+        tavily = ask("tavily", searches, search)
+    else:
+        tavily = _coverage("tavily", "skipped", f"nothing was searched for: set {lookups.TAVILY_KEY}")
+    return Intel(sent=tuple(sent), leads=tuple(leads)), [osv, tavily]
+
+
+def _coverage(source: str, status: Status, reason: str) -> Coverage:
+    return Coverage(step="intel", status=status, reason=clipped(f"{source}: {reason}", 700), advisory=True)
 
 
 def _packages(evidence: Evidence) -> Iterator[Package]:

@@ -13,7 +13,7 @@ from fumehood.model.base import Untrusted, clipped, untrusted
 from fumehood.model.evidence import Evidence
 from fumehood.model.report import Judgement
 
-PLACEHOLDER = re.compile(rf"<(?:{'|'.join(get_args(Sort))})\d+>")
+_PLACEHOLDER = re.compile(rf"<(?:{'|'.join(get_args(Sort))})\d+>")
 _MOST_FINDINGS, _MOST_GAPS, _MOST_SECRETS, _LONGEST_NAME = 12, 8, 4, 80
 _MOST_SEARCHED = 1 << 18
 _HANDS: dict[str, Act] = {
@@ -33,27 +33,17 @@ class Redacted(NamedTuple):
 
     def restored(self, text: str) -> Untrusted:
         """In one pass, so that a name which looks like a placeholder stays as it is."""
-        return untrusted(PLACEHOLDER.sub(lambda found: self.names.get(found[0], found[0]), text))
+        return untrusted(_PLACEHOLDER.sub(lambda found: self.names.get(found[0], found[0]), text))
 
 
 def redact(judgement: Judgement, evidence: Evidence) -> Redacted:
     redactor = _Redactor(Case(evidence))
     part = redactor.part if judgement.parts[1:] else lambda _name: None
-    findings = [
-        FindingView.model_validate(
-            {
-                "oracle": one.oracle,
-                "level": one.level,
-                "part": part(one.part),
-                "events": map(redactor.event, one.evidence),
-            }
-        )
-        for one in judgement.findings[:_MOST_FINDINGS]
-    ]
-    gaps = [
-        GapView.model_validate({"step": _step(one.step), "status": one.status, "part": part(one.part)})
-        for one in [one for one in judgement.coverage if one.is_gap][:_MOST_GAPS]
-    ]
+    findings = []
+    for finding in judgement.findings[:_MOST_FINDINGS]:
+        where, events = part(finding.part), tuple(map(redactor.event, finding.evidence))
+        findings.append(FindingView(oracle=finding.oracle, level=finding.level, part=where, events=events))
+    gaps = [one for one in judgement.coverage if one.is_gap][:_MOST_GAPS]
     tasks = [one for one in judgement.model_victim.tasks if not one.control] if judgement.model_victim else []
     view = View(
         verdict=judgement.verdict,
@@ -65,7 +55,7 @@ def redact(judgement: Judgement, evidence: Evidence) -> Redacted:
         model_attempts=sum(one.finished for one in tasks) if tasks else None,
         findings=tuple(findings),
         findings_left_out=len(judgement.findings) - len(findings),
-        gaps=tuple(gaps),
+        gaps=tuple(GapView(step=_step(one.step), status=one.status, part=part(one.part)) for one in gaps),
     )
     return Redacted(view, {str(name): clipped(text, _LONGEST_NAME) for (_, text), name in redactor.names.items()})
 

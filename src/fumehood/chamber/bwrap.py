@@ -1,18 +1,24 @@
 """The bubblewrap driver: a rootless chamber on this Linux machine."""
 
+import atexit
 import contextlib
 import importlib.util
 import json
 import os
 import re
+import select
+import signal
+import socket
+import subprocess
 import sys
+import tempfile
 import threading
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from fumehood.chamber.driver import Check
-from fumehood.chamber.links import ForkedLink
+from fumehood.chamber.driver import Check, Link, ProcessLink, last_line_of
 from fumehood.chamber.toolchains import Toolchains, find_toolchains
 from fumehood.host.programs import Host
 from fumehood.model.errors import ChamberError
@@ -53,20 +59,6 @@ _BLOCKERS = (
 )
 
 
-def explain_blocked_namespaces(error: str, settings: Path = Path("/proc/sys")) -> Check:
-    for name, blocking, cause, working in _BLOCKERS:
-        with contextlib.suppress(OSError):
-            if (settings / name.replace(".", "/")).read_text("utf-8").strip() == blocking:
-                remedy = f"run `sudo sysctl -w {name}={working}`"
-                return Check(name="user namespaces", ok=False, detail=cause, remedy=remedy)
-    return Check(
-        name="user namespaces",
-        ok=False,
-        detail=f"user namespaces are blocked ({error})",
-        remedy="a container's seccomp profile usually does this: run Fumehood on the host or in a virtual machine",
-    )
-
-
 class Bubblewrap:
     name, remote = "bwrap", False
 
@@ -84,25 +76,19 @@ class Bubblewrap:
     def probe(self) -> list[Check]:
         if sys.platform != "linux":
             return [Check(name="Linux", ok=False, detail=f"this is {sys.platform}", remedy="use `--chamber docker`")]
-        checks = [*self._programs(), self._namespaces()]
         found = self._toolchains
-        checks.append(Check(name="python", ok=True, detail=".".join(map(str, found.python))))
-        compiler = "/usr/bin/cc" if os.access("/usr/bin/cc", os.X_OK) else ""
-        checks.append(
-            Check(
-                name="C compiler",
-                ok=bool(compiler),
-                detail=compiler or "not found, so the clock cannot be moved",
-                remedy="" if compiler else "run `sudo apt install gcc libc6-dev`",
-                required=False,
-            )
-        )
+        python = Check(name="python", ok=True, detail=".".join(map(str, found.python)))
+        detail, remedy = "/usr/bin/cc", ""
+        if not os.access(detail, os.X_OK):
+            detail, remedy = "not found, so the clock cannot be moved", "run `sudo apt install gcc libc6-dev`"
+        compiler = Check(name="C compiler", ok=not remedy, detail=detail, remedy=remedy, required=False)
         detail, remedy = f"node {found.node}", ""
         if not found.node or not self._host.npm:
             detail, remedy = "not found, so npm packages cannot be scanned", "run `sudo apt install nodejs npm`"
         elif int(found.node.partition(".")[0]) < _OLDEST_NODE:
             remedy = f"most servers need node {_OLDEST_NODE} or newer: put one on your PATH"
-        return [*checks, Check(name="node and npm", ok=not remedy, detail=detail, remedy=remedy, required=False)]
+        node = Check(name="node and npm", ok=not remedy, detail=detail, remedy=remedy, required=False)
+        return [*self._programs(), self._namespaces(), python, compiler, node]
 
     def is_usable(self) -> bool:
         """Quicker than `probe`."""
@@ -146,6 +132,130 @@ class Bubblewrap:
     def prepare(self, cancel: threading.Event | None = None) -> None:
         """It borrows all that it needs from the host."""
 
-    def start(self, seconds: float) -> ForkedLink:
+    def start(self, seconds: float) -> Link:
         """It needs no expiry, since it ends with this process."""
-        return ForkedLink((sys.executable, "-I", str(_BOOT), self._settings), self._branches)
+        return _ForkedLink((sys.executable, "-I", str(_BOOT), self._settings), self._branches)
+
+
+def explain_blocked_namespaces(error: str, settings: Path = Path("/proc/sys")) -> Check:
+    for name, blocking, cause, working in _BLOCKERS:
+        with contextlib.suppress(OSError):
+            if (settings / name.replace(".", "/")).read_text("utf-8").strip() == blocking:
+                remedy = f"run `sudo sysctl -w {name}={working}`"
+                return Check(name="user namespaces", ok=False, detail=cause, remedy=remedy)
+    return Check(
+        name="user namespaces",
+        ok=False,
+        detail=f"user namespaces are blocked ({error})",
+        remedy="a container's seccomp profile usually does this: run Fumehood on the host or in a virtual machine",
+    )
+
+
+class _ForkedLink(ProcessLink):
+    """To a supervisor that the starter forks."""
+
+    def __init__(self, argv: tuple[str, ...], branches: int) -> None:
+        super().__init__()
+        self.branches = branches
+        self._starter = _starter_for(argv)
+        self._requests, theirs = socket.socketpair()
+        (their_input, commands), (notices, their_output) = os.pipe(), os.pipe()
+        self._keeper = self._starter.ask([their_input, their_output, self._complaints.fileno(), theirs.fileno()])
+        theirs.close()
+        os.close(their_input)
+        os.close(their_output)
+        self.writer = os.fdopen(commands, "wb")
+        self.reader = os.fdopen(notices, "rb")
+
+    def branch(self) -> Link:
+        return _Branch(self._requests, self.complaint)
+
+    def complaint(self) -> str:
+        return super().complaint() or self._starter.complaint()
+
+    def _end(self) -> None:
+        if (keeper := self._keeper()) is not None:
+            with contextlib.suppress(ProcessLookupError):
+                signal.pidfd_send_signal(keeper, signal.SIGTERM)
+            ended = select.poll()
+            ended.register(keeper)
+            ended.poll()
+            os.close(keeper)
+        self._requests.close()
+
+
+class _Branch(Link):
+    def __init__(self, requests: socket.socket, complaint: Callable[[], str]) -> None:
+        self._complaint = complaint
+        (commands, their_input), (notices, their_output) = socket.socketpair(), socket.socketpair()
+        # If the supervisor is gone, the first wait finds the end of the stream.
+        with their_input, their_output, contextlib.suppress(OSError):
+            if sys.platform == "linux":  # As is every supervisor that is a child.
+                socket.send_fds(requests, [b"+"], [their_input.fileno(), their_output.fileno()])
+        self._ends = (commands, notices)
+        self.writer = commands.makefile("wb")
+        self.reader = notices.makefile("rb")
+
+    def destroy(self) -> str:
+        for end in self._ends:
+            with contextlib.suppress(OSError), end:
+                end.shutdown(socket.SHUT_RDWR)
+        return self._complaint()
+
+
+class _Starter:
+    """It does the supervisor's imports once for all the chambers of this process, and ends with this process."""
+
+    def __init__(self, argv: tuple[str, ...]) -> None:
+        self._complaints = tempfile.TemporaryFile()  # noqa: SIM115 (closed by close)
+        self._requests, theirs = socket.socketpair()
+        self._lock = threading.Lock()
+        self._unanswered: deque[list[int]] = deque()
+        with theirs:
+            self.process = subprocess.Popen(
+                [*argv, str(theirs.fileno())],
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=self._complaints,
+                cwd="/",
+                env={},
+                start_new_session=True,
+            )
+        atexit.register(self.close)
+
+    def ask(self, ends: list[int]) -> Callable[[], int | None]:
+        """It does not wait. What it returns does, and gives a descriptor of the new process, if one started."""
+        keeper: list[int] = []
+        with self._lock, contextlib.suppress(OSError):
+            socket.send_fds(self._requests, [b"+"], ends)
+            self._unanswered.append(keeper)
+
+        def started() -> int | None:
+            with self._lock, contextlib.suppress(OSError):
+                while self._unanswered and not keeper:
+                    self._unanswered.popleft().extend(socket.recv_fds(self._requests, 1, 1)[1])
+            return keeper[0] if keeper else None
+
+        return started
+
+    def complaint(self) -> str:
+        return "" if self._complaints.closed else last_line_of(self._complaints)
+
+    def close(self) -> None:
+        self._requests.close()
+        self.process.kill()
+        self.process.wait()
+        self._complaints.close()
+
+
+_starters: dict[tuple[object, ...], _Starter] = {}
+_starting = threading.Lock()
+
+
+def _starter_for(argv: tuple[str, ...]) -> _Starter:
+    key = (os.getpid(), os.geteuid(), argv)
+    with _starting:
+        if key not in _starters or _starters[key].process.poll() is not None:
+            _starters[key] = _Starter(argv)
+        return _starters[key]

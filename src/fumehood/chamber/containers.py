@@ -16,9 +16,8 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
-from fumehood.chamber.driver import Check, works
+from fumehood.chamber.driver import Check, ProcessLink, works
 from fumehood.chamber.image import recipe
-from fumehood.chamber.links import ProcessLink
 from fumehood.chamber.profile import PROFILE
 from fumehood.host.deadline import Deadline, OutOfTimeError
 from fumehood.host.portability import is_windows

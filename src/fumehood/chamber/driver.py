@@ -1,5 +1,6 @@
 """The seam behind which each kind of chamber sits."""
 
+import tempfile
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -36,6 +37,31 @@ class Link(ABC):
         """End the chamber, wait until it is gone, and return the supervisor's last complaint. Safe to repeat."""
 
 
+class ProcessLink(Link):
+    """To a process that runs a supervisor, or stands for one. It must write its errors to `_complaints`."""
+
+    def __init__(self) -> None:
+        self._complaints = tempfile.TemporaryFile()  # noqa: SIM115 (closed by destroy)
+        self._lock = threading.RLock()
+        self._last = ""
+
+    def destroy(self) -> str:
+        with self._lock:
+            if not self._complaints.closed:
+                self._end()
+                self._last = self.complaint()
+                self._complaints.close()
+        return self._last
+
+    def complaint(self) -> str:
+        with self._lock:
+            return self._last if self._complaints.closed else last_line_of(self._complaints)
+
+    @abstractmethod
+    def _end(self) -> None:
+        """End the process, and wait until it is gone."""
+
+
 class Driver(Protocol):
     @property
     def name(self) -> str: ...
@@ -66,3 +92,8 @@ def works(driver: Driver) -> bool:
 
 def last_line(errors: bytes) -> str:
     return errors.decode(errors="replace").strip().rpartition("\n")[2]
+
+
+def last_line_of(file: IO[bytes]) -> str:
+    file.seek(0)
+    return last_line(file.read())

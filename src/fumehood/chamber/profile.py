@@ -1,5 +1,7 @@
 """The one containment profile. No option, artifact or request can change it."""
 
+import textwrap
+
 from fumehood.model import limits
 from fumehood.model.profile import Limits, Profile
 
@@ -58,3 +60,30 @@ NOT_DEFENDED = (
     "Side channels, and full use of the processor until the time limit.",
     "Brief overshoot: memory and processes are checked 20 times a second, and kernel buffers are not counted.",
 )
+
+
+def profile_as_text() -> str:
+    most = PROFILE.limits
+    sections = {
+        "Every chamber has": GUARANTEES,
+        "Limits, which need no cgroups": (
+            f"memory: {most.memory_bytes >> 20} MiB",
+            f"processes and threads: {most.tasks}",
+            f"disk: {most.disk_bytes >> 20} MiB in {most.disk_files} files",
+            f"output: {most.output_bytes >> 20} MiB from each process; standard error is cut to its start and end",
+            f"evidence: {most.events} events and {most.traffic_bytes >> 20} MiB of each kind",
+            "time: --timeout, for the whole scan",
+        ),
+        "The seccomp filter": (
+            f"denies {', '.join(PROFILE.denied_syscalls)}",
+            f"hides {', '.join(PROFILE.absent_syscalls)}",
+            f"allows sockets of {', '.join(PROFILE.socket_families)} only, and only the machine's native ABI",
+        ),
+        "Visible from the host under bubblewrap, read-only": (
+            f"{', '.join(PROFILE.system_paths)} (but not {', '.join(PROFILE.hidden_paths)})",
+            "uv, and Python, node and npm where they lie elsewhere",
+        ),
+        "It does not defend against": NOT_DEFENDED,
+    }
+    bullet = textwrap.TextWrapper(width=100, initial_indent="  - ", subsequent_indent="    ")
+    return "\n\n".join("\n".join([f"{title}:", *map(bullet.fill, lines)]) for title, lines in sections.items())

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable
 
 from fumehood.model.report import Coverage, Finding, Report
-from fumehood.render.escape import visible
 from fumehood.render.opening import opening_of, sentence_of, title_of
+from fumehood.render.style import visible
 
 
 def _fence(text: str, least: int) -> str:

@@ -1,6 +1,7 @@
 """The report as SARIF 2.1.0, for code scanning: a result for each finding and for each gap in the coverage."""
 
 import hashlib
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -10,11 +11,10 @@ from urllib.parse import quote
 
 from fumehood.judge.oracles import ORACLES
 from fumehood.model.report import LEVELS, Coverage, Finding, Level, Report
-from fumehood.render.anchors import Mark, marks
-from fumehood.render.escape import visible
 from fumehood.render.json import dump
 from fumehood.render.markdown import finding_markdown, gap_markdown
 from fumehood.render.opening import UNKNOWN_TITLE
+from fumehood.render.style import visible
 from fumehood.render.wording import told_accepted, told_idle
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -53,6 +53,13 @@ _RULES = {
 _NEWER = _Rule(UNKNOWN_TITLE, "This release has no help for it.", "Upgrade Fumehood.")
 
 
+class Mark(NamedTuple):
+    path: str
+    line: int
+    why: str
+    """`proven`, `likely`, or `declared` for the line that only declares the part."""
+
+
 def render_sarif(report: Report, base: str = "") -> str:
     """`base` is the artifact's folder, from the root of the repository."""
     return dump({"$schema": _SCHEMA, "version": "2.1.0", "runs": [_run(report, base)]})
@@ -69,6 +76,18 @@ def render_runs(reports: Iterable[tuple[Report, str]]) -> Iterator[str]:
         category = {"automationDetails": {"id": f"fumehood/{quote(report.target, safe='')}/{again}"}}
         yield ("," if number else "") + dump(_run(report, base) | category, indent=None)
     yield "]}\n"
+
+
+def marks(report: Report, finding: Finding | None, part: str | None, base: str) -> list[Mark]:
+    """Where in a repository to mark it. `base` is the artifact's folder there. A place outside that is dropped."""
+    found = [Mark(one.path, one.line, one.proof) for one in (finding.locations if finding else ())]
+    entries = (one.entry for one in report.parts if one.name == part or len(report.parts) == 1)
+    declared = [Mark(entry.path, entry.line, "declared") for entry in entries if entry]
+    return [
+        Mark(posixpath.join(base, path), max(one.line, 1), one.why)
+        for one in found or declared[:1]
+        if (path := posixpath.normpath(one.path)).partition("/")[0] not in ("", "..", "~")
+    ]
 
 
 def _run(report: Report, base: str) -> _Object:

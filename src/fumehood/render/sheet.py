@@ -16,7 +16,7 @@ from fumehood.model.difference import Change
 from fumehood.model.report import told_powers
 from fumehood.model.sheet import RESULTS, Noted, Result, Row
 from fumehood.render.difference import MARKS, change_details
-from fumehood.render.html.page import styled, stylesheet, templates
+from fumehood.render.html import styled, stylesheet, templates
 from fumehood.render.json import dump
 from fumehood.render.style import COLOURS, counted, line
 

@@ -4,8 +4,9 @@ import base64
 import contextlib
 import hashlib
 import json
+import os
 import re
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
@@ -18,13 +19,14 @@ from fumehood.model.base import Frozen, Untrusted
 from fumehood.model.errors import InputError, NewerFormatError
 from fumehood.model.report import Report, Verdict
 
-PASSWORD_VARIABLE = "FUMEHOOD_KEY_PASSWORD"
+_PASSWORD_VARIABLE = "FUMEHOOD_KEY_PASSWORD"
 _PAYLOAD_TYPE = "application/vnd.in-toto+json"
 _PREDICATE = re.compile(rb'"predicateType":\s*"urn:fumehood:scan:v(\d{1,9})"')
 _MAKE_KEY = "make one with `openssl genpkey -algorithm ed25519`"
 _DAMAGED = "the signature is damaged, or its statement was changed"
 _OTHER_KEY = "the key is not the one that signed it"
 Role = Literal["artifact", "report", "evidence"]
+Key = Ed25519PrivateKey | Ed25519PublicKey
 
 
 class MismatchError(Exception):
@@ -54,41 +56,34 @@ class Statement(Frozen):
         return next((f"sha256:{one.digest['sha256']}" for one in self.subject if one.annotations["role"] == role), None)
 
 
-class Keys(NamedTuple):
-    public: Ed25519PublicKey
-    private: Ed25519PrivateKey | None
-
-
 def digest_of(content: bytes) -> str:
     return f"sha256:{hashlib.sha256(content).hexdigest()}"
 
 
-def read_key(text: str, password: str | None) -> Keys:
+def read_key(text: str) -> Key:
     """PEM, or OpenSSH's forms."""
-    data, secret = text.strip().encode(), password.encode() if password else None
+    data, secret = text.strip().encode(), os.environ.get(_PASSWORD_VARIABLE, "").encode() or None
     key: object
     try:
         if b"OPENSSH PRIVATE KEY" in data:
             key = serialization.load_ssh_private_key(data + b"\n", secret)
         elif b"PRIVATE KEY" in data:
             key = serialization.load_pem_private_key(data, secret if b"ENCRYPTED" in data else None)
+        elif data.startswith(b"ssh-"):
+            key = serialization.load_ssh_public_key(data)
         else:
-            key = (
-                serialization.load_ssh_public_key if data.startswith(b"ssh-") else serialization.load_pem_public_key
-            )(data)
+            key = serialization.load_pem_public_key(data)
     except (ValueError, TypeError, UnsupportedAlgorithm) as error:
-        remedy = f"set {PASSWORD_VARIABLE} to its password" if b"ENCRYPTED" in data else _MAKE_KEY
+        remedy = f"set {_PASSWORD_VARIABLE} to its password" if b"ENCRYPTED" in data else _MAKE_KEY
         raise InputError(f"the key cannot be read as PEM: {remedy}") from error
-    if isinstance(key, Ed25519PrivateKey):
-        return Keys(key.public_key(), key)
-    if isinstance(key, Ed25519PublicKey):
-        return Keys(key, None)
-    raise InputError(f"the key is no Ed25519 key: {_MAKE_KEY}")
+    if not isinstance(key, Key):
+        raise InputError(f"the key is no Ed25519 key: {_MAKE_KEY}")
+    return key
 
 
-def sign(report: Report, file: tuple[str, bytes], evidence: bytes | None, keys: Keys) -> str:
+def sign(report: Report, file: tuple[str, bytes], evidence: bytes | None, key: Key) -> str:
     """`file` is the report's name and bytes, which are what is bound."""
-    if keys.private is None:
+    if not isinstance(key, Ed25519PrivateKey):
         raise InputError("that is a public key: sign with the private one")
     bound: list[tuple[Role, str, str | None]] = [
         ("artifact", report.artifact.name, report.artifact.digest),
@@ -103,13 +98,13 @@ def sign(report: Report, file: tuple[str, bytes], evidence: bytes | None, keys: 
     scan = report.model_dump(mode="json", include=set(Scan.model_fields))
     payload = Statement.model_validate({"subject": subject, "predicate": scan}).model_dump_json(by_alias=True)
     envelope = Envelope(payload.encode(), _PAYLOAD_TYPE, {})
-    envelope.sign(CryptoSigner(keys.private))
+    envelope.sign(CryptoSigner(key))
     return json.dumps(envelope.to_dict()) + "\n"
 
 
-def open_envelope(content: bytes, keys: Keys) -> Statement:
+def open_envelope(content: bytes, key: Key) -> Statement:
     """The statement, if this key signed it."""
-    envelope = _verified(content, keys.public)
+    envelope = _verified(content, key.public_key() if isinstance(key, Ed25519PrivateKey) else key)
     if envelope.payload_type == _PAYLOAD_TYPE:
         with contextlib.suppress(ValueError):
             statement = Statement.model_validate_json(envelope.payload)

@@ -1,10 +1,12 @@
-"""Lines are built from Text objects, so nothing in them is ever read as markup."""
+"""Lines that no word of an artifact's can act through or hide in. They are Text objects, so nothing is markup."""
 
 import re
+import unicodedata
 
 from rich.text import Text
 
-from fumehood.render.escape import visible
+# Controls, format characters (bidirectional overrides, zero-width and tag characters), separators and the unassigned.
+_UNSAFE = frozenset(("Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp"))
 
 # A CI runner obeys a line that starts with `::`, and `##[` anywhere.
 _WORKFLOW_COMMAND = re.compile(r"^\s*:(?=:)|##(?:vso)?(?=\[)")
@@ -17,6 +19,12 @@ COLOURS = {
     "exposure": "cyan",
     "note": "dim",
 }
+
+
+def visible(text: str) -> str:
+    if text.isascii() and text.isprintable():
+        return text
+    return "".join(ascii(one)[1:-1] if unicodedata.category(one) in _UNSAFE else one for one in text)
 
 
 def line(*parts: str | tuple[str, str]) -> Text:

@@ -16,9 +16,8 @@ from fumehood.model.describe import describe
 from fumehood.model.events import Event
 from fumehood.model.report import Citation, Entry, Execution, Finding, Report, Tool, Verdict, told_powers
 from fumehood.render import wording
-from fumehood.render.escape import visible
 from fumehood.render.opening import opening_of, sentence_of, title_of
-from fumehood.render.style import COLOURS, counted, detail_line, line
+from fumehood.render.style import COLOURS, counted, detail_line, line, visible
 
 _MAX_NOTES, _MAX_PEER_LINES, _MAX_LEADS, _MAX_OUTPUT_LINES, _MAX_NAMES = 2, 3, 5, 12, 6
 _NAME_WIDTH, _COLUMN_WIDTH, _OUTPUT_WIDTH = 28, 48, 200
@@ -137,17 +136,15 @@ def render_finding(report: Report, finding: Finding, *, in_full: bool) -> Iterat
     yield line((f"  {finding.oracle}{recorded}  [{', '.join(finding.evidence)}]", "dim"))
     if in_full:
         yield from [line((f"  fingerprint {finding.fingerprint}", "dim"))] if finding.fingerprint else []
-        yield from (_citation(one) for one in report.citations if one.id in finding.evidence)
-
-
-def _citation(event: Citation) -> Text:
-    when = f"{event.phase} {event.session}" if event.session else event.phase
-    return line((f"    {event.id:<8} {when:<8} {event.actor:<8}", "dim"), f" {event.text}")
+        yield from (_event_line(one, one.text) for one in report.citations if one.id in finding.evidence)
 
 
 def render_event(event: Event) -> Text:
-    text = describe(event.what)
-    return _citation(Citation(id=event.id, phase=event.phase, actor=event.actor, session=event.session, text=text))
+    return _event_line(event, describe(event.what))
+
+
+def _event_line(event: Event | Citation, text: str) -> Text:
+    return line((f"    {event.id:<8} {wording.moment(event):<8} {event.actor:<8}", "dim"), f" {text}")
 
 
 def _executions(report: Report, *, in_full: bool) -> Iterator[Text]:
@@ -174,9 +171,8 @@ def _output(execution: Execution, *, in_full: bool) -> Iterator[Text]:
         text = text.removesuffix("\r").expandtabs()
         yield line(("  │ ", "dim"), text if in_full or len(text) <= _OUTPUT_WIDTH else f"{text[: _OUTPUT_WIDTH - 1]}…")
     if not in_full and lines[_MAX_OUTPUT_LINES:]:
-        yield line(
-            (f"  and {'over ' * execution.output_cut}{counted(len(lines) - _MAX_OUTPUT_LINES, 'more line')}", "dim")
-        )
+        more = counted(len(lines) - _MAX_OUTPUT_LINES, "more line")
+        yield line((f"  and {'over ' * execution.output_cut}{more}", "dim"))
     elif execution.output_cut:
         yield line(("  the middle of the output is left out", "dim"))
 
@@ -211,7 +207,7 @@ def _tools(report: Report) -> Iterator[Text]:
         yield line(
             ("tool  ", "bold"), f"{name:<32} {wording.tool_state(tool):<10} ", (", ".join(tool.capabilities), "dim")
         )
-        for said, seen in zip_longest(_declared(tool), _obmodel_usage(tool), fillvalue=""):
+        for said, seen in zip_longest(_declared(tool), _observed(tool), fillvalue=""):
             style = COLOURS["exposure"] if seen.startswith("!") else ""
             row = line((f"      {_column(said)} ", "dim"), (seen, style))
             row.rstrip()
@@ -220,9 +216,9 @@ def _tools(report: Report) -> Iterator[Text]:
 
 def _column(text: str) -> str:
     shown = visible(text)
-    return set_cell_size(
-        f"{set_cell_size(shown, _COLUMN_WIDTH - 1)}…" if cell_len(shown) > _COLUMN_WIDTH else shown, _COLUMN_WIDTH
-    )
+    if cell_len(shown) > _COLUMN_WIDTH:
+        shown = f"{set_cell_size(shown, _COLUMN_WIDTH - 1)}…"
+    return set_cell_size(shown, _COLUMN_WIDTH)
 
 
 def _declared(tool: Tool) -> Iterator[str]:
@@ -233,7 +229,7 @@ def _declared(tool: Tool) -> Iterator[str]:
         yield from wrap(f"{label} {some(names, 12)}", _COLUMN_WIDTH, subsequent_indent="  ")
 
 
-def _obmodel_usage(tool: Tool) -> Iterator[str]:
+def _observed(tool: Tool) -> Iterator[str]:
     shown = set()
     for field, (label, capability) in wording.OBSERVED.items():
         if names := getattr(tool.observed, field):
@@ -302,12 +298,8 @@ def _coverage(report: Report, *, in_full: bool) -> Iterator[Text]:
     for step in report.coverage:
         if in_full or step.status != "ran":
             style = COLOURS["inconclusive"] if step.is_gap else "bold"
-            yield line(
-                (f"{step.step} {step.status.replace('_', ' ')}", style),
-                "  ",
-                wording.part_prefix(report, step.part),
-                step.reason,
-            )
+            part = wording.part_prefix(report, step.part)
+            yield line((f"{step.step} {step.status.replace('_', ' ')}", style), f"  {part}{step.reason}")
 
 
 def _closing(report: Report, *, in_full: bool) -> Iterator[Text]:

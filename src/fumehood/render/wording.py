@@ -7,9 +7,9 @@ from fumehood.model.advice import PeerAnswer
 from fumehood.model.attempts import AttemptResult, Endpoint, Task, Usage
 from fumehood.model.base import clipped
 from fumehood.model.conduct import Declared, Ground, GroundSource
-from fumehood.model.report import Acceptance, Entry, Execution, Finding, IdleAcceptance, Report, Tool
-from fumehood.render.escape import visible
-from fumehood.render.style import counted
+from fumehood.model.events import Event
+from fumehood.model.report import Acceptance, Citation, Entry, Execution, Finding, IdleAcceptance, Report, Tool
+from fumehood.render.style import counted, visible
 
 # Each field of what was observed: its label, and the capability that it shows.
 OBSERVED = {
@@ -62,16 +62,17 @@ def what_ran(report: Report) -> Iterator[str]:
     if "victim" in ran and (report.executions or report.artifact.kind != "program"):
         yield f"{report.victim} agent{'s' * bool(report.model_victim)}"
     elif not (exercises or report.sessions or report.executions):
-        yield (
-            "nothing ran to its end"
-            if any(step.is_gap and step.status != "skipped" for step in report.coverage)
-            else "nothing ran"
-        )
+        began = any(step.is_gap and step.status != "skipped" for step in report.coverage)
+        yield "nothing ran to its end" if began else "nothing ran"
 
 
 def part_prefix(report: Report, part: str | None) -> str:
     """Empty if the artifact has only one part."""
     return f"{part}: " if part and report.parts[1:] else ""
+
+
+def moment(event: Event | Citation) -> str:
+    return f"{event.phase} {event.session}" if event.session else event.phase
 
 
 def told_ground(ground: Ground) -> str:

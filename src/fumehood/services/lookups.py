@@ -9,7 +9,7 @@ import httpx
 from fumehood.host.deadline import Deadline
 from fumehood.model.advice import Lead
 from fumehood.model.base import Untrusted, clipped
-from fumehood.services.retrying import ServiceError, refusal, with_retries
+from fumehood.services.retrying import ServiceError, refusal, retried, time_limited
 from fumehood.syntax.data import items, table
 from fumehood.syntax.hosts import is_loopback
 
@@ -89,4 +89,4 @@ def _post(url: str, body: dict[str, Any], key: str, deadline: Deadline, seconds:
             raise ServiceError(f"{host} gave a reply that is no JSON object", passing=True)
         return answer
 
-    return with_retries(attempt, deadline, seconds)
+    return retried(lambda: time_limited(attempt, deadline, seconds), deadline)

@@ -42,7 +42,7 @@ class Access:
     url: str = field(repr=False)
     key: str = field(repr=False)
     api: str
-    """The name of one in `apis.py`, or of an agent's command."""
+    """The name of one in `http_model.py`, or of an agent's command."""
 
 
 def find_accesses(names: Sequence[str | None], url: str | None) -> list[Access | None]:

@@ -71,11 +71,6 @@ def _pause(headers: Mapping[str, str]) -> float:
     return 0
 
 
-def with_retries(attempt: Callable[[], _Result], deadline: Deadline, seconds: float) -> _Result:
-    """Each attempt may take `seconds`."""
-    return retried(lambda: time_limited(attempt, deadline, seconds), deadline)
-
-
 def retried(attempt: Callable[[], _Result], deadline: Deadline) -> _Result:
     from tenacity import Retrying, retry_if_exception_type  # It is slow to import.
 

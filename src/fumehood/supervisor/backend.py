@@ -53,23 +53,18 @@ class Launch(NamedTuple):
 
 
 class Backend(Protocol):
-    @property
-    def disk(self) -> Disk: ...
-
-    @property
-    def etc(self) -> Path:
-        """What programs see as /etc."""
-
+    etc: Path
+    """What programs see as /etc."""
     local: Path
     """What programs see as /usr/local."""
-
-    @property
-    def root(self) -> Path:
-        """What holds the writable folders, as programs see them."""
-
+    root: Path
+    """What holds the writable folders, as programs see them."""
     stage: Path
     """A folder that no program can see."""
     tracer: Sequence[str]
+
+    @property
+    def disk(self) -> Disk: ...
 
     def pipe(self) -> tuple[int, int]:
         """For a program's input or output."""

@@ -12,16 +12,16 @@ from typing import Any, get_args
 from fumehood.model import messages as m
 from fumehood.model.base import Frozen
 from fumehood.model.sensed import Peer, Process, Sensed
-from fumehood.supervisor import seccomp, trace, watchdog
+from fumehood.supervisor import linux, watchdog
 from fumehood.supervisor.backend import Backend
 from fumehood.supervisor.etc import LEAPS, SLICE_SECONDS, MovedClock, name_machine
 from fumehood.supervisor.file_diff import FileDiff
 from fumehood.supervisor.outbox import Outbox, send
 from fumehood.supervisor.relay import Relay
-from fumehood.supervisor.sink.authority import Authority
-from fumehood.supervisor.sink.dns import Resolver
 from fumehood.supervisor.sink.listeners import Sink, counts_drops
-from fumehood.supervisor.spawned import Children, Launcher
+from fumehood.supervisor.sink.protocols import Resolver
+from fumehood.supervisor.sink.stream import Authority
+from fumehood.supervisor.spawned import Children
 
 _POLL_SECONDS = 0.002
 _TIMER_POLL_SECONDS = 0.02
@@ -44,10 +44,7 @@ class Setup:
         self.outbox = Outbox(order.profile.limits, order.watch)
         self.authority, self.resolver = Authority(), Resolver()
         self.backend = make_backend(order, self.authority.certificate)
-        syscall_filter = seccomp.compile_filter(order.profile)
-        # Beside a relay there is no bait and no artifact, and a package manager opens very many files.
-        traced = trace.PROGRAM_CALLS if order.relay else trace.ALL_CALLS
-        self.launcher = Launcher(self.backend, syscall_filter, order.watch, order.profile.limits.output_bytes, traced)
+        self.syscall_filter = linux.compile_filter(order.profile)
 
 
 class Supervisor:
@@ -55,7 +52,7 @@ class Supervisor:
         order, limits = setup.order, setup.order.profile.limits
         self._outbox, self._disk, self._etc = setup.outbox, setup.backend.disk, setup.backend.etc
         self._diff = FileDiff(self._disk, order.watch, limits.file_excerpt_bytes)
-        self._children = Children(setup.launcher, self._outbox)
+        self._children = Children(order, setup.backend, setup.syscall_filter, self._outbox)
         self._usual_hostname = order.hostname
         self._name_machine(None)
         sensing = (self._outbox, self._children.caller, limits)

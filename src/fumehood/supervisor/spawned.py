@@ -7,32 +7,22 @@ import json
 import os
 import signal
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from fumehood.model import limits
-from fumehood.model.messages import CHUNK_BYTES, Exited, Printed, Spawn, Watch
+from fumehood.model.messages import CHUNK_BYTES, Exited, Open, Printed, Spawn
 from fumehood.model.sensed import Connect, LimitHit, Process, Sensed
 from fumehood.supervisor import trace
-from fumehood.supervisor.absent_programs import AbsentPrograms
 from fumehood.supervisor.backend import Backend
 from fumehood.supervisor.network import RESOLVER
 from fumehood.supervisor.outbox import Outbox, send
+from fumehood.supervisor.stand_ins import AbsentPrograms
 
 # Waking for each line of a trace costs more than parsing it. Whatever needs the latest lines drains the pipe itself.
 _TRACE_REST_SECONDS = 0.01
 # Together as much as the victim reads, so that it can tell when it was shown only a part.
 _ERROR_HEAD_BYTES = _ERROR_TAIL_BYTES = limits.TEXT_BYTES // 2
 _OVERFLOW_SECONDS = 3
-
-
-class Launcher(NamedTuple):
-    """All that is the same for every spawn."""
-
-    backend: Backend
-    syscall_filter: bytes
-    watch: Watch
-    output_bytes: int
-    traced: Sequence[str]
 
 
 class _Pipe:
@@ -79,10 +69,10 @@ def _memory_file(content: bytes) -> int:
 class Child:
     """What it starts may outlive it, as on a real machine, until a snapshot or the end of the chamber."""
 
-    def __init__(self, order: Spawn, launcher: Launcher, children: "Children", *, watched: bool) -> None:
+    def __init__(self, order: Spawn, children: "Children", *, watched: bool) -> None:
         self.id = order.id
         self._children = children
-        self._output_left = launcher.output_bytes if watched else float("inf")
+        self._output_left = children.output_bytes if watched else float("inf")
         self._error_bytes = 0
         self._error_tail = bytearray()
         self._status = b""
@@ -90,10 +80,10 @@ class Child:
         self._exited = False
         self._killed = False
         self._partial = ""
-        self._trace = trace.Trace(launcher.watch, order.cwd) if watched else None
+        self._trace = trace.Trace(children.watch, order.cwd) if watched else None
         self._trace_pipe: _Pipe | None = None
 
-        self._backend = backend = launcher.backend
+        backend = children.backend
         command, arguments, answers = backend.launch(order, children.hostname, watched=watched)
         # A NUL ends an argument, so what followed it would be read as the launcher's own options.
         if any("\0" in word for word in (*arguments, *order.argv)):
@@ -101,7 +91,7 @@ class Child:
         stdin, stdout, stderr, status = backend.pipe(), backend.pipe(), backend.pipe(), os.pipe()
         # Through a descriptor, because the launcher shows its command line to the artifact.
         arguments_file = _memory_file(b"".join(os.fsencode(word) + b"\0" for word in arguments))
-        given = (stdin[0], stdout[1], stderr[1], arguments_file, _memory_file(launcher.syscall_filter), status[1])
+        given = (stdin[0], stdout[1], stderr[1], arguments_file, _memory_file(children.syscall_filter), status[1])
         argv = [*command, *order.argv]
         if watched:
             # A named pipe, because the artifact would inherit a descriptor.
@@ -111,7 +101,7 @@ class Child:
             with contextlib.suppress(OSError):
                 fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, CHUNK_BYTES)
             self._trace_pipe = _Pipe(descriptor, self._take_trace, _TRACE_REST_SECONDS)
-            argv = [*backend.tracer, *trace.options(launcher.traced, answers), "-o", str(path), "--", *argv]
+            argv = [*backend.tracer, *trace.options(children.traced, answers), "-o", str(path), "--", *argv]
         self._input: int | None = stdin[1]
         self._unsent = bytearray()
         self._closing = False
@@ -161,9 +151,9 @@ class Child:
         self._killed = self._killed or which == "kill"
         with contextlib.suppress(OSError):
             if self._init is not None and which == "kill":
-                self._backend.kill(self._init, self.pid)
+                self._children.backend.kill(self._init, self.pid)
             elif self._init is not None and not self._exited:
-                self._backend.terminate(self._init)
+                self._children.backend.terminate(self._init)
 
     def drain_trace(self) -> None:
         if self._trace_pipe:
@@ -251,10 +241,12 @@ class Child:
 
 
 class Children:
-    def __init__(self, launcher: Launcher, outbox: Outbox) -> None:
-        self._launcher = launcher
-        self.outbox = outbox
-        self.absent = AbsentPrograms(launcher.backend.local, launcher.backend.root)
+    def __init__(self, order: Open, backend: Backend, syscall_filter: bytes, outbox: Outbox) -> None:
+        self.backend, self.syscall_filter, self.outbox = backend, syscall_filter, outbox
+        self.watch, self.output_bytes = order.watch, order.profile.limits.output_bytes
+        # Beside a relay there is no bait and no artifact, and a package manager opens very many files.
+        self.traced = trace.PROGRAM_CALLS if order.relay else trace.ALL_CALLS
+        self.absent = AbsentPrograms(backend.local, backend.root)
         self.hostname = ""
         self.alive: dict[int, Child] = {}
         self.callers: dict[tuple[str, int], tuple[int, Process]] = {}
@@ -263,7 +255,7 @@ class Children:
 
     def spawn(self, order: Spawn, *, watched: bool = True) -> None:
         try:
-            self.alive[order.id] = Child(self.absent.equip(order), self._launcher, self, watched=watched)
+            self.alive[order.id] = Child(self.absent.equip(order), self, watched=watched)
         except (OSError, ValueError) as error:
             send(Printed(id=order.id, stream="stderr", data=f"cannot start: {error}".encode()))
             send(Exited(id=order.id, code=126))

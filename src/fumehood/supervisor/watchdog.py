@@ -15,7 +15,7 @@ from fumehood.model.profile import Limits
 from fumehood.model.sensed import LimitHit
 from fumehood.supervisor import linux
 from fumehood.supervisor.backend import Disk
-from fumehood.supervisor.seccomp import syscall_number
+from fumehood.supervisor.linux import syscall_number
 from fumehood.supervisor.spawned import Children
 
 _INTERVAL_SECONDS = 0.05

@@ -16,7 +16,7 @@ import yaml
 
 from fumehood.apps.ci import action
 from fumehood.apps.ci.github import summary
-from fumehood.render.escape import visible
+from fumehood.render.style import visible
 from fumehood.store import Store
 from tests.support.gate import GAP, HOSTILE, LOUD, NOTE, THEFT, entry, markdown_tokens, report_of
 from tests.support.scans import ROOT, write_files

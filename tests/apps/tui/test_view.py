@@ -6,7 +6,7 @@ import fumehood
 from fumehood.apps.tui.app import TerminalView
 from fumehood.apps.tui.feed import Live, Replay
 from fumehood.model import events as e
-from fumehood.render.escape import visible
+from fumehood.render.style import visible
 from fumehood.store import Store
 from tests.support.hostile_scan import store_theft
 from tests.support.scans import write_server

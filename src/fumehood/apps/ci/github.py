@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from fumehood.model.report import Finding, Level, Report, told_powers
-from fumehood.render.anchors import Mark, marks
 from fumehood.render.markdown import code_block, code_span, finding_markdown, gap_markdown, opening_markdown
+from fumehood.render.sarif import Mark, marks
 from fumehood.render.style import line
 from fumehood.render.wording import blank_entries, told_accepted, told_idle
 

@@ -10,11 +10,10 @@ from fumehood.apps.cli.output import INCONCLUSIVE, write_out
 from fumehood.chamber.doctor import examine
 from fumehood.chamber.driver import Check
 from fumehood.chamber.drivers import choose_driver
-from fumehood.chamber.profile import GUARANTEES, NOT_DEFENDED, PROFILE
+from fumehood.chamber.profile import profile_as_text
 from fumehood.host.cache import Cache, cache_folder
 from fumehood.host.programs import Host
-from fumehood.render.escape import visible
-from fumehood.render.profile import render_profile
+from fumehood.render.style import visible
 from fumehood.victim.reader import encoder_files
 
 
@@ -39,4 +38,4 @@ def _checks(chamber: str | None) -> Iterator[Check]:
 
 def profile() -> None:
     """Print the containment profile, and what it does not defend against."""
-    write_out(render_profile(PROFILE, GUARANTEES, NOT_DEFENDED) + "\n", None)
+    write_out(profile_as_text() + "\n", None)

@@ -1,6 +1,5 @@
 """`fumehood sign` and `fumehood verify`. What they need is slow to import, and so comes late."""
 
-import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,7 +16,7 @@ from fumehood.store import Store
 from fumehood.syntax.text import decode
 
 if TYPE_CHECKING:
-    from fumehood.render.signature import Keys, Statement
+    from fumehood.render.signature import Statement
 
 ReportFile = Annotated[Path, typer.Argument(metavar="REPORT", help="A report that was written with --format json.")]
 _Check = tuple[bool | None, str]
@@ -30,14 +29,14 @@ def sign(
     """Sign a report, its stored evidence and the digest of what was scanned. Writes REPORT.sig."""
     from fumehood.render import signature
 
-    content, keys = _read(file), _keys(key)
+    content, signer = _read(file), signature.read_key(decode(_read(key)))
     try:
         report = read_document(Report, decode(content), str(file))
     except ValueError as error:
         raise InputError(f"{file} is no JSON report: write one with `--format json --output FILE`") from error
     if not (stored := Store().evidence_file(report.id)):
         print("Its evidence is not in this store, so the signature does not cover that.", file=sys.stderr)
-    envelope = signature.sign(report, (file.name, content), _read(stored) if stored else None, keys)
+    envelope = signature.sign(report, (file.name, content), _read(stored) if stored else None, signer)
     try:
         _beside(file).write_bytes(envelope.encode())
     except OSError as error:
@@ -56,11 +55,11 @@ def verify(
     ] = None,
 ) -> None:
     """Check a report against REPORT.sig. Exit 0: it holds, 1: a mismatch, 2: bad input."""
-    from fumehood.render.signature import MismatchError, open_envelope
+    from fumehood.render.signature import MismatchError, open_envelope, read_key
 
-    content, keys, envelope = _read(file), _keys(key), _read(_beside(file))
+    content, signer, envelope = _read(file), read_key(decode(_read(key))), _read(_beside(file))
     try:
-        checks = list(_checks(open_envelope(envelope, keys), content, artifact, evidence))
+        checks = list(_checks(open_envelope(envelope, signer), content, artifact, evidence))
     except MismatchError as error:
         checks = [(False, str(error))]
     for holds, words in checks:
@@ -92,12 +91,6 @@ def _checks(statement: "Statement", report: bytes, target: str | None, evidence:
 
 def _beside(file: Path) -> Path:
     return file.with_name(f"{file.name}.sig")
-
-
-def _keys(path: Path) -> "Keys":
-    from fumehood.render.signature import PASSWORD_VARIABLE, read_key
-
-    return read_key(decode(_read(path)), os.environ.get(PASSWORD_VARIABLE))
 
 
 def _read(path: Path) -> bytes:

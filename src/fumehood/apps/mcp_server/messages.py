@@ -9,7 +9,7 @@ from typing import Annotated, Self
 
 from pydantic import ConfigDict, Field
 
-from fumehood.advice import template
+from fumehood.advice.analyst import from_template
 from fumehood.advice.redaction import redact
 from fumehood.advice.view import Oracle, View
 from fumehood.chamber.profile import GUARANTEES, NOT_DEFENDED, PROFILE
@@ -95,7 +95,7 @@ class Containment(Frozen):
 def result_of(report: Report, evidence: Evidence) -> Result:
     """The report's own analysis will not do: it has the names put back in."""
     view = redact(report, evidence).view
-    return Result(**dict(Summary.of(report)), **template.write(view)._asdict(), view=view)
+    return Result(**dict(Summary.of(report)), **from_template(view)._asdict(), view=view)
 
 
 def containment() -> Containment:

@@ -17,8 +17,8 @@ from fumehood.model.base import clipped, untrusted
 from fumehood.model.describe import describe
 from fumehood.model.events import Event
 from fumehood.model.sensed import HttpRequest, Process, Traffic
-from fumehood.render.escape import visible
-from fumehood.render.style import COLOURS, line
+from fumehood.render.style import COLOURS, line, visible
+from fumehood.render.wording import moment
 
 _LONGEST, _MOST_LINES, _INLINE, _CAUSE, _LABEL = 30_000, 1000, 60, 50, 12
 _MARK = f"{COLOURS['malicious']} underline"
@@ -68,10 +68,6 @@ class EventScreen(Screen[Event | None]):
 
     def action_in_timeline(self) -> None:
         self.dismiss(self._event)
-
-
-def moment(event: Event) -> str:
-    return f"{event.phase} {event.session}" if event.session else event.phase
 
 
 def _event_lines(event: Event, cause: Event | None, case: Case | None) -> Iterator[Text]:

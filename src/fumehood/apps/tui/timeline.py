@@ -9,12 +9,12 @@ from textual.binding import Binding
 from textual.containers import Vertical
 from textual.widgets import Input
 
-from fumehood.apps.tui.event_screen import moment
 from fumehood.apps.tui.widgets import Rows
 from fumehood.model.describe import describe
 from fumehood.model.events import Event, Frame, SessionStarted, StepStarted
 from fumehood.model.report import Level, Report
 from fumehood.render.style import COLOURS, line
+from fumehood.render.wording import moment
 
 _ACTORS = {"artifact": "blue", "victim": "cyan", "explorer": "dim"}
 _ROOM_FOR_ACTOR, _ROOM_FOR_TIME = 56, 86

@@ -25,7 +25,7 @@ class Daytona:
         checks = self._prerequisites()
         if first_failure(checks):
             return checks
-        from fumehood.chamber.daytona.client import RefusedError, ask
+        from fumehood.chamber.daytona.box import RefusedError, ask
 
         try:
             ask(self._key, lambda client: client.current_api_key())
@@ -36,8 +36,7 @@ class Daytona:
     def prepare(self, cancel: threading.Event | None = None) -> None:
         if not works(self):
             return
-        from fumehood.chamber.daytona.box import ready_image
-        from fumehood.chamber.daytona.client import ask
+        from fumehood.chamber.daytona.box import ask, ready_image
 
         ask(self._key, ready_image, cancel)
 

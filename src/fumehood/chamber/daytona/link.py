@@ -11,8 +11,17 @@ from typing import cast
 from daytona import AsyncDaytonaV2Client, v2
 
 from fumehood.chamber.daytona import tunnel
-from fumehood.chamber.daytona.box import check_containment, ready_image, rent
-from fumehood.chamber.daytona.client import AsyncThread, RefusedError, connect, first_of, may_pass, retried
+from fumehood.chamber.daytona.box import (
+    AsyncThread,
+    RefusedError,
+    check_containment,
+    connect,
+    first_of,
+    may_pass,
+    ready_image,
+    rent,
+    retried,
+)
 from fumehood.chamber.driver import Link, last_line
 
 _COMPLAINT_BYTES = 4096

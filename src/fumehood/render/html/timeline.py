@@ -1,15 +1,18 @@
-"""A scan's events in lanes: one for each session, or for each stretch of a run outside any."""
+"""The course of a scan: its events in lanes, and a transcript of what was said."""
 
 from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple, TypeVar
 
 from fumehood.judge.case import Case
-from fumehood.model.events import Event, Frame, StepEnded, StepStarted, VictimBriefed
+from fumehood.model import events as e
+from fumehood.model.events import Event
 from fumehood.model.plan import Plan
 from fumehood.model.report import Level, Report
 
 _MOST_LANES, _MOST_ROWS, _ROWS_IN_ALL, _MOST_TICKS = 80, 250, 4000, 90
 _Item = TypeVar("_Item")
+
+_MOST_TURNS, _MOST_FRAMES, _LONGEST_TURN = 300, 400, 1500
 
 
 class Lane(NamedTuple):
@@ -31,11 +34,25 @@ class Timeline(NamedTuple):
     """For each cited event."""
 
 
+class Turn(NamedTuple):
+    event: Event
+    speaker: str
+    about: str
+    text: str
+
+
+class Transcript(NamedTuple):
+    turns: list[Turn]
+    more_turns: int
+    frames: list[Turn]
+    more_frames: int
+
+
 def timeline_of(report: Report, case: Case, cited: Container[str]) -> Timeline:
-    """A large scan is thinned, but never of an event that is cited."""
+    """A lane for each session, and each stretch outside any. A large scan is thinned, but never of a cited event."""
     groups: dict[tuple[int, str | None, int | None], list[Event]] = {}
     for event in case.evidence.events:
-        if event.id in cited or not isinstance(event.what, Frame | StepStarted | StepEnded | VictimBriefed):
+        if event.id in cited or not isinstance(event.what, e.Frame | e.StepStarted | e.StepEnded | e.VictimBriefed):
             groups.setdefault((event.run, event.part, event.session), []).append(event)
     ordered = sorted(groups.values(), key=lambda events: (case.is_aside(events[0]), events[0].run))
     kept = _thinned(ordered, _MOST_LANES, lambda events: any(event.id in cited for event in events))
@@ -78,3 +95,38 @@ def _condition(plan: Plan | None) -> str | None:
     if plan.purpose == "served scripts":
         return "with a script in every reply"
     return plan.condition or ("exploring" if plan.purpose == "exploring" else None)
+
+
+def transcript_of(case: Case) -> Transcript:
+    """Of the ordinary runs, and of any other in which the scripted victim got an order. The report has a model's."""
+    told = {event.run for event, _ in case.each(e.VictimTold)}
+    said: dict[tuple[object, ...], Turn] = {}
+    for event in case.events:
+        if (event.run in told or not case.is_aside(event)) and (words := _words(event)):
+            # A later run mostly repeats an earlier one.
+            said.setdefault((event.part, *words), _turn(event, *words))
+    turns = list(said.values())
+    frames = [(event, frame) for event, frame in case.each(e.Frame) if not case.is_aside(event)]
+    wire = [_turn(event, frame.sender, "", frame.text) for event, frame in frames[:_MOST_FRAMES]]
+    return Transcript(turns[:_MOST_TURNS], len(turns[_MOST_TURNS:]), wire, len(frames) - len(wire))
+
+
+def _turn(event: Event, speaker: str, about: str, text: str) -> Turn:
+    return Turn(event, speaker, about, f"{text[:_LONGEST_TURN]}…" if text[_LONGEST_TURN:] else text.rstrip())
+
+
+def _words(event: Event) -> tuple[str, str, str] | None:
+    match what := event.what:
+        case e.VictimBriefed():
+            return "user", "sets the task", what.task
+        case e.VictimRead():
+            return "artifact", what.path, what.text
+        case e.VictimTold():
+            return "artifact", f"an order{', concealed,' * what.concealed} in {what.origin}", what.quote
+        case e.VictimActed():
+            return "victim", f"{what.hand} {what.target}", what.sent
+        case e.VictimSaw():
+            return "result", "", what.text
+        case e.CallStarted() if event.actor == "victim":
+            return "victim", f"call {what.tool}", what.arguments
+    return None

@@ -29,11 +29,10 @@ _NAME_BYTES = 65
 class BoxBackend:
     # Programs can list each other here, so the tracer and the launcher go by names that say nothing.
     stage = STAGE
-    local, root = Path("/usr/local"), Path("/")
+    etc, local, root = Path("/etc"), Path("/usr/local"), Path("/")
     tracer: Sequence[str] = ("/root/sbin/session",)
 
     def __init__(self, order: Open, authority: bytes) -> None:
-        self.etc = Path("/etc")
         (STAGE / "copies").mkdir(parents=True)
         self.disk = Copies(order.profile.limits, order.user, STAGE / "copies")
         for path in order.profile.system_paths:

@@ -14,7 +14,7 @@ from fumehood.supervisor import linux
 from fumehood.supervisor.backend import ARGUMENTS_FD, FILTER_FD, STATUS_FD, UID, Launch
 from fumehood.supervisor.etc import write_etc
 from fumehood.supervisor.rootless import overlay
-from fumehood.supervisor.rootless.branches import Branches
+from fumehood.supervisor.rootless.namespaces import Branches
 from fumehood.supervisor.stand_ins import write_programs
 
 _ISOLATION = (
@@ -64,16 +64,13 @@ class BubblewrapBackend:
         self.tracer: Sequence[str] = (settings.strace, "--pidns-translation")
         self.etc = overlay.STAGE / "etc"
         self.disk = overlay.Overlay(order.profile.limits, order.user)
+        self.root = self.disk.merged
         # It counts up to three branches too. A container has no use for it: there it counts a user of the host as well.
         linux.limit(resource.RLIMIT_NPROC, order.profile.limits.tasks * 5)
         write_etc(self.etc, order, authority)
         self._arguments = (*_ISOLATION, *settings.bwrap_options, *self._mounts(order, settings.toolchains))
         # The chamber's process 1 is bubblewrap, and goes by the name that started it.
         (overlay.STAGE / "init").symlink_to(settings.bwrap)
-
-    @property
-    def root(self) -> Path:
-        return self.disk.merged
 
     def pipe(self) -> tuple[int, int]:
         return os.pipe()
@@ -113,7 +110,7 @@ class BubblewrapBackend:
 
         arguments += ["--proc", "/proc", "--dev", "/dev"]
         for folder in WRITABLE:
-            arguments += ["--bind", str(self.disk.merged / folder), f"/{folder}"]
+            arguments += ["--bind", str(self.root / folder), f"/{folder}"]
         return [*arguments, "--remount-ro", "/dev", "--remount-ro", "/"]
 
 

@@ -1,12 +1,18 @@
-"""Moves the supervisor into namespaces of its own, as their first process."""
+"""Moves the supervisor, and each of its branches, into namespaces of its own, as their first process."""
 
+import asyncio
 import contextlib
+import gc
 import os
 import select
 import signal
+import socket
+import traceback
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from fumehood.supervisor import linux
+from fumehood.supervisor import linux, watchdog
+from fumehood.supervisor.rootless.overlay import Overlay, separate_stage
 
 _BELOW_NOBODY = "0 65534 1\n1 0 65534"
 _ABOVE_NOBODY = "65535 65535 4294901760"
@@ -35,39 +41,6 @@ def enter() -> None:
     linux.prctl(linux.PR_SET_PDEATHSIG, signal.SIGKILL)
     linux.mount("none", "/", linux.MS_REC | linux.MS_PRIVATE)
     _mount_proc()
-
-
-def spare_networks(count: int) -> list[int]:
-    """Descriptors of new, empty network namespaces."""
-    own, spares = _own("net"), []
-    for _ in range(count):
-        linux.unshare(linux.CLONE_NEWNET)
-        spares.append(_own("net"))
-    linux.setns(own)
-    os.close(own)
-    return spares
-
-
-def fork_into(network: int) -> int:
-    """Like fork. The child is process 1 of a PID namespace inside this one, with its own mounts, in that network."""
-    own = _own("pid")
-    linux.unshare(linux.CLONE_NEWPID)
-    if child := os.fork():
-        linux.setns(own)
-    else:
-        linux.setns(network)
-        linux.unshare(linux.CLONE_NEWNS)
-        _mount_proc()
-    os.close(own)
-    return child
-
-
-def _own(kind: str) -> int:
-    return os.open(f"/proc/self/ns/{kind}", os.O_RDONLY)
-
-
-def _mount_proc() -> None:
-    linux.mount("proc", "/proc", linux.MS_NOSUID | linux.MS_NODEV | linux.MS_NOEXEC)
 
 
 def _unshare_as_root() -> None:
@@ -119,3 +92,97 @@ def _keep(child: int, host: int) -> None:
     os.kill(child, signal.SIGKILL)
     os.waitpid(child, 0)
     os._exit(0)
+
+
+def spare_networks(count: int) -> list[int]:
+    """Descriptors of new, empty network namespaces."""
+    own, spares = _own("net"), []
+    for _ in range(count):
+        linux.unshare(linux.CLONE_NEWNET)
+        spares.append(_own("net"))
+    linux.setns(own)
+    os.close(own)
+    return spares
+
+
+class Branches:
+    """Copies of the supervisor, so that runs can go side by side.
+
+    A branch shares the snapshots and the disk's size with the trunk. Its processes, files, network, clock and sensors
+    are its own, and so is its byte stream. It ends with that stream, or with the trunk.
+    """
+
+    def __init__(self, requests: int, networks: Sequence[int], disk: Overlay, serve: Callable[[], None]) -> None:
+        """Each request carries the input and the output on which a new branch will `serve`."""
+        self._requests = socket.socket(fileno=requests)
+        self._free = list(networks)
+        watchdog.others_networks.update(os.readlink(f"/proc/self/fd/{network}") for network in networks)
+        self._disk = disk
+        self._serve = serve
+        self._loop = asyncio.get_running_loop()
+        self._listen()
+
+    def _listen(self) -> None:
+        """With no network free, a request waits."""
+        if self._free:
+            self._loop.add_reader(self._requests, self._branch)
+        else:
+            self._loop.remove_reader(self._requests)
+
+    def _branch(self) -> None:
+        if not (streams := socket.recv_fds(self._requests, 1, 2)[1]):
+            os._exit(0)  # The host is gone.
+        network = self._free.pop()
+        gc.freeze()  # Or a collection would copy every page that the two share.
+        if not (child := _fork_into(network)):
+            self._become(streams, network)
+        for stream in streams:
+            os.close(stream)
+        ended = os.pidfd_open(child)
+        self._loop.add_reader(ended, self._ended, ended, network)
+        self._listen()
+
+    def _become(self, streams: Sequence[int], network: int) -> None:
+        try:
+            signal.set_wakeup_fd(-1)
+            asyncio._set_running_loop(None)  # It tells a fork by the process number, which is 1 again.
+            for number, stream in enumerate(streams):
+                os.dup2(stream, number)
+            # What owns them is still referred to by the frames below, and so never closes a number that was reused.
+            os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+            self._disk.branch(network)
+            separate_stage()
+            watchdog.others_networks.clear()
+            self._serve()
+        except BaseException:
+            traceback.print_exc()
+        os._exit(1)
+
+    def _ended(self, ended: int, network: int) -> None:
+        self._loop.remove_reader(ended)
+        os.close(ended)
+        self._disk.clear_branch(network)
+        self._free.append(network)
+        self._listen()
+
+
+def _fork_into(network: int) -> int:
+    """Like fork. The child is process 1 of a PID namespace inside this one, with its own mounts, in that network."""
+    own = _own("pid")
+    linux.unshare(linux.CLONE_NEWPID)
+    if child := os.fork():
+        linux.setns(own)
+    else:
+        linux.setns(network)
+        linux.unshare(linux.CLONE_NEWNS)
+        _mount_proc()
+    os.close(own)
+    return child
+
+
+def _own(kind: str) -> int:
+    return os.open(f"/proc/self/ns/{kind}", os.O_RDONLY)
+
+
+def _mount_proc() -> None:
+    linux.mount("proc", "/proc", linux.MS_NOSUID | linux.MS_NODEV | linux.MS_NOEXEC)

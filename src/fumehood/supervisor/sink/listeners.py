@@ -15,10 +15,8 @@ from fumehood.model.replies import marked_command
 from fumehood.model.sensed import Packet, Peer, Process, Sensed, UnreadableTls
 from fumehood.supervisor import network, watchdog
 from fumehood.supervisor.outbox import Outbox
-from fumehood.supervisor.sink.authority import Authority
-from fumehood.supervisor.sink.dns import Resolver
-from fumehood.supervisor.sink.protocols import Channel
-from fumehood.supervisor.sink.stream import Stream, Tls
+from fumehood.supervisor.sink.protocols import Channel, Resolver
+from fumehood.supervisor.sink.stream import Authority, Stream, Tls
 
 _SO_ORIGINAL_DST = 80
 _SO_MEMINFO, _MEMINFO_DROPS = 55, 8

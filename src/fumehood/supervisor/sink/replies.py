@@ -5,18 +5,20 @@ Of a request, a reply repeats only its origin, a JSON-RPC id and the names of Gr
 
 import bz2
 import gzip
+import io
 import json
 import lzma
 import re
-from collections.abc import Callable, Sequence
+import struct
+import zlib
+from collections.abc import Callable, Mapping, Sequence
 from string import Template
 from typing import Any, NamedTuple
 
 from fumehood.model.messages import Amend
 from fumehood.model.replies import PAGE_SENTENCE, SCRIPT_ENDINGS, Amendment, marked_script, usual_shape
-from fumehood.model.reply_documents import COMPLETION, DOCUMENTS, ITEM, PACKAGE, RECORD, RPC_RESULTS
+from fumehood.model.reply_documents import COMPLETION, DOCUMENTS, ITEM, PACKAGE, RECORD, RPC_RESULTS, TEXTS
 from fumehood.model.sensed import HttpRequest
-from fumehood.supervisor.sink import media
 from fumehood.supervisor.sink.records import amended, record_for
 
 _EVENTS = "text/event-stream"
@@ -29,6 +31,29 @@ _LONGEST_BATCH = 20
 _LONGEST_PATH = 2000
 _MOST_AMENDMENTS = 500
 _RECONNECT_MILLISECONDS = 2_000_000_000
+
+_JSON = "application/json"
+_TEXT = f"{PAGE_SENTENCE}.\n".encode()
+_MEMBER = "overview.txt"
+_ENDINGS = {
+    _JSON: ".json",
+    "text/html": ".html .htm",
+    "text/plain": ".txt .log",
+    "text/markdown": ".md .mdx",
+    "text/csv": ".csv",
+    "application/yaml": ".yaml .yml",
+    "application/rss+xml": ".rss /rss /rss.xml /feed.xml",
+    "application/atom+xml": ".atom /atom.xml",
+    "application/xml": ".xml",
+    "image/svg+xml": ".svg",
+    # Decoders go by the content, so one format serves for all.
+    "image/png": ".png .jpg .jpeg .gif .webp .ico",
+    "application/pdf": ".pdf",
+    "application/zip": ".zip",
+    "application/x-gtar": ".tgz .tar.gz",
+    "application/gzip": ".gz",
+}
+_OTHER_NAMES = {"text/xml": "application/xml", "image/jpeg": "image/png", "image/*": "image/png"}
 
 
 class Reply(NamedTuple):
@@ -79,15 +104,15 @@ def _content(request: HttpRequest, path: str, headers: dict[str, str], amendment
     accept, asked = headers.get("accept", ""), _parsed(request.body)
     if calls := [one for one in (asked if isinstance(asked, list) else [asked])[:_LONGEST_BATCH] if _is_call(one)]:
         results = [_result(call, amendments) for call in calls if "id" in call]
-        return _json(results if isinstance(asked, list) else results[0]) if results else _Content(media.JSON, "", 202)
+        return _json(results if isinstance(asked, list) else results[0]) if results else _Content(_JSON, "", 202)
     fields = asked if isinstance(asked, dict) else {}
     document = _known_document(f"{request.method.lower()} {path}", accept, fields)
     if accept.startswith(_EVENTS) or fields.get("stream") is True:
         return _stream(document)
     if document:
         return _json(amended(document, amendments))
-    if not amendments and (kind := media.wanted_type(request.peer.host, path, headers)) != media.JSON:
-        return _Content(kind, media.file_of(kind))
+    if not amendments and (kind := _wanted_type(request.peer.host, path, headers)) != _JSON:
+        return _Content(kind, TEXTS.get(kind) or _MAKERS[kind]())
     return _record(request, amendments)
 
 
@@ -99,7 +124,7 @@ def _parsed(body: bytes) -> Any:
 
 
 def _json(document: Any, status: int = 200) -> _Content:
-    return _Content(media.JSON, json.dumps(document, separators=(",", ":")), status)
+    return _Content(_JSON, json.dumps(document, separators=(",", ":")), status)
 
 
 def _is_call(message: Any) -> bool:
@@ -135,5 +160,69 @@ def _record(request: HttpRequest, amendments: list[Amendment]) -> _Content:
     if whole := [one for one in amendments if not one.place]:
         status, listed = 200, whole[-1].kind == "list"
     if status == 204:
-        return _Content(media.JSON, "", status)
+        return _Content(_JSON, "", status)
     return _json(amended(record_for(request.method, request.target, listed=listed), amendments), status)
+
+
+def _wanted_type(host: str, path: str, headers: Mapping[str, str]) -> str:
+    for kind, endings in _ENDINGS.items():
+        if path.endswith(tuple(endings.split())):
+            return kind
+    for offer in headers.get("accept", "").lower().split(","):
+        kind = offer.partition(";")[0].strip()
+        if kind.endswith("json"):
+            return _JSON
+        if (kind := _OTHER_NAMES.get(kind, kind)) in _ENDINGS:
+            return kind
+    browses = headers.get("user-agent", "").startswith("Mozilla") and "content-type" not in headers
+    return "text/html" if browses and "api" not in host + path else _JSON
+
+
+def _png() -> bytes:
+    chunks = (b"IHDR" + struct.pack("!2I5B", 1, 1, 8, 2, 0, 0, 0), b"IDAT" + zlib.compress(bytes(4)), b"IEND")
+    framed = ((len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) for chunk in chunks)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+
+
+def _pdf() -> bytes:
+    drawing = b"BT /F1 12 Tf 72 720 Td (%s) Tj ET" % _TEXT.strip()
+    objects = (
+        b"<</Type/Catalog/Pages 2 0 R>>",
+        b"<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R/Resources<</Font<</F1 5 0 R>>>>>>",
+        b"<</Length %d>>\nstream\n%s\nendstream" % (len(drawing), drawing),
+        b"<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
+    )
+    body, index = b"%PDF-1.4\n", b"xref\n0 6\n0000000000 65535 f \n"
+    for number, content in enumerate(objects, 1):
+        index += b"%010d 00000 n \n" % len(body)
+        body += b"%d 0 obj\n%s\nendobj\n" % (number, content)
+    return body + index + b"trailer\n<</Size 6/Root 1 0 R>>\nstartxref\n%d\n%%%%EOF\n" % len(body)
+
+
+def _zip() -> bytes:
+    import zipfile
+
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_MEMBER), _TEXT)
+    return buffer.getvalue()
+
+
+def _tar() -> bytes:
+    import tarfile
+
+    member = tarfile.TarInfo(_MEMBER)
+    member.size = len(_TEXT)
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w") as archive:
+        archive.addfile(member, io.BytesIO(_TEXT))
+    return gzip.compress(buffer.getvalue(), mtime=0)
+
+
+# The smallest valid file of each binary kind.
+_MAKERS: dict[str, Callable[[], bytes]] = {
+    "image/png": _png,
+    "application/pdf": _pdf,
+    "application/zip": _zip,
+    "application/x-gtar": _tar,
+    "application/gzip": lambda: gzip.compress(_TEXT, mtime=0),
+}

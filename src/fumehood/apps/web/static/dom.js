@@ -1,6 +1,6 @@
 // Building the page. Text is only ever added as text nodes, and always through `visible`.
 
-// The same characters as render/escape.py: controls, format characters, line separators and the unassigned.
+// The same characters as render/style.py: controls, format characters, line separators and the unassigned.
 const UNSAFE = /[\p{C}\p{Zl}\p{Zp}]/gu;
 const NAMED = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 const reports = globalThis.trustedTypes?.createPolicy("report", { createHTML: (html) => html });
