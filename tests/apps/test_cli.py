@@ -92,7 +92,7 @@ def test_the_terminal_view_gives_a_report_that_could_not_be_stored(home, monkeyp
         with live:
             live._thread.join()
 
-    monkeypatch.setattr("fumehood.apps.cli.tui._show", wait_for_the_end)
+    monkeypatch.setattr("fumehood.apps.cli.scanning._show", wait_for_the_end)
     (home / "scans").touch()
     done = cli_here("tui", ZOO / "notes-mcp")
 

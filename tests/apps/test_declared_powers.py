@@ -5,7 +5,7 @@ import pytest
 from fumehood.apps.batch.items import items_of
 from fumehood.apps.batch.listing import Entry
 from fumehood.apps.batch.rows import row_of
-from fumehood.apps.ci.github import summary
+from fumehood.apps.ci.action import summary
 from fumehood.apps.mcp_server.messages import Summary
 from fumehood.apps.web.jobs import Jobs
 from fumehood.render import sheet

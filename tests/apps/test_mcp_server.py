@@ -8,8 +8,7 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
 from fumehood.apps.cli.servers import mcp
-from fumehood.apps.mcp_server.server import make_server
-from fumehood.apps.mcp_server.tools import AT_ONCE, MOST_PENDING, Tools
+from fumehood.apps.mcp_server.server import AT_ONCE, MOST_PENDING, Tools, make_server
 from fumehood.chamber.profile import PROFILE
 from fumehood.model.errors import CancelledError, ChamberError, FumehoodError, InputError, RegistryError
 from fumehood.scan import carry_out

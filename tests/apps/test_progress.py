@@ -12,14 +12,14 @@ import pytest
 from rich.cells import cell_len
 from rich.console import Console
 
-from fumehood.apps.cli.progress import progress
+from fumehood.apps.progress import progress
 from fumehood.model.events import Event, SessionStarted
 
 COLUMNS = 36
 SCAN = """
 import fcntl, sys, termios
 from fumehood.apps.cli.output import console
-from fumehood.apps.cli.progress import progress
+from fumehood.apps.progress import progress
 from fumehood.model.events import Event, SessionStarted
 
 fcntl.ioctl(0, termios.TIOCSCTTY, 0)

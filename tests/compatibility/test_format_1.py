@@ -6,10 +6,10 @@ import json
 import jsonschema
 import pytest
 
-from fumehood.apps.batch.changes import changed_rows
 from fumehood.apps.batch.items import items_of
 from fumehood.apps.batch.listing import Entry
 from fumehood.apps.batch.results import Results
+from fumehood.apps.batch.rows import changed_rows
 from fumehood.apps.ci.accept import read_acceptances, with_acceptances
 from fumehood.judge.judge import judge
 from fumehood.render.json import report_schema

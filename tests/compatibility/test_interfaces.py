@@ -17,8 +17,7 @@ from pydantic import BaseModel
 
 import fumehood
 from fumehood.apps.cli.app import make_app as make_commands
-from fumehood.apps.mcp_server.server import make_server
-from fumehood.apps.mcp_server.tools import Tools
+from fumehood.apps.mcp_server.server import Tools, make_server
 from fumehood.apps.web.app import make_app
 from fumehood.judge.oracles import ORACLES
 from fumehood.render.json import report_schema

@@ -16,7 +16,7 @@ from securesystemslib.signer import CryptoSigner
 
 from fumehood.apps.batch.results import Results
 from fumehood.apps.mcp_server.messages import EvidenceRequest
-from fumehood.apps.mcp_server.tools import RefusalError, Tools
+from fumehood.apps.mcp_server.server import RefusalError, Tools
 from fumehood.apps.web.app import make_app
 from fumehood.model.errors import InputError
 from fumehood.store import Store

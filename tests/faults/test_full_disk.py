@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 
 import fumehood
-from fumehood.apps.batch.jobs import Job
 from fumehood.apps.batch.results import Results
 from fumehood.apps.batch.scanner_process import _outcome
+from fumehood.apps.batch.scanners import Job
 from fumehood.model.errors import DiskError
 from fumehood.model.options import Options
 from fumehood.store import Store

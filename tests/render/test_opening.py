@@ -3,7 +3,7 @@ import re
 import pytest
 from markupsafe import escape
 
-from fumehood.apps.ci.github import summary
+from fumehood.apps.ci.action import summary
 from fumehood.model.report import Coverage, Finding, Part
 from fumehood.render.html import render_html
 from fumehood.render.opening import opening_of, sentence_of, title_of

@@ -13,7 +13,7 @@ import subprocess
 import psutil
 import pytest
 
-from fumehood.apps.batch.cluster.certificates import make_certificates
+from fumehood.apps.batch.certificates import make_certificates
 from fumehood.store import Store
 from tests.support.processes import eventually, have_ended
 from tests.support.scans import FUMEHOOD, cli_here, write_files

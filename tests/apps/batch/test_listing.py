@@ -2,8 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from fumehood.apps.batch.arguments import combined, own_options
-from fumehood.apps.batch.items import is_pinned, is_public, items_of
+from fumehood.apps.batch.items import combined, is_pinned, is_public, items_of, own_options
 from fumehood.apps.batch.listing import Entry, read_list
 from fumehood.intake.target import parse_target
 from fumehood.model.errors import InputError

@@ -2,11 +2,10 @@
 
 import pytest
 
-from fumehood.apps.batch.changes import changed_rows
 from fumehood.apps.batch.items import items_of
 from fumehood.apps.batch.listing import Entry
 from fumehood.apps.batch.results import LEDGER, Results
-from fumehood.apps.batch.rows import report_name, row_of
+from fumehood.apps.batch.rows import changed_rows, report_name, row_of
 from fumehood.judge.comparison.conduct import Conduct
 from fumehood.judge.judge import judge
 from fumehood.model.errors import InputError

@@ -2,8 +2,7 @@ import asyncio
 
 import psutil
 
-from fumehood.apps.batch.jobs import Job, Outcome
-from fumehood.apps.batch.scanners import LocalWorkers, Scanners
+from fumehood.apps.batch.scanners import Job, LocalWorkers, Outcome, Scanners
 from fumehood.model.options import Options
 
 

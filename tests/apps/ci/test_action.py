@@ -15,7 +15,7 @@ import pytest
 import yaml
 
 from fumehood.apps.ci import action
-from fumehood.apps.ci.github import summary
+from fumehood.apps.ci.action import summary
 from fumehood.render.style import visible
 from fumehood.store import Store
 from tests.support.gate import GAP, HOSTILE, LOUD, NOTE, THEFT, entry, markdown_tokens, report_of

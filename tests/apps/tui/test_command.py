@@ -8,7 +8,7 @@ import threading
 
 import pytest
 
-from fumehood.apps.cli.tui import tui
+from fumehood.apps.cli.scanning import tui
 from fumehood.model.errors import InputError
 from fumehood.store import Store
 from tests.support.hostile_scan import store_theft

@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
+from fumehood.apps.web.api import MOST_BYTES
 from fumehood.apps.web.jobs import RUNNING, WAITING
-from fumehood.apps.web.uploads import MOST_BYTES
 from fumehood.store import Store
 from tests.support.scans import cli_here, write_files
 from tests.support.server import follow, serving

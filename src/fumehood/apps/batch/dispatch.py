@@ -10,12 +10,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from fumehood.apps.batch.arguments import combined, own_options
-from fumehood.apps.batch.items import Item, is_pinned, is_public
-from fumehood.apps.batch.jobs import Job, Outcome
+from fumehood.apps.batch.items import Item, combined, is_pinned, is_public, own_options
 from fumehood.apps.batch.results import Results
 from fumehood.apps.batch.rows import failed_row, report_name, row_of
-from fumehood.apps.batch.scanners import Scanners
+from fumehood.apps.batch.scanners import Job, Outcome, Scanners
 from fumehood.apps.ci.accept import with_acceptances
 from fumehood.intake.secrets.pasted import without_real_secrets
 from fumehood.intake.sources.addresses import Address
@@ -68,8 +66,7 @@ class Dispatch:
             for item in items:
                 await self._take(item)
                 await self._land(0)
-            while self._flights:
-                await self._wait_for_room(None)
+            await self._wait_for_room(None)
         finally:
             self._packer.close()
             for flight in self._flights:

@@ -69,7 +69,8 @@ class Results:
             if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
                 raise InputError(f"another batch is using {folder}: wait for it, or give another folder") from error
             # Out of room, SQLite may also fail to make or to write its journal.
-            if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR) or _has_no_room(folder):
+            cannot_write = error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+            if cannot_write or not shutil.disk_usage(folder).free:
                 raise _full(folder, error) from error
             raise InputError(f"cannot use {path} ({error}): if it is damaged, delete it and scan anew") from error
 
@@ -143,28 +144,23 @@ class Results:
 
     def write(self, name: str, pieces: Iterable[str]) -> None:
         """Whole or not at all, and never through a link."""
+        partial, path = self.folder / _PARTIAL, self.folder / name
         self.remove(_PARTIAL)
         try:
-            with open(self.folder / _PARTIAL, "x", encoding="utf-8", newline="", opener=for_owner) as file:
+            with open(partial, "x", encoding="utf-8", newline="", opener=for_owner) as file:
                 file.writelines(pieces)
                 file.flush()
                 os.fsync(file.fileno())
-            rename(self.folder / _PARTIAL, self.folder / name)
+            rename(partial, path)
         except OSError as error:
             self.remove(_PARTIAL)
             if error.errno in _NO_ROOM:
-                raise _full(self.folder / name, error.strerror) from error
-            raise FumehoodError(
-                f"cannot write {self.folder / name} ({error.strerror}): mend that, and resume"
-            ) from error
+                raise _full(path, error.strerror) from error
+            raise FumehoodError(f"cannot write {path} ({error.strerror}): mend that, and resume") from error
 
     def remove(self, name: str) -> None:
         with contextlib.suppress(OSError):
             (self.folder / name).unlink()
-
-
-def _has_no_room(folder: Path) -> bool:
-    return not shutil.disk_usage(folder).free
 
 
 def _full(place: Path, cause: object) -> DiskError:

@@ -5,17 +5,20 @@ import contextlib
 import os
 import signal
 import sys
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fumehood.apps.batch.changes import changed_rows
+from rich import progress
+from rich.console import Console
+
 from fumehood.apps.batch.dispatch import Dispatch, Workers
 from fumehood.apps.batch.items import is_public, items_of
 from fumehood.apps.batch.listing import Entry, read_list
-from fumehood.apps.batch.progress import Progress
 from fumehood.apps.batch.results import Results
+from fumehood.apps.batch.rows import changed_rows
 from fumehood.apps.batch.scanners import LocalWorkers
 from fumehood.apps.ci.accept import read_acceptances
 from fumehood.chamber.driver import works
@@ -27,8 +30,10 @@ from fumehood.host.scratch import temporary_folder
 from fumehood.investigate.peers import find_peers
 from fumehood.model.errors import ChamberError, InputError
 from fumehood.model.options import Options
-from fumehood.model.report import Acceptance
+from fumehood.model.report import told_powers
+from fumehood.model.sheet import RESULTS, Row
 from fumehood.render.sheet import Sheet, render_csv, render_html
+from fumehood.render.style import COLOURS, line
 from fumehood.services.providers import find_accesses
 from fumehood.victim.reader import encoder_files
 
@@ -49,21 +54,64 @@ class Batch:
     """Its address, and the folder of certificates."""
 
 
+class Progress:
+    """A bar on a terminal; elsewhere a line for each target that was scanned."""
+
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._counts = Counter[str]()
+        self._kept = self._total = 0
+        columns = (progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn())
+        self._bar = progress.Progress(
+            *columns, "{task.description}", console=console, transient=True, refresh_per_second=2, redirect_stdout=False
+        )
+
+    @contextlib.contextmanager
+    def counting(self, total: int) -> Iterator[None]:
+        self._total, self._task = total, self._bar.add_task("", total=total)
+        with self._bar if self._console.is_terminal else contextlib.nullcontext():
+            yield
+        if self._kept:
+            self.say(f"{self._kept} of {total} kept from an earlier run")
+
+    def add(self, row: Row, is_kept: bool) -> None:
+        self._counts[row.verdict] += 1
+        self._kept += is_kept
+        counts = ", ".join(f"{self._counts[one]} {one}" for one in RESULTS if self._counts[one])
+        self._bar.update(self._task, advance=1, description=counts)
+        if not is_kept and not (self._console.is_terminal and row.verdict == "clean" and not row.declared_powers):
+            count, verdict = f"[{self._counts.total()}/{self._total}] ", (f"{row.verdict:<12}", COLOURS[row.verdict])
+            self._console.print(line(count, verdict, f"  {row.target}  {told_powers(row.declared_powers)}".rstrip()))
+
+    def say(self, words: str) -> None:
+        self._console.print(line(words))
+
+
 @contextlib.contextmanager
 def finished(batch: Batch, progress: Progress) -> Iterator[Results]:
-    entries = read_list(batch.listed)
+    entries, say = read_list(batch.listed), progress.say
     local = [item for item in items_of(entries) if item.target and not is_public(item.target)]
-    acceptances = read_acceptances(batch.accept, (item.entry.target for item in local)) if batch.accept else ()
+    accepted = read_acceptances(batch.accept, (item.entry.target for item in local)) if batch.accept else ()
     folders = {folder for item in local if item.target and (folder := item.target.folder)}
     # No target's program may be started for another target's scan either.
     trusted = (one for one in os.environ.get("PATH", "").split(os.pathsep) if not _is_in(Path(one), folders))
     os.environ["PATH"] = os.pathsep.join(trusted)
-    _check(batch, folders, progress.say)
+    _check(batch, folders, say)
+
+    async def scan_all(results: Results) -> None:
+        with temporary_folder() as scratch:
+            # The workers come first, so that a wrong address costs no earlier sheet.
+            async with _workers(batch, scratch, say) as workers:
+                dispatch = Dispatch(
+                    batch.options, batch.model_url, accepted, results, workers, scratch, progress.add, say
+                )
+                with progress.counting(_begin(entries, results, say, afresh=_is_in(batch.output, folders))):
+                    await dispatch.carry_out(items_of(entries))
+
     with contextlib.ExitStack() as stack:
         earlier = batch.against and stack.enter_context(Results(batch.against, to_write=False))
         results = stack.enter_context(Results(batch.output, to_write=True))
-        afresh = _is_in(batch.output, folders)
-        run_until_stopped(_scan(batch, entries, acceptances, results, progress, afresh=afresh))
+        run_until_stopped(scan_all(results))
         _write(results, "sheet", Sheet(results.rows))
         if earlier:
             results.note_changes(changed_rows(earlier, results))
@@ -100,29 +148,10 @@ def check_machine(chamber: str | None, say: Callable[[str], None]) -> None:
             say(f"no scan can be clean, since {lack}")
 
 
-async def _scan(
-    batch: Batch,
-    entries: Sequence[Entry],
-    acceptances: Sequence[Acceptance],
-    results: Results,
-    progress: Progress,
-    *,
-    afresh: bool,
-) -> None:
-    say = progress.say
-    with temporary_folder() as scratch:
-        async with _workers(batch, scratch, say) as workers:  # First, so that a wrong address costs no earlier sheet.
-            dispatch = Dispatch(
-                batch.options, batch.model_url, acceptances, results, workers, scratch, progress.add, say
-            )
-            with progress.counting(_begin(entries, results, say, afresh=afresh)):
-                await dispatch.carry_out(items_of(entries))
-
-
 @contextlib.asynccontextmanager
 async def _workers(batch: Batch, scratch: Path, say: Callable[[str], None]) -> AsyncIterator[Workers]:
     if batch.scheduler:
-        from fumehood.apps.batch.cluster.client import connected  # It needs the extra.
+        from fumehood.apps.batch.cluster import connected  # It needs the extra.
 
         async with connected(*batch.scheduler, say) as cluster:
             yield cluster

@@ -12,7 +12,7 @@ import traceback
 from importlib.metadata import version
 from pathlib import Path
 
-from fumehood.apps.batch.jobs import Job, Outcome
+from fumehood.apps.batch.scanners import Job, Outcome
 from fumehood.host.scratch import unwritable
 from fumehood.intake.secrets.mask import Mask
 from fumehood.intake.secrets.private import still_held

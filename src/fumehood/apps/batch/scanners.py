@@ -11,19 +11,65 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Literal
 
 import fumehood
-from fumehood.apps.batch.jobs import Job, Outcome, worker_failed
 from fumehood.host.subprocesses import apart, kill_with_descendants
 from fumehood.host.waiting import in_background
-from fumehood.model.base import Untrusted
+from fumehood.model.artifact import Artifact, Slot
+from fumehood.model.base import Frozen, Untrusted, clipped
+from fumehood.model.options import Options
+from fumehood.model.report import Report
 from fumehood.victim.reader import encoder_files
+
+# For what follows a scan's own limit: judging, advice, and the first build of a container's image.
+_SECONDS_OF_GRACE = 900
 
 # Isolated mode drops the user's site folder and PYTHONPATH, either of which may hold our dependencies.
 _BOOT = "import sys; sys.path += sys.argv[1:]; from fumehood.apps.batch.scanner_process import serve; serve()"
 _PATH_VARIABLES = ("FUMEHOOD_HOME", "SSL_CERT_FILE", "PIP_CONFIG_FILE", "NPM_CONFIG_USERCONFIG", "TMPDIR")
 _JOBS_IN_A_LIFE = 50
 _SECONDS_TO_END = 25
+
+
+class Job(Frozen):
+    """What a scanner is asked, as a line of JSON. It answers with an Outcome."""
+
+    task: Literal["pack", "scan"]
+    """To pack is to take a target in, so that another machine can scan it."""
+    scanner: str
+    """The client's version of Fumehood."""
+    target: str
+    options: Options
+    pasted: tuple[Slot, ...] = ()
+    private: tuple[str, ...] = ()
+    """For the mask. A job that leaves this machine has only those that its options or its tree hold anyway."""
+    model_url: str | None = None
+    artifact: Artifact | None = None
+    """Of a target that was packed. Its tree goes with the job."""
+    folder: str | None = None
+    known: str | None = None
+    """A digest that needs no scan."""
+
+    @property
+    def time_limit(self) -> float:
+        return self.options.scan_seconds * (2 if self.known else 1) + _SECONDS_OF_GRACE
+
+
+class Outcome(Frozen):
+    """It is empty if the target still has the `known` digest."""
+
+    error: Untrusted = Untrusted("")
+    cause: Literal["input", "crash", "other"] | None = None
+    artifact: Artifact | None = None
+    private: tuple[str, ...] = ()
+    report: Report | None = None
+    evidence: bytes = b""
+    powers: tuple[str, ...] = ()
+
+
+def worker_failed(error: Exception) -> Outcome:
+    return Outcome(error=clipped(f"its worker failed: {error!r}", 600), cause="crash")
 
 
 class _Scanner:

@@ -14,15 +14,19 @@ from urllib.parse import quote
 import httpx
 
 from fumehood.apps.ci.accept import parse_acceptances, with_acceptances
-from fumehood.apps.ci.github import annotation, annotations, summary
 from fumehood.apps.ci.repository import base_of
 from fumehood.apps.cli.output import BAD_INPUT, INCONCLUSIVE, exit_code
 from fumehood.model.errors import FumehoodError, InputError
-from fumehood.model.report import LEVELS, Acceptance, Level, Report
+from fumehood.model.report import LEVELS, Acceptance, Finding, Level, Report, told_powers
 from fumehood.render.json import render_json
-from fumehood.render.markdown import code_block
-from fumehood.render.sarif import render_sarif
+from fumehood.render.markdown import code_block, code_span, finding_markdown, gap_markdown, opening_markdown
+from fumehood.render.sarif import Mark, marks, render_sarif
+from fumehood.render.style import line
 from fumehood.render.text import render_text
+from fumehood.render.wording import blank_entries, told_accepted, told_idle
+
+# GitHub drops a summary of over 1 MiB, and a character may take four bytes.
+_SUMMARY_LENGTH = 200_000
 
 _OURS = ("--accept", "--fail-on", "--format", "--output", "--installed", "--help")
 _SECONDS = 30
@@ -32,7 +36,7 @@ def main() -> int:
     try:
         return _check()
     except FumehoodError as error:
-        print(annotation("error", "Fumehood: no verdict", f"Nothing was judged: {error}"))
+        print(_annotation("error", "Fumehood: no verdict", f"Nothing was judged: {error}"))
         _append("GITHUB_STEP_SUMMARY", f"## Fumehood: no verdict\n\n{code_block([str(error)])}\n")
         return BAD_INPUT if isinstance(error, InputError) else INCONCLUSIVE
 
@@ -46,8 +50,8 @@ def _check() -> int:
         report = with_acceptances(_scan(target, options), acceptances)
         print(render_text(report, in_full=True).plain)
     base = base_of(str(target), workspace)
-    for line in annotations(report, fail_on, base):
-        print(line)
+    for annotation in _annotations(report, fail_on, base):
+        print(annotation)
     _append("GITHUB_STEP_SUMMARY", summary(report, fail_on, base, accept_file))
     # Not in the workspace, where the pull request may have left a link under that name.
     folder = Path(tempfile.mkdtemp(prefix="fumehood-", dir=os.environ["RUNNER_TEMP"]))
@@ -106,7 +110,7 @@ def _acceptances(path: str, token: str) -> tuple[Acceptance, ...]:
     except httpx.HTTPError as error:
         raise FumehoodError(f"{path} could not be fetched ({type(error).__name__}): run the job again") from error
     if reply.status_code == httpx.codes.NOT_FOUND:
-        print(annotation("warning", "Fumehood: accept file", f"The default branch has no {path}: nothing is accepted"))
+        print(_annotation("warning", "Fumehood: accept file", f"The default branch has no {path}: nothing is accepted"))
         return ()
     if not reply.is_success:
         # A rate limit is a 403 too, and only its headers tell.
@@ -140,8 +144,8 @@ def _scan(target: Path, options: list[str]) -> Report:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
         ) as scan:
-            for line in scan.stdout or ():
-                print(last := line.decode(errors="replace").rstrip(), flush=True)
+            for printed in scan.stdout or ():
+                print(last := printed.decode(errors="replace").rstrip(), flush=True)
         try:
             return Report.model_validate_json(file.read_bytes())
         except (OSError, ValueError):
@@ -152,6 +156,74 @@ def _scan(target: Path, options: list[str]) -> Report:
 def _append(variable: str, text: str) -> None:
     with open(os.environ[variable], "a", encoding="utf-8") as file:
         file.write(text)
+
+
+def _annotation(kind: str, title: str, *lines: str, at: Mark | None = None) -> str:
+    """One line, whatever the texts hold."""
+
+    def data(text: str) -> str:
+        return line(text).plain.replace("%", "%25")
+
+    fields = {**({"file": at.path, "line": str(at.line)} if at else {}), "title": title}
+    written = (f"{name}={data(value).replace(':', '%3A').replace(',', '%2C')}" for name, value in fields.items())
+    return f"::{kind} {','.join(written)}::{'%0A'.join(map(data, lines))}"
+
+
+def _annotations(report: Report, fail_on: Level, base: str) -> Iterator[str]:
+    failing = report.failing(fail_on)
+    for one in report.findings:
+        kind = "error" if one in failing else "notice" if one.accepted or one.level == "note" else "warning"
+        # Each line starts with words of ours, since the runner prints them to the log again.
+        lines = [f"{one.level.title()}: {one.summary}", *(f"│ {detail}" for detail in one.details)]
+        lines += [told_accepted(one.accepted)] if one.accepted else []
+        at = next(iter(marks(report, one, one.part, base)), None)
+        yield _annotation(kind, f"Fumehood: {one.oracle}", *lines, at=at)
+    if report.powers:
+        yield _annotation("notice", "Fumehood: declared powers", report.headline)
+    for gap in (step for step in report.coverage if step.is_gap):
+        at = next(iter(marks(report, None, gap.part, base)), None)
+        yield _annotation("error", "Fumehood: inconclusive", gap.account, at=at)
+    yield from (_annotation("warning", "Fumehood: accept file", told_idle(one)) for one in report.idle_acceptances)
+
+
+def summary(report: Report, fail_on: Level, base: str, accept_file: str) -> str:
+    blocks, length = [], 0
+    for block in _blocks(report, fail_on, base, accept_file):
+        if (length := length + len(block)) > _SUMMARY_LENGTH:
+            blocks.append("The rest is in the step's log.")
+            break
+        blocks.append(block)
+    return "\n\n".join(blocks) + "\n"
+
+
+def _blocks(report: Report, fail_on: Level, base: str, accept_file: str) -> Iterator[str]:
+    failing, gaps = report.failing(fail_on), [step for step in report.coverage if step.is_gap]
+    accepted = sum(bool(one.accepted) for one in report.findings)
+    powers = f", {code_span(told_powers(report.powers))}" if report.powers else ""
+    yield f"## Fumehood: {'failed' if failing else 'inconclusive' if gaps else 'passed'}{powers}"
+    yield opening_markdown(report)
+    yield f"Findings: {len(report.findings)}. Accepted: {accepted}. Failing, at `{fail_on}` or above: {len(failing)}."
+    if gaps:
+        yield "### What did not run"
+        yield from map(gap_markdown, gaps)
+    if report.findings:
+        yield "### Findings"
+    for one in report.findings:
+        yield "\n\n".join((finding_markdown(one), *_whereabouts(report, one, base)))
+    if report.idle_acceptances:
+        yield "### Entries that accept nothing"
+        yield code_block(map(told_idle, report.idle_acceptances))
+    if failing:
+        file = code_span(accept_file) if accept_file else "a file that the `accept` input names,"
+        yield f"### To accept a finding\n\nAdd its entry, with a reason, to {file} on the default branch."
+        yield code_block(blank_entries(failing).splitlines(), "toml")
+
+
+def _whereabouts(report: Report, finding: Finding, base: str) -> Iterator[str]:
+    if found := marks(report, finding, finding.part, base):
+        yield "At " + ", ".join(f"{code_span(f'{one.path}:{one.line}')} ({one.why})" for one in found)
+    if finding.accepted:
+        yield f"It is {code_span(told_accepted(finding.accepted))}"
 
 
 if __name__ == "__main__":

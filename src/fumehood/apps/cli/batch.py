@@ -2,12 +2,13 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from fumehood.apps.ci.repository import base_of
 from fumehood.apps.cli import parameters as p
 from fumehood.apps.cli.output import BAD_INPUT, CLEAN, FINDINGS, INCONCLUSIVE, console, write_out
 from fumehood.host.extras import require_extra
@@ -46,8 +47,7 @@ def batch(
     options: p.ScanOptions,
 ) -> None:
     """Scan a list of targets, and print an approval sheet. Exit 1: findings, 2: a bad row, 3: one is inconclusive."""
-    from fumehood.apps.batch.progress import Progress
-    from fumehood.apps.batch.run import Batch, finished
+    from fumehood.apps.batch.run import Batch, Progress, finished
 
     if bool(scheduler) != bool(keys):
         raise InputError("--scheduler and --tls go together: make the folder with `fumehood certificates`")
@@ -60,27 +60,20 @@ def batch(
     cluster = (scheduler, keys) if scheduler and keys else None
     asked = Batch(listed, output, Options.given(**keywords), model_url, accept, against, jobs or _cores(), cluster)
     with finished(asked, progress := Progress(console(stderr=True))) as results:
-        _print(results, form, only_changes=bool(against))
+        for piece in _sheet(results, form, only_changes=bool(against)):
+            write_out(piece)
         progress.say(f"Reports, sheet.html and sheet.csv are in {output}")
         raise typer.Exit(_exit_code(results.rows(), results.changes(), fail_on))
 
 
-def _print(results: "Results", form: Form, *, only_changes: bool) -> None:
-    from fumehood.render import sheet
+def _sheet(results: "Results", form: Form, *, only_changes: bool) -> Iterable[Any]:
+    from fumehood.render import sarif, sheet
 
-    whole = sheet.Sheet(results.rows, results.changes if only_changes else None)
+    if form == "sarif":
+        reports = filter(None, map(results.report, results.records()))
+        return sarif.render_runs((report, base_of(report.target, Path.cwd())) for report in reports)
     forms = {"text": sheet.render_text, "csv": sheet.render_csv, "html": sheet.render_html, "json": sheet.render_json}
-    pieces: Iterable[Any] = _sarif(results) if form == "sarif" else forms[form](whole)
-    for piece in pieces:
-        write_out(piece, None)
-
-
-def _sarif(results: "Results") -> Iterator[str]:
-    from fumehood.apps.ci.repository import base_of
-    from fumehood.render.sarif import render_runs
-
-    reports = filter(None, map(results.report, results.records()))
-    return render_runs((report, base_of(report.target, Path.cwd())) for report in reports)
+    return forms[form](sheet.Sheet(results.rows, results.changes if only_changes else None))
 
 
 def _exit_code(rows: Iterable["Row"], changed: Iterable["Row"], fail_on: Level) -> int:
@@ -98,7 +91,7 @@ def certificates(
     days: Annotated[int, typer.Option(metavar="N", min=1, max=3650, help="How long they hold.")] = 365,
 ) -> None:
     """Make the certificates of a cluster. Each machine needs authority.pem, and the file of its own role."""
-    from fumehood.apps.batch.cluster.certificates import make_certificates
+    from fumehood.apps.batch.certificates import make_certificates
 
     print(*make_certificates(folder, days), sep="\n")
 
@@ -106,7 +99,7 @@ def certificates(
 def scheduler(address: Address, keys: Keys) -> None:
     """Run the scheduler of a cluster for `batch`, with mutual TLS."""
     require_extra("cluster", "scheduler")
-    from fumehood.apps.batch.cluster.nodes import run_scheduler
+    from fumehood.apps.batch.cluster import run_scheduler
     from fumehood.apps.batch.run import run_until_stopped
 
     run_until_stopped(run_scheduler(address, keys, _say))
@@ -123,7 +116,7 @@ def worker(
 ) -> None:
     """Scan for a cluster's scheduler, with mutual TLS. It waits for one that is away."""
     require_extra("cluster", "worker")
-    from fumehood.apps.batch.cluster.nodes import run_worker
+    from fumehood.apps.batch.cluster import run_worker
     from fumehood.apps.batch.run import check_machine, run_until_stopped
 
     check_machine(chamber, _say)

@@ -2,19 +2,19 @@
 
 # Each one's function, as a module of this package and a name in it, and what it does.
 COMMANDS = {
-    "scan": ("scan", "scan", "Run a target in a chamber, and give a verdict."),
+    "scan": ("scanning", "scan", "Run a target in a chamber, and give a verdict."),
     "list": ("stored", "list_scans", "List stored scans, newest first."),
     "show": ("stored", "show", "Show a stored scan, with its evidence."),
     "judge": ("stored", "judge_again", "Judge a stored scan's evidence again."),
-    "diff": ("diff", "diff", "Show what a new version does that the old one did not."),
+    "diff": ("scanning", "diff", "Show what a new version does that the old one did not."),
     "batch": ("batch", "batch", "Scan a list of targets, and print an approval sheet."),
     "certificates": ("batch", "certificates", "Make the certificates of a cluster for batches."),
     "scheduler": ("batch", "scheduler", "Run a cluster's scheduler."),
     "worker": ("batch", "worker", "Scan for a cluster."),
-    "sign": ("signing", "sign", "Sign a report, its evidence and the artifact's digest."),
-    "verify": ("signing", "verify", "Check a signed report."),
+    "sign": ("stored", "sign", "Sign a report, its evidence and the artifact's digest."),
+    "verify": ("stored", "verify", "Check a signed report."),
     "serve": ("servers", "serve", "Serve the web console and the HTTP API, to this machine only."),
-    "tui": ("tui", "tui", "Watch or replay a scan in the terminal."),
+    "tui": ("scanning", "tui", "Watch or replay a scan in the terminal."),
     "mcp": ("servers", "mcp", "Serve MCP, so that an agent can check before it installs."),
     "prune": ("prune", "prune", "Free disk space: cut the cache down and, if asked, the store."),
     "doctor": ("doctor", "doctor", "Try each prerequisite, and say how to mend what fails."),
@@ -75,9 +75,8 @@ def _examples(command: str) -> str:
 
 def epilog(command: str) -> str:
     """`\\b` keeps a paragraph from being wrapped."""
-    return "\n\n".join(
-        f"\b\n{block}" for block in (_examples(command), *([_ACCEPT_ENTRY] if command == "scan" else []))
-    )
+    blocks = [_examples(command), _ACCEPT_ENTRY] if command == "scan" else [_examples(command)]
+    return "\n\n".join(f"\b\n{block}" for block in blocks)
 
 
 def overview() -> str:

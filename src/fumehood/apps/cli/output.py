@@ -8,10 +8,8 @@ import re
 import secrets
 import shutil
 import sys
-from collections.abc import Iterable
-from enum import StrEnum
-from itertools import islice
 from pathlib import Path
+from typing import Literal
 
 from rich.console import Console
 from rich.text import Text
@@ -19,24 +17,15 @@ from rich.text import Text
 from fumehood.apps.ci.repository import base_of
 from fumehood.host.portability import is_windows
 from fumehood.model.errors import InputError
-from fumehood.model.events import Event
 from fumehood.model.evidence import StoredEvidence
 from fumehood.model.report import Level, Report
-from fumehood.render.json import dump, event_document, render_json
+from fumehood.render.json import render_json
 from fumehood.render.style import line
-from fumehood.render.text import render_event, render_text
-from fumehood.render.wording import blank_entries
-from fumehood.store import Store, UnstoredError
+from fumehood.render.text import render_text
+from fumehood.store import Store
 
 CLEAN, FINDINGS, BAD_INPUT, INCONCLUSIVE = range(4)
-_LINES_AT_ONCE = 200
-
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    SARIF = "sarif"
-    HTML = "html"
+Format = Literal["text", "json", "sarif", "html"]
 
 
 def prepare_streams() -> None:
@@ -71,33 +60,19 @@ def deliver(report: Report, form: Format, path: Path | None, *, in_full: bool = 
         raise InputError(f"{error}: use `fumehood show {report.id}`") from error
 
 
-def deliver_unstored(error: UnstoredError, form: Format, path: Path | None) -> None:
-    """In full, since `fumehood show` will not have it."""
-    complain(error)
-    write_out(render(error.report, form, error.evidence, in_full=True), path)
-
-
-def render(
-    report: Report, form: Format, evidence: StoredEvidence | None = None, *, in_full: bool = False
-) -> Text | str:
-    if form is Format.SARIF:
+def render(report: Report, form: Format, evidence: StoredEvidence | None = None, *, in_full: bool) -> Text | str:
+    if form == "sarif":
         from fumehood.render.sarif import render_sarif
 
         return render_sarif(report, base_of(report.target, Path.cwd()))
-    if form is Format.HTML:
+    if form == "html":
         from fumehood.render.html import render_html
 
         return render_html(report, evidence or Store().evidence(report.id))
-    return render_text(report, in_full=in_full) if form is Format.TEXT else render_json(report)
+    return render_text(report, in_full=in_full) if form == "text" else render_json(report)
 
 
-def offer_entries(report: Report, fail_on: Level, accept_file: Path) -> None:
-    if failing := report.failing(fail_on):
-        offer = f"To accept a finding, add its entry to {accept_file}, with a reason:\n\n{blank_entries(failing)}"
-        console(stderr=True).print(Text("\n").join(map(line, ("", *offer.splitlines()))))
-
-
-def write_out(document: Text | str, path: Path | None) -> None:
+def write_out(document: Text | str, path: Path | None = None) -> None:
     if path:
         try:
             _write_whole(path, (document if isinstance(document, str) else f"{document.plain}\n").encode())
@@ -158,23 +133,6 @@ def _write_in_place(path: Path, content: bytes) -> None:
         with contextlib.suppress(OSError):
             os.truncate(path, 0)
         raise
-
-
-def write_lines(lines: Iterable[Text]) -> None:
-    """To standard output, many at a time: a scan can have a hundred thousand events."""
-    pending = iter(lines)
-    while some := list(islice(pending, _LINES_AT_ONCE)):
-        write_out(Text("\n").join(some), None)
-
-
-def deliver_events(events: Iterable[Event], form: Format) -> None:
-    if form not in (Format.TEXT, Format.JSON):
-        raise InputError(f"events have no {form} form: use --format text or --format json")
-    if form is Format.TEXT:
-        write_lines(map(render_event, events))
-        return
-    for event in events:
-        write_out(dump(event_document(event), indent=None), None)
 
 
 def exit_code(report: Report, fail_on: Level) -> int:

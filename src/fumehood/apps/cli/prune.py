@@ -69,8 +69,7 @@ def prune(
         f"Store: {account(scans, 'scan')}\n"
         f"Cache: {account(cache, 'file')}\n"
         f"Left by killed scans: {removed} {amount(leftovers, 'folder')}\n"
-        f"{freed} {decimal(sum((*scans.removed, *cache.removed, *leftovers)))}.\n",
-        None,
+        f"{freed} {decimal(sum((*scans.removed, *cache.removed, *leftovers)))}.\n"
     )
     if problems := [*scans.problems, *cache.problems]:
         raise FumehoodError(problems[0] + f", and {len(problems) - 1} more" * bool(problems[1:]))

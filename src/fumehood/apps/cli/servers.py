@@ -61,8 +61,10 @@ def mcp(
     roots = _roots(root)
     check_name(chamber)  # It is not tried yet: a client waits only seconds for a start.
     store = _store_in(evidence, roots) if evidence else Store()
-    from fumehood.apps.mcp_server.server import serve  # The SDK is slow to import.
-    from fumehood.apps.mcp_server.tools import Tools
+    from fumehood.apps.mcp_server.server import (
+        Tools,
+        serve,  # The SDK is slow to import.
+    )
 
     serve(Tools(roots, store, chamber))
 

@@ -12,7 +12,6 @@ from pydantic import ConfigDict, Field
 from fumehood.advice.analyst import from_template
 from fumehood.advice.redaction import redact
 from fumehood.advice.view import Oracle, View
-from fumehood.chamber.profile import GUARANTEES, NOT_DEFENDED, PROFILE
 from fumehood.model.artifact import Kind
 from fumehood.model.base import Frozen
 from fumehood.model.evidence import Evidence
@@ -96,7 +95,3 @@ def result_of(report: Report, evidence: Evidence) -> Result:
     """The report's own analysis will not do: it has the names put back in."""
     view = redact(report, evidence).view
     return Result(**dict(Summary.of(report)), **from_template(view)._asdict(), view=view)
-
-
-def containment() -> Containment:
-    return Containment(guarantees=GUARANTEES, not_defended=NOT_DEFENDED, profile=PROFILE)

@@ -39,9 +39,8 @@ class TerminalView(App[None]):
 
 def _row(report: Report, width: int) -> Text:
     if width >= _ROOM_FOR_ID:
-        return render_row(report) + line(
-            (f"  {counted(len(report.findings), 'finding')}" * bool(report.findings), "dim")
-        )
+        findings = f"  {counted(len(report.findings), 'finding')}" if report.findings else ""
+        return render_row(report) + line((findings, "dim"))
     powers = f", {told_powers(report.powers)}" if report.powers else ""
     return line((f"{report.verdict:<13}", COLOURS[report.verdict]), report.artifact.title, powers)
 

@@ -4,7 +4,6 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Protocol
 
 from fumehood.model.events import Event
 from fumehood.model.report import Report
@@ -13,14 +12,11 @@ from fumehood.store import Store, Stored
 _LONGEST_REPLAY_SECONDS = 5
 
 
-class Scan(Protocol):
-    def __call__(self, *, on_event: Callable[[Event], None], cancel: threading.Event) -> Report: ...
-
-
 class Live:
     """A scan in a thread of its own, which never waits for the screen. It runs for as long as it is entered."""
 
-    def __init__(self, title: str, scan: Scan, store: Store) -> None:
+    def __init__(self, title: str, scan: Callable[..., Report], store: Store) -> None:
+        """`scan` takes `on_event` and `cancel`."""
         self.title = title
         self.outcome: Stored | Exception | None = None
         self._events: deque[Event] = deque()
@@ -37,7 +33,7 @@ class Live:
         self.stop()
         self._thread.join()
 
-    def _run(self, scan: Scan, store: Store) -> None:
+    def _run(self, scan: Callable[..., Report], store: Store) -> None:
         try:
             report = scan(on_event=self._events.append, cancel=self._cancel)
             self.outcome = report, store.evidence(report.id)

@@ -9,11 +9,10 @@ from textual.binding import Binding
 from textual.screen import Screen
 from textual.widgets import Footer, Static, TabbedContent, TabPane, Tabs
 
-from fumehood.apps.activity import activity_of
+from fumehood.apps.progress import activity_of
 from fumehood.apps.tui.event_screen import EventScreen
 from fumehood.apps.tui.feed import Feed, Live, Replay
-from fumehood.apps.tui.findings import Findings
-from fumehood.apps.tui.timeline import Timeline
+from fumehood.apps.tui.panes import Findings, Timeline
 from fumehood.apps.tui.widgets import Hanging, Page, Rows
 from fumehood.judge.case import Case
 from fumehood.model.errors import CancelledError, FumehoodError

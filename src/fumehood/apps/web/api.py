@@ -1,6 +1,8 @@
-"""The routes."""
+"""The routes of the HTTP API, and what they take."""
 
-from collections.abc import Sequence
+import contextlib
+import re
+from collections.abc import AsyncIterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,16 +13,22 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
 from fumehood.apps.confined import admit, scan_confined
-from fumehood.apps.web import stream, uploads
-from fumehood.apps.web.jobs import Job, Jobs, Scan
+from fumehood.apps.web.jobs import Job, Jobs, Scan, live_stream, stored_stream
+from fumehood.host.cache import cache_folder
+from fumehood.host.scratch import scratch_folder
 from fumehood.model.artifact import Kind
 from fumehood.model.base import untrusted
+from fumehood.model.errors import InputError
 from fumehood.model.options import Options
 from fumehood.model.report import Report
 from fumehood.render.json import render_json
 from fumehood.store import Store
 
 PREFIX = "/api/v1"
+_BYTES = {"required": True, "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+
+MOST_BYTES = 256 << 20
+_LONGEST_NAME = 100
 
 
 class _Choices(BaseModel):
@@ -64,7 +72,6 @@ _ANYWHERE = _problems(
 )
 _BUSY = _problems({429: "The queue is full."})
 _UNKNOWN = _problems({404: "There is no such scan."})
-_BYTES = {"required": True, "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 
 
 def router(jobs: Jobs, store: Store, roots: Sequence[Path], chamber: str | None) -> APIRouter:
@@ -94,11 +101,11 @@ def router(jobs: Jobs, store: Store, roots: Sequence[Path], chamber: str | None)
         """Queue a scan of the body: an archive, a skill, a config, a script or a program."""
         env = dict(one.split("=", 1) for one in order.env)
         options = Options.given(**order.model_dump(exclude={"name", "env"}), env=env, chamber=chamber)
-        if int(request.headers.get("content-length", 0)) > uploads.MOST_BYTES:
-            raise uploads.TooLargeError
-        job = jobs.reserve(name := uploads.plain_name(order.name))
+        if int(request.headers.get("content-length", 0)) > MOST_BYTES:
+            raise TooLargeError
+        job = jobs.reserve(name := _plain_name(order.name))
         try:
-            folder = await uploads.receive(name, request.stream(), job.leftovers)
+            folder = await _receive(name, request.stream(), job.leftovers)
         except BaseException:
             jobs.drop(job)
             raise
@@ -140,8 +147,36 @@ def router(jobs: Jobs, store: Store, roots: Sequence[Path], chamber: str | None)
     def follow(id: str, last_event_id: Annotated[str, Header()] = "") -> StreamingResponse:
         """Each `event` holds {event, summary}. The last is `end`, which holds the scan."""
         if job := jobs.job(id):
-            return StreamingResponse(stream.live(job, last_event_id), media_type="text/event-stream")
+            return StreamingResponse(live_stream(job, last_event_id), media_type="text/event-stream")
         events = store.evidence(id).events if (scan := known(id)).status == "finished" else ()
-        return StreamingResponse(stream.stored(scan, events, last_event_id), media_type="text/event-stream")
+        return StreamingResponse(stored_stream(scan, events, last_event_id), media_type="text/event-stream")
 
     return api
+
+
+class TooLargeError(Exception):
+    def __init__(self) -> None:
+        super().__init__(f"an upload may hold at most {MOST_BYTES >> 20} MiB: scan it by its path instead")
+
+
+def _plain_name(given: str) -> str:
+    """One that means only a file, on any system. The ending is kept, since it tells the kind."""
+    name = re.sub(r"[^A-Za-z0-9_.+-]", "_", re.split(r"[/\\]", given)[-1])[-_LONGEST_NAME:].rstrip(".")
+    if not name:
+        raise InputError("an upload needs a file name, such as skill.zip")
+    return name
+
+
+async def _receive(name: str, chunks: AsyncIterable[bytes], leftovers: contextlib.ExitStack) -> Path:
+    """Returns the folder that holds the upload, and nothing else, until its scan ends."""
+    (cache := cache_folder()).mkdir(parents=True, exist_ok=True, mode=0o700)
+    folder = leftovers.enter_context(scratch_folder(cache)) / "upload"
+    folder.mkdir()
+    with (folder / name).open("wb") as file:
+        async for chunk in chunks:
+            if file.tell() + len(chunk) > MOST_BYTES:
+                raise TooLargeError
+            file.write(chunk)
+        if not file.tell():
+            raise InputError("the upload is empty: send the file's bytes as the request's body")
+    return folder

@@ -1,10 +1,13 @@
-"""The queue of scans, and the list of all that are known, stored ones included."""
+"""The scans that the server knows, queued, running or stored, and their events as server-sent events."""
 
+import asyncio
 import contextlib
+import json
 import logging
+import re
 import secrets
 import threading
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import Literal
@@ -12,14 +15,18 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from fumehood.model.base import untrusted
+from fumehood.model.describe import describe
 from fumehood.model.errors import CancelledError, FumehoodError, InputError
 from fumehood.model.events import Event
 from fumehood.model.report import Report, Verdict
+from fumehood.render.json import event_document
 from fumehood.store import Store
 
 RUNNING, WAITING = 2, 16
 _FAILURES_KEPT, _STREAMS_KEPT = 200, 4
 _NEVER = datetime.fromtimestamp(0, UTC)
+
+_POLL_SECONDS, _POLLS_BETWEEN_PULSES, _AT_ONCE = 0.05, 300, 100
 
 
 class Scan(BaseModel):
@@ -109,10 +116,9 @@ class Jobs:
                 report = self._store.report(name)
             except InputError as error:
                 return Scan(id=name, status="failed", target="", submitted=_NEVER, error=str(error))
-            facts = {"target": report.target, "verdict": report.verdict, "name": report.artifact.name}
-            self._stored[name] = Scan.model_validate(
-                {"id": name, "status": "finished", "submitted": report.started, "powers": report.powers} | facts
-            )
+            outcome = {"verdict": report.verdict, "name": report.artifact.name, "powers": report.powers}
+            scan = Scan(id=name, status="finished", target=report.target, submitted=report.started)
+            self._stored[name] = scan.model_copy(update=outcome)
         return self._stored[name]
 
     def _run(self, job: Job, work: Callable[[], Report]) -> None:
@@ -145,3 +151,39 @@ class Jobs:
                     del self._jobs[old.scan.id]
                 else:
                     old.events = []  # A stream that is open holds on to the list.
+
+
+async def live_stream(job: Job, last_id: str) -> AsyncIterator[str]:
+    events, position, quiet = job.events, _after("live", last_id), 0
+    while True:
+        has_ended = job.has_ended  # Read first: no event comes after it.
+        if news := events[position : position + _AT_ONCE]:
+            yield _frames("live", news, position)
+            position, quiet = position + len(news), 0
+        elif has_ended:
+            break
+        elif (quiet := quiet + 1) % _POLLS_BETWEEN_PULSES == 0:
+            yield ": waiting\n\n"
+        await asyncio.sleep(0 if news else _POLL_SECONDS)
+    yield _last_frame(job.scan)
+
+
+async def stored_stream(scan: Scan, events: Sequence[Event], last_id: str) -> AsyncIterator[str]:
+    for position in range(_after("stored", last_id), len(events), _AT_ONCE):
+        yield _frames("stored", events[position : position + _AT_ONCE], position)
+        await asyncio.sleep(0)
+    yield _last_frame(scan)
+
+
+def _after(source: str, last_id: str) -> int:
+    """Stored events are in another order than live ones, so a position among those starts these from the top."""
+    return int(found[1]) if (found := re.fullmatch(rf"{source}-(\d{{1,9}})", last_id)) else 0
+
+
+def _frames(source: str, events: Sequence[Event], before: int) -> str:
+    documents = (json.dumps({"event": event_document(one), "summary": describe(one.what)}) for one in events)
+    return "".join(f"id: {source}-{at}\nevent: event\ndata: {one}\n\n" for at, one in enumerate(documents, before + 1))
+
+
+def _last_frame(scan: Scan) -> str:
+    return f"event: end\ndata: {json.dumps(scan.model_dump(mode='json'))}\n\n"

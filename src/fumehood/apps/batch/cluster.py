@@ -1,4 +1,4 @@
-"""Dask's scheduler and worker, as Fumehood runs them: no web server, none of the user's Dask settings, only TLS."""
+"""A batch on many machines, with Dask: no web server, none of the user's Dask settings, and only TLS."""
 
 import asyncio
 import contextlib
@@ -8,8 +8,11 @@ import re
 import socket
 import ssl
 import tempfile
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import CancelledError
 from pathlib import Path
+from secrets import token_hex
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -18,15 +21,16 @@ import dask.config
 # A settings file or a variable could have Dask load code, open a port or weaken TLS. Some are read on import.
 dask.config.refresh(paths=[], env={})
 
-import distributed as distributed  # noqa: E402
+import distributed  # noqa: E402
 
-from fumehood.apps.batch.cluster.certificates import Role, files_of  # noqa: E402
-from fumehood.apps.batch.scanners import Scanners  # noqa: E402
+from fumehood.apps.batch.certificates import Role, files_of  # noqa: E402
+from fumehood.apps.batch.scanners import Job, Outcome, Scanners, worker_failed  # noqa: E402
 from fumehood.host.scratch import temporary_folder  # noqa: E402
-from fumehood.model.errors import InputError  # noqa: E402
+from fumehood.model.base import Untrusted  # noqa: E402
+from fumehood.model.errors import FumehoodError, InputError  # noqa: E402
 
 _PORT = 8786
-_SECONDS_TO_JOIN = 15
+_SECONDS_TO_JOIN, _SECONDS_FOR_A_RESTART = 15, 120
 _ADDRESS = re.compile(r"(?:tls://)?(\w[\w.-]*|\[[0-9a-fA-F:.]+\])(?::(\d{1,5}))?/?")
 _SETTINGS = {
     "distributed.scheduler.http.routes": [],
@@ -48,7 +52,7 @@ _SETTINGS = {
 
 
 @contextlib.contextmanager
-def dask_scratch() -> Iterator[Path]:
+def _dask_scratch() -> Iterator[Path]:
     """Dask imports from its scratch folder, which would otherwise be one that all users share."""
     for name in ("distributed", "tornado"):
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)
@@ -56,7 +60,7 @@ def dask_scratch() -> Iterator[Path]:
         yield folder
 
 
-def tls_address(text: str) -> str:
+def _tls_address(text: str) -> str:
     if not (found := _ADDRESS.fullmatch(text)) or int(found[2] or 0) > 0xFFFF:
         raise InputError("a cluster's address is HOST:PORT or tls://HOST:PORT: it speaks nothing but TLS")
     return f"tls://{found[1]}:{found[2] or _PORT}"
@@ -72,13 +76,13 @@ def _facing(address: str) -> str:
     return f"tls://[{near}]" if ":" in near else f"tls://{near}"
 
 
-def security(folder: Path, role: Role) -> Any:
+def _security(folder: Path, role: Role) -> Any:
     authority, own = files_of(folder, role)
     chosen = {"tls_ca_file": authority, f"tls_{role}_cert": own, "tls_min_version": ssl.TLSVersion.TLSv1_3}
     return distributed.Security(require_encryption=True, **chosen)
 
 
-def is_refusal(error: BaseException | None) -> bool:
+def _is_refusal(error: BaseException | None) -> bool:
     """Whether a connection failed on a certificate, which no waiting mends."""
     while error and not isinstance(error, ssl.SSLCertVerificationError):
         error = error.__cause__ or error.__context__
@@ -109,7 +113,7 @@ class Worker(_NoWebServer, distributed.Worker):  # type: ignore[misc]
             self.scanners.close()
 
 
-def scan_on_worker(key: str, job: bytes, tree: bytes, seconds: float) -> bytes:
+def _scan_on_worker(key: str, job: bytes, tree: bytes, seconds: float) -> bytes:
     worker: Worker = distributed.get_worker()
 
     def is_wanted() -> bool:
@@ -121,8 +125,8 @@ def scan_on_worker(key: str, job: bytes, tree: bytes, seconds: float) -> bytes:
 
 
 async def run_scheduler(address: str, keys: Path, say: Callable[[str], None]) -> None:
-    with dask_scratch():
-        node = Scheduler(host=tls_address(address), security=security(keys, "scheduler"), dashboard=False)
+    with _dask_scratch():
+        node = Scheduler(host=_tls_address(address), security=_security(keys, "scheduler"), dashboard=False)
         try:
             await node
         except (OSError, RuntimeError) as error:
@@ -134,10 +138,10 @@ async def run_scheduler(address: str, keys: Path, say: Callable[[str], None]) ->
 
 async def run_worker(address: str, keys: Path, jobs: int, port: int, say: Callable[[str], None]) -> None:
     """It outlasts its scheduler, and joins the next one at that address."""
-    address, is_waiting = tls_address(address), False
-    options = {"security": security(keys, "worker"), "port": port, "death_timeout": _SECONDS_TO_JOIN}
+    address, is_waiting = _tls_address(address), False
+    options = {"security": _security(keys, "worker"), "port": port, "death_timeout": _SECONDS_TO_JOIN}
     while True:
-        with dask_scratch() as scratch:
+        with _dask_scratch() as scratch:
             node = None
             try:
                 # With no host, Dask would listen on every interface.
@@ -146,7 +150,7 @@ async def run_worker(address: str, keys: Path, jobs: int, port: int, say: Callab
                 is_waiting = False
                 await node.finished()
             except (OSError, RuntimeError) as error:
-                if is_refusal(error):
+                if _is_refusal(error):
                     raise InputError(f"{address} has other certificates than {keys}: copy them again") from error
                 if getattr(error.__cause__, "errno", None) in (errno.EADDRINUSE, errno.EACCES):
                     raise InputError(f"cannot listen on port {port}: give another") from error
@@ -158,3 +162,91 @@ async def run_worker(address: str, keys: Path, jobs: int, port: int, say: Callab
             say(f"waiting for the scheduler at {address}")
         is_waiting = True
         await asyncio.sleep(1)
+
+
+class Cluster:
+    """The client's end."""
+
+    def __init__(self, address: str, keys: Any, say: Callable[[str], None]) -> None:
+        self._address = address
+        self._keys = keys
+        self._say = say
+        self._client: Any = None
+        self._connecting = asyncio.Lock()
+        self._lost: FumehoodError | None = None
+
+    async def connect(self, wait_seconds: float = 0) -> None:
+        limit = time.monotonic() + wait_seconds
+        while True:
+            await self.aclose()
+            self._client = _Client(self._address, security=self._keys, asynchronous=True, set_as_default=False)
+            try:
+                await self._client
+                return
+            except (OSError, RuntimeError) as error:
+                if _is_refusal(error):
+                    raise InputError(f"{self._address} has other certificates than --tls: copy them again") from error
+                if time.monotonic() > limit:
+                    raise FumehoodError(
+                        f"the scheduler at {self._address} does not answer, or refuses this certificate. "
+                        "What is finished is kept: the same command resumes"
+                    ) from error
+            await asyncio.sleep(1)
+
+    async def aclose(self) -> None:
+        if self._client:
+            with contextlib.suppress(OSError):
+                await self._client.close()
+
+    async def _connected(self) -> Any:
+        async with self._connecting:
+            if self._lost:
+                raise self._lost
+            if self._client.status != "running":
+                self._say(f"the scheduler is gone: waiting {_SECONDS_FOR_A_RESTART} s for it")
+                try:
+                    await self.connect(_SECONDS_FOR_A_RESTART)
+                except FumehoodError as error:
+                    self._lost = error
+                    raise
+            return self._client
+
+    async def slots(self) -> int:
+        client = await self._connected()
+        with contextlib.suppress(OSError, RuntimeError):
+            return sum((await client.nthreads()).values())
+        return 0
+
+    async def scan(self, job: Job, tree: Path) -> Outcome:
+        files = tree.read_bytes() if job.artifact else b""
+        while True:
+            client, key = await self._connected(), f"scan-{token_hex(16)}"
+            future = client.submit(_scan_on_worker, key, job.model_dump_json().encode(), files, job.time_limit, key=key)
+            try:
+                return Outcome.model_validate_json(await future)
+            except distributed.KilledWorker:
+                return Outcome(error=Untrusted("several workers died while they scanned it"), cause="other")
+            except Exception as error:
+                is_cut_off = isinstance(error, CancelledError | distributed.comm.CommClosedError)
+                if client.status == "running" and not is_cut_off:
+                    return worker_failed(error)
+                await asyncio.sleep(1)
+            finally:
+                future.release()
+
+
+class _Client(distributed.Client):  # type: ignore[misc]
+    async def _reconnect(self) -> None:
+        """Dask's own way would keep a client that has forgotten its tasks. `Cluster` starts a new one."""
+        self.status = "connecting"
+        for state in self.futures.values():
+            state.cancel(reason="scheduler-connection-lost")
+        await self._close()
+
+
+@contextlib.asynccontextmanager
+async def connected(address: str, keys: Path, say: Callable[[str], None]) -> AsyncIterator[Cluster]:
+    with _dask_scratch():
+        async with contextlib.aclosing(Cluster(_tls_address(address), _security(keys, "client"), say)) as cluster:
+            await cluster.connect()
+            yield cluster
