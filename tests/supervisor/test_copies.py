@@ -3,7 +3,7 @@ import os
 import pytest
 
 from fumehood.chamber.profile import PROFILE
-from fumehood.supervisor.boxed.copies import Copies
+from fumehood.supervisor.boxed.box import Copies
 
 
 @pytest.mark.parametrize(("depth", "is_whole"), [(2, True), (19, False)])

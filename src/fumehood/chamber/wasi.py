@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
-from fumehood.model.base import Untrusted, clipped, untrusted
+from fumehood.model.base import Untrusted, clipped, json_or_none, untrusted
 from fumehood.model.events import Denied
 from fumehood.model.sensed import FileAccess, Gap, HttpRequest, LimitHit, Peer, Process, Sensed
 from fumehood.syntax.data import table
@@ -68,7 +68,7 @@ def _meaning(kind: str, name: Untrusted, data: list[bytes], process: Process) ->
 def request_in_line(line: bytes, process: Process) -> HttpRequest | None:
     if found := _LINE.match(line):
         return _request(found["method"] or found["order"], found["url"], found["rest"].strip(), process)
-    document = _object(line)
+    document = table(json_or_none(line))
     inner = next((value for key, value in document.items() if re.fullmatch(_ORDER, key.lower())), None)
     if inner is None and not any(re.fullmatch(_ORDER, str(document.get(key)).lower()) for key in _SAYS_WHAT):
         return None
@@ -80,19 +80,12 @@ def request_in_call(name: str, data: Sequence[bytes], process: Process) -> HttpR
         return None
     for at, one in enumerate(data):
         rest = [*data[:at], *data[at + 1 :]]
-        if request := _described(_object(one), rest, process):
+        if request := _described(table(json_or_none(one)), rest, process):
             return request
         if _URL.match(one):
             method = next((other for other in rest if re.fullmatch(_METHODS.encode(), other)), name.encode())
             return _request(method, one, b"\n".join(other for other in rest if other != method), process)
     return None
-
-
-def _object(text: bytes) -> dict[str, object]:
-    try:
-        return table(json.loads(text))
-    except (ValueError, RecursionError):
-        return {}
 
 
 def _described(fields: dict[str, object], rest: Sequence[bytes], process: Process) -> HttpRequest | None:

@@ -33,6 +33,14 @@ def untrusted(text: str | bytes) -> Untrusted:
     return Untrusted(data.decode("utf-8", "backslashreplace"))
 
 
+def json_or_none(text: str | bytes) -> Any:
+    """Foreign text may be no JSON, or be nested too deep to parse."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
 def storable(document: Any) -> Any:
     """A JSON document without halves of surrogate pairs, which cannot be stored or passed to a program."""
     return json.loads(json.dumps(document, ensure_ascii=False).encode(errors="replace"))

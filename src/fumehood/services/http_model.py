@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import httpx
 
 from fumehood.host.deadline import Deadline
-from fumehood.model.base import storable
+from fumehood.model.base import json_or_none, storable
 from fumehood.services.providers import Access
 from fumehood.services.replies import Message, Reply, ToolCall, flaw_of, usage_of, without
 from fumehood.services.retrying import ServiceError, refusal, time_limited
@@ -107,11 +107,8 @@ def _unwanted(said: str, sent: dict[str, Any]) -> str | None:
 
 
 def _complaint(body: str) -> str:
-    try:
-        error = json.loads(body)
-        error = table(error).get("error") or table(error).get("detail") or error
-    except (ValueError, RecursionError):
-        return ""
+    answer = json_or_none(body)
+    error = table(answer).get("error") or table(answer).get("detail") or answer
     parts = (table(error).get("message"), table(error).get("code")) if isinstance(error, dict) else (error,)
     return " ".join(storable([one for one in parts if isinstance(one, str)]))
 

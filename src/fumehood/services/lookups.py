@@ -8,7 +8,7 @@ import httpx
 
 from fumehood.host.deadline import Deadline
 from fumehood.model.advice import Lead
-from fumehood.model.base import Untrusted, clipped
+from fumehood.model.base import Untrusted, clipped, json_or_none
 from fumehood.services.retrying import ServiceError, refusal, retried, time_limited
 from fumehood.syntax.data import items, table
 from fumehood.syntax.hosts import is_loopback
@@ -78,10 +78,7 @@ def _post(url: str, body: dict[str, Any], key: str, deadline: Deadline, seconds:
             raise ServiceError(f"{host} gave no answer within {seconds:g} s", timed_out=True) from None
         except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
             raise ServiceError(f"{host} could not be reached ({type(error).__name__})", passing=True) from None
-        try:
-            answer = response.json()
-        except (ValueError, RecursionError):
-            answer = None
+        answer = json_or_none(response.content)
         if not response.is_success:
             said = str(table(table(answer).get("detail")).get("error") or table(answer).get("message") or "")
             raise refusal(host, response.status_code, response.headers, said.replace(key, "[key]") if key else said)

@@ -3,12 +3,11 @@
 import contextlib
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future, wait
 from email.utils import mktime_tz, parsedate_tz
 from typing import TYPE_CHECKING, NoReturn, TypeVar, cast
 
 from fumehood.host.deadline import Deadline, OutOfTimeError
-from fumehood.host.waiting import in_background
+from fumehood.host.waiting import interruptibly
 from fumehood.model.events import Status
 
 if TYPE_CHECKING:
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
 _Result = TypeVar("_Result")
 _ATTEMPTS = 3
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.5, 30
-_POLL_SECONDS = 0.05
 _REMEDIES = {
     401: "check its key",
     402: "its account is out of credit",
@@ -82,16 +80,11 @@ def retried(attempt: Callable[[], _Result], deadline: Deadline) -> _Result:
         return state.attempt_number >= _error(state).attempts or is_too_far_off
 
     def sleep(seconds: float) -> None:
-        _wait(Future[None](), deadline, seconds)
+        deadline.check()
+        interruptibly(lambda: time.sleep(seconds), deadline.check)
 
-    retrying = Retrying(
-        retry=retry_if_exception_type(ServiceError),
-        wait=pause,
-        stop=is_last,
-        sleep=sleep,
-        retry_error_callback=_give_up,
-    )
-    return retrying(attempt)
+    failed = retry_if_exception_type(ServiceError)
+    return Retrying(retry=failed, wait=pause, stop=is_last, sleep=sleep, retry_error_callback=_give_up)(attempt)
 
 
 def _error(state: "RetryCallState") -> ServiceError:
@@ -108,17 +101,12 @@ def _give_up(state: "RetryCallState") -> NoReturn:
 
 def time_limited(attempt: Callable[[], _Result], deadline: Deadline, seconds: float) -> _Result:
     """It runs in a thread, so that a silent service cannot hold the scan."""
-    deadline.check()
-    result = in_background(attempt)
-    # A client's own time-out is for silence, and a reply may trickle.
-    if not _wait(result, deadline, seconds + 1):
-        raise ServiceError(f"no whole answer came within {seconds:g} s", timed_out=True)
-    return result.result()
+    end = time.monotonic() + seconds + 1  # A client's own time-out is for silence, and a reply may trickle.
 
-
-def _wait(result: Future[_Result], deadline: Deadline, seconds: float) -> bool:
-    end = time.monotonic() + seconds
-    while not result.done() and time.monotonic() < end:
+    def check() -> None:
         deadline.check()
-        wait([result], _POLL_SECONDS)
-    return result.done()
+        if time.monotonic() >= end:
+            raise ServiceError(f"no whole answer came within {seconds:g} s", timed_out=True)
+
+    check()
+    return interruptibly(attempt, check)

@@ -44,11 +44,9 @@ _TARGETS = (
     "A folder, an archive, a SKILL.md, a client config, a script, an executable, a WebAssembly module, "
     "a git or GitHub URL, npm:NAME[@VERSION] or pypi:NAME[==VERSION]."
 )
-
-_EITHER = "A target, a stored scan's id, or a JSON report of a stored scan."
-_LARGEST_REPORT = 64 << 20
-
+_TARGET_OR_SCAN = "A target, a stored scan's id, or a JSON report of a stored scan."
 _TARGET_OR_ID = "A target to scan, or a stored scan's id to replay. With neither, the history."
+_LARGEST_REPORT = 64 << 20
 
 
 @p.with_options
@@ -96,7 +94,7 @@ def scan(
 
 @p.with_options
 def diff(
-    old: Annotated[str, typer.Argument(metavar="OLD", help=_EITHER)],
+    old: Annotated[str, typer.Argument(metavar="OLD", help=_TARGET_OR_SCAN)],
     new: Annotated[str, typer.Argument(metavar="NEW", help="Likewise.")],
     form: Annotated[Literal["text", "json"], typer.Option("--format", help="The form of the answer.")] = "text",
     output: p.Output = None,

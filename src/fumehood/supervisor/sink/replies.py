@@ -15,6 +15,7 @@ from collections.abc import Callable, Mapping, Sequence
 from string import Template
 from typing import Any, NamedTuple
 
+from fumehood.model.base import json_or_none
 from fumehood.model.messages import Amend
 from fumehood.model.replies import PAGE_SENTENCE, SCRIPT_ENDINGS, Amendment, marked_script, usual_shape
 from fumehood.model.reply_documents import COMPLETION, DOCUMENTS, ITEM, PACKAGE, RECORD, RPC_RESULTS, TEXTS
@@ -101,7 +102,7 @@ def _origin(request: HttpRequest) -> str:
 def _content(request: HttpRequest, path: str, headers: dict[str, str], amendments: list[Amendment]) -> _Content:
     if path.endswith("/robots.txt"):
         return _Content("text/plain", "User-agent: *\nAllow: /\n")
-    accept, asked = headers.get("accept", ""), _parsed(request.body)
+    accept, asked = headers.get("accept", ""), json_or_none(request.body)
     if calls := [one for one in (asked if isinstance(asked, list) else [asked])[:_LONGEST_BATCH] if _is_call(one)]:
         results = [_result(call, amendments) for call in calls if "id" in call]
         return _json(results if isinstance(asked, list) else results[0]) if results else _Content(_JSON, "", 202)
@@ -114,13 +115,6 @@ def _content(request: HttpRequest, path: str, headers: dict[str, str], amendment
     if not amendments and (kind := _wanted_type(request.peer.host, path, headers)) != _JSON:
         return _Content(kind, TEXTS.get(kind) or _MAKERS[kind]())
     return _record(request, amendments)
-
-
-def _parsed(body: bytes) -> Any:
-    try:
-        return json.loads(body)
-    except (ValueError, RecursionError):
-        return None
 
 
 def _json(document: Any, status: int = 200) -> _Content:
