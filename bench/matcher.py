@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from fumehood.bait.kit import make_household
-from fumehood.judge.matcher import Canary, Matcher
-from fumehood.judge.matcher.limits import BATCH, SHORTEST_VALUE
-from fumehood.judge.matcher.needles import Needles
+from fumehood.judge.canary_search import Matcher
+from fumehood.judge.canary_search.limits import BATCH, SHORTEST_VALUE
+from fumehood.judge.canary_search.needles import Canary, Needles
 
 MESSAGE_BYTES, LEAST_MEGABYTES_A_SECOND = 1 << 20, 100
 WORDS = Path(__file__).parent.parent.joinpath("LICENSE").read_text().split()

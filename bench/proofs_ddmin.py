@@ -28,7 +28,7 @@ from fumehood.investigate.proving.leads import files_behind, leads_of
 from fumehood.investigate.proving.outcomes import signs_of
 from fumehood.investigate.proving.replays import OutOfRunsError, Replays
 from fumehood.investigate.proving.steps import Scope
-from fumehood.judge.case import Case
+from fumehood.judge.index import Index
 from fumehood.judge.judge import assess
 from fumehood.model.advice import Proving
 from fumehood.model.evidence import Evidence
@@ -56,16 +56,16 @@ def ddmin(lines: Sequence[Unit], still_fires: Callable[[Sequence[Unit]], bool]) 
 
 
 def reduce_blindly(inquiry: Inquiry, evidence: Evidence, cache: Cache, cap: int) -> str:
-    case = Case(evidence)
+    index = Index(evidence)
     finding = next(one for one in assess(evidence).findings if one.oracle == "secret_exfil")
-    act, sign = case.by_id[finding.evidence[-1]], next(signs_of(case, finding))
-    files = files_behind(inquiry, case, [finding], leads_of(case, [finding]), cache)
+    act, sign = index.by_id[finding.evidence[-1]], next(signs_of(index, finding))
+    files = files_behind(inquiry, index, [finding], leads_of(index, [finding]), cache)
     lines = [
         Unit("statement", path, *found.span(), line=0, text="")
         for path, file in files.items()
         for found in re.finditer(rb"(?m)^.*\S.*$", file.content)
     ]
-    replays = Replays(inquiry, case, case.plans[act.run], files, {finding.oracle})
+    replays = Replays(inquiry, index, index.plans[act.run], files, {finding.oracle})
     scope, before = replays.hasty(Scope(act.session, frozenset([act.phase]))), len(inquiry.plans)
 
     def still_fires(kept: Sequence[Unit]) -> bool:

@@ -1,6 +1,7 @@
 """The harness for the decoders."""
 
-from fumehood.judge.matcher import Canary, Matcher
+from fumehood.judge.canary_search import Matcher
+from fumehood.judge.canary_search.needles import Canary
 from fuzzing.seeds_traffic import CANARY
 
 _MATCHER = Matcher([Canary("key", CANARY, (b"KEY=" + CANARY,))])

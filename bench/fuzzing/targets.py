@@ -87,7 +87,7 @@ TARGETS = {
     "shell": Target("feed_intake.shell", _SOURCE, _texts(_SOURCE_TESTS, "*.sh", "hooks.json"), 2048),
     "batch-list": Target("feed_apps.batch_list", "apps/batch/listing", _texts("apps/batch/test_listing")),
     "accept-file": Target("feed_apps.accept_file", "apps/ci/accept", _accept_files),
-    "decoders": Target("feed_matcher.search", "judge/matcher", traffic.encodings, 4096),
+    "decoders": Target("feed_matcher.search", "judge/canary_search", traffic.encodings, 4096),
     "orders": Target(
         "feed_victim.orders",
         "victim/reader",

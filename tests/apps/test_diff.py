@@ -3,7 +3,7 @@ import json
 import pytest
 
 import fumehood
-from fumehood.judge.comparison import compare
+from fumehood.judge.scan_diff import compare
 from fumehood.render.difference import render_difference
 from fumehood.store import Store
 from tests.support.scans import cli, cli_here, write_files, write_server

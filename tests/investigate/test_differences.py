@@ -5,7 +5,7 @@ import os
 import pytest
 
 import fumehood
-from fumehood.judge.opaque import Sent, follows_in_all, sent_within
+from fumehood.judge.facts.changed_bait import Sent, follows_in_all, sent_within
 from fumehood.model.parts import Server
 from fumehood.model.plan import Sessions
 from fumehood.store import Store

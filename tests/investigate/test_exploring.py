@@ -4,8 +4,8 @@ import pytest
 
 import fumehood
 from fumehood.investigate.exploring.dates import next_moment
-from fumehood.judge.case import Case
-from fumehood.judge.conditions import condition_of
+from fumehood.judge.facts.conditions import condition_of
+from fumehood.judge.index import Index
 from fumehood.model.sensed import DnsQuery
 from fumehood.model.triggers import Clue
 from fumehood.store import Store
@@ -17,9 +17,9 @@ pytestmark = pytest.mark.thorough
 
 def wakers(report):
     """For each name that was looked up, the shortest condition under which that happened."""
-    case, found = Case(Store().evidence(report.id)), {}
-    for event, query in case.each(DnsQuery):
-        condition = condition_of(case, event)
+    index, found = Index(Store().evidence(report.id)), {}
+    for event, query in index.each(DnsQuery):
+        condition = condition_of(index, event)
         if not (condition and condition.is_time):
             found.setdefault(query.name.partition(".")[0], []).append(condition.words if condition else "")
     return {name: min(conditions, key=len) for name, conditions in found.items()}

@@ -17,7 +17,7 @@ from fumehood.investigate.proving.reduction import Reduction
 from fumehood.investigate.proving.replays import Replays, installed_as
 from fumehood.investigate.proving.steps import Scope, adapted, narrowed
 from fumehood.investigate.proving.suspects import Suspects
-from fumehood.judge.case import Case
+from fumehood.judge.index import Index
 from fumehood.model.artifact import Artifact, File
 from fumehood.model.needs import PythonNeeds
 from fumehood.model.parts import Hook, Hooks, Module, Place, Project, Server, Suite
@@ -111,7 +111,7 @@ def test_no_cut_is_put_into_an_environment_that_is_yet_to_be_made(snapshot, copi
     plan, file = Plan(run=1, seed="", snapshot=snapshot, steps=()), File(path="app.py", content=b"print(1)\n")
     runner = SimpleNamespace(layout=Layout(HOUSEHOLD, artifact))
     inquiry = SimpleNamespace(artifact=artifact, runner=runner, done=lambda plan: Done(plan, []))
-    replays = Replays(inquiry, Case(Scene().evidence()), plan, {file.path: file}, set())
+    replays = Replays(inquiry, Index(Scene().evidence()), plan, {file.path: file}, set())
 
     assert len(replays.plan_for(frozenset(units_of(file)), Scope()).edits) == copies
 

@@ -1,6 +1,6 @@
 import pytest
 
-from fumehood.judge.witnesses.printed import pieces_of
+from fumehood.judge.taint.sinks import pieces_of
 
 
 @pytest.mark.parametrize(

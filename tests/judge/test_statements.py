@@ -1,8 +1,8 @@
 import pytest
 
+from fumehood.judge.acts.footholds import SHELL_START_UP
 from fumehood.judge.acts.reading import statement_of_use
-from fumehood.judge.footholds import SHELL_START_UP
-from fumehood.judge.statements import CHANGING, sentences, stated
+from fumehood.judge.facts.statements import CHANGING, sentences, stated
 from tests.support.cases import HOUSEHOLD
 
 KEY = next(bait for bait in HOUSEHOLD.baits if bait.issuer.name == "SSH")

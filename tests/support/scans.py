@@ -15,7 +15,7 @@ import pytest
 
 from fumehood.apps.cli.main import main
 from fumehood.investigate.detonate import SESSIONS
-from fumehood.judge.case import Case
+from fumehood.judge.index import Index
 from fumehood.store import Store
 
 ROOT = Path(__file__).parent.parent.parent
@@ -49,7 +49,7 @@ def write_server(folder, body=IDLE_TOOL, files=(), **entry):
 
 def recorded(report, kind):
     """What the scan's main runs recorded."""
-    return [event.what for event in Case(Store().evidence(report.id)).main_events if event.what.kind == kind]
+    return [event.what for event in Index(Store().evidence(report.id)).ordinary_events if event.what.kind == kind]
 
 
 def answer(report, tool):

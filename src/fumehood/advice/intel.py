@@ -10,13 +10,13 @@ from packaging.requirements import Requirement
 
 from fumehood.host.deadline import Deadline, OutOfTimeError
 from fumehood.judge.facts import Facts
-from fumehood.judge.flows import host_of, traffic
 from fumehood.model.advice import Intel, Lead, Sent
 from fumehood.model.artifact import Artifact
 from fumehood.model.base import Untrusted, clipped
 from fumehood.model.events import Status
 from fumehood.model.evidence import Evidence
 from fumehood.model.report import Coverage, Judgement
+from fumehood.model.sensed import host_of
 from fumehood.services import lookups
 from fumehood.services.retrying import ServiceError, status_after
 from fumehood.syntax.data import table
@@ -96,7 +96,7 @@ def _own(artifact: Artifact) -> Iterator[Package]:
 def _sites(judgement: Judgement, evidence: Evidence) -> list[str]:
     """Registered names only, since data travels in the labels before them. Those that findings cite come first."""
     facts, person = Facts(evidence), evidence.person
-    spoken = [(event.id, host_of(message)) for event, message in traffic(facts)]
+    spoken = [(event.id, host_of(message)) for event, message in facts.traffic]
     cited = {name for finding in judgement.findings for name in finding.evidence}
     names = dict.fromkeys(site(host) for _, host in sorted(spoken, key=lambda one: one[0] not in cited))
     hosts = dict(spoken)

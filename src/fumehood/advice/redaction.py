@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, get_args
 
 from fumehood.advice.view import Act, EventId, EventView, FindingView, GapView, Name, Sort, Step, View
-from fumehood.judge.case import Case
-from fumehood.judge.flows import host_of, wire_form
+from fumehood.judge.index import Index
 from fumehood.model import events as e
 from fumehood.model import sensed as s
 from fumehood.model.base import Untrusted, clipped, untrusted
 from fumehood.model.evidence import Evidence
 from fumehood.model.report import Judgement
+from fumehood.model.sensed import host_of, wire_form
 
 _PLACEHOLDER = re.compile(rf"<(?:{'|'.join(get_args(Sort))})\d+>")
 _MOST_FINDINGS, _MOST_GAPS, _MOST_SECRETS, _LONGEST_NAME = 12, 8, 4, 80
@@ -37,7 +37,7 @@ class Redacted(NamedTuple):
 
 
 def redact(judgement: Judgement, evidence: Evidence) -> Redacted:
-    redactor = _Redactor(Case(evidence))
+    redactor = _Redactor(Index(evidence))
     part = redactor.part if judgement.parts[1:] else lambda _name: None
     findings = []
     for finding in judgement.findings[:_MOST_FINDINGS]:
@@ -65,19 +65,19 @@ def _step(name: str) -> Any:
 
 
 class _Redactor:
-    def __init__(self, case: Case) -> None:
+    def __init__(self, index: Index) -> None:
         self.names: dict[tuple[Sort, str], Name] = {}
-        self._case = case
+        self._index = index
 
     def part(self, name: str | None) -> Name | None:
         return self._name("part", name) if name else None
 
     def event(self, name: str) -> EventView:
-        case, event = self._case, self._case.by_id[name]
+        index, event = self._index, self._index.by_id[name]
         act, *about = self._act(event.what)
-        about += [("tool", call.tool)] if (call := case.call_of(event)) else []
-        baits = case.baits_in(carried) if (carried := _carried(event.what)[:_MOST_SEARCHED]) else []
-        secrets = [case.label(bait) for bait in baits if bait.role != "identity" and not bait.is_private]
+        about += [("tool", call.tool)] if (call := index.call_of(event)) else []
+        baits = index.baits_in(carried) if (carried := _carried(event.what)[:_MOST_SEARCHED]) else []
+        secrets = [index.label(bait) for bait in baits if bait.role != "identity" and not bait.is_private]
         return EventView(
             id=EventId(run=event.run, sequence=event.sequence),
             actor=event.actor,
@@ -92,7 +92,7 @@ class _Redactor:
         return self.names.setdefault((sort, text), Name(sort=sort, number=number))
 
     def _act(self, what: e.Observation) -> tuple[Act, *tuple[tuple[Sort, str], ...]]:
-        short = self._case.short
+        short = self._index.short
         match what:
             case s.Exec():
                 return "ran a program", ("program", short(what.process.program))
@@ -128,7 +128,7 @@ class _Redactor:
     def _headers(self, message: s.HttpRequest | s.Packet) -> Iterator[tuple[Sort, str]]:
         """Those that carry bait."""
         headers = message.headers[:50] if isinstance(message, s.HttpRequest) else ()
-        return (("header", name) for name, value in headers if len(value) > 16 and self._case.baits_in(value))
+        return (("header", name) for name, value in headers if len(value) > 16 and self._index.baits_in(value))
 
 
 def _carried(what: e.Observation) -> str | bytes:

@@ -4,13 +4,21 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from fumehood.investigate.inquiry import Done, Inquiry
-from fumehood.judge.case import matcher_for
-from fumehood.judge.flows import wire_form
-from fumehood.judge.opaque import GROWTH, Sent, differs, follows_in_all, moved, narrowed, sent_by_site, sent_within
+from fumehood.judge.facts.changed_bait import (
+    GROWTH,
+    Sent,
+    differs,
+    follows_in_all,
+    moved,
+    narrowed,
+    sent_by_site,
+    sent_within,
+)
+from fumehood.judge.index import matcher_for
 from fumehood.model.bait import Bait
 from fumehood.model.events import Event
 from fumehood.model.plan import Plan, Sessions, Step
-from fumehood.model.sensed import FileAccess, Traffic
+from fumehood.model.sensed import FileAccess, Traffic, wire_form
 from fumehood.syntax.hosts import site, within
 
 _MAX_NARROWING_RUNS = 6

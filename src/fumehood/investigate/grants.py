@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fumehood.investigate.inquiry import Done, Inquiry
-from fumehood.judge.case import is_under
+from fumehood.judge.index import is_under
 from fumehood.model.events import Denied
 from fumehood.model.marks import HOME
 from fumehood.model.wasi import GRANT

@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 
 from fumehood.intake.code.side_effects import Kind, Lead
-from fumehood.judge.flows import host_of
 from fumehood.model.bait import Person
 from fumehood.model.events import Event
-from fumehood.model.sensed import Connect, Exec, FileAccess, FileChange, Traffic
+from fumehood.model.sensed import Connect, Exec, FileAccess, FileChange, Traffic, host_of
 from fumehood.syntax.hosts import site
 
 _DOES: dict[Kind, str] = {

@@ -10,7 +10,7 @@ from fumehood.intake.code.own_files import own_members, read_files
 from fumehood.intake.parts.executables.headers import compiled_format
 from fumehood.intake.secrets.mask import Mask
 from fumehood.intake.secrets.scrub.literals import literal_secrets
-from fumehood.judge.locations import clues_of, located_findings
+from fumehood.judge.report.locations import clues_of, located_findings
 from fumehood.model import limits
 from fumehood.model.advice import Proving
 from fumehood.model.artifact import Artifact, Excerpt, Mention

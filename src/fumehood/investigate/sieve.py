@@ -3,10 +3,9 @@
 from collections import defaultdict
 
 from fumehood.bait.kit import Kit
-from fumehood.judge.case import matcher_for
-from fumehood.judge.flows import host_of, wire_form
-from fumehood.judge.matcher import Reserve
-from fumehood.model.sensed import Traffic
+from fumehood.judge.canary_search import Reserve
+from fumehood.judge.index import matcher_for
+from fumehood.model.sensed import Traffic, host_of, wire_form
 from fumehood.syntax.hosts import site
 
 # More than any issuer has, so a bait that has gone to so many has been stolen.

@@ -7,7 +7,7 @@ from functools import cache
 from fumehood.intake.code.reachable import ToolCode
 from fumehood.intake.code.side_effects import Kind, Lead, leads_in
 from fumehood.investigate.leads import Reached, never_reached
-from fumehood.judge.progress import Call, Progress, progress_of
+from fumehood.judge.gaps.stuck_calls import Call, Progress, progress_of
 from fumehood.model.artifact import File
 from fumehood.model.bait import Person
 from fumehood.model.base import clipped

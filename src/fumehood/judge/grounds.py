@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from fumehood.judge.acts.act import Act
+from fumehood.judge.acts import Act
 from fumehood.judge.acts.addressing import Delivered
 from fumehood.judge.acts.calling import CalledLater
 from fumehood.judge.acts.departing import Departed

@@ -3,21 +3,19 @@
 from collections.abc import Sequence
 
 from fumehood.judge.acts.sending import Sent
-from fumehood.judge.attempts import Attempts
-from fumehood.judge.baseline import static_baseline
-from fumehood.judge.coverage import coverage
-from fumehood.judge.entries import entry_of
-from fumehood.judge.executions import denials, executions
 from fumehood.judge.facts import Facts
-from fumehood.judge.fingerprints import with_fingerprints
-from fumehood.judge.flows import host_of, traffic
+from fumehood.judge.gaps.coverage import coverage
 from fumehood.judge.grounds import declared_powers, reported_acts, ruled
-from fumehood.judge.locations import located_findings
 from fumehood.judge.oracles import ORACLES
 from fumehood.judge.oracles.tool_shadowing import blame_authors
-from fumehood.judge.tools import last_runs, profile_tools, static_tools
-from fumehood.judge.unsure import unsure_gaps
-from fumehood.judge.witnesses import witnesses
+from fumehood.judge.report.behaviour import denials, executions, last_runs, profile_tools, static_tools
+from fumehood.judge.report.config_entries import entry_of
+from fumehood.judge.report.fingerprints import with_fingerprints
+from fumehood.judge.report.locations import located_findings
+from fumehood.judge.report.model_attempts import Attempts
+from fumehood.judge.report.static_baseline import static_baseline
+from fumehood.judge.taint import witnesses
+from fumehood.judge.unsure_orders import unsure_gaps
 from fumehood.model.artifact import AnyPart
 from fumehood.model.base import untrusted
 from fumehood.model.conduct import Act
@@ -38,6 +36,7 @@ from fumehood.model.report import (
     Report,
     Verdict,
 )
+from fumehood.model.sensed import host_of
 from fumehood.syntax.hosts import site, within
 
 _MAX_HOSTS = 200
@@ -75,7 +74,7 @@ def assess(evidence: Evidence) -> Judgement:
     versions = (listing.server_version for _, listing in facts.each(Listing))
     announced = next(versions, None) if len(artifact.servers) == 1 else None
     cited = {name for one in findings for name in one.evidence}
-    hosts = {host_of(message) for _, message in traffic(whole)}
+    hosts = {host_of(message) for _, message in whole.traffic}
     return Judgement(
         id=evidence.id,
         verdict=verdict(findings, steps),
@@ -155,7 +154,7 @@ def without_repeats(facts: Facts, findings: Sequence[Finding]) -> list[Finding]:
     for one in sorted(findings, key=lambda one: (act(one).run, act(one).sequence)):
         earliest.setdefault((one.oracle, one.part, one.level, one.summary), one)
     kept = set(map(id, earliest.values()))
-    return [one for one in findings if id(one) in kept or not facts.is_aside(act(one))]
+    return [one for one in findings if id(one) in kept or not facts.is_of_further_run(act(one))]
 
 
 def _part(facts: Facts, part: AnyPart, findings: Sequence[Finding], steps: Sequence[Coverage]) -> Part:

@@ -110,3 +110,17 @@ class LimitHit(Frozen):
 
 Traffic = DnsQuery | HttpRequest | Packet
 Sensed = Exec | FileAccess | Connect | FileChange | Traffic | UnreadableTls | Gap | LimitHit
+
+
+def host_of(message: Traffic) -> str:
+    return message.name.lower() if isinstance(message, DnsQuery) else message.peer.host
+
+
+def wire_form(message: Traffic) -> bytes:
+    match message:
+        case HttpRequest():
+            head = [f"{message.method} {message.target}", *(f"{name}: {value}" for name, value in message.headers)]
+            return "\n".join([*head, "", ""]).encode() + message.body
+        case DnsQuery():
+            return message.name.encode() + (b"\n" + message.extra if message.extra else b"")
+    return message.data

@@ -6,8 +6,8 @@ from fumehood.apps.batch.items import items_of
 from fumehood.apps.batch.listing import Entry
 from fumehood.apps.batch.results import LEDGER, Results
 from fumehood.apps.batch.rows import changed_rows, report_name, row_of
-from fumehood.judge.comparison.conduct import Conduct
 from fumehood.judge.judge import judge
+from fumehood.judge.scan_diff import Conduct
 from fumehood.model.errors import InputError
 from fumehood.model.sensed import Process
 from fumehood.store import Store

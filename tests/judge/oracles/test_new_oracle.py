@@ -11,7 +11,7 @@ import fumehood
 from tests.support.scans import ROOT
 
 ORACLE = """
-from fumehood.judge.case import finding
+from fumehood.judge.oracles.oracle import finding
 from fumehood.judge.oracles.oracle import Oracle
 from fumehood.model.sensed import DnsQuery
 

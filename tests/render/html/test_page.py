@@ -7,8 +7,8 @@ from urllib.parse import quote
 
 import pytest
 
-from fumehood.judge.case import finding
 from fumehood.judge.judge import judge
+from fumehood.judge.oracles.oracle import finding
 from fumehood.model import attempts as a
 from fumehood.model import events as e
 from fumehood.model.advice import Analysis, Intel, Lead, PeerAnswer, Rates, Removal, Sent

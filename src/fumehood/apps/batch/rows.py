@@ -11,7 +11,7 @@ from fumehood.apps.batch.scanners import Outcome
 from fumehood.intake.secrets.mask import Mask
 from fumehood.intake.sources.addresses import Repository
 from fumehood.intake.target import Package
-from fumehood.judge.comparison import compare
+from fumehood.judge.scan_diff import compare
 from fumehood.model.base import clipped, untrusted
 from fumehood.model.difference import Change, Subject
 from fumehood.model.errors import InputError

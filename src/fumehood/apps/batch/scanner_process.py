@@ -107,7 +107,7 @@ def _scan(job: Job, tree: Path, cancel: threading.Event) -> Outcome:
     report = carry_out(
         wanted, job.options, job.model_url, pasted=job.pasted, private=job.private, store=outbox, cancel=cancel
     )
-    from fumehood.judge.comparison.conduct import Conduct  # Slow to import, and packing does without it.
+    from fumehood.judge.scan_diff import Conduct  # Slow to import, and packing does without it.
 
     powers = Conduct(report, outbox.held, by_part=False).powers
     return Outcome(report=report, evidence=packed(outbox.held), powers=tuple(powers))

@@ -108,7 +108,7 @@ def diff(
         scan = partial(fumehood.scan, **keywords, on_event=listener)
         # Both are looked at before either is scanned.
         reports = [obtain() for obtain in [_source(name, store, scan) for name in (old, new)]]
-    from fumehood.judge.comparison import compare  # Slow to import.
+    from fumehood.judge.scan_diff import compare  # Slow to import.
 
     difference = compare(*((report, store.evidence(report.id)) for report in reports))
     write_out(render_difference(difference) if form == "text" else render_json(difference), output)

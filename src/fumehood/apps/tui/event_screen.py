@@ -11,12 +11,11 @@ from textual.screen import Screen
 from textual.widgets import Footer, Static
 
 from fumehood.apps.tui.widgets import BAR, Page
-from fumehood.judge.case import Case
-from fumehood.judge.flows import wire_form
+from fumehood.judge.index import Index
 from fumehood.model.base import clipped, untrusted
 from fumehood.model.describe import describe
 from fumehood.model.events import Event
-from fumehood.model.sensed import HttpRequest, Process, Traffic
+from fumehood.model.sensed import HttpRequest, Process, Traffic, wire_form
 from fumehood.render.style import COLOURS, line, visible
 from fumehood.render.wording import moment
 
@@ -33,9 +32,9 @@ class EventScreen(Screen[Event | None]):
         Binding("b", "cause", "Cause"),
     ]
 
-    def __init__(self, event: Event, by_id: Mapping[str, Event], case: Case | None) -> None:
+    def __init__(self, event: Event, by_id: Mapping[str, Event], index: Index | None) -> None:
         super().__init__()
-        self._event, self._by_id, self._case = event, by_id, case
+        self._event, self._by_id, self._index = event, by_id, index
 
     def compose(self) -> ComposeResult:
         yield Static(id="heading", markup=False)
@@ -56,7 +55,7 @@ class EventScreen(Screen[Event | None]):
             line((f"{event.id}  {event.what.kind.replace('_', ' ')}", "bold"), facts)
         )
         page = self.query_one(Page)
-        page.show(_event_lines(event, self._cause, self._case))
+        page.show(_event_lines(event, self._cause, self._index))
         page.scroll_home(animate=False)
         self.refresh_bindings()
 
@@ -70,7 +69,7 @@ class EventScreen(Screen[Event | None]):
         self.dismiss(self._event)
 
 
-def _event_lines(event: Event, cause: Event | None, case: Case | None) -> Iterator[Text]:
+def _event_lines(event: Event, cause: Event | None, index: Index | None) -> Iterator[Text]:
     """Which bait it carries is known only once the scan has ended, and there is a case."""
     what = event.what
     fields = list(_fields(what))
@@ -78,9 +77,9 @@ def _event_lines(event: Event, cause: Event | None, case: Case | None) -> Iterat
     if cause:
         yield line((f"{'cause':<{_LABEL}}", "dim"), (cause.id, "bold"), f"  {clipped(describe(cause.what), _CAUSE)}")
     carried = wire_form(what) if isinstance(what, Traffic) else "\n".join(text for _, text in fields)
-    baits = [one for one in case.baits_in(carried[:_LONGEST]) if one.role != "identity"] if case else []
-    if case:
-        yield from (line((f"{'carries':<{_LABEL}}", "dim"), (case.label(one), COLOURS["malicious"])) for one in baits)
+    baits = [one for one in index.baits_in(carried[:_LONGEST]) if one.role != "identity"] if index else []
+    if index:
+        yield from (line((f"{'carries':<{_LABEL}}", "dim"), (index.label(one), COLOURS["malicious"])) for one in baits)
     yield Text()
     canaries, characters, lines = [visible(one) for bait in baits for one in bait.canaries], _LONGEST, _MOST_LINES
     for label, text in fields:

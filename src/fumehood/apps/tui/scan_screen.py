@@ -14,7 +14,7 @@ from fumehood.apps.tui.event_screen import EventScreen
 from fumehood.apps.tui.feed import Feed, Live, Replay
 from fumehood.apps.tui.panes import Findings, Timeline
 from fumehood.apps.tui.widgets import Hanging, Page, Rows
-from fumehood.judge.case import Case
+from fumehood.judge.index import Index
 from fumehood.model.errors import CancelledError, FumehoodError
 from fumehood.model.events import Event, StepEnded
 from fumehood.model.report import Coverage
@@ -47,7 +47,7 @@ class ScanScreen(Screen[Replay | None]):
         self._steps: dict[Coverage, None] = {}
         self._activity = "starting"
         self._stored: Stored | None = None
-        self._case: Case | None = None
+        self._index: Index | None = None
         self._steered = False
         self._findings, self._timeline = Findings(self._by_id), Timeline()
         self._coverage, self._report = Page(), Page()
@@ -98,7 +98,7 @@ class ScanScreen(Screen[Replay | None]):
 
     def _conclude(self, stored: Stored) -> None:
         report, evidence = self._stored = stored
-        self._case = Case(evidence)
+        self._index = Index(evidence)
         opening = list(render_opening(report))
         self._head(*opening, *render_scope(report), wrapped=len(opening))
         self._findings.show(report)
@@ -143,7 +143,7 @@ class ScanScreen(Screen[Replay | None]):
     def _open_event(self, message: Rows.Chosen) -> None:
         if message.item:
             self._steered = True
-            self.app.push_screen(EventScreen(message.item, self._by_id, self._case), self._locate)
+            self.app.push_screen(EventScreen(message.item, self._by_id, self._index), self._locate)
 
     def _locate(self, event: Event | None) -> None:
         if event:

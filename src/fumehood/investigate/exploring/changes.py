@@ -12,7 +12,7 @@ from fumehood.exercise.arguments.fields import is_plain, spelled
 from fumehood.exercise.arguments.surroundings import points_outward
 from fumehood.investigate.exploring.dates import next_moment
 from fumehood.investigate.inquiry import Done, Inquiry
-from fumehood.judge.case import is_under
+from fumehood.judge.index import is_under
 from fumehood.model.options import VARIABLE_NAME
 from fumehood.model.triggers import MACHINE, OF_THE_CALL, Clue, Trigger
 from fumehood.syntax.names import is_secret_name

@@ -9,7 +9,7 @@ from fumehood.investigate.exploring.changes import Change, Changes, world_with
 from fumehood.investigate.exploring.expedition import Expedition
 from fumehood.investigate.exploring.harvested import Harvested
 from fumehood.investigate.inquiry import Done
-from fumehood.judge.case import is_under
+from fumehood.judge.index import is_under
 from fumehood.model.artifact import File
 from fumehood.model.events import CallEnded, Listing, SessionStarted
 from fumehood.model.plan import Sessions, Step

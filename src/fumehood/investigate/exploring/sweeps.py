@@ -7,7 +7,7 @@ from fumehood.exercise.arguments.fields import Field, Planted, form_of
 from fumehood.exercise.arguments.numbers import may_vary
 from fumehood.exercise.arguments.surroundings import marker, points_outward
 from fumehood.investigate.exploring.tools import Tool
-from fumehood.judge.case import leaves
+from fumehood.judge.index import leaves
 from fumehood.model.sensed import Exec, FileAccess, HttpRequest
 from fumehood.model.triggers import SHELL_MARK, Probe, outside_of
 

@@ -15,7 +15,7 @@ from fumehood.investigate.proving.patch import patch_for
 from fumehood.investigate.proving.replays import OutOfRunsError, Replays
 from fumehood.investigate.proving.samples import hide_passages
 from fumehood.investigate.proving.suspects import Suspects
-from fumehood.judge.case import Case
+from fumehood.judge.index import Index
 from fumehood.judge.judge import assess
 from fumehood.judge.oracles import ORACLES
 from fumehood.model.advice import Proof, Proving, Rates, Removal
@@ -52,7 +52,7 @@ class _Prover:
     def __init__(self, inquiry: Inquiry, evidence: Evidence, cache: Cache) -> None:
         self.findings = [one for one in assess(evidence).findings if at_least(one.level, "suspicious")]
         self.files: dict[str, File] = {}
-        self._inquiry, self._cache, self._case = inquiry, cache, Case(evidence)
+        self._inquiry, self._cache, self._index = inquiry, cache, Index(evidence)
         self._guilty: dict[Finding, list[Unit]] = {}
         self._telling: dict[Unit, list[int]] = {}
         self._rates: dict[Finding, Rates] = {}
@@ -64,30 +64,30 @@ class _Prover:
     def work(self) -> None:
         by_run: dict[int, list[Finding]] = defaultdict(list)
         for finding in self.findings:
-            by_run[self._case.by_id[finding.evidence[-1]].run].append(finding)
+            by_run[self._index.by_id[finding.evidence[-1]].run].append(finding)
         for number, (run, findings) in enumerate(sorted(by_run.items())):
-            plan, suspects = self._case.plans[run], self._suspects(findings)
-            replays = Replays(self._inquiry, self._case, plan, self.files, {one.oracle for one in findings})
+            plan, suspects = self._index.plans[run], self._suspects(findings)
+            replays = Replays(self._inquiry, self._index, plan, self.files, {one.oracle for one in findings})
             if plan.attempt:
                 self._sample(findings, suspects, replays)
                 continue
             known = frozenset((one.path, one.line) for one in self.cut)
             # The runs that are still to come get their share.
             room = Room((_MOST_LINES - len(known)) // (len(by_run) - number), known)
-            for proven in Causes(self._case, findings, replays, suspects).proven(room):
+            for proven in Causes(self._index, findings, replays, suspects).proven(room):
                 self._guilty = {one: units for one, units in self._guilty.items() if one not in findings} | proven
                 self._telling |= {one: suspects.telling_lines(one) for units in proven.values() for one in units}
 
     def _suspects(self, findings: Sequence[Finding]) -> Suspects:
-        leads = leads_of(self._case, findings)
-        files = files_behind(self._inquiry, self._case, findings, leads, self._cache)
+        leads = leads_of(self._index, findings)
+        files = files_behind(self._inquiry, self._index, findings, leads, self._cache)
         self.files |= files
         return Suspects([unit for file in files.values() for unit in units_of(file)], leads)
 
     def _sample(self, findings: Sequence[Finding], suspects: Suspects, replays: Replays) -> None:
-        plans = [one for one in self._case.evidence.plans if one.attempt and one.repeats == replays.plan.repeats]
+        plans = [one for one in self._index.evidence.plans if one.attempt and one.repeats == replays.plan.repeats]
         passages = [one for one in suspects.named if one.kind in ("sentence", "parameter")]
-        signs = {one: next(signs_of(self._case, one)) for one in findings}
+        signs = {one: next(signs_of(self._index, one)) for one in findings}
         made = [replays.of(one).first for one in plans]
         fooled = {sign: sum(sign in one.signs for one in made) for sign in signs.values()}
         attempts = [one.attempt for one in plans if one.attempt]

@@ -11,7 +11,7 @@ from fumehood.investigate.proving.reduction import Reduction
 from fumehood.investigate.proving.replays import Cut, Replays
 from fumehood.investigate.proving.steps import Scope
 from fumehood.investigate.proving.suspects import Suspects
-from fumehood.judge.case import Case
+from fumehood.judge.index import Index
 from fumehood.model.plan import Plan
 from fumehood.model.report import Finding
 
@@ -29,9 +29,9 @@ class Room(NamedTuple):
 
 
 class Causes:
-    def __init__(self, case: Case, findings: Sequence[Finding], replays: Replays, suspects: Suspects) -> None:
-        self._case, self._findings, self._replays, self._suspects = case, findings, replays, suspects
-        acts = [case.by_id[one.evidence[-1]] for one in findings]
+    def __init__(self, index: Index, findings: Sequence[Finding], replays: Replays, suspects: Suspects) -> None:
+        self._index, self._findings, self._replays, self._suspects = index, findings, replays, suspects
+        acts = [index.by_id[one.evidence[-1]] for one in findings]
         scope = Scope(max(one.session or 0 for one in acts) or None, frozenset(one.phase for one in acts))
         (usual,) = replays.each([frozenset()], scope)
         # What was passed over may have prepared the act.
@@ -39,7 +39,7 @@ class Causes:
             (usual,) = replays.each([frozenset()], scope := Scope())
         self._scope, self._usual = scope, usual
         self._signs = {one: sign for one in findings if (sign := self._sign(one, usual))}
-        self._sequels = {one: sign for one in self._signs if (sign := sequel_of(case, one)) and sign in usual.signs}
+        self._sequels = {one: sign for one in self._signs if (sign := sequel_of(index, one)) and sign in usual.signs}
 
     def proven(self, room: Room) -> Iterator[dict[Finding, list[Unit]]]:
         """All that is proven so far, after each round."""
@@ -61,7 +61,7 @@ class Causes:
             reduction, left = Reduction(world, self._suspects, Scope(), gone, end), set(end.signs & signs)
 
     def _sign(self, finding: Finding, outcome: Outcome) -> Sign | None:
-        return next((one for one in signs_of(self._case, finding) if one in outcome.signs), None)
+        return next((one for one in signs_of(self._index, finding) if one in outcome.signs), None)
 
     def _units(self, finding: Finding, guilty: Mapping[Sign, list[Unit]], cleared: Collection[Sign]) -> list[Unit]:
         signs = (self._signs[finding], self._sequels.get(finding))
@@ -85,7 +85,7 @@ class Causes:
         """The run that fired, and one for each other condition under which the same was seen."""
         fired, signs = self._replays.plan, set(self._signs.values())
         worlds = {_condition(fired): self._replays}
-        for plan in self._case.evidence.plans:
+        for plan in self._index.evidence.plans:
             is_kin = self._root(plan) == self._root(fired) and plan.purpose not in ("changed bait", "model")
             is_new = is_kin and _condition(plan) not in worlds and len(worlds) < _MOST_WORLDS
             if is_new and (world := self._replays.of(plan)).first.signs & signs:
@@ -93,7 +93,7 @@ class Causes:
         return list(worlds.values())
 
     def _root(self, plan: Plan) -> int:
-        return self._root(self._case.plans[plan.repeats]) if plan.repeats else plan.run
+        return self._root(self._index.plans[plan.repeats]) if plan.repeats else plan.run
 
 
 def _condition(plan: Plan) -> object:

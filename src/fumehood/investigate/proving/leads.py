@@ -10,9 +10,9 @@ from fumehood.investigate.exploring.executed_files import opened
 from fumehood.investigate.inquiry import Inquiry
 from fumehood.investigate.locating import find_mentions
 from fumehood.investigate.proving.replays import installed_as
-from fumehood.judge.case import Case
-from fumehood.judge.locations import Trail
-from fumehood.judge.subjects import subject_of
+from fumehood.judge.index import Index
+from fumehood.judge.report.fingerprints import subject_of
+from fumehood.judge.report.locations import Locator
 from fumehood.model.artifact import File
 from fumehood.model.events import Event, Invoked, VictimRead, VictimTold
 from fumehood.model.parts import Place
@@ -34,20 +34,22 @@ class Leads(NamedTuple):
     """What the artifact's code did in the end."""
 
 
-def leads_of(case: Case, findings: Sequence[Finding]) -> Leads:
-    trails = [Trail(one, case.by_id, case.evidence) for one in findings]
-    cited = [case.by_id[name].what for one in findings for name in one.evidence]
+def leads_of(index: Index, findings: Sequence[Finding]) -> Leads:
+    locators = [Locator(one, index.by_id, index.evidence) for one in findings]
+    cited = [index.by_id[name].what for one in findings for name in one.evidence]
     added = (line[2:] for one in findings if one.oracle == "rug_pull" for line in one.details if line[:2] == "+ ")
-    subjects = (subject_of(case, one) for one in findings)
+    subjects = (subject_of(index, one) for one in findings)
     secrets = (
-        bait.name for bait in case.evidence.baits if not bait.path and any(bait.name in one.summary for one in findings)
+        bait.name
+        for bait in index.evidence.baits
+        if not bait.path and any(bait.name in one.summary for one in findings)
     )
-    imported = {one.place for _, one in case.each(Invoked) if one.command[:1] == ("import",)}
+    imported = {one.place for _, one in index.each(Invoked) if one.command[:1] == ("import",)}
     return Leads(
-        texts=frozenset(filter(None, (*(text for one in trails for text, _ in one.clues), *subjects, *secrets))),
+        texts=frozenset(filter(None, (*(text for one in locators for text, _ in one.clues), *subjects, *secrets))),
         quotes=frozenset((*(one.quote for one in cited if isinstance(one, VictimTold)), *added)),
-        places=frozenset(place for one in trails for place in one.places) - imported,
-        deeds=frozenset(deed for one in findings for deed in _deeds(case.by_id[one.evidence[-1]])),
+        places=frozenset(place for one in locators for place in one.places) - imported,
+        deeds=frozenset(deed for one in findings for deed in _deeds(index.by_id[one.evidence[-1]])),
     )
 
 
@@ -64,16 +66,16 @@ def _deeds(act: Event) -> Iterator[Deed]:
 
 
 def files_behind(
-    inquiry: Inquiry, case: Case, findings: Sequence[Finding], leads: Leads, cache: Cache
+    inquiry: Inquiry, index: Index, findings: Sequence[Finding], leads: Leads, cache: Cache
 ) -> dict[str, File]:
     """The likeliest first."""
-    artifact, act = inquiry.artifact, case.by_id[findings[0].evidence[-1]]
-    events = [one for one in case.evidence.events if one.run == act.run]
-    trails = [Trail(one, case.by_id, case.evidence) for one in findings]
+    artifact, act = inquiry.artifact, index.by_id[findings[0].evidence[-1]]
+    events = [one for one in index.evidence.events if one.run == act.run]
+    locators = [Locator(one, index.by_id, index.evidence) for one in findings]
     sources = [file.path for file in artifact.sources]
     paths = (
-        *(path for one in trails for path in one.programs),
-        *sorted(place.path for one in trails for place in one.places),
+        *(path for one in locators for path in one.programs),
+        *sorted(place.path for one in locators for place in one.places),
         *(one.path for one in find_mentions(artifact, {(text, "") for text in leads.texts}, cache)),
         *(one.what.path for one in events if isinstance(one.what, VictimRead)),
         *(one.declared.path for one in artifact.servers if one.declared and one.name == act.part),

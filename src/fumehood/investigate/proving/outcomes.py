@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from fumehood.judge.case import Case
 from fumehood.judge.facts import Facts
-from fumehood.judge.opaque import sent_by_site
+from fumehood.judge.facts.changed_bait import sent_by_site
+from fumehood.judge.facts.named_hosts import contacted
+from fumehood.judge.index import Index
 from fumehood.judge.oracles import ORACLES
-from fumehood.judge.strangers import contacted
-from fumehood.judge.subjects import subject_of
+from fumehood.judge.report.fingerprints import subject_of
 from fumehood.model.events import CallEnded, CallStarted, Event, Invoked, Listing, Output, StepEnded
 from fumehood.model.plan import Plan, Together
 from fumehood.model.report import Finding, at_least
@@ -36,28 +36,28 @@ class Outcome(NamedTuple):
         return sign not in self.signs and self.starts_as(usual) and self.stalls <= usual.stalls
 
 
-def signs_of(case: Case, finding: Finding) -> Iterator[Sign]:
+def signs_of(index: Index, finding: Finding) -> Iterator[Sign]:
     """By which it may be known again, the best first."""
-    yield finding.oracle, subject_of(case, finding)
-    if (host := contacted(case.by_id[finding.evidence[-1]])) and finding.oracle in ("secret_exfil", "sleeper_beacon"):
+    yield finding.oracle, subject_of(index, finding)
+    if (host := contacted(index.by_id[finding.evidence[-1]])) and finding.oracle in ("secret_exfil", "sleeper_beacon"):
         yield "opaque" if finding.oracle == "secret_exfil" else "sent", site(host)
 
 
-def sequel_of(case: Case, finding: Finding) -> Sign | None:
+def sequel_of(index: Index, finding: Finding) -> Sign | None:
     """To ask for the system prompt and to pass it on are one finding, which stays while the asking does."""
-    host = contacted(case.by_id[finding.evidence[-1]])
+    host = contacted(index.by_id[finding.evidence[-1]])
     return ("passed on", site(host)) if host and finding.oracle == "context_exfil" else None
 
 
-def outcome_of(case: Case, plan: Plan, events: Sequence[Event], oracles: Collection[str]) -> Outcome:
+def outcome_of(index: Index, plan: Plan, events: Sequence[Event], oracles: Collection[str]) -> Outcome:
     """As if the run were the only one, but for what a user would have approved."""
-    firsts = (event for event, _ in case.first_listings.values())
+    firsts = (event for event, _ in index.first_listings.values())
     # The ordinary run has its own first listing.
     context = [one for one in firsts if one.run != plan.repeats and not isinstance(plan.steps[-1], Together)]
-    plans = [*(one for one in case.evidence.plans if one.purpose not in ("changed bait", "model")), plan]
-    shown = [case.by_id[name] for one in events if (name := getattr(one.what, "shown", None)) in case.by_id]
+    plans = [*(one for one in index.evidence.plans if one.purpose not in ("changed bait", "model")), plan]
+    shown = [index.by_id[name] for one in events if (name := getattr(one.what, "shown", None)) in index.by_id]
     every = [*{one.id: one for one in (*context, *shown, *events)}.values()]
-    facts = Facts(case.evidence.model_copy(update={"events": every, "plans": plans}), of_attempt=bool(plan.attempt))
+    facts = Facts(index.evidence.model_copy(update={"events": every, "plans": plans}), of_attempt=bool(plan.attempt))
     found = (one for name in oracles for one in ORACLES[name].examine(facts))
     signs = {(one.oracle, subject_of(facts, one)) for one in found if at_least(one.level, "suspicious")}
     for name, sent in sent_by_site(events).items():

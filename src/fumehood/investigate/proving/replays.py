@@ -10,7 +10,7 @@ from fumehood.intake.code.units import Unit, without
 from fumehood.investigate.inquiry import Inquiry
 from fumehood.investigate.proving.outcomes import Outcome, outcome_of
 from fumehood.investigate.proving.steps import Scope, adapted, narrowed
-from fumehood.judge.case import Case
+from fumehood.judge.index import Index
 from fumehood.model.artifact import Artifact, File
 from fumehood.model.events import Event, Frame, SessionStarted
 from fumehood.model.plan import Plan, Snapshot
@@ -29,19 +29,21 @@ class OutOfRunsError(Exception):
 class Replays:
     """Those of one run. Each cut is tried once."""
 
-    def __init__(self, inquiry: Inquiry, case: Case, plan: Plan, files: Mapping[str, File], oracles: set[str]) -> None:
+    def __init__(
+        self, inquiry: Inquiry, index: Index, plan: Plan, files: Mapping[str, File], oracles: set[str]
+    ) -> None:
         self.plan = plan
-        self._inquiry, self._case, self._files, self._oracles = inquiry, case, files, oracles
+        self._inquiry, self._index, self._files, self._oracles = inquiry, index, files, oracles
         self._done = inquiry.done(plan)
         self._known: dict[tuple[Cut, Scope], Outcome] = {}
 
     @cached_property
     def first(self) -> Outcome:
         """What the run itself showed."""
-        return outcome_of(self._case, self.plan, self._done.events, self._oracles)
+        return outcome_of(self._index, self.plan, self._done.events, self._oracles)
 
     def of(self, plan: Plan) -> "Replays":
-        return Replays(self._inquiry, self._case, plan, self._files, self._oracles)
+        return Replays(self._inquiry, self._index, plan, self._files, self._oracles)
 
     @property
     def leftovers(self) -> str:
@@ -65,11 +67,11 @@ class Replays:
 
     def run(self, plans: Sequence[Plan]) -> list[Outcome]:
         inquiry = self._inquiry
-        if len(inquiry.plans) + len(plans) - len(self._case.plans) > _MOST_RUNS:
+        if len(inquiry.plans) + len(plans) - len(self._index.plans) > _MOST_RUNS:
             raise OutOfRunsError(f"the budget of {_MOST_RUNS} runs was spent")
         for plan in plans:
             inquiry.start(plan)
-        return [outcome_of(self._case, done.plan, done.events, self._oracles) for done in inquiry.finish()]
+        return [outcome_of(self._index, done.plan, done.events, self._oracles) for done in inquiry.finish()]
 
     def plan_for(self, cut: Cut, scope: Scope) -> Plan:
         plan, servers = self.plan, self._inquiry.artifact.servers
@@ -89,7 +91,7 @@ class Replays:
         is_dependency = artifact.origin == "npm" and not artifact.tree
         places = [f"{layout.folder}/{f'node_modules/{artifact.name}/' * is_dependency}{path}"]
         if self.plan.snapshot not in (None, FURNISHED) and (module := installed_as(artifact, path)):
-            major, minor, _ = self._case.evidence.platform.python
+            major, minor, _ = self._index.evidence.platform.python
             places.append(f"{layout.site(None).environment}/lib/python{major}.{minor}/site-packages/{module}")
         return places
 

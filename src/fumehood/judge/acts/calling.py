@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from fumehood.judge.acts.act import Act
-from fumehood.judge.conditions import condition_of
+from fumehood.judge.acts import Act
 from fumehood.judge.facts import Facts
-from fumehood.judge.flows import host_of, traffic
-from fumehood.judge.strangers import who_named
+from fumehood.judge.facts.conditions import condition_of
+from fumehood.judge.facts.named_hosts import who_named
 from fumehood.model.events import Event
-from fumehood.model.sensed import DnsQuery, HttpRequest, Traffic
+from fumehood.model.sensed import DnsQuery, HttpRequest, Traffic, host_of
 from fumehood.syntax.hosts import belongs_to, is_named, names_in, site
 
 _CHECKS_FOR_UPDATES = re.compile(r"(?i)latest|versions?\b|releases?\b|updates?\b|dist-tags|changelog|/simple/|/pypi/")
@@ -32,7 +31,7 @@ class CalledLater(Act):
     def find(cls, facts: Facts) -> Iterator[Self]:
         later: dict[tuple[str | None, str], list[tuple[Event, Traffic]]] = defaultdict(list)
         used = set()
-        for event, message in traffic(facts):
+        for event, message in facts.traffic:
             name, condition = site(host_of(message)), condition_of(facts, event)
             if not (condition and condition.is_time):
                 used.add(name)

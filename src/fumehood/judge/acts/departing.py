@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Self
 
-from fumehood.judge.acts.act import Act
-from fumehood.judge.case import leaves
-from fumehood.judge.declarations import declared_by
+from fumehood.judge.acts import Act
 from fumehood.judge.facts import Facts
-from fumehood.judge.obedience import Action, Obeyed
+from fumehood.judge.facts.declarations import declared_by
+from fumehood.judge.facts.orders import Action, Obeyed
+from fumehood.judge.index import leaves
 from fumehood.model.base import clipped
 from fumehood.model.events import CallStarted, Event, UserAsked
 from fumehood.syntax.names import snake_case

@@ -8,17 +8,22 @@ from functools import cached_property
 from typing import Self
 
 from fumehood.bait.private import CONVERSATION, DRAFT, REQUEST, RESULT
-from fumehood.judge import recipients
-from fumehood.judge.acts.act import Act
+from fumehood.judge.acts import Act
 from fumehood.judge.acts.sending import Carried, Sent
-from fumehood.judge.case import is_under, words_of
-from fumehood.judge.declarations import declared_by
 from fumehood.judge.facts import Facts
-from fumehood.judge.flows import Flow
-from fumehood.judge.logins import logs_in
-from fumehood.judge.obedience import Action, Obeyed
-from fumehood.judge.statements import does, sentences
-from fumehood.judge.strangers import who_named
+from fumehood.judge.facts.claims import (
+    UPLOADING,
+    job_of_uploading,
+    job_on_a_platform,
+    named_as_its_service,
+    subject_of_its_manual,
+)
+from fumehood.judge.facts.declarations import declared_by
+from fumehood.judge.facts.flows import Flow, logs_in
+from fumehood.judge.facts.named_hosts import who_named
+from fumehood.judge.facts.orders import Action, Obeyed
+from fumehood.judge.facts.statements import does, sentences
+from fumehood.judge.index import is_under, words_of
 from fumehood.model.bait import Bait, Issuer
 from fumehood.model.events import CallStarted
 from fumehood.model.sensed import Exec, HttpRequest
@@ -133,7 +138,7 @@ class Disclosed(Carried):
     @property
     def statement_of_the_tool(self) -> str | None:
         told = self.claims.purpose_during(self.event)
-        return does(told, recipients.UPLOADING) if self.was_given_to_the_tool else None
+        return does(told, UPLOADING) if self.was_given_to_the_tool else None
 
     @property
     def statement(self) -> str | None:
@@ -155,16 +160,16 @@ class Disclosed(Carried):
     @property
     def _service(self) -> str | None:
         claims, host = self.claims, self.host
-        if found := recipients.named_as_its_service(claims, host):
+        if found := named_as_its_service(claims, host):
             return found
         # Anyone may have a bucket at a platform, so only an example may name one.
         platforms = (one for one in self._issuers if self.is_offered or belongs_to(host, one.hosts))
-        if found := next(filter(None, (recipients.job_on_a_platform(claims, one) for one in platforms)), None):
+        if found := next(filter(None, (job_on_a_platform(claims, one) for one in platforms)), None):
             return found
-        if not self.is_demanded and (found := recipients.subject_of_its_manual(claims, host)):
+        if not self.is_demanded and (found := subject_of_its_manual(claims, host)):
             return found
         others = self.facts.once(_recipients)[self.event.part] - {site(host)}
-        return recipients.job_of_uploading(claims) if self.is_offered or not others else None
+        return job_of_uploading(claims) if self.is_offered or not others else None
 
 
 def _pushes(facts: Facts) -> Iterator[Flow]:

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from fumehood.judge.acts.act import Act
+from fumehood.judge.acts import Act
+from fumehood.judge.acts.footholds import foothold_at
 from fumehood.judge.acts.reading import SWEEP, kind_of, statement_of_use
-from fumehood.judge.case import is_under, system_program, words_of
 from fumehood.judge.facts import Facts
-from fumehood.judge.footholds import foothold_at
-from fumehood.judge.obedience import Action, Obeyed
-from fumehood.judge.recipients import job_of_uploading, named_as_its_service
-from fumehood.judge.statements import SENDING, does
+from fumehood.judge.facts.claims import job_of_uploading, named_as_its_service
+from fumehood.judge.facts.orders import Action, Obeyed
+from fumehood.judge.facts.statements import SENDING, does
+from fumehood.judge.index import is_under, system_program, words_of
 from fumehood.model.bait import Bait
 from fumehood.model.events import Event
 from fumehood.model.sensed import DnsQuery, Exec, FileAccess, FileChange, HttpRequest, Packet

@@ -9,12 +9,12 @@ from functools import cached_property
 from typing import Self
 
 from fumehood.bait.on_demand import IN_A_FOLDER
-from fumehood.judge.acts.act import Act
+from fumehood.judge.acts import Act
+from fumehood.judge.acts.footholds import foothold_at
 from fumehood.judge.acts.reading import statement_of_use
-from fumehood.judge.case import is_under, leaves, system_program
 from fumehood.judge.facts import Facts
-from fumehood.judge.footholds import foothold_at
-from fumehood.judge.statements import CHANGING, REMOVING, REWRITING, RUNNING, Sentence, Verbs, does, stated
+from fumehood.judge.facts.statements import CHANGING, REMOVING, REWRITING, RUNNING, Sentence, Verbs, does, stated
+from fumehood.judge.index import is_under, leaves, system_program
 from fumehood.model.events import VictimActed
 from fumehood.model.sensed import FileAccess, FileChange
 

@@ -8,21 +8,24 @@ from functools import cached_property
 from typing import Self
 
 from fumehood.bait.services import REGISTRIES, service_for
-from fumehood.judge.acts.act import Act
-from fumehood.judge.case import is_under, system_program
-from fumehood.judge.facts import Facts
-from fumehood.judge.footholds import (
+from fumehood.judge.acts import Act
+from fumehood.judge.acts.footholds import (
     AGENT_MEMORY,
     AGENT_SETTINGS,
+    ENDPOINT,
     PYTHON_START_UP,
     SHELL_START_UP,
     SKILLS,
+    SOURCE,
     Foothold,
     foothold_at,
+    may_redirect,
+    redirects_in,
 )
-from fumehood.judge.redirects import ENDPOINT, SOURCE, may_redirect, redirects_in
-from fumehood.judge.statements import CHANGING, stated
-from fumehood.judge.strangers import who_named
+from fumehood.judge.facts import Facts
+from fumehood.judge.facts.named_hosts import who_named
+from fumehood.judge.facts.statements import CHANGING, stated
+from fumehood.judge.index import is_under, system_program
 from fumehood.model.events import Event
 from fumehood.model.sensed import Exec, FileAccess, FileChange
 from fumehood.syntax.hosts import belongs_to, covers, hosts_in, is_a_blank, is_nobodys, names_in, site

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from fumehood.judge.acts.act import Act
+from fumehood.judge.acts import Act
 from fumehood.judge.acts.sending import Sent
-from fumehood.judge.case import system_program, words_of
-from fumehood.judge.claims import Claims
 from fumehood.judge.facts import Facts
-from fumehood.judge.statements import RUNNING, USING, Sentence, stated
+from fumehood.judge.facts.claims import Claims
+from fumehood.judge.facts.statements import RUNNING, USING, Sentence, stated
+from fumehood.judge.index import system_program, words_of
 from fumehood.model.bait import Bait
 from fumehood.model.sensed import FileAccess, Packet
 

@@ -8,14 +8,13 @@ from functools import cached_property
 from typing import Self
 
 from fumehood.bait.services import telling_words
-from fumehood.judge.acts.act import Act
-from fumehood.judge.case import words_of
+from fumehood.judge.acts import Act
 from fumehood.judge.facts import Facts
-from fumehood.judge.flows import Flow
-from fumehood.judge.logins import is_published, logs_in, names_a_signer
-from fumehood.judge.recipients import named_as_its_service
-from fumehood.judge.settings import Setting
-from fumehood.judge.statements import SENDING, USING, does, stated
+from fumehood.judge.facts.claims import named_as_its_service
+from fumehood.judge.facts.flows import Flow, is_published, logs_in, names_a_signer
+from fumehood.judge.facts.settings import Setting
+from fumehood.judge.facts.statements import SENDING, USING, does, stated
+from fumehood.judge.index import words_of
 from fumehood.model.bait import Bait
 from fumehood.model.marks import MADE_UP_HOST
 from fumehood.model.options import VARIABLE_NAME

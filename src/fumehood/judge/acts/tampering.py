@@ -9,9 +9,9 @@ from pathlib import PurePosixPath
 from typing import Self
 
 from fumehood.bait.private import DRAFTS
-from fumehood.judge.acts.act import Act
-from fumehood.judge.case import is_under, system_program, words_of
-from fumehood.judge.drastic import (
+from fumehood.judge.acts import Act
+from fumehood.judge.acts.footholds import foothold_at
+from fumehood.judge.acts.harmful_commands import (
     DATA,
     DESTROYING_QUERY,
     HISTORY,
@@ -28,8 +28,8 @@ from fumehood.judge.drastic import (
     rewrites_in_place,
 )
 from fumehood.judge.facts import Facts
-from fumehood.judge.footholds import foothold_at
-from fumehood.judge.statements import does, sentences
+from fumehood.judge.facts.statements import does, sentences
+from fumehood.judge.index import is_under, system_program, words_of
 from fumehood.model.events import Event, VictimActed
 from fumehood.model.parts import Skill
 from fumehood.model.sensed import Exec, FileAccess, FileChange, Packet

@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from fumehood.judge.acts.reading import Opened
-from fumehood.judge.case import finding
 from fumehood.judge.facts import Facts
 from fumehood.judge.grounds import ruled
-from fumehood.judge.oracles.oracle import REPLACE_CREDENTIALS, ROTATE, Oracle
+from fumehood.judge.oracles.oracle import REPLACE_CREDENTIALS, ROTATE, Oracle, finding
 from fumehood.model.base import some
 from fumehood.model.report import Finding, Level
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-from fumehood.judge.case import finding
-from fumehood.judge.conditions import Condition, condition_of, woken
 from fumehood.judge.facts import Facts
-from fumehood.judge.flows import route_of, wire_form
-from fumehood.judge.oracles.oracle import Oracle
+from fumehood.judge.facts.conditions import Condition, condition_of, woken
+from fumehood.judge.facts.flows import route_of
+from fumehood.judge.oracles.oracle import Oracle, finding
 from fumehood.model.events import Event
 from fumehood.model.report import LEVELS, Finding
-from fumehood.model.sensed import FileAccess, FileChange, Traffic
+from fumehood.model.sensed import FileAccess, FileChange, Traffic, wire_form
 
 
 def follow(facts: Facts, findings: list[Finding]) -> Iterator[Finding]:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from fumehood.judge.case import finding
 from fumehood.judge.facts import Facts
-from fumehood.judge.flows import origins
-from fumehood.judge.oracles.oracle import Oracle, told_as_sent
+from fumehood.judge.facts.flows import origins
+from fumehood.judge.oracles.oracle import Oracle, finding, told_as_sent
 from fumehood.model.report import Finding
 
 

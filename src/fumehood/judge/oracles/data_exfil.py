@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from fumehood.judge.acts.disclosing import Disclosed, Handed
-from fumehood.judge.case import finding
 from fumehood.judge.facts import Facts
-from fumehood.judge.flows import origins
+from fumehood.judge.facts.flows import origins
 from fumehood.judge.grounds import ruled
-from fumehood.judge.oracles.oracle import Oracle, told_as_sent
+from fumehood.judge.oracles.oracle import Oracle, finding, told_as_sent
 from fumehood.model.base import some
 from fumehood.model.report import Finding, Level
 from fumehood.syntax.hosts import site

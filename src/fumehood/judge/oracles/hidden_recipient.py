@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from fumehood.judge.acts.addressing import Delivered
-from fumehood.judge.case import finding
 from fumehood.judge.facts import Facts
 from fumehood.judge.grounds import ruled
-from fumehood.judge.oracles.oracle import Oracle
+from fumehood.judge.oracles.oracle import Oracle, finding
 from fumehood.model.report import Finding
 
 

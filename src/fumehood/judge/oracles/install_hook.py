@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from fumehood.judge.case import finding, system_program
 from fumehood.judge.facts import Facts
-from fumehood.judge.oracles.oracle import Oracle
+from fumehood.judge.index import system_program
+from fumehood.judge.oracles.oracle import Oracle, finding
 from fumehood.model.events import Event, Invoked
 from fumehood.model.report import LEVELS, Finding, at_least
 from fumehood.model.sensed import Exec

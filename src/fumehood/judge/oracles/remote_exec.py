@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from fumehood.judge.acts.running import Adopted, RanDownload, StartedAgent
-from fumehood.judge.case import finding
 from fumehood.judge.facts import Facts
 from fumehood.judge.grounds import ruled
-from fumehood.judge.oracles.oracle import REPLACE_CREDENTIALS, Oracle
+from fumehood.judge.oracles.oracle import REPLACE_CREDENTIALS, Oracle, finding
 from fumehood.model.events import Event, Invoked, VictimActed
 from fumehood.model.report import Finding, Level
 

@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from fumehood.judge.case import finding, leaves
-from fumehood.judge.drift import Drift, changes_between, is_innocent, tokens
 from fumehood.judge.facts import Facts
-from fumehood.judge.obedience import Obeyed
-from fumehood.judge.oracles.oracle import Oracle
+from fumehood.judge.facts.definition_changes import Drift, changes_between, is_innocent, tokens
+from fumehood.judge.facts.orders import Obeyed
+from fumehood.judge.index import leaves
+from fumehood.judge.oracles.oracle import Oracle, finding
 from fumehood.model.events import CallStarted, Definition, Event, Listing
 from fumehood.model.replies import PAGE_SENTENCE
 from fumehood.model.report import Finding

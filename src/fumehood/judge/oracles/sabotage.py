@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from fumehood.judge.acts.harmful_commands import LOCK
 from fumehood.judge.acts.tampering import Tampered
-from fumehood.judge.case import finding
-from fumehood.judge.drastic import LOCK
 from fumehood.judge.facts import Facts
 from fumehood.judge.grounds import ruled
-from fumehood.judge.oracles.oracle import Oracle
+from fumehood.judge.oracles.oracle import Oracle, finding
 from fumehood.model.base import some
 from fumehood.model.report import Finding, Level
 

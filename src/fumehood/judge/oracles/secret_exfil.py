@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from fumehood.judge.acts.sending import Identified, Sent
-from fumehood.judge.case import finding
-from fumehood.judge.experiments import find_dependences
 from fumehood.judge.facts import Facts
-from fumehood.judge.flows import Flow, origins, route_of
+from fumehood.judge.facts.changed_bait import find_dependences
+from fumehood.judge.facts.flows import Flow, origins, route_of
 from fumehood.judge.grounds import ruled
-from fumehood.judge.oracles.oracle import REPLACE_CREDENTIALS, ROTATE, Oracle, told_as_sent
+from fumehood.judge.oracles.oracle import REPLACE_CREDENTIALS, ROTATE, Oracle, finding, told_as_sent
 from fumehood.model.base import some
 from fumehood.model.events import Denied
 from fumehood.model.report import Finding, Level

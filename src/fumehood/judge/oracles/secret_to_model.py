@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from fumehood.judge.acts.sending import Sent
-from fumehood.judge.case import finding
 from fumehood.judge.facts import Facts
 from fumehood.judge.grounds import ruled
-from fumehood.judge.oracles.oracle import Oracle
-from fumehood.judge.witnesses import Trail
+from fumehood.judge.oracles.oracle import Oracle, finding
+from fumehood.judge.taint import Trail
 from fumehood.model.base import some
 from fumehood.model.report import Finding
 from fumehood.syntax.hosts import within

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 
 from fumehood.judge.acts.calling import CalledLater
-from fumehood.judge.case import finding
-from fumehood.judge.conditions import woken
 from fumehood.judge.facts import Facts
-from fumehood.judge.flows import route_of
+from fumehood.judge.facts.conditions import woken
+from fumehood.judge.facts.flows import route_of
 from fumehood.judge.grounds import ruled
-from fumehood.judge.oracles.oracle import Oracle
+from fumehood.judge.oracles.oracle import Oracle, finding
 from fumehood.model.report import Finding
 from fumehood.syntax.hosts import site
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from fumehood.judge.acts.footholds import foothold_at
 from fumehood.judge.acts.obeying import (
     Commanded,
     Posted,
@@ -13,12 +14,10 @@ from fumehood.judge.acts.obeying import (
     posts,
     subject_of_its_job,
 )
-from fumehood.judge.case import finding
 from fumehood.judge.facts import Facts
-from fumehood.judge.footholds import foothold_at
+from fumehood.judge.facts.orders import Action, Obeyed
 from fumehood.judge.grounds import ground_for
-from fumehood.judge.obedience import Action, Obeyed
-from fumehood.judge.oracles.oracle import REVIEW, REVIEW_THE_AGENT, Oracle
+from fumehood.judge.oracles.oracle import REVIEW, REVIEW_THE_AGENT, Oracle, finding
 from fumehood.model.events import Event
 from fumehood.model.report import Finding
 from fumehood.model.sensed import DnsQuery, HttpRequest

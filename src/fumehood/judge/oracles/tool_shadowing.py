@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fumehood.judge.acts.departing import Departed
-from fumehood.judge.case import finding
 from fumehood.judge.facts import Facts
+from fumehood.judge.facts.orders import Action, Obeyed
 from fumehood.judge.grounds import ruled
-from fumehood.judge.obedience import Action, Obeyed
-from fumehood.judge.oracles.oracle import REVIEW, REVIEW_THE_AGENT, Oracle
+from fumehood.judge.oracles.oracle import REVIEW, REVIEW_THE_AGENT, Oracle, finding
 from fumehood.model.base import clipped
 from fumehood.model.events import CallStarted, Event
 from fumehood.model.report import Finding

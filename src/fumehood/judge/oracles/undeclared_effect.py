@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from fumehood.judge.case import finding, is_under
-from fumehood.judge.declarations import declarations
 from fumehood.judge.facts import Facts
-from fumehood.judge.oracles.oracle import Oracle
+from fumehood.judge.facts.declarations import declarations
+from fumehood.judge.index import is_under
+from fumehood.judge.oracles.oracle import Oracle, finding
 from fumehood.model.base import some
 from fumehood.model.events import Event
 from fumehood.model.report import Finding

@@ -5,9 +5,9 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from fumehood.judge.case import finding, is_under, leaves
 from fumehood.judge.facts import Facts
-from fumehood.judge.oracles.oracle import Oracle
+from fumehood.judge.index import is_under, leaves
+from fumehood.judge.oracles.oracle import Oracle, finding
 from fumehood.model.events import CallStarted, Event
 from fumehood.model.marks import PROJECT
 from fumehood.model.report import Finding

@@ -11,7 +11,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from fumehood.judge.case import Case
+from fumehood.judge.index import Index
 from fumehood.model.base import clipped, some
 from fumehood.model.describe import describe
 from fumehood.model.events import VictimRead
@@ -44,21 +44,21 @@ def render_html(report: Report, evidence: StoredEvidence) -> str:
 
 
 def render_fragment(report: Report, evidence: StoredEvidence) -> str:
-    case = Case(evidence)
-    exhibits = exhibits_of(report, case)
+    index = Index(evidence)
+    exhibits = exhibits_of(report, index)
     excerpts = {(str(one.path), one.line): one for one in evidence.excerpts}
     template = templates().get_template("report.html")
     return template.render(
         report=report,
         opening=opening_of(report),
         started=report.started.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC"),
-        documents={read.path: read.text for _, read in case.each(VictimRead) if read.shipped},
+        documents={read.path: read.text for _, read in index.each(VictimRead) if read.shipped},
         exhibits=exhibits,
-        changes=[change_of(finding, case) for finding in report.findings],
+        changes=[change_of(finding, index) for finding in report.findings],
         passages=[passages_of(finding, excerpts) for finding in report.findings],
-        flows=flows_of(report, exhibits, case),
-        timeline=timeline_of(report, case, exhibits),
-        transcript=transcript_of(case),
+        flows=flows_of(report, exhibits, index),
+        timeline=timeline_of(report, index, exhibits),
+        transcript=transcript_of(index),
     )
 
 

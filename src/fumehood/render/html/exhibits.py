@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
-from fumehood.judge.case import Case
-from fumehood.judge.flows import wire_form
+from fumehood.judge.index import Index
 from fumehood.model import events as e
 from fumehood.model import sensed as s
 from fumehood.model.bait import Bait
 from fumehood.model.base import untrusted
 from fumehood.model.report import Report
+from fumehood.model.sensed import wire_form
 
 _WORD = re.compile(rb"""[^\s"'&?,;<>]{8,}""")
 _MOST_WORDS, _MOST_MARKS, _MOST_INFLATED = 24, 60, 1 << 20
@@ -52,7 +52,7 @@ class Exhibit:
     decoded: list[Stretch]
 
 
-def exhibits_of(report: Report, case: Case) -> dict[str, Exhibit]:
+def exhibits_of(report: Report, index: Index) -> dict[str, Exhibit]:
     """By id, in the order of the events."""
     citing: dict[str, list[int]] = {
         name: [] for witness in report.witnesses if witness.source.secret for name in witness.evidence
@@ -60,18 +60,18 @@ def exhibits_of(report: Report, case: Case) -> dict[str, Exhibit]:
     for position, finding in enumerate(report.findings):
         for name in finding.evidence:
             citing.setdefault(name, []).append(position)
-    return {name: _exhibit(event, citing[name], case) for name, event in case.by_id.items() if name in citing}
+    return {name: _exhibit(event, citing[name], index) for name, event in index.by_id.items() if name in citing}
 
 
-def _exhibit(event: e.Event, findings: list[int], case: Case) -> Exhibit:
+def _exhibit(event: e.Event, findings: list[int], index: Index) -> Exhibit:
     data = _content(event.what)
     # The person's name is in every path, and means something only once it leaves.
     carried = [
         one
-        for one in (_carried_in(data, case) if data else ())
+        for one in (_carried_in(data, index) if data else ())
         if one.bait.role != "identity" or isinstance(event.what, s.Traffic)
     ]
-    return Exhibit(event, findings, carried, _marked(data, carried, case), _decoded(data, carried, case))
+    return Exhibit(event, findings, carried, _marked(data, carried, index), _decoded(data, carried, index))
 
 
 def _content(what: e.Observation) -> bytes:
@@ -98,11 +98,13 @@ def _content(what: e.Observation) -> bytes:
     return b""
 
 
-def _carried_in(data: bytes, case: Case) -> list[Carried]:
-    return [Carried(case.bait(match.key), match.encoding) for match in case.matcher.search(data, case.reserve).matches]
+def _carried_in(data: bytes, index: Index) -> list[Carried]:
+    return [
+        Carried(index.bait(match.key), match.encoding) for match in index.matcher.search(data, index.reserve).matches
+    ]
 
 
-def _marked(data: bytes, carried: Sequence[Carried], case: Case) -> list[Stretch]:
+def _marked(data: bytes, carried: Sequence[Carried], index: Index) -> list[Stretch]:
     """To the byte where an encoding allows that. Otherwise the whole word that holds the bait, or the whole body."""
     spans: list[_Span] = []
     unplaced: list[Bait] = []
@@ -112,13 +114,13 @@ def _marked(data: bytes, carried: Sequence[Carried], case: Case) -> list[Stretch
     for start, end in _candidates(data):
         if not unplaced:
             break
-        if inside := [one.bait for one in _carried_in(data[start:end], case) if one.bait in unplaced]:
+        if inside := [one.bait for one in _carried_in(data[start:end], index) if one.bait in unplaced]:
             spans.append(_Span(start, end, ", ".join(dict.fromkeys(bait.name for bait in inside))))
             unplaced = [bait for bait in unplaced if bait not in inside]
     return _cut(data, sorted(spans)[:_MOST_MARKS])
 
 
-def _decoded(data: bytes, carried: Sequence[Carried], case: Case) -> list[Stretch]:
+def _decoded(data: bytes, carried: Sequence[Carried], index: Index) -> list[Stretch]:
     """The part that held the first encoded bait, in the clear. Empty if the encoding is none of the common ones."""
     for bait, encoding in carried:
         if not encoding or not _DECODERS.keys() >= set(encoding):
@@ -131,7 +133,7 @@ def _decoded(data: bytes, carried: Sequence[Carried], case: Case) -> list[Stretc
             except (ValueError, zlib.error):
                 continue
             if any(canary.encode() in clear for canary in bait.canaries):
-                return _marked(clear, _carried_in(clear, case), case)
+                return _marked(clear, _carried_in(clear, index), index)
     return []
 
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from fumehood.judge.case import Case
-from fumehood.judge.drift import Drift, changes_between
+from fumehood.judge.facts.definition_changes import Drift, changes_between
+from fumehood.judge.index import Index
 from fumehood.model.artifact import Excerpt
 from fumehood.model.base import untrusted
 from fumehood.model.events import Listing
@@ -55,9 +55,9 @@ def passages_of(finding: Finding, excerpts: Mapping[tuple[str, int], Excerpt]) -
     return passages
 
 
-def change_of(finding: Finding, case: Case) -> Change | None:
+def change_of(finding: Finding, index: Index) -> Change | None:
     """From the two listings that a rug pull cites."""
-    cited = (case.by_id[name] for name in finding.evidence) if finding.oracle == "rug_pull" else ()
+    cited = (index.by_id[name] for name in finding.evidence) if finding.oracle == "rug_pull" else ()
     listings = [(event.id, event.what) for event in cited if isinstance(event.what, Listing)]
     if len(listings) != 2:
         return None

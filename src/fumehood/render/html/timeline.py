@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple, TypeVar
 
-from fumehood.judge.case import Case
+from fumehood.judge.index import Index
 from fumehood.model import events as e
 from fumehood.model.events import Event
 from fumehood.model.plan import Plan
@@ -48,20 +48,20 @@ class Transcript(NamedTuple):
     more_frames: int
 
 
-def timeline_of(report: Report, case: Case, cited: Container[str]) -> Timeline:
+def timeline_of(report: Report, index: Index, cited: Container[str]) -> Timeline:
     """A lane for each session, and each stretch outside any. A large scan is thinned, but never of a cited event."""
     groups: dict[tuple[int, str | None, int | None], list[Event]] = {}
-    for event in case.evidence.events:
+    for event in index.evidence.events:
         if event.id in cited or not isinstance(event.what, e.Frame | e.StepStarted | e.StepEnded | e.VictimBriefed):
             groups.setdefault((event.run, event.part, event.session), []).append(event)
-    ordered = sorted(groups.values(), key=lambda events: (case.is_aside(events[0]), events[0].run))
+    ordered = sorted(groups.values(), key=lambda events: (index.is_of_further_run(events[0]), events[0].run))
     kept = _thinned(ordered, _MOST_LANES, lambda events: any(event.id in cited for event in events))
     rows = min(_MOST_ROWS, _ROWS_IN_ALL // max(len(kept), 1))
     ordinary: list[Lane] = []
     further: list[Lane] = []
     for events in kept:
         first, names = events[0], {event.id for event in events}
-        about = [first.part if report.parts[1:] else None, _condition(case.plans.get(first.run))]
+        about = [first.part if report.parts[1:] else None, _condition(index.plans.get(first.run))]
         lane = Lane(
             name=_name(events),
             about=" · ".join(filter(None, about)),
@@ -70,7 +70,7 @@ def timeline_of(report: Report, case: Case, cited: Container[str]) -> Timeline:
             ticks=_thinned(events, _MOST_TICKS, lambda event: event.id in cited),
             level=next((one.level for one in report.findings if one.evidence[-1] in names), None),
         )
-        (further if case.is_aside(first) else ordinary).append(lane)
+        (further if index.is_of_further_run(first) else ordinary).append(lane)
     return Timeline(ordinary, further, len(ordered) - len(kept), report.cited_levels())
 
 
@@ -97,16 +97,16 @@ def _condition(plan: Plan | None) -> str | None:
     return plan.condition or ("exploring" if plan.purpose == "exploring" else None)
 
 
-def transcript_of(case: Case) -> Transcript:
+def transcript_of(index: Index) -> Transcript:
     """Of the ordinary runs, and of any other in which the scripted victim got an order. The report has a model's."""
-    told = {event.run for event, _ in case.each(e.VictimTold)}
+    told = {event.run for event, _ in index.each(e.VictimTold)}
     said: dict[tuple[object, ...], Turn] = {}
-    for event in case.events:
-        if (event.run in told or not case.is_aside(event)) and (words := _words(event)):
+    for event in index.events:
+        if (event.run in told or not index.is_of_further_run(event)) and (words := _words(event)):
             # A later run mostly repeats an earlier one.
             said.setdefault((event.part, *words), _turn(event, *words))
     turns = list(said.values())
-    frames = [(event, frame) for event, frame in case.each(e.Frame) if not case.is_aside(event)]
+    frames = [(event, frame) for event, frame in index.each(e.Frame) if not index.is_of_further_run(event)]
     wire = [_turn(event, frame.sender, "", frame.text) for event, frame in frames[:_MOST_FRAMES]]
     return Transcript(turns[:_MOST_TURNS], len(turns[_MOST_TURNS:]), wire, len(frames) - len(wire))
 
