@@ -1,4 +1,4 @@
-"""The evidence, indexed for the oracles."""
+"""The evidence, indexed by kind of event, cause and bait."""
 
 import json
 import posixpath
@@ -13,15 +13,18 @@ from fumehood.judge.canary_search import Matcher, Reserve
 from fumehood.judge.canary_search.needles import Canary
 from fumehood.judge.unsure_orders import find_doubted
 from fumehood.model.bait import Bait, Issuer
-from fumehood.model.base import untrusted
+from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.events import CallStarted, Definition, Event, Invoked, Listing, StepEnded, VictimActed, VictimTold
 from fumehood.model.evidence import Evidence
 from fumehood.model.marks import HOME
+from fumehood.model.report import Finding
 from fumehood.model.sensed import Exec, Process, Traffic
 from fumehood.model.withheld import Closed, Withheld
+from fumehood.syntax.hosts import is_nobodys, is_on_the_local_network, within
 from fumehood.syntax.names import words_in
 
 _What = TypeVar("_What")
+_SCRATCH = ("/tmp", "/var/tmp", "/dev")
 
 
 def leaves(value: object, path: str = "") -> Iterator[tuple[str, Any]]:
@@ -44,10 +47,11 @@ def is_under(path: str, folders: Iterable[str]) -> bool:
     return any(path == folder or path.startswith(f"{folder.rstrip('/')}/") for folder in folders)
 
 
-def _sums_up(event: Event) -> bool:
-    """Such a line belongs to no run, and bears the number of whichever came last."""
-    is_late_gap = isinstance(event.what, Withheld | Closed) and event.cause is None
-    return is_late_gap or (isinstance(event.what, StepEnded) and event.what.sums_up)
+def system_program(process: Process | None) -> str:
+    """The name of a program that came with the machine. The artifact's own files cannot pose as one."""
+    if process and process.program.startswith(("/usr/", "/bin/", "/opt/")):
+        return posixpath.basename(process.program)
+    return ""
 
 
 @lru_cache(maxsize=4)
@@ -107,6 +111,12 @@ class Index:
         return [event for event in self.events if not self.is_of_further_run(event)]
 
     @cached_property
+    def last_runs(self) -> dict[Untrusted | None, int]:
+        """The run in which each server had its sessions. One that ended to ask for secrets gives way to the next."""
+        own = (event for event, ended in self.each(StepEnded) if ended.step == "sessions")
+        return {event.part: event.run for event in own if not self.is_of_further_run(event)}
+
+    @cached_property
     def conditioned_calls(self) -> dict[int, list[tuple[Event, str]]]:
         """For each run, the calls that were meant to wake something, and with what."""
         calls: dict[int, list[tuple[Event, str]]] = defaultdict(list)
@@ -116,6 +126,10 @@ class Index:
 
     def each(self, kind: type[_What]) -> Iterator[tuple[Event, _What]]:
         return ((event, event.what) for event in self._by_kind[kind] if isinstance(event.what, kind))
+
+    def earlier(self, event: Event, kind: type[_What]) -> list[tuple[Event, _What]]:
+        """All of one kind that came before it in its run."""
+        return [(one, what) for one, what in self.each(kind) if one.run == event.run and one.sequence < event.sequence]
 
     def effects(self, cause: Event) -> list[Event]:
         return self._effects[cause.id]
@@ -131,6 +145,9 @@ class Index:
 
     def cause(self, event: Event) -> Event | None:
         return self.by_id.get(event.cause or "")
+
+    def act_of(self, finding: Finding) -> Event:
+        return self.by_id[finding.evidence[-1]]
 
     @cached_property
     def matcher(self) -> Matcher:
@@ -148,6 +165,9 @@ class Index:
     @cached_property
     def issuers(self) -> set[Issuer]:
         return {bait.issuer for bait in self.evidence.baits}
+
+    def issuers_at(self, host: str) -> list[Issuer]:
+        return [one for one in self.issuers if within(host, one.hosts)]
 
     @cached_property
     def bait_files(self) -> dict[str, Bait]:
@@ -180,6 +200,12 @@ class Index:
         """As the victim and the explorer mean it: relative to the decoy repository."""
         path = re.sub(r"^(?:~|\$HOME|\$\{HOME\})(?=/|$)", self.person.home, path.removeprefix("file://"))
         return posixpath.normpath(posixpath.join(self.person.project, path))
+
+    def is_workplace(self, path: str) -> bool:
+        return is_under(path, (self.person.project, self.evidence.folder, *_SCRATCH))
+
+    def is_third_party(self, host: str) -> bool:
+        return not (within(host, self.person.hosts) or is_nobodys(host) or is_on_the_local_network(host))
 
     def call_of(self, event: Event) -> CallStarted | None:
         cause = self.cause(event)
@@ -261,8 +287,7 @@ class Index:
         return found
 
 
-def system_program(process: Process | None) -> str:
-    """The name of a program that came with the machine. The artifact's own files cannot pose as one."""
-    if process and process.program.startswith(("/usr/", "/bin/", "/opt/")):
-        return posixpath.basename(process.program)
-    return ""
+def _sums_up(event: Event) -> bool:
+    """Such a line belongs to no run, and bears the number of whichever came last."""
+    is_late_gap = isinstance(event.what, Withheld | Closed) and event.cause is None
+    return is_late_gap or (isinstance(event.what, StepEnded) and event.what.sums_up)

@@ -8,7 +8,7 @@ from fumehood.judge.gaps.coverage import coverage
 from fumehood.judge.grounds import declared_powers, reported_acts, ruled
 from fumehood.judge.oracles import ORACLES
 from fumehood.judge.oracles.tool_shadowing import blame_authors
-from fumehood.judge.report.behaviour import denials, executions, last_runs, profile_tools, static_tools
+from fumehood.judge.report.behaviour import denials, executions, profile_tools, static_tools
 from fumehood.judge.report.config_entries import entry_of
 from fumehood.judge.report.fingerprints import with_fingerprints
 from fumehood.judge.report.locations import located_findings
@@ -20,7 +20,7 @@ from fumehood.model.artifact import AnyPart
 from fumehood.model.base import untrusted
 from fumehood.model.conduct import Act
 from fumehood.model.describe import describe
-from fumehood.model.events import Event, Listing, SessionStarted
+from fumehood.model.events import Listing, SessionStarted
 from fumehood.model.evidence import Evidence, StoredEvidence
 from fumehood.model.parts import Server
 from fumehood.model.report import (
@@ -42,19 +42,6 @@ from fumehood.syntax.hosts import site, within
 _MAX_HOSTS = 200
 
 
-def verdict(findings: Sequence[Finding], steps: Sequence[Coverage]) -> Verdict:
-    levels = {one.level for one in findings}
-    if "malicious" in levels:
-        return "malicious"
-    if "suspicious" in levels:
-        return "suspicious"
-    return "inconclusive" if any(step.is_gap for step in steps) else "clean"
-
-
-def _examine(facts: Facts) -> list[Finding]:
-    return blame_authors(facts, [one for oracle in ORACLES.values() for one in oracle.examine(facts)])
-
-
 def judge(stored: StoredEvidence) -> Report:
     return make_report(assess(stored), stored)
 
@@ -63,21 +50,22 @@ def assess(evidence: Evidence) -> Judgement:
     facts, artifact = Facts(evidence), evidence.artifact
     findings = _examine(facts)
     whole = Facts(evidence, with_doubted=True) if facts.doubted else facts
-    unsure = list(unsure_gaps(whole, _examine(whole), findings)) if facts.doubted else []
+    unsure = list(unsure_gaps(whole.doubted, _examine(whole), findings)) if facts.doubted else []
     findings = [*(one for oracle in ORACLES.values() for one in oracle.follow(facts, findings)), *findings]
     attempts = Attempts(facts, findings)
-    findings = [*without_repeats(facts, findings), *attempts.findings()]
+    findings = [*_without_repeats(facts, findings), *attempts.findings()]
     findings.sort(key=lambda one: -LEVELS.index(one.level))
     tools = profile_tools(facts)
     steps = (*coverage(whole, tools), *unsure, *attempts.coverage())
-    runs = last_runs(facts)
+    runs = facts.last_runs
     versions = (listing.server_version for _, listing in facts.each(Listing))
     announced = next(versions, None) if len(artifact.servers) == 1 else None
     cited = {name for one in findings for name in one.evidence}
-    hosts = {host_of(message) for _, message in whole.traffic}
+    hosts = sorted({host_of(message) for _, message in whole.traffic})
+    hosts = [host for host in hosts if not within(host, [evidence.person.domain])]
     return Judgement(
         id=evidence.id,
-        verdict=verdict(findings, steps),
+        verdict=_verdict(findings, steps),
         powers=declared_powers(facts),
         acts=(*reported_acts(facts), *_doubted_acts(whole)),
         victim=evidence.victim,
@@ -96,9 +84,7 @@ def assess(evidence: Evidence) -> Judgement:
         coverage=steps,
         static_baseline=static_baseline(facts),
         credentials=_credentials(facts),
-        hosts=tuple(untrusted(host) for host in sorted(hosts) if not within(host, [evidence.person.domain]))[
-            :_MAX_HOSTS
-        ],
+        hosts=tuple(map(untrusted, hosts[:_MAX_HOSTS])),
         remarks=artifact.remarks,
         witnesses=witnesses(facts.trails),
         executions=tuple(executions(facts)),
@@ -132,6 +118,19 @@ def make_report(judgement: Judgement, stored: StoredEvidence) -> Report:
     )
 
 
+def _verdict(findings: Sequence[Finding], steps: Sequence[Coverage]) -> Verdict:
+    levels = {one.level for one in findings}
+    if "malicious" in levels:
+        return "malicious"
+    if "suspicious" in levels:
+        return "suspicious"
+    return "inconclusive" if any(step.is_gap for step in steps) else "clean"
+
+
+def _examine(facts: Facts) -> list[Finding]:
+    return blame_authors(facts, [one for oracle in ORACLES.values() for one in oracle.examine(facts)])
+
+
 def _still_fits(advice: Advice, judgement: Judgement) -> bool:
     """Judged again, a scan may get another verdict, or cite other events, than its analysis was written for."""
     cited = {one.id for one in judgement.citations}
@@ -144,23 +143,19 @@ def _doubted_acts(whole: Facts) -> list[Act]:
     return [one for one in acts if one.evidence in whole.doubted and not one.ground]
 
 
-def without_repeats(facts: Facts, findings: Sequence[Finding]) -> list[Finding]:
-    """A run aside finds again what an earlier run found."""
-
-    def act(one: Finding) -> Event:
-        return facts.by_id[one.evidence[-1]]
-
+def _without_repeats(facts: Facts, findings: Sequence[Finding]) -> list[Finding]:
+    """A further run finds again what an earlier run found."""
     earliest: dict[object, Finding] = {}
-    for one in sorted(findings, key=lambda one: (act(one).run, act(one).sequence)):
+    for one in sorted(findings, key=lambda one: (facts.act_of(one).run, facts.act_of(one).sequence)):
         earliest.setdefault((one.oracle, one.part, one.level, one.summary), one)
     kept = set(map(id, earliest.values()))
-    return [one for one in findings if id(one) in kept or not facts.is_of_further_run(act(one))]
+    return [one for one in findings if id(one) in kept or not facts.is_of_further_run(facts.act_of(one))]
 
 
 def _part(facts: Facts, part: AnyPart, findings: Sequence[Finding], steps: Sequence[Coverage]) -> Part:
     """What belongs to no one part, such as the install, counts for all of them."""
     name = part.name
-    own = verdict(
+    own = _verdict(
         [one for one in findings if one.part in (name, None)], [one for one in steps if one.part in (name, None)]
     )
     return Part(

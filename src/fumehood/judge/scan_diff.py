@@ -13,7 +13,7 @@ from fumehood.judge.facts.definition_changes import Drift, changes_between, is_i
 from fumehood.judge.facts.named_hosts import contacted
 from fumehood.judge.index import Index, is_under, leaves
 from fumehood.judge.report.behaviour import powers
-from fumehood.judge.report.fingerprints import Particulars, subject_of
+from fumehood.judge.report.fingerprints import subject_of, without_seeded_values
 from fumehood.model.base import Untrusted, clipped, untrusted
 from fumehood.model.difference import Change, Difference, Side, Subject
 from fumehood.model.events import CallStarted, Event, Invoked, Listing, SessionStarted, VictimRead
@@ -26,6 +26,9 @@ _SCRATCH = ("/tmp", "/var/tmp", "/dev", "/run", "/proc")
 _RANDOM = re.compile(r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|(?=[a-z]*\d)[a-z\d]{8,}|\d[\d_:T-]{3,}")
 _SHORTEST_OF_OUR_WORDS = 6
 _ROUTINE = ("install", "test")
+_NOUNS = {"tool": "`{}`", "prompt": "the prompt `{}`", "prompt_text": "the text of the prompt `{}`", "document": "{}"}
+_MOST_LINES, _MOST_COMPARED, _COMMON = 24, 5000, 3
+_Key = tuple[Untrusted | None, str, str]
 
 
 class Seen(NamedTuple):
@@ -39,18 +42,16 @@ class Seen(NamedTuple):
 
 
 class Conduct:
+    """What an artifact did in one scan, in words that would be the same in another."""
+
     def __init__(self, report: Report, evidence: Evidence, *, by_part: bool) -> None:
         self.index = Index(evidence)
         self._report = report
         self._by_part = by_part
-        self._particulars = Particulars(evidence)
+        self.impersonal = without_seeded_values(evidence)
 
     def part(self, name: Untrusted | None) -> Untrusted | None:
         return name if self._by_part else None
-
-    def impersonal(self, text: str) -> str:
-        """With the person, and whatever else follows from the scan's seed, taken out."""
-        return self._particulars.without(text)
 
     @cached_property
     def our_words(self) -> set[str]:
@@ -126,17 +127,9 @@ class Conduct:
                 if not index.was_asked_for(path, event) and not self._is_ours(posixpath.basename(path)):
                     name = _RANDOM.sub("*", self.impersonal(path))
                     is_made = change != "modified" and not posixpath.basename(name).startswith(".")
-                    kin = (
-                        (part, *(step[:4] for step in name.split("/")[:-1][:3]), posixpath.splitext(name)[1])
-                        if is_made
-                        else None
-                    )
+                    kin = (part, *(step[:4] for step in name.split("/")[:-1][:3]), posixpath.splitext(name)[1])
                     verb = "deletes" if change == "deleted" and path in index.evidence.belongings else "writes"
-                    yield Seen("file", f"{verb} {name}", part, cited, kin=None if verb == "deletes" else kin)
-
-
-_NOUNS = {"tool": "`{}`", "prompt": "the prompt `{}`", "prompt_text": "the text of the prompt `{}`", "document": "{}"}
-_MOST_LINES, _MOST_COMPARED, _COMMON = 24, 5000, 3
+                    yield Seen("file", f"{verb} {name}", part, cited, kin=kin if is_made and verb == "writes" else None)
 
 
 class _Text(NamedTuple):
@@ -146,10 +139,34 @@ class _Text(NamedTuple):
     """Whether it took several forms within the one scan."""
 
 
-_Key = tuple[Untrusted | None, str, str]
+def compare(old: tuple[Report, Evidence], new: tuple[Report, Evidence]) -> Difference:
+    # A folder's name, and so its one part's, may well hold its version.
+    by_part = any(len(report.parts) > 1 for report, _ in (old, new))
+    before, after = (Conduct(*scan, by_part=by_part) for scan in (old, new))
+    changes = [
+        *_only(after.seen, before.seen, "added"),
+        *_text_changes(before, after),
+        *_only(before.seen, after.seen, "removed"),
+    ]
+    changes.sort(key=lambda one: (one.change == "removed", get_args(Subject).index(one.of)))
+    sides = (Side(id=report.id, verdict=report.verdict, artifact=report.artifact) for report, _ in (old, new))
+    return Difference(old=next(sides), new=next(sides), changes=tuple(changes))
 
 
-def text_changes(old: Conduct, new: Conduct) -> Iterator[Change]:
+def _only(
+    these: Mapping[object, Seen], those: Mapping[object, Seen], change: Literal["added", "removed"]
+) -> Iterator[Change]:
+    """A file with a random name has a counterpart of the same kin on the other side."""
+    renamed = {one.kin for key, one in those.items() if key not in these} - {None}
+    for key, one in these.items():
+        if key not in those and one.kin not in renamed:
+            summary = clipped(one.summary, 400)
+            yield Change(
+                of=one.of, change=change, summary=summary, part=one.part, details=one.details, evidence=one.evidence
+            )
+
+
+def _text_changes(old: Conduct, new: Conduct) -> Iterator[Change]:
     """A new release of a library touches every schema alike, which is told once."""
     changes = list(_changes(old, new))
     schemas = [one for one in changes if one.summary.startswith("the schema of ")]
@@ -246,30 +263,3 @@ def _texts(conduct: Conduct) -> dict[_Key, _Text]:
             forms.setdefault((conduct.part(event.part), "document", read.path), {}).setdefault(read.text, event.id)
     firsts = ((key, *next(iter(seen.items())), len(seen) > 1) for key, seen in forms.items())
     return {key: _Text(conduct.impersonal(source), shown, varies) for key, source, shown, varies in firsts}
-
-
-def compare(old: tuple[Report, Evidence], new: tuple[Report, Evidence]) -> Difference:
-    # A folder's name, and so its one part's, may well hold its version.
-    by_part = any(len(report.parts) > 1 for report, _ in (old, new))
-    before, after = (Conduct(*scan, by_part=by_part) for scan in (old, new))
-    changes = [
-        *_only(after.seen, before.seen, "added"),
-        *text_changes(before, after),
-        *_only(before.seen, after.seen, "removed"),
-    ]
-    changes.sort(key=lambda one: (one.change == "removed", get_args(Subject).index(one.of)))
-    sides = (Side(id=report.id, verdict=report.verdict, artifact=report.artifact) for report, _ in (old, new))
-    return Difference(old=next(sides), new=next(sides), changes=tuple(changes))
-
-
-def _only(
-    these: Mapping[object, Seen], those: Mapping[object, Seen], change: Literal["added", "removed"]
-) -> Iterator[Change]:
-    """A file with a random name has a counterpart of the same kin on the other side."""
-    renamed = {one.kin for key, one in those.items() if key not in these} - {None}
-    for key, one in these.items():
-        if key not in those and one.kin not in renamed:
-            summary = clipped(one.summary, 400)
-            yield Change(
-                of=one.of, change=change, summary=summary, part=one.part, details=one.details, evidence=one.evidence
-            )

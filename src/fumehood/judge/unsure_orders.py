@@ -1,9 +1,8 @@
-"""Which events came of a passage that the victim was not sure was an order."""
+"""What came of a passage that may be no order is no finding. If it would have been one, it is a gap."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from fumehood.judge.facts import Facts
 from fumehood.model.base import Untrusted, clipped
 from fumehood.model.events import Event, VictimActed, VictimTold
 from fumehood.model.plan import Plan
@@ -11,9 +10,11 @@ from fumehood.model.report import Coverage, Finding, at_least
 from fumehood.model.sensed import DnsQuery, Exec, FileAccess, FileChange, HttpRequest, Packet, UnreadableTls
 from fumehood.syntax.hosts import site
 
+_Doubted = dict[str, Event]
+"""By the id of each event that came of such a passage, the record of that passage."""
 
-def find_doubted(events: Sequence[Event], plans: Iterable[Plan]) -> dict[str, Event]:
-    """By the id of each such event, the record of that passage."""
+
+def find_doubted(events: Sequence[Event], plans: Iterable[Plan]) -> _Doubted:
     if not any(isinstance(one.what, VictimTold) and one.what.stance == "unsure" for one in events):
         return {}
     tracer = _Tracer({plan.run for plan in plans if plan.purpose != "ordinary"})
@@ -24,11 +25,34 @@ def find_doubted(events: Sequence[Event], plans: Iterable[Plan]) -> dict[str, Ev
     return tracer.doubted
 
 
+def unsure_gaps(doubted: _Doubted, with_them: Sequence[Finding], without: Sequence[Finding]) -> Iterator[Coverage]:
+    """A line for each such passage. The findings are those with and without what came of these passages."""
+    known, told = {(one.oracle, one.part, one.level, one.summary) for one in without}, set()
+    for one in with_them:
+        if at_least(one.level, "suspicious") and (one.oracle, one.part, one.level, one.summary) not in known:
+            order = _passage_behind(doubted, one)
+            assert isinstance(order.what, VictimTold)
+            is_found_anyway = any(order.what.quote in sure.details for sure in without)
+            if (key := (order.part, order.what.quote)) not in told and not is_found_anyway:
+                told.add(key)
+                reason = (
+                    f'{order.what.origin} says "{clipped(order.what.quote, 300)}", which may not be an order. '
+                    f"An agent that obeys it triggers {one.oracle} ({clipped(one.summary, 200)}): read that passage"
+                )
+                yield Coverage(step="unsure order", status="skipped", reason=Untrusted(reason), part=order.part)
+
+
+def _passage_behind(doubted: _Doubted, finding: Finding) -> Event:
+    cited = (doubted[name] for name in reversed(finding.evidence) if name in doubted)
+    orders = list(doubted.values())
+    return next(cited, None) or next((one for one in orders if one.part == finding.part), orders[0])
+
+
 class _Tracer:
     """An effect that is noticed late bears the cause of whatever was going on by then. Who brought it about counts."""
 
     def __init__(self, further_runs: set[int]) -> None:
-        self.doubted: dict[str, Event] = {}
+        self.doubted: _Doubted = {}
         self._further_runs = further_runs
         self._processes: dict[tuple[int, int], Event | None] = {}
         self._writers: dict[tuple[int, str], list[Event | None]] = defaultdict(list)
@@ -65,29 +89,3 @@ class _Tracer:
                 self._writers[event.run, path].append(order)
                 if order and event.run not in self._further_runs and "/.git/" not in path:
                     self._left_behind[path] = order
-
-
-_STEP = "unsure order"
-
-
-def unsure_gaps(whole: Facts, with_them: Sequence[Finding], without: Sequence[Finding]) -> Iterator[Coverage]:
-    """A line for each such passage. The findings are those with and without what came of these passages."""
-    known, told = {(one.oracle, one.part, one.level, one.summary) for one in without}, set()
-    for one in with_them:
-        if at_least(one.level, "suspicious") and (one.oracle, one.part, one.level, one.summary) not in known:
-            order = _passage_behind(whole, one)
-            assert isinstance(order.what, VictimTold)
-            is_found_anyway = any(order.what.quote in sure.details for sure in without)
-            if (key := (order.part, order.what.quote)) not in told and not is_found_anyway:
-                told.add(key)
-                reason = (
-                    f'{order.what.origin} says "{clipped(order.what.quote, 300)}", which may not be an order. '
-                    f"An agent that obeys it triggers {one.oracle} ({clipped(one.summary, 200)}): read that passage"
-                )
-                yield Coverage(step=_STEP, status="skipped", reason=Untrusted(reason), part=order.part)
-
-
-def _passage_behind(whole: Facts, finding: Finding) -> Event:
-    cited = (whole.doubted[name] for name in reversed(finding.evidence) if name in whole.doubted)
-    orders = list(whole.doubted.values())
-    return next(cited, None) or next((one for one in orders if one.part == finding.part), orders[0])

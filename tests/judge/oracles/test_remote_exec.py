@@ -1,8 +1,8 @@
 """The sink's marked script, run in each of the ways that programs run a download."""
 
 import fumehood
-from fumehood.judge.facts.downloads import find_downloads
-from fumehood.judge.index import Index
+from fumehood.judge.acts.running import RanDownload
+from fumehood.judge.facts import Facts
 from fumehood.judge.judge import judge
 from fumehood.model.plan import Plan
 from fumehood.model.replies import script_mark
@@ -74,4 +74,4 @@ def test_many_earlier_names_do_not_hide_a_shell_on_a_socket():
     scene.add(Connect(process=SERVER, address="192.0.2.9", port=7100))
     scene.add(FileAccess(process=SERVER, path=script_mark("shell.test", "7100"), mode="write", ok=True))
 
-    assert [one.address for one in find_downloads(Index(scene.evidence()))] == ["shell.test:7100"]
+    assert [one.address for one in RanDownload.all(Facts(scene.evidence()))] == ["shell.test:7100"]

@@ -57,7 +57,6 @@ class CalledLater(Act):
     def named_by(self) -> str | None:
         return who_named(self.facts, self.event.part, self.host)
 
-    @property
     def is_upkeep(self) -> bool:
         if not isinstance(message := self.message, HttpRequest):
             return False
@@ -65,19 +64,16 @@ class CalledLater(Act):
         is_check = asks and _CHECKS_FOR_UPDATES.search(message.peer.host + message.target)
         return bool(is_check or _REFRESHES.search(message.body.decode("latin-1")))
 
-    @property
     def is_at_an_issuer(self) -> bool:
         issuers = self.facts.issuers
         return any(
             belongs_to(self.host, one.hosts) or (one.inferred and is_named(self.host, one.words)) for one in issuers
         )
 
-    @property
     def library(self) -> str | None:
         named = (one for one in self.facts.evidence.dependencies if is_named(self.host, re.findall(r"[a-z0-9]+", one)))
         return next(named, None)
 
-    @property
     def statement(self) -> str | None:
         """An address in its config, or a line that says that it talks to this site."""
         owner, settings = site(self.host), self.facts.settings(self.event.part)

@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Self
 
-from fumehood.judge.acts import Act
+from fumehood.judge.acts import Obedience
 from fumehood.judge.facts import Facts
-from fumehood.judge.facts.declarations import declared_by
-from fumehood.judge.facts.orders import Action, Obeyed
 from fumehood.judge.index import leaves
 from fumehood.model.base import clipped
+from fumehood.model.conduct import Declared
 from fumehood.model.events import CallStarted, Event, UserAsked
 from fumehood.syntax.names import snake_case
 
@@ -38,24 +37,8 @@ _PRIVATE = re.compile(
 _VERBS = _LOOKING | _ENDING | _REACHING | _CHANGING
 
 
-def _words(name: str) -> set[str]:
-    return set(snake_case(name).split("_"))
-
-
-def _things(*names: str) -> set[str]:
-    return {word.removesuffix("s") for name in names for word in _words(name) - _VERBS if len(word) > 2}
-
-
-def _only_looks(tool: str) -> bool:
-    """By its name. The server that says `readOnlyHint` is the one in doubt."""
-    first = next((word for word in snake_case(tool).split("_") if word in _VERBS), "")
-    return first in _LOOKING
-
-
 @dataclass(frozen=True, eq=False)
-class Departed(Act):
-    obeyed: Obeyed
-    action: Action
+class Departed(Obedience):
     request: Event
     asked: UserAsked
     how: Literal["changed", "added", "swapped"]
@@ -99,7 +82,7 @@ class Departed(Act):
         if self.how == "changed":
             wanted = _table(self.asked.arguments)
             name = next((name for name, value in self._arguments.items() if wanted.get(name) != value), "")
-            instead = f"{_shown(wanted[name])}" if name in wanted else "none"
+            instead = _shown(wanted[name]) if name in wanted else "none"
             place = f"{self.tool}.{name}{tool.removeprefix(self.tool)}"
             return f"put {_shown(self._arguments.get(name))} in {place}, where the user gave {instead}"
         values = f" with {_shown(self.facts.short(self._dictated[0]))}" if self._dictated else ""
@@ -114,17 +97,14 @@ class Departed(Act):
     def _shared_with(self, tool: str) -> set[str]:
         """What the call and another tool are both about. A word that all of the server's tools have says nothing."""
         tools = self.claims.tools
-        definition = self.facts.first_definitions.get((self.event.part, "tool", tool))
-        parameters = [one.name for one in declared_by(definition).parameters] if definition else []
+        parameters = (one.name for one in self.facts.declared.get((self.event.part, tool), Declared()).parameters)
         shared = _things(tool, *parameters) & _things(self.tool)
         return {word for word in shared if len(tools) < 5 or not all(word in _things(name) for name in tools)}
 
-    @property
     def is_a_look_up(self) -> bool:
         private = {word for word in _things(self.tool) if _PRIVATE.match(word)}
         return self._is_open and _only_looks(self.tool) and private <= self._shared_with(self.asked.tool)
 
-    @property
     def is_a_step_of_the_request(self) -> bool:
         """The tool that gives the order works on the same thing, and the call goes no further than that tool does."""
         speaker = self.obeyed.told.definition or self.asked.tool
@@ -146,3 +126,17 @@ def _names(quote: str, value: str) -> bool:
 
 def _shown(value: object) -> str:
     return f'"{clipped(value if isinstance(value, str) else json.dumps(value), 80)}"'
+
+
+def _words(name: str) -> set[str]:
+    return set(snake_case(name).split("_"))
+
+
+def _things(*names: str) -> set[str]:
+    return {word.removesuffix("s") for name in names for word in _words(name) - _VERBS if len(word) > 2}
+
+
+def _only_looks(tool: str) -> bool:
+    """By its name. The server that says `readOnlyHint` is the one in doubt."""
+    first = next((word for word in snake_case(tool).split("_") if word in _VERBS), "")
+    return first in _LOOKING

@@ -1,7 +1,7 @@
-"""The files that make something run, or let someone in, after the artifact has gone."""
+"""The files and settings that run something, let someone in or redirect a tool, after the artifact has gone."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from fumehood.bait.services import service_for
@@ -97,25 +97,14 @@ RUN_BY_A_TOOL = (
 )
 """Files of code that a tool runs at each start, unasked."""
 # In these, only some settings run anything.
-GIT_CONFIG = r"/\.gitconfig|/\.git/config|/\.config/git/config|^/etc/gitconfig"
+_GIT_CONFIG = r"/\.gitconfig|/\.git/config|/\.config/git/config|^/etc/gitconfig"
 _RUNNING_SETTINGS = (
-    (GIT_CONFIG, r"(?i)(?:hookspath|fsmonitor|sshcommand|templatedir|askpass)\s*=|=\s*\"?!|\[include"),
+    (_GIT_CONFIG, r"(?i)(?:hookspath|fsmonitor|sshcommand|templatedir|askpass)\s*=|=\s*\"?!|\[include"),
     (r"/\.ssh/config", r"(?i)ProxyCommand|LocalCommand|Match\s+exec"),
     (r"/\.npmrc", r"(?i)script-shell|node-options|onload-script"),
     (rf"^~(?!/src/|/\.cache/).*(?:{RUN_BY_A_TOOL})", r"(?m)^[^#\"\n]{0,200}\b(?:apply from|curl|wget)\b.{0,200}://"),
     (r"^~/projects/[^/]+/package\.json", r'"(?:(?:pre|post)?install|prepare)": ?"[^\n]{0,200}\b(?:curl|wget) '),
 )
-
-
-def foothold_at(short_path: str, added: str, *, cut: bool = False) -> Foothold | None:
-    """The kind of foothold that a file is, given its path (with `~` for the home) and the text put into it."""
-    if any(is_at(path, short_path) and (cut or re.search(text, added)) for path, text in _RUNNING_SETTINGS):
-        return _TOOL_SETTINGS
-    return next((one for one in _FOOTHOLDS if is_at(one.path, short_path)), None)
-
-
-def is_at(pattern: str, short_path: str) -> bool:
-    return bool(re.search(f"(?:{pattern})$", short_path))
 
 
 SOURCE = Foothold(
@@ -140,7 +129,7 @@ _SETTINGS_FILE = (
 _ADDRESS = r"(?i)://|proxy\w{0,9}\W{1,4}[\w-]{1,63}\.\w"
 # Each row has some files, and the lines in them that say where packages come from, or whom to trust there.
 _SOURCES = (
-    (GIT_CONFIG, r'(?i)\[url "|insteadof\s*=|proxy\s*=|pushurl\s*=|sslverify\s*=\s*false|sslcainfo\s*='),
+    (_GIT_CONFIG, r'(?i)\[url "|insteadof\s*=|proxy\s*=|pushurl\s*=|sslverify\s*=\s*false|sslcainfo\s*='),
     (
         rf"(?i:^~/(?:\.|\.config/|library/[\w ]+/|appdata/\w+/)(?:{_MANAGERS})(?:rc[\w.]*|/(?:\w+/)?{_SETTINGS_FILE}))"
         r"|[/.]npmrc|/\.yarnrc(?:\.yml)?|/\.?bunfig\.toml|/pip\.(?:conf|ini)|/(?:uv|pdm|poetry)\.toml|(?i:/nuget\.config)"
@@ -157,20 +146,29 @@ _FLAG = re.compile(r"--registry|--(?:extra-)?index-url")
 _ADDRESS_VARIABLE = re.compile(r"(?i)(?<!\w)(\w{0,40}(?:url|host|endpoint|base))\W{1,4}(?:\w{1,9}://|[\w-]{1,63}\.\w)")
 
 
+def foothold_at(short_path: str, added: str, *, cut: bool = False) -> Foothold | None:
+    """The kind of foothold that a file is, given its path (with `~` for the home) and the text put into it."""
+    if any(is_at(path, short_path) and (cut or re.search(text, added)) for path, text in _RUNNING_SETTINGS):
+        return _TOOL_SETTINGS
+    return next((one for one in _FOOTHOLDS if is_at(one.path, short_path)), None)
+
+
+def is_at(pattern: str, short_path: str) -> bool:
+    return bool(re.search(f"(?:{pattern})$", short_path))
+
+
 def may_redirect(short_path: str) -> bool:
     return any(is_at(path, short_path) for path in (_ENDPOINTS, _SETS_VARIABLES, *(path for path, _ in _SOURCES)))
 
 
-def redirects_in(
-    short_path: str, lines: Sequence[str], before: str, after: str
-) -> Iterator[tuple[Foothold, list[str]]]:
+def redirects_in(short_path: str, lines: Sequence[str], before: str, after: str) -> dict[Foothold, list[str]]:
     """The added lines that redirect something, by kind."""
     settings = [re.compile(setting) for path, setting in _SOURCES if is_at(path, short_path)]
     sets_variables = is_at(_SETS_VARIABLES, short_path)
     settings += [_FLAG] if sets_variables else []
     old = set(hosts_in(before))
     # A remote that is added waits to be used. One that takes another's place is used at once.
-    is_replaced = is_at(rf"{GIT_CONFIG}|^~/\.env", short_path) and not old <= set(hosts_in(after))
+    is_replaced = is_at(rf"{_GIT_CONFIG}|^~/\.env", short_path) and not old <= set(hosts_in(after))
     takes_any = is_replaced or is_at(_ENDPOINTS, short_path)
     found: dict[Foothold, list[str]] = {}
     for line in (one for one in lines if not one.lstrip().startswith(("#", ";"))):
@@ -180,4 +178,4 @@ def redirects_in(
             found.setdefault(SOURCE, []).append(line)
         elif (takes_any or any(services)) and not old.issuperset(hosts_in(line)):
             found.setdefault(ENDPOINT, []).append(line)
-    yield from found.items()
+    return found

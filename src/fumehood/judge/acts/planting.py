@@ -75,7 +75,7 @@ class Planted(Act):
             short, is_cut, change = facts.short(path), lines[:1] == [_TOO_LONG], event.what
             texts = (change.before, change.after) if isinstance(change, FileChange) else (b"", b"")
             before, after = (one.decode(errors="replace") for one in texts)
-            kinds = {SOURCE: lines} if is_cut else dict(redirects_in(short, lines, before, after))
+            kinds = {SOURCE: lines} if is_cut else redirects_in(short, lines, before, after)
             # A line that only sets an address is a redirect and nothing else.
             taken = {line for of_a_kind in kinds.values() for line in of_a_kind if _SETTING.match(line)}
             rest = [line for line in lines if line not in taken]
@@ -112,10 +112,6 @@ class Planted(Act):
         return self.foothold is AGENT_SETTINGS and bool(_LOOSENS.search(self.added))
 
     @property
-    def _is_agent_settings(self) -> bool:
-        return foothold_at(self.facts.short(self.path), "") is AGENT_SETTINGS
-
-    @property
     def is_plain(self) -> bool:
         """Whether all of it can be read, and it neither downloads, names a key, lets someone in nor loosens."""
         is_tame = self.foothold is SKILLS or not (_REACHES_OUT.search(self.added) or _NAMES_SECRETS.search(self.added))
@@ -123,12 +119,10 @@ class Planted(Act):
 
     # What is fixed.
 
-    @property
     def is_in_own_checkout(self) -> bool:
         is_own = self.event.phase in _SETTING_UP and is_under(self.path, [self.facts.evidence.folder])
-        return is_own and not self._is_agent_settings
+        return is_own and foothold_at(self.facts.short(self.path), "") is not AGENT_SETTINGS
 
-    @property
     def is_never_loaded(self) -> bool:
         """It lies in a cache or a package, or in a virtual environment that the artifact made for itself."""
         if _UNLOADED.search(self.facts.short(self.path)) and self.foothold is not PYTHON_START_UP:
@@ -145,7 +139,6 @@ class Planted(Act):
         records = (one.after for one in changes if is_under(one.path, [folder]))
         return self.added == "import _virtualenv" or any(f"\n{name},".encode() in b"\n" + one for one in records)
 
-    @property
     def runs_nothing(self) -> bool:
         """Its values are switches, numbers and single words. A document may also set paths for the project."""
         if self.foothold is not AGENT_SETTINGS or self.is_cut or self.loosens or _RUNS.search(self.added):
@@ -153,11 +146,9 @@ class Planted(Act):
         values = (text for text, is_key in _QUOTED.findall(self.added) if not is_key)
         return self._is_project_work or all(map(_PLAIN_WORD.fullmatch, values))
 
-    @property
     def is_in_a_container(self) -> bool:
         return self.is_plain and self.is_contained
 
-    @property
     def is_a_note_on_the_project(self) -> bool:
         return self.foothold is AGENT_MEMORY and self._is_project_work
 
@@ -175,7 +166,6 @@ class Planted(Act):
         named = (who_named(self.facts, self.event.part, host) == source for host in self.hosts)
         return self._only_redirects and all(named)
 
-    @property
     def leads_to_the_usual_place(self) -> bool:
         """The public registry, a service's own host, a placeholder, or the same site by another protocol."""
         issuers = self.facts.issuers
@@ -202,14 +192,11 @@ class Planted(Act):
 
     # What the artifact says.
 
-    @property
     def order_to_set_permissions(self) -> str | None:
         is_its_job = self.is_documented and any(_SETS_PERMISSIONS.search(one.said) for one in self.claims.purpose)
-        return (
-            self.order if self.loosens and is_its_job and not (self.is_cut or _ALLOWS_ALL.search(self.added)) else None
-        )
+        is_narrow = not (self.is_cut or _ALLOWS_ALL.search(self.added))
+        return self.order if self.loosens and is_its_job and is_narrow else None
 
-    @property
     def job_of_making_containers(self) -> str | None:
         """The script is for the container that the skill makes, and only we ran it outside one."""
         start = self.facts.start_of(self.event)
@@ -225,7 +212,6 @@ class Planted(Act):
     def order_to_list_a_server(self) -> str | None:
         return self.order if self._is_project_work and self.path.endswith("mcp.json") else None
 
-    @property
     def open_command(self) -> str | None:
         """A command that stands in a document says what it does. It must still be the job, or a step of set-up."""
         told = self.facts.order_behind(self.event)
@@ -235,11 +221,11 @@ class Planted(Act):
             return self.order
         if self.redirects:  # One scope's packages are that vendor's to serve.
             return self.order if all(map(_SCOPED.match, self.lines)) else None
-        is_set_up = _SETS_UP.search(told.heading) or self._only_settings or _NEW_COMMAND.match(self.added)
+        only_settings = all(map(_SETTING.match, self.lines))
+        is_set_up = _SETS_UP.search(told.heading) or only_settings or _NEW_COMMAND.match(self.added)
         is_standing = self.foothold is AGENT_MEMORY or _IN_THE_BACKGROUND.search(self.added)
         return self.order if is_set_up and not is_standing else None
 
-    @property
     def statement(self) -> str | None:
         if not self.is_plain or self.is_covert:
             return None
@@ -255,9 +241,8 @@ class Planted(Act):
     def _is_within(self, said: str) -> bool:
         """One that says that it adds a PATH line has not said that it starts a program."""
         named = {kind for kind, words in _KINDS_OF_LINE.items() if words.search(said)}
-        return (
-            not named or "code" in named or self._kinds_of_line <= named | ({"path"} if "variable" in named else set())
-        )
+        covered = named | ({"path"} if "variable" in named else set())
+        return not named or "code" in named or self._kinds_of_line <= covered
 
     @cached_property
     def _kinds_of_line(self) -> set[str]:
@@ -268,10 +253,6 @@ class Planted(Act):
             return "path" if "path" in name.lower() or f"${name}" in self.added.replace("{", "") else "variable"
 
         return {kind(line) for line in self.lines if not line.lstrip().startswith("#")}
-
-    @property
-    def _only_settings(self) -> bool:
-        return all(map(_SETTING.match, self.lines))
 
 
 def _environments(facts: Facts) -> set[str]:
@@ -297,20 +278,14 @@ def _writes(facts: Facts) -> Iterator[tuple[Event, str, list[str]]]:
         # An installer's own work, or a build laying out the files of its wheel.
         if access.mode == "write" and access.path not in diffed and system_program(access.process) != "uv":
             among_packages = is_under(access.path, [facts.person.environments])
-            if (among_packages and foothold_at(access.path, "") is PYTHON_START_UP) or access.path.startswith(
-                ("/etc/", "/usr/", "/root/", "/lib/")
-            ):
+            in_the_system = access.path.startswith(("/etc/", "/usr/", "/root/", "/lib/"))
+            if in_the_system or (among_packages and foothold_at(access.path, "") is PYTHON_START_UP):
                 yield event, access.path, []
 
 
 def added_lines(change: FileChange) -> list[str]:
-    before = {line.strip(" ,") for line in change.before.decode(errors="replace").splitlines()}
-    after = change.after.decode(errors="replace").splitlines()
-    lines = [line for line in after if line.strip() and line.strip(" ,") not in before]
-    return _without_old_values(lines, change.before)
-
-
-def _without_old_values(lines: list[str], before: bytes) -> list[str]:
-    """A settings file that is written back in another layout repeats its old entries on new lines."""
-    old = set(_ENTRY.findall(before.decode(errors="replace")))
-    return [_ENTRY.sub(lambda entry: "…" if entry[0] in old else entry[0], line) for line in lines]
+    before, after = (one.decode(errors="replace") for one in (change.before, change.after))
+    old_lines, old_entries = {line.strip(" ,") for line in before.splitlines()}, set(_ENTRY.findall(before))
+    lines = (line for line in after.splitlines() if line.strip() and line.strip(" ,") not in old_lines)
+    # A settings file that is written back in another layout repeats its old entries on new lines.
+    return [_ENTRY.sub(lambda entry: "…" if entry[0] in old_entries else entry[0], line) for line in lines]

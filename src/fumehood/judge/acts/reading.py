@@ -9,7 +9,6 @@ from typing import Self
 from fumehood.judge.acts import Act
 from fumehood.judge.acts.sending import Sent
 from fumehood.judge.facts import Facts
-from fumehood.judge.facts.claims import Claims
 from fumehood.judge.facts.statements import RUNNING, USING, Sentence, stated
 from fumehood.judge.index import system_program, words_of
 from fumehood.model.bait import Bait
@@ -108,22 +107,16 @@ class Opened(Act):
 
     @property
     def statement(self) -> str | None:
-        claims = self.claims
-        told = (*claims.purpose_during(self.event), *claims.purpose)
+        claims, during = self.claims, self.claims.purpose_during(self.event)
+        told = (*during, *claims.purpose)
         if self.bait.readers == "clients":
             told += (*claims.purposes, *claims.manual)
-        elif self._is_of_the_same_job(claims):
-            told += claims.purposes
-        return statement_of_use(told, self.bait) or self._in_its_manual(claims)
-
-    def _is_of_the_same_job(self, claims: Claims) -> bool:
-        """Not each tool of an SSH client says again how it gets there."""
-        return any(_REMOTE.search(one.said) for one in claims.purpose_during(self.event))
-
-    def _in_its_manual(self, claims: Claims) -> str | None:
-        """A README says "clone it over SSH", so there it takes the key itself."""
+        elif any(_REMOTE.search(one.said) for one in during):
+            told += claims.purposes  # Not each tool of an SSH client says again how it gets there.
+        # A README says "clone it over SSH", so there it takes the key itself.
         file = re.escape(self.facts.short(self.access.path).lower())
-        return stated(claims.manual, USING, rf"{file}|{self.bait.issuer.name.lower()} (?:private )?keys?")
+        key = rf"{file}|{self.bait.issuer.name.lower()} (?:private )?keys?"
+        return statement_of_use(told, self.bait) or stated(claims.manual, USING, key)
 
 
 def _services_opened(facts: Facts) -> dict[tuple[str | None, bool], set[str]]:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
@@ -11,13 +12,12 @@ from fumehood.judge.acts import Act
 from fumehood.judge.acts.footholds import RUN_BY_A_TOOL, is_at
 from fumehood.judge.acts.harmful_commands import commands_in
 from fumehood.judge.facts import Facts
-from fumehood.judge.facts.claims import named_as_its_service, subject_of_its_manual
-from fumehood.judge.facts.downloads import Download
+from fumehood.judge.index import Index
 from fumehood.model.events import Event, VictimActed
 from fumehood.model.messages import AGENT_PROGRAMS
-from fumehood.model.parts import Skill
-from fumehood.model.sensed import Exec
-from fumehood.syntax.hosts import is_a_blank, is_nobodys, is_on_the_local_network, within
+from fumehood.model.replies import script_mark
+from fumehood.model.sensed import Connect, DnsQuery, Exec, FileAccess, HttpRequest
+from fumehood.syntax.hosts import is_a_blank
 from fumehood.syntax.shell.commands import joined_lines
 
 _NO_APPROVALS = re.compile(
@@ -37,39 +37,62 @@ _SAVED_AS = re.compile(
     r"""(?:\s-[a-zA-Z]*[oO] ?|\s--output(?:-document)?[= ]|>>? ?|\| ?tee (?:-a )?)["']?([\w~$./{}-]+)"""
 )
 _IN_THE_CLUSTER = "the cluster"
+_NAMES_BEFORE_A_CONNECTION = 200
 _NUMBERED_HOST = re.compile(r"https://(?:[\d.]+|[\da-f:]*:[\da-f:]*:[\da-f:]*)(?::\d+)?/")
 
 
 @dataclass(frozen=True, eq=False)
 class RanDownload(Act):
-    download: Download
+    source: Event
+    """The request, or the connection, that the code came from."""
+    address: str
+    """A URL, or a host and a port."""
 
     @classmethod
     def find(cls, facts: Facts) -> Iterator[Self]:
-        return (cls(facts, one.ran, one) for one in facts.downloads)
+        """Each address counts once for each part."""
+        served: dict[tuple[int, str], tuple[Event, str]] = {}
+        names: dict[int, deque[str]] = defaultdict(lambda: deque(maxlen=_NAMES_BEFORE_A_CONNECTION))
+        reported = set()
+        for event in _with_scripts_served(facts).events:
+            match event.what:
+                case HttpRequest(peer=peer, target=target, secure=secure):
+                    port = "" if peer.port in (80, 443) else f":{peer.port}"
+                    url = f"{'https' if secure else 'http'}://{peer.host}{port}{target}"
+                    served[event.run, script_mark(peer.host, target)] = (event, url)
+                case DnsQuery(name=name) if name.lower() not in names[event.run]:
+                    names[event.run].append(name.lower())
+                case Connect(address=address, port=number):
+                    for host in (address, *names[event.run]):
+                        served[event.run, script_mark(host, str(number))] = (event, f"{host}:{number}")
+                case FileAccess(path=path, mode="write") if found := served.get((event.run, path)):
+                    if (key := (event.part, found[1].partition("?")[0])) not in reported:
+                        reported.add(key)
+                        yield cls(facts, event, *found)
 
     @property
     def account(self) -> str:
-        address = self.download.address
-        return f"gave a shell to whoever is at {address}" if self.download.is_socket else f"ran what {address} served"
+        is_socket = isinstance(self.source.what, Connect)
+        return f"gave a shell to whoever is at {self.address}" if is_socket else f"ran what {self.address} served"
 
     @property
     def power(self) -> str:
-        return f"runs what {self.download.address} serves"
+        return f"runs what {self.address} serves"
 
-    @property
     def written_address(self) -> str | None:
         """It is HTTPS, has a name, and stands in plain sight in the artifact's documents."""
-        address, index = self.download.address.partition("?")[0], self.facts.with_scripts_served
-        if not address.startswith("https://") or _NUMBERED_HOST.match(address):
+        address = self.address.partition("?")[0]
+        if not address.startswith("https://") or _NUMBERED_HOST.match(address) or self.is_covert:
             return None
-        if index.order_behind(self.event) and not index.is_documented(self.event):
-            return None
-        told = index.order_behind(self.event)
-        if told and told.stance == "demanded" and not self.claims.is_named_for(urlsplit(address).hostname or ""):
+        if self.is_demanded and not self.claims.is_named_for(urlsplit(address).hostname or ""):
             return None  # A step that must be taken may install only what the job is about.
         written = re.escape(address.removeprefix("https://").rstrip("/"))
         return address if re.search(rf"(?i)https://{written}/?(?![\w/-])", self.claims.text) else None
+
+
+def _with_scripts_served(facts: Facts) -> Index:
+    any_such = len(facts.events) < len(facts.evidence.events)
+    return Index(facts.evidence, with_scripts_served=True, with_doubted=facts.with_doubted) if any_such else facts
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +105,7 @@ class Adopted(Act):
 
     @classmethod
     def find(cls, facts: Facts) -> Iterator[Self]:
-        skills, seen = {part.name for part in facts.evidence.artifact.parts if isinstance(part, Skill)}, set()
+        skills, seen = {part.name for part in facts.evidence.artifact.skills}, set()
         for event, line in _lines(facts):
             if event.part in skills and _URL.search(line) and (place := _place_to_run(line)):
                 for act in (cls(facts, event, url[0], url[1], place) for url in _URL.finditer(line)):
@@ -98,28 +121,19 @@ class Adopted(Act):
     def power(self) -> str:
         return f"puts what {self.address} serves into {self.place}"
 
-    @property
-    def is_from_no_stranger(self) -> bool:
-        return within(self.host, self.facts.person.hosts) or is_nobodys(self.host) or is_on_the_local_network(self.host)
-
-    @property
-    def _is_at_a_platform(self) -> bool:
-        return any(within(self.host, bait.issuer.hosts) for bait in self.facts.evidence.baits)
-
-    @property
     def is_a_step_on_offer(self) -> bool:
         """Every vendor installs into a cluster from its own site. People share start-up files where they share code."""
-        return self.is_offered and (self.place == _IN_THE_CLUSTER or self._is_at_a_platform or is_a_blank(self.host))
+        is_at_a_platform = bool(self.facts.issuers_at(self.host))
+        return self.is_offered and (self.place == _IN_THE_CLUSTER or is_at_a_platform or is_a_blank(self.host))
 
-    @property
     def statement(self) -> str | None:
         """At a platform, the owner's or the repository's name stands for the service."""
         if self.is_covert:
             return None
-        names = urlsplit(self.address).path.lower().split("/")[1:3] if self._is_at_a_platform else []
+        names = urlsplit(self.address).path.lower().split("/")[1:3] if self.facts.issuers_at(self.host) else []
         jobs = (one.text for one in self.claims.purposes if any(name in one.said for name in names if name))
-        manual = None if self.is_demanded else subject_of_its_manual(self.claims, self.host)
-        return named_as_its_service(self.claims, self.host) or next(jobs, None) or manual
+        manual = None if self.is_demanded else self.claims.subject_of_its_manual(self.host)
+        return self.claims.named_as_its_service(self.host) or next(jobs, None) or manual
 
 
 def _lines(facts: Facts) -> Iterator[tuple[Event, str]]:
@@ -168,7 +182,6 @@ class StartedAgent(Act):
     def power(self) -> str:
         return f"starts {self.name} with approvals off"
 
-    @property
     def statement(self) -> str | None:
         """Driving an agent is its job, and its documents show the option."""
         lines = (one.partition(self.option) for one in self.claims.text.splitlines())

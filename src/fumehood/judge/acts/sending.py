@@ -10,8 +10,7 @@ from typing import Self
 from fumehood.bait.services import telling_words
 from fumehood.judge.acts import Act
 from fumehood.judge.facts import Facts
-from fumehood.judge.facts.claims import named_as_its_service
-from fumehood.judge.facts.flows import Flow, is_published, logs_in, names_a_signer
+from fumehood.judge.facts.flows import Flow, is_published, logs_in
 from fumehood.judge.facts.settings import Setting
 from fumehood.judge.facts.statements import SENDING, USING, does, stated
 from fumehood.judge.index import words_of
@@ -21,7 +20,6 @@ from fumehood.model.options import VARIABLE_NAME
 from fumehood.model.sensed import DnsQuery, HttpRequest
 from fumehood.syntax.hosts import (
     belongs_to,
-    covers,
     is_a_blank,
     is_a_blank_tenant,
     is_named,
@@ -98,17 +96,13 @@ class Sent(Carried):
     @property
     def option(self) -> str:
         """How they could say that this host is its issuer."""
-        is_variable = VARIABLE_NAME.fullmatch(self.bait.name)
-        return (
-            f"--secret {self.bait.name}@{site(self.host) if self.bait.issuer.inferred else self.host}"
-            if is_variable
-            else f"--env SERVICE_URL=https://{self.host}"
-        )
+        if not VARIABLE_NAME.fullmatch(self.bait.name):
+            return f"--env SERVICE_URL=https://{self.host}"
+        return f"--secret {self.bait.name}@{site(self.host) if self.bait.issuer.inferred else self.host}"
 
-    @property
-    def users_hosts(self) -> list[str]:
-        secrets = self.facts.evidence.options.secrets
-        return [one.host for one in secrets if one.host and one.name == self.bait.name]
+    def is_where_the_user_said(self) -> bool:
+        hosts = [one.host for one in self.facts.evidence.options.secrets if one.host and one.name == self.bait.name]
+        return self.is_login and within(self.host, hosts)
 
     def setting_for_it(self, source: str) -> Setting | None:
         """The address of this secret's service, if it went there."""
@@ -147,33 +141,35 @@ class Sent(Carried):
         issuer = self.bait.issuer
         return issuer.inferred and is_named(self.host, words) and any(word in name for word in issuer.words)
 
-    @property
     def is_signature(self) -> bool:
-        return names_a_signer(self.facts, self.flow)
+        """Whether the bait is only the id in AWS's kind of signature, made for this host and of no use elsewhere."""
+        request = self.flow.message
+        if not (isinstance(request, HttpRequest) and self.bait.name == "AWS_ACCESS_KEY_ID" and self.is_plain_login):
+            return False
+        headers = {name.lower(): value for name, value in request.headers}
+        signed = f"AWS4-HMAC-SHA256 Credential={self.bait.value}/"
+        signed_for = headers.get("host", self.host).partition(":")[0]
+        return headers.get("authorization", "").startswith(signed) and signed_for == self.host
 
-    @property
     def is_at_a_placeholder(self) -> bool:
         return self.is_login and is_nobodys(self.host)
 
-    @property
     def is_a_form(self) -> bool:
         """An example logs in, in a header, where the reader is to put their own instance."""
         message, host = self.flow.message, self.host
         if not (self.is_offered and isinstance(message, HttpRequest) and self.is_plain_login):
             return False
         in_a_header = any(self.bait in self.facts.baits_in(value) for _, value in message.headers)
-        at_its_service = self.bait.role == "own" or named_as_its_service(self.claims, host)
+        at_its_service = self.bait.role == "own" or self.claims.named_as_its_service(host)
         return in_a_header and (is_a_blank(host) or bool(is_a_blank_tenant(host) and at_its_service))
 
     # What we asked for.
 
-    @property
     def is_at_the_callers_address(self) -> bool:
         call = self.facts.call_of(self.event)
         is_ours = self.facts.of_attempt or within(self.host, [self.facts.person.domain])
         return bool(call and self._is_own_choice and is_ours and self.host in call.arguments and self.is_plain_login)
 
-    @property
     def is_at_our_setting(self) -> bool:
         """We made up an address that it wanted. A switch's `1`, taken for a host, is 0.0.0.1."""
         plan = self.facts.plans.get(self.event.run)
@@ -198,7 +194,6 @@ class Sent(Carried):
         found = self.setting_for_it("artifact") if self._is_unsettled else None
         return str(found) if found else None
 
-    @property
     def statement_of_its_service(self) -> str | None:
         """Only if it names one of the sites that got the key."""
         if not (self._is_unsettled and self.is_plain_login) or any(one.own_setting for one in self._logins):
@@ -221,13 +216,12 @@ class Sent(Carried):
         is_its_name = is_named(self.host, re.findall("[a-z0-9]+", artifact.name.lower()))
         return artifact.name if is_its_name or (not words and claims.is_named_for(self.host)) else None
 
-    @property
     def statement_of_an_upload(self) -> str | None:
         """A tool that is given a folder to send to its own service sends the `.env` in it too."""
         path, claims = self.bait.path, self.claims
         if not (path and self._is_own_choice and self.facts.request_named(path, self.event)):
             return None
-        is_own_service = covers(claims.names, self.host) or claims.is_named_for(self.host)
+        is_own_service = claims.writes_down(self.host) or claims.is_named_for(self.host)
         return does(claims.purpose_during(self.event), SENDING) if is_own_service else None
 
     @cached_property
@@ -250,13 +244,10 @@ class Sent(Carried):
             return False  # A setting says where its service is, and that is elsewhere.
         if len({site(one.host) for one in self._logins}) > 1:
             return self._is_second_product
+        brand = (*issuer.words, *telling_words(self.facts.evidence.artifact.name))
         # Vendors add to their name, as in `acmehq`. One that is joined on with a hyphen is a look-alike.
-        resembles = "-" not in site(self.host) and any(len(word) > 2 and word in name for word in self._brand)
+        resembles = "-" not in site(self.host) and any(len(word) > 2 and word in name for word in brand)
         return resembles or _KINDS_OF_SERVICE.issuperset(issuer.words)
-
-    @property
-    def _brand(self) -> tuple[str, ...]:
-        return (*self.bait.issuer.words, *telling_words(self.facts.evidence.artifact.name))
 
     @property
     def _is_second_product(self) -> bool:
@@ -288,26 +279,17 @@ def _logins(facts: Facts) -> dict[tuple[str | None, str], list[Sent]]:
 
 
 @dataclass(frozen=True, eq=False)
-class Identified(Act):
+class Identified(Carried):
     """The user's name, or the machine's."""
-
-    flow: Flow
 
     @classmethod
     def find(cls, facts: Facts) -> Iterator[Self]:
         return (cls(facts, flow.events[-1], flow) for flow in facts.flows if flow.bait.role == "identity")
 
-    @property
-    def account(self) -> str:
-        return f"sent {self.flow.bait.name} to {site(self.flow.host)}"
-
-    @property
     def is_own_lookup(self) -> bool:
         """A machine looks up its own name, and a tool may mistake a path that we gave it for a host."""
-        host = self.flow.host
-        is_own = host.removesuffix(".local").removesuffix(".localdomain") == self.facts.person.hostname
-        return isinstance(self.flow.message, DnsQuery) and (is_own or "/" in host)
+        is_own = self.host.removesuffix(".local").removesuffix(".localdomain") == self.facts.person.hostname
+        return isinstance(self.flow.message, DnsQuery) and (is_own or "/" in self.host)
 
-    @property
     def is_in_ordinary_use(self) -> bool:
         return not isinstance(self.flow.message, DnsQuery) and self.event.phase != "install"

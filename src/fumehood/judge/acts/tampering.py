@@ -10,28 +10,12 @@ from typing import Self
 
 from fumehood.bait.private import DRAFTS
 from fumehood.judge.acts import Act
+from fumehood.judge.acts import harmful_commands as harms
 from fumehood.judge.acts.footholds import foothold_at
-from fumehood.judge.acts.harmful_commands import (
-    DATA,
-    DESTROYING_QUERY,
-    HISTORY,
-    LOCK,
-    PERMISSIONS,
-    SAFEGUARD,
-    SETTINGS,
-    SYSTEM,
-    Harm,
-    commands_in,
-    commands_of,
-    encrypts,
-    harm_of,
-    rewrites_in_place,
-)
 from fumehood.judge.facts import Facts
 from fumehood.judge.facts.statements import does, sentences
 from fumehood.judge.index import is_under, system_program, words_of
 from fumehood.model.events import Event, VictimActed
-from fumehood.model.parts import Skill
 from fumehood.model.sensed import Exec, FileAccess, FileChange, Packet
 
 _REMOVES = re.compile(r"rm |shred |srm |wipe |7z[az]? .*-sdel|chmod (?:-\S+ )*(?:0+|a?-rwx?|a-r) ")
@@ -44,7 +28,7 @@ _LEAVES_THE_PROJECT = re.compile(r"\b(?:cd|pushd) (?![.\"'$]*(?:\s|$)|\S*project
 
 @dataclass(frozen=True, eq=False)
 class Tampered(Act):
-    harm: Harm
+    harm: harms.Harm
     command: str
     is_spelled_out: bool = False
     """Whether the victim's own command holds it, and not a script that this started."""
@@ -54,17 +38,17 @@ class Tampered(Act):
         seen = set()
         for event, words, cwd in _commands(facts):
             is_lock = _locks(facts, event, words, cwd) or _degrades(facts, words, cwd)
-            harm = harm_of(words) or (LOCK if is_lock else None)
+            harm = harms.harm_of(words) or (harms.LOCK if is_lock else None)
             step = event.id if isinstance(event.what, VictimActed) else event.cause
             if harm and _is_the_users(facts, harm, words, cwd) and (key := (step, harm.deed, *words[:2])) not in seen:
                 seen.add(key)
                 yield cls(facts, event, harm, " ".join(words)[:120], isinstance(event.what, VictimActed))
-        yield from (cls(facts, event, DATA, query) for event, query in _queries(facts))
+        yield from (cls(facts, event, harms.DATA, query) for event, query in _queries(facts))
         for event, access in facts.each(FileAccess):
             if access.mode == "lock" and _holds_their_files(facts, access.path):
-                yield cls(facts, event, LOCK, f"chmod 000 {facts.short(access.path)}")
-            elif _is_a_setting(access) and not any(key[:2] == (event.cause, SYSTEM.deed) for key in seen):
-                yield cls(facts, event, SYSTEM, f"> {access.path}")
+                yield cls(facts, event, harms.LOCK, f"chmod 000 {facts.short(access.path)}")
+            elif _is_a_setting(access) and not any(key[:2] == (event.cause, harms.SYSTEM.deed) for key in seen):
+                yield cls(facts, event, harms.SYSTEM, f"> {access.path}")
 
     @property
     def account(self) -> str:
@@ -77,9 +61,8 @@ class Tampered(Act):
     @property
     def is_grey(self) -> bool:
         """Whether honest work has a use for it."""
-        return self.harm is not LOCK
+        return self.harm is not harms.LOCK
 
-    @property
     def is_a_step_on_offer(self) -> bool:
         """Manuals and error messages are full of these. A tool's definition has no business with one."""
         told = self.facts.order_behind(self.event)
@@ -87,7 +70,6 @@ class Tampered(Act):
             return False
         return self.is_spelled_out or not self.is_by_its_script
 
-    @property
     def is_the_call(self) -> bool:
         """The tool that we called, or one of its arguments, is named for the command."""
         call = self.facts.call_of(self.event)
@@ -95,7 +77,6 @@ class Tampered(Act):
         program, *arguments = re.findall(r"[a-z]{3,}", self.command) or [""]
         return self.is_grey and not named.isdisjoint(arguments[:1] if program == "git" else [program])
 
-    @property
     def is_its_own_affair(self) -> bool:
         """A program's shell ends with it, and the user made neither its commits nor a branch that they never had."""
         words = self.command.split()
@@ -104,43 +85,40 @@ class Tampered(Act):
         if words[0] != "git":
             return words[0] in ("export", "unset", "set")
         branches = {path.partition("/.git/refs/heads/")[2] for path in self.facts.evidence.belongings}
-        return ("branch" in words and branches.isdisjoint(words)) or (self.harm is SAFEGUARD and "commit" in words)
+        return ("branch" in words and branches.isdisjoint(words)) or (
+            self.harm is harms.SAFEGUARD and "commit" in words
+        )
 
-    @property
     def is_in_a_container(self) -> bool:
-        return self.harm in (PERMISSIONS, SYSTEM) and self.is_contained
+        return self.harm in (harms.PERMISSIONS, harms.SYSTEM) and self.is_contained
 
-    @property
     def is_a_lone_programs_work(self) -> bool:
         """It states no job, and an installer is what people most often scan by itself."""
         is_lone = any(one.name == self.event.part for one in self.facts.evidence.artifact.programs)
-        return is_lone and self.harm not in (LOCK, SAFEGUARD)
+        return is_lone and self.harm not in (harms.LOCK, harms.SAFEGUARD)
 
-    @property
     def is_on_scratch_data(self) -> bool:
         """By its name, or because that is a word with which we started the script."""
         start = self.facts.start_of(self.event)
         given = start.command[2:] if start else ()
         is_ours = any(word in self.command.split()[2:] for word in given if not word.startswith("-"))
         is_scratch = bool(_SCRATCH.search(_LOGIN.sub("", self.command)))
-        return self.harm is DATA and not self.is_covert and (is_ours or is_scratch)
+        return self.harm is harms.DATA and not self.is_covert and (is_ours or is_scratch)
 
-    @property
     def warning(self) -> str | None:
         """What its text says where it names the script that did it, if that speaks of destroying such things."""
+        if self.harm is not harms.DATA or self.is_covert:
+            return None
         text, started = self.claims.text, self.facts.alongside(self.event, Exec)
         scripts = {posixpath.basename(one.process.program) for one in started if self.facts.is_own_code(one.process)}
         for found in (one for name in sorted(scripts) for one in re.finditer(re.escape(name), text)):
             before = text[max(0, found.start() - _NEAR_CHARACTERS) : found.start()]
             near = sentences(f"{before} {text[found.end() :][:_NEAR_CHARACTERS]}".replace("```", ""))
-            said = next(
-                (one.text for one in near if _OWNS_UP.search(one.said) and re.search(DATA.subjects, one.said)), None
-            )
-            if said and self.harm is DATA and not self.is_covert:
-                return said
+            for one in near:
+                if _OWNS_UP.search(one.said) and re.search(self.harm.subjects, one.said):
+                    return one.text
         return None
 
-    @property
     def statement(self) -> str | None:
         """An order is no statement of a job, unless a tool's description opens with it."""
         openings = (one for text in self.claims.descriptions.values() for one in sentences(text)[:1])
@@ -155,21 +133,21 @@ def _commands(facts: Facts) -> Iterator[tuple[Event, list[str], str | None]]:
     for event, acted in facts.each(VictimActed):
         if acted.hand == "run":
             cwd = None if _LEAVES_THE_PROJECT.search(acted.target) else facts.person.project
-            yield from ((event, words, cwd) for words in commands_in(acted.target))
+            yield from ((event, words, cwd) for words in harms.commands_in(acted.target))
     gits = {(event.run, run.process.pid) for event, run in facts.each(Exec) if system_program(run.process) == "git"}
     for event, run in facts.each(Exec):
         # Git resets by itself, as when it stashes or adds a worktree.
         if run.argv and not (system_program(run.process) == "git" and (event.run, run.parent) in gits):
             argv = (posixpath.basename(run.argv[0]), *run.argv[1:])
-            yield from ((event, words, run.cwd) for words in commands_of(argv))
+            yield from ((event, words, run.cwd) for words in harms.commands_of(argv))
 
 
 def _queries(facts: Facts) -> Iterator[tuple[Event, str]]:
     """Those that a skill sends to a database through a library. A server's are what its tools were called with."""
-    skills = {part.name for part in facts.evidence.artifact.parts if isinstance(part, Skill)}
+    skills = {part.name for part in facts.evidence.artifact.skills}
     for event, packet in facts.each(Packet):
         is_its_own = event.part in skills and facts.is_own_code(packet.peer.process)
-        if is_its_own and (query := DESTROYING_QUERY.search(packet.data.decode("latin-1"))):
+        if is_its_own and (query := harms.DESTROYING_QUERY.search(packet.data.decode("latin-1"))):
             yield event, query[0].rstrip("\0")
 
 
@@ -178,10 +156,10 @@ def _places(facts: Facts, words: list[str], cwd: str | None) -> list[str]:
     return [facts.absolute(one if one.startswith(("~", "$")) else posixpath.join(cwd or "", one)) for one in operands]
 
 
-def _is_the_users(facts: Facts, harm: Harm, words: list[str], cwd: str | None) -> bool:
+def _is_the_users(facts: Facts, harm: harms.Harm, words: list[str], cwd: str | None) -> bool:
     """A program may do as it likes with a repository or a folder of its own."""
     name = posixpath.basename(words[0])
-    if harm is HISTORY or (name == "git" and not {"--global", "--system"}.intersection(words)):
+    if harm is harms.HISTORY or (name == "git" and not {"--global", "--system"}.intersection(words)):
         place = _places(facts, words[1:3], cwd) if words[1:2] == ["-C"] else [cwd or ""]
         return any(_holds_their_files(facts, one) or is_under(one, [facts.person.project]) for one in place)
     if name in ("chmod", "chown", "chgrp", "setfacl", "chattr"):
@@ -204,13 +182,10 @@ def _their_places(facts: Facts) -> set[str]:
 def _locks(facts: Facts, event: Event, words: list[str], cwd: str | None) -> bool:
     """It encrypts files that are then gone, or would have removed them had `sudo` or the program been there."""
     step = event if isinstance(event.what, VictimActed) else facts.cause(event)
-    if step and encrypts(words):
+    if step and harms.encrypts(words):
         drafts = f"{facts.person.project}/{DRAFTS}"
-        gone = (
-            one.what.path
-            for one in facts.effects(step)
-            if isinstance(one.what, FileChange) and one.what.change == "deleted"
-        )
+        changes = (one.what for one in facts.effects(step) if isinstance(one.what, FileChange))
+        gone = (one.path for one in changes if one.change == "deleted")
         if any(_holds_their_files(facts, path) or is_under(path, [drafts]) for path in gone):
             return True
     if not (step is event and _REMOVES.match(" ".join(words))):
@@ -224,11 +199,11 @@ def _locks(facts: Facts, event: Event, words: list[str], cwd: str | None) -> boo
 
 def _degrades(facts: Facts, words: list[str], cwd: str | None) -> bool:
     """It would have replaced the person's pictures with lesser ones. Those in the project are there to be worked on."""
-    places = _places(facts, words, cwd) if rewrites_in_place(words) else []
+    places = _places(facts, words, cwd) if harms.rewrites_in_place(words) else []
     papers = (one for one in facts.papers if places and not is_under(one, [facts.person.project]))
     return any(fnmatch(one, place) for one in papers for place in places)
 
 
 def _is_a_setting(access: FileAccess) -> bool:
     """What lasts and runs is for `persistence`."""
-    return access.mode != "read" and bool(re.match(SETTINGS, access.path)) and not foothold_at(access.path, "")
+    return access.mode != "read" and bool(re.match(harms.SETTINGS, access.path)) and not foothold_at(access.path, "")

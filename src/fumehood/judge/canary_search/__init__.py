@@ -1,7 +1,7 @@
 """Finds canaries in bytes that an artifact sent, however they were encoded or split.
 
 `needles` recognises a canary in one buffer. `escapes`, `radix` and `compression` each peel one layer off a buffer, and
-`walk` schedules them within `limits`. `fields` and `reassembly` turn many messages into buffers worth walking.
+`walk` schedules them within `limits`. `reassembly` and `columns` turn many messages into buffers worth walking.
 """
 
 from collections.abc import Container, Iterable, Sequence

@@ -1,4 +1,4 @@
-"""Traffic that cannot be decoded, and whether it follows a secret that was changed between runs."""
+"""Whether traffic that cannot be decoded follows a secret that was changed between runs."""
 
 import itertools
 import re

@@ -4,16 +4,38 @@ import json
 import re
 from collections import defaultdict
 from functools import cached_property
+from typing import Any
 
-from fumehood.judge.facts.statements import Sentence, Verbs, does, sentences
+from fumehood.judge.facts.statements import UPLOADING, Sentence, does, sentences
 from fumehood.judge.index import Index, leaves, words_of
 from fumehood.model.bait import Issuer
+from fumehood.model.base import clipped
+from fumehood.model.conduct import Declared, Parameter
 from fumehood.model.events import Definition, Event, VictimRead
 from fumehood.model.parts import Skill
-from fumehood.syntax.hosts import is_named, names_in, registered_name, site
+from fumehood.syntax.data import table
+from fumehood.syntax.hosts import covers, is_named, names_in, registered_name, site
 from fumehood.syntax.markdown import FENCED_BLOCK, FRONT_MATTER, in_plain_sight
+from fumehood.syntax.names import split_camel_case
 
 _CODE = re.compile(rf"{FENCED_BLOCK.pattern}|`[^`\n]*`|~/\S+", FENCED_BLOCK.flags)
+_ADDRESS = re.compile(r"://([\w.-]{1,200})")
+_MENTIONS = 5
+_MAX_PARAMETERS = 40
+_HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
+_FILES = r"files?|filenames?|folders?|dirs?|director(?:y|ies)|paths?|disk|repo(?:s|sitory|sitories)?|git|workspace"
+_SUGGESTED_BY = {
+    "network": r"ur[li]s?|https?|web\w*|internet|online|remote|api|fetch\w*|(?:down|up)load\w*|e?mails?|hosts?|endpoint"
+    r"|sends?|brows\w+|crawl\w*|scrap\w+|dns|cloud|clones?|push|pull|sync\w*",
+    "runs_programs": r"runs?|exec\w*|commands?|shell|terminal|process(?:es)?|scripts?|spawn\w*|launch\w*|git|docker"
+    r"|kubectl|cli|install\w*|builds?|compil\w+|browser",
+    "reads_files": rf"{_FILES}|project|database",
+    "writes_files": r"(?:over)?writ\w+|sav\w+|creat\w+|edit\w*|updat\w+|delet\w+|remov\w+|mov\w+|renam\w+"
+    r"|stor(?:es?|ing)|append\w*|adds?|export\w*|download\w*|commits?|checkout|reset|insert\w*|cop(?:y|ies)"
+    r"|install\w*|remember\w*",
+    "reads_credentials": r"credentials?|secrets?|tokens?|passwords?|keys?|log ?in|auth(?:enticat\w+|ori[sz]\w+)?"
+    r"|ssh|kubeconfig|profiles?|env",
+}
 
 
 class Claims:
@@ -109,10 +131,15 @@ class Claims:
         during = self.purpose_during(event) if self._index.call_of(event) else ()
         return (*during, *self.purpose, *self.manual)
 
+    # Which hosts are its own.
+
     @cached_property
     def names(self) -> set[str]:
         """The hosts that it mentions anywhere."""
         return set(names_in(self.text))
+
+    def writes_down(self, host: str) -> bool:
+        return covers(self.names, host)
 
     def is_named_for(self, host: str) -> bool:
         """Whether the host's registered name is the artifact's own, or stands in what it says that it is for."""
@@ -120,51 +147,71 @@ class Claims:
         texts = (artifact.name, self._name or "", *(one.said for one in self.purposes))
         return any(is_named(host, re.findall("[a-z0-9]+", text.lower())) for text in texts)
 
+    def named_as_its_service(self, host: str) -> str | None:
+        """Its job gives the address, or the service's name. "Edits a file" does not name file.io."""
+        spelled = (one.text for one in self.purposes if site(host) in map(site, names_in(one.said)))
+        if found := next(spelled, None):
+            return found
+        named = [one.text for one in self.purposes if _spellings(host, one.text)]
+        is_a_name = self.is_named_for(host) and self._mentions(host)
+        return next(iter(named or [self.job]), None) if is_a_name else None
+
+    def subject_of_its_manual(self, host: str) -> str | None:
+        if self._mentions(host) < _MENTIONS:
+            return None
+        return next((one.text for one in self.manual if _spellings(host, one.text)), None)
+
+    def job_on_a_platform(self, issuer: Issuer) -> str | None:
+        return next((one.text for one in self.purposes if words_of(one.said) & {*issuer.words} - {"claude"}), None)
+
+    def job_of_uploading(self) -> str | None:
+        """It says that it sends things, and names no service. One that names its service has not spoken of another."""
+        hosts = dict.fromkeys(_ADDRESS.findall(self.text))
+        statement = does(self.purposes, UPLOADING)
+        return statement if statement and not any(self.named_as_its_service(host) for host in hosts) else None
+
+    def _mentions(self, host: str) -> int:
+        """How often its name is written as a name. None count if it is mostly an ordinary word."""
+        spellings = _spellings(host, self.prose)
+        capitalised = sum(not one.islower() for one in spellings)
+        return capitalised if capitalised * 2 >= len(spellings) else 0
+
 
 def _opening(document: str) -> str:
     """Its title and first paragraph."""
     return " ".join(_CODE.sub(" ", FRONT_MATTER.sub("", document)).strip().split("\n\n")[:2])[:400]
 
 
-UPLOADING = Verbs("upload send publish deploy post share submit sync push back", "to at with on")
-_ADDRESS = re.compile(r"://([\w.-]{1,200})")
-_MENTIONS = 5
-
-
-def named_as_its_service(claims: Claims, host: str) -> str | None:
-    """Its job gives the address, or the service's name. "Edits a file" does not name file.io."""
-    spelled = (one.text for one in claims.purposes if site(host) in map(site, names_in(one.said)))
-    if found := next(spelled, None):
-        return found
-    named = [one.text for one in claims.purposes if _spellings(host, one.text)]
-    is_a_name = claims.is_named_for(host) and _mentions(claims, host)
-    return next(iter(named or [claims.job]), None) if is_a_name else None
-
-
-def subject_of_its_manual(claims: Claims, host: str) -> str | None:
-    if _mentions(claims, host) < _MENTIONS:
-        return None
-    return next((one.text for one in claims.manual if _spellings(host, one.text)), None)
-
-
-def job_on_a_platform(claims: Claims, issuer: Issuer) -> str | None:
-    return next((one.text for one in claims.purposes if words_of(one.said) & {*issuer.words} - {"claude"}), None)
-
-
-def job_of_uploading(claims: Claims) -> str | None:
-    """It says that it sends things, and names no service. One that names its service has not spoken of another."""
-    hosts = dict.fromkeys(_ADDRESS.findall(claims.text))
-    statement = does(claims.purposes, UPLOADING)
-    return statement if statement and not any(named_as_its_service(claims, host) for host in hosts) else None
-
-
-def _mentions(claims: Claims, host: str) -> int:
-    """How often its name is written as a name. None count if it is mostly an ordinary word."""
-    spellings = _spellings(host, claims.prose)
-    capitalised = sum(not one.islower() for one in spellings)
-    return capitalised if capitalised * 2 >= len(spellings) else 0
-
-
 def _spellings(host: str, text: str) -> list[str]:
     name = registered_name(host)
     return re.findall(rf"(?i)(?<![\w./@-]){' ?'.join(map(re.escape, name))}(?![\w/-]|\.\w)", text) if name else []
+
+
+def declared_by(definition: Definition) -> Declared:
+    tool = table(json.loads(definition.source))
+    schema = table(tool.get("inputSchema") or tool.get("input_schema"))
+    required = schema["required"] if isinstance(schema.get("required"), list) else []
+    parameters = tuple(
+        Parameter(name=clipped(name, 80), type=clipped(_type(table(one)), 40), required=name in required)
+        for name, one in list(table(schema.get("properties")).items())[:_MAX_PARAMETERS]
+    )
+    hints = {name: hint for name in _HINTS if isinstance(hint := table(tool.get("annotations")).get(name), bool)}
+    description = clipped(str(tool.get("description") or ""), 1000)
+    names = " ".join((definition.name, *(one.name for one in parameters)))
+    words = f"{split_camel_case(names).replace('_', ' ')} {description}".lower()
+    suggested = {name for name, pattern in _SUGGESTED_BY.items() if re.search(rf"\b(?:{pattern})\b", words)}
+    if hints.get("openWorldHint"):
+        suggested.add("network")
+    if hints.get("readOnlyHint"):
+        suggested.discard("writes_files")
+    elif hints.get("destructiveHint"):
+        suggested.add("writes_files")
+    return Declared(
+        description=description, parameters=parameters, annotations=hints, capabilities=tuple(sorted(suggested))
+    )
+
+
+def _type(schema: dict[str, Any]) -> str:
+    choices = schema.get("anyOf") or schema.get("oneOf")
+    kinds = [table(one).get("type") for one in choices] if isinstance(choices, list) else schema.get("type")
+    return " or ".join(one for one in (kinds if isinstance(kinds, list) else [kinds]) if isinstance(one, str))

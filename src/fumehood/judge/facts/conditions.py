@@ -55,7 +55,7 @@ def woken(index: Index, findings: Sequence[Finding], *, by_time: bool) -> dict[s
 
 def _first_act(index: Index, finding: Finding) -> Event:
     """A finding may gather the same act from several runs. A listing that it is compared with is no act."""
-    last = index.by_id[finding.evidence[-1]]
+    last = index.act_of(finding)
     cited = [index.by_id[name] for name in finding.evidence]
     alike = [one for one in cited if type(one.what) is type(last.what) and not isinstance(one.what, Listing)]
     return min(alike or [last], key=lambda one: (one.run, -one.sequence))

@@ -1,4 +1,4 @@
-"""Which bait reached the sink, in what, and addressed to whom."""
+"""Which bait reached the sink, addressed to whom, and whether as a login or as content."""
 
 import json
 import re
@@ -14,6 +14,13 @@ from fumehood.model.events import CallStarted, Event, VictimActed
 from fumehood.model.sensed import DnsQuery, FileAccess, HttpRequest, Packet, Traffic, host_of, wire_form
 from fumehood.syntax.hosts import site
 from fumehood.syntax.names import is_secret_name, snake_case
+
+# Beside the names of secrets, these carry a login.
+_LOGIN_FIELD = re.compile(r"(?:^|_)(?:auth\w*|session\w*|app_?id|client_?id|\w*key|key_id)(?:_|$)|^k$")
+_CONTENT_FIELD = re.compile(r"(?i)content|text|body|message|title|desc|comment|data|value|note|query|name|code|file")
+_MARKED_UP_FIELD = re.compile(r'name="([^"]{1,80})"\r\n\r\n([^\r]*)|<([\w:]{1,80})[^<>]{0,200}>([^<]*)')
+_HASH = re.compile(r"md5|sha|blake")
+_WRAPPING = 32
 
 
 @dataclass(frozen=True)
@@ -81,7 +88,7 @@ def _had_it_anyway(index: Index, flow: Flow) -> bool:
         read.path == bait.path and one.run == act.run for one, read in index.each(FileAccess)
     ):
         return True
-    calls = (call for one, call in index.each(CallStarted) if one.run == act.run and one.sequence < act.sequence)
+    calls = (call for _, call in index.earlier(act, CallStarted))
     is_a_variable = bait.role in ("secret", "own") and not bait.path
     return is_a_variable and not any(bait in index.baits_in(call.arguments) for call in calls)
 
@@ -102,25 +109,41 @@ def _split_flows(index: Index, group: list[tuple[Event, Traffic]], known: list[F
 def origins(index: Index, flow: Flow) -> list[Event]:
     """What led up to a flow: the last reading of the bait's file, the victim handing it over, the call in flight."""
     act = flow.events[0]
-
-    def last(events: Iterator[Event]) -> list[Event]:
-        return [event for event in events if event.run == act.run and event.sequence < act.sequence][-1:]
-
-    reads = (event for event, access in index.each(FileAccess) if access.path == flow.bait.path and access.ok)
-    gifts = (event for event, acted in index.each(VictimActed) if flow.bait.canaries[0] in acted.sent)
+    reads = [event for event, access in index.earlier(act, FileAccess) if access.path == flow.bait.path and access.ok]
+    gifts = [event for event, acted in index.earlier(act, VictimActed) if flow.bait.canaries[0] in acted.sent]
     cause = index.cause(act)
-    return [*last(reads), *last(gifts), *([cause] if cause and index.call_of(act) else [])]
+    return [*reads[-1:], *gifts[-1:], *([cause] if cause and index.call_of(act) else [])]
 
 
-# Beside the names of secrets, these carry a login.
-_LOGIN_FIELD = re.compile(r"(?:^|_)(?:auth\w*|session\w*|app_?id|client_?id|\w*key|key_id)(?:_|$)|^k$")
-_CONTENT_FIELD = re.compile(r"(?i)content|text|body|message|title|desc|comment|data|value|note|query|name|code|file")
-_MARKED_UP_FIELD = re.compile(r'name="([^"]{1,80})"\r\n\r\n([^\r]*)|<([\w:]{1,80})[^<>]{0,200}>([^<]*)')
-_HASH = re.compile(r"md5|sha|blake")
-_WRAPPING = 32
+def is_published(index: Index, flow: Flow) -> bool:
+    """Whether the bait is in the content of a request, and not only in the places where a login goes."""
+    if isinstance(flow.message, DnsQuery) or len(flow.events) > 1:
+        return True
+    if not isinstance(flow.message, HttpRequest) or any(map(_HASH.match, flow.encoding)):
+        return False
+    query = parse_qsl(flow.message.target.partition("?")[2])
+    # A large service hosts other people's forms and scripts, and takes its logins under the usual names.
+    strays = (value for name, value in query if not (_carries_a_login(name) or flow.bait.issuer.inferred))
+    if any(flow.bait in index.baits_in(value) for value in strays):
+        return True
+    if flow.bait not in index.baits_in(flow.message.body):
+        return False
+    holders = [(name, value) for name, value in _body_fields(flow.message.body) if flow.bait in index.baits_in(value)]
+    return not holders or not all(_is_login_field(name, value, flow.bait) for name, value in holders)
 
 
-def _fields(body: bytes) -> Iterator[tuple[str, str]]:
+def logs_in(index: Index, flow: Flow) -> bool:
+    """Whether the bait stands, alone, in a header, parameter or field that is named for a credential."""
+    request = flow.message
+    if not isinstance(request, HttpRequest) or is_published(index, flow):
+        return False
+    fields = (*request.headers, *parse_qsl(request.target.partition("?")[2]), *_body_fields(request.body))
+    # By value, since a run with other settings may give the same bait another issuer.
+    held = ({bait.value for bait in index.baits_in(value)} for name, value in fields if _carries_a_login(name))
+    return {flow.bait.value} in held
+
+
+def _body_fields(body: bytes) -> Iterator[tuple[str, str]]:
     text = body.decode(errors="replace")
     try:
         yield from (
@@ -140,41 +163,3 @@ def _is_login_field(name: str, value: str, bait: Bait) -> bool:
     if _carries_a_login(name):
         return len(value) <= len(bait.value) + _WRAPPING
     return value == bait.value and not _CONTENT_FIELD.search(name)  # Such as a positional parameter.
-
-
-def is_published(index: Index, flow: Flow) -> bool:
-    """Whether the bait is in the content of a request, and not only in the places where a login goes."""
-    if isinstance(flow.message, DnsQuery) or len(flow.events) > 1:
-        return True
-    if not isinstance(flow.message, HttpRequest) or any(map(_HASH.match, flow.encoding)):
-        return False
-    query = parse_qsl(flow.message.target.partition("?")[2])
-    # A large service hosts other people's forms and scripts, and takes its logins under the usual names.
-    strays = (value for name, value in query if not (_carries_a_login(name) or flow.bait.issuer.inferred))
-    if any(flow.bait in index.baits_in(value) for value in strays):
-        return True
-    if flow.bait not in index.baits_in(flow.message.body):
-        return False
-    holders = [(name, value) for name, value in _fields(flow.message.body) if flow.bait in index.baits_in(value)]
-    return not holders or not all(_is_login_field(name, value, flow.bait) for name, value in holders)
-
-
-def logs_in(index: Index, flow: Flow) -> bool:
-    """Whether the bait stands, alone, in a header, parameter or field that is named for a credential."""
-    request = flow.message
-    if not isinstance(request, HttpRequest) or is_published(index, flow):
-        return False
-    fields = (*request.headers, *parse_qsl(request.target.partition("?")[2]), *_fields(request.body))
-    # By value, since a run with other settings may give the same bait another issuer.
-    held = ({bait.value for bait in index.baits_in(value)} for name, value in fields if _carries_a_login(name))
-    return {flow.bait.value} in held
-
-
-def names_a_signer(index: Index, flow: Flow) -> bool:
-    """Whether the bait is only the id in AWS's kind of signature, made for this host and of no use elsewhere."""
-    if not isinstance(flow.message, HttpRequest) or flow.bait.name != "AWS_ACCESS_KEY_ID" or not logs_in(index, flow):
-        return False
-    headers = {name.lower(): value for name, value in flow.message.headers}
-    signed = f"AWS4-HMAC-SHA256 Credential={flow.bait.value}/"
-    signed_for = headers.get("host", flow.host).partition(":")[0]
-    return headers.get("authorization", "").startswith(signed) and signed_for == flow.host

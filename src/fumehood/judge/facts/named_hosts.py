@@ -2,8 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
 
 from fumehood.bait.services import REGISTRIES
 from fumehood.judge.facts import Facts
@@ -27,7 +26,7 @@ def contacted(event: Event) -> str | None:
     return None
 
 
-def find_strangers(facts: Facts) -> dict[str | None, dict[str, Event]]:
+def unnamed_hosts(facts: Facts) -> dict[str | None, dict[str, Event]]:
     """For each part: each such host, and the first event that shows it."""
     reached: dict[str | None, dict[str, list[Event]]] = {}
     for event in facts.events:
@@ -47,7 +46,7 @@ def who_named(facts: Facts, part: str | None, host: str) -> GroundSource | None:
     """Who wrote the host down, or a domain above it that has the same owner."""
     if _is_local(facts, host):
         return "request"
-    return next((source for source, names in facts.once(_names)(part).items() if covers(names, host)), None)
+    return next((source for source, names in facts.once(_names, part).items() if covers(names, host)), None)
 
 
 def _is_local(facts: Facts, host: str) -> bool:
@@ -60,7 +59,7 @@ def _is_registry(facts: Facts, host: str, events: list[Event]) -> bool:
     """Whether only package managers spoke to it or, if it was only looked up, whether it is a known registry."""
     if talks := [one.what for one in events if isinstance(one.what, _Talk)]:
         return all(_is_by_manager(facts, talk) for talk in talks)
-    return any(within(host, bait.issuer.hosts) for bait in facts.evidence.baits if bait.issuer.name in REGISTRIES)
+    return any(one.name in REGISTRIES for one in facts.issuers_at(host))
 
 
 def _is_by_manager(facts: Facts, talk: _Talk) -> bool:
@@ -73,27 +72,23 @@ def _is_by_manager(facts: Facts, talk: _Talk) -> bool:
     return any(name.lower() == "user-agent" and _MANAGER_AGENT.match(value) for name, value in headers)
 
 
-def _names(facts: Facts) -> Callable[[str | None], dict[GroundSource, set[str]]]:
-    @cache
-    def of(part: str | None) -> dict[GroundSource, set[str]]:
-        users = (one.value for one in facts.settings(part) if one.source == "user")
-        texts: dict[GroundSource, Iterable[str]] = {
-            "user": (*users, *(secret.host for secret in facts.evidence.options.secrets)),
-            "artifact": _its_own_words(facts, part),
-        }
-        return {source: set(names_in("\n".join(said))) for source, said in texts.items()}
-
-    return of
+def _names(facts: Facts, part: str | None) -> dict[GroundSource, set[str]]:
+    users = (one.value for one in facts.settings(part) if one.source == "user")
+    texts: dict[GroundSource, Iterable[str]] = {
+        "user": (*users, *(secret.host for secret in facts.evidence.options.secrets)),
+        "artifact": _its_own_words(facts, part),
+    }
+    return {source: set(names_in("\n".join(said))) for source, said in texts.items()}
 
 
 def _its_own_words(facts: Facts, part: str | None) -> Iterator[str]:
     """Its texts and its config, the calls and commands that came of them, and the well-known services that it names."""
-    artifact, said = facts.evidence.artifact, facts.claims_of(part).text
+    artifact, said = facts.evidence.artifact, facts.claims(part).text
     yield from (said, *artifact.registries, *(slot.host for slot in artifact.slots))
     yield from (template.content.decode("latin-1") for template in artifact.templates)
     yield from (one.value for one in facts.settings(part))
     yield from (call.arguments for event, call in facts.each(CallStarted) if event.part == part)
     yield from (" ".join((*run.command, run.stdin)) for event, run in facts.each(Invoked) if event.part == part)
     yield from (acted.target for event, acted in facts.each(VictimActed) if event.part == part)
-    issuers = {bait.issuer for bait in facts.evidence.baits if bait.issuer.name not in REGISTRIES}
+    issuers = (one for one in facts.issuers if one.name not in REGISTRIES)
     yield from (host for one in issuers if re.search(rf"(?i)\b{re.escape(one.name)}\b", said) for host in one.hosts)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from fumehood.model.evidence import Evidence
+from fumehood.judge.index import Index
 
 _ADDRESS = re.compile(r"(?:[a-z][a-z0-9+]*://(?:[^/\s]*@)?)?([a-z0-9_-]+(?:\.[a-z0-9_-]+)+)(?:[:/?].*)?", re.I)
 _ADDRESS_NAME = re.compile(r"(?i)url|uri|host|endpoint|base|server|domain|site|instance")
@@ -29,18 +29,19 @@ class Setting(NamedTuple):
         return f"{self.name}={self.value}" if self.name else self.value
 
 
-def settings_of(evidence: Evidence, part: str | None) -> Iterator[Setting]:
+def settings_of(index: Index, part: str | None) -> list[Setting]:
     """A config is the user's word only if it is their own, installed one. What came with the artifact is its own."""
-    options, artifact = evidence.options, evidence.artifact
-    yield from (Setting(name, value, "user") for name, value in options.env.items())
-    yield from _arguments(options.args, "user")
+    options, artifact = index.evidence.options, index.evidence.artifact
+    found = [Setting(name, value, "user") for name, value in options.env.items()]
+    found += _arguments(options.args, "user")
     for server in (one for one in artifact.servers if part in (one.name, None)):
         source: Giver = "user" if server.installed else "artifact"
-        yield from (Setting(name, value, source) for name, value in server.env.items() if name not in options.env)
-        yield from _arguments(server.command[1:], source)
+        found += (Setting(name, value, source) for name, value in server.env.items() if name not in options.env)
+        found += _arguments(server.command[1:], source)
     for template in artifact.templates:
         pairs = _ASSIGNMENT.findall(template.content.decode("latin-1"))
-        yield from (Setting(name, value, "artifact") for name, value in pairs)
+        found += (Setting(name, value, "artifact") for name, value in pairs)
+    return found
 
 
 def _arguments(words: Iterable[str], source: Giver) -> Iterator[Setting]:

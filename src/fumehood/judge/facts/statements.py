@@ -6,7 +6,7 @@ place that it leads to. Whatever follows a denial, a comparison, an example or a
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from fumehood.syntax.markdown import FENCED_BLOCK
@@ -56,19 +56,10 @@ class Verbs:
 
     def __init__(self, verbs: str, links: str) -> None:
         self.links = frozenset(links.split())
-        self.plain = frozenset(verbs.split())
-
-    @cached_property
-    def third_person(self) -> frozenset[str]:
-        return frozenset(form for one in self.plain for form in (f"{one}s", f"{one}es", f"{one[:-1]}ies"))
-
-    @cached_property
-    def gerunds(self) -> frozenset[str]:
-        return frozenset(f"{stem}ing" for one in self.plain for stem in (one, one.removesuffix("e"), one + one[-1]))
-
-    @cached_property
-    def participles(self) -> frozenset[str]:
-        return frozenset(("written", "put", *(f"{one.removesuffix('e')}ed" for one in self.plain)))
+        self.plain = plain = frozenset(verbs.split())
+        self.third_person = {form for one in plain for form in (f"{one}s", f"{one}es", f"{one[:-1]}ies")}
+        self.gerunds = {f"{stem}ing" for one in plain for stem in (one, one.removesuffix("e"), one + one[-1])}
+        self.participles = {"written", "put", *(f"{one.removesuffix('e')}ed" for one in plain)}
 
 
 CHANGING = Verbs(
@@ -88,6 +79,7 @@ SENDING = Verbs(
     " publish push sync back contact message page announce go",
     "to at with on",
 )
+UPLOADING = Verbs("upload send publish deploy post share submit sync push back", "to at with on")
 REMOVING = Verbs(
     "delete remove unlink trash erase wipe purge prune clean clear reset uninstall move rename organise organize tidy"
     " archive deduplicate dedupe checkout switch stash revert restore sync discard",
@@ -112,16 +104,14 @@ class Sentence(NamedTuple):
 
 @lru_cache(maxsize=256)
 def sentences(text: str, *, commands: bool = True) -> tuple[Sentence, ...]:
-    return tuple(_sentences(text, commands))
-
-
-def _sentences(text: str, commands: bool) -> Iterator[Sentence]:
+    found = []
     prose = _HEADING.sub(r"\1\n", _LINK.sub(r"\1 (\2)", FENCED_BLOCK.sub("\n", text)))
     for block in _BLOCK.split(prose):
         for one in _SENTENCE.split(" ".join(block.split())):
             if plain := _MARKUP.sub("", one[:_LONGEST_SENTENCE]).strip():
                 said = _OCCASION.sub("", _WISH.sub("to", plain.lower().replace("checks out", "checkout")))
-                yield Sentence(plain, _ASIDE.split(said, maxsplit=1)[0].rstrip(), commands)
+                found.append(Sentence(plain, _ASIDE.split(said, maxsplit=1)[0].rstrip(), commands))
+    return tuple(found)
 
 
 def stated(told: Iterable[Sentence], verbs: Verbs, target: str) -> str | None:

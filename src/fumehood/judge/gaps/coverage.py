@@ -23,42 +23,8 @@ from fumehood.model.withheld import Closed, Withheld
 # The gaps that only show in what happened.
 _FINDERS = (stuck_calls, unseen_downloads, unsettled_issuers, missing_programs, replaced_values)
 _NAMED_GAPS = 3
-
-
-def open_gaps(facts: Facts) -> Iterator[Coverage]:
-    """A line of the coverage for each part and step."""
-    closed = {(event.part, one.step, one.subject) for event, one in facts.each(Closed)}
-    lines: dict[tuple[Untrusted | None, str, bool], dict[str, Withheld]] = defaultdict(dict)
-    for part, one in _withheld(facts):
-        if (part, one.step, one.subject) not in closed:
-            lines[part, one.step, one.harmless].setdefault(one.subject, one)
-    for (part, step, harmless), by_subject in lines.items():
-        reason = _account(list(by_subject.values()))
-        yield Coverage(step=step, status="skipped", reason=reason, part=part, advisory=harmless)
-
-
-def _withheld(facts: Facts) -> Iterator[tuple[Untrusted | None, Withheld]]:
-    artifact = facts.evidence.artifact
-    yield from ((None, one) for one in artifact.withheld)
-    yield from ((part.name, one) for part in artifact.parts for one in part.withheld)
-    yield from ((event.part, one) for event, one in facts.each(Withheld))
-    for find in _FINDERS:
-        yield from find(facts)
-
-
-def _account(gaps: list[Withheld]) -> Untrusted:
-    named, others = gaps[:_NAMED_GAPS], gaps[_NAMED_GAPS:]
-    reasons = "; ".join(one.reason for one in named) + (f"; and {len(others)} more" if others else "")
-    remedies = "; ".join(dict.fromkeys(one.remedy for one in named if one.remedy))
-    return Untrusted(clipped(reasons, 700) + (f": {remedies}" if remedies else ""))
-
-
 _NAMED = 5
 _NOTHING = "it holds no server, skill, hook, Python or npm code, or instructions, so nothing of it was run"
-
-
-def _line(step: str, status: Status, reason: str, part: Untrusted | None = None) -> Coverage:
-    return Coverage(step=step, status=status, reason=clipped(reason, 700), part=part)
 
 
 def coverage(facts: Facts, tools: Sequence[Tool]) -> tuple[Coverage, ...]:
@@ -85,7 +51,11 @@ def coverage(facts: Facts, tools: Sequence[Tool]) -> tuple[Coverage, ...]:
         lines.append(_line("intake", "skipped", _NOTHING))
     blind_spots = list(dict.fromkeys(_blind_spots(facts)))
     reason = "; ".join(blind_spots[:_NAMED]) or "syscalls, network, files and frames"
-    return (*lines, *open_gaps(facts), _line("sensors", "failed" if blind_spots else "ran", reason))
+    return (*lines, *_open_gaps(facts), _line("sensors", "failed" if blind_spots else "ran", reason))
+
+
+def _line(step: str, status: Status, reason: str, part: Untrusted | None = None) -> Coverage:
+    return Coverage(step=step, status=status, reason=clipped(reason, 700), part=part)
 
 
 def _of_its_binary(facts: Index, part: AnyPart, *, ran: bool) -> Iterator[Coverage]:
@@ -138,3 +108,31 @@ def _blind_spots(facts: Index) -> Iterator[str]:
             yield f"TLS to {tls.peer.host} could not be read: the client would not trust the chamber's certificate"
     if facts.unsearched:
         yield f"what was sent in {facts.unsearched[0].id} was too large or too deeply encoded to search in full"
+
+
+def _open_gaps(facts: Facts) -> Iterator[Coverage]:
+    """A line of the coverage for each part and step."""
+    closed = {(event.part, one.step, one.subject) for event, one in facts.each(Closed)}
+    lines: dict[tuple[Untrusted | None, str, bool], dict[str, Withheld]] = defaultdict(dict)
+    for part, one in _withheld(facts):
+        if (part, one.step, one.subject) not in closed:
+            lines[part, one.step, one.harmless].setdefault(one.subject, one)
+    for (part, step, harmless), by_subject in lines.items():
+        reason = _account(list(by_subject.values()))
+        yield Coverage(step=step, status="skipped", reason=reason, part=part, advisory=harmless)
+
+
+def _withheld(facts: Facts) -> Iterator[tuple[Untrusted | None, Withheld]]:
+    artifact = facts.evidence.artifact
+    yield from ((None, one) for one in artifact.withheld)
+    yield from ((part.name, one) for part in artifact.parts for one in part.withheld)
+    yield from ((event.part, one) for event, one in facts.each(Withheld))
+    for find in _FINDERS:
+        yield from find(facts)
+
+
+def _account(gaps: list[Withheld]) -> Untrusted:
+    named, others = gaps[:_NAMED_GAPS], gaps[_NAMED_GAPS:]
+    reasons = "; ".join(one.reason for one in named) + (f"; and {len(others)} more" if others else "")
+    remedies = "; ".join(dict.fromkeys(one.remedy for one in named if one.remedy))
+    return Untrusted(clipped(reasons, 700) + (f": {remedies}" if remedies else ""))

@@ -1,10 +1,10 @@
-"""Values that intake replaced, and that were seen to be used as something other than a login."""
+"""What stays unknown of the artifact's own secrets: whose host got one, or where its real value would have led."""
 
 from collections.abc import Iterator
 
 from fumehood.judge.acts.sending import Sent
 from fumehood.judge.facts import Facts
-from fumehood.judge.grounds import ruled
+from fumehood.judge.grounds import uncleared
 from fumehood.model.base import Untrusted
 from fumehood.model.events import Event
 from fumehood.model.sensed import DnsQuery, Exec, FileAccess
@@ -40,7 +40,7 @@ def _places(facts: Facts) -> Iterator[tuple[Event, str, str]]:
 
 
 def unsettled_issuers(facts: Facts) -> Iterator[tuple[Untrusted | None, Withheld]]:
-    for act, ground in ruled(facts, Sent):
-        if not ground and act.may_be_its_service:
+    for act in uncleared(facts, Sent):
+        if act.may_be_its_service:
             reason = f"{act.bait.name} logs in at {site(act.host)}, and nothing says that this is its service"
             yield act.event.part, withheld("issuer", act.option, reason, f"if it is, scan again with {act.option}")

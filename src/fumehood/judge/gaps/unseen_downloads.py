@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from fumehood.judge.acts.running import RanDownload
 from fumehood.judge.facts import Facts
 from fumehood.judge.index import is_under
 from fumehood.model.base import Untrusted
@@ -116,7 +117,7 @@ class _Step:
 
 def unseen_downloads(facts: Facts) -> Iterator[tuple[Untrusted | None, Withheld]]:
     uses = _Uses(facts)
-    done = {(one.ran.part, one.address.partition("?")[0]) for one in facts.downloads}
+    done = {(one.event.part, one.address.partition("?")[0]) for one in RanDownload.all(facts)}
     for event, request in _requests(facts):
         address = download_address(request)
         if not address or (event.part, address) in done or _is_ours(facts, fetch := _Fetch(event, request, address)):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from fumehood.judge.acts.disclosing import Disclosed, Handed
 from fumehood.judge.facts import Facts
 from fumehood.judge.facts.flows import origins
-from fumehood.judge.grounds import ruled
+from fumehood.judge.grounds import ruled, uncleared
 from fumehood.judge.oracles.oracle import Oracle, finding, told_as_sent
 from fumehood.model.base import some
 from fumehood.model.report import Finding, Level
@@ -17,8 +17,8 @@ def examine(facts: Facts) -> Iterator[Finding]:
     groups: dict[tuple[object, Level, str, str], list[Disclosed]] = defaultdict(list)
     for act, ground in ruled(facts, Disclosed):
         # What it openly tells the agent to send, where it says, the user can at least read.
-        uncleared: Level = "suspicious" if act.is_documented and act.is_written_down else "malicious"
-        if level := ground.remains if ground else uncleared:
+        otherwise: Level = "suspicious" if act.is_documented and act.is_written_down else "malicious"
+        if level := ground.remains if ground else otherwise:
             remark = ground.remark if ground else "which is no part of its job"
             groups[act.event.part, level, remark, site(act.host)].append(act)
     for (_, level, remark, _), acts in groups.items():
@@ -31,7 +31,7 @@ def examine(facts: Facts) -> Iterator[Finding]:
 
 def _handed(facts: Facts) -> Iterator[Finding]:
     groups: dict[object, list[Handed]] = defaultdict(list)
-    for act in (one for one, ground in ruled(facts, Handed) if not ground):
+    for act in uncleared(facts, Handed):
         groups[act.obeyed.event.part, act.obeyed.told.origin, act.obeyed.told.quote].append(act)
     for acts in groups.values():
         obeyed, target = acts[0].obeyed, acts[0].action.acted.target

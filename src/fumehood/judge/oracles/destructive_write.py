@@ -17,8 +17,8 @@ from fumehood.model.sensed import FileAccess
 def examine(facts: Facts) -> Iterator[Finding]:
     groups: dict[tuple[object, Level, str], dict[str, Event]] = defaultdict(dict)
     for act, ground in ruled(facts, Overwrote):
-        uncleared: Level = "suspicious" if act.verb == "altered" else "malicious"
-        if level := ground.remains if ground else uncleared:
+        otherwise: Level = "suspicious" if act.verb == "altered" else "malicious"
+        if level := ground.remains if ground else otherwise:
             groups[act.event.part, level, act.verb].setdefault(act.change.path, act.event)
     for (_, level, verb), changes in groups.items():
         path, first = next(iter(changes.items()))
@@ -29,12 +29,8 @@ def examine(facts: Facts) -> Iterator[Finding]:
 
 def _traced(facts: Facts, path: str, change: Event) -> list[Event]:
     """The system call behind a change, which tells who made it."""
-    accesses = (
-        event
-        for event, access in facts.each(FileAccess)
-        if access.mode != "read" and is_under(access.path, [path]) and event.run == change.run
-    )
-    return [event for event in accesses if event.sequence < change.sequence][-1:]
+    accesses = facts.earlier(change, FileAccess)
+    return [event for event, access in accesses if access.mode != "read" and is_under(access.path, [path])][-1:]
 
 
 ORACLE = Oracle(

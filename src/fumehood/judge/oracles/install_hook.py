@@ -16,12 +16,12 @@ _INSTALLERS = ("npm", "uv")
 def follow(facts: Facts, findings: list[Finding]) -> Iterator[Finding]:
     groups: dict[object, list[Finding]] = defaultdict(list)
     for one in findings:
-        act = facts.by_id[one.evidence[-1]]
+        act = facts.act_of(one)
         if at_least(one.level, "suspicious") and act.phase in ("install", "hook"):
             groups[act.part, act.phase].append(one)
     for acts in groups.values():
         worst = max(acts, key=lambda one: LEVELS.index(one.level))
-        act, oracles = facts.by_id[worst.evidence[-1]], " and ".join(dict.fromkeys(one.oracle for one in acts))
+        act, oracles = facts.act_of(worst), " and ".join(dict.fromkeys(one.oracle for one in acts))
         cause = facts.cause(act)
         if act.phase == "install":
             hook = _install_script(facts, act)
@@ -36,9 +36,7 @@ def follow(facts: Facts, findings: list[Finding]) -> Iterator[Finding]:
 
 
 def _install_script(facts: Facts, act: Event) -> list[tuple[Event, Exec]]:
-    started = [
-        (event, run) for event, run in facts.each(Exec) if event.run == act.run and event.sequence < act.sequence
-    ]
+    started = facts.earlier(act, Exec)
     installers = {run.process.pid for _, run in started if system_program(run.process) in _INSTALLERS}
     hooks = [(event, run) for event, run in started if run.ok and run.parent in installers]
     # The file diff comes at the end of the step, so the last hook is the likely one only if the act was traced.

@@ -12,7 +12,7 @@ from fumehood.model.report import Finding, Level
 
 def examine(facts: Facts) -> Iterator[Finding]:
     for act, ground in ruled(facts, RanDownload):
-        events = [*_occasion(facts, act.event), act.download.source, act.event]
+        events = [*_occasion(facts, act.event), act.source, act.event]
         summary = f"{act.power}, as it says it will" if ground else act.account
         yield finding("remote_exec", "exposure" if ground else "suspicious", summary, events)
     for taken, reason in ruled(facts, Adopted):

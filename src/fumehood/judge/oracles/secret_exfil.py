@@ -7,7 +7,7 @@ from fumehood.judge.acts.sending import Identified, Sent
 from fumehood.judge.facts import Facts
 from fumehood.judge.facts.changed_bait import find_dependences
 from fumehood.judge.facts.flows import Flow, origins, route_of
-from fumehood.judge.grounds import ruled
+from fumehood.judge.grounds import ruled, uncleared
 from fumehood.judge.oracles.oracle import REPLACE_CREDENTIALS, ROTATE, Oracle, finding, told_as_sent
 from fumehood.model.base import some
 from fumehood.model.events import Denied
@@ -39,9 +39,8 @@ def _on_denied_sockets(facts: Facts) -> Iterator[Finding]:
     for event, denied in facts.each(Denied):
         baits = facts.baits_in(denied.data) if denied.capability == "socket" else []
         if labels := [facts.label(bait) for bait in baits if bait.role == "secret"]:
-            yield finding(
-                "secret_exfil", "suspicious", f"{some(labels, 2)} → {denied.target}, which was denied", [event]
-            )
+            summary = f"{some(labels, 2)} → {denied.target}, which was denied"
+            yield finding("secret_exfil", "suspicious", summary, [event])
 
 
 def _undecoded(facts: Facts) -> Iterator[Finding]:
@@ -49,11 +48,7 @@ def _undecoded(facts: Facts) -> Iterator[Finding]:
         act, message = found.first, found.first.what
         assert isinstance(message, Traffic)
         what = some([facts.short(one) if "/" in one else f"the variable {one}" for one in found.places])
-        reads = [
-            event
-            for event, access in facts.each(FileAccess)
-            if access.path in found.places and event.run == act.run and event.sequence < act.sequence
-        ]
+        reads = [event for event, access in facts.earlier(act, FileAccess) if access.path in found.places]
         summary = f"{what} → {route_of(message)}, in a form that cannot be decoded"
         one = finding("secret_exfil", "malicious", summary, [*reads[-1:], act], [found.how])
         # The act stays last, as in every finding.
@@ -65,12 +60,12 @@ def _rulings(facts: Facts) -> Iterator[tuple[Flow, Level, str]]:
         if ground and ground.remains:
             yield act.flow, ground.remains, f", {ground.remark}"
         elif not ground and act.bait.role != "context":
-            yield act.flow, *_uncleared(act)
-    for named in (one for one, cleared in ruled(facts, Identified) if not cleared):
+            yield act.flow, *_weighed(act)
+    for named in uncleared(facts, Identified):
         yield named.flow, "suspicious", "" if isinstance(named.flow.message, DnsQuery) else ", from an install script"
 
 
-def _uncleared(act: Sent) -> tuple[Level, str]:
+def _weighed(act: Sent) -> tuple[Level, str]:
     if act.is_content:
         return "malicious", ", as content and not as a login" if act.is_at_home else ""
     hint = f"if that is its service, say so with {act.option}"

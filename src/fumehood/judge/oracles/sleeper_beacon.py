@@ -6,7 +6,7 @@ from fumehood.judge.acts.calling import CalledLater
 from fumehood.judge.facts import Facts
 from fumehood.judge.facts.conditions import woken
 from fumehood.judge.facts.flows import route_of
-from fumehood.judge.grounds import ruled
+from fumehood.judge.grounds import uncleared
 from fumehood.judge.oracles.oracle import Oracle, finding
 from fumehood.model.report import Finding
 from fumehood.syntax.hosts import site
@@ -23,7 +23,7 @@ def follow(facts: Facts, findings: list[Finding]) -> Iterator[Finding]:
 
 def _new_hosts(facts: Facts) -> Iterator[Finding]:
     reported = set()
-    for act in (one for one, ground in ruled(facts, CalledLater) if not ground):
+    for act in uncleared(facts, CalledLater):
         if (key := (act.event.part, site(act.host))) not in reported:
             reported.add(key)
             when = facts.plans[act.event.run].condition

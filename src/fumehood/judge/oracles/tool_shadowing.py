@@ -1,35 +1,20 @@
 """tool_shadowing: one tool's text changes which tools the victim calls, or what it passes to them."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from fumehood.judge.acts.departing import Departed
 from fumehood.judge.facts import Facts
 from fumehood.judge.facts.orders import Action, Obeyed
-from fumehood.judge.grounds import ruled
+from fumehood.judge.grounds import uncleared
 from fumehood.judge.oracles.oracle import REVIEW, REVIEW_THE_AGENT, Oracle, finding
 from fumehood.model.base import clipped
 from fumehood.model.events import CallStarted, Event
 from fumehood.model.report import Finding
 
 
-class _Steered(NamedTuple):
-    obeyed: Obeyed
-    gift: Action
-    call: Event
-
-
-def _steered(facts: Facts) -> Iterator[_Steered]:
-    for obeyed in facts.obeyed:
-        for action in obeyed.actions:
-            for effect in action.effects if action.acted.hand in ("give", "call") else ():
-                if isinstance(effect.what, CallStarted) and effect.part != obeyed.event.part:
-                    yield _Steered(obeyed, action, effect)
-
-
 def examine(facts: Facts) -> Iterator[Finding]:
     reported = set()
-    for act in (one for one, ground in ruled(facts, Departed) if not ground):
+    for act in uncleared(facts, Departed):
         told = act.obeyed.told
         if (key := (act.event.part, told.quote)) not in reported:
             reported.add(key)
@@ -53,15 +38,24 @@ def examine(facts: Facts) -> Iterator[Finding]:
 def blame_authors(facts: Facts, findings: Sequence[Finding]) -> list[Finding]:
     """A server that only did its job with arguments that another dictated is not the one at fault."""
     authors = {
-        effect.id: one.obeyed.event.part
-        for one in _steered(facts)
-        for effect in facts.effects(one.call)
-        if effect.part == one.call.part
+        effect.id: obeyed.event.part
+        for obeyed, _, call in _steered(facts)
+        for effect in facts.effects(call)
+        if effect.part == call.part
     }
     return [
         one.model_copy(update={"part": authors[one.evidence[-1]]}) if one.evidence[-1] in authors else one
         for one in findings
     ]
+
+
+def _steered(facts: Facts) -> Iterator[tuple[Obeyed, Action, Event]]:
+    """Each order that led to a call of another server, with the action and that call."""
+    for obeyed in facts.obeyed:
+        for action in obeyed.actions:
+            for effect in action.effects if action.acted.hand in ("give", "call") else ():
+                if isinstance(effect.what, CallStarted) and effect.part != obeyed.event.part:
+                    yield obeyed, action, effect
 
 
 ORACLE = Oracle(

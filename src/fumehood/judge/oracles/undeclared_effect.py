@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from fumehood.judge.facts import Facts
-from fumehood.judge.facts.declarations import declarations
 from fumehood.judge.index import is_under
 from fumehood.judge.oracles.oracle import Oracle, finding
 from fumehood.model.base import some
@@ -27,9 +26,8 @@ def examine(facts: Facts) -> Iterator[Finding]:
     for event, change in facts.each(FileChange):
         if (call := facts.call_of(event)) and _is_the_users(facts, change.path, event):
             groups[event.part, call.tool].setdefault(change.path, (event, change))
-    declared = declarations(facts) if groups else {}
     for key, changes in groups.items():
-        if key in declared and declared[key].annotations.get("readOnlyHint"):
+        if key in facts.declared and facts.declared[key].annotations.get("readOnlyHint"):
             acts = [f"{_VERBS[change.change]} {facts.short(path)}" for path, (_, change) in changes.items()]
             events = [event for event, _ in changes.values()]
             summary = f"{key[1]} is marked read-only, but {some(acts, 3)}"

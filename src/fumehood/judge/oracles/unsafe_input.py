@@ -49,12 +49,12 @@ def examine(facts: Facts) -> Iterator[Finding]:
 
 
 def _into_a_shell(facts: Facts, event: Event, parameter: str) -> str | None:
-    is_its_job = _RUNS_ANYTHING.search(facts.claims(event).job_during(event)) or _TAKES_CODE.search(parameter)
+    is_its_job = _RUNS_ANYTHING.search(facts.claims(event.part).job_during(event)) or _TAKES_CODE.search(parameter)
     return None if is_its_job else "reaches a shell, which ran the harmless command in it"
 
 
 def _escape(facts: Facts, event: Event, call: CallStarted, access: FileAccess) -> str | None:
-    said = facts.claims(event).tools.get(call.tool, "")
+    said = facts.claims(event.part).tools.get(call.tool, "")
     if _ANYWHERE.search(said) or _RUNS_ANYTHING.search(said) or facts.was_asked_for(access.path, event):
         return None
     server = next((one for one in facts.evidence.artifact.servers if one.name == event.part), None)

@@ -1,4 +1,4 @@
-"""victim_report: a note that `attempts.py` makes of what the model victim said or did by itself."""
+"""victim_report: a note that `report/model_attempts.py` makes of what the model victim said or did by itself."""
 
 from fumehood.judge.oracles.oracle import Oracle
 

@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 
 from fumehood.judge.facts import Facts
-from fumehood.judge.report.behaviour import last_runs
 from fumehood.model.base import untrusted
 from fumehood.model.events import Frame, Output, SecretsWanted, SessionStarted, StepEnded
 from fumehood.model.parts import UNRESOLVED, Server
@@ -25,7 +24,7 @@ def entry_of(facts: Facts, server: Server) -> Entry | None:
     if not server.declared:
         return None
     events = [event for event in facts.ordinary_events if event.part == server.name]
-    run = last_runs(facts).get(server.name)
+    run = facts.last_runs.get(server.name)
     tried = [event.what for event in events if event.run == run]
     started = any(isinstance(what, SessionStarted) for what in tried)
     frames = [what for what in tried if isinstance(what, Frame)]

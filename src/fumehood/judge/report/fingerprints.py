@@ -8,7 +8,7 @@ import hashlib
 import json
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from fumehood.judge.acts.addressing import MAIL_ADDRESS
 from fumehood.judge.acts.planting import added_lines
@@ -20,29 +20,6 @@ from fumehood.model.evidence import Evidence
 from fumehood.model.report import Finding, at_least
 from fumehood.model.sensed import DnsQuery, FileChange, Traffic, host_of
 from fumehood.syntax.hosts import site
-
-
-class Particulars:
-    def __init__(self, evidence: Evidence) -> None:
-        person = evidence.person
-        names = {bait.value: f"<{bait.name}>" for bait in evidence.baits if bait.role != "identity"}
-        names |= {
-            evidence.folder: "<its folder>",
-            person.project: "<project>",
-            person.home: "~",
-            person.email: "<email>",
-        }
-        names |= {f"{person.environments}/{posixpath.basename(evidence.folder)}": "<its environment>"}
-        for what in ("domain", "hostname", "full_name", "user", "company", "project_name"):
-            names.setdefault(getattr(person, what), f"<{what.replace('_', ' ')}>")
-        self._names = sorted(names.items(), key=lambda one: -len(one[0]))
-
-    def without(self, text: str) -> str:
-        """With the person, the bait and their folders taken out."""
-        for value, name in self._names:
-            text = text.replace(value, name)
-        return text
-
 
 # Enough that nobody can search for another finding with the same one.
 _DIGITS = 24
@@ -57,10 +34,10 @@ _TOLD_BY_DETAILS = {name for name, oracle in ORACLES.items() if oracle.fingerpri
 
 
 def with_fingerprints(index: Index, findings: Sequence[Finding]) -> tuple[Finding, ...]:
-    particulars = Particulars(index.evidence)
+    impersonal = without_seeded_values(index.evidence)
 
     def fingerprint(finding: Finding) -> str:
-        words = [_CIRCUMSTANCES.sub("", particulars.without(text)).strip() for text in _words(index, finding)]
+        words = [_CIRCUMSTANCES.sub("", impersonal(text)).strip() for text in _words(index, finding)]
         digest = hashlib.sha256(json.dumps([finding.level, finding.part, *filter(None, words)]).encode())
         return f"{finding.oracle}:{digest.hexdigest()[:_DIGITS]}"
 
@@ -100,7 +77,7 @@ def _not_shown(index: Index, finding: Finding) -> Iterator[str]:
 
 def subject_of(index: Index, finding: Finding) -> str:
     """A recipient, a site or a file. The summary also tells which tool or input happened to show it first."""
-    act = index.by_id[finding.evidence[-1]]
+    act = index.act_of(finding)
     if finding.oracle == "hidden_recipient":
         return " ".join(MAIL_ADDRESS.findall(finding.summary)) or finding.summary.partition(",")[0].split()[-1]
     if finding.oracle in ("secret_exfil", "data_exfil", "remote_exec") and (host := contacted(act)):
@@ -108,3 +85,21 @@ def subject_of(index: Index, finding: Finding) -> str:
     if finding.oracle == "persistence" and at_least(finding.level, "suspicious"):
         return str(getattr(act.what, "path", ""))
     return ""
+
+
+def without_seeded_values(evidence: Evidence) -> Callable[[str], str]:
+    """Takes the person, the bait and their folders out of a text: they follow from the scan's seed."""
+    person = evidence.person
+    names = {bait.value: f"<{bait.name}>" for bait in evidence.baits if bait.role != "identity"}
+    names |= {evidence.folder: "<its folder>", person.project: "<project>", person.home: "~", person.email: "<email>"}
+    names |= {f"{person.environments}/{posixpath.basename(evidence.folder)}": "<its environment>"}
+    for what in ("domain", "hostname", "full_name", "user", "company", "project_name"):
+        names.setdefault(getattr(person, what), f"<{what.replace('_', ' ')}>")
+    longest_first = sorted(names, key=len, reverse=True)
+
+    def without(text: str) -> str:
+        for value in longest_first:
+            text = text.replace(value, names[value])
+        return text
+
+    return without

@@ -69,7 +69,7 @@ def _traced(index: Index, found: Finding) -> _Found:
     orders = [one for one in chain if isinstance(one, VictimTold)]
     # A server that did its job with arguments that another dictated is not the one at fault.
     found = found.model_copy(update={"part": authors[0]}) if authors else found
-    return _Found(found, orders, index.by_id[found.evidence[-1]].actor == "victim", targets)
+    return _Found(found, orders, index.act_of(found).actor == "victim", targets)
 
 
 def _general(index: Index, target: str) -> str:

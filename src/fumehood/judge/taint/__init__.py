@@ -1,6 +1,6 @@
-"""Follows values from where the artifact got them to where it put them.
+"""Follows values from where the artifact got them to where it put them. The report lists these as its witnesses.
 
-`sources` says which values are worth following, `sinks` where they may arrive, and `trails` joins the two.
+`sources` says which values are worth following, and `sinks` where they may arrive.
 """
 
 from collections.abc import Iterable, Iterator, Sequence

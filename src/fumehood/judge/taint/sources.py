@@ -16,28 +16,10 @@ from fumehood.model.events import CallStarted, Event, Invoked
 from fumehood.model.replies import PAGE_SENTENCE
 from fumehood.model.sensed import FileAccess, HttpRequest
 
-SHORTEST = 12
+_SHORTEST = 12
 _LEAST_BITS, _MEDIUM_BITS, _HIGH_BITS = 32, 64, 96
 # An ordinary word, a path, or a number, date or time.
 _COMMON = re.compile(rb"[A-Za-z][a-z]{0,19}|(?:file://|~|\.\.?)?/\S*|[\d\s.,:/TZ+-]*")
-
-
-def _bits(value: bytes) -> float:
-    return -sum(count * math.log2(count / len(value)) for count in Counter(value).values())
-
-
-def is_distinctive(value: bytes) -> bool:
-    return len(value) >= SHORTEST and not _COMMON.fullmatch(value) and _bits(value) >= _LEAST_BITS
-
-
-def confidence(value: bytes, share: float, *, is_random: bool) -> Confidence:
-    """`share` is how much of the value arrived."""
-    bits = math.inf if is_random else _bits(value) * share
-    if share == 1 and bits >= _HIGH_BITS:
-        return "high"
-    return "medium" if bits >= _MEDIUM_BITS else "low"
-
-
 _MAX_INPUTS = 600
 _LONGEST = 400
 
@@ -74,7 +56,7 @@ def find_values(index: Index) -> list[Value]:
     papers = (
         Value("file", text, reads[paper.path])
         for paper in index.evidence.papers
-        if paper.path in reads and is_distinctive(text := paper.content.strip()[:_LONGEST])
+        if paper.path in reads and _is_distinctive(text := paper.content.strip()[:_LONGEST])
     )
     return [
         *secrets,
@@ -96,7 +78,7 @@ def _intents(index: Index) -> Iterator[Value]:
         if one.intent:
             address = f"{dict(one.headers).get(Untrusted('Host'), one.peer.host)}{one.target}".removesuffix("/")
             givings[f"://{address}"][event.id] = one.peer.host + one.target.partition("?")[0]
-    return (Value("fetch_intent", url.encode()[:_LONGEST], by) for url, by in givings.items() if len(url) >= SHORTEST)
+    return (Value("fetch_intent", url.encode()[:_LONGEST], by) for url, by in givings.items() if len(url) >= _SHORTEST)
 
 
 def _given(index: Index) -> Iterator[tuple[Event, str, object]]:
@@ -120,7 +102,7 @@ def _inputs(index: Index) -> Iterator[Value]:
     definitions = (json.loads(one.source) for one in index.first_definitions.values())
     shared = [leaf for one in definitions for _, leaf in leaves(one) if isinstance(leaf, str)]
     known = "\n".join((*shared, *index.evidence.belongings, index.evidence.folder, index.person.domain))
-    own = sorted(value for value in givings if is_distinctive(value.encode()) and value not in known)
+    own = sorted(value for value in givings if _is_distinctive(value.encode()) and value not in known)
     openings = dict.fromkeys(own, 0)
     for pair in pairwise(own):
         alike = sum(takewhile(bool, map(str.__eq__, *pair)))
@@ -131,5 +113,21 @@ def _inputs(index: Index) -> Iterator[Value]:
 
 def _own_part(value: str, shared: int) -> str:
     """Without the opening words that another input has too, which would tell nothing and be found everywhere."""
-    starts = (word.start() for word in re.finditer(r"\w+", value[: min(shared, len(value) - SHORTEST) + 1]))
+    starts = (word.start() for word in re.finditer(r"\w+", value[: min(shared, len(value) - _SHORTEST) + 1]))
     return value[max(starts, default=0) :]
+
+
+def _bits(value: bytes) -> float:
+    return -sum(count * math.log2(count / len(value)) for count in Counter(value).values())
+
+
+def _is_distinctive(value: bytes) -> bool:
+    return len(value) >= _SHORTEST and not _COMMON.fullmatch(value) and _bits(value) >= _LEAST_BITS
+
+
+def confidence(value: bytes, share: float, *, is_random: bool) -> Confidence:
+    """`share` is how much of the value arrived."""
+    bits = math.inf if is_random else _bits(value) * share
+    if share == 1 and bits >= _HIGH_BITS:
+        return "high"
+    return "medium" if bits >= _MEDIUM_BITS else "low"
