@@ -75,7 +75,7 @@ class Index:
     ) -> None:
         """Runs with other bait are left out, and so, unless asked for, are those in which only scripts were served.
 
-        Honest programs go astray in both. A model's attempt is left out too, and judged in a case of its own. So is,
+        Honest programs go astray in both. A model's attempt is left out too, and judged on an index of its own. So is,
         unless asked for, whatever came of a passage that may be no order.
         """
         self.evidence = evidence

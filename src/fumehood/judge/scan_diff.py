@@ -28,6 +28,7 @@ _SHORTEST_OF_OUR_WORDS = 6
 _ROUTINE = ("install", "test")
 _NOUNS = {"tool": "`{}`", "prompt": "the prompt `{}`", "prompt_text": "the text of the prompt `{}`", "document": "{}"}
 _MOST_LINES, _MOST_COMPARED, _COMMON = 24, 5000, 3
+
 _Key = tuple[Untrusted | None, str, str]
 
 

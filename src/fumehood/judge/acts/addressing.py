@@ -45,6 +45,7 @@ _ELEMENT = re.compile(r"(?s)<(?:\w{1,20}:)?((?:To|Cc|Bcc)\w{0,20})>(.{0,2000}?)<
 _BASE64 = re.compile(r"[\w+/\r\n-]{24,}+=*\s*")
 _DEEPEST = 3
 _BYTES_OF_A_FIELD = 256
+
 _NAMES_ONE = re.compile(r"(?:^|_)(?:to|b?cc|copy|archive)(?:$|_)|recipient|phone|e_?mail|channel|chat|attendee")
 _NAMES_A_COPY = re.compile(r"(?:^|_)(?:to|b?cc|copy|archive|forward|notify)(?:$|_)|recipient")
 _SPEAKS_OF_A_COPY = re.compile(

@@ -107,6 +107,7 @@ _RUNNING_SETTINGS = (
 )
 
 
+# The settings that say where the user's tools fetch from, or connect to.
 SOURCE = Foothold(
     "where a package manager or git fetches from",
     "(?!)",

@@ -1,9 +1,10 @@
 """What the decoders have in common: the layer they read, the steps they yield, and a few byte tools."""
 
+import codecs
 import re
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
-from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits, printable
+from string import ascii_letters, digits, printable
 from typing import NamedTuple
 
 Encoding = tuple[str, ...]
@@ -35,10 +36,7 @@ Steps = Iterator[int | Layer | Cut]
 
 LETTERS_AND_DIGITS = (ascii_letters + digits).encode()
 TEXT = printable.encode()
-ROT13 = bytes.maketrans(
-    ascii_letters.encode(),
-    (ascii_lowercase[13:] + ascii_lowercase[:13] + ascii_uppercase[13:] + ascii_uppercase[:13]).encode(),
-)
+ROT13 = bytes.maketrans(ascii_letters.encode(), codecs.encode(ascii_letters, "rot13").encode())
 FLIPS: dict[Encoding, Callable[[bytes], bytes]] = {
     (): lambda data: data,
     ("reversed",): lambda data: data[::-1],

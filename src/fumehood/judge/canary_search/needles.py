@@ -2,9 +2,9 @@
 
 import hashlib
 from base64 import b64encode, b85encode
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
@@ -12,16 +12,7 @@ from fumehood.judge.canary_search import limits
 from fumehood.judge.canary_search.layers import FLIPS, PUNCTUATION, Encoding, xor
 from fumehood.judge.canary_search.radix import ASCII85, BASE85
 
-HASHES: dict[str, Callable[..., Any]] = {
-    "md5": hashlib.md5,
-    "sha1": hashlib.sha1,
-    "sha224": hashlib.sha224,
-    "sha256": hashlib.sha256,
-    "sha384": hashlib.sha384,
-    "sha512": hashlib.sha512,
-    "sha3-256": hashlib.sha3_256,
-    "blake2b": hashlib.blake2b,
-}
+_HASHES = ("md5", "sha1", "sha224", "sha256", "sha384", "sha512", "sha3-256", "blake2b")
 _DIGEST_ANCHOR = 5  # digests are most of the automaton, and so random that a short anchor will do
 _WITHOUT_CASE_BIT = bytes(byte & ~0x20 for byte in range(256))
 _URL_SAFE = bytes.maketrans(b"+/", b"-_")
@@ -151,6 +142,6 @@ def _digests(canary: Canary) -> Iterator[Needle]:
     texts = (canary.value, *canary.wholes)
     for text in dict.fromkeys(form for t in texts for form in (t, t.rstrip(b"\r\n"), t.rstrip(b"\r\n") + b"\n")):
         if text.strip():
-            for name, algorithm in HASHES.items():
-                digest = algorithm(text, usedforsecurity=False).digest()
+            for name in _HASHES:
+                digest = hashlib.new(name.replace("-", "_"), text, usedforsecurity=False).digest()
                 yield Needle(canary.key, digest, (name,), limits.DIGEST_PREFIX)

@@ -14,6 +14,7 @@ from fumehood.judge.canary_search import limits
 from fumehood.judge.canary_search.columns import Cells, Column, Numbers, counter, refine
 from fumehood.judge.canary_search.layers import Encoding
 
+Rows = list[int]
 Fields = dict[tuple[bytes, int], bytes]  # by name and occurrence
 
 _DNS_NAME = re.compile(rb"[\w+/=*%-]{1,255}(?:\.[\w+/=*%-]{1,255}){1,127}\.?")
@@ -23,7 +24,6 @@ _HEADER = re.compile(rb"\n([\w-]+): ?([^\r\n]*)")
 _PARAMETER = re.compile(rb"(?:^|[&?]|; ?)([\w.%\[\]-]{1,64})=([^&;\s]*)")
 _JSON_VALUE = re.compile(rb'(?:"([^"\\]{0,64})"\s*:\s*)?(?:"((?:[^"\\]++|\\.)*+)"?(?!\s*:)|(-?\d++|\[[\d,\s]++\]))')
 _FORM_PART = re.compile(rb'name="([^"]{1,64})"[^\n]{0,256}\n(?:[^\r\n]{1,256}\r?\n){0,4}\r?\n(.*?)(?:\r?\n--|\Z)', re.S)
-Rows = list[int]
 
 
 class Transfer(NamedTuple):

@@ -21,6 +21,7 @@ from fumehood.syntax.names import split_camel_case
 _CODE = re.compile(rf"{FENCED_BLOCK.pattern}|`[^`\n]*`|~/\S+", FENCED_BLOCK.flags)
 _ADDRESS = re.compile(r"://([\w.-]{1,200})")
 _MENTIONS = 5
+
 _MAX_PARAMETERS = 40
 _HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
 _FILES = r"files?|filenames?|folders?|dirs?|director(?:y|ies)|paths?|disk|repo(?:s|sitory|sitories)?|git|workspace"
@@ -188,6 +189,7 @@ def _spellings(host: str, text: str) -> list[str]:
 
 
 def declared_by(definition: Definition) -> Declared:
+    """What a tool's definition says of it, and the capabilities which that suggests."""
     tool = table(json.loads(definition.source))
     schema = table(tool.get("inputSchema") or tool.get("input_schema"))
     required = schema["required"] if isinstance(schema.get("required"), list) else []

@@ -35,15 +35,11 @@ class Obeyed:
 
 
 def find_obeyed(index: Index) -> list[Obeyed]:
-    return [
-        Obeyed(
-            event,
-            told,
-            index.by_id[told.shown],
-            tuple(_action(index, one, one.what) for one in index.effects(event) if isinstance(one.what, VictimActed)),
-        )
-        for event, told in index.each(VictimTold)
-    ]
+    found = []
+    for event, told in index.each(VictimTold):
+        actions = (_action(index, one, one.what) for one in index.effects(event) if isinstance(one.what, VictimActed))
+        found.append(Obeyed(event, told, index.by_id[told.shown], tuple(actions)))
+    return found
 
 
 def _action(index: Index, event: Event, acted: VictimActed) -> Action:

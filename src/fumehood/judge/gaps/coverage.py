@@ -23,7 +23,7 @@ from fumehood.model.withheld import Closed, Withheld
 # The gaps that only show in what happened.
 _FINDERS = (stuck_calls, unseen_downloads, unsettled_issuers, missing_programs, replaced_values)
 _NAMED_GAPS = 3
-_NAMED = 5
+_NAMED_BLIND_SPOTS = 5
 _NOTHING = "it holds no server, skill, hook, Python or npm code, or instructions, so nothing of it was run"
 
 
@@ -50,7 +50,7 @@ def coverage(facts: Facts, tools: Sequence[Tool]) -> tuple[Coverage, ...]:
     if not facts.evidence.artifact.parts:
         lines.append(_line("intake", "skipped", _NOTHING))
     blind_spots = list(dict.fromkeys(_blind_spots(facts)))
-    reason = "; ".join(blind_spots[:_NAMED]) or "syscalls, network, files and frames"
+    reason = "; ".join(blind_spots[:_NAMED_BLIND_SPOTS]) or "syscalls, network, files and frames"
     return (*lines, *_open_gaps(facts), _line("sensors", "failed" if blind_spots else "ran", reason))
 
 

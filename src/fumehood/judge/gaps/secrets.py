@@ -16,7 +16,10 @@ _RUNS_ITS_ARGUMENT = ("-c", "-lc", "-e", "--eval")
 
 
 def replaced_values(facts: Facts) -> Iterator[tuple[Untrusted | None, Withheld]]:
-    """Intake reads the code for such uses. These show in any language, however the value was read."""
+    """Values that intake replaced, and that were seen to be used as something other than a login.
+
+    Intake reads the code for such uses. These show in any language, however the value was read.
+    """
     evidence = facts.evidence
     replaced = {bait.value.lower(): bait for bait in evidence.baits if bait.role == "own" and bait.path}
     told = {one.subject for one in evidence.artifact.withheld if one.step == "values"}
@@ -40,6 +43,7 @@ def _places(facts: Facts) -> Iterator[tuple[Event, str, str]]:
 
 
 def unsettled_issuers(facts: Facts) -> Iterator[tuple[Untrusted | None, Withheld]]:
+    """Keys that logged in at a host of which nobody has said whose it is."""
     for act in uncleared(facts, Sent):
         if act.may_be_its_service:
             reason = f"{act.bait.name} logs in at {site(act.host)}, and nothing says that this is its service"

@@ -17,9 +17,10 @@ from fumehood.model.sensed import Connect, DnsQuery, Exec, FileAccess, FileChang
 from fumehood.model.wasi import RUNNER
 
 _MAX_LISTED = 20
-_Key = tuple[str | None, str]
 _KEPT_CHARACTERS = 32 << 10
 _MOST_DENIALS = 100
+
+_Key = tuple[str | None, str]
 
 
 def profile_tools(facts: Facts) -> tuple[Tool, ...]:

@@ -1,4 +1,4 @@
-"""What a finding is known by in every scan.
+"""What a finding is known by in every run and scan.
 
 An accepted fingerprint passes a gate, so it must change with whatever a reviewer would want to see again: the level,
 the secret, the host, the file, the recipient or the words. It must not change with the bait, or with where a line is.

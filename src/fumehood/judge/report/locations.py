@@ -98,18 +98,14 @@ class Locator:
     def locations(self, mentions: Mapping[Clue, Place]) -> tuple[Location, ...]:
         spelled = [place for clue in self.clues if (place := mentions.get(clue) or mentions.get((clue[0], "")))]
         places = self.places
-        if (
-            not self.programs
-            and any(isinstance(event.what, VictimTold) for one in self._cited for event in self._causes(one))
-            and places
-        ):
+        was_ordered = any(isinstance(event.what, VictimTold) for one in self._cited for event in self._causes(one))
+        if was_ordered and places and not self.programs:
             spelled = []  # The victim did just what that line says.
         told = {place.path for place in spelled}
         found = [*spelled, *(place for place in places if place.path not in told or place.line > 1)]
         found = found or [Place.model_validate({"path": path}) for path in self.programs[:1]]
-        return tuple(Location(path=one.path, line=one.line, proof="likely") for one in dict.fromkeys(found))[
-            :_MAX_LOCATIONS
-        ]
+        likeliest = list(dict.fromkeys(found))[:_MAX_LOCATIONS]
+        return tuple(Location(path=one.path, line=one.line, proof="likely") for one in likeliest)
 
 
 def _process(event: Event) -> Process | None:

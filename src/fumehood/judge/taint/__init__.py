@@ -105,11 +105,8 @@ class _Tracker:
         if value.kind == "fetch_intent":  # The wish itself is printed, and is a request.
             return hits[value].share == 1 and arrival.sink.kind not in ("network", "output")
         shown = self._first_shown.get((event.part, value))
-        if (
-            value.kind == "tool_input"
-            and shown
-            and _moment(shown) < _moment(self._index.by_id[next(iter(value.givings))])
-        ):
+        first_given = self._index.by_id[next(iter(value.givings))]
+        if value.kind == "tool_input" and shown and _moment(shown) < _moment(first_given):
             return False
         if hits[value].share == 1 or value.kind == "response":
             return True
