@@ -5,6 +5,8 @@ import json
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from securesystemslib.dsse import Envelope
+from securesystemslib.signer import SSlibKey
 
 from fumehood.render.signature import MismatchError, open_envelope, sign
 from tests.support.gate import report_of
@@ -42,6 +44,13 @@ def test_a_keyid_is_only_a_hint_and_one_good_signature_is_enough(statement, sign
 @pytest.mark.parametrize("encode", [base64.urlsafe_b64encode, lambda data: base64.urlsafe_b64encode(data).strip(b"=")])
 def test_base64_may_be_url_safe(statement, encode):
     assert open_envelope(envelope(statement, (OURS, {}), encode=encode), OURS.public_key()).predicate.verdict == "clean"
+
+
+def test_in_totos_own_library_verifies_what_is_signed():
+    signed = Envelope.from_dict(json.loads(sign(report_of(), ("r.json", b"{}"), None, OURS)))
+    key = SSlibKey.from_crypto(OURS.public_key())
+
+    assert signed.verify([key], 1) == {key.keyid: key}
 
 
 def test_only_the_key_decides(statement):

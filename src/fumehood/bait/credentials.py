@@ -1,14 +1,13 @@
 """Makes secrets that look real, from the seed: tokens in their issuer's format, and keys that real tools accept."""
 
 import base64
-import math
 import string
 import struct
 import textwrap
 import zlib
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
-import gmpy2
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ed25519, rsa
 
@@ -121,13 +120,10 @@ def ed25519_key(seed: str, label: str, comment: str) -> Key:
     return Key(private, f"ssh-ed25519 {base64.b64encode(public).decode()} {comment}\n", (text[start : start + 40],))
 
 
+@lru_cache(maxsize=256)
 def rsa_key(seed: str, comment: str) -> Key:
-    rng = SeededRandom(seed, "rsa")
-    p, q = _prime(rng), _prime(rng)
-    d = pow(_EXPONENT, -1, math.lcm(p - 1, q - 1))
-    public = rsa.RSAPublicNumbers(_EXPONENT, p * q)
-    numbers = rsa.RSAPrivateNumbers(p, q, d, d % (p - 1), d % (q - 1), pow(q, -1, p), public)
-    key = numbers.private_key(unsafe_skip_rsa_key_validation=True)
+    """The library cannot derive one from a seed, so each seed's key is remembered instead."""
+    key = rsa.generate_private_key(_EXPONENT, 2048)
     private = key.private_bytes(
         serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
     ).decode()
@@ -143,10 +139,3 @@ def _checksum(body: str) -> str:
 
 def _field(data: bytes) -> bytes:
     return struct.pack("!I", len(data)) + data
-
-
-def _prime(rng: SeededRandom) -> int:
-    """The cryptography library cannot derive an RSA key from a seed."""
-    while (prime := int(gmpy2.next_prime(rng.getrandbits(1024) | 3 << 1022))) % _EXPONENT == 1:
-        pass
-    return prime

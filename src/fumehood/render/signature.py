@@ -6,14 +6,12 @@ import hashlib
 import json
 import os
 import re
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from pydantic import Field
-from securesystemslib.dsse import Envelope
-from securesystemslib.signer import CryptoSigner, SSlibKey
 
 from fumehood.model.base import Frozen, Untrusted
 from fumehood.model.errors import InputError, NewerFormatError
@@ -54,6 +52,17 @@ class Statement(Frozen):
 
     def digest(self, role: Role) -> str | None:
         return next((f"sha256:{one.digest['sha256']}" for one in self.subject if one.annotations["role"] == role), None)
+
+
+class _Envelope(NamedTuple):
+    payload: bytes
+    payload_type: str
+
+    @property
+    def signed(self) -> bytes:
+        """DSSE's pre-authentication encoding."""
+        kind = self.payload_type.encode()
+        return b"DSSEv1 %d %b %d %b" % (len(kind), kind, len(self.payload), self.payload)
 
 
 def digest_of(content: bytes) -> str:
@@ -97,9 +106,10 @@ def sign(report: Report, file: tuple[str, bytes], evidence: bytes | None, key: K
     ]
     scan = report.model_dump(mode="json", include=set(Scan.model_fields))
     payload = Statement.model_validate({"subject": subject, "predicate": scan}).model_dump_json(by_alias=True)
-    envelope = Envelope(payload.encode(), _PAYLOAD_TYPE, {})
-    envelope.sign(CryptoSigner(key))
-    return json.dumps(envelope.to_dict()) + "\n"
+    envelope = _Envelope(payload.encode(), _PAYLOAD_TYPE)
+    signature = {"keyid": _key_id(key.public_key()), "sig": base64.b64encode(key.sign(envelope.signed)).decode()}
+    document = {"payload": base64.b64encode(envelope.payload).decode(), "payloadType": _PAYLOAD_TYPE}
+    return json.dumps(document | {"signatures": [signature]}) + "\n"
 
 
 def open_envelope(content: bytes, key: Key) -> Statement:
@@ -116,21 +126,27 @@ def open_envelope(content: bytes, key: Key) -> Statement:
     raise MismatchError("the signature is for something other than a scan that this release knows")
 
 
-def _verified(content: bytes, key: Ed25519PublicKey) -> Envelope:
-    """In DSSE a `keyid` is an optional hint, in any signer's own scheme. securesystemslib's check demands its own."""
+def _verified(content: bytes, key: Ed25519PublicKey) -> _Envelope:
+    """In DSSE a `keyid` is an optional hint, in any signer's own scheme."""
     try:
         document = json.loads(content)
-        envelope = Envelope(_decoded(document["payload"]), document["payloadType"], {})
-        signed, hints = envelope.pae(), [one.get("keyid") for one in document["signatures"]]
+        envelope = _Envelope(_decoded(document["payload"]), document["payloadType"])
+        signed, hints = envelope.signed, [one.get("keyid") for one in document["signatures"]]
         for one in document["signatures"]:
             with contextlib.suppress(InvalidSignature, ValueError):
                 key.verify(_decoded(one["sig"]), signed)
                 return envelope
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise MismatchError(_DAMAGED) from error
-    if SSlibKey.from_crypto(key).keyid in hints:
+    if _key_id(key) in hints:
         raise MismatchError(_DAMAGED)
     raise MismatchError(_OTHER_KEY if all(hints) else f"{_OTHER_KEY}, or its statement was changed")
+
+
+def _key_id(key: Ed25519PublicKey) -> str:
+    """As in-toto's own library makes it, since that finds a signature by it."""
+    described = {"keytype": "ed25519", "keyval": {"public": key.public_bytes_raw().hex()}, "scheme": "ed25519"}
+    return hashlib.sha256(json.dumps(described, separators=(",", ":")).encode()).hexdigest()
 
 
 def _decoded(text: str) -> bytes:

@@ -27,28 +27,13 @@ def test_matching_agrees_with_the_standard_engine(pattern, text):
     assert matches(pattern, text, Budget()) == bool(re.search(pattern, text))
 
 
-def test_a_match_that_backtracks_is_given_up_and_paid_for():
-    budget, text = Budget(), "a" * 60 + "!"
-    assert not matches("^(a+)+$", text, budget)
-    assert not matches("^(a|a)+$", text, budget)
+def test_matching_does_not_backtrack():
+    assert not matches("^(a+)+$", "a" * 60 + "!", Budget())
+
+
+def test_a_costly_match_exhausts_its_budget():
     with pytest.raises(ExhaustedError):
-        for _ in range(1000):
-            matches("^(a|a)+$", text, budget)
-
-
-@pytest.mark.parametrize(
-    "pattern",
-    [
-        "(a{300}){300}",
-        "(" * 16 + "ab" + ")+" * 16,
-        "(?x)(a{3 00}){3 00}",
-        "[" + "\u0100-\uffff" * 300 + "]{300}",
-        "(?:aa)" * 200,
-    ],
-    ids=["counted", "nested", "verbose", "wide", "literal"],
-)
-def test_a_pattern_that_would_grow_large_is_not_compiled(pattern):
-    assert matches(pattern, "", Budget())
+        matches("(.{0,900}){900}x", "a" * 2000, Budget())
 
 
 @pytest.mark.parametrize(("pattern", "text"), [("^[[:alpha:]]$", "a]"), ("^a{e<=1}$", "a{e<=1}")])

@@ -1,25 +1,20 @@
-"""Matches an untrusted pattern with `regex`, and writes texts for it with `rstr`, both within a budget."""
+"""Matches an untrusted pattern without backtracking, and writes texts for it with `rstr`, both within a budget."""
 
 import random
 import re
 import string
-import time
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from re import _parser
 from typing import Any
 
-import regex  # type: ignore[import-untyped]
 from rstr.xeger import Xeger
 
 _STEPS = 200_000
-_SECONDS = 0.5
 
-_LONGEST_PATTERN, _LONGEST_COMPILED, _LONGEST_PATH = 4000, 40_000, 300
-_MATCH_SECONDS = 0.05
-_LONGEST_SAMPLE, _MOST_BRANCHES = 2000, 24
+_LONGEST_PATTERN, _LONGEST_SAMPLE, _MOST_BRANCHES = 4000, 2000, 24
 _ALPHABETS = (string.ascii_lowercase, string.digits, string.ascii_uppercase, "-_.", string.punctuation + " ")
 # Schemas are written in JavaScript's dialect.
 _DIALECT = (
@@ -29,11 +24,12 @@ _DIALECT = (
     (r"\\p\{N\w*\}", r"\\d"),
     (r"\\p\{[\w=]+\}", r"\\w"),
     (r"(\\[wds])-(?!\])", r"\1\\-"),
-    (r"\[:", r"[\\:"),  # It has no POSIX classes,
-    (r"(?<!\\)((?:\\\\)*)\{(?=[\d<=]*[deis])", r"\1\\{"),  # and no fuzzy matching.
 )
-# `regex` reads comments and verbose patterns in its own way, so they could hide a repeat from `_copies`.
-_COMMENTED = re.compile(r"\(\?(?:#|[a-zL]*x)")
+_CATEGORIES: dict[str, Callable[[str], bool]] = {
+    "DIGIT": str.isdecimal,
+    "SPACE": str.isspace,
+    "WORD": lambda char: char.isalnum() or char == "_",
+}
 _ONE_CHARACTER = ("LITERAL", "NOT_LITERAL", "ANY", "IN")
 _NOT_WRITTEN = ("ASSERT", "GROUPREF_EXISTS", "FAILURE")
 
@@ -46,30 +42,18 @@ class Budget:
     """Bounds the work that one untrusted schema or pattern can cause."""
 
     def __init__(self) -> None:
-        self._steps, self._seconds = _STEPS, _SECONDS
+        self._steps = _STEPS
 
     def spend(self, steps: int) -> None:
         self._steps -= steps
         if self._steps < 0:
             raise ExhaustedError
 
-    @contextmanager
-    def timed(self) -> Iterator[None]:
-        """For a library, whose steps cannot be counted. Processor time, so that a busy machine changes nothing."""
-        began = time.thread_time()
-        yield
-        self._seconds -= time.thread_time() - began
-        if self._seconds < 0:
-            raise ExhaustedError
-
 
 def matches(pattern: str, text: str, budget: Budget) -> bool:
-    """Whether the pattern is found in the text in time. One that cannot be compiled objects to nothing."""
-    budget.spend(min(len(pattern), _LONGEST_PATTERN) * len(text) // 32)  # The timeout is late on a large set.
-    with budget.timed(), suppress(TimeoutError):
-        compiled = _compile(pattern)
-        return not compiled or bool(compiled.search(text, timeout=_MATCH_SECONDS, concurrent=False))
-    return False
+    """Whether the pattern is found in the text. One that cannot be read objects to nothing."""
+    tree = _parse(pattern)
+    return tree is None or bool(_advance(tree, text, set(range(len(text) + 1)), budget))
 
 
 def samples(pattern: str, shortest: int, seed: int, budget: Budget) -> Iterator[str]:
@@ -93,43 +77,74 @@ def alternatives(pattern: str) -> list[str]:
     return list(found)
 
 
-def _translated(pattern: str) -> str:
-    for theirs, ours in _DIALECT:
-        pattern = re.sub(theirs, ours, pattern)
-    return pattern
-
-
 @lru_cache(maxsize=256)
 def _parse(pattern: str) -> Any:
+    if len(pattern) > _LONGEST_PATTERN:
+        return None
+    for theirs, ours in _DIALECT:
+        pattern = re.sub(theirs, ours, pattern)
     with suppress(re.error, OverflowError, RecursionError, ValueError), warnings.catch_warnings(action="ignore"):
-        return _parser.parse(_translated(pattern)) if len(pattern) <= _LONGEST_PATTERN else None
+        return _parser.parse(pattern)
     return None
 
 
-@lru_cache(maxsize=16)
-def _compile(pattern: str) -> Any:
-    with suppress(regex.error, RecursionError, ValueError):
-        tree = None if _COMMENTED.search(pattern) else _parse(pattern)
-        if tree and len(pattern) * _copies(tree) <= _LONGEST_COMPILED and _longest_path(tree) <= _LONGEST_PATH:
-            return regex.compile(_translated(pattern), cache_pattern=False)
-    return None
+def _accepts(kind: str, detail: Any, char: str) -> bool:
+    match kind:
+        case "LITERAL" | "NOT_LITERAL":
+            return bool(ord(char) == detail) == (kind == "LITERAL")
+        case "RANGE":
+            return bool(detail[0] <= ord(char) <= detail[1])
+        case "CATEGORY":
+            return _CATEGORIES[detail.name.rpartition("_")[2]](char) != ("_NOT_" in detail.name)
+        case "IN":
+            return any(_accepts(op.name, item, char) for op, item in detail) != bool(detail[0][0].name == "NEGATE")
+    return kind == "ANY" and char != "\n"
 
 
-def _copies(part: Any) -> int:
-    """Compiling has no timeout, and copies what is repeated once for each turn that is required."""
-    match part:
-        case (int(least), int(), _parser.SubPattern() as repeated):
-            return (least + 1) * _copies(repeated)
-        case _parser.SubPattern() | tuple() | list():
-            return max(map(_copies, part), default=1)
-    return 1
+def _is_at(anchor: str, text: str, at: int) -> bool:
+    if "BOUNDARY" not in anchor:
+        return at == (0 if "BEGINNING" in anchor else len(text))
+    is_word = _CATEGORIES["WORD"]
+    return (is_word(text[max(at - 1, 0) : at]) != is_word(text[at : at + 1])) != ("NON" in anchor)
 
 
-def _longest_path(part: Any) -> int:
-    """No literal in it is longer. `regex` prepares the search for one in cubic time, which its timeout misses."""
-    if isinstance(part, _parser.SubPattern):
-        return sum(1 + _longest_path(detail) for _, detail in part)
-    return max(map(_longest_path, part), default=0) if isinstance(part, tuple | list) else 0
+def _advance(tree: Any, text: str, places: set[int], budget: Budget) -> set[int]:
+    """Every place where a match that starts at one of `places` can end. Sets of places need no backtracking."""
+    for op, detail in tree:
+        if not places:
+            break
+        budget.spend(1 + len(places) * (len(detail) if op.name == "IN" else 1) // 8)
+        if op.name in _ONE_CHARACTER:
+            places = {at + 1 for at in places if at < len(text) and _accepts(op.name, detail, text[at])}
+        elif op.name == "AT":
+            places = {at for at in places if _is_at(detail.name, text, at)}
+        elif op.name == "BRANCH":
+            budget.spend(len(detail[1]))
+            places = {end for branch in detail[1] for end in _advance(branch, text, places, budget)}
+        elif op.name in ("SUBPATTERN", "ATOMIC_GROUP"):
+            places = _advance(detail[3] if op.name == "SUBPATTERN" else detail, text, places, budget)
+        elif op.name.endswith("REPEAT"):
+            places = _repeat(detail, text, places, budget)
+        elif op.name.startswith("ASSERT"):
+            back = detail[1].getwidth()[0] if detail[0] < 0 else 0
+            found = {at for at in places if at >= back and _advance(detail[1], text, {at - back}, budget)}
+            places = found if op.name == "ASSERT" else places - found
+        else:  # A back-reference is taken to match anything.
+            places = set(range(min(places), len(text) + 1))
+    return places
+
+
+def _repeat(detail: Any, text: str, places: set[int], budget: Budget) -> set[int]:
+    least, most, body = detail
+    for _ in range(min(least, len(text) + 1)):
+        budget.spend(1)
+        places = _advance(body, text, places, budget)
+    reached = set(places)
+    for _ in range(most - least):
+        if not (places := _advance(body, text, places, budget) - reached):
+            break
+        reached |= places
+    return reached
 
 
 class _Writer(Xeger):
