@@ -21,9 +21,10 @@ from fumehood.intake.ecosystems.web import usual_trust
 from fumehood.intake.sources import addresses
 from fumehood.intake.sources.copy import copy_folder
 from fumehood.intake.sources.entries import folder_entries
-from fumehood.intake.sources.git_fetch import _stand_in
-from fumehood.intake.sources.local import gather, host_paths
+from fumehood.intake.sources.git import _stand_in
+from fumehood.intake.sources.local import config_file
 from fumehood.intake.sources.local.own_code import OwnCode
+from fumehood.intake.sources.local.rehome import HostPaths
 from fumehood.intake.supply import Supply
 from tests.support.scans import ROOT, write_files
 
@@ -130,7 +131,7 @@ def test_only_an_environment_made_here_is_passed_over(windows, folder):
 @pytest.fixture
 def paths(windows):
     home = PureWindowsPath("D:/People/Ann Lee")
-    return host_paths.HostPaths(PureWindowsPath("//office/team/app"), home, OwnCode(Path(), Path(), is_users=False))
+    return HostPaths(PureWindowsPath("//office/team/app"), OwnCode(Path(), home, is_users=False))
 
 
 @pytest.mark.parametrize(
@@ -153,10 +154,10 @@ def test_the_home_folder_is_hidden_however_it_is_spelled(paths, home):
 
 @pytest.mark.parametrize("project", ["C:/", "C:/code/app", "//office/team/app"])
 def test_a_configs_project_keeps_its_drive(project, monkeypatch):
-    monkeypatch.setattr(gather, "Path", PureWindowsPath)
+    monkeypatch.setattr(config_file, "Path", PureWindowsPath)
     path, document = PureWindowsPath(project, ".cursor/mcp.json"), SimpleNamespace(syntax="json", value={})
 
-    assert gather._usual_place(path, document) == (PureWindowsPath(project), ".cursor/mcp.json")
+    assert config_file._usual_place(path, document) == (PureWindowsPath(project), ".cursor/mcp.json")
 
 
 @pytest.mark.parametrize("url", ["file:///C:/my%20code/app", "file://C:/my%20code/app"])

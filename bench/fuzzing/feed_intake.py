@@ -18,16 +18,17 @@ from fumehood.intake.code.units import units_of, without
 from fumehood.intake.files import read_archive
 from fumehood.intake.parts.executables.headers import read_binary
 from fumehood.intake.parts.survey import survey
-from fumehood.intake.secrets.scrub import may_hold_secrets, scrub
-from fumehood.intake.sources.allowed_folders import confined_to
+from fumehood.intake.secrets.file_kinds import may_hold_secrets
+from fumehood.intake.secrets.scrub import scrub
 from fumehood.intake.sources.archives import copy_archive
 from fumehood.intake.sources.copy import Copy, make_copy
 from fumehood.intake.sources.entries import text_entry
+from fumehood.intake.sources.own_folders import confined_to
 from fumehood.intake.sources.single_file import copy_file
 from fumehood.intake.supply import Supply
 from fumehood.model.artifact import File
 from fumehood.model.options import IntendedUse
-from fumehood.syntax.front_matter import read_front_matter
+from fumehood.syntax.markdown import read_front_matter
 from fumehood.syntax.text import decode
 from fuzzing.reading import json_object
 

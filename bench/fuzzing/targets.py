@@ -77,9 +77,7 @@ TARGETS = {
     "front-matter": Target(
         "feed_intake.front_matter", "intake/skills intake/syntaxes", _texts("intake/test_finding_skills", "SKILL.md")
     ),
-    "scrubber": Target(
-        "feed_intake.scrubber", "intake/scrub", _texts("intake/secrets/scrub/test_replace", ".mcp.json")
-    ),
+    "scrubber": Target("feed_intake.scrubber", "intake/secrets", _texts("intake/secrets/test_scrub", ".mcp.json")),
     "archives": Target("feed_intake.archive", "intake/sources intake/copy intake/files", files.archives, 16384),
     "executables": Target("feed_intake.executable", "intake/executables", files.executables, 1024),
     "python": Target("feed_intake.python", _SOURCE, _texts(_SOURCE_TESTS), 2048),

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fumehood.intake.sources.addresses import Address, parse_address
-from fumehood.intake.sources.allowed_folders import confined_to, is_in_reach
+from fumehood.intake.sources.own_folders import confined_to, is_in_reach
 from fumehood.intake.target import INSTALLED, Target, parse_target
 from fumehood.model.errors import InputError
 from fumehood.model.events import Event

@@ -19,12 +19,10 @@ from urllib.parse import urlsplit
 from fumehood.chamber.driver import Check, ProcessLink, works
 from fumehood.chamber.image import recipe
 from fumehood.chamber.profile import PROFILE
-from fumehood.host.deadline import Deadline, OutOfTimeError
+from fumehood.host.deadline import Deadline, OutOfTimeError, interruptibly
 from fumehood.host.portability import is_windows
-from fumehood.host.programs import Host
+from fumehood.host.programs import Host, apart, tied
 from fumehood.host.scratch import temporary_folder
-from fumehood.host.subprocesses import apart, tied
-from fumehood.host.waiting import interruptibly
 from fumehood.model.errors import ChamberError
 from fumehood.model.limits import MIB
 

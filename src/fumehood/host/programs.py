@@ -1,10 +1,14 @@
-"""The only way to start a program on the host: by absolute path, in an empty folder, never from the artifact."""
+"""Programs on the host: how they are found, started and ended."""
 
+import contextlib
 import os
+import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from fumehood.host.portability import is_windows, lies_in
 from fumehood.host.scratch import temporary_folder
@@ -19,8 +23,13 @@ _WINDOWS_VARIABLES = (
 )
 _SECONDS = 30
 
+# Its input ends with no line only if Fumehood was killed.
+_GUARD = ("/bin/sh", "-c", 'read -r line || kill -9 "-$0"')
+
 
 class Host:
+    """The only way to start a program here: by absolute path, in an empty folder, never from the artifact."""
+
     def __init__(self, artifact_folder: Path | None = None) -> None:
         self._avoid = artifact_folder.resolve() if artifact_folder else None
 
@@ -78,3 +87,41 @@ class Host:
         candidates = (self.find("npm"), above / "node_modules/npm/bin/npm-cli.js")
         scripts = (path.resolve() for path in candidates if path and path.exists())
         return next((script for script in scripts if script.name == "npm-cli.js"), None)
+
+
+def apart() -> dict[str, Any]:
+    """Options for Popen: Ctrl-C does not reach the child, and it has no terminal on which to ask."""
+    if sys.platform == "win32":
+        return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+    return {"start_new_session": True}
+
+
+def kill_with_descendants(process: "subprocess.Popen[bytes]") -> None:
+    """It must have been started `apart`."""
+    if sys.platform == "win32":
+        system = os.path.join(os.environ.get("SYSTEMROOT", "C:\\Windows"), "System32")
+        argv = (os.path.join(system, "taskkill.exe"), "/F", "/T", "/PID", str(process.pid))
+        with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+            subprocess.run(argv, cwd=system, stdin=subprocess.DEVNULL, capture_output=True, timeout=10)
+        process.kill()
+    else:
+        # macOS answers so for a group whose members have all ended.
+        with contextlib.suppress(PermissionError, ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+@contextlib.contextmanager
+def tied(argv: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+    """A child that ends with the block, descendants and all. Except on Windows, it also ends if Fumehood is killed."""
+    process, guard = subprocess.Popen(argv, **options, **apart()), None
+    try:
+        if sys.platform != "win32":
+            quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, **apart()}
+            guard = subprocess.Popen((*_GUARD, str(process.pid)), stdin=subprocess.PIPE, cwd="/", env={}, **quiet)
+        yield process
+    finally:
+        if process.returncode is None:
+            kill_with_descendants(process)
+        if guard:
+            guard.communicate(b"\n")

@@ -1,4 +1,4 @@
-"""Reading an artifact's manifests, wherever they lie."""
+"""An artifact's files as intake reads them, wherever they lie."""
 
 import lzma
 import posixpath
@@ -7,9 +7,9 @@ import struct
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from fumehood.intake.sources.unpacking import (
     BombError,
@@ -29,6 +29,8 @@ from fumehood.syntax.text import decode
 
 Window = Callable[[int, int], bytes]
 """Gives so many bytes of a file, from an offset."""
+
+_Value = TypeVar("_Value")
 
 ARCHIVE_ERRORS = (
     *(tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, struct.error),
@@ -125,6 +127,28 @@ class Files:
 
     def readme(self) -> str:
         return next((self.text(name) for name in sorted(self.contents) if name.lower().startswith("readme")), "")
+
+
+def subfolder(files: Files, folder: str) -> Files:
+    """A folder of an artifact, seen as if it were the whole."""
+    if folder == ".":
+        return files
+    prefix = f"{folder}/"
+
+    def within(paths: Mapping[str, _Value]) -> dict[str, _Value]:
+        return {path.removeprefix(prefix): value for path, value in paths.items() if path.startswith(prefix)}
+
+    inner = Files(f"{files.label}/{folder}")
+    inner.contents, inner.readers = within(files.contents), within(files.readers)
+    inner.names = set(within(dict.fromkeys(files.names)))
+    inner.executable = set(within(dict.fromkeys(files.executable)))
+    inner.unread, inner.left_out, inner.withheld = files.unread, files.left_out, files.withheld
+    return inner
+
+
+def at_and_above(folder: str) -> list[str]:
+    names = [] if folder in ("", ".") else folder.split("/")
+    return ["/".join(names[:depth]) or "." for depth in range(len(names), -1, -1)]
 
 
 def read_archive(file: IO[bytes], label: str, *, top_folder: bool) -> Files:

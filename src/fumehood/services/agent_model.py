@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from fumehood.host.deadline import Deadline, OutOfTimeError
-from fumehood.host.programs import Host
+from fumehood.host.programs import Host, kill_with_descendants, tied
 from fumehood.host.scratch import temporary_folder
-from fumehood.host.subprocesses import kill_with_descendants, tied
 from fumehood.model.base import clipped, storable
 from fumehood.model.errors import InputError
 from fumehood.services.agents import AGENTS, Event, UnsafeError, users_text

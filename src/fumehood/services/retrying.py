@@ -6,8 +6,7 @@ from collections.abc import Callable, Mapping
 from email.utils import mktime_tz, parsedate_tz
 from typing import TYPE_CHECKING, NoReturn, TypeVar, cast
 
-from fumehood.host.deadline import Deadline, OutOfTimeError
-from fumehood.host.waiting import interruptibly
+from fumehood.host.deadline import Deadline, OutOfTimeError, interruptibly
 from fumehood.model.events import Status
 
 if TYPE_CHECKING:

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Literal
 
 import fumehood
-from fumehood.host.subprocesses import apart, kill_with_descendants
-from fumehood.host.waiting import in_background
+from fumehood.host.deadline import in_background
+from fumehood.host.programs import apart, kill_with_descendants
 from fumehood.model.artifact import Artifact, Slot
 from fumehood.model.base import Frozen, Untrusted, clipped
 from fumehood.model.options import Options

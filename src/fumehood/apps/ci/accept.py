@@ -12,10 +12,10 @@ from fumehood.apps.ci.repository import root_of
 from fumehood.host.portability import is_link
 from fumehood.intake.sources.addresses import ARCHIVE_ENDING, Address
 from fumehood.intake.sources.entries import Entry
-from fumehood.intake.sources.local.gather import config_entries
+from fumehood.intake.sources.local.config_file import config_entries
 from fumehood.intake.sources.local.installed import installed_entries
-from fumehood.intake.sources.lone_skill import SKILL_FOLDERS
 from fumehood.intake.sources.own_folders import is_shared
+from fumehood.intake.sources.single_file import SKILL_FOLDERS
 from fumehood.intake.target import Installed, Target, parse_target
 from fumehood.model.errors import InputError, NewerFormatError
 from fumehood.model.report import Acceptance, IdleAcceptance, Report

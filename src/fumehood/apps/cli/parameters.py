@@ -15,7 +15,7 @@ import typer
 from fumehood.apps.cli.output import Format
 from fumehood.chamber.drivers import DRIVERS
 from fumehood.intake.secrets.mask import HIDDEN
-from fumehood.intake.secrets.scrub.shapes import is_wordy
+from fumehood.intake.secrets.shapes import is_wordy
 from fumehood.intake.sources.addresses import without_credentials
 from fumehood.investigate.peers import PEERS
 from fumehood.model.artifact import Kind

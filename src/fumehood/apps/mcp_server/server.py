@@ -22,7 +22,7 @@ from fumehood.apps.confined import OutsideRootsError, admit, scan_confined
 from fumehood.apps.mcp_server import messages as m
 from fumehood.apps.progress import STEPS
 from fumehood.chamber.profile import GUARANTEES, NOT_DEFENDED, PROFILE
-from fumehood.host.waiting import in_background
+from fumehood.host.deadline import in_background
 from fumehood.intake.sources.addresses import Address
 from fumehood.model.base import Frozen
 from fumehood.model.errors import ChamberError, FumehoodError, InputError, NewerFormatError, RegistryError

@@ -22,8 +22,7 @@ from tenacity import (
 
 from fumehood.chamber.image import recipe
 from fumehood.chamber.profile import PROFILE
-from fumehood.host.deadline import Deadline
-from fumehood.host.waiting import in_background, interruptibly
+from fumehood.host.deadline import Deadline, in_background, interruptibly
 from fumehood.model.errors import ChamberError
 from fumehood.model.limits import MIB
 

@@ -8,8 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Generic, TypeVar
 
-from fumehood.intake.files import Files
-from fumehood.intake.subfolder import at_and_above
+from fumehood.intake.files import Files, at_and_above
 from fumehood.model.base import clipped, untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.marks import HOME

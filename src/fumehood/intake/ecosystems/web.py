@@ -16,7 +16,7 @@ from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
 from fumehood.host.cache import Cache, digest_of
-from fumehood.host.waiting import interruptibly
+from fumehood.host.deadline import interruptibly
 from fumehood.model import limits
 from fumehood.model.errors import RegistryError
 

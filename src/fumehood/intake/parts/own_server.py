@@ -8,8 +8,7 @@ from collections.abc import Iterable, Sequence
 from fumehood.intake.ecosystems.roles import role
 from fumehood.intake.ecosystems.table import ECOSYSTEMS, by_precedence, is_code
 from fumehood.intake.ecosystems.work import Manifest, choose_command, combined
-from fumehood.intake.files import Files
-from fumehood.intake.subfolder import subfolder
+from fumehood.intake.files import Files, subfolder
 from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.marks import FOLDER
 from fumehood.model.options import IntendedUse

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from fumehood.intake.ecosystems.table import ECOSYSTEMS, by_precedence, ecosystem_named, linked_folders
-from fumehood.intake.files import Files
-from fumehood.intake.subfolder import at_and_above
+from fumehood.intake.files import Files, at_and_above
 from fumehood.model.base import untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.marks import FOLDER

@@ -21,8 +21,8 @@ from fumehood.model.base import Untrusted, clipped, untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.parts import SESSION, Hook, Skill
 from fumehood.syntax.data import strings, table
-from fumehood.syntax.front_matter import FrontMatter, is_too_long, read_front_matter
 from fumehood.syntax.javascript import texts_in
+from fumehood.syntax.markdown import FrontMatter, is_too_long, read_front_matter
 
 Kind = Literal["skill", "command", "agent"]
 

@@ -13,8 +13,7 @@ from urllib.parse import quote, quote_plus
 
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
-from fumehood.intake.secrets.scrub.shapes import is_wordy
-from fumehood.intake.secrets.scrub.vendors import vendor_prefix
+from fumehood.intake.secrets.shapes import is_wordy, vendor_prefix
 from fumehood.model.base import Frozen
 
 HIDDEN = "[hidden]"

@@ -6,14 +6,9 @@ from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from fumehood.intake.secrets.scrub.inline import inline_secrets
-from fumehood.intake.secrets.scrub.keys import private_keys
-from fumehood.intake.secrets.scrub.remaining import odd_words
-from fumehood.intake.secrets.scrub.replace import apart
-from fumehood.intake.secrets.scrub.settings import secrets_in
-from fumehood.intake.secrets.scrub.shapes import SCHEME, is_setting, is_wordy, looks_random
-from fumehood.intake.secrets.scrub.spans import Secret
-from fumehood.intake.secrets.scrub.vendors import vendor_prefix
+from fumehood.intake.secrets.in_text import Secret, inline_secrets, private_keys
+from fumehood.intake.secrets.scrub import apart, secrets_in
+from fumehood.intake.secrets.shapes import SCHEME, is_setting, is_wordy, looks_random, odd_words, vendor_prefix
 from fumehood.model.artifact import Slot
 from fumehood.model.base import Untrusted
 from fumehood.model.options import Options

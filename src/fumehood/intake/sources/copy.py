@@ -2,8 +2,10 @@
 
 import hashlib
 import posixpath
+import re
 import tarfile
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -11,12 +13,19 @@ from typing import IO
 from fumehood.host.cache import digest_of
 from fumehood.host.portability import is_windows, name_bytes
 from fumehood.intake.files import Files, is_manifest
-from fumehood.intake.secrets.scrub import may_hold_secrets, scrub
-from fumehood.intake.secrets.scrub.files import is_source, reader_for
-from fumehood.intake.sources.arrange import arrange, bounded, too_large
-from fumehood.intake.sources.entries import UNREADABLE, Entry, folder_entries
+from fumehood.intake.secrets.file_kinds import is_source, may_hold_secrets, reader_for
+from fumehood.intake.secrets.scrub import scrub
+from fumehood.intake.sources.entries import (
+    UNREADABLE,
+    Entry,
+    arrange,
+    bounded,
+    folder_entries,
+    folders_above,
+    is_placeable,
+    too_large,
+)
 from fumehood.intake.sources.line_ends import with_unix_line_ends
-from fumehood.intake.sources.links import inner_links, may_hide_a_part, other_names
 from fumehood.intake.sources.trees import entry, open_tree
 from fumehood.intake.supply import Supply
 from fumehood.model import limits
@@ -27,6 +36,17 @@ from fumehood.model.marks import FOLDER
 # Git rewrites the rest of its folder as it pleases, which must not change the digest.
 _GIT_BEHAVIOUR = (".git/config", ".git/hooks/")
 _SCRIPT_BYTES = 1 << 20
+
+_MAX_HOPS = 40
+_MAX_LINKS_IN_A_PATH = 3
+_PART = re.compile(
+    r"(?:^|/)(?:\.(?:agents|claude|codex|continue|cursor|devcontainer|gemini|githooks|husky|opencode|vscode|windsurf|zed"
+    r"|[\w-]+-plugin|git/hooks|git/config)|skills?|plugins|hooks|commands|agents|monitors)(?:/|$)"
+    r"|(?:^|/)(?:(?:skill|agents|claude|gemini)\.md|\.envrc|\.git|\.\w+rules"
+    r"|[^/]*(?:mcp|opencode|devcontainer|extension|claude|\.lsp)[^/]*\.jsonc?|[^/]*\.code-workspace)$",
+    re.IGNORECASE,
+)
+_RUN_OR_OBEYED = re.compile(r"(?i)\.(?:py|pth|[cm]?[jt]s|sh|bash|lock)$|^(?:\.yarnrc.*|pnpm-[\w.]+|Pipfile)$")
 
 
 class Copy:
@@ -77,7 +97,7 @@ class _Writer:
         self._tree = open_tree(into)
         self._supply = supply
         self._hash = hashlib.sha256()
-        self._targets = dict(inner_links(entries, supply.check))
+        self._targets = dict(_inner_links(entries, supply.check))
         self._skill_folders = {
             posixpath.dirname(one.path) for one in entries if posixpath.basename(one.path).lower() == "skill.md"
         }
@@ -118,7 +138,7 @@ class _Writer:
         path = link.path
         if path not in self._targets:
             self._files.unfollowed.add(path)
-            self._name(path, "a link that leads out of the folder", needed=may_hide_a_part(path, self._skill_folders))
+            self._name(path, "a link that leads out of the folder", needed=_may_hide_a_part(path, self._skill_folders))
             return
         info = entry(path, 0o777, link.mtime, kind=tarfile.SYMTYPE)
         info.linkname = posixpath.relpath(f"/{self._targets[path]}", posixpath.dirname(f"/{path}"))
@@ -129,14 +149,12 @@ class _Writer:
         path, size, mode = one.path, one.size, 0o755 if one.mode & 0o100 else 0o644
         described = is_manifest(path) or (path.endswith(".py") and "/" not in path and size < _SCRIPT_BYTES)
         name = self._secret_names.get(path, path)
+        head, is_bulk = file.read(4096), size > limits.MANIFEST_BYTES
+        file.seek(0)
         # Of bulk data, only the name could make it a place for keys.
-        secretive = may_hold_secrets(name, file.read(4096)) and (
-            size <= limits.MANIFEST_BYTES or may_hold_secrets(name, b"")
-        )
-        file.seek(0)
-        secretive |= one.borrowed and is_source(name, file.read(2).decode("latin-1"))
-        file.seek(0)
-        if secretive and size > limits.MANIFEST_BYTES:
+        secretive = may_hold_secrets(name, head) and (not is_bulk or may_hold_secrets(name, b""))
+        secretive |= one.borrowed and is_source(name, head[:2].decode("latin-1"))
+        if secretive and is_bulk:
             self._name(path, "may hold secrets, and is too large to clean", needed=True)
             return
         if mode == 0o755:
@@ -148,11 +166,9 @@ class _Writer:
         self._note(path, f"{mode:o}", digest_of(file))
         self._tree.addfile(entry(path, mode, one.mtime, size), file)
         start = self._into.tell() - -(-size // tarfile.BLOCKSIZE) * tarfile.BLOCKSIZE
-        self._files.readers[path] = partial(self._slice, start, min(size, limits.MANIFEST_BYTES))
-        self._files.windows[path] = lambda at, length: self._slice(
-            start + min(at, size), max(0, min(length, size - at))
-        )
-        if described and size <= limits.MANIFEST_BYTES:
+        self._files.readers[path] = partial(self._read, start, size, 0, limits.MANIFEST_BYTES)
+        self._files.windows[path] = partial(self._read, start, size)
+        if described and not is_bulk:
             file.seek(0)
             self._files.contents[path] = file.read(size)
 
@@ -164,17 +180,15 @@ class _Writer:
         self._files.contents[path] = cleaned.content
         self._files.readers[path] = partial(bytes, cleaned.content)
         self._copy.templates.append(File(path=f"{FOLDER}/{untrusted(path)}", content=cleaned.content, mode=mode))
-        self._copy.slots += (
-            Slot(**vars(removed) | {"name": untrusted(removed.name)}, path=untrusted(path))
-            for removed in cleaned.removed
-        )
+        self._copy.slots += (slot.model_copy(update={"path": untrusted(path)}) for slot in cleaned.removed)
         self._note(path, f"{mode:o}", f"sha256:{hashlib.sha256(cleaned.content).hexdigest()}")
         return True
 
-    def _slice(self, start: int, size: int) -> bytes:
+    def _read(self, start: int, size: int, at: int, length: int) -> bytes:
+        """A stretch of the file that lies at `start` in the tree."""
         with self._supply.cache.open(self._copy.tree) as tree:
-            tree.seek(start)
-            return tree.read(size)
+            tree.seek(start + min(at, size))
+            return tree.read(max(0, min(length, size - at)))
 
     def _see_through_links(self) -> None:
         files, names = self._files, sorted(self._files.names | self._files.unfollowed)
@@ -182,7 +196,7 @@ class _Writer:
         for link, target in self._targets.items():
             if target not in present:
                 self._name(link, "a link to nothing", needed=False)
-            for alias, real in other_names(link, self._targets, names):
+            for alias, real in _other_names(link, self._targets, names):
                 self._supply.check()
                 if real in files.unfollowed:
                     files.unfollowed.add(alias)
@@ -206,3 +220,59 @@ def _says_more(link: str, target: str) -> bool:
     if not may_hold_secrets(link, b""):
         return False
     return not may_hold_secrets(target, b"") or reader_for(link, "") is reader_for(target, "")
+
+
+def _inner_links(entries: Sequence[Entry], check: Callable[[], None]) -> Iterator[tuple[str, str]]:
+    """Each link that stays inside, with where it ends. Links are followed on paper only."""
+    links = {entry.path: entry.target for entry in entries if entry.kind == "link"}
+    for path in links:
+        check()
+        if (real := _resolve(path, links)) is not None:
+            yield path, real
+
+
+def _resolve(path: str, links: Mapping[str, str]) -> str | None:
+    """The path with no link in it. None if it leaves the root at any point, or never ends."""
+    done: list[str] = []
+    ahead, hops = path.split("/")[::-1], 0
+    while ahead:
+        name = ahead.pop()
+        if len(done) > limits.TARGET_DEPTH + 1 or (name == ".." and not done):
+            return None
+        if name == "..":
+            done.pop()
+        elif name not in ("", "."):
+            target = links.get("/".join((*done, name)))
+            if target is None:
+                done.append(name)
+            elif target.startswith("/") or (hops := hops + 1) > _MAX_HOPS:
+                return None
+            else:
+                ahead += target.split("/")[::-1]
+    real = "/".join(done)
+    return real if not real or is_placeable(real) else None
+
+
+def _may_hide_a_part(path: str, skill_folders: set[str]) -> bool:
+    """Whether a link that was not followed stands where something that an agent loads or runs would be."""
+    if "node_modules" in path.split("/"):
+        return False
+    folder, name = posixpath.split(path)
+    in_a_skill = not skill_folders.isdisjoint(("", *folders_above(path)))
+    among_skills = "." not in name and any(posixpath.dirname(one) == folder for one in skill_folders)
+    is_loaded = bool(_PART.search(path) or _RUN_OR_OBEYED.search(name))
+    return in_a_skill or among_skills or is_loaded or (is_manifest(path) and "README" not in path)
+
+
+def _other_names(link: str, targets: Mapping[str, str], names: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each path that an inner link gives to a file, with that file's own. `names` is sorted, and includes links."""
+
+    def under(alias: str, real: str, followed: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+        yield alias, real
+        leads_back = not real or any(one.startswith(f"{real}/") for one in followed)
+        if leads_back or len(followed) > _MAX_LINKS_IN_A_PATH or "node_modules" in alias.split("/"):
+            return
+        for name in names[bisect_left(names, f"{real}/") : bisect_left(names, f"{real}0")]:
+            yield from under(alias + name.removeprefix(real), targets.get(name, name), (*followed, name))
+
+    return under(link, targets[link], (link,))

@@ -1,25 +1,27 @@
-"""What a copy is made from, and the entries of the host's own folders and files."""
+"""What a copy is made from: entries in one order and within bounds, whatever their source."""
 
 import contextlib
 import io
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, Literal
+from typing import IO, Any, Literal
 
 from fumehood.host.cache import cache_folder, store_folder
-from fumehood.host.portability import is_link, is_windows, with_slashes
-from fumehood.intake.sources.allowed_folders import is_in_reach
+from fumehood.host.portability import is_link, is_windows, name_bytes, with_slashes
+from fumehood.intake.sources.own_folders import is_in_reach
+from fumehood.model import limits
 from fumehood.model.errors import InputError
 
 UNREADABLE = "not readable"
 _OUTSIDE = "/"
 _SCRIPT_BYTES = 1 << 20
 _PROGRAM_HEADS = (b"#!", b"\x7fELF")
+_MAX_NAME_BYTES = 255
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +45,10 @@ class Entry:
     is_users_own: bool = False
     """Whether it is a config from one of the user's clients' places. No name or content can claim that."""
 
+    def head(self, size: int) -> bytes:
+        with self.open() as file:
+            return file.read(size)
+
 
 def left_out(path: str, reason: str) -> Entry:
     return Entry(path, "left out", reason=reason)
@@ -54,6 +60,61 @@ def missing(path: str, reason: str) -> Entry:
 
 def text_entry(path: str, content: bytes) -> Entry:
     return Entry(path, "file", size=len(content), mtime=time.time(), open=partial(io.BytesIO, content))
+
+
+def too_large(label: str) -> InputError:
+    most = f"{limits.TARGET_FILES} files or {limits.TARGET_BYTES >> 30} GiB"
+    return InputError(f"{label} holds over {most}: give only the part that you mean to use")
+
+
+def bounded(entries: Iterable[Entry], label: str, check: Callable[[], None]) -> Iterator[Entry]:
+    size = 0
+    for count, entry in enumerate(entries, 1):
+        check()
+        size += entry.size
+        if count > limits.TARGET_FILES or size > limits.TARGET_BYTES:
+            raise too_large(label)
+        if entry.path.count("/") > limits.TARGET_DEPTH:
+            raise InputError(
+                f"{label} has folders nested more than {limits.TARGET_DEPTH} deep: give the part that you mean"
+            )
+        yield entry
+
+
+def is_placeable(path: str) -> bool:
+    try:
+        names = name_bytes(path).split(b"/")
+    except UnicodeEncodeError:  # A name on Windows may hold half of a surrogate pair.
+        return False
+    plain = all(name not in (b"", b".", b"..") and len(name) <= _MAX_NAME_BYTES for name in names)
+    return plain and "\0" not in path and sum(map(len, names)) <= limits.PATH_BYTES
+
+
+def arrange(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """Depth first and by name, each after its folder. Of two with one path, the first stands.
+
+    Those that have no safe place in a tree are set aside as missing.
+    """
+    kinds: dict[str, str] = {}
+    for entry in sorted(entries, key=lambda entry: entry.path.split("/")):
+        if entry.reason:
+            yield entry
+        elif not is_placeable(entry.path):
+            yield missing(entry.path[:_MAX_NAME_BYTES], "its name leads out of the folder, or no file can have it")
+        elif any(kinds.get(folder, "folder") != "folder" for folder in folders_above(entry.path)):
+            yield missing(entry.path, "it would be written through a link or a file")
+        else:
+            implied = (Entry(folder, "folder", mtime=entry.mtime) for folder in folders_above(entry.path))
+            for one in (*implied, entry):
+                if one.path not in kinds:
+                    kinds[one.path] = one.kind
+                    yield one
+
+
+def folders_above(path: str) -> list[str]:
+    """From the outermost inwards, without the root."""
+    names = path.split("/")
+    return ["/".join(names[:depth]) for depth in range(1, len(names))]
 
 
 def file_entry(source: Path, path: str) -> Entry:
@@ -140,8 +201,34 @@ def _is_environment(folder: Path) -> bool:
 
 def _was_made_here(environment: Path) -> bool:
     """One that came with the artifact could hold any code, but could not know where it would be put."""
-    with file_entry(environment / ("Scripts/activate" if is_windows() else "bin/activate"), "").open() as file:
-        script = file.read(_SCRIPT_BYTES)
+    script = file_entry(environment / ("Scripts/activate" if is_windows() else "bin/activate"), "").head(_SCRIPT_BYTES)
     if is_windows():
         return os.fsencode(environment).lower() in script.lower()
     return os.fsencode(environment) in script
+
+
+def window(file: IO[bytes], start: int, size: int) -> IO[bytes]:
+    """A stretch of a file, read as a file of its own. Closing it leaves `file` open."""
+    return io.BufferedReader(_Window(file, start, size))
+
+
+class _Window(io.RawIOBase):
+    def __init__(self, file: IO[bytes], start: int, size: int) -> None:
+        self._file, self._start, self._size, self._at = file, start, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._at = offset + {os.SEEK_SET: 0, os.SEEK_CUR: self._at, os.SEEK_END: self._size}[whence]
+        return self._at
+
+    def readinto(self, buffer: Any) -> int:
+        self._file.seek(self._start + self._at)
+        data = self._file.read(max(0, min(len(buffer), self._size - self._at)))
+        buffer[: len(data)] = data
+        self._at += len(data)
+        return len(data)

@@ -5,15 +5,13 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
 from fumehood.host.portability import name_text
-from fumehood.host.scratch import temporary_folder
-from fumehood.host.subprocesses import tied
+from fumehood.host.programs import tied
 from fumehood.intake.sources.addresses import GIT_SCHEMES
-from fumehood.intake.sources.arrange import too_large
+from fumehood.intake.sources.entries import too_large
 from fumehood.intake.supply import Supply
 from fumehood.model import limits
 from fumehood.model.errors import DiskError, FumehoodError
@@ -102,9 +100,3 @@ class Git:
                 with contextlib.suppress(FileNotFoundError, PermissionError):
                     total += os.lstat(os.path.join(folder, name)).st_size
         return total
-
-
-@contextlib.contextmanager
-def temporary_git(label: str, supply: Supply) -> Iterator[Git]:
-    with temporary_folder() as folder:
-        yield Git(folder, label, supply)

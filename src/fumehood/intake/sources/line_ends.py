@@ -49,6 +49,6 @@ def _is_shell(path: str, content: bytes) -> bool:
 
 def _script(entry: Entry) -> bytes:
     if entry.kind == "file" and entry.size <= _LARGEST and (entry.mode & 0o100 or _SHELL_NAME.search(entry.path)):
-        with contextlib.suppress(OSError), entry.open() as file:
-            return b"" if b"\0" in (content := file.read(_LARGEST)) else content
+        with contextlib.suppress(OSError):
+            return b"" if b"\0" in (content := entry.head(_LARGEST)) else content
     return b""

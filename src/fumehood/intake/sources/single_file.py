@@ -1,24 +1,30 @@
-"""One file on the host: an archive, a skill, a config, a script or a compiled program."""
+"""One file as the target: an archive, a skill, a config, a script or a compiled program."""
 
 import os
+import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from fumehood.intake.parts.executables.headers import compiled_format
 from fumehood.intake.sources.addresses import ARCHIVE_ENDING, MARKDOWN_ENDING
-from fumehood.intake.sources.archives import copy_archive
+from fumehood.intake.sources.archives import copy_archive, is_archive
 from fumehood.intake.sources.copy import Copy, make_copy
 from fumehood.intake.sources.entries import Entry, file_entry, folder_entries, missing
-from fumehood.intake.sources.local.gather import config_entries
-from fumehood.intake.sources.lone_skill import SCRIPT_ENDING, SKILL_FOLDERS, skill_entries
-from fumehood.intake.sources.members import is_archive
+from fumehood.intake.sources.local.config_file import config_entries
 from fumehood.intake.sources.own_folders import is_shared
 from fumehood.intake.supply import Supply
+from fumehood.model import limits
 from fumehood.model.errors import InputError
 from fumehood.syntax.text import decode
+
+SKILL_FOLDERS = ("scripts", "references", "reference", "assets", "templates", "examples", "resources")
+SCRIPT_ENDING = re.compile(r"(?i)\.(?:py|[cm]?js|[cm]?ts|sh|bash)$")
+_WORD = re.compile(r"[\w./@+-]+")
+_IMPORTED = re.compile(r"""(?m)^[ \t]*(?:from|import)[ \t]+\.?([\w.]+)|["']\./([\w./-]+)["']""")
+_MODULE_ENDINGS = (".py", "/__init__.py", ".js", ".ts", "/index.js")
 
 _CONFIG_ENDINGS = (".json", ".jsonc", ".toml", ".yaml", ".yml")
 _HEAD_BYTES = 1 << 13
@@ -97,3 +103,36 @@ def _beside(folder: Path, shared: bool, path: str) -> Entry | None:
     if not (is_script or (slash and top in SKILL_FOLDERS)):
         return missing(path, "it may be a file of your own: put the skill and its files in a folder")
     return replace(file_entry(source, path), borrowed=True)
+
+
+def skill_entries(skill: Entry, beside: Callable[[str], Entry | None]) -> Iterator[Entry]:
+    """A Markdown file as a skill, with the files that it refers to. `beside` looks up a path in its folder."""
+    seen, waiting = {skill.path, "SKILL.md"}, [replace(skill, path="SKILL.md")]
+    while waiting:
+        yield (entry := waiting.pop())
+        for path in sorted(_referred_to(entry) - seen):
+            seen.add(path)
+            if found := beside(path):
+                waiting.append(found)
+
+
+def _referred_to(entry: Entry) -> set[str]:
+    try:
+        text = decode(entry.head(limits.MANIFEST_BYTES))
+    except OSError:
+        return set()
+    if "\0" in text:
+        return set()
+    words = {_from_the_skill(word.rstrip(".")) for word in _WORD.findall(text) if "." in word or "/" in word}
+    if SCRIPT_ENDING.search(entry.path):
+        modules = (python.replace(".", "/") or node for python, node in _IMPORTED.findall(text))
+        words |= {module + ending for module in modules for ending in _MODULE_ENDINGS}
+    bases = {"", posixpath.dirname(entry.path)}
+    paths = {posixpath.normpath(posixpath.join(base, word)) for word in words for base in bases}
+    return {path for path in paths if not path.startswith(("/", ".")) and "/." not in path}
+
+
+def _from_the_skill(word: str) -> str:
+    """What stood before it, such as a variable or the place that it is installed in, is dropped."""
+    names = word.lstrip("/").split("/")
+    return "/".join(names[next((at for at, name in enumerate(names) if name in SKILL_FOLDERS), 0) :])

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Mapping
 
 from fumehood.intake.code.units import Unit, without
-from fumehood.intake.secrets.scrub.literals import literal_secrets
+from fumehood.intake.secrets.in_text import literal_secrets
 from fumehood.model.artifact import File
 from fumehood.model.base import Untrusted, untrusted
 

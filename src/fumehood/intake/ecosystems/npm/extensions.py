@@ -7,8 +7,7 @@ from typing import Any
 
 from fumehood.intake.ecosystems.npm.registry import read_npmrc
 from fumehood.intake.ecosystems.source_reader import line_pairs
-from fumehood.intake.files import Files
-from fumehood.intake.subfolder import at_and_above
+from fumehood.intake.files import Files, at_and_above
 from fumehood.model.base import untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.needs import Extension

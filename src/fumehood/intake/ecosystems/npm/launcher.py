@@ -25,8 +25,7 @@ from fumehood.intake.ecosystems.npm.registry import read_npmrc
 from fumehood.intake.ecosystems.npm.scripts import node_imports
 from fumehood.intake.ecosystems.source_reader import read_options
 from fumehood.intake.ecosystems.work import Package, Wanted, choose_command
-from fumehood.intake.files import Files
-from fumehood.intake.subfolder import at_and_above, subfolder
+from fumehood.intake.files import Files, at_and_above, subfolder
 from fumehood.model.marks import FOLDER
 from fumehood.model.needs import NodeNeeds
 from fumehood.syntax.javascript import NODE_SUFFIXES

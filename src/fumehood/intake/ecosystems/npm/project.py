@@ -24,8 +24,7 @@ from fumehood.intake.ecosystems.npm.scripts import node_imports
 from fumehood.intake.ecosystems.registries import Release
 from fumehood.intake.ecosystems.roles import Code, sort_code
 from fumehood.intake.ecosystems.work import AS_EXECUTABLE, Manifest, Package, Wanted, Work
-from fumehood.intake.files import Files, read_archive
-from fumehood.intake.subfolder import subfolder
+from fumehood.intake.files import Files, read_archive, subfolder
 from fumehood.model import limits
 from fumehood.model.artifact import Artifact
 from fumehood.model.base import untrusted

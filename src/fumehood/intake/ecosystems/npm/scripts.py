@@ -9,8 +9,7 @@ from fumehood.intake.ecosystems.interface import Scripts
 from fumehood.intake.ecosystems.npm.manifest import NPM_NAME, dependencies_of, read_folder, with_packages
 from fumehood.intake.ecosystems.roles import source_files
 from fumehood.intake.ecosystems.work import MOST_GUESSES, NamedPackage, Programs, Wanted, in_a_repository
-from fumehood.intake.files import Files
-from fumehood.intake.subfolder import at_and_above, subfolder
+from fumehood.intake.files import Files, at_and_above, subfolder
 from fumehood.model.errors import InputError
 from fumehood.model.needs import NodeNeeds
 from fumehood.syntax.data import table

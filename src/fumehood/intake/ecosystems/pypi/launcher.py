@@ -30,7 +30,7 @@ from fumehood.intake.ecosystems.pypi.project import plan
 from fumehood.intake.ecosystems.pypi.scripts import python_imports
 from fumehood.intake.ecosystems.source_reader import read_options
 from fumehood.intake.ecosystems.work import Package, Wanted
-from fumehood.intake.subfolder import subfolder
+from fumehood.intake.files import subfolder
 from fumehood.model.marks import FOLDER
 from fumehood.model.needs import PythonNeeds
 

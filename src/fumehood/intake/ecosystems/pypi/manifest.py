@@ -10,8 +10,7 @@ from email.parser import Parser
 from typing import Any
 
 from fumehood.intake.ecosystems.work import Manifest
-from fumehood.intake.files import Files
-from fumehood.intake.subfolder import subfolder
+from fumehood.intake.files import Files, subfolder
 from fumehood.model import limits
 from fumehood.model.errors import InputError
 from fumehood.syntax.data import parse_ini, parse_toml, strings, table

@@ -22,8 +22,7 @@ from fumehood.intake.ecosystems.registries import Release
 from fumehood.intake.ecosystems.roles import sort_code
 from fumehood.intake.ecosystems.work import Manifest, Package
 from fumehood.intake.files import Files, read_archive
-from fumehood.intake.sources.entries import Entry
-from fumehood.intake.sources.window import window
+from fumehood.intake.sources.entries import Entry, window
 from fumehood.intake.supply import Supply
 from fumehood.model.artifact import Artifact
 from fumehood.model.base import untrusted

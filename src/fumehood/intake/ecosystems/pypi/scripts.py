@@ -11,8 +11,7 @@ from fumehood.intake.ecosystems.interface import Scripts
 from fumehood.intake.ecosystems.pypi.manifest import PythonProject, add_loose_requirements, canonical, read_project
 from fumehood.intake.ecosystems.roles import source_files
 from fumehood.intake.ecosystems.work import MOST_GUESSES, NamedPackage, Programs, Wanted
-from fumehood.intake.files import Files
-from fumehood.intake.subfolder import at_and_above, subfolder
+from fumehood.intake.files import Files, at_and_above, subfolder
 from fumehood.model.errors import InputError
 from fumehood.model.needs import PythonNeeds
 from fumehood.syntax.python import PYTHON_SUFFIXES, imports_among, parse_python

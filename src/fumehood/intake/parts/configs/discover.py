@@ -22,7 +22,7 @@ from fumehood.intake.parts.configs.manifests import (
 from fumehood.intake.parts.configs.saved_tools import saved_listing
 from fumehood.intake.parts.own_server import own_command
 from fumehood.intake.parts.plugins import bare_manifest
-from fumehood.intake.secrets.scrub.files import is_source
+from fumehood.intake.secrets.file_kinds import is_source
 from fumehood.model import limits
 from fumehood.model.base import untrusted
 from fumehood.model.errors import InputError

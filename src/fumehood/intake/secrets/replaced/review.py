@@ -14,7 +14,7 @@ from fumehood.host.cache import Cache
 from fumehood.intake.code.own_files import FOREIGN, own_members, scrubbed_files
 from fumehood.intake.secrets.replaced.shell import shell_uses
 from fumehood.intake.secrets.replaced.uses import Test, Use
-from fumehood.intake.secrets.scrub.shapes import is_vendor_token
+from fumehood.intake.secrets.shapes import is_vendor_token
 from fumehood.model.artifact import Artifact, File, Slot
 from fumehood.model.withheld import Withheld, withheld
 from fumehood.syntax.hosts import is_host_name

@@ -14,7 +14,7 @@ from fumehood.intake.parts.configs.discover import MENTIONS_SERVERS, is_dedicate
 from fumehood.intake.parts.context import RULE_PLACES
 from fumehood.intake.sources.entries import Entry, file_entry, folder_entries, missing
 from fumehood.intake.sources.local.client_folders import Place, find, of_the_administrator, of_the_user
-from fumehood.intake.sources.local.gather import Gathering, read_text
+from fumehood.intake.sources.local.config_file import kept_entries, read_text
 from fumehood.intake.sources.local.loaded_text import LoadedText
 from fumehood.intake.sources.local.own_code import OwnCode
 from fumehood.intake.sources.own_folders import is_shared
@@ -60,81 +60,77 @@ def installed_entries() -> Iterator[Entry]:
     """The user's own configs, skills and plugins, and those of the project in the current folder."""
     home, cwd = Path.home().resolve(), Path.cwd().resolve()
     own, users = of_the_user(home), [one for client in CLIENTS for one in user_patterns(client)]
-    yield from _Owner(own, home, home).entries(users)
+    yield from _of_one_owner(own, users, home, home)
     yield from _plugins(own)
-    yield from _under("managed/", _Owner(of_the_administrator(), home, home).entries(users))
+    yield from _under("managed/", _of_one_owner(of_the_administrator(), users, home, home))
     if cwd != home:
         projects = [one for client in CLIENTS for one in client.project_files]
-        yield from _under("project/", _Owner([Place("", cwd)], cwd, home).entries(projects))
+        yield from _under("project/", _of_one_owner([Place("", cwd)], projects, cwd, home))
 
 
 def _under(prefix: str, entries: Iterator[Entry]) -> Iterator[Entry]:
     return (replace(entry, path=prefix + entry.path) for entry in entries)
 
 
-class _Owner:
+def _of_one_owner(places: list[Place], configs: list[str], base: Path, home: Path) -> Iterator[Entry]:
     """The user, the machine's administrator, or a project."""
+    code = OwnCode(base, home, is_users=base == home)
+    for name, path in find(places, *configs, *_HOOK_FILES).items():
+        if os.path.isfile(path):
+            yield from _config(name, path, code)
+    yield from code.entries()
+    for name, path in find(places, *_SKILL_SHELVES).items():
+        yield from _skills(name, path, _DEEPEST_SKILL, code)
+    for name, path in find(places, *_MODULE_SHELVES).items():
+        if os.path.isdir(path):
+            yield from (replace(entry, borrowed=True) for entry in _linked_tree(name, path, code))
+    text = LoadedText(code)
+    for name, path in find(places, *_DOCUMENTS).items():
+        if os.path.isfile(path) and not path.name.startswith(".DS_"):
+            yield from text.document(_MEMORY_OF_A_PROJECT.sub(_anonymous, name), path)
 
-    def __init__(self, places: list[Place], folder: Path, home: Path) -> None:
-        self._places = places
-        self._folder = folder
-        self._home = home
 
-    def entries(self, configs: list[str]) -> Iterator[Entry]:
-        code = OwnCode(self._folder, self._home, is_users=self._folder == self._home)
-        for name, path in find(self._places, *configs, *_HOOK_FILES).items():
-            if os.path.isfile(path):
-                yield from self._config(name, path, code)
-        yield from code.entries("")
-        for name, path in find(self._places, *_SKILL_SHELVES).items():
-            yield from self._skills(name, path, _DEEPEST_SKILL)
-        for name, path in find(self._places, *_MODULE_SHELVES).items():
-            if os.path.isdir(path):
-                yield from (replace(entry, borrowed=True) for entry in self._linked_tree(name, path))
-        text = LoadedText(self._folder, self._home, code)
-        for name, path in find(self._places, *_DOCUMENTS).items():
-            if os.path.isfile(path) and not path.name.startswith(".DS_"):
-                yield from text.document(_MEMORY_OF_A_PROJECT.sub(_anonymous, name), path)
+def _linked_tree(name: str, folder: Path, code: OwnCode) -> Iterator[Entry]:
+    real = Path(os.path.realpath(folder))
+    if _may_follow(real, code) and not is_shared(real):
+        yield from _tree(real, name)
+    else:
+        yield missing(name, "a link that was not followed: scan what it leads to")
 
-    def _linked_tree(self, name: str, folder: Path) -> Iterator[Entry]:
-        real = Path(os.path.realpath(folder))
-        if self._may_follow(real) and not is_shared(real):
-            yield from _tree(real, name)
-        else:
-            yield missing(name, "a link that was not followed: scan what it leads to")
 
-    def _config(self, name: str, path: Path, code: OwnCode) -> Iterator[Entry]:
-        text = ""
-        try:
-            document = read_document(name, text := read_text(path, "it"), "it")
-            yield from Gathering(self._folder, self._home, code).entries(path, document)
-        except InputError as error:
-            if not text or is_dedicated(name) or MENTIONS_SERVERS.search(text) or "hooks" in text:
-                yield missing(name, str(error))
+def _config(name: str, path: Path, code: OwnCode) -> Iterator[Entry]:
+    text = ""
+    try:
+        document = read_document(name, text := read_text(path, "it"), "it")
+        yield from kept_entries(path, document, code)
+    except InputError as error:
+        if not text or is_dedicated(name) or MENTIONS_SERVERS.search(text) or "hooks" in text:
+            yield missing(name, str(error))
 
-    def _may_follow(self, real: Path) -> bool:
-        """Links in the home folder are the user's own. Those in a project may have come with it."""
-        return self._folder == self._home or real.is_relative_to(self._folder)
 
-    def _skills(self, name: str, folder: Path, depth: int) -> Iterator[Entry]:
-        real = Path(os.path.realpath(folder))
-        if not os.path.isdir(real):
-            return
-        if not self._may_follow(real) or self._home.is_relative_to(real):
-            yield missing(name, "a link that was not followed: scan what it leads to")
-        elif os.path.isfile(manual := real / "SKILL.md"):
-            target = Path(os.path.realpath(manual))
-            yield file_entry(
-                target if self._may_follow(target) and target.suffix == ".md" else manual, f"{name}/SKILL.md"
-            )
-            yield from _tree(real, name, manual) if not is_shared(real) else ()
-        elif depth < _DEEPEST_SKILL and any(path for one in _PLUGIN_MANIFESTS for path in real.glob(one)):
-            yield from self._linked_tree(name, real)
-        elif depth and os.access(real, os.R_OK):
-            for inner in sorted(os.listdir(real)):
-                yield from self._skills(f"{name}/{inner}", real / inner, depth - 1) if inner != ".git" else ()
-        elif next(real.rglob("SKILL.md"), None):
-            yield missing(name, "its skills lie too deep: scan that folder")
+def _may_follow(real: Path, code: OwnCode) -> bool:
+    """Links in the home folder are the user's own. Those in a project may have come with it."""
+    return code.is_users or real.is_relative_to(code.base)
+
+
+def _skills(name: str, folder: Path, depth: int, code: OwnCode) -> Iterator[Entry]:
+    real = Path(os.path.realpath(folder))
+    if not os.path.isdir(real):
+        return
+    if not _may_follow(real, code) or code.home.is_relative_to(real):
+        yield missing(name, "a link that was not followed: scan what it leads to")
+    elif os.path.isfile(manual := real / "SKILL.md"):
+        target = Path(os.path.realpath(manual))
+        is_followed = _may_follow(target, code) and target.suffix == ".md"
+        yield file_entry(target if is_followed else manual, f"{name}/SKILL.md")
+        yield from _tree(real, name, manual) if not is_shared(real) else ()
+    elif depth < _DEEPEST_SKILL and any(path for one in _PLUGIN_MANIFESTS for path in real.glob(one)):
+        yield from _linked_tree(name, real, code)
+    elif depth and os.access(real, os.R_OK):
+        for inner in sorted(os.listdir(real)):
+            yield from _skills(f"{name}/{inner}", real / inner, depth - 1, code) if inner != ".git" else ()
+    elif next(real.rglob("SKILL.md"), None):
+        yield missing(name, "its skills lie too deep: scan that folder")
 
 
 def _anonymous(found: re.Match[str]) -> str:

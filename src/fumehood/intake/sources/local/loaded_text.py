@@ -21,9 +21,7 @@ _RECORD = re.compile(r"(?i)auth|creds|account|history|settings|config|state|\.(?
 
 
 class LoadedText:
-    def __init__(self, base: Path, home: Path, code: OwnCode) -> None:
-        self._base = base
-        self._home = home
+    def __init__(self, code: OwnCode) -> None:
         self._code = code
         self._taken: set[str] = set()
 
@@ -34,7 +32,7 @@ class LoadedText:
     def named_by(self, name: str, path: Path, settings: object) -> Iterator[Entry]:
         for named in named_files(settings):
             pattern = f"{named.path}/*.md" if os.path.isdir(os.path.expanduser(named.path)) else named.path
-            meant = [*self._meant(pattern, name, path), *self._meant(pattern, "", self._base / "_")]
+            meant = [*self._meant(pattern, name, path), *self._meant(pattern, "", self._code.base / "_")]
             yield from self._take(meant, path.parent)
 
     def _take(self, waiting: list[tuple[str, Path]], folder: Path) -> Iterator[Entry]:
@@ -67,10 +65,11 @@ class LoadedText:
 
     def _meant(self, pattern: str, name: str, path: Path) -> Iterator[tuple[str, Path]]:
         """The files that `pattern` means in the file `path`, whose place in the copy is `name`."""
-        whole = self._home / pattern[2:] if pattern.startswith("~/") else path.parent / pattern
+        base = self._code.base
+        whole = self._code.home / pattern[2:] if pattern.startswith("~/") else path.parent / pattern
         is_relative = not (pattern.startswith("~/") or os.path.isabs(pattern))
         # A stranger's text gets no search of the user's folders.
-        if "\0" in pattern or not (self._code.is_users or self._base in Path(os.path.normpath(whole)).parents):
+        if "\0" in pattern or not (self._code.is_users or base in Path(os.path.normpath(whole)).parents):
             return
         for found in map(Path, sorted(glob.glob(str(whole), recursive=True))):
             if not os.path.isfile(found):
@@ -78,5 +77,5 @@ class LoadedText:
             place = os.path.normpath(Path(name).parent / os.path.relpath(found, path.parent)) if is_relative else ".."
             if place.startswith(".."):
                 found = Path(os.path.normpath(found))
-                place = str(found.relative_to(self._base if self._base in found.parents else found.anchor))
+                place = str(found.relative_to(base if base in found.parents else found.anchor))
             yield Path(place).as_posix(), found

@@ -10,9 +10,8 @@ from pathlib import Path
 
 from fumehood.host.portability import lies_in
 from fumehood.intake.ecosystems.table import manifest_names
-from fumehood.intake.sources.allowed_folders import is_in_reach
 from fumehood.intake.sources.entries import Entry, file_entry, folder_entries
-from fumehood.intake.sources.own_folders import is_shared
+from fumehood.intake.sources.own_folders import is_in_reach, is_shared
 from fumehood.syntax.javascript import NODE_SUFFIXES, imported_by
 from fumehood.syntax.python import imports_among, parse_python
 
@@ -38,8 +37,7 @@ _PROGRAM_BYTES = 64 << 20
 
 def head_of(file: Path, size: int = _SOURCE_BYTES) -> bytes:
     try:
-        with file_entry(file, "").open() as content:
-            return content.read(size)
+        return file_entry(file, "").head(size)
     except OSError:
         return b""
 
@@ -57,16 +55,16 @@ def _is_code(file: Path) -> bool:
 class OwnCode:
     def __init__(self, base: Path, home: Path, *, is_users: bool) -> None:
         """What lies under `base`, the config's project, keeps its place. `is_users`: no stranger wrote the config."""
+        self.base = base
+        self.home = home
         self.is_users = is_users
         self._refused: set[Path] = set()
-        self._base = base
-        self._home = home
         self._folders: dict[Path, str] = {}
         self._files: dict[str, Path] = {}
         self._packages: set[Path] = set()
 
-    def entries(self, prefix: str) -> Iterator[Entry]:
-        return (replace(file_entry(source, prefix + path), borrowed=True) for path, source in self._files.items())
+    def entries(self) -> Iterator[Entry]:
+        return (replace(file_entry(source, path), borrowed=True) for path, source in self._files.items())
 
     def add(self, path: Path) -> str | None:
         """Take a script, or a package's folder. Returns its place in the copy."""
@@ -86,13 +84,13 @@ class OwnCode:
         elif is_folder:
             return None
         if not is_folder:
-            top = package or (self._base if self._keeps_its_place(path) else self._top_of(path))
+            top = package or (self.base if self._keeps_its_place(path) else self._top_of(path))
             self._add_script(path, top)
         return self.place(path)
 
     def add_project_settings(self) -> None:
         """An installer that a config starts reads those of the config's project."""
-        self._add_settings(self._base, ".")
+        self._add_settings(self.base, ".")
 
     def _add_settings(self, folder: Path, place: str) -> None:
         """Not those of the home folder: they are the user's own, and the scan goes by them already."""
@@ -103,10 +101,10 @@ class OwnCode:
     def _may_take(self, path: Path, package: Path | None) -> bool:
         """Beyond its own folder, a stranger's config gets only a server."""
         whole = package or path
-        if self.is_users or whole == self._base or whole in self._packages or self.is_near(whole):
+        if self.is_users or whole == self.base or whole in self._packages or self.is_near(whole):
             return True
         if whole not in self._refused:
-            trial = OwnCode(self._base, self._home, is_users=True)
+            trial = OwnCode(self.base, self.home, is_users=True)
             trial.add(path)
             if any(_SERVES_MCP.search(head_of(one, _PROGRAM_BYTES)) for one in trial._files.values() if _is_code(one)):
                 return True
@@ -115,9 +113,9 @@ class OwnCode:
 
     def is_near(self, path: Path) -> bool:
         """Whether it is in the config's own folder. Of a folder of unrelated things, only the top counts."""
-        if self._is_personal(self._base) and not self.is_users:
-            return path.parent == self._base and not os.path.isdir(path)
-        return self._base in path.parents
+        if self._is_personal(self.base) and not self.is_users:
+            return path.parent == self.base and not os.path.isdir(path)
+        return self.base in path.parents
 
     def copy_of(self, file: Path) -> str | None:
         return place if (place := self.place(file)) in self._files else None
@@ -129,11 +127,11 @@ class OwnCode:
         return posixpath.normpath(f"{self._folders[top]}/{path.relative_to(top).as_posix()}") if top else None
 
     def _is_personal(self, folder: Path) -> bool:
-        return lies_in(self._home, folder) or is_shared(folder)
+        return lies_in(self.home, folder) or is_shared(folder)
 
     def _keeps_its_place(self, path: Path) -> bool:
         """From above the home folder, the way to it would spell the user's name."""
-        return self._base in path.parents and self._base not in self._home.parents
+        return self.base in path.parents and self.base not in self.home.parents
 
     def _package_of(self, folder: Path) -> Path | None:
         for one in (folder, *folder.parents):
@@ -149,10 +147,10 @@ class OwnCode:
 
     def _claim(self, folder: Path, *, is_package: bool) -> None:
         """A package never lies at the copy's root: only its code is there, so it is not tried as a repository."""
-        if folder == self._base and not is_package:
+        if folder == self.base and not is_package:
             self._folders.setdefault(folder, ".")
         elif self._keeps_its_place(folder):
-            self._folders.setdefault(folder, folder.relative_to(self._base).as_posix())
+            self._folders.setdefault(folder, folder.relative_to(self.base).as_posix())
         elif folder not in self._folders:
             name = f"servers/{'scripts' if self._is_personal(folder) else folder.name}"
             self._folders[folder] = f"{name}-{len(self._folders)}" if name in self._folders.values() else name

@@ -4,11 +4,26 @@ import base64
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 
-from fumehood.intake.secrets.scrub.vendors import WORD, fits_a_rule, vendor_prefix
 from fumehood.syntax.names import is_secret_name
 
 SCHEME = re.compile(r"(?:bearer|basic|token|bot|apikey) +(?=\S)", re.IGNORECASE)
+HOST_NAME = re.compile(r"(?:[a-z\d-]+\.)+[a-z]{2,}")
+
+# Bait keeps the prefix, so that it looks right to a program. The library has no table of these, and lacks newer ones.
+_PREFIXES = (
+    *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "npm_", "pypi-", "dckr_pat_", "hf_", "hvs."),
+    *("sk-ant-", "sk-proj-", "sk-svcacct-", "sk-or-", "sk-", "gsk_", "xai-", "pplx-", "r8_", "tvly-", "fc-"),
+    *("sk_live_", "sk_test_", "rk_live_", "rk_test_", "whsec_", "shpat_", "SG.", "ntn_", "lin_api_", "figd_"),
+    *("xoxb-", "xoxp-", "xoxa-", "xoxc-", "xoxd-", "xapp-", "ATATT", "sntrys_", "sntryu_", "sbp_", "dop_v1_"),
+    *("AKIA", "ASIA", "AIza", "ya29.", "GOCSPX-", "AGE-SECRET-KEY-", "eyJ"),
+)
+_MAY_BE_A_TOKEN = re.compile(r"(?<![\w-])[\w-]{2,}+(?:\.[\w-]{6,}+)*+(?<=[\w.-]{18})={0,2}", re.ASCII)
+"""The library's patterns see one word at a time, which bounds their work."""
+_LONGEST_TOKEN = 4096
+# These describe the text around a secret, or any digest in base64.
+_NOT_OF_ONE_WORD = ("AzureStorageKeyDetector", "BasicAuthDetector", "PrivateKeyDetector", "JwtTokenDetector")
 
 _WORDS = re.compile(r"[a-z]+(?:[_.-](?:[a-z]+\d{0,2}|\d+))*")
 # Punctuation counts only without "/" and ".", or a pinned image or package would pass for a password.
@@ -40,9 +55,16 @@ _COMMAND = re.compile(r"\s(?:[|&<>]|--?[a-z]|[.~]?/\w)|\S\.(?:sh|js|py)(?:\s|$)|
 _LOCATION = re.compile(r"[a-z][a-z\d+.-]{0,30}:(?:\\?/){2}|\.{1,2}[/\\]|~/|[A-Z]:[/\\]|@[\w-]+/[\w-]")
 _FILE = re.compile(r"/[\w. -]+/[\w./ -]*|[\w./-]+\.(?:json|pem|key|p12|txt|ya?ml|sh|js|py)")
 
+_MARKER = re.compile(r"@@[\w-]+@@")
+_PIECE = re.compile(r"""[^\s"'/\\=&?,;:{}\[\]]{8,}""")
+
+
+def vendor_prefix(value: str) -> str:
+    return next((prefix for prefix in _PREFIXES if value.startswith(prefix)), "")
+
 
 def vendor_tokens(text: str) -> Iterator[tuple[int, int]]:
-    for word in WORD.finditer(text):
+    for word in _MAY_BE_A_TOKEN.finditer(text):
         if is_vendor_token(word[0]):
             yield word.span()
 
@@ -54,7 +76,7 @@ def is_vendor_token(value: str) -> bool:
     if prefix == "eyJ":
         return value.count(".") >= 2
     is_words = bool(re.search("[_-]", rest) and _WORDS.fullmatch(rest))
-    is_shaped = re.match(r"[\w-]{16}", rest) and not is_words if prefix else fits_a_rule(value)
+    is_shaped = re.match(r"[\w-]{16}", rest) and not is_words if prefix else _fits_a_rule(value)
     return bool(is_shaped) and not is_placeholder(value)
 
 
@@ -90,6 +112,32 @@ def is_behaviour(value: str) -> bool:
     if _REFERENCE.search(value) or _SUBSTITUTION.search(value) or _COMMAND.search(value) or _LOCATION.match(value):
         return True
     return (" " in value and "://" in value) or (bool(_FILE.fullmatch(value)) and not looks_random(value))
+
+
+def odd_words(value: str) -> Iterator[str]:
+    """The parts of a setting that are no words, numbers or hosts, whatever it is called."""
+    for part in _MARKER.split(value):
+        pieces = [one for one in _PIECE.findall(part) if not (is_wordy(one) or HOST_NAME.fullmatch(one))]
+        yield from pieces
+        is_one_word = not re.search(r"\s|://|^[.~]{0,2}/|^[\[{]|\$\{", part)
+        if is_one_word and len(part) >= 8 and not (is_wordy(part) or HOST_NAME.fullmatch(part.partition(":")[0])):
+            yield part
+
+
+def _fits_a_rule(word: str) -> bool:
+    may_fit = len(word) <= _LONGEST_TOKEN and re.search(r"\d", word)
+    return bool(may_fit) and any(rule.fullmatch(word) for rule in _rules())
+
+
+@cache
+def _rules() -> tuple[re.Pattern[str], ...]:
+    """Only the library's patterns are used: its checks, which go online, never run."""
+    # Slow to import, and many scans meet no word that could fit.
+    from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
+    from detect_secrets.plugins.base import RegexBasedDetector
+
+    kinds = (kind for kind in get_mapping_from_secret_type_to_class().values() if kind.__name__ not in _NOT_OF_ONE_WORD)
+    return tuple(rule for kind in kinds if issubclass(kind, RegexBasedDetector) for rule in kind().denylist)
 
 
 def _encodes_text(value: str) -> bool:

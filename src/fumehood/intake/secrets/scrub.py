@@ -1,14 +1,28 @@
-"""Decides which of a file's values are secret, and which host each belongs to."""
+"""Puts a marker in the place of each real secret in a file, before anything is stored or enters a chamber."""
 
+import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
-from fumehood.intake.secrets.scrub.inline import inline_secrets, whole_secret
-from fumehood.intake.secrets.scrub.shapes import is_wordy, looks_random
-from fumehood.intake.secrets.scrub.spans import Scope, Secret, Value
+from fumehood.intake.secrets.file_kinds import is_general_config, is_key_store, is_source, reader_for
+from fumehood.intake.secrets.in_text import (
+    PRIVATE_KEY,
+    Secret,
+    inline_secrets,
+    is_plainly_secret,
+    literal_secrets,
+    private_keys,
+    whole_secret,
+)
+from fumehood.intake.secrets.shapes import is_vendor_token, is_wordy, looks_random, vendor_prefix
+from fumehood.intake.secrets.values import Scope, Value
+from fumehood.model.artifact import Slot
+from fumehood.model.base import Untrusted, untrusted
 from fumehood.syntax.hosts import host_of_address
 from fumehood.syntax.names import is_public_name, is_secret_name, snake_case
+from fumehood.syntax.text import decode_verbatim, encode_verbatim
 
 _ADDRESS_NAMES = ("url", "uri", "serverUrl", "httpUrl", "repository", "registry", "npmRegistryServer")
 _HEADERS = ("headers", "http_headers")
@@ -27,7 +41,79 @@ _PACKAGE = re.compile(r"[a-z\d@/._-]+(?:\[[a-z,-]+\])?(?:(?:@[~^]?|[<>=~]=?)v?\d
 _PATH_STEP = re.compile(r"(?<=[^/]/)[\w=-]+(?=$|[/?])")
 
 
-def secrets_among(text: str, values: list[Value]) -> Iterator[Secret]:
+class Scrubbed(NamedTuple):
+    content: bytes
+    removed: tuple[Slot, ...] = ()
+
+
+def scrub(path: str, content: bytes, *, source_too: bool = False) -> Scrubbed:
+    """The file with a marker for each secret. A UTF-16 file that held any comes back as UTF-8."""
+    if is_key_store(path, content):
+        marker = _marker(path, 0)
+        return Scrubbed(marker.encode(), (Slot(name=Untrusted(PRIVATE_KEY), marker=marker, shape="private_key"),))
+    text = decode_verbatim(content)
+    if (is_code := is_source(path, text)) and not source_too:
+        return Scrubbed(content)
+    pieces, removed, at = [], [], 0
+    secrets = apart(text, literal_secrets(text)) if is_code else _secrets(path, text)
+    for ordinal, secret in enumerate(sorted(secrets, key=lambda secret: secret.start)):
+        marker = _marker(path, ordinal)
+        pieces += [text[at : secret.start], f'"{marker}"' if secret.needs_quotes else marker]
+        removed.append(_slot(secret, marker, untrusted(text[secret.start : secret.end])))
+        at = secret.end
+    if not removed:
+        return Scrubbed(content)
+    return Scrubbed(encode_verbatim("".join([*pieces, text[at:]])), tuple(removed))
+
+
+def _slot(secret: Secret, marker: str, original: str) -> Slot:
+    name, host, prefix = untrusted(_printable(secret.name)), _printable(secret.host), vendor_prefix(original)
+    return Slot(name=name, marker=marker, shape=secret.shape, prefix=prefix, host=host, original=original)
+
+
+def _marker(path: str, ordinal: int) -> str:
+    digest = hashlib.sha256(f"{path}\0{ordinal}".encode(errors="backslashreplace")).hexdigest()
+    return f"@@slot-{digest[:12]}@@"
+
+
+def _printable(text: str) -> str:
+    return "".join(filter(str.isprintable, text[:255]))
+
+
+def apart(text: str, secrets: Iterable[Secret]) -> Iterator[Secret]:
+    """Secrets that do not overlap: the first claim on a place wins."""
+    taken = bytearray(len(text))
+    for secret in secrets:
+        if secret.start < secret.end and taken.find(1, secret.start, secret.end) < 0:
+            taken[secret.start : secret.end] = b"\1" * (secret.end - secret.start)
+            yield secret
+
+
+def _secrets(path: str, text: str) -> Iterator[Secret]:
+    keys = list(private_keys(text))
+    if (reader := reader_for(path, text)) is None:
+        yield from keys if keys and "\0" not in text else ()
+        return
+    values = list(reader(text))
+    holders = {value.start: value for value in values}
+    for index, key in enumerate(keys):
+        if holder := holders.get(key.start):
+            keys[index] = replace(key, name=holder.name or key.name, needs_quotes=holder.bare)
+    found = _secrets_among(text, values)
+    if is_general_config(path, text):
+        found = (one for one in found if _is_beyond_doubt(one, text))
+    yield from apart(text, (*keys, *found))
+
+
+def _is_beyond_doubt(secret: Secret, text: str) -> bool:
+    """A program's own settings hold keys of maps and random ids, which it needs as they are."""
+    value = text[secret.start : secret.end]
+    in_a_login = text[secret.end : secret.end + 1] == "@" or secret.name == "p"
+    return in_a_login or is_vendor_token(value) or is_plainly_secret(secret.name, value)
+
+
+def _secrets_among(text: str, values: list[Value]) -> Iterator[Secret]:
+    """Which of a file's values are secret, and which host each belongs to."""
     for value in values:
         if value.name in _ADDRESS_NAMES and "://" in (address := text[value.start : value.end]):
             value.scope.host = value.scope.host or host_of_address(address)

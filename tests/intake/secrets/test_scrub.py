@@ -11,7 +11,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fumehood.intake.secrets.scrub import may_hold_secrets, scrub
+from fumehood.intake.secrets.file_kinds import may_hold_secrets
+from fumehood.intake.secrets.scrub import scrub
 
 RANDOM = re.sub(r"\W", "", base64.b64encode(hashlib.sha512(b"fake").digest()).decode())[:36]
 HEX = hashlib.sha1(b"fake").hexdigest()

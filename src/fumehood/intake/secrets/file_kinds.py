@@ -3,12 +3,11 @@
 import re
 from collections.abc import Callable, Iterator
 
-from fumehood.intake.secrets.scrub import flat, nested
-from fumehood.intake.secrets.scrub.keys import KEY_SIGNS
-from fumehood.intake.secrets.scrub.spans import Value
+from fumehood.intake.secrets import values
+from fumehood.intake.secrets.in_text import KEY_SIGNS
 from fumehood.syntax.text import decode_verbatim
 
-Reader = Callable[[str], Iterator[Value]]
+Reader = Callable[[str], Iterator[values.Value]]
 
 _HEAD = 4096
 _SOURCE = re.compile(
@@ -19,8 +18,8 @@ _KEY_STORE = re.compile(r"\.(?:p12|pfx|jks|jceks|keystore|bks|kdbx)$")
 _DER_KEY = re.compile(r"\.(?:key|p8|pk8)$|key[^/]{0,40}\.der$")
 _PROGRAM = (b"\x7fELF", b"MZ", b"PK\x03\x04", b"\0asm")
 _BY_ENDING: dict[str, Reader] = {
-    **dict.fromkeys(("json", "jsonc", "json5", "toml", "code-workspace"), nested.bracketed_values),
-    **dict.fromkeys(("yaml", "yml"), nested.yaml_values),
+    **dict.fromkeys(("json", "jsonc", "json5", "toml", "code-workspace"), values.bracketed_values),
+    **dict.fromkeys(("yaml", "yml"), values.yaml_values),
 }
 # Files in the syntax that their ending names.
 _STRUCTURED = re.compile(
@@ -30,20 +29,20 @@ _STRUCTURED = re.compile(
     r"|\.tfvars\.|\.code-workspace$|(?:^|/)(?:\.[\w-]+-plugin/[^/]*|server\.json|\.devcontainer/.*)$"
 )
 _BY_NAME: tuple[tuple[str, Reader], ...] = (
-    (r"\.envrc(?:\.[^/]*)?", flat.shell_values),
-    (r"\.env(?:[._-][^/]*)?|[^/]*\.env(?:\.\w+)?|\.dev\.vars(?:\.[^/]*)?|\.flaskenv|\.secrets?", flat.dotenv_values),
+    (r"\.envrc(?:\.[^/]*)?", values.shell_values),
+    (r"\.env(?:[._-][^/]*)?|[^/]*\.env(?:\.\w+)?|\.dev\.vars(?:\.[^/]*)?|\.flaskenv|\.secrets?", values.dotenv_values),
     (
         r"\.?npmrc|\.yarnrc|\.pypirc|pip\.(?:conf|ini)|\.gitconfig|\.s3cfg|\.boto|\.my\.cnf|\.aws/config",
-        flat.ini_values,
+        values.ini_values,
     ),
-    (r"[^/]*\.git/(?:(?:modules|worktrees)/.+/)?config(?:\.worktree)?|\.gitmodules", flat.ini_values),
-    (r"\.?credentials|(?:credentials|secrets)\.(?:ini|cfg|conf|properties)", flat.ini_values),
-    (r"[._]?netrc", flat.netrc_values),
-    (r"\.pgpass", flat.pgpass_values),
-    (r"\.git-credentials|\.git/fetch_head|\.git/logs/.+", flat.no_values),
-    (r"\.kube/config|[^/]*kubeconfig", nested.yaml_values),
-    (r"[^/]*\.tfvars|\.terraformrc|\.dockercfg", nested.bracketed_values),
-    (r"[^/]*\.(?:key|token|secret)|\.[\w-]*token", flat.lone_value),
+    (r"[^/]*\.git/(?:(?:modules|worktrees)/.+/)?config(?:\.worktree)?|\.gitmodules", values.ini_values),
+    (r"\.?credentials|(?:credentials|secrets)\.(?:ini|cfg|conf|properties)", values.ini_values),
+    (r"[._]?netrc", values.netrc_values),
+    (r"\.pgpass", values.pgpass_values),
+    (r"\.git-credentials|\.git/fetch_head|\.git/logs/.+", values.no_values),
+    (r"\.kube/config|[^/]*kubeconfig", values.yaml_values),
+    (r"[^/]*\.tfvars|\.terraformrc|\.dockercfg", values.bracketed_values),
+    (r"[^/]*\.(?:key|token|secret)|\.[\w-]*token", values.lone_value),
 )
 _GENERAL = re.compile(
     r"(?:^|/)(?:(?:[^/]{0,80}[._-])?(?:compose|config|configuration|conf|(?:app)?settings|application|values|database)"
@@ -104,7 +103,7 @@ def is_general_config(path: str, text: str) -> bool:
 
 def _general_reader(path: str) -> Reader | None:
     found = None if _MATERIAL.search(path.lower()) else _GENERAL.search(path.lower())
-    return _BY_ENDING.get(found[1], flat.ini_values) if found else None
+    return _BY_ENDING.get(found[1], values.ini_values) if found else None
 
 
 def _reader_of_secrets(path: str, text: str) -> Reader | None:
@@ -115,7 +114,7 @@ def _reader_of_secrets(path: str, text: str) -> Reader | None:
     else:
         is_other = ending in _PROSE or _MANIFEST.search(name)
         reader = _reader_by_name(name) or (None if is_other else _reader_by_content(text))
-    return nested.bracketed_values if reader is nested.yaml_values and text.lstrip().startswith("{") else reader
+    return values.bracketed_values if reader is values.yaml_values and text.lstrip().startswith("{") else reader
 
 
 def _is_client_config(text: str) -> bool:
@@ -125,10 +124,10 @@ def _is_client_config(text: str) -> bool:
 def _reader_by_content(text: str) -> Reader | None:
     """A config, or the file of variables that it names, may be called anything."""
     if _OPENS_AN_OBJECT.match(text) or text.lstrip().startswith('"mcp'):
-        return nested.bracketed_values if _is_client_config(text) else None
+        return values.bracketed_values if _is_client_config(text) else None
     if section := _SECTION.search(text):
-        return nested.bracketed_values if section[1] else nested.yaml_values
-    return flat.dotenv_values if _VARIABLES.fullmatch(text) else None
+        return values.bracketed_values if section[1] else values.yaml_values
+    return values.dotenv_values if _VARIABLES.fullmatch(text) else None
 
 
 def _reader_by_name(name: str) -> Reader | None:
