@@ -52,7 +52,7 @@ _PUTTY = (
     rf"{_BREAK}Private-Lines: \d+(?:{_BREAK}(?!Private-){_BASE64}{{2,80}}){{1,200}}"
     rf"(?:{_BREAK}Private-(?:MAC|Hash): [\da-f]+)?"
 )
-_BLOCK = re.compile(f"{_PEM}|{_PUTTY}")
+_KEY_BLOCK = re.compile(f"{_PEM}|{_PUTTY}")
 
 # An assignment, a key of a map, or the default of a variable.
 _ASSIGNED = re.compile(
@@ -137,7 +137,7 @@ def _named(text: str) -> Iterator[tuple[str, int, int, bool]]:
 def private_keys(text: str) -> Iterator[Secret]:
     """Only a body of base64 counts, so that no text can be hidden between the two marker lines."""
     if any(sign in text for sign in KEY_SIGNS):
-        for match in _BLOCK.finditer(text):
+        for match in _KEY_BLOCK.finditer(text):
             yield Secret(PRIVATE_KEY, *match.span(), shape="private_key")
 
 

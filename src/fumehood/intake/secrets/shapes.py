@@ -11,7 +11,7 @@ from fumehood.syntax.names import is_secret_name
 SCHEME = re.compile(r"(?:bearer|basic|token|bot|apikey) +(?=\S)", re.IGNORECASE)
 HOST_NAME = re.compile(r"(?:[a-z\d-]+\.)+[a-z]{2,}")
 
-# Bait keeps the prefix, so that it looks right to a program. The library has no table of these, and lacks newer ones.
+# Bait keeps the prefix, so that it looks right to a program. detect-secrets has no table of them, nor newer ones.
 _PREFIXES = (
     *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "npm_", "pypi-", "dckr_pat_", "hf_", "hvs."),
     *("sk-ant-", "sk-proj-", "sk-svcacct-", "sk-or-", "sk-", "gsk_", "xai-", "pplx-", "r8_", "tvly-", "fc-"),

@@ -20,15 +20,7 @@ from fumehood.intake.files import ARCHIVE_ERRORS
 from fumehood.intake.sources.addresses import ARCHIVE_ENDING
 from fumehood.intake.sources.copy import Copy, make_copy
 from fumehood.intake.sources.entries import Entry, bounded, is_placeable, left_out, missing, window
-from fumehood.intake.sources.unpacking import (
-    DECOMPRESSORS,
-    BombError,
-    check_inflated,
-    decompressor,
-    open_tar,
-    open_zip,
-    size_of,
-)
+from fumehood.intake.sources.unpacking import BombError, check_inflated, decompressor, open_tar, open_zip, size_of
 from fumehood.intake.supply import Supply
 from fumehood.model import limits
 from fumehood.model.base import clipped
@@ -52,7 +44,7 @@ _ROOT_SIGNS = {"SKILL.md", "package.json", "pyproject.toml", "setup.py", ".mcp.j
 
 
 def is_archive(head: bytes) -> bool:
-    return head.startswith((*_ZIP_SIGNS, *DECOMPRESSORS)) or head[_TAR_SIGN] in (b"ustar\0", b"ustar ")
+    return head.startswith(_ZIP_SIGNS) or bool(decompressor(head)) or head[_TAR_SIGN] in (b"ustar\0", b"ustar ")
 
 
 def copy_archive(file: IO[bytes], name: str, supply: Supply) -> Copy:

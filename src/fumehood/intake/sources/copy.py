@@ -37,9 +37,9 @@ from fumehood.model.marks import FOLDER
 _GIT_BEHAVIOUR = (".git/config", ".git/hooks/")
 _SCRIPT_BYTES = 1 << 20
 
-_MAX_HOPS = 40
+_MAX_LINK_HOPS = 40
 _MAX_LINKS_IN_A_PATH = 3
-_PART = re.compile(
+_PLACE_OF_A_PART = re.compile(
     r"(?:^|/)(?:\.(?:agents|claude|codex|continue|cursor|devcontainer|gemini|githooks|husky|opencode|vscode|windsurf|zed"
     r"|[\w-]+-plugin|git/hooks|git/config)|skills?|plugins|hooks|commands|agents|monitors)(?:/|$)"
     r"|(?:^|/)(?:(?:skill|agents|claude|gemini)\.md|\.envrc|\.git|\.\w+rules"
@@ -245,7 +245,7 @@ def _resolve(path: str, links: Mapping[str, str]) -> str | None:
             target = links.get("/".join((*done, name)))
             if target is None:
                 done.append(name)
-            elif target.startswith("/") or (hops := hops + 1) > _MAX_HOPS:
+            elif target.startswith("/") or (hops := hops + 1) > _MAX_LINK_HOPS:
                 return None
             else:
                 ahead += target.split("/")[::-1]
@@ -260,7 +260,7 @@ def _may_hide_a_part(path: str, skill_folders: set[str]) -> bool:
     folder, name = posixpath.split(path)
     in_a_skill = not skill_folders.isdisjoint(("", *folders_above(path)))
     among_skills = "." not in name and any(posixpath.dirname(one) == folder for one in skill_folders)
-    is_loaded = bool(_PART.search(path) or _RUN_OR_OBEYED.search(name))
+    is_loaded = bool(_PLACE_OF_A_PART.search(path) or _RUN_OR_OBEYED.search(name))
     return in_a_skill or among_skills or is_loaded or (is_manifest(path) and "README" not in path)
 
 

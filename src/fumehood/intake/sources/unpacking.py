@@ -12,7 +12,7 @@ from typing import IO, Any, cast
 
 from fumehood.model import limits
 
-DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ\0": lzma.open,
@@ -26,7 +26,7 @@ class BombError(tarfile.TarError):
 
 
 def decompressor(head: bytes) -> Callable[[IO[bytes]], Any] | None:
-    return next((how for sign, how in DECOMPRESSORS.items() if head.startswith(sign)), None)
+    return next((how for sign, how in _DECOMPRESSORS.items() if head.startswith(sign)), None)
 
 
 def size_of(file: IO[bytes]) -> int:
@@ -35,7 +35,7 @@ def size_of(file: IO[bytes]) -> int:
     return size
 
 
-def check_expansion(packed: int, unpacked: int) -> None:
+def _check_expansion(packed: int, unpacked: int) -> None:
     if unpacked > max(limits.EXPANSION_FLOOR_BYTES, packed * limits.EXPANSION_RATIO):
         raise BombError(f"expands to over {limits.EXPANSION_RATIO} times its size")
 
@@ -48,7 +48,7 @@ def check_count(entries: int) -> None:
 def check_inflated(packed: int, inflated: int) -> None:
     if inflated > limits.TARGET_BYTES:
         raise BombError(f"holds over {limits.TARGET_BYTES >> 30} GiB")
-    check_expansion(packed, inflated)
+    _check_expansion(packed, inflated)
 
 
 def open_zip(file: IO[bytes]) -> zipfile.ZipFile:
@@ -56,7 +56,7 @@ def open_zip(file: IO[bytes]) -> zipfile.ZipFile:
     # zipfile would first load the whole directory, however many entries that claims to have.
     check_count(sum(chunk.count(_ZIP_ENTRY) for chunk in iter(partial(file.read, _CHUNK), b"")))
     archive = zipfile.ZipFile(file)
-    check_expansion(size, sum(info.file_size for info in archive.infolist()))
+    _check_expansion(size, sum(info.file_size for info in archive.infolist()))
     # zipfile inflates the other methods with no bound, whatever size a member claims.
     if any(info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for info in archive.infolist()):
         raise BombError("uses an unusual compression method")

@@ -42,7 +42,7 @@ _LEADING_WORDS = 40
 _BEFORE_A_PROGRAM = re.compile(r"\w+=.*|exec|env|source|\.|nohup|then|else|do")
 
 _OF_THE_KERNEL = ("proc", "sys", "dev", "run")
-_HARMLESS = re.compile(
+_HARMLESS_VARIABLE = re.compile(
     r"(?i)\w+=(?:[01]?|true|false|yes|no|on|off|trace|debug|info|warn(?:ing)?|error|dev(?:elopment)?|prod(?:uction)?"
     r"|test|staging|local(?:host)?|127\.0\.0\.1|0\.0\.0\.0|stdio|sse|(?:streamable-)?http|json|text|utf-?8)"
     r"|\w*(?:PORT|TIMEOUT|LIMIT|SIZE|RETRIES|WORKERS|SECONDS|_MS|_TTL)=\d{1,8}"
@@ -221,7 +221,7 @@ def _from_env_files(words: Iterable[str], paths: HostPaths) -> dict[str, str]:
             if is_secret_name(name):
                 env[name] = f"${{{name}}}"
             elif in_project and name.isupper():
-                env[name] = value if _HARMLESS.fullmatch(f"{name}={value}") else f"${{{name}}}"
+                env[name] = value if _HARMLESS_VARIABLE.fullmatch(f"{name}={value}") else f"${{{name}}}"
     return env
 
 
