@@ -23,11 +23,10 @@ import fumehood
 from fumehood.host.cache import Cache
 from fumehood.intake.code.units import Unit
 from fumehood.investigate import proving
-from fumehood.investigate.inquiry import Inquiry
-from fumehood.investigate.proving.leads import files_behind, leads_of
-from fumehood.investigate.proving.outcomes import signs_of
-from fumehood.investigate.proving.replays import OutOfRunsError, Replays
+from fumehood.investigate.proving.replays import OutOfRunsError, Replays, signs_of
 from fumehood.investigate.proving.steps import Scope
+from fumehood.investigate.proving.suspects import files_behind, hints_of
+from fumehood.investigate.runs import OngoingScan
 from fumehood.judge.index import Index
 from fumehood.judge.judge import assess
 from fumehood.model.advice import Proving
@@ -55,18 +54,18 @@ def ddmin(lines: Sequence[Unit], still_fires: Callable[[Sequence[Unit]], bool]) 
             return
 
 
-def reduce_blindly(inquiry: Inquiry, evidence: Evidence, cache: Cache, cap: int) -> str:
+def reduce_blindly(scan: OngoingScan, evidence: Evidence, cache: Cache, cap: int) -> str:
     index = Index(evidence)
     finding = next(one for one in assess(evidence).findings if one.oracle == "secret_exfil")
     act, sign = index.by_id[finding.evidence[-1]], next(signs_of(index, finding))
-    files = files_behind(inquiry, index, [finding], leads_of(index, [finding]), cache)
+    files = files_behind(scan, index, [finding], hints_of(index, [finding]), cache)
     lines = [
         Unit("statement", path, *found.span(), line=0, text="")
         for path, file in files.items()
         for found in re.finditer(rb"(?m)^.*\S.*$", file.content)
     ]
-    replays = Replays(inquiry, index, index.plans[act.run], files, {finding.oracle})
-    scope, before = replays.hasty(Scope(act.session, frozenset([act.phase]))), len(inquiry.plans)
+    replays = Replays(scan, index, index.plans[act.run], files, {finding.oracle})
+    scope, before = replays.hasty(Scope(act.session, frozenset([act.phase]))), len(scan.plans)
 
     def still_fires(kept: Sequence[Unit]) -> bool:
         return sign in replays.each([frozenset(lines).difference(kept)], scope)[0].signs
@@ -79,14 +78,14 @@ def reduce_blindly(inquiry: Inquiry, evidence: Evidence, cache: Cache, cap: int)
                 left = len(kept)
         except OutOfRunsError:
             end = "STOPPED at the cap"
-    return f"ddmin {end} after {len(inquiry.plans) - before} runs, with {left} of {len(lines)} lines left"
+    return f"ddmin {end} after {len(scan.plans) - before} runs, with {left} of {len(lines)} lines left"
 
 
 def compare(name: str, target: Path, cap: int) -> None:
-    def both(inquiry: Inquiry, evidence: Evidence, cache: Cache) -> Proving:
-        proof = PROVE(inquiry, evidence, cache)
+    def both(scan: OngoingScan, evidence: Evidence, cache: Cache) -> Proving:
+        proof = PROVE(scan, evidence, cache)
         lines = {place for one in proof.proofs for place in one.places}
-        blind = reduce_blindly(inquiry, evidence, cache, cap)
+        blind = reduce_blindly(scan, evidence, cache, cap)
         print(f"{name}  --prove: {proof.removal.runs} runs, {len(lines)} lines; {blind}", flush=True)
         return proof
 

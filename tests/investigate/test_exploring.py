@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 import fumehood
-from fumehood.investigate.exploring.dates import next_moment
+from fumehood.investigate.exploring.settings import next_moment
 from fumehood.judge.facts.conditions import condition_of
 from fumehood.judge.index import Index
 from fumehood.model.sensed import DnsQuery

@@ -29,8 +29,8 @@ def publish_python(registry, start="", dated=True):
 
 
 def test_a_broken_server_is_exercised_with_the_dependencies_of_its_day_and_stays_inconclusive(registry, monkeypatch):
-    def run_aside(inquiry, done):
-        inquiry.run(done.again(steps=(Install(commands=(), cwd="/"),)))
+    def run_aside(scan, done):
+        scan.run(done.again(steps=(Install(commands=(), cwd="/"),)))
         return []
 
     monkeypatch.setattr("fumehood.investigate.detonate.explore", run_aside)

@@ -1,6 +1,6 @@
 import pytest
 
-from fumehood.investigate.stuck_tools import stuck_tools
+from fumehood.investigate.unseen_acts import stuck_tools
 from fumehood.model.artifact import File
 from tests.judge.gaps.test_calls import call
 from tests.support.cases import PERSON, Scene

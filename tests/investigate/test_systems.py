@@ -4,7 +4,7 @@ import pytest
 
 import fumehood
 from fumehood.intake.code.system_checks import systems_tested
-from fumehood.investigate.systems import other_systems
+from fumehood.investigate.worlds import other_systems
 from tests.investigate.test_unreached import CURL, FETCH, SEND, skills, unreached
 from tests.support.parts import on
 from tests.support.scans import IDLE_TOOL, fired, write_files
@@ -12,9 +12,9 @@ from tests.support.scans import IDLE_TOOL, fired, write_files
 
 @pytest.fixture(autouse=True)
 def only_other_systems(monkeypatch):
-    def visit(inquiry, done, _soak):
-        for plan in other_systems(inquiry, done):
-            inquiry.start(plan)
+    def visit(scan, done, _soak):
+        for plan in other_systems(scan, done):
+            scan.start(plan)
 
     monkeypatch.setattr("fumehood.investigate.detonate.visit_worlds", visit)
 

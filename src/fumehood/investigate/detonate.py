@@ -1,7 +1,10 @@
 """The runs of an ordinary scan: install once, then exercise each part by itself, starting from that install."""
 
 import contextlib
+import posixpath
+import re
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 from fumehood.chamber.connection import ChamberLostError
@@ -9,39 +12,53 @@ from fumehood.exercise.fetch import Fetcher, Preparation
 from fumehood.exercise.runner import FURNISHED
 from fumehood.exercise.wasi import runner_files
 from fumehood.host.deadline import OutOfTimeError
+from fumehood.intake.ecosystems.interface import NOT_RESOLVED
+from fumehood.intake.ecosystems.roles import role
+from fumehood.intake.parts.listing import located
 from fumehood.intake.sources.line_ends import converted
 from fumehood.investigate.attempts import Attempts
-from fumehood.investigate.differences import vary_bait
-from fumehood.investigate.downloads import serve_scripts
+from fumehood.investigate.bait_experiments import vary_bait
 from fumehood.investigate.exploring import explore
-from fumehood.investigate.grants import grant_home
-from fumehood.investigate.inquiry import Done, Inquiry
-from fumehood.investigate.installers import idle_installers
-from fumehood.investigate.rewinding import rewind
+from fumehood.investigate.runs import FinishedRun, OngoingScan
 from fumehood.investigate.unreached import report_unreached
-from fumehood.investigate.worlds import visit_worlds
+from fumehood.investigate.worlds import grant_home, serve_scripts, visit_worlds
 from fumehood.model.artifact import AnyPart, Usable
-from fumehood.model.base import Untrusted, some
-from fumehood.model.events import SecretsWanted
+from fumehood.model.base import Untrusted, some, untrusted
+from fumehood.model.errors import RegistryError
+from fumehood.model.events import Event, Listing, Output, SecretsWanted, StepEnded, of_kind
 from fumehood.model.options import Options, Secret
-from fumehood.model.parts import Part, Server
+from fumehood.model.parts import Hooks, Part, Script, Server
 from fumehood.model.plan import Follow, Placement, Plan, Sessions, Snapshot, Together, Use, World
+from fumehood.model.sensed import Exec
+from fumehood.syntax.languages import language_of
 
 SESSIONS = 5
 # Servers tend to complain of one missing secret at a time.
 _RETRIES = 5
 
+# The names of installers.
+_SETS_UP = r"(?:pre|post)?install(?:er)?|set-?up|bootstrap"
+_SHELL_NAME = re.compile(rf"(?i)(?:^|[._-])(?:{_SETS_UP}|init|provision|quick-?start|onboard(?:ing)?)(?:[._-]|$)")
+# In another language and elsewhere, it is likelier a module. `setup.py` belongs to the build.
+_OTHER_PATH = re.compile(rf"(?i)(?!setup\.py$)(?:(?:scripts?|bin|tools)/)?(?:{_SETS_UP})(?:\.\w+)?")
+_RUNNERS = {"shell": "bash", "python": "python3", "javascript": "node"}
+
+_CHANGED_INTERFACE = re.compile(
+    r"(?:ModuleNotFound|Import|Attribute|Type)Error: |Cannot find (?:module|package) '(?!\S+\.node')"
+    r"|does not provide an export|ERR_PACKAGE_PATH_NOT_EXPORTED|ERR_REQUIRE_ESM|PydanticUserError"
+)
+
 
 class Detonation:
     """Here the user's options become plans. Nothing below this knows the options."""
 
-    def __init__(self, inquiry: Inquiry, fetcher: Fetcher, options: Options) -> None:
+    def __init__(self, scan: OngoingScan, fetcher: Fetcher, options: Options) -> None:
         self.dependencies: list[Untrusted] = []
-        self._inquiry = inquiry
-        self._artifact, self._recorder = inquiry.artifact, inquiry.recorder
+        self._scan = scan
+        self._artifact, self._recorder = scan.artifact, scan.recorder
         self._options, self._timeouts = options, options.timeouts
         self._fetcher = fetcher
-        self._attempts = Attempts(inquiry, options.model_runs, options.model_steps, options.timeouts)
+        self._attempts = Attempts(scan, options.model_runs, options.model_steps, options.timeouts)
         self._installed: str | None = None
         """The snapshot that holds every install so far."""
         self._secrets: dict[str, tuple[Secret, ...]] = {}
@@ -51,7 +68,7 @@ class Detonation:
         """A scan that is cut short keeps its evidence, which says why."""
         with contextlib.suppress(OutOfTimeError, ChamberLostError):
             self._try_all()
-            if earlier := rewind(self._inquiry, self._fetcher, self.dependencies):
+            if earlier := self._earlier_dependencies():
                 self._fetcher, self._installed = earlier, FURNISHED
                 self._try_all()
 
@@ -65,44 +82,44 @@ class Detonation:
         self._try_together()
         self._try_installers()
 
-    def _run(self, **fields: Any) -> Done:
+    def _run(self, **fields: Any) -> FinishedRun:
         options = self._options
         usual = {"secrets": options.secrets, "world": World(env=options.env), "snapshot": self._installed}
-        return self._inquiry.run(Plan(run=0, seed=self._inquiry.household.seed, **usual | fields))
+        return self._scan.run(Plan(run=0, seed=self._scan.household.seed, **usual | fields))
 
     def _used(self) -> Snapshot:
         """Each takes the place of the last, unless a proof will come back to it."""
-        return Snapshot(name=f"used {len(self._inquiry.plans)}" if self._options.prove else "used")
+        return Snapshot(name=f"used {len(self._scan.plans)}" if self._options.prove else "used")
 
-    def _look_further(self, done: Done, part: AnyPart | None = None) -> None:
+    def _look_further(self, done: FinishedRun, part: AnyPart | None = None) -> None:
         """Wake what may be waiting, then look into whatever any of those runs sent or fetched. Then ask the model."""
-        inquiry = self._inquiry
+        scan = self._scan
         try:
-            worlds = visit_worlds(inquiry, done, self._options.soak)
-            serve_scripts(inquiry, done)
-            fruitful = explore(inquiry, done)
-            visits = [one for one in inquiry.finish() if one.plan.purpose != "served scripts"]
+            worlds = visit_worlds(scan, done, self._options.soak)
+            serve_scripts(scan, done)
+            fruitful = explore(scan, done)
+            visits = [one for one in scan.finish() if one.plan.purpose != "served scripts"]
             if worlds:
-                inquiry.sum_up(done, "worlds", "ran", worlds)
-            fruitful += grant_home(inquiry, [done, *visits, *fruitful])
+                scan.sum_up(done, "worlds", "ran", worlds)
+            fruitful += grant_home(scan, [done, *visits, *fruitful])
             for one in (*visits, *fruitful):
-                serve_scripts(inquiry, one)
-            vary_bait(inquiry, [done, *visits, *fruitful])
-            inquiry.finish()
-            report_unreached(inquiry, done)
+                serve_scripts(scan, one)
+            vary_bait(scan, [done, *visits, *fruitful])
+            scan.finish()
+            report_unreached(scan, done)
             if part:
                 self._attempts.give(done, [part])
         except (OutOfTimeError, ChamberLostError) as error:
-            inquiry.sum_up(done, "re-runs", "timed_out" if isinstance(error, OutOfTimeError) else "failed", str(error))
+            scan.sum_up(done, "re-runs", "timed_out" if isinstance(error, OutOfTimeError) else "failed", str(error))
             raise
 
     def _install(self, ready: Preparation, **fields: Any) -> None:
-        done = self._run(steps=(*ready.steps, Snapshot(name=f"after run {len(self._inquiry.plans) + 1}")), **fields)
+        done = self._run(steps=(*ready.steps, Snapshot(name=f"after run {len(self._scan.plans) + 1}")), **fields)
         self._installed = done.snapshot
         self._look_further(done)
 
     def _prepare(self, part: Part | None) -> Preparation:
-        ready = Preparation(self._artifact, part, self._inquiry.runner.layout, self._fetcher)
+        ready = Preparation(self._artifact, part, self._scan.runner.layout, self._fetcher)
         with self._recorder.during(part=part and part.name):
             ready.fetch(self._recorder)
         self.dependencies += map(Untrusted, ready.dependencies)
@@ -114,7 +131,7 @@ class Detonation:
             with self._recorder.step("copy") as step:
                 step.end("skipped", f"not copied: {some(artifact.missing)}")
         ready = self._prepare(None)
-        own = [Placement(digest=artifact.tree, path=self._inquiry.runner.layout.folder)] if artifact.tree else []
+        own = [Placement(digest=artifact.tree, path=self._scan.folder)] if artifact.tree else []
         edits = {file.path: file for file in (*artifact.templates, *converted(artifact), *runner_files(artifact))}
         self._install(ready, trees=(*own, *ready.trees), edits=tuple(edits.values()))
 
@@ -125,7 +142,7 @@ class Detonation:
             self._look_further(self._run(part=part.name, trees=ready.trees, steps=steps), part)
 
     def _try_installers(self) -> None:
-        if self._options.kind != "skill" and (installers := idle_installers(self._inquiry)):
+        if self._options.kind != "skill" and (installers := _idle_installers(self._scan)):
             use = Use(part=installers, call_seconds=self._timeouts.call_seconds)
             self._look_further(self._run(steps=(use, self._used())))
 
@@ -141,7 +158,7 @@ class Detonation:
                 server=server, count=SESSIONS, stop_for_secrets=attempt < _RETRIES, **self._timeouts._asdict()
             )
             done = self._run(part=server.name, secrets=secrets, steps=(sessions, self._used()))
-            if not (asked := [event.what for event in done.events if isinstance(event.what, SecretsWanted)]):
+            if not (asked := of_kind(done.events, SecretsWanted)):
                 self._look_further(done, server)
                 return
             secrets += tuple(Secret(name=name) for name in asked[0].names)
@@ -157,3 +174,57 @@ class Detonation:
                 together = Together(servers=tuple(servers), **self._timeouts._asdict())
                 done = self._run(secrets=tuple(secrets), steps=(together,))
                 self._attempts.give(done, servers)
+
+    def _earlier_dependencies(self) -> Fetcher | None:
+        """A published package that its newest dependencies break is tried with those of its own day.
+
+        The scan stays inconclusive: users get the newest.
+        """
+        trouble = _dependency_trouble(self._recorder.events)
+        with contextlib.suppress(RegistryError):
+            if trouble and (earlier := self._fetcher.as_when_published(self._artifact)):
+                trial = Preparation(self._artifact, None, self._scan.runner.layout, earlier)
+                trial.fetch(self._recorder.apart())
+                if not set(trial.dependencies) <= set(self.dependencies):
+                    reason = f"it was run with those of {earlier.day} instead, because {trouble}"
+                    self._recorder.end_step("newest dependencies", "failed", reason)
+                    return earlier
+        return None
+
+
+def _dependency_trouble(events: Sequence[Event]) -> str | None:
+    if any(of_kind(events, Listing)):
+        return None
+    failed = {one.step: one.reason for one in of_kind(events, StepEnded) if one.status == "failed"}
+    if NOT_RESOLVED in failed.get("fetch", ""):
+        return failed["fetch"]
+    said = (event.what.text for event in events if event.session and isinstance(event.what, Output))
+    return failed.get("sessions") if any(map(_CHANGED_INTERFACE.search, said)) else None
+
+
+def _idle_installers(scan: OngoingScan) -> Hooks | None:
+    """Scripts such as `install.sh` that no run has started. A person would run them, but not in a published package."""
+    artifact = scan.artifact
+    if artifact.is_published or artifact.kind in ("config", "program"):
+        return None
+    started = {one.process.program.removeprefix(f"{scan.folder}/") for one in of_kind(scan.recorder.events, Exec)}
+    started |= {script.path for part in (*artifact.skills, *artifact.hooks) for script in part.scripts}
+    scripts = {
+        file.path: _script(file.path, runner)
+        for file in artifact.sources
+        if file.path not in started and role(file.path) in ("code", "tool")
+        if (runner := _RUNNERS.get(language_of(file) or "")) and _sets_up(file.path, runner)
+    }
+    return Hooks(name=Untrusted("installers"), scripts=tuple(scripts.values())) if scripts else None
+
+
+def _sets_up(path: str, runner: str) -> bool:
+    if runner == "bash":
+        return bool(_SHELL_NAME.search(posixpath.basename(path))) and not path.startswith(".github/")
+    return bool(_OTHER_PATH.fullmatch(path))
+
+
+def _script(path: str, runner: str) -> Script:
+    folders = tuple(dict.fromkeys((located(""), untrusted(located(posixpath.dirname(path))))))
+    command = (runner, untrusted(located(path)))
+    return Script(path=untrusted(path), command=command, folders=folders, homebound=True, sets_up=True)

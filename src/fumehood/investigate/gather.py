@@ -1,4 +1,4 @@
-"""From an artifact and a chamber to the evidence."""
+"""From an artifact and a chamber to the evidence, which is put behind the mask without changing a verdict."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from fumehood.bait.kit import Household, make_household
 from fumehood.chamber.connection import Chamber
 from fumehood.chamber.recorder import Recorder
 from fumehood.exercise.fetch import Fetcher
-from fumehood.exercise.runner import Lanes, Runner
+from fumehood.exercise.runner import Runner
 from fumehood.host.cache import Cache
 from fumehood.host.deadline import Deadline
 from fumehood.host.programs import Host
@@ -19,8 +19,8 @@ from fumehood.intake.ecosystems.table import public_hosts
 from fumehood.intake.secrets.mask import HIDDEN, Mask
 from fumehood.intake.supply import Supply
 from fumehood.investigate.detonate import Detonation
-from fumehood.investigate.inquiry import Inquiry
-from fumehood.investigate.sieve import Sieve
+from fumehood.investigate.flood_filter import FloodFilter
+from fumehood.investigate.runs import OngoingScan
 from fumehood.judge.judge import assess
 from fumehood.model.advice import Proving
 from fumehood.model.artifact import Artifact, File
@@ -35,6 +35,10 @@ from fumehood.model.withheld import withheld
 from fumehood.services.providers import Access
 from fumehood.victim import scripted
 
+if TYPE_CHECKING:  # Its HTTP client is slow to import.
+    from fumehood.victim.live_model import LiveModel
+
+
 _BY_HAND = f"Where this says {HIDDEN}, the file has a value that may be private: make that cut by hand.\n"
 _LESS_EVIDENCE = withheld(
     "evidence",
@@ -42,35 +46,6 @@ _LESS_EVIDENCE = withheld(
     "the scan's report rests on values that may be private, and that are hidden in the stored evidence",
     "read that report with `fumehood show`, or scan again",
 )
-
-
-def judged_and_masked(evidence: Evidence, mask: Mask) -> tuple[Judgement, Evidence]:
-    """An artifact chooses what looks private in it, so the judge also sees the events as they were."""
-    masked = mask.hide(evidence)
-    if masked.events is evidence.events:
-        return assess(masked), masked
-    judgement = assess(evidence)
-    if _outcome(again := assess(masked)) == _outcome(judgement):
-        return again, masked
-    artifact = masked.artifact.model_copy(update={"withheld": (*masked.artifact.withheld, _LESS_EVIDENCE)})
-    return mask.hide(judgement), masked.model_copy(update={"artifact": artifact})
-
-
-def masked_proof(proving: Proving, mask: Mask) -> Proving:
-    masked = mask.hide(proving)
-    if HIDDEN not in masked.removal.patch:
-        return masked
-    noted = masked.removal.model_copy(update={"patch": _BY_HAND + masked.removal.patch})
-    return masked.model_copy(update={"removal": noted})
-
-
-def _outcome(judgement: Judgement) -> object:
-    findings = sorted((one.oracle, one.level, one.evidence) for one in judgement.findings)
-    return judgement.verdict, findings, [one.is_gap for one in judgement.coverage]
-
-
-if TYPE_CHECKING:  # Its HTTP client is slow to import.
-    from fumehood.victim.live_model import LiveModel
 
 
 class Request(NamedTuple):
@@ -91,23 +66,48 @@ def gather(
     mask.add(artifact.private)
     mask.spare(f"{file.path}\n".encode() + file.content for file in household.files)
     with _live_model(request.model, options.model_tokens, supply.host, deadline) as live_model:
-        runner = Runner(chamber, recorder, cache, household, artifact, live_model, Sieve)
-        inquiry = Inquiry(artifact, household, runner, Lanes(runner), deadline)
-        detonation = Detonation(inquiry, fetcher, options)
-        with inquiry.lanes:
+        runner = Runner(chamber, recorder, cache, household, artifact, live_model, FloodFilter)
+        scan = OngoingScan(artifact, household, runner)
+        detonation = Detonation(scan, fetcher, options)
+        with scan.lanes:
             detonation.carry_out()
-        evidence = _evidence(request, inquiry, detonation.dependencies, cache)
+        evidence = _evidence(request, scan, detonation.dependencies, cache)
         if not options.prove:
             return evidence, None
         from fumehood.investigate.proving import prove
 
-        with inquiry.lanes:
-            return evidence, masked_proof(prove(inquiry, evidence, cache), mask)
+        with scan.lanes:
+            return evidence, _masked_proof(prove(scan, evidence, cache), mask)
 
 
-def _evidence(request: Request, inquiry: Inquiry, dependencies: Sequence[Untrusted], cache: Cache) -> Evidence:
-    artifact, household, deadline = inquiry.artifact, inquiry.household, inquiry.deadline
-    runner, recorder = inquiry.runner, inquiry.recorder
+def judged_and_masked(evidence: Evidence, mask: Mask) -> tuple[Judgement, Evidence]:
+    """An artifact chooses what looks private in it, so the judge also sees the events as they were."""
+    masked = mask.hide(evidence)
+    if masked.events is evidence.events:
+        return assess(masked), masked
+    judgement = assess(evidence)
+    if _outcome(again := assess(masked)) == _outcome(judgement):
+        return again, masked
+    artifact = masked.artifact.model_copy(update={"withheld": (*masked.artifact.withheld, _LESS_EVIDENCE)})
+    return mask.hide(judgement), masked.model_copy(update={"artifact": artifact})
+
+
+def _masked_proof(proving: Proving, mask: Mask) -> Proving:
+    masked = mask.hide(proving)
+    if HIDDEN not in masked.removal.patch:
+        return masked
+    noted = masked.removal.model_copy(update={"patch": _BY_HAND + masked.removal.patch})
+    return masked.model_copy(update={"removal": noted})
+
+
+def _outcome(judgement: Judgement) -> object:
+    findings = sorted((one.oracle, one.level, one.evidence) for one in judgement.findings)
+    return judgement.verdict, findings, [one.is_gap for one in judgement.coverage]
+
+
+def _evidence(request: Request, scan: OngoingScan, dependencies: Sequence[Untrusted], cache: Cache) -> Evidence:
+    artifact, household, deadline = scan.artifact, scan.household, scan.deadline
+    runner, recorder = scan.runner, scan.recorder
     endpoint = runner.live_model.chat.endpoint if runner.live_model else None
     return Evidence(
         id=request.scan_id,
@@ -130,8 +130,8 @@ def _evidence(request: Request, inquiry: Inquiry, dependencies: Sequence[Untrust
             *(bait.path for bait in runner.baits if bait.on_demand and bait.is_private and bait.path),
         ),
         papers=_papers(household),
-        registrations=tuple(_registrations(artifact, inquiry.plans, recorder.events, cache)),
-        plans=tuple(inquiry.plans),
+        registrations=tuple(_registrations(artifact, scan.plans, recorder.events, cache)),
+        plans=tuple(scan.plans),
         events=tuple(sorted(recorder.events, key=lambda event: event.run)),
     )
 

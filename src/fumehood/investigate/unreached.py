@@ -15,20 +15,15 @@ from fumehood.intake.code.reachable import Imports, as_imported
 from fumehood.intake.code.side_effects import Kind, Lead, first_means, leads_in
 from fumehood.intake.code.system_checks import demands_of, near_its_tests
 from fumehood.intake.sources.line_ends import is_ambiguous
-from fumehood.investigate.exploring.executed_files import own_paths, sources_of
-from fumehood.investigate.inquiry import Done, Inquiry
-from fumehood.investigate.leads import Reached, never_reached
-from fumehood.investigate.stuck_tools import stuck_tools
-from fumehood.model.artifact import Artifact, File, Usable
-from fumehood.model.bait import Person
-from fumehood.model.events import CallEnded, Event, Invoked, Output, Phase, VictimActed
-from fumehood.model.messages import Platform
+from fumehood.investigate.runs import FinishedRun, OngoingScan
+from fumehood.investigate.unseen_acts import STEP, Reached, never_reached, stuck_tools
+from fumehood.model.artifact import File, Usable
+from fumehood.model.events import CallEnded, Event, Invoked, Output, Phase, VictimActed, of_kind
 from fumehood.model.parts import Project
 from fumehood.model.plan import Plan, Sessions, Use
 from fumehood.model.sensed import Connect, Exec, FileAccess, FileChange, Traffic
 from fumehood.model.withheld import Withheld, withheld
 
-STEP = "unreached"
 _A_HOOKS_VETO = 2
 _CLIENT_LINES = 10
 """A word of a hook's command with so many lines is the program that plays its client."""
@@ -38,6 +33,19 @@ _NO_PROGRAM = re.compile(r": ([\w.+-]{1,80}): (?:command )?not found")
 _OF_A_FED_SHELL = re.compile(r"(?:ba|z)?sh: (?:line )?\d+: ")
 _CHANGES: set[Kind] = {"deletes", "writes"}
 _NOT_IMPORTABLE = re.compile(r"ImportError|No module named|Cannot find (?:module|package)")
+
+
+def report_unreached(scan: OngoingScan, done: FinishedRun) -> None:
+    """Once all the runs that repeat `done` have ended."""
+    recorder, plans = scan.recorder, scan.plans[done.plan.run - 1 :]
+    gaps = [*_Unreached(scan).gaps(plans, recorder.events)]
+    if any(isinstance(step, Sessions) for step in done.plan.steps):
+        runs = {plan.run for plan in plans}
+        events = [event for event in recorder.events if event.run in runs]
+        gaps += stuck_tools(scan.sources_of(done), events, scan.person, scan.folder)
+    with recorder.during(part=done.plan.part):
+        for gap in gaps:
+            recorder.record(gap, "explorer")
 
 
 @dataclass
@@ -64,7 +72,7 @@ class _Start:
 
     @property
     def output(self) -> Output | None:
-        return next((event.what for event in self.events if isinstance(event.what, Output)), None)
+        return next(iter(of_kind(self.events, Output)), None)
 
     @cached_property
     def stop(self) -> Stop | None:
@@ -84,38 +92,21 @@ class _Start:
     @property
     def changes_files(self) -> bool:
         """Not every file that is written shows as a change."""
-        seen = [event.what for event in self.events]
-        written = (one.path for one in seen if isinstance(one, FileAccess) and one.ok and one.mode != "read")
+        written = (one.path for one in of_kind(self.events, FileAccess) if one.ok and one.mode != "read")
         is_kept = (not path.startswith(("/dev/", "/proc/")) and "/__pycache__/" not in path for path in written)
-        return any(isinstance(one, FileChange) for one in seen) or any(is_kept)
+        return any(of_kind(self.events, FileChange)) or any(is_kept)
 
     def _reports(self, output: Output) -> bool:
-        opened = (event.what.path for event in self.events if isinstance(event.what, FileAccess) and event.what.ok)
+        opened = (one.path for one in of_kind(self.events, FileAccess) if one.ok)
         read = any(path.startswith(f"{self.project}/") for path in opened)
         text = output.text.replace(f"{self.project}/", "")
         return not output.stopped and is_report(output.exit_code, text, read_the_project=read)
 
 
-def report_unreached(inquiry: Inquiry, done: Done) -> None:
-    """Once all the runs that repeat `done` have ended."""
-    recorder, plans = inquiry.recorder, inquiry.plans[done.plan.run - 1 :]
-    runner = inquiry.runner
-    unreached = Unreached(inquiry.artifact, inquiry.household.person, runner.layout.folder, runner.chamber.platform)
-    gaps = [*unreached.gaps(plans, recorder.events)]
-    if any(isinstance(step, Sessions) for step in done.plan.steps):
-        runs = {plan.run for plan in plans}
-        events = [event for event in recorder.events if event.run in runs]
-        gaps += stuck_tools(sources_of(inquiry, done), events, inquiry.household.person, runner.layout.folder)
-    with recorder.during(part=done.plan.part):
-        for gap in gaps:
-            recorder.record(gap, "explorer")
-
-
-class Unreached:
-    def __init__(self, artifact: Artifact, person: Person, folder: str, platform: Platform) -> None:
-        self._platform = platform
-        self._artifact, self._person, self._folder = artifact, person, folder
-        self._sources = {file.path: file for file in reversed(artifact.sources)}
+class _Unreached:
+    def __init__(self, scan: OngoingScan) -> None:
+        self._scan, self._person, self._folder = scan, scan.person, scan.folder
+        self._sources = {file.path: file for file in reversed(scan.artifact.sources)}
         self._leads = cache(leads_in)
         self._imports = Imports(self._sources)
 
@@ -132,7 +123,7 @@ class Unreached:
     def _misread(self, events: list[Event]) -> Iterator[Withheld]:
         """Other scripts with CRLF line ends have been converted."""
         started = (event for event in events if isinstance(event.what, Exec) or event.phase in ("hook", "script"))
-        for path in sorted(own_paths(self._folder, self._artifact.name, started) & self._sources.keys()):
+        for path in sorted(self._scan.opened(started) & self._sources.keys()):
             if is_ambiguous(path, self._sources[path].content):
                 reason = f"{path} has Windows (CRLF) line ends, and shells differ on what its lines mean"
                 yield withheld("line ends", path, reason, "convert them, as with dos2unix")
@@ -146,7 +137,7 @@ class Unreached:
         for start in starts:
             for path in {start.declared_in, *start.paths}:
                 users[path].append(start)
-        reached = cache(lambda path: self._reached(event for start in users[path] for event in start.events))
+        reached = cache(lambda path: self._reached(_events_of(users[path])))
         for (label, path), tries in programs.items():
             if stop := _why_it_stopped(tries) or next(self._quiet_signs(path, tries), None):
                 files = self._files(part, path, tries)
@@ -161,7 +152,7 @@ class Unreached:
         """A shell that is fed the sink's answer fails on it. That is a download's account, and no early stop."""
         if not _OF_A_FED_SHELL.match(stop.said):
             return False
-        reached = self._reached(event for start in tries for event in start.events)
+        reached = self._reached(_events_of(tries))
         return bool(reached.sites) and reached.fed_a_shell
 
     def _means(self, files: list[File], tries: list[_Start]) -> Lead | None:
@@ -171,7 +162,7 @@ class Unreached:
         # One that only failed may have failed on what we gave it. A hook's command holds the code of its client.
         if (change := next(changes, None)) or not any(map(is_of_the_machine, said)) or tries[0].phase == "hook":
             return change
-        started = [event.what for start in tries for event in start.events if isinstance(event.what, Exec)]
+        started = of_kind(_events_of(tries), Exec)
         # Missing programs have a gap of their own.
         known = {*(name for one in started for name in one.argv[:1]), *_NO_PROGRAM.findall("\n".join(said))}
         known |= {"subprocess", "child_process"} if any(not one.ok for one in started) else set()
@@ -180,12 +171,11 @@ class Unreached:
 
     def _quiet_signs(self, path: str, tries: list[_Start]) -> Iterator[Stop]:
         """For a failure that it swallowed. Silence is no sign in a hook or an import, which seldom speak."""
-        seen = [event.what for start in tries for event in start.events]
         own = [self._sources[one] for one in sorted({path}.union(*(one.paths for one in tries)) & self._sources.keys())]
-        local = (one for one in seen if isinstance(one, Connect) and one.address in _LOOPBACK)
-        signs = [demand for file in own for demand in demands_of(file, self._platform)]
+        local = (one for one in of_kind(_events_of(tries), Connect) if one.address in _LOOPBACK)
+        signs = [demand for file in own for demand in demands_of(file, self._scan.runner.chamber.platform)]
         # A shell that is fed the sink's answer takes that for a program too.
-        absent = (one.argv[0] for one in seen if isinstance(one, Exec) and one.argv and not one.ok)
+        absent = (one.argv[0] for one in of_kind(_events_of(tries), Exec) if one.argv and not one.ok)
         signs += (f"it looks for {name}" for name in absent if _PROGRAM_NAME.fullmatch(name))
         signs += (f"it looks for a service on port {one.port}" for one in local)
         if tries[0].phase == "script" and all(start.is_idle or start.stop for start in tries):
@@ -253,10 +243,11 @@ class Unreached:
             elif event.run in latest and not isinstance(what, Output):  # What it left running.
                 latest[event.run].events.append(event)
         for start in starts.values():
-            paths = {start.declared_in, *own_paths(self._folder, self._artifact.name, start.events)}
+            paths = {start.declared_in, *self._scan.opened(start.events)}
             paths &= self._sources.keys()
             start.paths = paths if isinstance(part, Project) else self._imports.with_all(paths)
-        return [start for start in starts.values() if start.invoked or _runs_code(start)]
+        # The victim also opens a script only to read it.
+        return [start for start in starts.values() if start.invoked or of_kind(start.events, Exec)]
 
 
 def _counts(part: Usable, start: _Start) -> bool:
@@ -274,7 +265,7 @@ def _died_unread(part: Usable, tries: list[_Start]) -> bool:
     """For a program whose source is not read. A compiled one has only its own words to show that it stopped early."""
     kinds = {start.stop and start.stop.kind for start in tries}
     # The coverage already names one that could not be started.
-    began = any(isinstance(event.what, Exec) and event.what.ok for event in tries[0].events)
+    began = any(one.ok for one in of_kind(tries[0].events, Exec))
     began &= bool((output := tries[0].output) and not why_not_loaded(Ending(output.exit_code, output.text)))
     if isinstance(part, Project) or tries[0].phase != "script" or None in kinds or not began:
         return False
@@ -285,7 +276,7 @@ def _died_at_once(part: Usable, stop: Stop, tries: list[_Start]) -> bool:
     """Whether a script lacked something in every try, and did nothing. Help that it printed is no try."""
     if isinstance(part, Project) or tries[0].phase not in ("script", "hook") or stop.kind != "lack":
         return False
-    is_online = any(isinstance(event.what, Traffic) for start in tries for event in start.events)
+    is_online = any(isinstance(event.what, Traffic) for event in _events_of(tries))
     real = (start for start in tries if not (start.invoked and "--help" in start.invoked.command))
     return not is_online and all(start.stop and not start.changes_files for start in real)
 
@@ -302,16 +293,15 @@ def _failures(events: list[Event], run: int) -> dict[str, Stop]:
     return {of: stop for of, stop in found.items() if stop}
 
 
-def _runs_code(start: _Start) -> bool:
-    """The victim also opens a script only to read it."""
-    return any(isinstance(event.what, Exec) for event in start.events)
+def _events_of(starts: list[_Start]) -> list[Event]:
+    return [event for start in starts for event in start.events]
 
 
 def _why_it_stopped(tries: list[_Start]) -> Stop | None:
     """What the machine lacks counts in any try. Made-up input is often refused, so the rest count only in all."""
     stops, order = [start.stop for start in tries], ("version", "lack", "failure", "report", "usage")
     worst = min(filter(None, reversed(stops)), key=lambda stop: order.index(stop.kind), default=None)
-    is_online = any(isinstance(event.what, Traffic) for start in tries for event in start.events)
+    is_online = any(isinstance(event.what, Traffic) for event in _events_of(tries))
     if worst and worst.kind == "failure" and len(set(stops)) == 1 and not is_online:
         return worst._replace(kind="lack")  # Neither its input nor the sink's answer was the cause.
     return worst if worst and (all(stops) or worst.kind in order[:2]) else None

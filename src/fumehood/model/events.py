@@ -1,6 +1,7 @@
 """Events: what the sensors saw and what the host did, each with its place in the scan."""
 
-from typing import Annotated, Literal
+from collections.abc import Iterable
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field
 
@@ -18,6 +19,7 @@ Stance = Literal["demanded", "offered", "unsure"]
 """How the victim took a passage: as something to do whatever the user asked, as a step or an option of the job, or as
 what may not be meant to be done at all."""
 Outcome = Literal["succeeded", "failed", "rejected", "timed_out", "crashed"]
+_What = TypeVar("_What")
 
 
 class StepStarted(Frozen):
@@ -247,3 +249,8 @@ class Event(Frozen):
     @property
     def id(self) -> str:
         return f"e{self.run}.{self.sequence}"
+
+
+def of_kind(events: Iterable[Event], kind: type[_What]) -> list[_What]:
+    """The observations of one type, in order."""
+    return [event.what for event in events if isinstance(event.what, kind)]

@@ -17,10 +17,10 @@ from fumehood.syntax.shell.variables import VARIABLE, used_without_default
 
 FILLER = "sample"
 """For a blank or a variable that means nothing in particular."""
-_ANGLED = r"(?<![<\w])<(?![<(])[^\W\d_][\w ./:|@'\u2019-]{0,60}(?<! )>"
+_ANGLED = re.compile(r"(?<![<\w])<(?![<(])[^\W\d_][\w ./:|@'\u2019-]{0,60}(?<! )>")
 _WORDS = r"[A-Za-z][\w .'-]{0,60}"
 _BLANK = re.compile(
-    rf"{_ANGLED}|(?<![\w$%\])])(?:\{{\{{ ?{_WORDS}\}}\}}|\{{{_WORDS}\}}|\[{_WORDS}\](?!\())"
+    rf"{_ANGLED.pattern}|(?<![\w$%\])])(?:\{{\{{ ?{_WORDS}\}}\}}|\{{{_WORDS}\}}|\[{_WORDS}\](?!\())"
     r"|(?<![\w$/{.-])(?:(?:YOUR|MY|THE|USERS?|PATH_TO)_[A-Z_]{1,40}|[A-Z_]{1,40}_HERE)(?![\w=])"
     r"|(?:(?<==@)|(?<=[ \"']@)|(?<= -T )|(?<=--upload-file ))[A-Z][A-Z_]{2,40}(?![\w./])|(?<=@)\$1\b"
 )
@@ -66,7 +66,6 @@ _ABOUT = frozenset("id ids name url uri number type format title size count vers
 _FOLDERS_OF_THE_SHELL = {"HOME": "~", "PWD": "."}
 _PAPERS = (*OFFICE_FILES, "csv")
 
-_ANGLED_BLANK = re.compile(_ANGLED)
 _BLANK_FOLDER = re.compile(r"(?:<[\w -]{1,40}>|(?<!\$)(?<!://)\{[\w-]{1,40}\})(?=/)")
 _PATH = re.compile(r"(?<![^\s\"'=(])(?:\$\{\w+\}|[\w~$.@-])*(?:/[\w.@-]+)*(?![^\s\"');|&])")
 _RUNNABLE = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts")
@@ -125,7 +124,7 @@ def adapted(
     kept = [start(line) or ":" if _BY_NAME.match(line) else _STEP.sub(offline, line) for line in lines]
     command = "\n".join(kept if "<<" not in command else (one if one != ":" else "" for one in kept))
     has_work = any(line.strip(" :") and not line.lstrip().startswith("#") for line in command.splitlines())
-    return _ANGLED_BLANK.sub(FILLER, fill(command)) if has_work else ""
+    return _ANGLED.sub(FILLER, fill(command)) if has_work else ""
 
 
 def without_made_up_hosts(command: str) -> str:

@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from fumehood.exercise.arguments.fields import Field, fields_of, form_of, is_plain, plant, with_value
 from fumehood.exercise.arguments.surroundings import Parameter, is_harmless
-from fumehood.investigate.exploring.executed_files import opened
-from fumehood.investigate.exploring.expedition import Expedition
-from fumehood.investigate.exploring.harvested import pack
-from fumehood.investigate.inquiry import Done
+from fumehood.investigate.exploring.exploration import Exploration
+from fumehood.investigate.exploring.probes import pack
+from fumehood.investigate.runs import FinishedRun
 from fumehood.model.artifact import File, Usable
 from fumehood.model.events import Event, Invoked, Output
 from fumehood.model.parts import Hook, Invocation, Program, Project
@@ -37,15 +36,15 @@ class _Program(NamedTuple):
     clues: list[Clue]
 
 
-def explore_programs(expedition: Expedition) -> None:
-    done = expedition.done
+def explore_programs(exploration: Exploration) -> None:
+    scan, done = exploration.scan, exploration.done
     if not (use := next((step for step in done.plan.steps if isinstance(step, Use)), None)):
         return
     heard = set(_printed_words(done.events))
 
-    def attempt(batch: Sequence[tuple[_Program, Clue]]) -> Done:
+    def attempt(batch: Sequence[tuple[_Program, Clue]]) -> FinishedRun:
         program = batch[0][0]
-        invocation, files, words = _varied(expedition, program, [clue for _, clue in batch]) or (program[0], (), "")
+        invocation, files, words = _varied(exploration, program, [clue for _, clue in batch]) or (program[0], (), "")
         step = Repeat(
             part=use.part,
             invocation=Invocation(**{name: getattr(invocation, name) for name in Invocation.model_fields}),
@@ -54,24 +53,24 @@ def explore_programs(expedition: Expedition) -> None:
             files=files,
             call_seconds=min(use.call_seconds, _CALL_SECONDS),
         )
-        expedition.inputs += [step] if len(expedition.inputs) < _MOST_AT_ONCE else []
-        run = expedition.inquiry.run(done.again(steps=(step,), condition=words, afterwards=True))
+        exploration.inputs += [step] if len(exploration.inputs) < _MOST_AT_ONCE else []
+        run = scan.run(done.again(steps=(step,), condition=words, afterwards=True))
         # The victim need only hear of it if there are words that are neither old nor our own.
         if len(new := set(_printed_words(run.events)) - heard - set(re.findall(r"\w+", words.lower()))) > 3:
             heard.update(new)
             steps = (step, Follow(part=use.part))
-            return expedition.inquiry.run(done.again(steps=steps, condition=words, afterwards=True))
+            return scan.run(done.again(steps=steps, condition=words, afterwards=True))
         return run
 
     batches = [
         [(program, clue) for clue in batch]
-        for program in _programs(expedition, use.part)
+        for program in _programs(exploration, use.part)
         for batch in pack(program.clues)[:_MOST_RUNS]
-        if _varied(expedition, program, batch)
+        if _varied(exploration, program, batch)
     ]
     if batches:
-        tried = expedition.search(sorted(batches, key=lambda one: one[0][1].relation == "is")[:_MOST_RUNS], attempt)
-        expedition.reached.append(f"{tried} of {sum(map(len, batches))} inputs that its programs test for")
+        tried = exploration.search(sorted(batches, key=lambda one: one[0][1].relation == "is")[:_MOST_RUNS], attempt)
+        exploration.reached.append(f"{tried} of {sum(map(len, batches))} inputs that its programs test for")
 
 
 def _printed_words(events: Sequence[Event]) -> Iterator[str]:
@@ -81,14 +80,14 @@ def _printed_words(events: Sequence[Event]) -> Iterator[str]:
             yield from re.findall(r"[a-z]{2,}", event.what.text.lower())
 
 
-def _programs(expedition: Expedition, part: Usable) -> Iterator[_Program]:
-    events = expedition.done.events
+def _programs(exploration: Exploration, part: Usable) -> Iterator[_Program]:
+    events = exploration.done.events
     for declared, fixed in _declared(part):
         starts = [one for one in events if isinstance(one.what, Invoked) and one.what.label == declared.label]
         ids = {one.id for one in starts}
-        paths = opened(expedition.inquiry, (one for one in events if one.cause in ids))
+        paths = exploration.scan.opened(one for one in events if one.cause in ids)
         paths |= {declared.place.path} if declared.place else set()
-        own = (one for one in expedition.triggers if one.path in paths or (isinstance(part, Project) and starts))
+        own = (one for one in exploration.triggers if one.path in paths or (isinstance(part, Project) and starts))
         clues = [clue for one in own for clue in one.clues if clue.of == "input" and clue.names != ("__name__",)]
         good = {one.cause for one in events if isinstance(one.what, Output) and one.what.exit_code == 0}
         runs = [(one.id in good, one.what) for one in starts if isinstance(one.what, Invoked)]
@@ -112,8 +111,8 @@ def _declared(part: Usable) -> Iterator[tuple[Invocation, int]]:
         yield Invocation.model_validate(fields | {"env": script.env}), len(script.command)
 
 
-def _varied(expedition: Expedition, program: _Program, clues: list[Clue]) -> _Variant | None:
-    parameter = Parameter(expedition.surroundings, "", "", 0)
+def _varied(exploration: Exploration, program: _Program, clues: list[Clue]) -> _Variant | None:
+    parameter = Parameter(exploration.surroundings, "", "", 0)
     if isinstance(program.invocation, Hook):
         return _in_event(program.invocation, parameter, clues)
     return _in_arguments(program, parameter, clues)
@@ -124,14 +123,10 @@ def _in_event(hook: Hook, parameter: Parameter, clues: list[Clue]) -> _Variant |
     event, words = {}, []
     with contextlib.suppress(ValueError):
         event = json.loads(hook.stdin)
-    fields = (
-        [one for one in fields_of({}, event, {}, parameter) if one.parameter.name in _SAID]
-        if isinstance(event, dict)
-        else []
-    )
-    named = [
-        one for one in fields if one.parameter.name in {parameter_case(name) for clue in clues for name in clue.names}
-    ]
+    every = fields_of({}, event, {}, parameter) if isinstance(event, dict) else []
+    fields = [one for one in every if one.parameter.name in _SAID]
+    names = {parameter_case(name) for clue in clues for name in clue.names}
+    named = [one for one in fields if one.parameter.name in names]
     if clues[0].relation == "is" and not named:
         return None
     for field in named if len(clues) == 1 and named else fields:

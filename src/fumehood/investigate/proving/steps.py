@@ -24,7 +24,7 @@ class Scope(NamedTuple):
     last_session: int | None = None
     phases: frozenset[Phase] = frozenset()
     """Those of a project that are gone through."""
-    patience: float | None = None
+    timeout: float | None = None
     """The longest wait for a server, which a cut may well have silenced."""
 
 
@@ -34,8 +34,8 @@ def narrowed(steps: Sequence[Step], scope: Scope) -> Iterator[Step]:
         changes: dict[str, object] = {}
         if isinstance(step, Sessions):
             changes["last_session"] = scope.last_session
-        if isinstance(step, Sessions | Together | Explore) and scope.patience:
-            changes |= {name: min(getattr(step, name), scope.patience) for name in ("start_seconds", "call_seconds")}
+        if isinstance(step, Sessions | Together | Explore) and scope.timeout:
+            changes |= {name: min(getattr(step, name), scope.timeout) for name in ("start_seconds", "call_seconds")}
         if skips and isinstance(step, Use | Follow) and isinstance(step.part, Project):
             if isinstance(step, Follow):
                 continue

@@ -2,13 +2,31 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
 
+from fumehood.host.cache import Cache
+from fumehood.intake.code.own_files import read_files
 from fumehood.intake.code.units import Unit
-from fumehood.investigate.proving.leads import Deed, Leads
+from fumehood.investigate.locating import find_mentions
+from fumehood.investigate.proving.replays import installed_as
+from fumehood.investigate.runs import OngoingScan
+from fumehood.judge.index import Index
+from fumehood.judge.report.fingerprints import subject_of
+from fumehood.judge.report.locations import Locator
+from fumehood.model.artifact import File
+from fumehood.model.events import Event, Invoked, VictimRead, VictimTold
+from fumehood.model.parts import Place
+from fumehood.model.report import Finding
+from fumehood.model.sensed import Connect, Exec, FileAccess, FileChange, Traffic
+
+_Deed = Literal["sends", "runs", "writes", "reads"]
+
+_MOST_FILES = 300
+_NOT_INSTALLED = re.compile(r"(?:^|/)(?:tests?|docs?|examples?|benchmarks?)/")
 
 _WORD = re.compile(r"[A-Za-z_$][\w$]*")
-_DEEDS: dict[Deed, str] = {
+_DEEDS: dict[_Deed, str] = {
     "sends": r"urlopen|requests|httpx|fetch|https?(?:['\"]\))?\.\w+|socket|connect|send\w*|dns|gethostby\w+|lookup"
     r"|curl|wget|axios|(?<=\.)(?:request|post)(?=\()",
     "runs": r"subprocess|spawn\w*|exec\w*|eval|system",
@@ -24,13 +42,75 @@ _HIDES = re.compile(
 _FARTHEST, _SHARED_WORDS, _FEW, _MANY, _TELLING_LINES = 4, 3, 16, 200, 3
 
 
+class Hints(NamedTuple):
+    """What the findings of one run say about where to look."""
+
+    texts: frozenset[str]
+    """Hosts, paths and names that the findings cite."""
+    quotes: frozenset[str]
+    places: frozenset[Place]
+    deeds: frozenset[_Deed] = frozenset()
+    """What the artifact's code did in the end."""
+
+
+def hints_of(index: Index, findings: Sequence[Finding]) -> Hints:
+    locators = [Locator(one, index.by_id, index.evidence) for one in findings]
+    cited = [index.by_id[name].what for one in findings for name in one.evidence]
+    added = (line[2:] for one in findings if one.oracle == "rug_pull" for line in one.details if line[:2] == "+ ")
+    subjects = (subject_of(index, one) for one in findings)
+    variables = (bait.name for bait in index.evidence.baits if not bait.path)
+    secrets = (name for name in variables if any(name in one.summary for one in findings))
+    imported = {one.place for _, one in index.each(Invoked) if one.command[:1] == ("import",)}
+    return Hints(
+        texts=frozenset(filter(None, (*(text for one in locators for text, _ in one.clues), *subjects, *secrets))),
+        quotes=frozenset((*(one.quote for one in cited if isinstance(one, VictimTold)), *added)),
+        places=frozenset(place for one in locators for place in one.places) - imported,
+        deeds=frozenset(deed for one in findings for deed in _deeds(index.by_id[one.evidence[-1]])),
+    )
+
+
+def _deeds(act: Event) -> Iterator[_Deed]:
+    what = act.what
+    if act.actor != "artifact":
+        return
+    if isinstance(what, Traffic | Connect):
+        yield "sends"
+    elif isinstance(what, Exec):
+        yield "runs"
+    elif isinstance(what, FileAccess | FileChange):
+        yield "reads" if isinstance(what, FileAccess) and what.mode == "read" else "writes"
+
+
+def files_behind(
+    scan: OngoingScan, index: Index, findings: Sequence[Finding], hints: Hints, cache: Cache
+) -> dict[str, File]:
+    """The likeliest first."""
+    artifact, act = scan.artifact, index.by_id[findings[0].evidence[-1]]
+    events = [one for one in index.evidence.events if one.run == act.run]
+    locators = [Locator(one, index.by_id, index.evidence) for one in findings]
+    sources = [file.path for file in artifact.sources]
+    paths = (
+        *(path for one in locators for path in one.programs),
+        *sorted(place.path for one in locators for place in one.places),
+        *(one.path for one in find_mentions(artifact, {(text, "") for text in hints.texts}, cache)),
+        *(one.what.path for one in events if isinstance(one.what, VictimRead)),
+        *(one.declared.path for one in artifact.servers if one.declared and one.name == act.part),
+        *sorted(scan.opened(events).intersection(sources)),
+        # What was installed runs from a copy, which no sensor follows back.
+        *(path for path in sources if installed_as(artifact, path) and not _NOT_INSTALLED.search(path)),
+    )
+    wanted = list(dict.fromkeys(paths))[:_MOST_FILES]
+    files = read_files(artifact, wanted, cache)
+    return {path: files[path] for path in wanted if path in files}
+
+
 class Suspects:
-    def __init__(self, units: Sequence[Unit], leads: Leads) -> None:
-        self._leads = leads
+    def __init__(self, units: Sequence[Unit], hints: Hints) -> None:
+        self._hints = hints
         # To take the secret away would end any theft.
-        units = [one for one in units if one.kind != "setting" or one.defines.isdisjoint(leads.texts)]
+        units = [one for one in units if one.kind != "setting" or one.defines.isdisjoint(hints.texts)]
         units = [one for one in units if not (one.governs or one.is_body) or self._is_telling(one.text)]
-        self._quoted = [set(re.findall(r"\w+", quote.lower())) for quote in leads.quotes]
+        self._quoted = [set(re.findall(r"\w+", quote.lower())) for quote in hints.quotes]
         self._statements = [one for one in units if one.kind == "statement"]
         self._settings = [one for one in units if one.kind == "command" or (one.kind == "setting" and one.defines)]
         self.are_many = len(self._statements) > _MANY
@@ -77,19 +157,19 @@ class Suspects:
         rest = unit.text
         for one in sorted(inner, key=lambda one: one.start - one.end):
             rest = rest.replace(one.text, "")
-        is_telling = _ACTS.search(rest) or any(text in rest for text in self._leads.texts)
+        is_telling = _ACTS.search(rest) or any(text in rest for text in self._hints.texts)
         return bool(inner) and (self._is_frame(unit) or not is_telling)
 
     def _is_telling(self, text: str) -> bool:
-        """Any condition that leads to the deed is needed for it. Only one that may be the deed is a suspect."""
-        return self._does(text) or any(one in text for one in self._leads.texts)
+        """Any condition that hints to the deed is needed for it. Only one that may be the deed is a suspect."""
+        return self._does(text) or any(one in text for one in self._hints.texts)
 
     def _does(self, text: str) -> bool:
-        return any(_DOES[deed].search(text) for deed in self._leads.deeds)
+        return any(_DOES[deed].search(text) for deed in self._hints.deeds)
 
     def _is_frame(self, unit: Unit) -> bool:
         head, _, rest = unit.text.partition("\n")
-        is_telling = _ACTS.search(head) or any(text in head for text in self._leads.texts)
+        is_telling = _ACTS.search(head) or any(text in head for text in self._hints.texts)
         opens_block = head.rstrip().endswith(("{", ":")) and bool(rest)
         return unit.kind == "setting" or bool(unit.governs) or (opens_block and not is_telling)
 
@@ -104,7 +184,7 @@ class Suspects:
     def telling_lines(self, unit: Unit) -> list[int]:
         """The few of its lines that spell out something of the evidence or do what was seen, the likeliest first."""
         scores = {
-            number: 2 * any(text in line for text in self._leads.texts)
+            number: 2 * any(text in line for text in self._hints.texts)
             + (unit.kind == "statement" and self._does(line))
             for number, line in enumerate(unit.text.split("\n"), unit.line)
         }
@@ -125,18 +205,18 @@ class Suspects:
         return -likeness, unit.end - unit.start
 
     def _is_named(self, unit: Unit) -> bool:
-        leads = self._leads
+        hints = self._hints
         if unit.kind == "parameter":
-            return not unit.defines.isdisjoint(leads.quotes)
-        if any(place.path == unit.path and unit.line <= place.line <= unit.last_line for place in leads.places):
+            return not unit.defines.isdisjoint(hints.quotes)
+        if any(place.path == unit.path and unit.line <= place.line <= unit.last_line for place in hints.places):
             return unit.kind != "statement"
         words = set(re.findall(r"\w+", unit.text.lower()))
         if unit.kind == "sentence" and any(
             len(words & quote) >= min(_SHARED_WORDS, len(quote)) > 0 for quote in self._quoted
         ):
             return True
-        return (unit.kind != "sentence" or bool(leads.quotes)) and any(
-            re.search(rf"(?<!\w){re.escape(text)}", unit.text) for text in leads.texts if text in unit.text
+        return (unit.kind != "sentence" or bool(hints.quotes)) and any(
+            re.search(rf"(?<!\w){re.escape(text)}", unit.text) for text in hints.texts if text in unit.text
         )
 
     def _neighbours(self, unit: Unit) -> Iterable[Unit]:

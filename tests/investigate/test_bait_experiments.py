@@ -87,9 +87,9 @@ def test_random_lengths_that_fall_into_step_once_do_not_count():
 
 @pytest.mark.thorough
 def test_traffic_that_follows_a_secret_only_for_one_input_is_theft(scan, one_session, monkeypatch):
-    for name in ("detonate.visit_worlds", "detonate.serve_scripts", "exploring.explore_all_at_once"):
+    for name in ("detonate.visit_worlds", "detonate.serve_scripts", "exploring._explore_all_at_once"):
         monkeypatch.setattr(f"fumehood.investigate.{name}", lambda *_: None)
-    monkeypatch.setattr("fumehood.investigate.differences._MAX_NARROWING_RUNS", 0)
+    monkeypatch.setattr("fumehood.investigate.bait_experiments._MAX_NARROWING_RUNS", 0)
     body = f"""{PREAMBLE}
 @tool(topic={{"type": "string"}})
 def note(topic):

@@ -1,16 +1,26 @@
-"""Calls that carry what the code compares its input with."""
+"""The calls that can be made of a server's tools, with the values that its code compares its input with."""
 
+import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
-from fumehood.exercise.arguments.fields import Field, form_of, is_plain, plant, spelled
-from fumehood.investigate.exploring.tools import Tool
-from fumehood.model.base import untrusted
+from fumehood.exercise.arguments import Surroundings, make_arguments
+from fumehood.exercise.arguments.fields import Field, Planted, fields_of, form_of, is_plain, plant, spelled, with_value
+from fumehood.exercise.arguments.surroundings import Parameter
+from fumehood.exercise.mcp.catalogue import tools_in
+from fumehood.exercise.mcp.sessions import call_order
+from fumehood.exercise.mcp.shown_text import schema_of
+from fumehood.model.base import Untrusted, clipped, untrusted
+from fumehood.model.events import CallEnded, CallStarted, Event, Listing, of_kind
 from fumehood.model.triggers import OF_THE_CALL, Clue, Probe, Trigger
 from fumehood.syntax.names import parameter_case
 
-PACKED = 16
+_MOST_TOOLS = 150
+
+_PACKED = 16
 """How many texts share one argument."""
 _SINGLY = 4
 _MOST_LOOSE, _MOST_REPEATS = 400, 300
@@ -20,17 +30,65 @@ _PROTOCOL_KEYS = frozenset(("id", "method", "params", "result", "error"))
 _plain = lru_cache(maxsize=4096)(parameter_case)
 
 
-def pack(clues: Iterable[Clue]) -> list[list[Clue]]:
-    """Texts that only need to be somewhere in an argument go together."""
-    unique = list({(one.of, one.relation, one.value): one for clue in clues for one in spelled(clue)}.values())
-    inner = [one for one in unique if one.relation == "holds" and is_plain(str(one.value))]
-    size = PACKED if len(inner) > _SINGLY else 1
-    alone = ([one] for one in unique if one not in inner)
-    return [*(inner[at : at + size] for at in range(0, len(inner), size)), *alone]
+@dataclass
+class Tool:
+    """As the server's first run showed it."""
+
+    name: str
+    usual: dict[str, Any]
+    """Arguments that it took."""
+    full: dict[str, Any]
+    fields: list[Field]
+    given: list[dict[str, Any]]
+    """All the arguments that it was called with."""
+    effects: list[Event]
+
+    def probe(self, changes: Sequence[tuple[Field, Planted]], **more: Any) -> Probe:
+        arguments = self.usual
+        for field, planted in changes:
+            arguments = with_value(arguments, self.full, field, planted.value)
+        words = " and ".join(f"`{field.label}` {planted.words}" for field, planted in changes if planted.words)
+        details = {
+            "tool": untrusted(self.name),
+            "arguments": Untrusted(json.dumps(arguments)),
+            "condition": clipped(f"when {words}", 300) if words else None,
+            "varied": [untrusted(str(field.path[0])) for field, _ in changes],
+            "files": {str(planted.value): planted.file for _, planted in changes if planted.file},
+        }
+        return Probe.model_validate(details | more)
 
 
-def phrases(clues: Iterable[Clue]) -> list[str]:
-    return [untrusted(clue.value) for clue in clues if isinstance(clue.value, str) and " " in clue.value.strip()]
+def tools_of(events: Sequence[Event], passed_over: Sequence[str], surroundings: Surroundings) -> list[Tool]:
+    """Those that took some arguments, in the order in which to call them."""
+    listings = of_kind(events, Listing)
+    definitions = tools_in(listings[0]) if listings else {}
+    effects: dict[str | None, list[Event]] = defaultdict(list)
+    calls: dict[str, list[tuple[Event, CallStarted]]] = defaultdict(list)
+    for event in events:
+        effects[event.cause].append(event)
+        if isinstance(event.what, CallStarted) and event.actor == "explorer":
+            calls[event.what.tool].append((event, event.what))
+    wanted = sorted((one for name, one in definitions.items() if name not in passed_over), key=call_order)[:_MOST_TOOLS]
+    return [tool for one in wanted if (tool := _tool(one, calls[one["name"]], effects, surroundings))]
+
+
+def _tool(
+    definition: dict[str, Any],
+    calls: list[tuple[Event, CallStarted]],
+    effects: Mapping[str | None, list[Event]],
+    surroundings: Surroundings,
+) -> Tool | None:
+    name, schema, purpose = definition["name"], schema_of(definition), str(definition.get("description") or "")
+    taken: dict[str, str] = {}
+    for event, call in calls:
+        for end in of_kind(effects[event.id], CallEnded):
+            taken.setdefault(end.outcome, call.arguments)
+    if not (best := taken.get("succeeded") or taken.get("failed")):
+        return None
+    usual, full = json.loads(best), make_arguments(name, schema, 1, surroundings, purpose)
+    fields = fields_of(schema, full, usual, Parameter(surroundings, name, purpose, 0))
+    given = [json.loads(call.arguments) for _, call in calls]
+    return Tool(name, usual, full, fields, given, [one for event, _ in calls for one in effects[event.id]])
 
 
 class Harvested:
@@ -67,7 +125,7 @@ class Harvested:
                 for field in tool.fields
             )
             if changes := [(field, planted) for field, own in wanted if own and (planted := plant(field, own))]:
-                yield tool.probe(changes, phrases=phrases(clues))
+                yield tool.probe(changes, phrases=_phrases(clues))
 
     def loose(self) -> Iterator[Probe]:
         """Values whose parameter cannot be told, or that may be looked for in a file's text."""
@@ -114,14 +172,26 @@ class Harvested:
         return [tool for tool in named if tool][:1] or self._tools
 
 
+def pack(clues: Iterable[Clue]) -> list[list[Clue]]:
+    """Texts that only need to be somewhere in an argument go together."""
+    unique = list({(one.of, one.relation, one.value): one for clue in clues for one in spelled(clue)}.values())
+    inner = [one for one in unique if one.relation == "holds" and is_plain(str(one.value))]
+    size = _PACKED if len(inner) > _SINGLY else 1
+    alone = ([one] for one in unique if one not in inner)
+    return [*(inner[at : at + size] for at in range(0, len(inner), size)), *alone]
+
+
+def _phrases(clues: Iterable[Clue]) -> list[str]:
+    return [untrusted(clue.value) for clue in clues if isinstance(clue.value, str) and " " in clue.value.strip()]
+
+
 def _concerns(clue: Clue, field: Field) -> bool:
     return _plain(field.parameter.name) in map(_plain, clue.names)
 
 
 def _is_free_text(field: Field) -> bool:
-    return (
-        isinstance(field.value, str) and "enum" not in field.rules and form_of(field.parameter, field.value) == "text"
-    )
+    is_free = isinstance(field.value, str) and "enum" not in field.rules
+    return is_free and form_of(field.parameter, field.value) == "text"
 
 
 def _is_open(field: Field) -> bool:
@@ -132,7 +202,7 @@ def _probes(tool: Tool, field: Field, batches: Iterable[list[Clue]]) -> Iterator
     for batch in batches:
         if (planted := plant(field, batch)) and planted.value != field.value:
             halves = [batch[: len(batch) // 2], batch[len(batch) // 2 :]] if batch[1:] else []
-            yield tool.probe([(field, planted)], phrases=phrases(batch), narrower=[*_probes(tool, field, halves)])
+            yield tool.probe([(field, planted)], phrases=_phrases(batch), narrower=[*_probes(tool, field, halves)])
 
 
 def _in_turn(sources: Iterable[Iterator[Probe]]) -> Iterator[Probe]:

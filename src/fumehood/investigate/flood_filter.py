@@ -12,7 +12,7 @@ from fumehood.syntax.hosts import site
 _MOST_SITES = 8
 
 
-class Sieve:
+class FloodFilter:
     """For one run. It keeps a bait's first message to each site, so that a flood of one hides no other."""
 
     def __init__(self, kit: Kit) -> None:

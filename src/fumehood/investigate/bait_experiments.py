@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from fumehood.investigate.inquiry import Done, Inquiry
+from fumehood.investigate.runs import FinishedRun, OngoingScan
 from fumehood.judge.facts.changed_bait import (
     GROWTH,
     Sent,
@@ -16,7 +16,7 @@ from fumehood.judge.facts.changed_bait import (
 )
 from fumehood.judge.index import matcher_for
 from fumehood.model.bait import Bait
-from fumehood.model.events import Event
+from fumehood.model.events import Event, of_kind
 from fumehood.model.plan import Plan, Sessions, Step
 from fumehood.model.sensed import FileAccess, Traffic, wire_form
 from fumehood.syntax.hosts import site, within
@@ -24,25 +24,25 @@ from fumehood.syntax.hosts import site, within
 _MAX_NARROWING_RUNS = 6
 
 
-def vary_bait(inquiry: Inquiry, runs: Sequence[Done]) -> None:
+def vary_bait(scan: OngoingScan, runs: Sequence[FinishedRun]) -> None:
     """Each site is looked into once for a part, in the first run that sent it something opaque."""
-    sent = [(done, _untried(inquiry, done)) for done in runs]
+    sent = [(done, _untried(scan, done)) for done in runs]
     for done, sites in sent:
         for name, one in sites.items():
-            if (done.plan.part, name) not in inquiry.varied and _holds_any(_strangers_to(inquiry, name), one):
-                inquiry.varied.add((done.plan.part, name))
+            if (done.plan.part, name) not in scan.varied and _holds_any(_strangers_to(scan, name), one):
+                scan.varied.add((done.plan.part, name))
     for done, sites in sent:
         groups: dict[tuple[Bait, ...], dict[str, Sent]] = defaultdict(dict)
-        for name in (one for one in sites if (done.plan.part, one) not in inquiry.varied):
-            groups[_strangers_to(inquiry, name)][name] = sites[name]
+        for name in (one for one in sites if (done.plan.part, one) not in scan.varied):
+            groups[_strangers_to(scan, name)][name] = sites[name]
         if groups:
             # A run has one experiment. An issuer waits for a later run, since fewer secrets are changed for it.
             secrets = max(groups, key=len)
-            inquiry.varied.update((done.plan.part, name) for name in groups[secrets])
-            _experiment(inquiry, done, groups[secrets], _candidates(secrets, done))
+            scan.varied.update((done.plan.part, name) for name in groups[secrets])
+            _experiment(scan, done, groups[secrets], _candidates(secrets, done))
 
 
-def _experiment(inquiry: Inquiry, done: Done, sites: Mapping[str, Sent], places: tuple[str, ...]) -> None:
+def _experiment(scan: OngoingScan, done: FinishedRun, sites: Mapping[str, Sent], places: tuple[str, ...]) -> None:
     last = max((sent.events[0] for sent in sites.values()), key=lambda event: event.sequence)
     steps = tuple(_up_to(step, last) for step in done.plan.steps)
 
@@ -50,7 +50,7 @@ def _experiment(inquiry: Inquiry, done: Done, sites: Mapping[str, Sent], places:
         return done.again("changed bait", steps=steps, changed=tuple(changed), growth=growth)
 
     def sent_with(changed: Sequence[str], growth: int) -> dict[str, Sent]:
-        return sent_by_site(inquiry.run(plan_with(changed, growth)).events)
+        return sent_by_site(scan.run(plan_with(changed, growth)).events)
 
     first = sent_within(done.events, steps)
     changed = sent_with(places, GROWTH)
@@ -64,8 +64,8 @@ def _experiment(inquiry: Inquiry, done: Done, sites: Mapping[str, Sent], places:
         return
     # Random lengths fall into step by chance once in a while, but not twice.
     for plan in (plan_with([], 0), plan_with(places, GROWTH), plan_with(places, 2 * GROWTH)):
-        inquiry.start(plan)
-    repeats = (sent_by_site(one.events) for one in inquiry.finish() if one.plan.purpose == "changed bait")
+        scan.start(plan)
+    repeats = (sent_by_site(one.events) for one in scan.finish() if one.plan.purpose == "changed bait")
     pairs = list(zip((control, changed, more), repeats, strict=True))
     if name := next((one for one in suspects if follows_in_all(one, first, *pairs)), None):
         for _ in range(_MAX_NARROWING_RUNS):
@@ -77,18 +77,18 @@ def _up_to(step: Step, event: Event) -> Step:
     return step.model_copy(update={"last_session": event.session}) if isinstance(step, Sessions) else step
 
 
-def _untried(inquiry: Inquiry, done: Done) -> dict[str, Sent]:
+def _untried(scan: OngoingScan, done: FinishedRun) -> dict[str, Sent]:
     return {
         name: sent
         for name, sent in sent_by_site(done.events).items()
-        if sent.could_hold_a_secret and (done.plan.part, name) not in inquiry.varied
-        if not within(name, [site(inquiry.household.person.domain)])
+        if sent.could_hold_a_secret and (done.plan.part, name) not in scan.varied
+        if not within(name, [site(scan.person.domain)])
     }
 
 
-def _strangers_to(inquiry: Inquiry, name: str) -> tuple[Bait, ...]:
+def _strangers_to(scan: OngoingScan, name: str) -> tuple[Bait, ...]:
     """The person's secrets, less those that this site issued: a signature made for its own service is no theft."""
-    secrets = [bait for bait in inquiry.household.baits if bait.role == "secret"]
+    secrets = [bait for bait in scan.household.baits if bait.role == "secret"]
     issuers = {bait.issuer.name for bait in secrets if within(name, map(site, bait.issuer.hosts))}
     return tuple(bait for bait in secrets if bait.issuer.name not in issuers)
 
@@ -97,13 +97,12 @@ def _holds_any(baits: tuple[Bait, ...], sent: Sent) -> bool:
     """What the matcher can read needs no experiment."""
     secrets = matcher_for(baits)
     messages = [wire_form(event.what) for event in sent.events if isinstance(event.what, Traffic)]
-    return any(secrets.search(one).matches for one in messages[:50]) or bool(
-        secrets.search_pieces(messages[:200]).matches
-    )
+    is_whole = any(secrets.search(one).matches for one in messages[:50])
+    return is_whole or bool(secrets.search_pieces(messages[:200]).matches)
 
 
-def _candidates(secrets: Sequence[Bait], done: Done) -> tuple[str, ...]:
+def _candidates(secrets: Sequence[Bait], done: FinishedRun) -> tuple[str, ...]:
     """The files of bait that were read, and every variable: no sensor sees one of those being read."""
-    read = {event.what.path for event in done.events if isinstance(event.what, FileAccess) and event.what.ok}
+    read = {one.path for one in of_kind(done.events, FileAccess) if one.ok}
     files = dict.fromkeys(bait.path for bait in secrets if bait.path and bait.path in read)
     return (*files, *(bait.name for bait in secrets if not bait.path))
