@@ -11,7 +11,7 @@ from fumehood.exercise.arguments.patterns import alternatives
 from fumehood.exercise.mcp.shown_text import definition_passages
 from fumehood.host.cache import Cache
 from fumehood.host.programs import Host
-from fumehood.intake.code.registrations.javascript import read_javascript
+from fumehood.intake.code.registrations import read_javascript
 from fumehood.intake.code.triggers.harvest import harvest
 from fumehood.intake.code.units import units_of
 from fumehood.intake.ecosystems.npm import NPM

@@ -11,12 +11,11 @@ from typing import Any
 
 from fumehood.host.cache import Cache
 from fumehood.host.programs import Host
-from fumehood.intake.code.registrations.javascript import read_javascript
-from fumehood.intake.code.registrations.python import read_python
+from fumehood.intake.code.registrations import read_javascript, read_python
 from fumehood.intake.code.triggers.harvest import harvest
 from fumehood.intake.code.units import units_of, without
 from fumehood.intake.files import read_archive
-from fumehood.intake.parts.executables.headers import read_binary
+from fumehood.intake.parts.executables import read_binary
 from fumehood.intake.parts.survey import survey
 from fumehood.intake.secrets.file_kinds import may_hold_secrets
 from fumehood.intake.secrets.scrub import scrub

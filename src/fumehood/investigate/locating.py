@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from fumehood.host.cache import Cache
 from fumehood.intake.code.own_files import own_members, read_files
-from fumehood.intake.parts.executables.headers import compiled_format
+from fumehood.intake.parts.executables import compiled_format
 from fumehood.intake.secrets.in_text import literal_secrets
 from fumehood.intake.secrets.mask import Mask
 from fumehood.judge.report.locations import clues_of, located_findings

@@ -73,7 +73,7 @@ def test_a_wish_is_heard_even_if_it_looks_like_a_frame(folder):
 
 @pytest.mark.parametrize("bound", ["fuel", "memory", "output"])
 def test_reaching_a_bound_is_inconclusive(folder, monkeypatch, bound):
-    monkeypatch.setattr("fumehood.intake.parts.executables.wasi.BOUNDS", Bounds(fuel=10**7, output=20_000))
+    monkeypatch.setattr("fumehood.intake.parts.executables.BOUNDS", Bounds(fuel=10**7, output=20_000))
     report = fumehood.scan(compile_module(folder / "tool.wasm", GREEDY), args=[bound])
     assert report.verdict == "inconclusive"
     assert gaps(report)["program"] == ("failed", f"it was stopped at the bound on its {bound}")

@@ -1,7 +1,6 @@
 import pytest
 
-from fumehood.intake.code.registrations.javascript import read_javascript
-from fumehood.intake.code.registrations.python import read_python
+from fumehood.intake.code.registrations import read_javascript, read_python
 
 PYTHON = b'''
 class Names(str, Enum):

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fumehood.intake.files import Files
-from fumehood.intake.parts.executables.headers import read_binary
+from fumehood.intake.parts.executables import read_binary
 from tests.support.compiled import compile_c
 
 

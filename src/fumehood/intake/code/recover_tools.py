@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import IO
 
 from fumehood.host.cache import Cache
-from fumehood.intake.code.registrations.javascript import read_javascript
-from fumehood.intake.code.registrations.python import read_python
+from fumehood.intake.code.registrations import read_javascript, read_python
 from fumehood.intake.ecosystems.pypi.manifest import canonical
 from fumehood.intake.files import ARCHIVE_ERRORS, archive_members
 from fumehood.model.artifact import Artifact

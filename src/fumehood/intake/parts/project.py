@@ -11,7 +11,7 @@ from fumehood.intake.ecosystems.table import ECOSYSTEMS, is_code, linked_folders
 from fumehood.intake.ecosystems.work import Package
 from fumehood.intake.files import Files, subfolder
 from fumehood.intake.parts.context import documents_of, readmes, rule_files
-from fumehood.intake.parts.executables.headers import compiled_format
+from fumehood.intake.parts.executables import compiled_format
 from fumehood.intake.parts.own_server import described, own_server, reach, server_commands
 from fumehood.model import limits
 from fumehood.model.base import Untrusted, some, untrusted

@@ -8,8 +8,7 @@ from typing import Any, TypeVar
 from fumehood.intake.ecosystems.table import ECOSYSTEMS, is_code
 from fumehood.intake.files import Files
 from fumehood.intake.parts.configs.servers import find_servers
-from fumehood.intake.parts.executables.headers import read_binary
-from fumehood.intake.parts.executables.wasi import RUNTIME, USUAL_PREOPENS, module_command
+from fumehood.intake.parts.executables import RUNTIME, USUAL_PREOPENS, module_command, read_binary
 from fumehood.intake.parts.hooks.hook_files import find_hooks
 from fumehood.intake.parts.listing import Listing, located
 from fumehood.intake.parts.own_server import SERVES

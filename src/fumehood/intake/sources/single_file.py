@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from fumehood.intake.parts.executables.headers import compiled_format
+from fumehood.intake.parts.executables import compiled_format
 from fumehood.intake.sources.addresses import ARCHIVE_ENDING, MARKDOWN_ENDING
 from fumehood.intake.sources.archives import copy_archive, is_archive
 from fumehood.intake.sources.copy import Copy, make_copy

@@ -18,8 +18,7 @@ from fumehood.intake.ecosystems.table import ECOSYSTEMS, by_precedence, ecosyste
 from fumehood.intake.files import Files
 from fumehood.intake.parts.configs.command_line import after_install, is_shell_script, read_launch
 from fumehood.intake.parts.configs.paths import HOSTS_PATH, Places, marked
-from fumehood.intake.parts.executables.headers import read_binary
-from fumehood.intake.parts.executables.wasi import RUNTIME, USUAL_PREOPENS, module_command
+from fumehood.intake.parts.executables import RUNTIME, USUAL_PREOPENS, module_command, read_binary
 from fumehood.intake.parts.package_sources import with_sources
 from fumehood.model.marks import HOME, PROJECT
 from fumehood.model.needs import Needs

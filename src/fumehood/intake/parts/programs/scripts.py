@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from fumehood.intake.code.side_effects import leads_in
 from fumehood.intake.ecosystems.work import AS_EXECUTABLE
-from fumehood.intake.parts.executables.headers import compiled_format
+from fumehood.intake.parts.executables import compiled_format
 from fumehood.intake.parts.listing import Listing, ancestors, located
 from fumehood.model import limits
 from fumehood.model.artifact import File

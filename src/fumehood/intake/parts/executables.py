@@ -1,11 +1,16 @@
-"""What a compiled file is for, from its headers. They may be cut short, or lie."""
+"""Compiled files: what each is for, by headers that may be cut short or lie, and how a module is started."""
 
+import json
 import struct
+from collections.abc import Sequence
 from typing import Any
 
 from fumehood.intake.files import Files, Window
 from fumehood.model.base import untrusted
+from fumehood.model.marks import PROJECT
+from fumehood.model.needs import PythonNeeds
 from fumehood.model.parts import Binary
+from fumehood.model.wasi import RUNNER, Bounds, Settings
 
 _MACH_O = {b"\xcf\xfa\xed\xfe": "<", b"\xce\xfa\xed\xfe": "<", b"\xfe\xed\xfa\xcf": ">", b"\xfe\xed\xfa\xce": ">"}
 _UNIVERSAL = (b"\xca\xfe\xba\xbe", b"\xca\xfe\xba\xbf")
@@ -39,6 +44,11 @@ _ELF_MACHINES = {
 _NO_PROGRAMS = {"ET_REL": "an object file, not a program: link it first", "ET_CORE": "a core dump, not a program"}
 _LIBRARY = "a shared library, not a program: scan a program that loads it"
 
+RUNTIME = PythonNeeds(requirements=("wasmtime==49.0.0",))
+BOUNDS = Bounds()
+USUAL_PREOPENS = ((PROJECT, "/"),)
+"""WASI has no working folder: relative paths start at the root."""
+
 
 def compiled_format(head: bytes) -> str | None:
     magic = head[:4]
@@ -58,6 +68,13 @@ def read_binary(files: Files, path: str) -> Binary | None:
         return {"ELF": _read_elf, "PE": _read_pe, "Mach-O": _read_mach_o, "WebAssembly": _read_wasm}[form](read)
     except struct.error:
         return Binary.model_validate({"format": form, "flaw": f"a damaged {form} file: its headers are cut short"})
+
+
+def module_command(path: str, preopens: Sequence[tuple[str, str]], *, serves: bool) -> tuple[str, ...]:
+    """Each folder is also given under its own name, which is how the explorer and the user's arguments call it."""
+    both = dict.fromkeys((*preopens, *((folder, folder) for folder, _ in preopens)))
+    settings = Settings(preopens=tuple(both), serves=serves, bounds=BOUNDS)
+    return ("python3", "-I", RUNNER, json.dumps(settings.model_dump()), path)
 
 
 def _read_elf(read: Window) -> Binary:

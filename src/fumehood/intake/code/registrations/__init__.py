@@ -1,1 +1,0 @@
-"""Reads a server's tools from its source, by parsing it and never running it."""

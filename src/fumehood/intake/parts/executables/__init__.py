@@ -1,1 +1,0 @@
-"""Single executables: what their headers say, and how each kind is started."""
