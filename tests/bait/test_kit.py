@@ -6,7 +6,6 @@ from urllib.parse import urlsplit
 
 import pytest
 from cryptography.hazmat.primitives import serialization
-from fumehood.exercise.trees import put_files
 
 from fumehood.bait.home import make_person
 from fumehood.bait.kit import Kit, make_household
@@ -61,7 +60,7 @@ def test_ssh_keys_load_and_match_their_public_halves(name, load):
 
 
 def test_git_accepts_the_decoy(chamber):
-    put_files(chamber, HOUSEHOLD.files)
+    chamber.put_files(HOUSEHOLD.files)
     script = f"cd {HOUSEHOLD.person.project} && git fsck --strict && git status --short && git log --format=%s develop"
     done = chamber.execute("sh", "-c", script)
 
