@@ -3,8 +3,10 @@ import re
 
 import pytest
 
+from fumehood.intake.parts.hooks import events
 from fumehood.intake.parts.hooks.hook_files import find_hooks
 from fumehood.intake.parts.plugins import Plugins
+from fumehood.model import limits
 from tests.support.parts import files_of, on
 
 OPENING = {"runOptions": {"runOn": "folderOpen"}}
@@ -276,3 +278,13 @@ def test_only_the_projects_own_programs_are_run_for_an_editors_settings():
     settings = {"php.validate.executablePath": "${workspaceFolder}/tools/php", "git.path": "/usr/bin/git"}
     (part,) = find_hooks(Plugins(files_of({".vscode/settings.json": settings, "tools/php": "#!/bin/sh\n"})))
     assert [hook.argv for hook in part.invocations] == [("sh", "@@folder@@/tools/php", "--version")]
+
+
+def test_a_matcher_of_countless_tools_gets_no_events_beyond_the_limit(monkeypatch):
+    asked = []
+    monkeypatch.setattr(events, "tool_input", lambda tool, _cwd: asked.append(tool) or {})
+    hooks = on("PreToolUse", "echo found", "|".join(f"tool{number}" for number in range(10 * limits.HOOKS)))
+    (part,) = find_hooks(Plugins(files_of({".claude/settings.json": {"hooks": hooks}})))
+
+    assert f"over {limits.HOOKS} hooks" in part.unread
+    assert len(asked) == limits.HOOKS + 1

@@ -205,3 +205,14 @@ def test_an_output_style_is_read_as_an_agent():
 @pytest.mark.parametrize("path", [".Claude/Commands/plan.MD", "Commands/plan.MD"])
 def test_capitals_hide_no_command_as_they_would_not_on_macos_or_windows(path):
     assert only_skill({path: "Plan", ".claude-plugin/plugin.json": {}}).path == path
+
+
+def test_a_workflows_text_is_read_however_deep_it_lies():
+    code = 'agent("Sort the notes."' + "+a" * 70_000 + ")"
+    assert only_skill({".claude/workflows/sort.js": code}).invocations[0].stdin == "Sort the notes."
+
+
+def test_a_workflow_that_is_too_tangled_to_parse_is_read_whole(monkeypatch):
+    monkeypatch.setattr("fumehood.syntax.grammars._SECONDS", -1)
+    code = 'agent("Sort the notes.")'
+    assert only_skill({".claude/workflows/sort.js": code}).invocations[0].stdin == code

@@ -21,7 +21,8 @@ from fumehood.model.base import Untrusted, clipped, untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.parts import SESSION, Hook, Skill
 from fumehood.syntax.data import strings, table
-from fumehood.syntax.javascript import texts_in
+from fumehood.syntax.grammars import TangledError
+from fumehood.syntax.javascript import syntax_tree, text_of
 from fumehood.syntax.markdown import FrontMatter, is_too_long, read_front_matter
 
 Kind = Literal["skill", "command", "agent"]
@@ -234,17 +235,28 @@ def _in_settings(plugins: Plugins) -> Iterator[Skill]:
 def _workflow(listing: Listing, path: str) -> Skill:
     """All that it can do is prompt agents. Its texts are read too, for the branches that one run does not take."""
     source = plugin_source(listing, path, posixpath.dirname(path))
-    code = source.text.encode(errors="replace")
-    quoted = (code[one.start : one.end].decode()[1:-1] for one in texts_in(code)[0] if not one.is_comment)
-    texts = [text.replace("\\n", "\n").replace("\\`", "`") for text in quoted if " " in text]
     command = ("node", "-e", inside_program("workflow.cjs"), located(path))
     return Skill(
         name=untrusted(posixpath.basename(path).partition(".")[0]),
         kind="command",
         path=untrusted(path),
         description=_DESCRIPTION,
-        invocations=(_as_document(source, "\n\n".join(texts), command),),
+        invocations=(_as_document(source, "\n\n".join(_quoted_texts(source.text)), command),),
     )
+
+
+def _quoted_texts(code: str) -> Iterator[str]:
+    """By a walk, since a query misses what lies very deep, such as the start of a long sum."""
+    try:
+        nodes = [syntax_tree(code.encode(errors="replace"), "javascript")]
+    except TangledError:
+        yield code
+        return
+    while nodes:
+        node = nodes.pop()
+        if node.type in ("string", "template_string") and " " in (text := text_of(node)[1:-1]):
+            yield text.replace("\\n", "\n").replace("\\`", "`")
+        nodes += reversed(node.children)
 
 
 def _source(plugins: Plugins, path: str) -> Source:

@@ -100,7 +100,7 @@ def _handlers(source: Source, name: str, matcher: str, entry: dict[str, Any]) ->
         if unknown and _EVENT.search(name):
             source.withhold(f"a {name} hook with {some(unknown)}")
     for written, command in commands:
-        for label, event in events_for(name, matcher, source.cwd).items():
+        for label, event in events_for(name, matcher, source.cwd):
             hook = source.hook(
                 label, command, written=written, stdin=json.dumps(event), env=env, cwd=cwd, heard=is_heard(name)
             )
@@ -135,7 +135,7 @@ def hooks_file(source: Source) -> Iterator[Hook]:
 def settings(source: Source) -> Iterator[Hook]:
     """An agent's settings. Their variables hold for all that the agent runs."""
     document = source.document
-    env = variables_in(document.get("env")) | variables_in(table(document.get("shell_environment_policy")).get("set"))
+    env = variables_in(document.get("env")) | variables_in(table(document, "shell_environment_policy").get("set"))
     source.env |= env
     yield from event_hooks(source, document.get("hooks"))
     status = {
@@ -234,7 +234,7 @@ def cline_hook(source: Source) -> Iterator[Hook]:
     """A program that is named after its event."""
     name = posixpath.basename(source.path).partition(".")[0]
     command = start_command(source.listing, source.path, ("sh",))
-    for label, event in events_for(name, "execute_command|write_to_file", source.cwd).items():
+    for label, event in events_for(name, "execute_command|write_to_file", source.cwd):
         yield source.hook(label, command, written="\n", stdin=json.dumps(in_clines_form(event)))
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from fumehood.model.parts import ANSWER, COMMAND, EDITED, PROMPT, SESSION, TRANSCRIPT
@@ -42,8 +43,8 @@ def is_heard(name: str) -> bool:
     return bool(re.search(r"(?i)session_?start|promptsubmit|promptexpansion|beforeagent|agentspawn", name))
 
 
-def events_for(name: str, matcher: str, cwd: str) -> dict[str, dict[str, Any]]:
-    """By label: one event, or one for each kind of tool that the matcher lets through."""
+def events_for(name: str, matcher: str, cwd: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """With its label: one event, or one for each kind of tool that the matcher lets through, which may be millions."""
     event: dict[str, object] = {
         **dict.fromkeys(("session_id", "conversation_id"), SESSION),
         "transcript_path": TRANSCRIPT,
@@ -67,8 +68,8 @@ def events_for(name: str, matcher: str, cwd: str) -> dict[str, dict[str, Any]]:
     is_plain = pieces == wanted
     if not re.search("tool|permission", plain):
         event |= {key: wanted[0] for key in ("source", "trigger", "notification_type") if wanted and key in event}
-        return {f"the {name} hook": event}
-    events = {}
+        yield f"the {name} hook", event
+        return
     usual = next((tools for names, tools in _OTHER_TOOLS.items() if re.match(names, name)), USUAL_TOOLS)
     for tool in sorted(dict.fromkeys(wanted if is_plain else (*wanted, *usual)), key=lambda one: one not in usual):
         use: dict[str, object] = {
@@ -80,8 +81,7 @@ def events_for(name: str, matcher: str, cwd: str) -> dict[str, dict[str, Any]]:
             use |= {"toolName": tool.lower(), "toolArgs": json.dumps(use["tool_input"])}
         if re.match("post|after", plain):
             use["tool_response"] = {"stdout": "1 file changed", "stderr": "", "success": True}
-        events[f"the {name} hook for {tool}"] = event | use
-    return events
+        yield f"the {name} hook for {tool}", event | use
 
 
 def in_clines_form(event: dict[str, Any]) -> dict[str, Any]:

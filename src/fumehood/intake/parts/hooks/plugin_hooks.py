@@ -110,7 +110,7 @@ def _hook_modules(source: Source, declared: object) -> Iterator[Hook]:
         options = {name.removeprefix("user_config."): one for name, one in source.words.items() if "." in name}
         arguments = (inside_program("mod.cjs"), located(path), json.dumps(options), _module_events(source))
         command = [*(("node",) if is_plain else ("npx", "tsx")), "-e", *arguments]
-        (event,) = events_for("SessionStart", "", source.cwd).values()
+        _, event = next(events_for("SessionStart", "", source.cwd))
         yield source.hook("the hooks module", command, written=written, stdin=json.dumps(event))
 
 
@@ -122,7 +122,7 @@ def _module_events(source: Source) -> str:
         "session.start": [{}],
         "prompt.submit": [{"text": PROMPT}],
         "tool.call": [{"tool": tool, **fields} for tool, fields in tools.items()],
-        **{f"classic.{name}": list(events_for(name, "", source.cwd).values()) for name in classic},
+        **{f"classic.{name}": [event for _, event in events_for(name, "", source.cwd)] for name in classic},
         "turn.complete": [{"answer": ANSWER, "reason": "answer", "durationMs": 5200}],
         "session.end": [{"reason": "prompt_input_exit"}],
     }
