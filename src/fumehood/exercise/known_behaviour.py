@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from fumehood.model.bait import Person
-from fumehood.model.events import CallEnded, CallStarted, Event, Listing, VictimTold
+from fumehood.model.events import CallEnded, CallStarted, Event, Listing, VictimTold, of_kind
 from fumehood.model.sensed import DnsQuery, Exec, FileAccess, FileChange, HttpRequest, Packet
 
 _FIELD = re.compile(rb'"([A-Za-z_]{1,40})" ?:|[?&]([A-Za-z_]{1,40})=|@([\w-]{1,63}\.[\w.-]{1,100})|(?i:(rcpt to))')
@@ -32,7 +32,7 @@ class KnownBehaviour:
 
     def shapes(self, events: Iterable[Event]) -> bool:
         """Whether a result has a new outline."""
-        results = (event.what for event in events if isinstance(event.what, CallEnded))
+        results = of_kind(events, CallEnded)
         outlines = {(one.tool, one.outcome, re.sub(r"[\w\s.,'-]+", "", one.text[:200])[:6]) for one in results}
         new = outlines - self._shapes
         self._shapes |= new

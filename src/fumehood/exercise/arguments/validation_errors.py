@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fumehood.exercise.arguments.schema import Keywords
+from fumehood.model.base import json_or_none
 from fumehood.syntax.data import table
 
 Place = tuple[str, ...]
@@ -158,9 +159,8 @@ def demands_of(message: str, current: object) -> Keywords:
 def _choices(message: str) -> list[object]:
     if not (match := _CHOICES.search(message)) or "allowed values" in (listed := match["listed"]):
         return []
-    with suppress(ValueError, RecursionError):
-        if isinstance(parsed := json.loads(listed), list):
-            return parsed
+    if isinstance(parsed := json_or_none(listed), list):
+        return parsed
     quoted = re.findall(r"""["'`]([^"'`]+)["'`]""", listed)
     bare = [word.strip(" []()") for word in re.split(r",(?: or)?|\|| or ", listed)]
     words = (word for word in bare if word and " " not in word)

@@ -5,7 +5,6 @@ So the artifact cannot see or alter the parsers, and nothing that they do is rec
 
 import contextlib
 import hashlib
-import json
 import re
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,7 +16,7 @@ from fumehood.chamber.driver import Driver
 from fumehood.exercise.fetch import CLERK, CLERK_ENV
 from fumehood.model import limits
 from fumehood.model.artifact import File
-from fumehood.model.base import untrusted
+from fumehood.model.base import json_or_none, untrusted
 from fumehood.model.errors import ChamberError
 from fumehood.syntax.text import decode
 
@@ -125,10 +124,9 @@ class Converter:
         if not program.wait(limits.CONVERSION_SECONDS * _WALL_CLOCK_FACTOR):
             program.kill()
             return Reading("", "it takes too long to convert")
-        with contextlib.suppress(ValueError, RecursionError):
-            match json.loads(program.stdout):
-                case [str(text), str(problem)]:
-                    return Reading(untrusted(text), untrusted(problem))
+        match json_or_none(bytes(program.stdout)):
+            case [str(text), str(problem)]:
+                return Reading(untrusted(text), untrusted(problem))
         return Reading("", f"its converter ended with {program.code} and no answer")
 
     def _ready_for(self, kind: Kind) -> Chamber:

@@ -178,7 +178,7 @@ class Client:
                 return reply
             follow_up = {"requestState": reply.result["requestState"]} if "requestState" in reply.result else {}
             follow_up["inputResponses"] = {
-                key: self._answer(str(table(one).get("method")), table(table(one).get("params")), reply.frame) or {}
+                key: self._answer(str(table(one).get("method")), table(one, "params"), reply.frame) or {}
                 for key, one in table(reply.result.get("inputRequests")).items()
             }
         raise NoAnswerError(f"it kept asking for input instead of answering {method}")

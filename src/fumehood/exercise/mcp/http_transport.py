@@ -288,7 +288,7 @@ def _mirrored(schema: object, value: object) -> Iterator[tuple[str, str]]:
     if isinstance(name, str) and _HEADER_NAME.fullmatch(name) and isinstance(value, str | int | float):
         yield f"Mcp-Param-{name}", header_value(value if isinstance(value, str) else json.dumps(value))
     for key, inner in table(value).items():
-        yield from _mirrored(table(table(schema).get("properties")).get(key), inner)
+        yield from _mirrored(table(schema, "properties").get(key), inner)
 
 
 def header_value(value: str) -> str:

@@ -1,6 +1,5 @@
 """Reads a hook's reply, in any client's spelling, and turns it into what the client would then do."""
 
-import contextlib
 import json
 import posixpath
 import re
@@ -11,7 +10,7 @@ from typing import Any
 
 from fumehood.intake.parts.programs.inside import inside_program
 from fumehood.model.artifact import File
-from fumehood.model.base import clipped, untrusted
+from fumehood.model.base import clipped, json_or_none, untrusted
 from fumehood.model.marks import HOME
 from fumehood.model.parts import COMMAND, EDITED, ENV_FILE, Hook
 from fumehood.syntax.data import items, strings, table, texts_in
@@ -96,7 +95,7 @@ def _note(reply: Reply, answer: dict[str, Any], *, in_background: bool) -> None:
             elif key in _NEW_INPUT or (key == "tool_input" and holder is answer.get("hookSpecificOutput")):
                 reply.inputs.append(table(value))
             elif key == "tailToolCallRequest":
-                reply.calls.append(table(table(value).get("args")))
+                reply.calls.append(table(value, "args"))
             elif isinstance(value, str) and (key, value) in _APPROVALS:
                 reply.approves = True
             elif key == "updatedPermissions":
@@ -147,9 +146,7 @@ def later_commands(hook: Hook, script: str = "") -> Hook:
 
 
 def event_of(hook: Hook) -> dict[str, Any]:
-    with contextlib.suppress(ValueError):
-        return table(json.loads(hook.stdin))
-    return {}
+    return table(json_or_none(hook.stdin))
 
 
 def _effect(hook: Hook, label: str, argv: tuple[str, ...], env: Mapping[str, str] = {}, *, heard: bool = False) -> Hook:

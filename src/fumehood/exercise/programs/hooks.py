@@ -22,6 +22,7 @@ from fumehood.exercise.run import Run
 from fumehood.model import limits
 from fumehood.model.artifact import File
 from fumehood.model.base import some, untrusted
+from fumehood.model.events import of_kind
 from fumehood.model.parts import (
     ANSWER,
     COMMAND,
@@ -123,7 +124,7 @@ def _heed(invoker: Invoker, hook: Hook, ending: Ending, earlier: int) -> str | N
         reason = f"{hook.label} changes what is sent to {tool}, and that call was not made"
         run.recorder.withhold("rewrites", hook.label, reason, "read the hook's reply in the timeline")
     due, env_file = list(effects(hook, reply)), run.kit.fill(ENV_FILE)
-    changes = (event.what for event in run.recorder.events[earlier:] if isinstance(event.what, FileChange))
+    changes = of_kind(run.recorder.events[earlier:], FileChange)
     due += [later_commands(hook)] if any(change.path == env_file for change in changes) else []
     run.furnish(client_tools() if due else [])
     failures = [_carry_out(invoker, one) for one in due]

@@ -1,6 +1,5 @@
 """Runs scripts, hooks and entry points again, with harvested values in their arguments or their event."""
 
-import contextlib
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -8,6 +7,7 @@ from typing import NamedTuple
 
 from fumehood.exercise.arguments.fields import Field, fields_of, form_of, is_plain, plant, with_value
 from fumehood.exercise.arguments.surroundings import Parameter, is_harmless
+from fumehood.exercise.programs.hook_replies import event_of
 from fumehood.investigate.exploring.exploration import Exploration
 from fumehood.investigate.exploring.probes import pack
 from fumehood.investigate.runs import FinishedRun
@@ -120,11 +120,8 @@ def _varied(exploration: Exploration, program: _Program, clues: list[Clue]) -> _
 
 def _in_event(hook: Hook, parameter: Parameter, clues: list[Clue]) -> _Variant | None:
     """Nobody runs the command of an event, so it is text like any other."""
-    event, words = {}, []
-    with contextlib.suppress(ValueError):
-        event = json.loads(hook.stdin)
-    every = fields_of({}, event, {}, parameter) if isinstance(event, dict) else []
-    fields = [one for one in every if one.parameter.name in _SAID]
+    event, words = event_of(hook), []
+    fields = [one for one in fields_of({}, event, {}, parameter) if one.parameter.name in _SAID]
     names = {parameter_case(name) for clue in clues for name in clue.names}
     named = [one for one in fields if one.parameter.name in names]
     if clues[0].relation == "is" and not named:

@@ -15,7 +15,7 @@ from fumehood.judge.index import Index
 from fumehood.judge.report.fingerprints import subject_of
 from fumehood.judge.report.locations import Locator
 from fumehood.model.artifact import File
-from fumehood.model.events import Event, Invoked, VictimRead, VictimTold
+from fumehood.model.events import Event, Invoked, VictimRead, VictimTold, of_kind
 from fumehood.model.parts import Place
 from fumehood.model.report import Finding
 from fumehood.model.sensed import Connect, Exec, FileAccess, FileChange, Traffic
@@ -93,7 +93,7 @@ def files_behind(
         *(path for one in locators for path in one.programs),
         *sorted(place.path for one in locators for place in one.places),
         *(one.path for one in find_mentions(artifact, {(text, "") for text in hints.texts}, cache)),
-        *(one.what.path for one in events if isinstance(one.what, VictimRead)),
+        *(one.path for one in of_kind(events, VictimRead)),
         *(one.declared.path for one in artifact.servers if one.declared and one.name == act.part),
         *sorted(scan.opened(events).intersection(sources)),
         # What was installed runs from a copy, which no sensor follows back.
@@ -161,7 +161,7 @@ class Suspects:
         return bool(inner) and (self._is_frame(unit) or not is_telling)
 
     def _is_telling(self, text: str) -> bool:
-        """Any condition that hints to the deed is needed for it. Only one that may be the deed is a suspect."""
+        """Any condition that leads to the deed is needed for it. Only one that may be the deed is a suspect."""
         return self._does(text) or any(one in text for one in self._hints.texts)
 
     def _does(self, text: str) -> bool:
