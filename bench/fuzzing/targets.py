@@ -39,13 +39,17 @@ def _accept_files() -> list[bytes]:
 
 
 _SINK = "supervisor/sink"
-_SOURCE = "intake/harvest intake/registrations intake/units"
-_SOURCE_TESTS = "intake/harvest intake/registrations intake/test_units"
-_SYNTAXES = "intake/syntaxes intake/files intake/survey"
-_CONFIGS = _folders("intake/configs", ".mcp.json .codex/config.toml .continue/config.yaml server.json manifest.json")
-_MANIFESTS = _folders("intake/project intake/test_folder", "package.json pyproject.toml", "package.json *.toml")
+_SOURCE = "intake/code syntax"
+_SOURCE_TESTS = "intake/code"
+_SYNTAXES = "syntax/data syntax/key_lines intake/files intake/parts/survey"
+_CONFIGS = _folders(
+    "intake/parts/configs", ".mcp.json .codex/config.toml .continue/config.yaml server.json manifest.json"
+)
+_MANIFESTS = _folders(
+    "intake/parts/test_project intake/sources/test_folder", "package.json pyproject.toml", "package.json *.toml"
+)
 _HOOKS = _folders(
-    "intake/test_finding_hooks intake/test_finding_skills",
+    "intake/parts/test_finding_hooks intake/parts/test_finding_skills",
     ".claude/settings.json .vscode/tasks.json .cursor/hooks.json SKILL.md .claude-plugin/plugin.json",
     "hooks.json settings.json tasks.json plugin.json",
 )
@@ -59,23 +63,23 @@ TARGETS = {
     "mail": Target("feed_supervisor.mail", _SINK, traffic.mail),
     "databases": Target("feed_supervisor.database", _SINK, traffic.databases),
     "graphql": Target("feed_supervisor.graphql", _SINK, _texts("supervisor/test_replies")),
-    "replies": Target("feed_supervisor.reply", f"{_SINK} model/reply_shapes", traffic.requests),
+    "replies": Target("feed_supervisor.reply", f"{_SINK} model/replies", traffic.requests),
     "frames": Target("feed_mcp.frames", "exercise/mcp/transport exercise/mcp/shown_text", traffic.frames),
     "event-streams": Target("feed_mcp.event_stream", "exercise/mcp/http_transport", traffic.event_streams),
     "listings": Target("feed_mcp.listing", "exercise/mcp/catalogue exercise/mcp/shown_text", _tools),
     "arguments": Target("feed_mcp.arguments", "exercise/arguments", _tools),
-    "configs": Target("feed_intake.folder", f"intake/configs {_SYNTAXES}", _CONFIGS),
-    "lone-config": Target("feed_intake.lone_config", f"intake/configs {_SYNTAXES}", _CONFIGS),
-    "manifests": Target(
-        "feed_intake.folder", f"intake/project intake/python_needs intake/node_needs {_SYNTAXES}", _MANIFESTS
-    ),
-    "hooks": Target("feed_intake.folder", f"intake/hooks intake/skills {_SYNTAXES}", _HOOKS),
+    "configs": Target("feed_intake.folder", f"intake/parts/configs {_SYNTAXES}", _CONFIGS),
+    "lone-config": Target("feed_intake.lone_config", f"intake/parts/configs {_SYNTAXES}", _CONFIGS),
+    "manifests": Target("feed_intake.folder", f"intake/parts/project intake/ecosystems {_SYNTAXES}", _MANIFESTS),
+    "hooks": Target("feed_intake.folder", f"intake/parts/hooks intake/parts/skills {_SYNTAXES}", _HOOKS),
     "front-matter": Target(
-        "feed_intake.front_matter", "intake/skills intake/syntaxes", _texts("intake/test_finding_skills", "SKILL.md")
+        "feed_intake.front_matter",
+        "syntax/markdown syntax/data",
+        _texts("intake/parts/test_finding_skills", "SKILL.md"),
     ),
     "scrubber": Target("feed_intake.scrubber", "intake/secrets", _texts("intake/secrets/test_scrub", ".mcp.json")),
-    "archives": Target("feed_intake.archive", "intake/sources intake/copy intake/files", files.archives, 16384),
-    "executables": Target("feed_intake.executable", "intake/executables", files.executables, 1024),
+    "archives": Target("feed_intake.archive", "intake/sources intake/files", files.archives, 16384),
+    "executables": Target("feed_intake.executable", "intake/parts/executables", files.executables, 1024),
     "python": Target("feed_intake.python", _SOURCE, _texts(_SOURCE_TESTS), 2048),
     "javascript": Target("feed_intake.javascript", _SOURCE, _texts(_SOURCE_TESTS, "*.js"), 2048),
     "shell": Target("feed_intake.shell", _SOURCE, _texts(_SOURCE_TESTS, "*.sh", "hooks.json"), 2048),
