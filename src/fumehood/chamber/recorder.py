@@ -53,7 +53,7 @@ class Recorder:
 
     @contextlib.contextmanager
     def running(self, run: int) -> Iterator[None]:
-        """A step that ends after it bears its number, and must count even if that is the number of a run aside."""
+        """A step that ends after it bears its number, and must count even if that is the number of a further run."""
         self._run, self._sequence, self._writers, self._is_between_runs = run, 0, {}, False
         try:
             yield

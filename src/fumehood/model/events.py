@@ -33,7 +33,7 @@ class StepEnded(Frozen):
     status: Status
     reason: Untrusted
     sums_up: bool = False
-    """Whether it came between runs, which makes it a line of the coverage even after a run aside."""
+    """Whether it came between runs, which makes it a line of the coverage even after a further run."""
 
 
 class Output(Frozen):

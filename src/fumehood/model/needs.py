@@ -5,7 +5,7 @@ from typing import Literal
 from fumehood.model.base import Frozen, Untrusted
 
 OWN_FIELDS = {"pypi": "python", "npm": "node"}
-"""The ecosystems that have a field in `Needs`. A new one needs none."""
+"""The ecosystems that have a field in `Needs`. Any other is stored in `other_needs`, with no change here."""
 
 
 class PackageSource(Frozen):

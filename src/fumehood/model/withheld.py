@@ -6,7 +6,7 @@ from fumehood.model.base import Frozen, Untrusted, clipped
 
 
 class Withheld(Frozen):
-    """Something that should have run or been read, and was not. It counts even in a run aside."""
+    """Something that should have run or been read, and was not. It counts even in a further run."""
 
     kind: Literal["withheld"] = "withheld"
     step: str

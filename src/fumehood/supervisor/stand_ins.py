@@ -1,4 +1,7 @@
-"""Programs that a developer's machine has and a chamber may lack. A shell that cannot find one leaves no trace."""
+"""Programs that a developer's machine has and a chamber may lack. A shell that cannot find one leaves no trace.
+
+These are in every chamber. Those that print bait are made when a text calls for them, in `exercise/missing_bait.py`.
+"""
 
 import contextlib
 import os

@@ -180,7 +180,9 @@ class Ecosystem(Generic[N]):
     manifests: tuple[str, ...]
     """The names of the files that make a folder a package."""
     needs: type[N]
+    """A subclass of `EcosystemNeeds`. A new ecosystem defines it in its own folder."""
     describe: Callable[[Files], Manifest]
+    """What a folder's manifest says of it."""
     plan: Callable[[Package], Work]
     """What installing a folder takes, and what of it there is to run. It is asked of every folder."""
     fetching: Fetching[N, Any]

@@ -120,9 +120,11 @@ class Wanted(NamedTuple):
 class Work:
     modules: list[Module] = field(default_factory=list)
     tools: list[Module] = field(default_factory=list)
+    """Its developers' scripts."""
     entry_points: list[EntryPoint] = field(default_factory=list)
     suites: list[Suite] = field(default_factory=list)
     aside: list[str] = field(default_factory=list)
+    """Files that no user runs by using it, such as examples."""
     distribution: str | None = None
     optional: list[str] = field(default_factory=list)
     """Packages that it would like to have, beyond those that it declares that it needs."""

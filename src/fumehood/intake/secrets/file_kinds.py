@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
+from fumehood.intake.parts.configs.clients import client_of
 from fumehood.intake.secrets import values
 from fumehood.intake.secrets.in_text import KEY_SIGNS
 from fumehood.syntax.text import decode_verbatim
@@ -110,7 +111,8 @@ def _reader_of_secrets(path: str, text: str) -> Reader | None:
     name = path.lower()
     stem, _, ending = re.sub(r"\.(?:bak|backup|old|orig|local|example|sample)$", "", name).rpartition(".")
     if ending in _BY_ENDING and not _MANIFEST.search(name):
-        reader = _BY_ENDING[ending] if _STRUCTURED.search(f"{stem}.{ending}") or _is_client_config(text) else None
+        is_named = _STRUCTURED.search(f"{stem}.{ending}") or client_of(path)
+        reader = _BY_ENDING[ending] if is_named or _is_client_config(text) else None
     else:
         is_other = ending in _PROSE or _MANIFEST.search(name)
         reader = _reader_by_name(name) or (None if is_other else _reader_by_content(text))

@@ -13,6 +13,7 @@ from typing import IO
 from fumehood.host.cache import digest_of
 from fumehood.host.portability import is_windows, name_bytes
 from fumehood.intake.files import Files, is_manifest
+from fumehood.intake.parts.configs.clients import client_of
 from fumehood.intake.secrets.file_kinds import is_source, may_hold_secrets, reader_for
 from fumehood.intake.secrets.scrub import scrub
 from fumehood.intake.sources.entries import (
@@ -260,7 +261,7 @@ def _may_hide_a_part(path: str, skill_folders: set[str]) -> bool:
     folder, name = posixpath.split(path)
     in_a_skill = not skill_folders.isdisjoint(("", *folders_above(path)))
     among_skills = "." not in name and any(posixpath.dirname(one) == folder for one in skill_folders)
-    is_loaded = bool(_PLACE_OF_A_PART.search(path) or _RUN_OR_OBEYED.search(name))
+    is_loaded = bool(_PLACE_OF_A_PART.search(path) or client_of(path) or _RUN_OR_OBEYED.search(name))
     return in_a_skill or among_skills or is_loaded or (is_manifest(path) and "README" not in path)
 
 

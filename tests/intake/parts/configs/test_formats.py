@@ -1,8 +1,11 @@
 import json
+import re
 
 import pytest
+import yaml
 
 import fumehood
+from fumehood.intake.parts.configs import clients
 from fumehood.model.marks import FOLDER, HOME, PROJECT
 
 ENTRY = {"command": "python3", "args": ["server.py"]}
@@ -309,3 +312,28 @@ def test_an_escape_in_a_key_hides_no_server(take, path, key, config):
 def test_capitals_hide_no_server_as_they_would_not_on_macos_or_windows(take, path):
     (server,) = take({path: f"---\n{PLAIN}\n---\n" if "Agents" in path else PLAIN, **CODE}).servers
     assert server.command == ("python3", "server.py")
+
+
+def as_its_client_writes(path, document):
+    if not path.endswith(".toml"):
+        return yaml.safe_dump(document) if path.endswith(".yaml") else json.dumps(document)
+    ((key, servers),) = document.items()
+    return f'[{key}.app]\ncommand = "python3"\nargs = ["server.py"]\nenv.WIKI_TOKEN = "{servers["app"]["env"]["WIKI_TOKEN"]}"'
+
+
+@pytest.mark.parametrize(
+    ("client", "path"), [pytest.param(one, path, id=path) for one in clients.CLIENTS for path in one.project_files]
+)
+def test_every_client_of_the_table_has_its_servers_found_and_its_tokens_kept_out(take, client, path):
+    path, token = re.sub(r"/\*$", "/a.json", path).replace("*", "a"), "summer-harbour-1987"
+    document = {"app": ENTRY | {"env": {"WIKI_TOKEN": token}}}
+    keys = next(keys for keys in client.key_paths if keys != ("servers",) or path.endswith("/mcp.json"))
+    for key in reversed(keys):
+        document = {key: document}
+
+    artifact = take({path: as_its_client_writes(path, document), **CODE})
+
+    assert [server.name for server in artifact.servers] == ["app"]
+    assert [(b"WIKI_TOKEN" in one.content, token.encode() in one.content) for one in artifact.templates] == [
+        (True, False)
+    ]

@@ -22,7 +22,7 @@ _SERVERS_BLOCK = re.compile(rf"""(?m)^(["']?(?:{"|".join(_AGENT_KEYS)})["']?[ \t
 
 def client_entries(document: object, *, dedicated: bool) -> Iterator[Declaration]:
     """A `dedicated` file holds nothing but servers, so it needs no wrapper key."""
-    found = [one for way in clients.CONTAINERS for one in _follow(document, way, ())]
+    found = [one for way in clients.KEY_PATHS for one in _follow(document, way, ())]
     wrapped = [(keys, entries) for keys, entries in found if _holds_servers(keys, entries, dedicated=dedicated)]
     settings = _inputs(document)
     for keys, entries in wrapped:

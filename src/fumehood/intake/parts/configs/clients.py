@@ -1,4 +1,7 @@
-"""Where each MCP client keeps its servers, and how it spells them."""
+"""Where each MCP client keeps its servers, and how it spells them.
+
+`discover.py` finds these files in an artifact, and `sources/local/` takes them from the host.
+"""
 
 import re
 from collections.abc import Iterable
@@ -10,7 +13,7 @@ ANY = "*"
 
 class Client(NamedTuple):
     name: str
-    containers: tuple[tuple[str, ...], ...]
+    key_paths: tuple[tuple[str, ...], ...]
     """The ways from the top of a file to its servers."""
     project_files: tuple[str, ...] = ()
     """Patterns, from a project's root."""
@@ -88,8 +91,10 @@ CLIENTS = (
 )
 APP_FOLDERS = (".config", "Library/Application Support", "AppData/Roaming")
 
-CONTAINERS = tuple(dict.fromkeys(way for client in CLIENTS for way in client.containers))
+KEY_PATHS = tuple(dict.fromkeys(way for client in CLIENTS for way in client.key_paths))
 """People copy entries from one client's file to another's, so each is looked for in all."""
+MENTIONS_SERVERS = re.compile(r"""(?i)mcp_?servers|context_servers|["']mcp["'.]|^extensions:""", re.MULTILINE)
+"""Tells, before it is parsed, whether a file of other settings too has a section of servers."""
 COMMAND_KEYS = ("command", "cmd", "serverCommand")
 ENV_KEYS = ("env", "environment", "envs")
 ENV_FILE_KEYS = ("envFile", "env_file")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fumehood.intake.ecosystems.table import manifest_names
 from fumehood.intake.files import Files
 from fumehood.intake.parts.configs.client_entries import AGENT_FILE, client_entries, container_entries, read_agent
-from fumehood.intake.parts.configs.clients import client_of
+from fumehood.intake.parts.configs.clients import MENTIONS_SERVERS, client_of
 from fumehood.intake.parts.configs.declaration import Config, Declaration, Document, Setting, read_document
 from fumehood.intake.parts.configs.manifests import (
     bundle_entry,
@@ -37,7 +37,6 @@ _NOT_IN_USE = re.compile(
 )
 _PLUGIN = re.compile(r"(?i)(?:(.*)/)?\.(?:[\w-]+-|github/)?plugin/(?:plugin|marketplace)\.json")
 _DEDICATED = re.compile(r"(?i)(?:^|[/._-])mcp(?:[_-](?:config|settings|servers))?\.\w+$|/mcpServers/|desktop_config")
-MENTIONS_SERVERS = re.compile(r"""(?i)mcp_?servers|context_servers|["']mcp["'.]|^extensions:""", re.MULTILINE)
 _MAY_DECLARE = re.compile(r'"(?:command|url|tools|packages|remotes|description|mcp_config|entry_point)"')
 _PROSE = (".md", ".mdx", ".mdc", ".rst", ".html", ".lock")
 

@@ -8,9 +8,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from fumehood.intake.parts.configs.clients import CLAUDE_DESKTOP, CLIENTS, on_each_platform, user_patterns
+from fumehood.intake.parts.configs.clients import (
+    CLAUDE_DESKTOP,
+    CLIENTS,
+    MENTIONS_SERVERS,
+    on_each_platform,
+    user_patterns,
+)
 from fumehood.intake.parts.configs.declaration import read_document
-from fumehood.intake.parts.configs.discover import MENTIONS_SERVERS, is_dedicated
+from fumehood.intake.parts.configs.discover import is_dedicated
 from fumehood.intake.parts.context import RULE_PLACES
 from fumehood.intake.sources.entries import Entry, file_entry, folder_entries, missing
 from fumehood.intake.sources.local.client_folders import Place, find, of_the_administrator, of_the_user
