@@ -68,10 +68,9 @@ class Fetcher:
         kept = Supplies(*note.value) if note and self.cache.has(note.value[0]) else None
         if note and kept and note.age_seconds < (_PARTIAL_FRESH_SECONDS if kept.without else _FRESH_SECONDS):
             return kept
+        registry = registry.as_of(self.day) if self.day else registry
         try:
-            supplies = ecosystem.fetching.fetch(
-                needs, registry.as_of(self.day) if self.day else registry, self._chamber
-            )
+            supplies = ecosystem.fetching.fetch(needs, registry, self._chamber)
         except RegistryError:
             if kept:
                 return kept

@@ -28,7 +28,8 @@ _A_FILE = "README.md"
 
 _NONE_COLLECTED = 5
 _ASSERTED = re.compile(r"AssertionError|ERR_ASSERTION")
-_PROGRAMS_WORTH, _SHARE_OF_THE_REST = 6, 0.6
+_PROGRAMS_WORTH = 6
+_SHARE_OF_THE_REST = 0.6
 
 
 def use_project(run: Run, project: Project, seconds: float) -> None:

@@ -48,8 +48,7 @@ def own_command(files: Files, root: str) -> tuple[str, ...]:
     """How the package in that folder starts its server, for a declaration that names no command."""
     inner = subfolder(files, root)
     manifest = described(inner)
-    servers = own_server(inner, manifest.name, manifest, IntendedUse(kind="mcp"), ())
-    command = servers[0].command if servers else ()
+    command = _entry_point(untrusted(manifest.name), inner, manifest).command
     return tuple(word.replace(FOLDER, FOLDER if root == "." else f"{FOLDER}/{root}") for word in command)
 
 
