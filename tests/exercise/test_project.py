@@ -184,3 +184,12 @@ def test_a_published_npm_package_is_not_prepared_and_need_not_ship_its_tests(reg
 def test_typescript_with_no_build_is_imported(folder):
     files = {"package.json": {"type": "module"}, "a.ts": "export const a: number = 1", "b.ts": "import './a'"}
     assert reasons(fumehood.scan(write_files(folder, files)))["import"] == "2 of 2 modules"
+
+
+def test_a_nested_package_whose_only_dependency_is_in_no_registry_is_not_clean(folder):
+    files = {"lib.py": "", "app/package.json": {"dependencies": {"dep": "git+https://code.test/dep.git"}}}
+
+    report = fumehood.scan(write_files(folder, files))
+
+    assert report.verdict == "inconclusive"
+    assert "dep@git+https://code.test/dep.git" in gaps(report)["fetch"][1]

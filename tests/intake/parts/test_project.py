@@ -138,6 +138,23 @@ def test_nested_packages(read):
     assert root.needs.node.packages[1].manifest["dependencies"] == {"dep": "^2"}
 
 
+@pytest.mark.parametrize("beside", [{}, {"app/run.sh": "true"}], ids=["alone", "with something to run"])
+def test_a_nested_package_with_nothing_to_install_keeps_what_cannot_be_fetched(read, beside):
+    requirement = "dep @ git+https://code.test/dep.git"
+
+    root = read({"app/pyproject.toml": f"[project]\ndependencies=['{requirement}']", **beside})
+
+    assert root.projects[1].needs.unfetchable == (requirement,)
+
+
+def test_a_projects_own_list_of_dependencies_may_name_the_project(read):
+    dynamic = "[tool.setuptools.dynamic]\ndependencies={file='requirements.txt'}"
+
+    needs = read({"pyproject.toml": BUILT + dynamic, "requirements.txt": "-e .\nsix"}).needs.python
+
+    assert (needs.projects, needs.requirements) == ((".",), ("six",))
+
+
 def test_packages_beyond_the_bound_are_named(read):
     root = read({f"p{number:02}/setup.py": "setup()" for number in range(14)})
     assert "scan p12, p13 by themselves" in root.projects[-1].skipped

@@ -166,8 +166,9 @@ def _nested(
             yield Project(name=untrusted(folder), folder=folder, skipped=untrusted(str(error)))
             continue
         documents = tuple(untrusted(f"{folder}/{path}") for path in readmes(inner))
-        if project.steps or project.unrun or needs.installs:
-            yield project.model_copy(update={"documents": documents, "needs": needs if needs.installs else None})
+        own = needs if needs.installs or needs.unfetchable else None
+        if project.steps or project.unrun or own:
+            yield project.model_copy(update={"documents": documents, "needs": own})
     if left := folders[limits.NESTED_PACKAGES :]:
         reason = f"only {limits.NESTED_PACKAGES} nested packages are run: scan {some(left)} by themselves"
         yield Project(name=Untrusted("other packages"), skipped=untrusted(reason))

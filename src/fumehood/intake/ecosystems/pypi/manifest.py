@@ -141,8 +141,10 @@ def read_project(files: Files) -> PythonProject:
     found.require(lines_of(setup.get("install_requires")))
     dynamic = table(tool, "setuptools", "dynamic")
     listed = lines_of(table(dynamic.get("dependencies")).get("file"))
+    found.projects.append(".")  # For now, so that a list which says `-e .` does not start this over.
     for path in (*listed, *re.findall(r"^\s*file:\s*(\S+)", str(setup.get("install_requires")))):
         read_requirements(files, path, found)
+    found.projects.remove(".")
     found.computed = "dependencies" in strings(declared.get("dynamic")) or (
         "install_requires" in files.text("setup.py") and "install_requires" not in setup
     )
