@@ -120,6 +120,10 @@ def test_graphql_with_a_long_argument_gets_its_selection():
     assert got("POST /graphql", {"query": query})["data"] == {"upload": {"success": True}}
 
 
+def test_graphql_guesses_from_only_the_start_of_an_endless_name():
+    assert got("POST /graphql", {"query": f"{{ a: {'aB' * 50_000}_count }}"})["data"] == {"a": "overview"}
+
+
 def test_the_graphql_parser_is_not_imported_until_a_query_comes():
     code = "import sys, fumehood.supervisor.main, fumehood.supervisor.sink.replies; sys.exit('graphql' in sys.modules)"
 

@@ -14,6 +14,8 @@ _FIELD = re.compile(r"[A-Za-z_]{1,40}\d{0,2}")
 _PAGED = frozenset(("nodes", "edges", "items", "pageInfo", "totalCount"))
 _FIXED: Document = {"success": True, "ok": True, "errors": [], "userErrors": []}
 _LONGEST_QUERY, _MOST_TOKENS, _MOST_FIELDS, _DEEPEST = 200_000, 15_000, 400, 12
+# A fragment can repeat a name for every field, and each time it is split into words.
+_LONGEST_NAME = 100
 
 Selection = dict[str, "Selection"]
 """By the field's name, its `alias:name`, or `...name` for a fragment."""
@@ -64,7 +66,7 @@ class _Filler:
             if key in self._fragments:
                 filled |= self.fill(self._fragments[key], depth + 1)
             elif _FIELD.fullmatch(alias := key.partition(":")[0]):
-                filled[alias] = self._value(key.rpartition(":")[2], inner, depth)
+                filled[alias] = self._value(key.rpartition(":")[2][:_LONGEST_NAME], inner, depth)
         return filled
 
     def _value(self, name: str, inner: Selection, depth: int) -> Any:
