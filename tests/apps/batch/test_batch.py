@@ -139,6 +139,21 @@ def test_a_cluster_serves_only_its_own_certificates_and_the_client_keeps_the_sca
                 assert "Traceback" not in node.stderr.read()
 
 
+@pytest.mark.parametrize("odd", ["scheduler", "worker"])
+def test_a_node_of_another_release_is_named_before_it_gets_a_job(here, odd):
+    metadata = {"old/fumehood-0.1.dist-info/METADATA": "Name: fumehood\nVersion: 0.1\n"}
+    write_files(here, {"a.sh": HARMLESS, "list": "a.sh\n", **metadata})
+    make_certificates(here / "keys", 1)
+    env = {"scheduler": {}, "worker": {}, odd: {"PYTHONPATH": str(here / "old")}}
+    with started("scheduler", "127.0.0.1:0", "--tls", "keys", **env["scheduler"]) as scheduler:
+        address = re.search(r"tls://\S+", scheduler.stderr.readline())[0]
+        with started("worker", address, "--tls", "keys", **env["worker"]):
+            refused = cli_here("batch", "list", "--output", "out", "--scheduler", address, "--tls", "keys")
+
+    assert refused.returncode == 3
+    assert re.search(f"fumehood: the {odd} .*has Fumehood 0.1, .*install the same on both", refused.stderr)
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [

@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import CancelledError
+from importlib.metadata import version
 from pathlib import Path
 from secrets import token_hex
 from typing import Any
@@ -174,6 +175,7 @@ class Cluster:
         self._client: Any = None
         self._connecting = asyncio.Lock()
         self._lost: FumehoodError | None = None
+        self._checked: set[str] = set()
 
     async def connect(self, wait_seconds: float = 0) -> None:
         limit = time.monotonic() + wait_seconds
@@ -182,6 +184,7 @@ class Cluster:
             self._client = _Client(self._address, security=self._keys, asynchronous=True, set_as_default=False)
             try:
                 await self._client
+                _check_version("the scheduler", await self._client.run_on_scheduler(version, "fumehood"))
                 return
             except (OSError, RuntimeError) as error:
                 if _is_refusal(error):
@@ -214,7 +217,13 @@ class Cluster:
     async def slots(self) -> int:
         client = await self._connected()
         with contextlib.suppress(OSError, RuntimeError):
-            return sum((await client.nthreads()).values())
+            threads = await client.nthreads()
+            if joined := list(threads.keys() - self._checked):
+                versions = await client.run(version, "fumehood", workers=joined, on_error="ignore")
+                for address, theirs in versions.items():
+                    _check_version(f"the worker at {address}", theirs)
+            self._checked = set(threads)
+            return sum(threads.values())
         return 0
 
     async def scan(self, job: Job, tree: Path) -> Outcome:
@@ -233,6 +242,12 @@ class Cluster:
                 await asyncio.sleep(1)
             finally:
                 future.release()
+
+
+def _check_version(node: str, theirs: str) -> None:
+    """Before any job is sent: another release may fail to read one, or die of it."""
+    if theirs != (own := version("fumehood")):
+        raise FumehoodError(f"{node} has Fumehood {theirs}, and this machine {own}: install the same on both")
 
 
 class _Client(distributed.Client):  # type: ignore[misc]
