@@ -20,7 +20,7 @@ from fumehood.model.errors import InputError
 from fumehood.model.evidence import StoredEvidence
 from fumehood.model.report import Level, Report
 from fumehood.render.json import render_json
-from fumehood.render.style import line
+from fumehood.render.style import line, wrapped
 from fumehood.render.text import render_text
 from fumehood.store import Store
 
@@ -91,7 +91,10 @@ def write_out(document: Text | str, path: Path | None = None) -> None:
 
 def _coloured(text: Text) -> str:
     """What is left to write. Rich itself would exit with 1 if the reader has gone."""
-    if (out := console()).legacy_windows and out.is_terminal:  # Its colours are calls, and not part of the text.
+    out = console()
+    if sys.stdout.isatty():  # In a file or a pipe, a line stays whole for grep.
+        text = wrapped(text, out.width)
+    if out.legacy_windows and out.is_terminal:  # Its colours are calls, and not part of the text.
         out.print(text)
         return ""
     with out.capture() as captured:
