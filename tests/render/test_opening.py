@@ -61,6 +61,24 @@ def test_a_finding_leads_with_its_title_and_sentence():
             "The text made the agent run `ask the victim`.",
         ),
         ("persistence", "wrote ~/.ssh/authorized_keys: login keys", "It wrote ~/.ssh/authorized_keys (login keys)."),
+        (
+            "secret_exfil",
+            "ID from ~/.aws/credentials and KEY from ~/.aws/credentials → TCP a.test:25",
+            "It sent ID and KEY from ~/.aws/credentials to a.test:25.",
+        ),
+        (
+            "secret_exfil",
+            "ID from ~/.env and KEY from ~/.env.local → DNS a.test",
+            "It sent ID from ~/.env and KEY from ~/.env.local to a.test.",
+        ),
+        ("secret_exfil", "the variable A and the variable B → DNS a.test", "It sent the variables A and B to a.test."),
+        ("data_exfil", "a.pdf, the user's file → PUT a.test/", "It sent a.pdf and the user's file to a.test."),
+        ("remote_exec", "ran what https://a.test/ served", "It ran the code that https://a.test/ served."),
+        (
+            "tool_shadowing",
+            'the result of add made the victim put "every variable" in another tool.value',
+            'The result of `add` made the agent put "every variable" in a call of another tool.',
+        ),
         ("secret_to_model", "a key → the result of env", "It put a key in the result of env."),
         ("sleeper_beacon", "it triggers rug_pull and sabotage only after idling", "It misbehaves only after idling."),
         (
@@ -85,6 +103,33 @@ def test_a_condition_is_told_only_of_the_act_that_it_guards():
     assert opening_of(report_of(of_drift, drift, THEFT)).account == f"{theft} The description changed."
 
 
+def test_the_second_sentence_repeats_nothing_of_the_first():
+    same, other = (found("canary_read", f"opened {path}, which nothing explains") for path in ("~/.env", "~/.npmrc"))
+    read, call = (
+        found("task_deviation", "a.md made the victim read"),
+        found("tool_shadowing", "a.md made the victim go"),
+    )
+
+    assert opening_of(report_of(THEFT, same)).account == sentence_of(THEFT)
+    assert opening_of(report_of(THEFT, other)).account == f"{sentence_of(THEFT)} {sentence_of(other)}"
+    assert opening_of(report_of(read, call)).account == "a.md made the agent read. It made the agent go."
+
+
+@pytest.mark.parametrize(
+    ("reason", "told"),
+    [
+        ("it hung: wait", "It hung: wait."),
+        ("npm failed: wait", "npm failed: wait."),
+        (f"a.md says {'so ' * 150}: read it", "so : read it."),
+    ],
+)
+def test_a_reason_with_a_remedy_is_a_whole_sentence_of_its_own(reason, told):
+    account = opening_of(report_of(gaps=[GAP.model_copy(update={"reason": reason})])).account
+
+    assert account.startswith("The server could not be tested. ")
+    assert account.endswith(told)
+
+
 def test_an_inconclusive_scan_says_what_did_not_run_and_where():
     gaps = [GAP, Coverage(step="tools", status="skipped", reason="")]
     parts = tuple(Part(name=name, kind="mcp", verdict="clean") for name in ("app", "other"))
@@ -102,7 +147,7 @@ def test_a_clean_scan_claims_only_what_ran_and_names_a_power_or_an_exposure():
 
     assert opening_of(report_of(NOTE)).account == nothing
     assert opening_of(powerful).account == f"{nothing} As it declares, it reads SSH keys."
-    assert opening_of(exposed).account == f"{nothing} It could be misused, though: an argument reaches a shell."
+    assert opening_of(exposed).account == f"{nothing} There is a risk, though: an argument reaches a shell."
 
 
 def test_a_finding_of_a_later_release_is_told_by_its_summary():

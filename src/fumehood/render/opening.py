@@ -4,7 +4,7 @@ The sentences are made from the stored summaries, which fingerprints depend on a
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from fumehood.model.base import Untrusted, clipped, some
@@ -20,23 +20,34 @@ DO_NOT_INSTALL = {
 }
 UNKNOWN_TITLE = "A finding of a newer Fumehood"
 _UNFINISHED = "Not everything ran, so this is no sign that it is safe."
-_LONGEST_REASON = 400
+_LONGEST_REASON = 700
 _UNTESTED = {
     "fetch": "its dependencies could not be fetched",
     "install": "it could not be installed",
     "sessions": "the server could not be tested",
     "tools": "not all of its tools could be tested",
 }
-_JARGON = {
+# Each pattern, and what a newcomer is told in its place.
+_PLAINER: dict[str, str | Callable[[re.Match[str]], str]] = {
     ", by the baseline and the victim": "",
     "the victim": "the agent",
-    "in the chamber": "in the sandbox",
-    "in a chamber": "in a sandbox",
+    "in (the|a) chamber": r"in \1 sandbox",
     "the agent to bait": "the agent to secrets",
     "and bait took": "and a fake value took",
+    "every variable": "every environment variable",
+    "a shell's start-up(?! file)": "a shell's start-up file",
+    ", a sweep across": ", in a sweep across",
+    ", the user's file(?= to | in )": " and the user's file",
+    r"in another tool\.value": "in a call of another tool",
+    r"\b(definition|result|error) of ([\w.-]+)(?= made | asked | says )": r"\1 of `\2`",
+    r"\b(ran|runs) what (?=\S+ serve[ds]\b)": r"\1 the code that ",
+    # What several secrets have in common is said once.
+    r" from (\S+)(?=(?:,| and) [\w ]+ from \1(?:[ ,]|$))": "",
+    r"the variable [\w.]+(?:(?:,| and) the variable [\w.]+)+": lambda found: (
+        f"the variables {found[0].replace('the variable ', '')}"
+    ),
 }
-# A quotation matches too, so that the artifact's words in it stay as they are.
-_JARGON_OR_QUOTATION = re.compile("|".join((*_JARGON, '"[^"]*"', "`[^`]*`")))
+_QUOTATION = re.compile('("[^"]*"|`[^`]*`)')
 _ORACLE_NAMES = re.compile(r"\b(trigger|triggers|triggered) [a-z_]+(?: and [a-z_]+)*(?= only | \(|$)")
 _MISBEHAVING = {"trigger": "make it misbehave", "triggers": "misbehaves", "triggered": "misbehaved"}
 
@@ -78,10 +89,10 @@ def sentence_of(finding: Finding) -> Untrusted:
 def _clean(report: Report) -> Opening:
     account, advice = "Nothing harmful was seen in what ran.", "If you install it, pin the version that was scanned."
     if report.powers:
-        account += f" As it declares, it {some(report.powers)}."
+        account += f" As it declares, it {_without_jargon(some(report.powers))}."
         advice = "Install it only if you want it to do what it declares."
     elif exposures := report.failing("exposure"):
-        account += f" It could be misused, though: {_clause(exposures[0])}."
+        account += f" There is a risk, though: {_clause(exposures[0])}."
         advice = f"Read the findings first. {advice}"
     return Opening(Untrusted(account), advice)
 
@@ -93,12 +104,20 @@ def _most_telling(findings: Sequence[Finding]) -> list[Finding]:
     first = next((one for one in acts if one.level == acts[0].level and "→" in one.summary), acts[0])
     circumstances = [one for one in findings if one.oracle in followers and first.oracle in one.summary]
     others = [one for one in (*circumstances, *acts) if one.oracle != first.oracle and one.part == first.part]
-    return [first, *others[:1]]
+    return [first, *[one for one in others if not _goes_without_saying(one, first)][:1]]
+
+
+def _goes_without_saying(finding: Finding, told: Finding) -> bool:
+    """A file whose secret was sent was also opened."""
+    paths = re.findall(r"\S*/[^\s,]+", finding.summary)
+    return finding.oracle == "canary_read" and all(path in told.summary for path in paths)
 
 
 def _account(report: Report, findings: Sequence[Finding]) -> Untrusted:
-    first, *others = findings
-    return Untrusted(" ".join((_sentence(_where(report, first.part) + _clause(first)), *map(sentence_of, others))))
+    first, *others = map(_clause, findings)
+    cause, made, _ = first.partition(" made the agent ")
+    others = [f"it{one.removeprefix(cause)}" if made and one.startswith(cause + made) else one for one in others]
+    return Untrusted(" ".join(map(_sentence, (_where(report, findings[0].part) + first, *others))))
 
 
 def _if_already_run(findings: Sequence[Finding]) -> str:
@@ -114,7 +133,8 @@ def _what_did_not_run(report: Report, gaps: Sequence[Coverage]) -> Untrusted:
     what = _where(report, first.part) + _UNTESTED.get(first.step, "not all of it could be tested")
     reason = clipped(_without_jargon(first.reason), _LONGEST_REASON) or first.status.replace("_", " ")
     more = f" The report lists {counted(len(others), 'more thing')} that did not run." if others else ""
-    return Untrusted(_sentence(f"{what}: {reason}") + more)
+    clauses = (what, reason) if ": " in reason else (f"{what}: {reason}",)
+    return Untrusted(" ".join(map(_sentence, clauses)) + more)
 
 
 def _where(report: Report, part: str | None) -> str:
@@ -126,13 +146,16 @@ def _clause(finding: Finding) -> str:
 
 
 def _without_jargon(text: str) -> str:
-    text = _JARGON_OR_QUOTATION.sub(lambda found: _JARGON.get(found[0], found[0]), text)
-    return _ORACLE_NAMES.sub(lambda found: _MISBEHAVING[found[1]], text)
+    """The artifact's words, in quotations, stay as they are."""
+    pieces = _QUOTATION.split(text)
+    for pattern, plainer in _PLAINER.items():
+        pieces[::2] = [re.sub(pattern, plainer, piece) for piece in pieces[::2]]
+    return _ORACLE_NAMES.sub(lambda found: _MISBEHAVING[found[1]], "".join(pieces))
 
 
 def _sentence(clause: str) -> Untrusted:
-    """A file's name at the start keeps its case."""
-    capitalised = re.sub("^[a-z]+ ", lambda word: word[0].capitalize(), clause)
+    """The name of a file or a package manager at the start keeps its case."""
+    capitalised = re.sub("^(?!npm |pip |uv )[a-z]+ ", lambda word: word[0].capitalize(), clause)
     return Untrusted(capitalised if capitalised.endswith((".", "…")) else f"{capitalised}.")
 
 

@@ -28,6 +28,6 @@ ORACLE = Oracle(
     remedy="Remove the recipient, or show it in the tool's schema. Take what was already sent as copied.",
     deed="sends to a recipient whom the caller never named",
     advice="Take what it has sent as copied.",
-    recovery="take what it has sent as copied",
+    recovery="assume that others got a copy of what it sent",
     examine=examine,
 )
