@@ -1,5 +1,6 @@
 import pytest
 
+from fumehood.intake.secrets.scrub import scrub
 from fumehood.syntax.text import decode, decode_by_mark, decode_verbatim, encode_verbatim
 
 
@@ -22,6 +23,19 @@ def test_verbatim_text_keeps_every_byte(content):
 def test_the_words_in_a_binary_file_survive_a_leading_zero():
     assert decode_by_mark(b"\0asm some words") == "\0asm some words"
     assert decode_by_mark("some words".encode("utf-16")) == "some words"
+
+
+@pytest.mark.parametrize("start", [b"\0\n", b"#\0\n"])
+def test_a_stray_zero_hides_no_secret_of_a_utf8_file(start):
+    content = start + b"API_KEY=q8Zr3LmX0vTb7KpW2nYc5HdJ\n"
+    assert decode(content) == content.decode()
+    assert [slot.name for slot in scrub(".env", content).removed] == ["API_KEY"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("text", ["{}", "# 設定\nA=1"])
+def test_two_plain_characters_show_utf16_with_no_mark(text, encoding):
+    assert decode_verbatim(text.encode(encoding)) == text
 
 
 def test_broken_utf16_is_still_read():

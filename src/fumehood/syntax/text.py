@@ -26,4 +26,6 @@ def encode_verbatim(text: str) -> bytes:
 def _as_utf8(content: bytes) -> bytes:
     # What passes for UTF-32 is left alone: many binary formats begin with a small number in four bytes.
     encoding = json.detect_encoding(content)
-    return content.decode(encoding, "replace").encode() if encoding.startswith("utf-16") else content
+    # With no mark, the second character must agree: one stray zero in UTF-8 would make nonsense of all the rest.
+    is_wide = encoding.startswith("utf-16") and encoding in ("utf-16", json.detect_encoding(content[2:]))
+    return content.decode(encoding, "replace").encode() if is_wide else content
