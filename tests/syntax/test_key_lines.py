@@ -29,6 +29,23 @@ def test_size_is_bounded_by_the_number_of_values():
     assert key_lines(f'{{"a": "{"x" * 3_000_000}",\n"b": 1}}', "json") == {("a",): 1, ("b",): 2}
 
 
+@pytest.mark.parametrize("filler", ["\n", '"x', "'x"])
+def test_what_fills_a_long_string_of_toml_counts_towards_the_bound(filler):
+    quotes = "'''" if "'" in filler else '"""'
+    assert key_lines(f"a = {quotes}{filler * 500_001}{quotes}", "toml") == {}
+
+
+@pytest.mark.parametrize("character", ["\0", "\u2028", "\u2029"])
+def test_no_part_of_a_comment_is_read_as_code(character):
+    text = f'//{character}{"(" * 3000}\n{{"a": 1}} //{character}{")" * 3000}'
+    assert key_lines(text, "json") == {("a",): 2}
+
+
+@pytest.mark.parametrize(("text", "syntax"), [("(" * 3000 + "1" + ")" * 3000, "json"), ("a." * 3000 + "a = 1", "toml")])
+def test_a_tree_too_deep_to_walk_has_no_lines(text, syntax):
+    assert key_lines(text, syntax) == {}
+
+
 def test_toml():
     text = 'top = """\nfake = 1\n"""\n[servers."a.b"]\nenv.KEY = 1\n[[hooks]]\nrun = [1]'
     assert key_lines(text, "toml") == {

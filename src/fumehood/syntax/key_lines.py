@@ -4,6 +4,7 @@ tree-sitter's grammar of YAML is of no use here: it crashes the process on about
 """
 
 import contextlib
+import re
 from collections.abc import Iterator
 from typing import Literal
 
@@ -16,22 +17,25 @@ from fumehood.syntax.javascript import syntax_tree, text_of
 
 _TOML = Language(tree_sitter_toml.language())
 # Each of these may add a node to the tree, which takes up to a kilobyte. Long strings cost next to nothing.
-_SIGNS, _MOST_SIGNS = ",[{=.\\/#", 500_000
+_SIGNS = {"json": ",[{=.\\/#", "toml": ",[{=.\\#\"'\n"}
+_MOST_SIGNS = 500_000
+# The grammar of JavaScript ends a comment at these, and would read the rest of it as code.
+_ENDS_A_COMMENT = re.compile("[\0\u2028\u2029]")
 
 
 def key_lines(text: str, syntax: Literal["json", "toml"]) -> dict[Keys, int]:
     """In JSON the items of a list have lines too. A text that is too costly to read has none."""
-    if sum(map(text.count, _SIGNS)) > _MOST_SIGNS:
+    if sum(map(text.count, _SIGNS[syntax])) > _MOST_SIGNS:
         return {}
     lines: dict[Keys, int] = {}
-    with contextlib.suppress(TangledError):
+    with contextlib.suppress(TangledError, RecursionError):
         if syntax == "toml":
             for keys, node in _toml_keys(parse(_TOML, f"{text}\n".encode()), ()):
                 for depth in range(1, min(len(keys), DEEPEST_KEY) + 1):
                     lines.setdefault(keys[:depth], _line(node))
         else:
             # Comments, trailing commas and the rest of JSON5 are all JavaScript. Of a repeated key, the last counts.
-            root = syntax_tree(f"({text}\n)".encode(), "javascript")
+            root = syntax_tree(f"({_ENDS_A_COMMENT.sub(' ', text)}\n)".encode(), "javascript")
             lines = {keys: _line(node) for keys, node in _json_keys(root, ())}
     return lines
 
