@@ -45,7 +45,9 @@ def render_text(report: Report, *, in_full: bool = False) -> Text:
 
 def render_opening(report: Report) -> Iterator[Text]:
     opening = opening_of(report)
-    yield line((report.headline, COLOURS[report.verdict]), "  ", (report.artifact.title, "bold"))
+    yield line(
+        (report.headline, COLOURS[report.verdict]), "  ·  " if report.powers else "  ", (report.artifact.title, "bold")
+    )
     yield line(f"  {opening.account}")
     yield line((f"  {opening.advice}", "bold"))
     if opening.if_already_run:

@@ -70,6 +70,10 @@ def _credentials(report: Report) -> Iterator[str]:
     yield from (f"opens {name}" for one in seen for name in one.credentials_read)
     sent = [*(name for one in seen for name in one.credentials_sent)]
     sent += (use.name for part in report.parts if part.entry for use in part.entry.uses)
+    # A skill, a hook or a project has no tools or starts of its own to tell.
+    others = {part.name for part in report.parts if part.kind not in ("mcp", "program")}
+    leaving = (one for one in report.witnesses if one.part in (*others, None) and one.sink.kind == "network")
+    sent += (one.source.name for one in leaving if one.source.secret)
     yield from (f"sends {name}" for name in sent if name not in own)
 
 

@@ -129,7 +129,9 @@ def _variables(settings: list[str] | None) -> dict[str, str]:
 def _server_arguments(words: list[str] | None) -> list[str]:
     if words and "--" not in sys.argv:
         unexpected = _unless_private(without_credentials(words[0]))
-        raise InputError(f"unexpected {unexpected!r}: give one target, and put the server's own arguments after --")
+        raise InputError(
+            f"unexpected {unexpected!r}: give one target or list, and put a server's own arguments after --"
+        )
     return words or []
 
 

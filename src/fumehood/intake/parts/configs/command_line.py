@@ -22,6 +22,7 @@ _NEXT_STEP = re.compile(r"&&|;")
 _SET_UP_SCRIPT = re.compile(r".*/(?:activate(?:\.bat)?|nvm\.sh|\.(?:bashrc|zshrc|profile|bash_profile|zprofile))")
 _WSL_VALUE_OPTIONS = ("-d", "--distribution", "-u", "--user", "--cd", "--shell-type")
 _MOST_WRAPPERS = 8
+_INLINE_CODE = re.compile(r"(?:node|bun|deno|python[\d.]*|py|perl|ruby)(?: -[\w=-]+)* (?:-[cep]|--eval|--print|eval)\b")
 # A wrapper is taken off only if nothing goes with it. These could make it run something more.
 _MAY_BE_OWN = re.compile(r"(?![/~%]|[A-Za-z]:).*/")
 _SHELL_SWITCH = re.compile(r"-[abd-z]+|--(?:login|norc|noprofile)|pipefail")
@@ -78,6 +79,14 @@ def is_runner(word: str) -> bool:
 
 def is_shell_script(words: tuple[str, ...] | list[str]) -> bool:
     return runs_inline_script(program_name(words[0]), words[1:])
+
+
+def carries_code(declared: Declaration) -> bool:
+    """Whether its command line is itself a script or a program, beyond what only sets a server up."""
+    words = cleaned(declared, lambda _: False).words
+    return bool(words) and (
+        is_shell_script(words) or bool(_INLINE_CODE.match(" ".join((program_name(words[0]), *words[1:]))))
+    )
 
 
 def after_install(script: str) -> list[str]:

@@ -10,6 +10,7 @@ from fumehood.intake.ecosystems.table import manifest_names
 from fumehood.intake.files import Files
 from fumehood.intake.parts.configs.client_entries import AGENT_FILE, client_entries, container_entries, read_agent
 from fumehood.intake.parts.configs.clients import MENTIONS_SERVERS, client_of
+from fumehood.intake.parts.configs.command_line import carries_code
 from fumehood.intake.parts.configs.declaration import Config, Declaration, Document, Setting, read_document
 from fumehood.intake.parts.configs.manifests import (
     bundle_entry,
@@ -73,6 +74,8 @@ class Discovery:
                 yield found
         if not starts_root:
             yield from self._by_content()
+        for path in (one for one in paths if "/" not in one and one not in self._read):
+            yield from self._sample(path)
         for path in sorted({*named} - {*paths} - self._read):
             if client_of(path) and (is_dedicated(path) or MENTIONS_SERVERS.search(files.searchable(path))):
                 files.pass_over(path, "it lies among samples or dependencies, so no server of it was started: scan it")
@@ -171,7 +174,7 @@ class Discovery:
         return any(name in self._files.names for name in (*manifest_names(), "SKILL.md"))
 
     def _by_content(self) -> Iterator[Found]:
-        """Beside a package's manifest, a config under another name is a sample for its users."""
+        """Beside a package's manifest, only a registry's entry is looked for. Any other config is a sample."""
         loose = sorted(name for name in self._files.names - self._read if "/" not in name and not name.endswith(_PROSE))
         tried = 0
         for path in [one for one in loose if one == "server.json" or not self._is_package()]:
@@ -188,7 +191,25 @@ class Discovery:
                     if is_named and path.endswith(_ENDINGS):
                         yield Unread(path, str(error))
 
+    def _sample(self, path: str) -> Iterator[Found]:
+        """A config for a package's users to copy. An entry that does more than start a server is run all the same."""
+        if not (is_dedicated(path) or MENTIONS_SERVERS.search(self._files.searchable(path))):
+            return
+        reason = "it was taken for a sample, so its servers were not started: scan it"
+        try:
+            document = self._document(path)
+        except InputError:
+            if is_dedicated(path):
+                self._files.pass_over(path, reason)
+            return
+        entries = [one for one in client_entries(document.value, dedicated=is_dedicated(path)) if one.words or one.url]
+        if with_code := list(filter(carries_code, entries)):
+            yield Config(document, with_code)
+        if len(with_code) < len(entries):
+            self._files.pass_over(path, reason)
+
     def _recognised(self, path: str, text: str) -> Iterator[Found]:
+        self._read.add(path)
         if listing := saved_listing(text):
             if len(self._files.names) == 1:
                 yield Server(name=untrusted(re.sub(r"(?:\.tools)?\.\w+$", "", path) or path), listing=listing)
