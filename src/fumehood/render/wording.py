@@ -88,7 +88,7 @@ def entry_facts(entry: Entry | None) -> Iterator[tuple[str, str]]:
         yield "asks for", ", ".join(entry.asks_for) or "no credential"
         yield from (("sends", f"{use.name} → {', '.join(use.hosts)}") for use in entry.uses)
         if not entry.uses and entry.resolves:
-            yield "sends", "no credential"
+            yield "sends", "no credential, unless the agent hands it one"
 
 
 def tool_state(tool: Tool) -> str:
