@@ -25,10 +25,28 @@ from fumehood.syntax.shell.variables import assigned, braced, comparisons, read_
         ("a $(b) && `c`", [["a"], ["b"], ["c"]]),
         ("npm install <package> --save", [["npm", "install", "<package>", "--save"]]),
         ("echo it's\ncommand -v jq", [["echo", "its"], ["jq"]]),
+        ("a # b \\\nc \\\\\nd", [["a"], ["c", "\\\\"], ["d"]]),
+        ("a ' #' pu\\\nsh", [["a", " #", "push"]]),
+        ('a "\\" #"; b', [["a", " #"], ["b"]]),
+        ("function f { git push -f; }", [["git", "push", "-f"]]),
+        ("cat << END", [["cat"]]),
+        ("./env a", [["./env", "a"]]),
     ],
 )
 def test_commands_are_read_even_from_what_is_no_valid_shell(text, commands):
     assert list(simple_commands(text)) == commands
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        *("sudo -u me", "sudo -Eu me", "sudo -ume", "sudo --user me --", "sudo --user=me", "/usr/bin/env -u A B=1"),
+        *("timeout -s KILL $LIMIT", "timeout 1.5", "xargs -I {} -n 1", "nice -n 5 nohup", "sudo -n stdbuf -o L"),
+    ],
+)
+def test_wrappers_are_taken_off_with_the_values_of_their_options(wrapper):
+    assert list(simple_commands(f"{wrapper} pip install x")) == [["pip", "install", "x"]]
+    assert without_sudo(f"sudo {wrapper} pip install x".split()) == ["pip", "install", "x"]
 
 
 def test_a_text_is_cut_at_its_operators():
@@ -41,10 +59,31 @@ def test_a_here_document_is_left_out(opening):
     assert without_heredocs(f"{opening}\nbody\n\tEND\nafter") == f"{opening}\nafter"
 
 
-def test_what_opens_no_here_document_hides_nothing():
-    shift, spaced = "echo $((1 <<END))\nafter", "sh << END\nbody\nEND"
-    assert without_heredocs(shift) == shift
-    assert without_heredocs(spaced, spaced_too=False) == spaced
+@pytest.mark.parametrize("line", ["echo $((1 <<OTHER))", "# <<END", "echo '<<END'", "cat <<<END"])
+def test_what_opens_no_here_document_hides_nothing(line):
+    text = f"{line}\nafter\nEND"
+    assert without_heredocs(text) == text
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        *("bash <<END", "sh << 'END'", "cat <<END | sudo -u me /bin/sh", "bash -euo pipefail <<END", "sudo -i <<END"),
+        *("bash -s a <<END", "bash \\\n  <<END", 'eval "$(cat <<END', ". /dev/stdin <<END", "su - me <<END"),
+    ],
+)
+def test_what_is_fed_to_a_shell_stays(opening):
+    assert ["body"] in simple_commands(without_heredocs(f"{opening}\nbody\nEND"))
+
+
+@pytest.mark.parametrize("opening", ["bash a.sh <<END", "sh -c cat <<END", "sudo tee bash \\\n  <<END"])
+def test_what_a_shell_passes_on_is_left_out(opening):
+    assert without_heredocs(f"{opening}\nbody\nEND") == opening
+
+
+def test_substitutions_stay_unless_the_word_is_quoted():
+    assert without_heredocs("cat <<END\na $(b) `c` \\`d\nEND") == "cat <<END\n$(b)\n`c`"
+    assert without_heredocs("cat <<'END'\na $(b)\nEND") == "cat <<'END'"
 
 
 def test_sudo_is_taken_off_with_its_options():

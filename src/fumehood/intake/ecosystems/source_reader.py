@@ -14,7 +14,7 @@ from fumehood.model.errors import InputError
 from fumehood.model.marks import HOME
 from fumehood.model.needs import EcosystemNeeds, PackageSource
 from fumehood.syntax.data import items
-from fumehood.syntax.shell.commands import command_texts, joined_lines, options_and_operands
+from fumehood.syntax.shell.commands import command_texts, options_and_operands
 
 N = TypeVar("N", bound=EcosystemNeeds)
 Pairs = Iterable[tuple[str, str]]
@@ -148,7 +148,8 @@ class SourceReader(Generic[N]):
         """On an installer's command line, in a script or in instructions."""
         variables = {name: value for name, value in _ASSIGNMENT.findall(text) if "://" in value}
         yield from self.in_variables(variables, locate)
-        for command in command_texts(joined_lines(text), also_at="&`"):
+        # Every line is continued, since in instructions a `#` may be root's prompt.
+        for command in command_texts(text.replace("\\\n", " "), also_at="&`"):
             words = [word.strip("\"'") for word in command.replace("='", "=").replace('="', "=").split()]
             at = next((at for at, word in enumerate(words) if word.rpartition("/")[2] in self.installers), None)
             if at is None:

@@ -168,7 +168,6 @@ DESTROYING_QUERY = re.compile(
 _IN_PLACE = re.compile(r"mogrify (?!(?:.* )?-(?:path|format) )|magick mogrify (?!.*-path )|sips (?!.*--out|-g )|srm ")
 _GITS_OPTIONS = re.compile(r"^(?:(?:-[Cc] \S+|--[\w-]+(?:=\S+)?) )+")
 _INTO_THE_SYSTEM = re.compile(r"(?<![\w-])>>? ?(/etc/[\w./-]+)")
-_AS_ANOTHER = re.compile(r"\bsudo -[ug] \S+")
 _LONGEST = 2000
 
 
@@ -192,7 +191,7 @@ def commands_in(text: str) -> Iterator[list[str]]:
     """Those of a shell text, but for what it only writes into a file. A redirection counts as `tee`."""
     text = without_heredocs(text) if "<<" in text else text
     yield from (["tee", path] for path in _INTO_THE_SYSTEM.findall(text))
-    for words in simple_commands(_AS_ANOTHER.sub("sudo", text)):
+    for words in simple_commands(text):
         yield from commands_of(words)
 
 

@@ -182,5 +182,8 @@ def test_a_parser_or_a_login_decides_nothing_by_it(take, code):
 
 def test_shell_is_not_misread_for_a_here_document_or_for_its_many_names(take):
     assert not reasons(take, program("sh: cat > out <<END\n$key\nEND"))
+    assert not reasons(take, program("sh: cat > out << END\n$key\nEND"))
+    assert "runs" in reasons(take, program("sh: bash <<END\n$key\nEND"))
+    assert "runs" in reasons(take, program("sh: python3 << END\n$key\nEND"))
     assert "runs" in reasons(take, program("sh: echo $((1 <<END))\n$key"))
     assert "too tangled" in reasons(take, program("sh: " + "".join(f"copy{at}=$key\n" for at in range(300))))

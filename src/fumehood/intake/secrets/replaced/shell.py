@@ -26,6 +26,7 @@ _DEEDS = {
     "compares": rf"{_FED}(?:sha\d+sum|shasum|md5sum|cksum)",
 }
 _AS_A_COMMAND = re.compile(r"(?m)(?:^|[;&]|\$\(|\b(?:then|do|else)\b)[ \t]{0,40}§(?![^\n]{0,200}\]\])")
+_RUN_THEIR_INPUT = ("python", "node", "perl", "ruby", "php", "ssh")
 _COMPARED_WITH_IT = re.compile(rf"{OPERAND} +(?:==?|!=) +§")
 _GREPPED = re.compile(rf"{_FED}e?grep(?: +-\w+)* +{OPERAND}|\bgrep(?: +-\w+)* +{OPERAND} *<<< *§")
 _LENGTH = re.compile(r"¶ +(-eq|-ne|-lt|-le|-gt|-ge|==?|!=) +(\d{1,5})")
@@ -39,7 +40,7 @@ def shell_uses(text: str, path: str, named: Mapping[str, Sequence[Slot]], *, is_
         if (marked := _marked(text, name)) is None:
             yield from (Use(slot, path, "is too tangled to tell what it does with") for slot in named[name])
             continue
-        is_command = is_script and _AS_A_COMMAND.search(without_heredocs(marked, spaced_too=False))
+        is_command = is_script and _AS_A_COMMAND.search(without_heredocs(marked, code_for=_RUN_THEIR_INPUT))
         for slot in named[name]:
             yield from [Use(slot, path, "runs")] if is_command else ()
             yield from (

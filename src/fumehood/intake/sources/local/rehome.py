@@ -20,7 +20,7 @@ from fumehood.intake.sources.local.own_code import OwnCode, head_of
 from fumehood.syntax.data import items, strings, table
 from fumehood.syntax.dotenv import parse_dotenv
 from fumehood.syntax.names import is_secret_name
-from fumehood.syntax.shell.commands import command_texts, inline_script
+from fumehood.syntax.shell.commands import command_texts, inline_script, without_wrappers
 from fumehood.syntax.text import decode
 
 _IN_A_PACKAGE = re.compile(r".*/(node_modules/(?!\.bin).+|(?:site|dist)-packages/.+|(?:pipx/venvs|uv/tools)/.+)")
@@ -39,7 +39,6 @@ _LONGEST_PATH = 1000
 
 _SDK_COMMANDS = ("mcp", "fastmcp")
 _LEADING_WORDS = 40
-_BEFORE_A_PROGRAM = re.compile(r"\w+=.*|exec|env|source|\.|nohup|then|else|do")
 
 _OF_THE_KERNEL = ("proc", "sys", "dev", "run")
 _HARMLESS_VARIABLE = re.compile(
@@ -230,9 +229,7 @@ def hook_scripts(section: object) -> Iterator[str]:
     if isinstance(section, str):
         for command in command_texts(section, also_at="&"):
             with suppress(ValueError):
-                words = shlex.split(command)
-                start = next((at for at, word in enumerate(words) if not _BEFORE_A_PROGRAM.fullmatch(word)), 0)
-                yield from _started_scripts(words[start:])
+                yield from _started_scripts(without_wrappers(shlex.split(command), also=("source", ".")))
         return
     entry = table(section)
     yield from _started_scripts(strings(section) or strings([entry.get("command"), *items(entry.get("args"))]))
