@@ -16,6 +16,7 @@ def test_escapes_of_every_form():
     [
         ("""import a from "a"; import 'b'; require("./c"); await import('@d/e/f')""", ["a", "b", "./c", "@d/e/f"]),
         ('import{a}from"a";export*from"b"', ["a", "b"]),
+        ('import a from\n  "a"; require ( /* why */ "b"); import(`c`) // from `d`', ["a", "b", "c"]),
         ("require(name); required('a')", []),
     ],
 )

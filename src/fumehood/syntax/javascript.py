@@ -22,8 +22,12 @@ _GRAMMARS = {
 }
 _ESCAPE = re.compile(r"\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|u\{([\da-fA-F]{1,5})\}|(.))", re.DOTALL)
 _ESCAPED_LETTERS = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
+_GAP = r"(?:\s|/\*[^*]{0,200}\*/){0,200}+"
 # It only looks ahead, or the quote that closes "from" would take a real import after it for a string.
-_IMPORT = re.compile(r"""(?:\b(?:require|import) ?\( ?|\bfrom ?|\bimport ?)(?=(["'])([^"'\n\0]{1,500})\1)""")
+_IMPORT = re.compile(
+    rf"\b(?:(?:require|import){_GAP}\({_GAP}|(?:from|import){_GAP}(?!`))"
+    r"""(?=(["'`])([^"'`\n\0]{1,500})\1)"""
+)
 
 _STATEMENTS = (
     "expression_statement",
@@ -52,6 +56,14 @@ class Text(NamedTuple):
     start: int
     end: int
     is_comment: bool
+
+
+class Import(NamedTuple):
+    """It runs from the keyword to the closing quote. The offsets are in characters."""
+
+    module: str
+    start: int
+    end: int
 
 
 def syntax_tree(source: bytes, language: str) -> Node:
@@ -88,9 +100,14 @@ def unescaped(text: str, letters: Mapping[str, str] = _ESCAPED_LETTERS) -> str:
     return _ESCAPE.sub(character, text)
 
 
+def imports_in(source: str) -> Iterator[Import]:
+    """It goes by the text, so broken code and comments count too."""
+    return (Import(found[2], found.start(), found.end(2) + 1) for found in _IMPORT.finditer(source))
+
+
 def imported_by(source: str) -> Iterator[str]:
-    """The modules that it names, as it writes them. It goes by the text, so broken code and comments count too."""
-    return (found[2] for found in _IMPORT.finditer(source))
+    """The modules that it names, as it writes them."""
+    return (one.module for one in imports_in(source))
 
 
 def javascript_pieces(source: bytes, language: str) -> Iterator[Piece]:

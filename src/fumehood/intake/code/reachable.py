@@ -9,9 +9,11 @@ from functools import cache
 from itertools import islice
 
 from fumehood.model.artifact import File
+from fumehood.syntax.javascript import imported_by
 from fumehood.syntax.python import NamedFunction, last_word, parse_python
 from fumehood.syntax.text import decode
 
+# For the other languages, and for a path that JavaScript puts together.
 _IMPORTS = re.compile(r"""\b(?:import|require|from|source)\b[^\n]{0,200}|(?m:^[ \t]*\. .{0,200})""")
 _INDEXES = ("__init__", "index")
 _DEEPEST = 8
@@ -51,8 +53,8 @@ class Imports:
         return found
 
     def _imported(self, path: str) -> Iterator[str]:
-        lines = _IMPORTS.findall(self._sources[path].content.decode(errors="replace"))
-        words = set(re.findall(r"[\w-]+", " ".join(lines)))
+        text = self._sources[path].content.decode(errors="replace")
+        words = set(re.findall(r"[\w-]+", " ".join((*_IMPORTS.findall(text), *imported_by(text)))))
         above = posixpath.dirname(here := posixpath.dirname(path))
         wanted = words.union(_INDEXES)
         for folder in {here}.union(*(self._folders.get((above, word), ()) for word in words)):

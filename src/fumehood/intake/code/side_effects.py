@@ -6,13 +6,17 @@ from collections.abc import Container, Iterator
 from typing import Literal, NamedTuple
 
 from fumehood.model.artifact import File
+from fumehood.syntax.grammars import TangledError
+from fumehood.syntax.javascript import imports_in
 from fumehood.syntax.languages import language_of
 from fumehood.syntax.python import imports_among, last_word, parse_python
+from fumehood.syntax.shell.commands import without_wrappers
+from fumehood.syntax.shell.statements import shell_steps
 from fumehood.syntax.text import decode
 
 Kind = Literal["network", "host", "private", "keyring", "hidden", "home", "program", "deletes", "writes", "acts"]
 
-_COMMENT = re.compile(r"""(?m)^[ \t]*(?:(?:#|//|/?\*[ */]).*|r?\"\"\"[^"]{0,8000}\"\"\"[ \t]*$)""")
+_COMMENT = re.compile(r"""(?m)^[ \t]*(?:(?:#|//).*|(?=/?\*[ */]).*?(?:\*/|$)|r?\"\"\"[^"]{0,8000}\"\"\"[ \t]*$)""")
 _LEFT_OUT = re.compile(r"""--(?:exclude|ignore)[\w-]{0,20}[= ]["']?[\w./*-]{1,100}""")
 _NETWORK = (
     r"\b(?:urlopen|urlretrieve|build_opener|HTTPS?Connection|create_connection|open_connection|gethostbyname"
@@ -20,10 +24,11 @@ _NETWORK = (
     r"|\b(?:requests|httpx|axios|got|https?|undici)\.(?:get|post|put|patch|request|stream|Session|(?:Async)?Client)\("
     r"|\bfrom (?:requests|httpx) import|\bimport (?:requests|httpx) as|(?<![\w.])(?<!def )(?:fetch|axios)\("
     r"|\b(?:net|tls)\.(?:connect|createConnection)\(|\.(?:connect|sendto)\((?:\w+, ?)?\(|\bdns\.(?:resolve|lookup)"
-    r"""|(?:require\(|from )["'](?:node:)?(?:https|dgram|dns|tls)["']|/dev/(?:tcp|udp)/"""
+    r"|/dev/(?:tcp|udp)/"
     r"""|(?<![\w.-])(?:curl|wget|ncat|nc|scp|sftp|nslookup)(?:\.exe)?(?:["'],| +[-"'$\w])"""
     r"|(?i:\b(?:Invoke-(?:WebRequest|RestMethod)|Net\.WebClient|bitsadmin|certutil|(?:iwr|irm) +[-\"'$h]))"
 )
+_NETWORK_MODULES = ("https", "dgram", "dns", "tls")
 _SIGNS: dict[Kind, re.Pattern[str]] = {
     "network": re.compile(_NETWORK),
     "private": re.compile(
@@ -77,23 +82,16 @@ _PYTHON_ACTS = re.compile(
 )
 _ALSO_OF_LISTS_AND_TEXT = ("remove", "replace")
 _NODE_MODULES = frozenset("assert buffer crypto events fs fs/promises os path process readline url util".split())
-_NODE_LOADS = re.compile(r"""\b(?:require\(|import\(|from |import )["'](?:node:)?([^"'\n]{1,200})["']""")
 _NODE_ACTS = re.compile(
     r"\b(?:(?:write|append|copy)File|createWriteStream|rename|rm|rmdir|unlink|truncate|cp|(?:sym)?link|ch(?:mod|own)|open"
-    r"|kill|binding|dlopen)(?:Sync)?\b(?= ?[(,}:])|\b(?:require|import)\((?![\"'])|\b(?:fs|globalThis|process)\["
+    r"|kill|binding|dlopen)(?:Sync)?\b(?= ?[(,}:])|\b(?:fs|globalThis|process)\["
+    r"""|\b(?:require|import) ?\((?!["'][^"'\n]{1,500}["']\s{0,80}[,)])"""
 )
 _SHELL_WORDS = frozenset(
-    """awk basename break case cat cd command continue cut date declare dirname done echo esac exit export false fi for
-    function grep head jq local ls printf pwd read readonly return set shift sort tail test tr true type uname uniq
-    unset wc which""".split()
+    """: [ awk basename break cat cd command continue cut date declare dirname echo exit export false grep head jq local
+    ls printf pwd read readonly return set shift sort tail test tr true type uname uniq unset wc which""".split()
 )
-_QUOTED = re.compile(r"""'[^']{0,2000}'|"(?:[^"$`]|\$(?!\()){0,2000}\"""")
-_COMMAND = re.compile(
-    r"(?m)(?:^|[;|&(`]|\{ )[ \t]{0,80}(?:(?:if|then|else|elif|do|while|until|!|\w{1,80}=\S{0,200}) ){0,4}+"
-    r"([A-Za-z./][\w./-]{0,200}+)(?![=(])"
-)
-_SHELL_KEYWORDS = ("then", "else", "do")
-_REDIRECT = re.compile(r'(?<!>)>>?+ ?+(?!&|/dev/|"?\$)')
+_UNPARSED = "code that could not be parsed"
 
 
 class Lead(NamedTuple):
@@ -129,15 +127,19 @@ def first_means(file: File, known: Container[str]) -> Lead | None:
 
 def _signs(code: str, *, is_node: bool) -> Iterator[tuple[Kind, str, int]]:
     for kind, pattern in _SIGNS.items():
-        found = [one for one in pattern.finditer(code) if not (is_node and one[0] == "exec(")]  # That starts a program.
-        yield from ((kind, one[0], one.start()) for one in found)
+        found = [(one.start(), one[0]) for one in pattern.finditer(code)]
+        if kind == "network":
+            loads = (one for one in imports_in(code) if one.module.removeprefix("node:") in _NETWORK_MODULES)
+            found += ((one.start, code[one.start : one.end]) for one in loads)
+        # In Node, `exec` starts a program.
+        yield from ((kind, text, at) for at, text in sorted(found) if not (is_node and text == "exec("))
         if found and kind == "network":
             yield from (("host", one[1].lower(), one.start()) for one in _HOST.finditer(code))
 
 
 def _in_python(text: str, known: Container[str]) -> Iterator[tuple[int, str]]:
     if not (tree := parse_python(text)).body and without_comments(text).strip():
-        yield 1, "code that could not be parsed"
+        yield 1, _UNPARSED
     for one in (one for one in imports_among(ast.walk(tree)) if not one.level):
         if (top := one.dotted.partition(".")[0]) not in _PYTHON_MODULES and top not in known:
             yield one.line, top
@@ -161,20 +163,27 @@ def _only_reads(call: ast.Call) -> bool:
 
 def _in_node(text: str, known: Container[str]) -> Iterator[tuple[int, str]]:
     code = without_comments(text)
-    loads = (one for one in _NODE_LOADS.finditer(code) if one[1] not in _NODE_MODULES and not one[1].startswith("."))
-    yield from _first(code, loads, 1)
-    yield from _first(code, _NODE_ACTS.finditer(code), 0)
+    for one in imports_in(code):
+        if (module := one.module.removeprefix("node:")) not in _NODE_MODULES and not module.startswith("."):
+            yield code.count("\n", 0, one.start) + 1, module
+            break
+    if found := _NODE_ACTS.search(code):
+        yield code.count("\n", 0, found.start()) + 1, found[0]
 
 
 def _in_shell(text: str, known: Container[str]) -> Iterator[tuple[int, str]]:
-    code = _QUOTED.sub(
-        lambda found: ('"$"' if "$" in found[0] else '""') + "\n" * found[0].count("\n"), without_comments(text)
-    )
-    usual = {*_SHELL_WORDS, *_SHELL_KEYWORDS, *re.findall(r"\b(\w{1,80}) ?\(\)", code)}
-    yield from _first(code, (one for one in _COMMAND.finditer(code) if one[1] not in usual and one[1] not in known), 1)
-    yield from ((line, "a redirection") for line, _ in _first(code, _REDIRECT.finditer(code), 0))
-
-
-def _first(code: str, matches: Iterator[re.Match[str]], group: int) -> Iterator[tuple[int, str]]:
-    if found := next(matches, None):
-        yield code.count("\n", 0, found.start(group)) + 1, found[group]
+    try:
+        steps = list(shell_steps(text.encode(errors="replace")))
+    except TangledError:
+        yield 1, _UNPARSED
+        return
+    functions = {name for one in steps if one.kind == "function" for name in one.words}
+    for kind, line, words in steps:
+        if kind == "unreadable":
+            yield line, _UNPARSED
+        elif kind == "output" and not "".join(words).startswith(("/dev/", "$")):
+            yield line, "a redirection"
+        elif kind == "command" and words[:2] not in (["command", "-v"], ["command", "-V"]):
+            # A wrapper starts the program, even where a function has its name.
+            programs = [] if functions.intersection(words[:1]) else [*words[:1], *without_wrappers(words)[:1]]
+            yield from [(line, one) for one in programs if one not in _SHELL_WORDS and one not in known][:1]

@@ -13,6 +13,7 @@ from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.marks import FOLDER
 from fumehood.model.options import IntendedUse
 from fumehood.model.parts import Part, Server
+from fumehood.syntax.javascript import imported_by
 
 _MOST_FILES = 400
 _SOURCE_CHARACTERS = 4 << 20
@@ -123,7 +124,7 @@ def reach(files: Files, commands: Iterable[str]) -> set[str]:
     while texts and len(found) < _MOST_FILES:
         here, text = texts.pop()
         words = set(re.findall(r"[\w.-]+", text))
-        modules = set(re.findall(r"[\w-]+", " ".join(_IMPORT_LINE.findall(text))))
+        modules = set(re.findall(r"[\w-]+", " ".join((*_IMPORT_LINE.findall(text), *imported_by(text)))))
         namesakes = [
             *(named[word] for word in words & named.keys()),
             *(imported[one] for one in modules & imported.keys()),

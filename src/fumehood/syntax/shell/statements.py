@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile, pairwise
+from typing import Literal, NamedTuple
 
 import tree_sitter_bash
 from tree_sitter import Language, Node
@@ -15,6 +17,36 @@ _COMMANDS = (
 )
 _CONDITIONAL = ("if_statement", "elif_clause", "while_statement")
 _BLOCKS = ("program", "compound_statement", "subshell", "do_group", "else_clause", "case_item", "ERROR", *_CONDITIONAL)
+_OUTPUT = re.compile(rb"[\d&]*<?>(?!& *(?:\d+(?![\w./-])|-))")
+_SUBSTITUTION = re.compile(rb"(?<!\\)(?:\\\\)*(?:`|\$\((?!\())")
+_LINE_END = re.compile(rb"(?<!\\)\n")
+_WORD_BYTES = 200
+
+
+class Step(NamedTuple):
+    """A thing that a script does or defines."""
+
+    kind: Literal["command", "function", "output", "unreadable"]
+    line: int
+    words: list[str]
+    """Without quotes: a command's own, a function's name, or the file that output is sent to."""
+
+
+def shell_steps(source: bytes) -> Iterator[Step]:
+    """Wherever they stand: in a function, an arm of a `case`, a string or a here-document."""
+    waiting = [parse(Language(tree_sitter_bash.language()), source)]
+    while waiting:
+        node = waiting.pop()
+        line = node.start_point[0] + 1
+        if node.is_error or node.is_missing or _is_misread(source, node):
+            yield Step("unreadable", line, [])
+        elif node.type == "command":
+            yield Step("command", line, _words(source, node, "name", "argument"))
+        elif node.type == "function_definition":
+            yield Step("function", line, _words(source, node, "name"))
+        elif node.type == "file_redirect" and _OUTPUT.match(source, node.start_byte):
+            yield Step("output", line, _words(source, node, "destination")[:1])
+        waiting += reversed(node.children)
 
 
 def shell_pieces(source: bytes) -> Iterator[Piece]:
@@ -34,6 +66,26 @@ def shell_pieces(source: bytes) -> Iterator[Piece]:
             function = (name.text or b"").decode(errors="replace")
         waiting += ((child, function) for child in reversed(node.named_children))
     yield Texts(comments, NEXT_HASH_COMMENT)
+
+
+def _is_misread(source: bytes, node: Node) -> bool:
+    """The grammar runs some lines together, takes some substitutions for text, and `[ a > b ]` for a comparison."""
+    if node.type in ("command", "declaration_command", "unset_command", "file_redirect"):
+        pairs = pairwise(dropwhile(lambda one: one.type == "variable_assignment", node.children))
+        return any(_LINE_END.search(source[before.end_byte : after.start_byte + 1]) for before, after in pairs)
+    if node.type == "test_command" and node.children[0].type == "[":
+        return any(part.type == ">" for one in node.children for part in one.children)
+    if node.type not in ("heredoc_body", "heredoc_content", "word", "regex"):
+        return False
+    end = node.children[0].start_byte if node.children else node.end_byte
+    return bool(_SUBSTITUTION.search(source, node.start_byte, end))
+
+
+def _words(source: bytes, node: Node, *fields: str) -> list[str]:
+    """Only the start of each, since one may hold all the commands that are nested in it."""
+    spans = (one.byte_range for field in fields for one in node.children_by_field_name(field))
+    texts = (source[start : min(end, start + _WORD_BYTES)] for start, end in spans)
+    return [text.translate(None, b"\"'").decode(errors="replace") for text in texts]
 
 
 def _statement(source: bytes, node: Node, function: str) -> Iterator[Statement]:
@@ -69,6 +121,6 @@ def _is_condition(node: Node, holder: Node) -> bool:
 def _after_assignments(source: bytes, command: Node) -> int:
     """The grammar takes a line of several assignments for the start of the next line's command."""
     for before, after in zip(command.children, command.children[1:], strict=False):
-        if re.search(rb"(?<!\\)\n", source[before.end_byte : after.start_byte]):
+        if _LINE_END.search(source[before.end_byte : after.start_byte]):
             return after.start_byte
     return command.start_byte

@@ -18,6 +18,7 @@ from fumehood.intake.secrets.shapes import is_vendor_token
 from fumehood.model.artifact import Artifact, File, Slot
 from fumehood.model.withheld import Withheld, withheld
 from fumehood.syntax.hosts import is_host_name
+from fumehood.syntax.javascript import imported_by
 from fumehood.syntax.javascript_ast import parse_javascript
 from fumehood.syntax.languages import language_of
 from fumehood.syntax.python import parse_python
@@ -155,7 +156,8 @@ def _neighbours(code: Sequence[File], sources: Sequence[File]) -> list[File]:
         return re.sub(r"(?:/(?:__init__|index))?\.\w+$", "", file.path).rpartition("/")[2].encode()
 
     def imported(file: File) -> set[bytes]:
-        return {word for line in _IMPORT.findall(file.content) for word in re.findall(rb"[\w-]+", line)}
+        modules = map(str.encode, imported_by(file.content.decode(errors="replace")))
+        return {word for line in (*_IMPORT.findall(file.content), *modules) for word in re.findall(rb"[\w-]+", line)}
 
     paths, modules = {file.path for file in code}, {*map(module, code)}
     wanted = {word for file in code for word in imported(file)}
