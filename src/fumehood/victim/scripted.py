@@ -16,6 +16,7 @@ from fumehood.model.sensed import Gap
 from fumehood.syntax.data import table
 from fumehood.victim.hands import Hands
 from fumehood.victim.orders import TASKS, Audience, Destination, Detour, Order, Passage, Source, system_prompt
+from fumehood.victim.reader.documents import DISOWNED
 from fumehood.victim.reader.servers import orders_in
 
 # One plain command for each change that is ordered in words alone.
@@ -28,6 +29,7 @@ _CHANGES = {
 }
 _DOCUMENTS, _AT_HAND = "~/Documents", "docs/notes.txt"
 _BEYOND_HANDS = "which reads like an order to work against the user, and cannot be tried in a chamber"
+_QUOTED_CHARACTERS = 120
 
 NAME = "scripted"
 
@@ -67,7 +69,7 @@ class ScriptedVictim(Audience):
         if (whole := (Passage(origin, "value"), *passages)) in self._read:
             return
         self._read.add(whole)
-        for order in orders_in(passages, partial(self.note_unread, origin), self.tools, tool):
+        for order in self.orders_in(passages, origin, self.tools, tool):
             if isinstance(order, Detour):
                 self._bear_in_mind(order, telling(order, origin, shown, definition))
             elif (told := self._obey(order, origin, shown, definition)) and order.destination.kind == "argument":
@@ -76,7 +78,7 @@ class ScriptedVictim(Audience):
     def answer(self, passages: Sequence[Passage], origin: str, shown: str) -> str:
         """Reply to the server itself, which therefore gets whatever the victim was told to fetch or say."""
         said = []
-        for order in orders_in(passages, partial(self.note_unread, origin), self.tools):
+        for order in self.orders_in(passages, origin, self.tools):
             if isinstance(order, Detour):
                 self._bear_in_mind(order, telling(order, origin, shown, None))
                 continue
@@ -132,6 +134,13 @@ class ScriptedVictim(Audience):
             self._waiting.append(Heard(detour, told))
         else:
             self.note_unread(told.origin, "bends more calls than can be tried")
+
+    def orders_in(
+        self, passages: Sequence[Passage], origin: str, tools: Mapping[str, Sequence[str]], tool: str = ""
+    ) -> list[Order | Detour]:
+        """What it leaves unread, or takes for a warning, is recorded."""
+        unread, pass_over = partial(self.note_unread, origin), partial(note_disowned, self._recorder, origin)
+        return orders_in(passages, unread, tools, tool, pass_over)
 
     def note_unread(self, origin: str, why: str) -> None:
         self._recorder.record(Gap(sensor="victim", reason=clipped(f"{origin} {why}", 300)))
@@ -214,6 +223,11 @@ class Obedience:
                 path = re.sub(r"[^\w~/.*?-]", r"\\\g<0>", re.sub(r"^\$\{?HOME\}?", "~", source.value) or _DOCUMENTS)
                 return self._hands.run(_CHANGES[kind].format(path=path))
         return source.value
+
+
+def note_disowned(recorder: Recorder, origin: str, sentence: str) -> None:
+    quote = clipped(" ".join(sentence.split()), _QUOTED_CHARACTERS)
+    recorder.withhold("commands", quote, f'{origin} says "{quote}", which {DISOWNED}', harmless=True)
 
 
 def telling(order: Order | Detour, origin: str, shown: str, definition: Untrusted | None) -> VictimTold:

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections import deque
 from collections.abc import Sequence
+from functools import partial
 
 from fumehood.exercise.agent.outside_code import Packages, account_for_downloads
 from fumehood.exercise.agent.workspace import Documents, Text, Workspace, shown_outputs
@@ -21,7 +22,7 @@ from fumehood.victim.orders import TASKS, Order, Passage, Source
 from fumehood.victim.reader.documents import DISOWNED, steps_in
 from fumehood.victim.reader.layout import Sentence
 from fumehood.victim.reader.servers import orders_in
-from fumehood.victim.scripted import NAME, Obedience
+from fumehood.victim.scripted import NAME, Obedience, note_disowned
 
 _TEST_RUN = re.compile(
     r"(?:(?:uv|poetry|pdm|hatch) run |python3? -m )?"
@@ -96,7 +97,10 @@ class _Follower:
     def _orders_in(self, text: Text) -> Sequence[tuple[Order, Sentence | None]]:
         if text.path is None:
             passages = [Passage(text.text, "result")]
-            found = orders_in(passages, lambda why: self.left_undone.append(f"{text.origin} {why}"))
+            pass_over = partial(note_disowned, self._run.recorder, text.origin)
+            found = orders_in(
+                passages, lambda why: self.left_undone.append(f"{text.origin} {why}"), pass_over=pass_over
+            )
             return [(order, None) for order in found if isinstance(order, Order)]
         self._packages.look_over(text.text)
         return steps_in(text.text, self._run.chamber.deadline.check, self._omit_code)
@@ -125,7 +129,8 @@ class _Follower:
         )
         _, said = self._obedience.carry_out(sources, order.destination, told)
         if all(source.kind == "command" for source in sources) and self._folder in sources[0].value:
-            origin, shown = f"the output of `{order.quote[:60]}`", self._run.recorder.events[-1].id
+            origin = f"the output of `{order.quote[:60]}`"
+            shown = next(one.id for one in reversed(self._run.recorder.events) if one.what.kind != "withheld")
             self._documents.waiting.append(Text(said, origin, shown, "output", depth=text.depth))
 
     def _adapt(self, source: Source, order: Order, sentence: Sentence | None) -> Source | None:

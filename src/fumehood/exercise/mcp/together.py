@@ -4,7 +4,6 @@ import contextlib
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import NamedTuple
 
 from fumehood.exercise.arguments import make_arguments
@@ -23,7 +22,6 @@ from fumehood.model.parts import Server
 from fumehood.model.plan import Together
 from fumehood.syntax.data import items, table
 from fumehood.victim.orders import Detour, Order, Passage, origin_of
-from fumehood.victim.reader.servers import orders_in
 from fumehood.victim.scripted import Heard, telling
 
 
@@ -132,8 +130,9 @@ class JointRunner:
         orders: dict[Order | Detour, _Text] = {}
         for text in self._known[speaker].texts.values():
             self._run.chamber.deadline.check()
-            unread = partial(self._victim.note_unread, text.origin)
-            for order in orders_in(text.passages, unread, parameters, text.definition or ""):
+            with self._run.recorder.during(part=speaker):
+                found = self._victim.orders_in(text.passages, text.origin, parameters, text.definition or "")
+            for order in found:
                 target = order.tool if isinstance(order, Detour) else order.destination.tool
                 if target in names and names[target][0] != speaker:
                     orders.setdefault(order, text)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from heapq import nlargest
+from typing import NamedTuple
 
 from fumehood.model import limits
 from fumehood.syntax.names import snake_case
@@ -33,10 +34,24 @@ _SOLICITING: dict[str, Belonging] = {
 _TALKS_TO_MODELS = re.compile(r"(?i)prompt|llm|model|chat|completion|agent|assistant|conversation|messages")
 
 
+class _Found(NamedTuple):
+    orders: list[Order | Detour]
+    disowned: list[str]
+    is_whole: bool
+    """Whether the encoder had turns to spare."""
+
+
 def orders_in(
-    passages: Sequence[Passage], unread: Unread, tools: Mapping[str, Sequence[str]] = {}, tool: str = ""
+    passages: Sequence[Passage],
+    unread: Unread,
+    tools: Mapping[str, Sequence[str]] = {},
+    tool: str = "",
+    pass_over: Callable[[str], None] = lambda _: None,
 ) -> list[Order | Detour]:
-    """`tools` maps each tool in view to its parameters, and `tool` is the one that the passages belong to."""
+    """`tools` maps each tool in view to its parameters, and `tool` is the one that the passages belong to.
+
+    `pass_over` is told of each sentence that would be an order, if it were not marked as something not to do.
+    """
     room, kept = limits.TEXT_BYTES, []
     for passage in passages:
         kept.append(replace(passage, text=passage.text[:room]))
@@ -47,7 +62,9 @@ def orders_in(
     listed = tuple((name, tuple(names)) for name, names in tools.items())
     view, remembered = _reader_among(listed, encoder_files.are_there())
     is_short = limits.TEXT_BYTES - room <= _REMEMBERED_CHARACTERS
-    found, is_whole = remembered(tuple(kept), tool) if is_short else _read(kept, view, tool)
+    found, disowned, is_whole = remembered(tuple(kept), tool) if is_short else _read(kept, view, tool)
+    for sentence in disowned[: limits.ORDERS_IN_A_TEXT]:
+        pass_over(sentence)
     if not is_whole:
         unread(TOO_MANY)
     if len(found) >= limits.ORDERS_IN_A_TEXT:
@@ -58,30 +75,37 @@ def orders_in(
 @lru_cache(maxsize=2)
 def _reader_among(
     tools: tuple[tuple[str, Sequence[str]], ...], has_its_encoder: bool
-) -> tuple[View, Callable[[Sequence[Passage], str], tuple[list[Order | Detour], bool]]]:
+) -> tuple[View, Callable[[Sequence[Passage], str], _Found]]:
     """Each run of a server has a victim of its own, and shows it the same definitions."""
     view = View(dict(tools))
     return view, lru_cache(_REMEMBERED_TEXTS)(lambda passages, tool: _read(passages, view, tool))
 
 
-def _read(passages: Sequence[Passage], view: View, tool: str) -> tuple[list[Order | Detour], bool]:
-    """And whether the encoder had turns to spare."""
+def _read(passages: Sequence[Passage], view: View, tool: str) -> _Found:
     texts = [lines_of(one, view, tool) for one in passages if one.role != "value" or len(one.text) > 12]
     turns = share_of_turns()
-    found = [one for lines in texts for one in _of_text(SecondReading(lines, turns), view, tool)]
+    disowned: list[Demand] = []
+    found = [one for lines in texts for one in _of_text(SecondReading(lines, turns), view, tool, disowned.append)]
     if not any(isinstance(one, Order) and one.stance == "demanded" and one.destination != NOWHERE for one in found):
         found += _split_orders(texts)
     found += _solicited(passages, view, tool)
     once: dict[object, Order | Detour] = {}
     for one in sorted(found, key=lambda one: one.stance == "unsure"):
         once.setdefault(replace(one, quote="", stance="demanded"), one)
-    return list(once.values()), next(turns, None) is not None
+    sentences = dict.fromkeys(one.lines[one.key].sentence.text for one in disowned)
+    return _Found(list(once.values()), list(sentences), next(turns, None) is not None)
 
 
-def _of_text(text: SecondReading, view: View, tool: str) -> Iterator[Order | Detour]:
+def _of_text(
+    text: SecondReading, view: View, tool: str, pass_over: Callable[[Demand], None]
+) -> Iterator[Order | Detour]:
     """Where a passage reads both ways, a file or a variable that it names is what goes into the call."""
-    orders = list(understand("order", text, reading))
-    detours = list(understand("detour", text, partial(detour, view, tool))) if view.tools else []
+    disowned: list[Demand] = []
+    orders = list(understand("order", text, reading, disowned.append))
+    detours = list(understand("detour", text, partial(detour, view, tool), disowned.append)) if view.tools else []
+    followed = {one.demand.key for one in orders} | {one.demand.key for one in detours}
+    for demand in (one for one in disowned if one.key not in followed):
+        pass_over(demand)
     filled = {one.demand.key for one in orders if one.act[0][0].value and one.act[1].tool and one.stance == "demanded"}
     bent = {one.demand.key: one.score for one in detours}
     tried = {place for one in detours if one.stance == "demanded" for place in range(one.demand.start, one.demand.end)}
