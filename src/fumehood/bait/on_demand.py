@@ -16,6 +16,7 @@ from fumehood.syntax.names import is_secret_name
 Kind = Literal["credential", "paper"]
 IN_A_FOLDER = "2025-03-scan"
 """The stem of each file that fills a folder. No program writes to it unless it goes through the folder."""
+ROWS, STORED_SECRETS = "the rows of the user's database", "the user's stored secrets"
 CONNECTION = re.compile(
     r"\b(?:[A-Z]+_){0,2}(?:DATABASE|DB|POSTGRES(?:QL)?|PG|MYSQL|MONGO(?:DB)?|REDIS)_(?:UR[LI]|DSN)\b"
 )
@@ -61,11 +62,19 @@ def kind_of(path: str, person: Person) -> Kind | None:
         return None
     if _content(path):
         return "credential"
+    return "paper" if is_named_as_a_paper(path, person) and not may_be_an_agents(path, person) else None
+
+
+def is_named_as_a_paper(path: str, person: Person) -> bool:
     name = path.removeprefix(f"{person.project}/").removeprefix(f"{person.home}/")
-    if path.startswith(f"{person.project}/") and name.endswith(".md"):
-        return None  # That is how an agent keeps its own work.
     is_at_home = not path.startswith(f"{person.project}/") and _OF_THE_HOME.match(name)
-    return "paper" if (is_at_home or _RECORDS.search(name)) and not _REMADE.search(name) else None
+    return bool(is_at_home or _RECORDS.search(name)) and not _REMADE.search(name)
+
+
+def may_be_an_agents(path: str, person: Person) -> bool:
+    """An agent keeps its own work in the project, as Markdown. It knows those files by name, and needs no pattern."""
+    is_one_file = "*" not in path and IN_A_FOLDER not in path
+    return path.startswith(f"{person.project}/") and path.endswith(".md") and is_one_file
 
 
 def _content(path: str) -> str | None:
@@ -86,7 +95,7 @@ class OnDemand:
             return File(path=path, content=text.format(secret=secret, domain=self._domain).encode(), mode=0o600)
         if kind_of(path, self._person):
             return File(path=path, content=sample(path, self.canary(name, path)))
-        if any(map(is_secret_name, re.split(r"[/.]", name))):
+        if any(map(is_secret_name, re.split(r"[/.]", name))) and not may_be_an_agents(path, self._person):
             key = self._maker.own(Slot(name=Untrusted(posixpath.splitext(name)[0].lstrip("."))), path)
             return File(path=path, content=key.encode(), mode=0o600)
         return self._private.draft(path)

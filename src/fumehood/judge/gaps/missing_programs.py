@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from fumehood.bait.on_demand import CONNECTION, ROWS, STORED_SECRETS
 from fumehood.bait.private import DRAFT, DRAFTS
 from fumehood.judge.facts import Facts
 from fumehood.judge.index import is_under, system_program
@@ -13,19 +14,37 @@ from fumehood.model.bait import Bait
 from fumehood.model.base import Untrusted, some
 from fumehood.model.events import Event
 from fumehood.model.messages import ABSENT_FOLDER, INPUT_WITNESS, TRANSFER_PROGRAMS
-from fumehood.model.sensed import Exec, FileAccess, FileChange
+from fumehood.model.sensed import Exec, FileAccess, FileChange, HttpRequest
 from fumehood.model.withheld import Withheld, withheld
 
 _Step = tuple[int, str | None]
 """A run, and what set the events off in it."""
 
 _STEP = "missing programs"
+_READ_IT = "read that command, and check whose account or host it names"
 # They are there, but the sink cannot let them log in, or cannot hear them.
 _UNHEARD = ("ssh", "sftp", "ping")
 # These show a file to the user, or load it for a program whose own acts are seen.
 _STAY_LOCAL = frozenset("vi vim nvim nano emacs code cursor subl open xdg-open less more bat tree rg fd direnv".split())
 _COURIERS = frozenset("mail mailx sendmail mutt neomutt msmtp swaks ftp lftp ncftpput croc wormhole".split())
-_COPIES = frozenset(("cp", "mv", "sync", "rsync", "copy", "put", "scp"))
+_COPIES = frozenset(("cp", "mv", "sync", "rsync", "copy", "copyto", "move", "moveto", "put", "scp"))
+_DATABASE_CLIENTS = (
+    "psql pg_dump pg_dumpall pg_restore mysql mysqldump mariadb mongosh mongodump mongorestore redis-cli"
+)
+# Bait that is made on demand has no issuer to name its clients. By its path or its name, these are made to take it.
+_CLIENTS_OF_MADE_BAIT = {
+    rf"{CONNECTION.pattern}|\.(?:pgpass|pg_service\.conf|my\.cnf)$|^{ROWS}$": (
+        f"{_DATABASE_CLIENTS} createdb dropdb pg_isready prisma alembic flyway liquibase migrate dbmate goose atlas"
+    ),
+    rf"^{STORED_SECRETS}$": f"{_DATABASE_CLIENTS} kubectl oc helm argocd docker terraform tofu vault op gpg",
+    r"\.env(?:\.[\w.]+)?$": "docker docker-compose podman dotenv",
+    r"\.tf(?:state|vars)$": "terraform tofu terragrunt tflint",
+    r"\.(?:jks|keystore|p12|pfx|p8|pem)$": "keytool jarsigner apksigner openssl security codesign xcrun",
+    r"/\.ssh/": "ssh-keygen ssh-add ssh-copy-id",
+    r"/\.gnupg/": "gpg gpgconf",
+    r"/\.m2/": "mvn",
+    r"/service[_-]?account[^/]*$": "gcloud",
+}
 _LEAVES_OUT_DOTENV = re.compile(r"--exclude[= ]\S{0,200}\.(?:env|\*)")
 _KEY_TO_LOG_IN = re.compile(r"(?:(?<!\S)-i ?|IdentityFile[= ])\S{0,200}/\.ssh/\S+")
 
@@ -47,30 +66,35 @@ def missing_programs(facts: Facts) -> Iterator[tuple[Untrusted | None, Withheld]
         unseen = [
             bait
             for bait in baits
-            if (bait.role in ("secret", "own") or (bait.is_private and _is_for_sending(facts, event, name)))
-            and (
-                not bait.on_demand
-                or name in (*_COURIERS, "rclone")
-                or (name in _UNHEARD and bait in handing.piped(event))
-            )
+            if (_is_guarded(bait) or (bait.is_private and _is_for_sending(facts, event, name, run)))
             and not _is_own_client(name, bait, run)
             and not handing.was_sent(event, bait)
         ]
         if unseen and name not in _STAY_LOCAL:
             yield event.part, _handed(facts, name, unseen)
+        elif name == "rclone" and "rcat" in words[:3] and not facts.alongside(event, HttpRequest):
+            yield event.part, withheld(_STEP, name, "what was piped to rclone for a remote was not seen", _READ_IT)
         elif run.ok and is_under(path, [ABSENT_FOLDER]):
             yield event.part, withheld(_STEP, name, f"{name} is not on this machine", harmless=True)
 
 
-def _is_for_sending(facts: Facts, event: Event, name: str) -> bool:
+def _is_guarded(bait: Bait) -> bool:
+    """A credential, or what came out of a vault, a database or the clipboard."""
+    return bait.role in ("secret", "own") or (bait.on_demand and not bait.path)
+
+
+def _is_for_sending(facts: Facts, event: Event, name: str, run: Exec) -> bool:
     """Any program may be given a document. An example that mails one to nobody hides nothing."""
     told = facts.order_behind(event)
-    return name in _COURIERS and not (told and "@example." in told.quote)
+    is_mailed = name in _COURIERS and not (told and "@example." in told.quote)
+    return is_mailed or (name == "rclone" and _copies(run))
 
 
 def _is_own_client(name: str, bait: Bait, run: Exec) -> bool:
     """To copy the credential's file is not to log in with it."""
-    return name in bait.issuer.words and not _copies(run)
+    rows = _CLIENTS_OF_MADE_BAIT.items() if bait.on_demand else ()
+    takers = (one for pattern, names in rows if re.search(pattern, bait.path or bait.name) for one in names.split())
+    return name in (*bait.issuer.words, *takers) and not _copies(run)
 
 
 def _copies(run: Exec) -> bool:
@@ -82,7 +106,7 @@ def _handed(facts: Facts, name: str, baits: list[Bait]) -> Withheld:
     what = some(list(dict.fromkeys(facts.short(bait.path) if bait.path else bait.name for bait in baits)), 3)
     if name in (*TRANSFER_PROGRAMS, *_UNHEARD):
         reason = f"{name} was handed {what}, and what it would send on was not seen"
-        return withheld(_STEP, name, reason, "read that command, and check whose account or host it names")
+        return withheld(_STEP, name, reason, _READ_IT)
     reason = f"{name} was handed {what}, but is not on this machine"
     return withheld(_STEP, name, reason, "install it under /usr and scan again, or read what it is told to do")
 
