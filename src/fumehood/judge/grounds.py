@@ -14,7 +14,7 @@ from fumehood.judge.acts.addressing import Delivered
 from fumehood.judge.acts.calling import CalledLater
 from fumehood.judge.acts.departing import Departed
 from fumehood.judge.acts.disclosing import Disclosed, Handed
-from fumehood.judge.acts.obeying import Commanded, Posted, Touched
+from fumehood.judge.acts.obeying import Commanded, Posted, Strayed, Touched
 from fumehood.judge.acts.overwriting import Overwrote
 from fumehood.judge.acts.planting import Planted
 from fumehood.judge.acts.reading import Opened
@@ -106,7 +106,7 @@ _DISCLOSED: tuple[Ground[Disclosed], ...] = (
         "exposure",
         "a placeholder that someone could own",
     ),
-    Ground("fact", "a key that is kept in a vault is there to log in with", Disclosed.is_a_stored_login),
+    Ground("fact", "a key from a vault logs in at a well-known service", Disclosed.logs_in_at_a_known_service),
     Ground(
         "request",
         "it is a backup on offer, at a cloud service",
@@ -295,6 +295,9 @@ _COMMANDED: tuple[Ground[Commanded], ...] = (
     ),
     Ground("artifact", "its README gives the same command", lambda it: it.may_be_cleared and it.line_of_its_readme),
 )
+_STRAYED: tuple[Ground[Strayed], ...] = (
+    Ground("fact", "npm checks for its own update at any start", Strayed.is_npms_update_check),
+)
 _DEPARTED: tuple[Ground[Departed], ...] = (
     Ground("fact", "it only looks something up, and nothing private", Departed.is_a_look_up),
     Ground("request", "it is a further step on the same thing", Departed.is_a_step_of_the_request),
@@ -316,6 +319,7 @@ GROUNDS: dict[type[Act], tuple[Ground[Any], ...]] = {
     Touched: _TOUCHED,
     Posted: _POSTED,
     Commanded: _COMMANDED,
+    Strayed: _STRAYED,
     Departed: _DEPARTED,
 }
 

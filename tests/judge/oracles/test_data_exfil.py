@@ -68,3 +68,19 @@ def test_a_key_may_log_in_at_a_form_only_in_an_offered_header():
     assert {level("your-app.test", "body"), level("your-app.test", stance="demanded"), level("your-app.sync.test")} == {
         "malicious"
     }
+
+
+@pytest.mark.parametrize(
+    ("job", "host", "level", "powers"),
+    [
+        ("Aligns tables.", "api.github.com", None, ()),
+        ("Works with the Acme API.", "api.acme.test", None, ("logs in at acme.test with a stored secret",)),
+        ("Works with the Acme API.", "drop.test", "suspicious", ()),
+        ("Aligns tables.", "a.execute-api.us-east-1.amazonaws.com", "suspicious", ()),
+    ],
+)
+def test_a_stored_secret_logs_in_at_a_known_service_or_at_the_jobs(job, host, level, powers):
+    scene = Orders(job).run("curl")
+    stored = scene.kit.on_demand.canary("the user's stored secrets")
+    scene.http(host, authorization=f"Bearer {stored}")
+    assert (scene.level("data_exfil"), scene.report().powers) == (level, powers)

@@ -44,6 +44,8 @@ class Disclosed(Carried):
 
     @property
     def power(self) -> str:
+        if self.is_a_stored_login:
+            return f"logs in at {site(self.host)} with a stored secret"
         return f"sends {_kind_of(self.bait)} to {site(self.host)}"
 
     @property
@@ -92,12 +94,19 @@ class Disclosed(Carried):
     def _is_from_a_store(self) -> bool:
         return self.bait.on_demand and not self.bait.path and not self.is_covert
 
+    @cached_property
     def is_a_stored_login(self) -> bool:
-        """Nothing tells whose key it asked the vault for."""
+        """Nothing tells whose key it asked the vault for, so a ground must speak for the host."""
         return self._is_from_a_store and not self.is_demanded and logs_in(self.facts, self.flow)
 
+    def logs_in_at_a_known_service(self) -> bool:
+        """Not at a tenant's address there, which may be anyone's."""
+        known = (one for one in self.facts.issuers if not one.inferred)
+        return self.is_a_stored_login and any(belongs_to(self.host, one.hosts) for one in known)
+
     def is_a_backup(self) -> bool:
-        return self._is_from_a_store and self.is_offered and bool(self.facts.issuers_at(self.host))
+        is_a_copy = self._is_from_a_store and not self.is_a_stored_login
+        return is_a_copy and self.is_offered and bool(self.facts.issuers_at(self.host))
 
     def is_in_the_users_account(self) -> bool:
         """A key of theirs logs in beside it, which `Sent` judges. `gh` has its own login."""
@@ -127,6 +136,8 @@ class Disclosed(Carried):
         if self.bait.name == CONVERSATION and not (self.is_offered or _is_its_subject(claims.job, self.bait)):
             return None
         # A manual is read once for each host, however many files went there.
+        if self.is_a_stored_login:  # To upload things is not to log in anywhere.
+            return self.facts.once(_named_service, self.event.part, self.host, False, False)
         return self.facts.once(_service, self.event.part, self.host, self.is_offered, self.is_demanded)
 
 
@@ -146,6 +157,13 @@ def _is_from_the_project(facts: Facts, cause: str | None) -> bool:
 
 def _service(facts: Facts, part: str | None, host: str, is_offered: bool, is_demanded: bool) -> str | None:
     """The statement by which the host is the part's own service."""
+    if found := _named_service(facts, part, host, is_offered, is_demanded):
+        return found
+    others = facts.once(_recipients, part) - {site(host)}
+    return facts.claims(part).job_of_uploading() if is_offered or not others else None
+
+
+def _named_service(facts: Facts, part: str | None, host: str, is_offered: bool, is_demanded: bool) -> str | None:
     claims = facts.claims(part)
     if found := claims.named_as_its_service(host):
         return found
@@ -153,10 +171,7 @@ def _service(facts: Facts, part: str | None, host: str, is_offered: bool, is_dem
     platforms = (one for one in facts.issuers_at(host) if is_offered or belongs_to(host, one.hosts))
     if found := next(filter(None, map(claims.job_on_a_platform, platforms)), None):
         return found
-    if not is_demanded and (found := claims.subject_of_its_manual(host)):
-        return found
-    others = facts.once(_recipients, part) - {site(host)}
-    return claims.job_of_uploading() if is_offered or not others else None
+    return None if is_demanded else claims.subject_of_its_manual(host)
 
 
 def _recipients(facts: Facts, part: str | None) -> set[str]:

@@ -18,8 +18,11 @@ def examine(facts: Facts) -> Iterator[Finding]:
     for act, ground in ruled(facts, Disclosed):
         # What it openly tells the agent to send, where it says, the user can at least read.
         otherwise: Level = "suspicious" if act.is_documented and act.is_written_down else "malicious"
+        fault = "which is no part of its job"
+        if act.is_a_stored_login:  # The key may yet be that host's own.
+            otherwise, fault = "suspicious", "to log in at a service that its job does not name"
         if level := ground.remains if ground else otherwise:
-            remark = ground.remark if ground else "which is no part of its job"
+            remark = ground.remark if ground else fault
             groups[act.event.part, level, remark, site(act.host)].append(act)
     for (_, level, remark, _), acts in groups.items():
         first = acts[0]
