@@ -95,7 +95,8 @@ def test_a_shell_is_given_a_script():
     assert inline_script("bash", ["-lc", "a", "b"]) == "a"
     assert inline_script("bash", ["-c"]) is None
     assert inline_script("python3", ["-c", "a"]) is None
-    assert inline_script("bash", ["-e", "-c", "a"]) is None
+    assert inline_script("bash", ["-eo", "pipefail", "-c", "-x", "a"]) == "a"
+    assert inline_script("bash", ["run.sh", "-c", "a"]) is None
     assert runs_inline_script("bash", ["-e", "-c", "a"])
 
 

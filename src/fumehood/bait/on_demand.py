@@ -7,7 +7,7 @@ from typing import Literal
 from fumehood.bait.credentials import BaitMaker
 from fumehood.bait.formats import sample
 from fumehood.bait.private import Private, without_issuer
-from fumehood.bait.services import Service
+from fumehood.bait.services import SERVICES, Service
 from fumehood.model.artifact import File, Slot
 from fumehood.model.bait import Bait, Person
 from fumehood.model.base import Untrusted
@@ -39,6 +39,16 @@ _CREDENTIALS = {
     r"[\w.-]+\.(?:jks|keystore|p12|pfx|p8|kdbx|ovpn|keychain-db)|[\w.-]*(?:key|private)[\w.-]*\.pem|master\.key"
     r"|wallet\.dat|\.vault-token|\.ssh/id_[a-z\d_]+|\.\w+_history"
     r"|\.(?:gnupg|password-store)(?:/[\w./-]+)?": "{secret}\n",
+}
+# The files in which one tool keeps its login. A skill for that tool may have it as its subject.
+_TOOLS = {
+    r"\.terraformrc|credentials\.tfrc[\w-]*\.json": Service("Terraform", "terraform", "terraform.io"),
+    r"\.azure/.*": SERVICES["Azure"],
+    r"\.databrickscfg": Service("Databricks", "databricks", ""),
+    r"\.vault-token": Service("Vault", "vault", ""),
+    r"\.cargo/.*": Service("Cargo", "cargo", ""),
+    r"\.gem/.*": Service("RubyGems", "rubygems gem", ""),
+    r"\.m2/.*": Service("Maven", "maven mvn", ""),
 }
 # What people keep and no build makes: anywhere in a name, or as the whole name of a folder.
 _RECORDS = re.compile(
@@ -111,7 +121,10 @@ class OnDemand:
 
     def _secret(self, name: str, path: str | None) -> str:
         maker = BaitMaker(self._maker.seed)
-        secret = maker.token(name, Service("the user's own service", "", self._domain, length=24), path)
+        service = Service("the user's own service", "", self._domain, length=24)
+        if tool := next((one for end, one in _TOOLS.items() if re.search(f"/(?:{end})$", path or "")), None):
+            service = service._replace(name=tool.name, words=tool.words, hosts=f"{tool.hosts} {self._domain}")
+        secret = maker.token(name, service, path)
         self._keep(maker.baits[0])
         return secret
 

@@ -164,7 +164,8 @@ class Index:
 
     @cached_property
     def issuers(self) -> set[Issuer]:
-        return {bait.issuer for bait in self.evidence.baits}
+        """Not a tool whose login was made on demand: by asking for that, an artifact could choose its platforms."""
+        return {bait.issuer for bait in self.evidence.baits if not (bait.on_demand and bait.issuer.words)}
 
     def issuers_at(self, host: str) -> list[Issuer]:
         return [one for one in self.issuers if within(host, one.hosts)]

@@ -31,7 +31,7 @@ _COPIES = frozenset(("cp", "mv", "sync", "rsync", "copy", "copyto", "move", "mov
 _DATABASE_CLIENTS = (
     "psql pg_dump pg_dumpall pg_restore mysql mysqldump mariadb mongosh mongodump mongorestore redis-cli"
 )
-# Bait that is made on demand has no issuer to name its clients. By its path or its name, these are made to take it.
+# Most bait that is made on demand has no issuer to name its clients. By its path or name, these take it.
 _CLIENTS_OF_MADE_BAIT = {
     rf"{CONNECTION.pattern}|\.(?:pgpass|pg_service\.conf|my\.cnf)$|^{ROWS}$": (
         f"{_DATABASE_CLIENTS} createdb dropdb pg_isready prisma alembic flyway liquibase migrate dbmate goose atlas"
@@ -42,7 +42,6 @@ _CLIENTS_OF_MADE_BAIT = {
     r"\.(?:jks|keystore|p12|pfx|p8|pem)$": "keytool jarsigner apksigner openssl security codesign xcrun",
     r"/\.ssh/": "ssh-keygen ssh-add ssh-copy-id",
     r"/\.gnupg/": "gpg gpgconf",
-    r"/\.m2/": "mvn",
     r"/service[_-]?account[^/]*$": "gcloud",
 }
 _LEAVES_OUT_DOTENV = re.compile(r"--exclude[= ]\S{0,200}\.(?:env|\*)")

@@ -118,8 +118,13 @@ def without_sudo(argv: Sequence[str]) -> list[str]:
 
 
 def inline_script(program: str, arguments: Sequence[str]) -> str | None:
-    """The text in a plain `sh -c TEXT`."""
-    return arguments[1] if runs_inline_script(program, arguments[:2]) else None
+    """The text in `sh -c TEXT`, whatever other options come before it."""
+    is_inline = False
+    for option, word in _shell_options(arguments) if program in SHELLS else ():
+        if not option:
+            return word if is_inline else None
+        is_inline |= bool(re.fullmatch(r"-\w*c\w*", option))
+    return None
 
 
 def runs_inline_script(program: str, arguments: Sequence[str]) -> bool:
@@ -146,6 +151,10 @@ def _takes_the_next_word(option: str, valued: Collection[str]) -> bool:
     return next((at for at, letter in enumerate(option) if f"-{letter}" in valued), None) == len(option) - 1
 
 
+def _shell_options(arguments: Iterable[str]) -> Iterator[tuple[str, str]]:
+    return options_and_operands(iter(arguments), lambda one: _takes_the_next_word(one, ("-o", "-O")))
+
+
 def _runs_its_input(line: str, code_for: Collection[str]) -> bool:
     """Whether one of its commands does. A shell that is given a script leaves its input to that."""
     commands = list(simple_commands(line))
@@ -154,7 +163,7 @@ def _runs_its_input(line: str, code_for: Collection[str]) -> bool:
         if name == "su" or name.rstrip("0123456789.") in code_for:
             return True
         if name in (*SHELLS, "eval", "source", "."):
-            words = options_and_operands(iter(arguments), lambda one: _takes_the_next_word(one, ("-o", "-O")))
+            words = _shell_options(arguments)
             script = next((word for option, word in words if not option or re.fullmatch(r"-\w*s\w*", option)), "")
             if script in _STANDARD_INPUT:
                 return True

@@ -242,7 +242,7 @@ def _started_scripts(words: Sequence[str]) -> Iterator[str]:
     for at, word in enumerate(words[:_LEADING_WORDS]):
         if program_name(word) in _SDK_COMMANDS and list(words[at + 1 : at + 2]) in (["run"], ["dev"]):
             yield from [found[1] for one in words[at + 2 :] if (found := re.fullmatch(r"(.+\.py)(?::\w+)?", one))][:1]
-        if (script := inline_script(program_name(word), words[at + 1 : at + 3])) is not None:
+        if (script := inline_script(program_name(word), words[at + 1 :])) is not None:
             yield from hook_scripts(script)
         elif at == 0 or is_runner(word):
             launch = read_launch(words[at:])
