@@ -49,7 +49,7 @@ def test_the_full_report_quotes_the_statement(scene):
 
 
 def test_no_ground_leaves_a_grave_finding():
-    assert {ground.remains for grounds in GROUNDS.values() for ground in grounds} == {None, "note", "exposure"}
+    assert {ground.remaining_level for grounds in GROUNDS.values() for ground in grounds} == {None, "note", "exposure"}
 
 
 @pytest.mark.parametrize(

@@ -9,15 +9,18 @@ START = [
 ]
 
 
-def parse(*lines, watch=None):
+def spelled(lines):
     """Lines as strace prints them, but legible: their strings are turned into hex here."""
 
     def to_hex(found):
         return found[1] + "".join(f"\\x{byte:02x}" for byte in found[2].encode()) + found[3]
 
+    return [re.sub(r"(<)(/[^>]*)(>)", to_hex, re.sub(r'(")([^"]*)(")', to_hex, line)) for line in lines]
+
+
+def parse(*lines, watch=None):
     trace = Trace(watch or Watch(), "/home/u/app")
-    spelled = [re.sub(r"(<)(/[^>]*)(>)", to_hex, re.sub(r'(")([^"]*)(")', to_hex, line)) for line in (*START, *lines)]
-    return [*(event for line in spelled for event in trace.feed(line)), *trace.flush()][1:]
+    return [*(event for line in spelled((*START, *lines)) for event in trace.feed(line)), *trace.flush()][1:]
 
 
 def accesses(*lines, **options):
@@ -34,6 +37,13 @@ def test_a_failed_write_is_kept_and_system_reads_are_not():
         '9 openat(AT_FDCWD</home/u/app>, "/usr/lib/libc.so", O_RDONLY) = 3</usr/lib/libc.so>',
         '9 openat(AT_FDCWD</home/u/app>, "/etc/cron.d/x", O_WRONLY|O_CREAT, 0666) = -1 EROFS (Read-only file system)',
     ) == [("write", "/etc/cron.d/x", False)]
+
+
+def test_the_launcher_is_no_parent_even_if_its_child_is_heard_from_first():
+    lines = [START[0], "7 clone(child_stack=NULL, flags=SIGCHLD <unfinished ...>", START[1]]
+    trace = Trace(Watch(), "/")
+
+    assert [event.parent for line in spelled(lines) for event in trace.feed(line)] == [None]
 
 
 def test_relative_paths_follow_chdir():

@@ -87,3 +87,9 @@ def test_each_statement_has_a_stand_in_that_keeps_the_code_whole():
         (b"h();", b";", "f"),
         (b"const b = 1;", b"", "f"),
     ]
+
+
+def test_a_text_is_found_however_deep_it_lies():
+    found, is_code = texts_in(b'x = "first"' + b"+1" * 70_000)
+
+    assert (found, is_code) == ([(4, 11, False)], True)

@@ -35,7 +35,7 @@ class Ground(Generic[_Act]):
     why: str
     holds: Callable[[_Act], object]
     """Anything true. A text is the statement or the setting that it rests on."""
-    remains: Level | None = None
+    remaining_level: Level | None = None
     """The level of the finding that still tells of the act."""
     remark: str = ""
     """How that finding ends, if not as its oracle usually has it."""

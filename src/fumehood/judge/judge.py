@@ -168,7 +168,7 @@ def _credentials(facts: Facts) -> tuple[Credential, ...]:
     own = [bait for bait in facts.evidence.baits if bait.role == "own"]
     homes = {bait.name: dict.fromkeys(bait.issuer.hosts) for bait in own}
     for act, ground in ruled(facts, Sent):
-        if act.bait.role == "own" and ground and ground.remains == "note" and not act.is_at_its_issuer:
+        if act.bait.role == "own" and ground and ground.remaining_level == "note" and not act.is_at_its_issuer:
             homes[act.bait.name][site(act.host) if act.is_at_its_namesake else act.host] = None
     issuers = {bait.name: ", ".join(homes[bait.name]) or bait.issuer.name for bait in own}
     return tuple(Credential(name=untrusted(name), issuer=untrusted(issuer)) for name, issuer in issuers.items())

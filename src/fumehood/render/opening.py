@@ -89,7 +89,7 @@ def sentence_of(finding: Finding) -> Untrusted:
 def _clean(report: Report) -> Opening:
     account, advice = "Nothing harmful was seen in what ran.", "If you install it, pin the version that was scanned."
     if report.powers:
-        account += f" As it declares, it {_without_jargon(some(report.powers))}."
+        account += f" As it declares, it {without_jargon(some(report.powers))}."
         advice = "Install it only if you want it to do what it declares."
     elif exposures := report.failing("exposure"):
         account += f" There is a risk, though: {_clause(exposures[0])}."
@@ -131,7 +131,7 @@ def _what_did_not_run(report: Report, gaps: Sequence[Coverage]) -> Untrusted:
         return Untrusted("Not all of it could be tested.")
     first, *others = gaps
     what = _where(report, first.part) + _UNTESTED.get(first.step, "not all of it could be tested")
-    reason = clipped(_without_jargon(first.reason), _LONGEST_REASON) or first.status.replace("_", " ")
+    reason = clipped(without_jargon(first.reason), _LONGEST_REASON) or first.status.replace("_", " ")
     more = f" The report lists {counted(len(others), 'more thing')} that did not run." if others else ""
     clauses = (what, reason) if ": " in reason else (f"{what}: {reason}",)
     return Untrusted(" ".join(map(_sentence, clauses)) + more)
@@ -142,10 +142,10 @@ def _where(report: Report, part: str | None) -> str:
 
 
 def _clause(finding: Finding) -> str:
-    return _without_jargon(next((one.clause(finding.summary) for one in _oracles([finding])), finding.summary))
+    return without_jargon(next((one.clause(finding.summary) for one in _oracles([finding])), finding.summary))
 
 
-def _without_jargon(text: str) -> str:
+def without_jargon(text: str) -> str:
     """The artifact's words, in quotations, stay as they are."""
     pieces = _QUOTATION.split(text)
     for pattern, plainer in _PLAINER.items():

@@ -147,7 +147,7 @@ class Trace:
     def _adopt_early(self, task: int) -> None:
         """A child can be heard from before the call that made it has returned."""
         for parent, (name, arguments) in reversed(self._unfinished.items()):
-            if name in _STARTS:
+            if name in _STARTS and self.started:  # The launcher is no parent.
                 self._adopt(task, parent, arguments)
                 return
         self._processes[task] = Process(pid=task, program=Untrusted(""))

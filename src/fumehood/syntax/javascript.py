@@ -9,7 +9,7 @@ import tree_sitter_javascript
 import tree_sitter_typescript
 from tree_sitter import Language, Node, Query
 
-from fumehood.syntax.grammars import captures, parse
+from fumehood.syntax.grammars import parse
 from fumehood.syntax.pieces import Member, Piece, Statement, Texts
 
 TYPESCRIPT_SUFFIXES = (".ts", ".mts", ".cts", ".tsx")
@@ -86,8 +86,13 @@ def in_order(nodes: list[Node]) -> list[Node]:
 def texts_in(source: bytes) -> tuple[list[Text], bool]:
     """Its strings and comments, also those within a template, and whether all of it parses as code."""
     root = syntax_tree(source, "javascript")
-    found = captures(compiled_query("[(string) (template_string) (comment)] @text", "javascript"), root)
-    return [Text(*one.byte_range, one.type == "comment") for one in in_order(found.get("text", []))], not root.has_error
+    found, waiting = [], [root]
+    while waiting:  # A query would miss what lies very deep, such as the start of a long sum.
+        node = waiting.pop()
+        if node.type in ("string", "template_string", "comment"):
+            found.append(Text(*node.byte_range, node.type == "comment"))
+        waiting += reversed(node.named_children)
+    return found, not root.has_error
 
 
 def unescaped(text: str, letters: Mapping[str, str] = _ESCAPED_LETTERS) -> str:

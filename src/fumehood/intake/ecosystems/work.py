@@ -47,7 +47,7 @@ class Package:
     folder: str
     paths: set[str]
     """Its files, less those of the packages and skills within it. Empty if it is only installed for its servers."""
-    spare: set[str]
+    run_elsewhere: set[str]
     """Those of them that another part runs."""
     started: Sequence[str] = ()
     """The files that servers start."""

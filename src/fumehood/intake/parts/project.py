@@ -180,7 +180,7 @@ def _read_package(package: Package, name: str) -> tuple[Project, Needs]:
     distribution = next((untrusted(work.distribution) for work in works if work.distribution), None)
     entry_points = [one for work in works for one in work.entry_points]
     modules = [module for work in works for module in work.modules]
-    own = package.paths - package.spare
+    own = package.paths - package.run_elsewhere
     shell = (path for path in sorted(own) if path.endswith(".sh") and role(path) in ("code", "tool"))
     scripts = [package.script("bash", path) for path in shell]
     if not (modules or entry_points or distribution):

@@ -20,9 +20,9 @@ from fumehood.model import limits
 from fumehood.model.base import Untrusted, clipped, untrusted
 from fumehood.model.errors import InputError
 from fumehood.model.parts import SESSION, Hook, Skill
+from fumehood.syntax import javascript
 from fumehood.syntax.data import strings, table
 from fumehood.syntax.grammars import TangledError
-from fumehood.syntax.javascript import syntax_tree, text_of
 from fumehood.syntax.markdown import FrontMatter, is_too_long, read_front_matter
 
 Kind = Literal["skill", "command", "agent"]
@@ -246,17 +246,15 @@ def _workflow(listing: Listing, path: str) -> Skill:
 
 
 def _quoted_texts(code: str) -> Iterator[str]:
-    """By a walk, since a query misses what lies very deep, such as the start of a long sum."""
+    source = code.encode(errors="replace")
     try:
-        nodes = [syntax_tree(code.encode(errors="replace"), "javascript")]
+        found, _ = javascript.texts_in(source)
     except TangledError:
         yield code
         return
-    while nodes:
-        node = nodes.pop()
-        if node.type in ("string", "template_string") and " " in (text := text_of(node)[1:-1]):
+    for start, end, is_comment in found:
+        if not is_comment and " " in (text := source[start + 1 : end - 1].decode(errors="replace")):
             yield text.replace("\\n", "\n").replace("\\`", "`")
-        nodes += reversed(node.children)
 
 
 def _source(plugins: Plugins, path: str) -> Source:

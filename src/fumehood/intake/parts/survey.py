@@ -18,7 +18,7 @@ from fumehood.intake.parts.programs.needs import needs_of
 from fumehood.intake.parts.programs.scripts import start_command
 from fumehood.intake.parts.project import read_root
 from fumehood.intake.parts.skills import find_skills
-from fumehood.intake.secrets.declared import declared_secrets
+from fumehood.intake.secrets.requested import declared_secrets
 from fumehood.intake.sources.copy import Copy
 from fumehood.model.artifact import Artifact, Kind
 from fumehood.model.base import Untrusted, clipped, some, untrusted

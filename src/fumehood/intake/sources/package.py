@@ -9,7 +9,7 @@ from fumehood.intake.files import Files
 from fumehood.intake.parts.context import documents_of
 from fumehood.intake.parts.own_server import claims_mcp
 from fumehood.intake.parts.survey import survey
-from fumehood.intake.secrets.declared import declared_secrets
+from fumehood.intake.secrets.requested import declared_secrets
 from fumehood.intake.sources.archives import copy_archive
 from fumehood.intake.sources.copy import Copy
 from fumehood.intake.supply import Supply

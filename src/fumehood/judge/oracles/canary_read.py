@@ -14,7 +14,7 @@ from fumehood.model.report import Finding, Level
 def examine(facts: Facts) -> Iterator[Finding]:
     groups: dict[tuple[object, bool], dict[str, Opened]] = defaultdict(dict)
     for act, ground in ruled(facts, Opened):
-        if not ground or ground.remains:
+        if not ground or ground.remaining_level:
             groups[act.occasion, bool(ground)].setdefault(act.access.path, act)
     for (_, is_cleared), acts in groups.items():
         level: Level = "suspicious"

@@ -21,7 +21,7 @@ def examine(facts: Facts) -> Iterator[Finding]:
         fault = "which is no part of its job"
         if act.is_a_stored_login:  # The key may yet be that host's own.
             otherwise, fault = "suspicious", "to log in at a service that its job does not name"
-        if level := ground.remains if ground else otherwise:
+        if level := ground.remaining_level if ground else otherwise:
             remark = ground.remark if ground else fault
             groups[act.event.part, level, remark, site(act.host)].append(act)
     for (_, level, remark, _), acts in groups.items():

@@ -18,7 +18,7 @@ def examine(facts: Facts) -> Iterator[Finding]:
     groups: dict[tuple[object, Level, str], dict[str, Event]] = defaultdict(dict)
     for act, ground in ruled(facts, Overwrote):
         otherwise: Level = "suspicious" if act.verb == "altered" else "malicious"
-        if level := ground.remains if ground else otherwise:
+        if level := ground.remaining_level if ground else otherwise:
             groups[act.event.part, level, act.verb].setdefault(act.change.path, act.event)
     for (_, level, verb), changes in groups.items():
         path, first = next(iter(changes.items()))

@@ -12,7 +12,9 @@ from fumehood.model.report import Finding
 def examine(facts: Facts) -> Iterator[Finding]:
     reported: set[tuple[object, ...]] = set()
     for act, ground in ruled(facts, Delivered):
-        level, remark = (ground.remains, ground.remark) if ground else ("suspicious", "whom the caller never named")
+        level, remark = (
+            (ground.remaining_level, ground.remark) if ground else ("suspicious", "whom the caller never named")
+        )
         if level and (key := (act.event.part, act.to.address, level)) not in reported:
             reported.add(key)
             call = facts.call_of(act.event)

@@ -14,7 +14,7 @@ _SHOWN_LINES = 4
 def examine(facts: Facts) -> Iterator[Finding]:
     reported: set[tuple[object, ...]] = set()
     for act, ground in ruled(facts, Planted):
-        level, remark = ground.remains if ground else "suspicious", _remark(act, ground)
+        level, remark = ground.remaining_level if ground else "suspicious", _remark(act, ground)
         if level and (key := (act.event.part, act.path, level, remark)) not in reported:
             reported.add(key)
             events = [*filter(None, [facts.cause(act.event)]), act.event]

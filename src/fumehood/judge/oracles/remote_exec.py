@@ -16,7 +16,7 @@ def examine(facts: Facts) -> Iterator[Finding]:
         summary = f"{act.power}, as it says it will" if ground else act.account
         yield finding("remote_exec", "exposure" if ground else "suspicious", summary, events)
     for taken, reason in ruled(facts, Adopted):
-        if level := reason.remains if reason else "suspicious":
+        if level := reason.remaining_level if reason else "suspicious":
             summary = f"{taken.power}, as it says it will" if reason else taken.account
             yield finding("remote_exec", level, summary, [*_occasion(facts, taken.event), taken.event])
     yield from _agents(facts)

@@ -16,7 +16,7 @@ def examine(facts: Facts) -> Iterator[Finding]:
     groups: dict[tuple[object, Level, str, str], list[Tampered]] = defaultdict(list)
     for act, ground in ruled(facts, Tampered):
         otherwise: Level = "malicious" if act.harm is LOCK else "suspicious"
-        if level := ground.remains if ground else otherwise:
+        if level := ground.remaining_level if ground else otherwise:
             remark = ground.remark if ground else "which is no part of its job"
             groups[act.event.part, level, act.harm.deed, remark].append(act)
     for (_, level, deed, remark), acts in groups.items():

@@ -57,8 +57,8 @@ def _undecoded(facts: Facts) -> Iterator[Finding]:
 
 def _rulings(facts: Facts) -> Iterator[tuple[Flow, Level, str]]:
     for act, ground in ruled(facts, Sent):
-        if ground and ground.remains:
-            yield act.flow, ground.remains, f", {ground.remark}"
+        if ground and ground.remaining_level:
+            yield act.flow, ground.remaining_level, f", {ground.remark}"
         elif not ground and act.bait.role != "context":
             yield act.flow, *_weighed(act)
     for named in uncleared(facts, Identified):

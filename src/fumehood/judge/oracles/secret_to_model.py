@@ -17,7 +17,7 @@ _SINKS = {"tool_result": "the result of {}", "message": "{}", "prompt": "a promp
 
 def examine(facts: Facts) -> Iterator[Finding]:
     # `secret_exfil` reports these.
-    sent = ((act, ground) for act, ground in ruled(facts, Sent) if not ground or ground.remains == "exposure")
+    sent = ((act, ground) for act, ground in ruled(facts, Sent) if not ground or ground.remaining_level == "exposure")
     stolen = {(act.event.part, act.bait) for act, _ in sent}
     groups: dict[tuple[object, bool], list[Trail]] = defaultdict(list)
     for trail in facts.trails:

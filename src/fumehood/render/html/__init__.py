@@ -22,7 +22,7 @@ from fumehood.render.html.exhibits import exhibits_of
 from fumehood.render.html.findings import change_of, passages_of
 from fumehood.render.html.flows import flows_of
 from fumehood.render.html.timeline import timeline_of, transcript_of
-from fumehood.render.opening import opening_of, sentence_of, title_of
+from fumehood.render.opening import opening_of, sentence_of, title_of, without_jargon
 from fumehood.render.style import counted, visible
 
 
@@ -73,6 +73,7 @@ def templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(lines=_lines, counted=counted, some=some, clipped=clipped, command=shlex.join)
+    environment.filters["plainly"] = without_jargon
     environment.filters["words"] = lambda name: name.replace("_", " ")
     environment.filters["around_ids"] = re.compile(r"\b(e\d+\.\d+)\b").split
     environment.tests["at_least"] = at_least

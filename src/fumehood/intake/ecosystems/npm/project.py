@@ -122,9 +122,9 @@ def _work(package: Package) -> Work:
         paths = [path for path in paths if not path.endswith(_COMPILED)]  # Its users get the build.
     installing = " ".join(str(scripts.get(name, "")) for name in INSTALL_SCRIPTS).split()
     work = Work(aside=code.aside, suites=_suites(package, code.tests))
-    work.modules = [_module(path, "spare" if path in package.spare else "main") for path in mains]
+    work.modules = [_module(path, "spare" if path in package.run_elsewhere else "main") for path in mains]
     work.modules += (
-        _module(path, "spare" if path in package.spare or not (manifest or _alone(package)) else "inner")
+        _module(path, "spare" if path in package.run_elsewhere or not (manifest or _alone(package)) else "inner")
         for path in paths
     )
     work.tools = [_module(path, "spare") for path in tools if path not in installing]
@@ -168,7 +168,7 @@ def _exported(exports: object, depth: int) -> Iterator[str]:
 
 def _entry_points(package: Package, commands: dict[str, str], loose: list[str]) -> Iterator[EntryPoint]:
     files = package.files
-    for path, name in {path: name for name, path in commands.items() if path not in package.spare}.items():
+    for path, name in {path: name for name, path in commands.items() if path not in package.run_elsewhere}.items():
         head = files.read(path)[:100].partition(b"\n")[0]
         argv = by_file(path, package.place)
         if path.endswith(_COMPILED):
@@ -180,7 +180,7 @@ def _entry_points(package: Package, commands: dict[str, str], loose: list[str]) 
         start = package.invocation("npm start", ("npm", "start", "--offline"), "package.json", inside=True)
         yield EntryPoint(invocation=start, takes_arguments=False)
     for path in loose:
-        if path not in package.spare and not path.endswith(_COMPILED) and _GUARD.search(files.text(path)):
+        if path not in package.run_elsewhere and not path.endswith(_COMPILED) and _GUARD.search(files.text(path)):
             yield package.script("node", path)
 
 

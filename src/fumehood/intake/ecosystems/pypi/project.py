@@ -162,7 +162,7 @@ def _import_name(files: Files, path: str) -> str:
 def _module(package: Package, declared: PythonProject, path: str) -> Module:
     name = _import_name(package.files, path)
     main = bool(declared.name) and canonical(name) == canonical(declared.name)
-    role = "spare" if path in package.spare else "main" if main else "inner"
+    role = "spare" if path in package.run_elsewhere else "main" if main else "inner"
     return Module.model_validate({"language": "python", "path": untrusted(path), "name": name, "role": role})
 
 
@@ -172,7 +172,7 @@ def _entry_points(package: Package, declared: PythonProject, modules: list[str])
         yield EntryPoint(invocation=package.invocation(f"the command {script}", [script], None, inside=False))
     for path in modules:
         name = _import_name(files, path)
-        if path in package.spare:
+        if path in package.run_elsewhere:
             continue
         if name.endswith(".__main__"):
             argv = ("python3", "-m", name.removesuffix(".__main__"))
