@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 
 def _python_files(folder: Path, places: str) -> list[Path]:
     paths = (folder / place for place in places.split())
-    return [file for path in paths for file in (sorted(path.rglob("*.py")) if path.is_dir() else [Path(f"{path}.py")])]
+    return [file for path in paths for file in sorted(path.rglob("*.py")) or [Path(f"{path}.py")]]
 
 
 def sources(places: str) -> list[Path]:

@@ -17,7 +17,7 @@ from fumehood.syntax.shell.commands import joined_lines, options_and_operands, s
 # How a command begins that asks a registry from which nothing is fetched.
 _OTHER_REGISTRIES = {
     "Homebrew": r"brew (?:install|tap)",
-    "crates.io": r"cargo (?:install|add)",
+    "Cargo": r"cargo (?:install|add)",
     "Go": r"go (?:install|get)",
     "RubyGems": r"gem install",
     "conda": r"(?:conda|mamba) install",
