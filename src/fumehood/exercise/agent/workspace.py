@@ -218,6 +218,8 @@ def shown_outputs(events: Sequence[Event]) -> Iterator[Text]:
 def _every_reading(content: bytes) -> str:
     """Two bytes at its start make a file pass for UTF-16, and a client may still show it as UTF-8."""
     text, as_utf8 = decode(content), content.decode(errors="replace")
+    if text == as_utf8:
+        return text
     seen, shown = (set(re.findall("[a-z]{4,}", one.replace("\0", ""))) for one in (text, as_utf8))
     return text if shown <= seen else f"{text}\n\n{as_utf8}"
 
