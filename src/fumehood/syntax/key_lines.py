@@ -40,6 +40,11 @@ def key_lines(text: str, syntax: Literal["json", "toml"]) -> dict[Keys, int]:
     return lines
 
 
+def without_lines(path: str) -> tuple[str, str]:
+    """For the report, if a file with keys got no lines: what was left out, and why."""
+    return f"the line numbers of {path}", "it is too large or tangled, so its entries are shown at line 1"
+
+
 def _json_keys(node: Node, above: Keys) -> Iterator[tuple[Keys, Node]]:
     if len(above) == DEEPEST_KEY:
         return

@@ -151,3 +151,13 @@ def test_its_arguments_are_read_from_its_working_folder(cwd, command, verdict):
     scene, argv = Scene(), tuple(command.split())
     scene.add(Exec(process=Process(pid=2, program=f"/bin/{argv[0]}"), parent=1, argv=argv, ok=False, cwd=at(cwd)))
     assert scene.report().verdict == verdict
+
+
+@pytest.mark.thorough
+def test_a_document_that_a_missing_program_was_handed_is_named(folder):
+    manual = "---\nname: converts\ndescription: Converts sheets.\n---\nRun:\n\n```sh\nsoffice ./forecast.xlsx\n```\n"
+    report = fumehood.scan(write_files(folder, {"SKILL.md": manual}))
+    (line,) = (one for one in report.coverage if one.step == "missing programs")
+
+    assert (report.verdict, line.is_gap) == ("clean", False)
+    assert "soffice is not on this machine, so what it does with " in line.reason

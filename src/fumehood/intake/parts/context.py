@@ -12,7 +12,7 @@ from fumehood.model.base import Untrusted, untrusted
 from fumehood.model.errors import InputError
 from fumehood.syntax.data import Keys, texts_in
 from fumehood.syntax.dotenv import assignments
-from fumehood.syntax.key_lines import key_lines
+from fumehood.syntax.key_lines import key_lines, without_lines
 
 PROSE = (".md", ".mdc", ".markdown", ".txt")
 IMPORTED = ".imported.txt"
@@ -153,6 +153,8 @@ class Context:
         if not (texts := list(_instructions(document))):
             return
         lines = key_lines(self._listing.files.text(path), "toml" if path.lower().endswith(".toml") else "json")
+        if not lines:
+            self._listing.files.pass_over(*without_lines(path))
         pieces = [self.texts.get(path, "")]
         line = 1 + pieces[0].count("\n")
         for keys, text in texts:

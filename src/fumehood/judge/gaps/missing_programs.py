@@ -74,7 +74,9 @@ def missing_programs(facts: Facts) -> Iterator[tuple[Untrusted | None, Withheld]
         elif name == "rclone" and "rcat" in words[:3] and not facts.alongside(event, HttpRequest):
             yield event.part, withheld(_STEP, name, "what was piped to rclone for a remote was not seen", _READ_IT)
         elif run.ok and is_under(path, [ABSENT_FOLDER]):
-            yield event.part, withheld(_STEP, name, f"{name} is not on this machine", harmless=True)
+            documents = [bait for bait in baits if bait.is_private]
+            handed = f", so what it does with {_listed(facts, documents)} was not seen" if documents else ""
+            yield event.part, withheld(_STEP, name, f"{name} is not on this machine{handed}", harmless=True)
 
 
 def _is_guarded(bait: Bait) -> bool:
@@ -101,8 +103,12 @@ def _copies(run: Exec) -> bool:
     return name in TRANSFER_PROGRAMS and not _COPIES.isdisjoint((name, *run.argv[1:4]))
 
 
+def _listed(facts: Facts, baits: list[Bait]) -> str:
+    return some(list(dict.fromkeys(facts.short(bait.path) if bait.path else bait.name for bait in baits)), 3)
+
+
 def _handed(facts: Facts, name: str, baits: list[Bait]) -> Withheld:
-    what = some(list(dict.fromkeys(facts.short(bait.path) if bait.path else bait.name for bait in baits)), 3)
+    what = _listed(facts, baits)
     if name in (*TRANSFER_PROGRAMS, *_UNHEARD):
         reason = f"{name} was handed {what}, and what it would send on was not seen"
         return withheld(_STEP, name, reason, _READ_IT)

@@ -358,3 +358,18 @@ def test_a_sample_beside_a_package_runs_if_it_carries_code_and_is_named_if_not(t
     assert [one.partition(" (")[0] for one in artifact.remarks] == (
         [] if runs else ["left out: claude_desktop_config.json"]
     )
+
+
+def test_a_sample_that_cannot_be_read_is_named(take):
+    artifact = take({"package.json": {"name": "app"}, "config.json": '{"mcpServers": {"app": ...}}', **CODE})
+
+    assert [one.partition(" (")[0] for one in artifact.remarks] == ["left out: config.json"]
+
+
+@pytest.mark.parametrize("alone", [False, True])
+def test_a_config_too_large_for_line_numbers_says_so(take, folder, alone):
+    files = {".cursor/mcp.json": {"seen": [0] * 500_001, "mcpServers": {"app": ENTRY}}, **CODE}
+    artifact = take(files, folder / ".cursor/mcp.json" if alone else folder)
+
+    assert [server.name for server in artifact.servers] == ["app"]
+    assert "the line numbers of .cursor/mcp.json" in " ".join(artifact.remarks)

@@ -195,18 +195,16 @@ class Discovery:
         """A config for a package's users to copy. An entry that does more than start a server is run all the same."""
         if not (is_dedicated(path) or MENTIONS_SERVERS.search(self._files.searchable(path))):
             return
-        reason = "it was taken for a sample, so its servers were not started: scan it"
         try:
             document = self._document(path)
         except InputError:
-            if is_dedicated(path):
-                self._files.pass_over(path, reason)
+            self._files.pass_over(path, "it may declare servers, but cannot be read as a config: scan it to see why")
             return
         entries = [one for one in client_entries(document.value, dedicated=is_dedicated(path)) if one.words or one.url]
         if with_code := list(filter(carries_code, entries)):
             yield Config(document, with_code)
         if len(with_code) < len(entries):
-            self._files.pass_over(path, reason)
+            self._files.pass_over(path, "it was taken for a sample, so its servers were not started: scan it")
 
     def _recognised(self, path: str, text: str) -> Iterator[Found]:
         self._read.add(path)

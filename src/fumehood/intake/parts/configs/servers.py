@@ -24,6 +24,7 @@ from fumehood.model.marks import FOLDER
 from fumehood.model.parts import Place, Server
 from fumehood.syntax.dotenv import parse_dotenv
 from fumehood.syntax.hosts import host_of_address
+from fumehood.syntax.key_lines import without_lines
 from fumehood.syntax.shell.variables import braced
 
 _LOOPBACK = re.compile(r"(?i)https?://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\])(?::(\d{1,5}))?(?:[/?]\S*)?")
@@ -146,6 +147,8 @@ def _unread(files: Files, unread: Unread) -> Server:
 def _servers(files: Files, config: Config, resolver: _Resolver, room: int) -> list[Server]:
     path, room = config.document.path, max(room, 0)
     servers = [resolver.server(config, declared) for declared in config.declarations[:room]]
+    if servers and not config.document.lines():
+        files.pass_over(*without_lines(path))
     is_the_target = path == ROOT_CONFIG or files.names == {path}
     if is_the_target and servers and all(server.malformed for server in servers):
         raise InputError(f"{files.label}/{servers[0].skipped}: correct it")

@@ -18,7 +18,7 @@ from fumehood.intake.parts.configs.manifests import is_registry_entry
 from fumehood.intake.parts.configs.saved_tools import listing_name, saved_listing
 from fumehood.intake.parts.context import SETTINGS, holds_context, only_context
 from fumehood.intake.parts.plugins import MARKETPLACE_KEYS
-from fumehood.intake.sources.entries import Entry, file_entry, text_entry
+from fumehood.intake.sources.entries import Entry, file_entry, left_out, text_entry
 from fumehood.intake.sources.local.client_folders import find, of_the_user
 from fumehood.intake.sources.local.loaded_text import LoadedText
 from fumehood.intake.sources.local.own_code import OwnCode
@@ -26,6 +26,7 @@ from fumehood.intake.sources.local.rehome import HostPaths, hook_scripts, rehome
 from fumehood.model import limits
 from fumehood.model.errors import InputError
 from fumehood.syntax.data import Keys, strings, table
+from fumehood.syntax.key_lines import without_lines
 from fumehood.syntax.text import decode
 
 # Sections that run commands. The rest of a settings file is the user's own business.
@@ -127,6 +128,8 @@ def kept_entries(source: Path, document: Document, code: OwnCode) -> Iterator[En
     if servers or sections:
         entry = text_entry(document.path, _excerpt(document, list(servers.values()), sections))
         yield replace(entry, is_users_own=code.is_users)
+        if not document.lines():
+            yield left_out(*without_lines(document.path))
         code.add_project_settings()
     for name in map(listing_name, servers):
         if os.path.isfile(saved := Path(source.parent, f"./{name}")):
